@@ -1,0 +1,13 @@
+export type * from "./context.ts";
+export * from "./diagnostics.ts";
+export * from "./driver.ts";
+export * from "./errors.ts";
+export * from "./functions.ts";
+export * from "./json.ts";
+export * from "./loader.ts";
+export type * from "./machines.ts";
+export * from "./members.ts";
+export type * from "./modules.ts";
+export * from "./schema.ts";
+export * from "./secrets.ts";
+export * from "./wait.ts";

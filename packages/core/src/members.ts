@@ -1,0 +1,49 @@
+// JSON has one kind of number and only text for keys, and JavaScript sorts keys that look like numbers. Users' templates
+// and modules can tell `10` from `'10'` and `2.0` from `2`, so a mapping or list keeps what was lost in a hidden property.
+import { isJsonArray, type Json, type JsonObject } from "./json.ts";
+
+/** An entry of a mapping, or an item of a list, as YAML and Python have it. */
+export interface Member {
+  readonly key: null | boolean | number | string;
+  readonly value: Json;
+  /** The value is a float, although it is a whole number. */
+  readonly float?: boolean | undefined;
+}
+
+const MEMBERS: unique symbol = Symbol.for("spindrift.members");
+
+type Collection = (JsonObject | readonly Json[]) & { readonly [MEMBERS]?: readonly Member[] };
+
+/** Whether JSON alone would lose something of this mapping or list, not counting what is nested in it. */
+export function hasHiddenMembers(collection: JsonObject | readonly Json[]): boolean {
+  return MEMBERS in collection;
+}
+
+/** Like `Object.entries`, with the keys' types and order. A copy made by spreading has only what JSON has. */
+export function membersOf(collection: JsonObject | readonly Json[]): readonly Member[] {
+  const hidden = (collection as Collection)[MEMBERS];
+  if (hidden) return hidden;
+  if (isJsonArray(collection)) return Array.from(collection, (value, key) => ({ key, value }));
+  return Object.entries(collection).map(([key, value]) => ({ key, value }));
+}
+
+/** Of members with the same key, the last gives the value and the first the place. */
+export function objectOf(members: readonly Member[]): JsonObject {
+  // `fromEntries` defines properties, so `__proto__` is a key like any other.
+  const object: JsonObject = Object.fromEntries(members.map(({ key, value }) => [String(key), value]));
+  if (!members.some(({ key, float }) => float || typeof key !== "string" || /^\d+$/.test(key))) return object;
+  const distinct = new Map(members.map((member) => [member.key, member]));
+  return Object.defineProperty(object, MEMBERS, { value: [...distinct.values()] });
+}
+
+/** As spreading does, but a `7.0` stays a float and a number key a number. */
+export function overlay(...layers: readonly (JsonObject | undefined)[]): JsonObject {
+  return objectOf(layers.flatMap((layer) => (layer ? membersOf(layer) : [])));
+}
+
+export function arrayOf(members: readonly Member[]): readonly Json[] {
+  const array = members.map(({ value }) => value);
+  return members.some(({ float }) => float)
+    ? Object.defineProperty(array, MEMBERS, { value: members })
+    : array;
+}
