@@ -1,0 +1,88 @@
+import { type Diagnostic, suggest } from "@spindrift/core";
+import { LIMITS } from "./limits.ts";
+import { merge } from "./merge.ts";
+import { findSecrets, type Report } from "./report.ts";
+import { resolveSdb, type Sdb } from "./sdb.ts";
+import { given, kindOf, type Mapping, mapping, type Node, textOf, without } from "./tree.ts";
+
+/** The settings of one provider or profile, on their way to being checked. */
+export interface Block {
+  readonly name: string;
+  /** With sdb addresses resolved, and before `extends`. */
+  readonly own: Mapping;
+  /** The first error found in it. */
+  readonly fault: () => string | undefined;
+  /** Reports an error that makes it unusable. */
+  readonly spoil: (problem: Omit<Diagnostic, "severity">) => void;
+}
+
+export function createBlock(
+  kind: "provider" | "profile",
+  name: string,
+  node: Node,
+  sdb: Sdb,
+  report: Report,
+): Block {
+  const subject = { kind, name };
+  let fault: string | undefined;
+  const spoil: Block["spoil"] = (problem) => {
+    const message = `the ${kind} "${name}" ${problem.message}`;
+    fault ??= message;
+    report.add({ at: node.at, key: name, ...problem, severity: "error", message, subject });
+  };
+  if (node.kind !== "mapping") {
+    const hint = "Indent its settings under it, each as `key: value`.";
+    spoil({ message: `is ${kindOf(node)}, where settings were expected`, hint });
+  }
+  const own = resolveSdb(node.kind === "mapping" ? node : mapping(node.at), sdb, (problem) => {
+    if (problem.severity === "error") spoil({ ...problem, message: `cannot be used: ${problem.message}` });
+    else report.add({ ...problem, subject });
+  });
+  findSecrets(own, report.conceal);
+  return { name, own, spoil, fault: () => fault };
+}
+
+/** Merges each block over the one that it extends, in whatever order they stand. Spoilt ones are left out. */
+export function applyExtends(
+  blocks: readonly Block[],
+  find: (reference: string) => Block | undefined,
+  references: readonly string[],
+): Map<Block, Mapping> {
+  const resolved = new Map<Block, Mapping>();
+
+  function resolve(block: Block, children: readonly Block[]): Mapping | undefined {
+    if (block.fault()) return undefined;
+    const tree = resolved.get(block) ?? inherit(block, [...children, block]);
+    if (tree) resolved.set(block, tree);
+    return tree;
+  }
+
+  function inherit(block: Block, chain: readonly Block[]): Mapping | undefined {
+    const own = without(block.own, "extends");
+    const link = given(block.own, "extends");
+    if (!link) return own;
+    const spoil = (message: string, hint?: string): undefined => {
+      if (!block.fault()) block.spoil({ message, hint, at: link.at, key: "extends" });
+    };
+    const reference = textOf(link);
+    if (reference === undefined) return spoil(`extends ${kindOf(link)}`, "Give exactly one name.");
+    const parent = find(reference);
+    if (!parent) {
+      const hint = suggest(reference, references) ?? "Define it, or remove the extends.";
+      return spoil(`extends "${reference}", which is not defined`, hint);
+    }
+    if (chain.includes(parent)) {
+      const names = [block, ...chain.slice(chain.indexOf(parent))].map(({ name }) => name);
+      return spoil(`is in an extends loop: ${names.join(" -> ")}`, "Remove one of these extends.");
+    }
+    if (chain.length > LIMITS.extendsDepth) {
+      return spoil(`is in a chain of more than ${LIMITS.extendsDepth} extends`, "Shorten the chain.");
+    }
+    const inherited = resolve(parent, chain);
+    if (inherited) return merge(inherited, own);
+    return spoil(`extends "${reference}", which has an error`, `Mend "${parent.name}" first.`);
+  }
+
+  for (const block of blocks) resolve(block, []);
+  return resolved;
+}

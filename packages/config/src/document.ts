@@ -1,0 +1,76 @@
+import { basename } from "node:path";
+import { ConfigError, type Diagnostic } from "@spindrift/core";
+import { readText } from "./files.ts";
+import type { Globals } from "./paths.ts";
+import { placeVariables } from "./place.ts";
+import { hasJinja, renderWithPositions } from "./template.ts";
+import { isNull, kindOf, type Mapping, mapping } from "./tree.ts";
+import type { Facts } from "./types.ts";
+import { readYaml } from "./yaml/read.ts";
+import type { Locate } from "./yaml/syntax.ts";
+
+/** What it takes to render a file before reading it. */
+export interface Templating {
+  readonly globals: Globals;
+  readonly facts?: Facts;
+  readonly conceal: (secret: string) => void;
+  /** Salt reads this kind of file as plain YAML, so Jinja that stands only in comments must not break it. */
+  readonly plainInSalt?: boolean;
+}
+
+export interface Document {
+  readonly root: Mapping;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Reads a file of top-level keys. Undefined if it does not exist; throws a `ConfigError` if it is unusable. */
+export async function readDocument(file: string, templating?: Templating): Promise<Document | undefined> {
+  const raw = readText(file);
+  if (raw === undefined) return undefined;
+  // Trailing spaces would otherwise show in block texts such as keys and userdata.
+  let text = raw.split("\n").map(trimSpaces).join("\n");
+  let locate: Locate = (line, column) => ({ file, line, column });
+
+  if (templating && wantsJinja(text, file, templating)) {
+    const { globals, facts, conceal } = templating;
+    const variables = placeVariables({ env: "base", sls: "", path: basename(file), file });
+    ({ text, locate } = await renderWithPositions(globals, {
+      source: text,
+      name: file,
+      variables,
+      facts,
+      conceal,
+    }));
+  }
+  const { root, diagnostics } = readYaml(text, locate);
+  if (root.kind === "mapping") return { root, diagnostics };
+  if (isNull(root)) return { root: mapping({ file }), diagnostics };
+  const message = `the file holds ${kindOf(root)}, where \`name: ...\` entries were expected`;
+  const hint = "Start each entry at the left margin, with a colon and a space after its name.";
+  throw new ConfigError([...diagnostics, { severity: "error", message, hint, at: root.at }]);
+}
+
+function trimSpaces(line: string): string {
+  let end = line.length;
+  while (line[end - 1] === " " || line[end - 1] === "\t") end--;
+  return line.slice(0, end);
+}
+
+/** A first line such as `#!yaml` or `#!jinja|yaml` chooses the renderers, as in Salt. */
+function wantsJinja(text: string, file: string, { plainInSalt }: Templating): boolean {
+  const renderers = /^#!([a-z][\w| ]*)$/.exec(text.split("\n", 1)[0] ?? "")?.[1]?.split(/ *\| */);
+  const unknown = renderers?.find((name) => !["jinja", "yaml", "json"].includes(name));
+  if (unknown !== undefined && !plainInSalt) {
+    const message = `the "${unknown}" renderer is not supported`;
+    const hint = "Write the file as YAML, with Jinja if needed, or generate it beforehand.";
+    throw new ConfigError([{ severity: "error", message, hint, at: { file, line: 1 } }]);
+  }
+  if (renderers && !renderers.includes("jinja")) return false;
+  if (!plainInSalt) return hasJinja(text);
+  // A password may well hold half a marker.
+  const code = text.replace(/^ *#(?!\}).*/gm, "");
+  return ["{{ }}", "{% %}", "{# #}"].some((pair) => {
+    const start = code.indexOf(pair.slice(0, 2));
+    return start !== -1 && code.includes(pair.slice(3), start + 2);
+  });
+}

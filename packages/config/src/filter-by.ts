@@ -1,0 +1,29 @@
+import { isJsonObject, type Json, type JsonObject } from "@spindrift/core";
+import { matchesGlob } from "./glob.ts";
+import { deepMerge } from "./merge.ts";
+
+export interface FilterByOptions {
+  /** Laid over the chosen entry. */
+  readonly merge?: JsonObject | undefined;
+  /** The key to use when none matches. Default: `default`. */
+  readonly default?: string | undefined;
+  /** The key of an entry to lay the chosen one over. */
+  readonly base?: string | undefined;
+}
+
+/** Salt's `grains.filter_by`: the entry whose key, as a glob, matches `value` or else one of its items. */
+export function filterBy(
+  lookup: JsonObject,
+  value: Json | undefined,
+  { merge, default: usual = "default", base }: FilterByOptions,
+): Json {
+  const entries = new Map(Object.entries(lookup));
+  const [key = usual] = [value ?? []]
+    .flat()
+    .flatMap((one) => [...entries.keys()].filter((each) => matchesGlob(String(one), each)));
+  return [base === undefined ? undefined : entries.get(base), entries.get(key), merge].reduce<Json>(
+    (lower, higher) =>
+      isJsonObject(lower) && isJsonObject(higher) ? deepMerge(lower, higher) : (higher ?? lower),
+    null,
+  );
+}

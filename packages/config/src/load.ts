@@ -1,0 +1,113 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Environment } from "@spindrift/core";
+import { type FamilySource, loadFamily } from "./family.ts";
+import { merge } from "./merge.ts";
+import { type Globals, resolveUserPath } from "./paths.ts";
+import { buildProfiles } from "./profiles.ts";
+import { buildProviders } from "./providers.ts";
+import { createReport, findSecrets, type Report } from "./report.ts";
+import { createSdb, resolveSdb } from "./sdb.ts";
+import { settingsAt } from "./settings.ts";
+import { fromObject, given, kindOf, type Mapping, textOf } from "./tree.ts";
+import type { Config, LoadOptions } from "./types.ts";
+
+const SALT_DIRECTORY = "/etc/salt";
+
+/** The rest of Salt's `master` file is Salt's business, and may well use sdb backends that we lack. */
+const USED_FROM_MASTER = /^(pki_dir|sock_dir|user|hash_type|file_roots|pillar_roots)\b/;
+
+const FAMILIES = {
+  master: { name: "master", setting: "master_config", variable: "SALT_MASTER_CONFIG" },
+  provider: { name: "cloud.providers", setting: "providers_config", variable: "SALT_CLOUD_PROVIDERS_CONFIG" },
+  profile: { name: "cloud.profiles", setting: "profiles_config", variable: "SALT_CLOUDVM_CONFIG" },
+} as const;
+
+/** Reads a Salt config directory. A user's mistake never throws: all of them are gathered in `problems`. */
+export async function loadConfig(options: LoadOptions = {}): Promise<Config> {
+  const env = options.env ?? process.env;
+  const directory = resolveUserPath(process.cwd(), options.directory ?? defaultDirectory(env), env);
+  const report = createReport();
+  if (!existsSync(`${directory}/`)) {
+    const hint =
+      "Point -c or SPINDRIFT_CONFIG_DIR at the directory that holds cloud.providers, or run `spindrift init DRIVER`.";
+    const fault = existsSync(directory) ? "is not a directory" : "does not exist";
+    report.error(`the config directory ${directory} ${fault}`, { hint });
+  }
+
+  const mainFile = fileFromVariable("SALT_CLOUD_CONFIG", env) ?? join(directory, "cloud");
+  const written = await loadFamily({ level: "main", file: mainFile, folder: "cloud.conf.d", env }, report);
+  const main = merge(written, fromObject(options.overrides ?? {}, { file: "command line" }));
+
+  function sourceOf(level: keyof typeof FAMILIES): FamilySource {
+    const { name, setting, variable } = FAMILIES[level];
+    const moved = given(main, setting);
+    const path = textOf(moved);
+    if (moved && path === undefined) {
+      report.error(`${setting} is ${kindOf(moved)}`, { at: moved.at, key: setting, hint: "Give one path." });
+    }
+    const chosen = options.directory === undefined ? fileFromVariable(variable, env) : undefined;
+    const file = chosen ?? resolveUserPath(directory, path ?? name, env);
+    return { level, file, namedAt: moved?.at, folder: `${name}.d`, env };
+  }
+
+  const master = await loadFamily(sourceOf("master"), report);
+  const globals = resolveGlobals(
+    { directory, env, main: settingsAt("main", main), master: settingsAt("master", master) },
+    report,
+  );
+  const sdb = createSdb(globals);
+  const templating = { globals, conceal: report.conceal, plainInSalt: true };
+
+  const providerFiles = await loadFamily({ ...sourceOf("provider"), templating }, report);
+  const providers = buildProviders(chooseProviders(main, providerFiles, report), sdb, report);
+  const profileFiles = await loadFamily({ ...sourceOf("profile"), templating }, report);
+  const profiles = buildProfiles(profileFiles, providers, sdb, report);
+
+  const stray = given(main, "profiles");
+  if (stray) {
+    const hint = "Move them to cloud.profiles.";
+    report.warn("profiles in the main file are not read", { at: stray.at, key: "profiles", hint });
+  }
+  return { ...globals, mainFile, providers, profiles, ...report.finish() };
+}
+
+function defaultDirectory(env: Environment): string {
+  const fallback = existsSync(SALT_DIRECTORY) ? SALT_DIRECTORY : "~/.config/spindrift";
+  return env.SPINDRIFT_CONFIG_DIR || env.SALT_CONFIG_DIR || fallback;
+}
+
+function fileFromVariable(name: string, env: Environment): string | undefined {
+  const value = env[name];
+  const file = value ? resolveUserPath(process.cwd(), value, env) : undefined;
+  return file && existsSync(file) ? file : undefined;
+}
+
+/** Resolves the sdb addresses in the very files that define the sdb profiles. */
+function resolveGlobals(raw: Globals, report: Report): Globals {
+  const sdb = createSdb(raw);
+  const main = resolveSdb(raw.main.tree, sdb, (problem) => {
+    // These are met again as providers, where they spoil only the provider.
+    if (!problem.key?.startsWith("providers.")) report.add(problem);
+  });
+  const master = resolveSdb(raw.master.tree, sdb, (problem) => {
+    if (USED_FROM_MASTER.test(problem.key ?? "")) report.add({ ...problem, severity: "warning" });
+  });
+  findSecrets(main, report.conceal);
+  findSecrets(master, report.conceal);
+  return { ...raw, main: settingsAt("main", main), master: settingsAt("master", master) };
+}
+
+/** Providers stand in their own files or under `providers` in the main file, but not in both. */
+function chooseProviders(main: Mapping, files: Mapping, report: Report): Mapping {
+  const inline = given(main, "providers");
+  if (!inline) return files;
+  const details = { at: inline.at, key: "providers", hint: "Keep all providers in cloud.providers." };
+  if (inline.kind !== "mapping") {
+    report.error(`providers is ${kindOf(inline)}, where aliases were expected`, details);
+    return files;
+  }
+  const [other] = files.entries.values();
+  if (other) report.error(`providers are defined both here and in ${other.at.file}`, details);
+  return merge(inline, files, { depth: 1 });
+}

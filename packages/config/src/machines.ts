@@ -1,0 +1,96 @@
+import { merge } from "./merge.ts";
+import { explainAbsence } from "./providers.ts";
+import { createReport } from "./report.ts";
+import { isSdbProfile } from "./sdb.ts";
+import { createSettings, type Layer } from "./settings.ts";
+import { child, isNull, type Mapping, mapping } from "./tree.ts";
+import type { Config, MachineConfig, MachineSet, Profile, Provider, Settings } from "./types.ts";
+
+const ABOUT_LOADING = [
+  "providers",
+  "profiles",
+  "drivers",
+  "providers_config",
+  "profiles_config",
+  "master_config",
+];
+
+/** The part of the main file that machines inherit. A null there counts as unset. */
+export function machineDefaults({ main }: Config): Mapping {
+  const inherited = [...main.tree.entries].filter(
+    ([key, node]) => !isNull(node) && !ABOUT_LOADING.includes(key) && !isSdbProfile(node),
+  );
+  return mapping(main.tree.at, inherited);
+}
+
+function layersOf(defaults: Mapping, provider: Provider, profile: Profile): Layer[] {
+  return [
+    ["main", defaults],
+    ["provider", provider.settings.tree],
+    ["profile", profile.settings.tree],
+  ];
+}
+
+/** Salt's precedence for `-m`: deep merges, except for the main file and the grains in `minion`. */
+export function settingsForMap(
+  defaults: Mapping,
+  provider: Provider,
+  profile: Profile,
+  entry: Mapping,
+): Settings {
+  const base = merge(provider.settings.tree, profile.settings.tree);
+  const own = merge(withoutReplacedGrains(base, entry), entry);
+  return createSettings(merge(defaults, own, { depth: 2 }), [
+    ...layersOf(defaults, provider, profile),
+    ["map", entry],
+  ]);
+}
+
+/** Each grain under a map entry's `minion.grains` replaces the inherited one whole. */
+function withoutReplacedGrains(base: Mapping, entry: Mapping): Mapping {
+  const replacing = child(child(entry, "minion"), "grains");
+  if (replacing?.kind !== "mapping") return base;
+  const onlyGrains = mapping(entry.at, [["minion", mapping(entry.at, [["grains", replacing]])]]);
+  return merge(base, onlyGrains, { depth: 3 });
+}
+
+/** Salt's precedence for `-p`: `cloud` itself merges deeply, and what its `.d` files set at the first level. */
+function settingsForProfile(config: Config, profile: Profile): Settings {
+  const defaults = machineDefaults(config);
+  const deep = [...defaults.entries].filter(([, { at }]) => at.file === config.mainFile);
+  const own = merge(profile.provider.settings.tree, profile.settings.tree);
+  const tree = merge(defaults, merge(mapping(defaults.at, deep), own), { depth: 2 });
+  return createSettings(tree, layersOf(defaults, profile.provider, profile));
+}
+
+/** What is wrong with a machine's name on every provider. Drivers have stricter rules of their own. */
+export function nameFault(name: string): string | undefined {
+  if (name.trim() === "") return "is empty";
+  return /\p{C}/u.test(name) ? "holds a control or invisible character" : undefined;
+}
+
+/** The machines of `create PROFILE NAME...`. */
+export function machinesFromProfile(
+  config: Config,
+  profileName: string,
+  names: readonly string[],
+): MachineSet {
+  const report = createReport();
+  const profile = config.profiles.get(profileName);
+  if (!profile) {
+    const { message, hint } = explainAbsence("profile", profileName, config.profiles.keys(), config.problems);
+    report.error(message, { hint });
+    return { machines: [], ...report.finish(config.secrets) };
+  }
+
+  const settings = settingsForProfile(config, profile);
+  const { at, provider } = profile;
+  const machines = new Map<string, MachineConfig>();
+  for (const name of names) {
+    const fault = nameFault(name);
+    if (fault) report.error(`the machine name ${JSON.stringify(name)} ${fault}`, {});
+    else if (machines.has(name)) report.warn(`"${name}" is named twice, and is made once`, {});
+    else machines.set(name, { name, profile: profileName, provider, at, requires: [], settings });
+  }
+  return { machines: [...machines.values()], ...report.finish(config.secrets) };
+}

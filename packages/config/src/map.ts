@@ -1,0 +1,149 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { formatPosition, type Position } from "@spindrift/core";
+import { readDocument, type Templating } from "./document.ts";
+import { LIMITS } from "./limits.ts";
+import { machineDefaults, settingsForMap } from "./machines.ts";
+import { type MapEntry, readEntries } from "./map-entries.ts";
+import { resolveUserPath, SALT_SCHEME, saltCandidates } from "./paths.ts";
+import { explainAbsence, findProvider, providerReferences } from "./providers.ts";
+import { createReport, diagnosticsOf, type Report } from "./report.ts";
+import { checkRequires, readRequires } from "./requires.ts";
+import { given, itemsOf, type Mapping, type Node, textOf } from "./tree.ts";
+import type { Config, MachineConfig, MachineSet, MapOptions, Profile, Provider } from "./types.ts";
+
+/** A profile's name in a map, and what stands under it. */
+type Group = readonly [string, Node];
+
+/** Reads a map, from the working directory or a `salt://` address. Mistakes are gathered in `problems`. */
+export async function loadMap(config: Config, path: string, options: MapOptions = {}): Promise<MachineSet> {
+  const report = createReport();
+  const { pillar = {} } = options;
+  const templating = {
+    globals: config,
+    facts: { pillar: typeof pillar === "function" ? pillar : async () => pillar },
+    conceal: report.conceal,
+  };
+  const groups = await readGroups(path, templating, report);
+
+  const wanted = new Map<string, { entry: MapEntry; profile: Profile | undefined }>();
+  for (const [name, node] of groups) {
+    const entries = readEntries(node, report);
+    const profile = config.profiles.get(name);
+    if (!profile) {
+      const { message, hint } = explainAbsence("profile", name, config.profiles.keys(), config.problems);
+      const details = { at: node.at, key: name, hint };
+      if (itemsOf(node).length === 0) report.warn(message, details);
+      else {
+        const cause = `the machines under "${name}" cannot be made: ${message}`;
+        report.add({ severity: "error", message: cause, ...details, unusableProfile: name });
+      }
+    }
+    for (const entry of entries) {
+      const earlier = wanted.get(entry.name)?.entry;
+      if (earlier) {
+        const message = `"${entry.name}" is listed again, and this entry replaces the one at ${formatPosition(earlier.at)}`;
+        report.warn(message, { at: entry.at, key: entry.name, hint: "Remove or rename one of the two." });
+      }
+      wanted.set(entry.name, { entry, profile });
+    }
+    if (wanted.size > LIMITS.machines) {
+      const message = `the map has more than the limit of ${LIMITS.machines} machines`;
+      report.error(message, { at: node.at, hint: "Split it into several maps." });
+      return { machines: [], ...report.finish(config.secrets) };
+    }
+  }
+
+  const defaults = machineDefaults(config);
+  const machines: MachineConfig[] = [];
+  for (const { entry, profile } of wanted.values()) {
+    const { name, at, overrides } = entry;
+    const provider = profile && overrides && chooseProvider(config, profile, overrides, report);
+    if (!provider) continue;
+    const settings = settingsForMap(defaults, provider, profile, overrides);
+    const requires = readRequires(settings.tree, report);
+    machines.push({ name, profile: profile.name, provider, at, requires, settings });
+  }
+  checkRequires(machines, new Set(wanted.keys()), report);
+  return { machines, ...report.finish(config.secrets) };
+}
+
+function chooseProvider(
+  config: Config,
+  profile: Profile,
+  overrides: Mapping,
+  report: Report,
+): Provider | undefined {
+  const link = given(overrides, "provider");
+  if (!link) return profile.provider;
+  const reference = textOf(link) ?? "";
+  const provider = findProvider(config.providers, reference);
+  if (provider) return provider;
+  const { message, hint } = explainAbsence(
+    "provider",
+    reference,
+    providerReferences(config.providers),
+    config.problems,
+  );
+  report.error(message, { at: link.at, key: "provider", hint });
+  return undefined;
+}
+
+/** The groups of a map in the order written, with those of each included map in the place of its `include`. */
+async function readGroups(path: string, templating: Templating, report: Report): Promise<Group[]> {
+  const { globals } = templating;
+  const groups: Group[] = [];
+  const seen = new Set<string>();
+
+  async function visit(address: string, chain: readonly string[], at?: Position): Promise<void> {
+    const refuse = (message: string, hint?: string): void =>
+      report.error(message, { at, key: at && "include", hint });
+    const parent = chain.at(-1);
+    const candidates = address.startsWith(SALT_SCHEME)
+      ? saltCandidates(globals, address)
+      : [resolveUserPath(parent ? dirname(parent) : process.cwd(), address, globals.env)];
+    const file = candidates.find(existsSync) ?? candidates[0];
+    if (file === undefined)
+      return refuse(`the map ${address} is under no file root`, "Check file_roots in the master file.");
+    if (chain.includes(file))
+      return refuse(`the includes form a loop: ${[...chain, file].join(" -> ")}`, "Remove one of them.");
+    if (seen.has(file)) return;
+    if (chain.length > LIMITS.includeDepth || seen.size >= LIMITS.files) {
+      return refuse(
+        `the includes go past the limit of ${LIMITS.includeDepth} levels or ${LIMITS.files} files`,
+        "Use fewer files.",
+      );
+    }
+    seen.add(file);
+
+    try {
+      const document = await readDocument(file, templating);
+      if (!document) {
+        const usual = join(globals.directory, "cloud.maps.d", basename(file));
+        const elsewhere = candidates.filter((candidate) => candidate !== address);
+        const looked = elsewhere.length > 0 ? `Looked for ${elsewhere.join(" and ")}.` : undefined;
+        const hint = existsSync(usual) ? `Did you mean ${usual}?` : looked;
+        return refuse(`the map ${address} does not exist`, hint);
+      }
+      for (const diagnostic of document.diagnostics) report.add(diagnostic);
+      for (const [key, node] of document.root.entries) {
+        if (key === "include") await include(node, [...chain, file]);
+        else groups.push([key, node]);
+      }
+    } catch (error) {
+      for (const problem of diagnosticsOf(error)) report.add(problem);
+    }
+  }
+
+  async function include(node: Node, chain: readonly string[]): Promise<void> {
+    for (const item of itemsOf(node)) {
+      const address = textOf(item);
+      const details = { at: item.at, key: "include", hint: "Write `include: [web.map, db.map]`." };
+      if (address === undefined) report.error("include takes a path or a list of paths", details);
+      else await visit(address, chain, item.at);
+    }
+  }
+
+  await visit(path, []);
+  return groups;
+}

@@ -1,0 +1,164 @@
+import { type Diagnostic, isJsonObject, type JsonObject, suggest } from "@spindrift/core";
+import { LIMITS } from "../limits.ts";
+import { type MergeRules, mergeAll } from "../merge.ts";
+import { diagnosticsOf, findSecrets } from "../report.ts";
+import type { Audience, Listeners, ReadSls } from "../sls/reader.ts";
+import { includedName, isOn, missingSls, openRoots, refusal, type SlsFile, setting } from "../sls/roots.ts";
+import { openTop, type TopEntry, type TopRef } from "../sls/top.ts";
+import { pillarTopRules } from "../sls/top-merging.ts";
+import type { Subject } from "../targeting/matcher.ts";
+import { isGlob } from "../targeting/patterns.ts";
+import {
+  asMeant,
+  child,
+  itemsOf,
+  type Mapping,
+  mapping,
+  type Node,
+  textOf,
+  toJson,
+  toObject,
+  without,
+} from "../tree.ts";
+import type { Config } from "../types.ts";
+
+/**
+ * Compiles one target's pillar, from `env` alone if that is given. All or nothing: it rejects with a `ConfigError` if any
+ * part is missing.
+ */
+export type CompilePillar = (subject: Omit<Subject, "pillar">, env?: string) => Promise<JsonObject>;
+
+/** A pillar compiled with only some of the target's grains. */
+export interface EarlyPillar {
+  readonly tree: Mapping;
+  readonly usesGrains: boolean;
+  /** Why files that use grains were left out. */
+  readonly skipped: readonly Diagnostic[];
+}
+
+export interface PillarTree {
+  readonly compile: CompilePillar;
+  /** A device's address is in its pillar and its grains come from the device, so the pillar has to go first. */
+  beforeGrains(id: string, grains: JsonObject): Promise<EarlyPillar>;
+  entries(subject: Omit<Subject, "pillar">): Promise<readonly TopEntry[]>;
+}
+
+export async function openPillar(config: Config, read: ReadSls, { conceal }: Listeners): Promise<PillarTree> {
+  const roots = await openRoots(config, "pillar_roots", "/srv/pillar");
+  const top = openTop(config, roots, read, pillarTopRules(roots));
+  const followed = isOn(config, "pillarenv_from_saltenv") ? setting(config, "saltenv") : undefined;
+  const usualEnv = textOf(setting(config, "pillarenv") ?? followed);
+  const includesWin = isOn(config, "pillar_includes_override_sls");
+  // As in Salt, pillar cannot see itself.
+  const audienceOf = ({ id, grains }: Omit<Subject, "pillar">): Audience => ({
+    id,
+    grains,
+    pillar: async () => ({}),
+  });
+
+  /** `attempt` stands round the reading of each file that the top file names. */
+  async function compile(
+    subject: Omit<Subject, "pillar">,
+    only: string | undefined,
+    attempt = (reading: () => Promise<Mapping[]>): Promise<Mapping[]> => reading(),
+  ): Promise<Mapping> {
+    refuseOtherSources(config);
+    if (only !== undefined && !roots.environments.includes(only)) {
+      const hint =
+        suggest(only, roots.environments) ?? "Add it there, with an empty list if it has no pillar.";
+      throw refusal(`pillar_roots has no environment "${only}"`, hint);
+    }
+    const rules = mergeRules(config);
+    const combine = (layers: readonly Mapping[]): Mapping => mergeAll(layers, rules) ?? mapping({ file: "" });
+    const audience = audienceOf(subject);
+    let filesRead = 0;
+
+    async function load(ref: TopRef, chain: readonly string[], defaults?: JsonObject): Promise<Mapping[]> {
+      const files = await roots.find(ref);
+      if (files.length === 0 && !ref.optional && !isGlob(ref.sls)) throw await missingSls(roots, ref);
+      const layers: Mapping[] = [];
+      for (const sls of files.filter(({ file }) => !chain.includes(file))) {
+        if (chain.length > LIMITS.includeDepth || ++filesRead > LIMITS.files) {
+          const limit = `${LIMITS.includeDepth} levels or ${LIMITS.files} files`;
+          throw refusal(`the pillar goes past the limit of ${limit}`, "Use fewer includes.", ref.at);
+        }
+        const root = await read(roots, sls, audience, defaults);
+        const included: Mapping[] = [];
+        for (const item of itemsOf(child(root, "include"))) {
+          included.push(...(await include(item, sls, [...chain, sls.file])));
+        }
+        const own = without(root, "include");
+        layers.push(combine(includesWin ? [own, ...included] : [...included, own]));
+      }
+      return layers;
+    }
+
+    /** An item is a name, or `name: {key: a:b, defaults: {...}}`. */
+    async function include(item: Node, from: SlsFile, chain: readonly string[]): Promise<Mapping[]> {
+      const [name, options] = (item.kind === "mapping" && [...item.entries][0]) || [textOf(item), undefined];
+      if (name === undefined) throw refusal("include takes a list of SLS names", undefined, item.at);
+      const written = child(options, "defaults");
+      const defaults = written && toJson(written, asMeant);
+      const ref = { env: from.env, sls: includedName(name, from, item.at), at: item.at };
+      const layers = await load(ref, chain, isJsonObject(defaults) ? defaults : undefined);
+      const steps = textOf(child(options, "key"))?.split(":") ?? [];
+      return layers.map((layer) =>
+        steps.reduceRight((inner, step) => mapping(item.at, [[step, inner]]), layer),
+      );
+    }
+
+    const layers: Mapping[] = [];
+    for (const ref of await top.select(audience, only)) layers.push(...(await attempt(() => load(ref, []))));
+    const pillar = combine(layers);
+    findSecrets(pillar, conceal);
+    return pillar;
+  }
+
+  async function beforeGrains(id: string, known: JsonObject): Promise<EarlyPillar> {
+    const skipped: Diagnostic[] = [];
+    let wants = 0;
+    async function grains(key?: string): Promise<JsonObject> {
+      if (key === undefined || !Object.hasOwn(known, key)) wants++;
+      return known;
+    }
+    const tree = await compile({ id, grains }, usualEnv, async (reading) => {
+      const before = wants;
+      try {
+        return await reading();
+      } catch (error) {
+        if (wants === before) throw error;
+        skipped.push(...diagnosticsOf(error));
+        return [];
+      }
+    });
+    return { tree, skipped, usesGrains: wants > 0 };
+  }
+
+  return {
+    compile: async (subject, env = usualEnv) => toObject(await compile(subject, env), asMeant),
+    beforeGrains,
+    entries: (subject) => top.entries(audienceOf(subject), usualEnv),
+  };
+}
+
+function refuseOtherSources(config: Config): void {
+  for (const key of ["ext_pillar", "decrypt_pillar"]) {
+    const node = setting(config, key);
+    const items = itemsOf(node).filter((item) => item.kind !== "mapping" || item.entries.size > 0);
+    if (items.length === 0) continue;
+    const names = items.flatMap((item) => (item.kind === "mapping" ? [...item.entries.keys()] : []));
+    throw refusal(
+      `${key}${names.length > 0 ? ` (${names.join(", ")})` : ""} is not supported, so the pillar would be incomplete`,
+      `Put what is needed under pillar_roots, then set \`${key}: []\` in the main file.`,
+      node?.at,
+    );
+  }
+}
+
+function mergeRules(config: Config): MergeRules {
+  const node = setting(config, "pillar_source_merging_strategy");
+  const strategy = textOf(node) ?? "smart";
+  if (strategy === "smart" || strategy === "recurse")
+    return { joinLists: isOn(config, "pillar_merge_lists") };
+  throw refusal(`the pillar merging strategy "${strategy}" is not supported`, "Use recurse.", node?.at);
+}

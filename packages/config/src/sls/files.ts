@@ -1,0 +1,163 @@
+import { dirname } from "node:path";
+import { type JsonObject, overlay, type Target } from "@spindrift/core";
+import { type DeviceInventory, openInventory } from "../devices/inventory.ts";
+import { readText } from "../files.ts";
+import { deepMerge } from "../merge.ts";
+import { resolveUserPath, SALT_SCHEME } from "../paths.ts";
+import { type CompilePillar, openPillar } from "../pillar/pillar.ts";
+import { findSecrets } from "../report.ts";
+import { renderTemplate } from "../template.ts";
+import { fromObject, itemsOf, textOf } from "../tree.ts";
+import type { Config } from "../types.ts";
+import { type Chunk, lower } from "./chunks.ts";
+import { compileHigh, describeHigh, type Exclusion } from "./high.ts";
+import { type Audience, createReader, type Listeners, templateContext } from "./reader.ts";
+import { isOn, openRoots, type Roots, refusal, type SlsRef, setting } from "./roots.ts";
+import { openTop } from "./top.ts";
+import { stateTopRules } from "./top-merging.ts";
+
+export interface StateSelection {
+  /** SLS names or globs. Default: what the top file gives the target. */
+  readonly names?: readonly string[] | undefined;
+  readonly env?: string | undefined;
+  readonly exclude?: readonly Exclusion[] | undefined;
+}
+
+export interface CompiledStates {
+  /** By their `order`. */
+  readonly chunks: readonly Chunk[];
+  /** Excluded states with `require_in` or its kin. As in Salt, what they guard fails without them. */
+  readonly excludedGuards: readonly Chunk[];
+  /** What Salt's `state.show_sls` prints. */
+  describe(): JsonObject;
+}
+
+/** The pillar and state trees, for one run over any number of targets. Mistakes reject with a `ConfigError`. */
+export interface SaltFiles {
+  readonly pillar: CompilePillar;
+  /** The network devices that the pillar's top file, a roster and the master's keys name. */
+  devices(): Promise<DeviceInventory>;
+  /** Lays pillar from the command line over a target's, and conceals its secrets. */
+  overlay(pillar: JsonObject, more: JsonObject): JsonObject;
+  /** Rejects if part of the state tree is out of reach, as it is with gitfs. */
+  checkStateTree(): Promise<void>;
+  /** The SLS names that the top file gives a target. */
+  top(audience: Audience, env?: string): Promise<SlsRef[]>;
+  states(audience: Audience, selection: StateSelection): Promise<CompiledStates>;
+  /** The text of a `salt://` address or a local path. */
+  readFile(source: string, saltenv?: string): Promise<string>;
+  /** `from` is as for a driver's `Target.render`. */
+  render(
+    audience: Audience,
+    template: string,
+    variables: JsonObject,
+    from?: Parameters<Target["render"]>[2],
+  ): Promise<string>;
+}
+
+/** Reads nothing until it is asked. What it has read it keeps, so open another to see later edits. */
+export function openSaltFiles(config: Config, listeners: Listeners): SaltFiles {
+  const read = createReader(config, listeners);
+  const pillar = once(() => openPillar(config, read, listeners));
+  const fileRoots = once(() => openFileRoots(config));
+  const stateTop = once(async () => {
+    const roots = await fileRoots();
+    return openTop(config, roots, read, stateTopRules(config, roots));
+  });
+  const usualEnv = textOf(setting(config, "saltenv"));
+  const top: SaltFiles["top"] = async (audience, env = usualEnv) => (await stateTop()).select(audience, env);
+
+  /** A local path has no environment, and may not exist. */
+  async function locate(source: string, saltenv = "base"): Promise<{ file: string; env?: string }> {
+    if (source.startsWith(SALT_SCHEME)) {
+      const [path = "", env = saltenv] = source.slice(SALT_SCHEME.length).split("?saltenv=");
+      const roots = await fileRoots();
+      const file = roots.locate(env, path);
+      if (file) return { file, env };
+      const folders = roots.folders(env).join(", ");
+      throw refusal(
+        `${source} does not exist`,
+        folders ? `Looked in ${folders}.` : `file_roots has no "${env}".`,
+      );
+    }
+    const scheme = /^(?!file:)(\w+):\/\//.exec(source)?.[1];
+    if (scheme) throw refusal(`${scheme}:// sources are not supported`, "Use salt:// or a local path.");
+    return { file: resolveUserPath(config.directory, source.replace(/^file:\/\//, ""), config.env) };
+  }
+
+  return {
+    pillar: async (subject, env) => (await pillar()).compile(subject, env),
+    devices: once(async () => openInventory(config, await pillar(), listeners)),
+    overlay(own, more) {
+      findSecrets(fromObject(more, { file: "command line" }), listeners.conceal);
+      return Object.keys(more).length === 0
+        ? own
+        : deepMerge(own, more, { joinLists: isOn(config, "pillar_merge_lists") });
+    },
+    async checkStateTree() {
+      await fileRoots();
+    },
+    top,
+    async states(audience, { names, env = usualEnv, exclude = [] }) {
+      const roots = await fileRoots();
+      const refs = names?.map((sls) => ({ env: env ?? "base", sls })) ?? (await top(audience, env));
+      if (refs.length === 0) {
+        const where = roots.folders(env ?? "base").join(", ") || "no root";
+        throw refusal(
+          `No top file matches ${audience.id}`,
+          `Name an SLS, or add the target to top.sls in ${where}.`,
+        );
+      }
+      const autoOrder = textOf(setting(config, "state_auto_order"))?.toLowerCase() !== "false";
+      const sources = { ...listeners, roots, read, autoOrder };
+      const { high, excludedGuards } = await compileHigh(sources, audience, refs, exclude);
+      return {
+        chunks: lower(high),
+        excludedGuards: lower(excludedGuards),
+        describe: () => describeHigh(high),
+      };
+    },
+    async readFile(source, saltenv) {
+      const { file } = await locate(source, saltenv);
+      const text = readText(file);
+      if (text === undefined) throw refusal(`${file} does not exist`);
+      return text;
+    },
+    async render(audience, template, variables, { source, saltenv } = {}) {
+      const found = source === undefined ? undefined : await locate(source, saltenv);
+      const env = found?.env ?? saltenv;
+      const beside = found ? [dirname(found.file)] : [];
+      return renderTemplate(config, {
+        source: template,
+        name: found?.file ?? "template",
+        ...templateContext(config, audience, overlay({ saltenv: env ?? "base" }, variables)),
+        ...(env !== undefined && {
+          roots: [...(await fileRoots()).folders(env), ...beside, config.directory],
+        }),
+        conceal: listeners.conceal,
+        warn: listeners.warn,
+      });
+    },
+  };
+}
+
+function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
+
+async function openFileRoots(config: Config): Promise<Roots> {
+  const backends = setting(config, "fileserver_backend");
+  const remotes = backends ? undefined : itemsOf(setting(config, "gitfs_remotes"))[0];
+  const other = itemsOf(backends).find((item) => textOf(item) !== "roots") ?? remotes;
+  if (!other) return openRoots(config, "file_roots", "/srv/salt");
+  const name = other === remotes ? "gitfs" : textOf(other)?.replace(/^git$/, "gitfs");
+  throw refusal(
+    `the file server backend ${name} is not supported, so the state tree would be incomplete`,
+    "Check the files out under file_roots, then set `fileserver_backend: [roots]` in the main file.",
+    other.at,
+  );
+}

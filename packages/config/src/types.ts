@@ -1,0 +1,128 @@
+import type { Diagnostic, Environment, Json, JsonObject, Position } from "@spindrift/core";
+import type { Mapping } from "./tree.ts";
+
+export type Level = "master" | "main" | "provider" | "profile" | "map";
+
+/** Where a setting was written. */
+export interface Origin extends Position {
+  readonly level: Level;
+}
+
+export type KeyPath = readonly (string | number)[];
+
+/** Merged settings that remember where each came from. */
+export interface Settings {
+  /** What drivers get. Unlike `saltValues`, an unquoted MAC address is its text. */
+  readonly values: JsonObject;
+  /** What Salt would read. */
+  readonly saltValues: JsonObject;
+  /** Where the winning value at `path` was written, or else its nearest ancestor. Undefined if unset. */
+  origin(path: KeyPath): Origin | undefined;
+  /** The same settings with the position of each. Its shape is private to this package. */
+  readonly tree: Mapping;
+}
+
+export interface Provider {
+  readonly alias: string;
+  /** As the user wrote it, such as `azurearm`. */
+  readonly driver: string;
+  /** Unique: the alias, or `alias:driver` for the second and later drivers of a list-style alias. */
+  readonly id: string;
+  readonly at: Position;
+  /** The provider's block with `extends` applied. Nothing comes from the main file. */
+  readonly settings: Settings;
+}
+
+export interface Profile {
+  readonly name: string;
+  readonly provider: Provider;
+  readonly at: Position;
+  /** The profile's block with `extends` applied. */
+  readonly settings: Settings;
+}
+
+/** A machine that a map or a command asks for. */
+export interface MachineConfig {
+  readonly name: string;
+  readonly profile: string;
+  readonly provider: Provider;
+  readonly at: Position;
+  readonly requires: readonly string[];
+  /** The main file, provider, profile and map entry, merged. Nothing comes from Salt's `master` file. */
+  readonly settings: Settings;
+}
+
+/** A diagnostic, with the part of the configuration that it spoils. No `subject` means all of it. */
+export interface Problem extends Diagnostic {
+  /** Set on the error for a map's machines whose profile is unknown or unusable. The others can be made. */
+  readonly unusableProfile?: string | undefined;
+  readonly subject?: /** Left out of `providers` or `profiles` if the problem is an error. `name` is an alias or profile. */
+    | { readonly kind: "provider" | "profile"; readonly name: string }
+    /** A `.d` or included file that could not be read, so any provider or profile may be missing. */
+    | { readonly kind: "file"; readonly name: string }
+    | undefined;
+}
+
+export interface Config {
+  /** Absolute. */
+  readonly directory: string;
+  readonly env: Environment;
+  /** Where `cloud` is, or would be. */
+  readonly mainFile: string;
+  /** `cloud` and its includes. */
+  readonly main: Settings;
+  /** `master` and its includes. */
+  readonly master: Settings;
+  /** By `id`, in the order written. */
+  readonly providers: ReadonlyMap<string, Provider>;
+  readonly profiles: ReadonlyMap<string, Profile>;
+  readonly problems: readonly Problem[];
+  /** Every text that came from sdb or stands under a secret's name. */
+  readonly secrets: readonly string[];
+}
+
+export interface LoadOptions {
+  /** Default: `SPINDRIFT_CONFIG_DIR`, `SALT_CONFIG_DIR`, `/etc/salt` if it exists, `~/.config/spindrift`. */
+  readonly directory?: string | undefined;
+  /** Default: `process.env`. */
+  readonly env?: Environment | undefined;
+  /** Laid over the main file, as command-line flags are. */
+  readonly overrides?: Readonly<Record<string, Json>> | undefined;
+}
+
+/** The machines to work on. One whose profile or provider is unusable is left out, with an error. */
+export interface MachineSet {
+  /** In the order written. */
+  readonly machines: readonly MachineConfig[];
+  readonly problems: readonly Problem[];
+  /** As `Config.secrets`, for what the map added. */
+  readonly secrets: readonly string[];
+}
+
+export interface MapOptions {
+  /** What the map's Jinja sees as `pillar`. A function is called only if the map uses it. */
+  readonly pillar?: JsonObject | (() => Promise<JsonObject>) | undefined;
+}
+
+export interface TemplateRequest {
+  readonly source: string;
+  /** The template's path. Errors name it, and imports are looked for beside it. */
+  readonly name: string;
+  /** Laid over `salt`, `opts`, `pillar` and `grains`. The last two also feed `pillar.get` and `grains.get`. */
+  readonly variables?: JsonObject | undefined;
+  /** Told of each secret that the template reads, so that it can be masked from then on. */
+  readonly conceal?: ((secret: string) => void) | undefined;
+  /** Takes what the template writes with `salt.log.warning` and its kin. Without it, those are refused. */
+  readonly warn?: ((diagnostics: readonly Diagnostic[]) => void) | undefined;
+  /** Supplies `pillar` and `grains`. Each is asked for only if the template or one that it imports names it. */
+  readonly facts?: Facts | undefined;
+  /** Runs `config.get`, and any function of `salt` that templates do not have of their own. */
+  readonly call?: ((name: string, args: readonly Json[], kwargs: JsonObject) => Promise<Json>) | undefined;
+  /** The only folders that imports may come from, as for an SLS file. */
+  readonly roots?: readonly string[] | undefined;
+}
+
+export interface Facts {
+  pillar?(): Promise<JsonObject>;
+  grains?(): Promise<JsonObject>;
+}

@@ -1,0 +1,12 @@
+export { isTemplateError, TemplateError } from "./errors.ts";
+export type {
+  HostFloat,
+  HostFunction,
+  HostObject,
+  RenderOptions,
+  TemplateInput,
+  TemplateSource,
+} from "./host.ts";
+export { hostFloat, hostFunction, hostObject } from "./host.ts";
+export type { Limits } from "./limits.ts";
+export { type Rendered, render, renderWithLines } from "./render.ts";

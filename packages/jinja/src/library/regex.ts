@@ -1,0 +1,105 @@
+import { type Context, createContext, Script } from "node:vm";
+import { Fault, fail } from "../errors.ts";
+import { checkCharacters } from "../limits.ts";
+import { type Builtin, builtin, table } from "../python/signature.ts";
+import { asString, truthy, tuple, type Value } from "../python/values.ts";
+
+const TIMEOUT_SECONDS = 2;
+const START = "(?<![^])";
+const END = "(?![^])";
+const PIECE = /\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?P<|\(\?P=\w+\)|\{,\d+\}|[.^$]/gs;
+const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t", f: "\f", v: "\v", "\\": "\\" };
+
+/** Translates the places where Python's syntax differs from JavaScript's. */
+function compile(pattern: Value, ignoreCase: Value, multiline: Value, flag: "" | "g" | "y"): RegExp {
+  const [prefix = "", inline = ""] = /^\(\?([ims]+)\)/.exec(asString(pattern)) ?? [];
+  const byLine = truthy(multiline) || inline.includes("m");
+  const translate = (piece: string): string => {
+    if (piece === ".") return inline.includes("s") ? "[^]" : "[^\\n]";
+    if (piece === "^") return byLine ? "(?<![^\\n])" : START;
+    if (piece === "$") return byLine ? "(?![^\\n])" : `(?=\\n?${END})`;
+    if (piece === "\\A" || piece === "\\Z") return piece === "\\A" ? START : END;
+    if (piece.startsWith("(")) return piece === "(?P<" ? "(?<" : `\\k<${piece.slice(4, -1)}>`;
+    return piece.replace(/^\{,/, "{0,").replace(/^(\[\^?)\](?=.)/s, "$1\\]");
+  };
+  const source = asString(pattern).slice(prefix.length).replace(PIECE, translate);
+  const flags = truthy(ignoreCase) || inline.includes("i") ? `i${flag}` : flag;
+  try {
+    return new RegExp(source, flags);
+  } catch (cause) {
+    throw new Fault(`'${pattern}' is not a valid pattern:${String(cause).split(":").at(-1)}`, { cause });
+  }
+}
+
+function expand(replacement: string, match: RegExpMatchArray): string {
+  let size = 0;
+  return replacement.replace(
+    /\\(?:g<(\w+)>|(\d\d?)|(.))/gs,
+    (whole, name?: string, digits?: string, letter = "") => {
+      const group = name ?? digits;
+      if (group === undefined)
+        return ESCAPES[letter] ?? (/[a-z]/i.test(letter) ? fail(`bad escape '${whole}'`) : whole);
+      const numbered = /^\d+$/.test(group);
+      const exists = numbered ? Number(group) < match.length : Object.hasOwn(match.groups ?? {}, group);
+      if (!exists) fail(`the pattern has no group '${group}'`);
+      const text = (numbered ? match[Number(group)] : match.groups?.[group]) ?? "";
+      size = checkCharacters(size + text.length);
+      return text;
+    },
+  );
+}
+
+function substitute(text: string, pattern: RegExp, replacement: string): string {
+  let result = "";
+  let position = 0;
+  for (const match of text.matchAll(pattern)) {
+    result += text.slice(position, match.index) + expand(replacement, match);
+    position = match.index + match[0].length;
+    checkCharacters(result.length);
+  }
+  return result + text.slice(position);
+}
+
+/** Salt's regular expression filters and test. */
+export function regexLibrary(): Record<"filters" | "tests", ReadonlyMap<string, Builtin>> {
+  let watchdog: { script: Script; context: Context } | undefined;
+
+  // A script's timeout is the only way to interrupt a match that backtracks without end. The script is
+  // this fixed call: nothing from a template is ever run as JavaScript.
+  function bounded(work: () => Value): Value {
+    watchdog ??= { script: new Script("work()"), context: createContext() };
+    watchdog.context.work = work;
+    try {
+      return watchdog.script.runInContext(watchdog.context, { timeout: TIMEOUT_SECONDS * 1000 });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+      return fail(`matching took over ${TIMEOUT_SECONDS} seconds; remove nested repetition from the pattern`);
+    }
+  }
+
+  const searching = (flag: "" | "y"): Builtin =>
+    builtin("rgx ignorecase? multiline?", (text, pattern, ignoreCase = false, multiline = false) =>
+      bounded(() => {
+        const match = compile(pattern, ignoreCase, multiline, flag).exec(asString(text));
+        return match && tuple(match.slice(1).map((group) => group ?? null));
+      }),
+    );
+  const matchStart = searching("y");
+  return {
+    filters: table({
+      regex_escape: builtin("", (text) =>
+        asString(text).replace(/[()[\]{}?*+\-|^$\\.&~# \t\n\r\v\f]/g, "\\$&"),
+      ),
+      regex_match: matchStart,
+      regex_search: searching(""),
+      regex_replace: builtin(
+        "rgx val ignorecase? multiline?",
+        (text, pattern, replacement, ignoreCase = false, multiline = false) =>
+          bounded(() =>
+            substitute(asString(text), compile(pattern, ignoreCase, multiline, "g"), asString(replacement)),
+          ),
+      ),
+    }),
+    tests: table({ match: (text, args, keywords) => matchStart(text, args, keywords) !== null }),
+  };
+}

@@ -1,0 +1,67 @@
+import type { Json } from "@spindrift/core";
+import { fail } from "../errors.ts";
+import type { RenderOptions } from "../host.ts";
+import { callHost, dumpJson, fromHost, toJson } from "../python/convert.ts";
+import { floatText, hexEscape, str } from "../python/print.ts";
+import { type Builtin, builtin, table } from "../python/signature.ts";
+import { asString, Instance, isNumeric, truthy, type Value, wrongType } from "../python/values.ts";
+import { indentation } from "./text.ts";
+
+/** Text, or the output of an imported template. */
+function document(value: Value): string {
+  return value instanceof Instance ? (value.behaviour.text ?? asString(value)) : asString(value);
+}
+
+function loading(format: string, parse: (text: string) => Json): Builtin {
+  return builtin("", (value) => {
+    const text = document(value);
+    const subject = value instanceof Instance ? value.type : "the text";
+    return fromHost(
+      callHost(`cannot read ${subject} as ${format}`, () => parse(text)),
+      format,
+    );
+  });
+}
+
+function doubleQuoted(value: Value): string {
+  return JSON.stringify(str(value)).replace(/(?! )[\p{C}\p{Z}]/gu, hexEscape);
+}
+
+function yamlScalar(value: Value): string {
+  if (typeof value === "string") return doubleQuoted(value);
+  if (typeof value !== "number")
+    return value === null || isNumeric(value) ? `${value}` : wrongType("a scalar", value);
+  // YAML 1.1 reads a float only when it has a point.
+  return floatText(value)
+    .replace(/^(-?\d+)e/, "$1.0e")
+    .replace(/inf|nan/, ".$&");
+}
+
+/** Filters that read and write JSON and YAML. */
+export function serialFilters(options: RenderOptions): ReadonlyMap<string, Builtin> {
+  const noYaml = (option: string): never => fail(`YAML needs the '${option}' option of render()`);
+  const margin = (indent: Value): string | undefined => (indent === null ? undefined : indentation(indent));
+  return table({
+    json: builtin("sort_keys? indent?", (value, sortKeys = true, indent = null) =>
+      dumpJson(value, truthy(sortKeys), margin(indent)),
+    ),
+    tojson: builtin("indent?", (value, indent = null) =>
+      dumpJson(value, true, margin(indent)).replace(
+        /[<>&']/g,
+        (found) => `\\u00${found.charCodeAt(0).toString(16)}`,
+      ),
+    ),
+    load_json: loading("JSON", (text) => JSON.parse(text)),
+    load_text: builtin("", document),
+    load_yaml: loading("YAML", (text) => (options.parseYaml ? options.parseYaml(text) : noYaml("parseYaml"))),
+    yaml: builtin("flow_style?", (value, flowStyle = true) => {
+      const [data, flow] = [toJson(value), truthy(flowStyle)];
+      const text =
+        callHost("cannot write YAML", () => options.dumpYaml?.(data, { flow })) ?? noYaml("dumpYaml");
+      return text.trim().replace(/\n\.\.\.$/, "");
+    }),
+    yaml_dquote: builtin("", doubleQuoted),
+    yaml_encode: builtin("", yamlScalar),
+    yaml_squote: builtin("", (value) => `'${str(value).replaceAll("'", "''").replace(/\n+/g, "\n$&")}'`),
+  });
+}

@@ -1,0 +1,140 @@
+import { arrayOf, type Json, type JsonObject, type Member, membersOf, objectOf } from "@spindrift/core";
+import { fail, hostFault } from "../errors.ts";
+import {
+  CALL,
+  FLOAT,
+  type HostFloat,
+  type HostFunction,
+  type HostObject,
+  LOOKUP,
+  type TemplateInput,
+} from "../host.ts";
+import { join, Walk } from "../limits.ts";
+import { sorted } from "./compare.ts";
+import { floatText } from "./print.ts";
+import { Dict, Instance, itemsOf, type Value, wait, wrongType } from "./values.ts";
+
+/** Runs the embedding program's code, so that its errors are reported at the template's line. */
+export function callHost<T>(what: string, call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    throw hostFault(what, error);
+  }
+}
+
+export function* awaitHost<T>(
+  what: string,
+  call: () => T | Promise<T>,
+): Generator<Promise<unknown>, T, unknown> {
+  const result = callHost(what, call);
+  if (!(result instanceof Promise)) return result;
+  return yield* wait(result.catch((error) => Promise.reject(hostFault(what, error))));
+}
+
+function fromFunction(host: HostFunction, path: string): Instance {
+  return new Instance("function", {
+    *run(args, keywords) {
+      const positional = args.map((value) => toJson(value));
+      const named = Object.fromEntries([...keywords].map(([name, value]) => [name, toJson(value)]));
+      return fromHost(yield* awaitHost(`${path} failed`, () => host[CALL](positional, named)), path);
+    },
+  });
+}
+
+function fromObject(host: HostObject, path: string): Instance {
+  return new Instance(path, {
+    attribute(name) {
+      const found = callHost(`${path}.${name} failed`, () => host[LOOKUP](name));
+      return found === undefined ? undefined : fromHost(found, `${path}.${name}`);
+    },
+  });
+}
+
+function scalarFrom(input: Member["key"]): Value {
+  return typeof input === "number" && Number.isSafeInteger(input) ? BigInt(input) : input;
+}
+
+/** Copies data in, so that a template can neither change the original nor reach anything behind it. */
+export function fromHost(
+  input: TemplateInput | undefined,
+  path: string,
+  walk = new Walk(),
+  depth = 0,
+): Value {
+  walk.visit(depth, input);
+  if (input === null || input === undefined) return null;
+  if (typeof input === "number" || typeof input === "string" || typeof input === "boolean")
+    return scalarFrom(input);
+  if (typeof input !== "object")
+    return fail(`${path} is a JavaScript ${typeof input}, which templates cannot use`);
+  if (FLOAT in input) return (input as HostFloat)[FLOAT];
+  if (CALL in input) return fromFunction(input as HostFunction, path);
+  if (LOOKUP in input) return fromObject(input as HostObject, path);
+  const members = membersOf(input as JsonObject);
+  const inner = ({ value, float }: Member, at: string): Value =>
+    float && typeof value === "number" ? value : fromHost(value, at, walk, depth + 1);
+  if (Array.isArray(input)) return members.map((member) => inner(member, path));
+  const given = members.filter(({ value }) => value !== undefined);
+  return new Dict(given.map((one) => [scalarFrom(one.key), inner(one, `${path}.${one.key}`)]));
+}
+
+function scalarJson(value: Value): string {
+  if (typeof value === "number") return Number.isFinite(value) ? floatText(value) : `${value}`;
+  if (typeof value !== "string")
+    return typeof value === "object" && value ? wrongType("plain data", value) : `${value}`;
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/[^ -~]/g, escaped);
+}
+
+function keyText(key: Value): string {
+  return typeof key === "string" ? key : scalarJson(key);
+}
+
+function plainKey(key: Value): Member["key"] {
+  if (key === null || typeof key === "boolean") return key;
+  const isNumber = typeof key === "number" || typeof key === "bigint";
+  return isNumber && `${Number(key)}` === keyText(key) ? Number(key) : keyText(key);
+}
+
+export function toJson(value: Value, walk = new Walk(), depth = 0): Json {
+  walk.visit(depth, value);
+  if (typeof value === "bigint") {
+    return BigInt(value).toString() === `${Number(value)}`
+      ? Number(value)
+      : fail(`${value} is too large to pass on exactly`);
+  }
+  if (value === null || typeof value !== "object") return value;
+  const member = (key: Member["key"], item: Value): Member => ({
+    key,
+    value: toJson(item, walk, depth + 1),
+    float: Number.isInteger(item),
+  });
+  if (value instanceof Dict)
+    return objectOf(value.entries().map(([key, item]) => member(plainKey(key), item)));
+  return arrayOf(
+    (itemsOf(value) ?? wrongType("plain data", value)).map((item, index) => member(index, item)),
+  );
+}
+
+/** Python's `json.dumps`. */
+export function dumpJson(root: Value, sortKeys: boolean, indent: string | undefined): string {
+  const walk = new Walk();
+  const dump = (value: Value, depth: number): string => {
+    walk.visit(depth, value);
+    const enclose = <T>(brackets: string, items: readonly T[], show: (item: T) => string): string => {
+      if (items.length === 0) return brackets;
+      if (indent === undefined) return brackets[0] + join(items, ", ", show) + brackets[1];
+      walk.add(indent.length * (depth + 1) * items.length);
+      const margin = `\n${indent.repeat(depth)}`;
+      return brackets[0] + margin + indent + join(items, `,${margin}${indent}`, show) + margin + brackets[1];
+    };
+    if (value instanceof Dict) {
+      const entries = sortKeys ? sorted(value.entries(), ([key]) => key) : value.entries();
+      return enclose("{}", entries, ([key, item]) => `${scalarJson(keyText(key))}: ${dump(item, depth + 1)}`);
+    }
+    const items = itemsOf(value);
+    return items ? enclose("[]", items, (item) => dump(item, depth + 1)) : scalarJson(value);
+  };
+  return dump(root, 0);
+}

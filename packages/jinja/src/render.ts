@@ -1,0 +1,46 @@
+import { Fault, TemplateError } from "./errors.ts";
+import type { RenderOptions } from "./host.ts";
+import { Output } from "./runtime/output.ts";
+import { Run } from "./runtime/run.ts";
+import { renderTemplate } from "./runtime/templates.ts";
+import { parseTemplate } from "./syntax/statements.ts";
+
+export interface Rendered {
+  readonly text: string;
+  /** For each line of `text`, the line of the top template that produced it, counted from 1. */
+  readonly lines: number[];
+}
+
+async function renderOutput(source: string, options: RenderOptions, trackLines: boolean): Promise<Output> {
+  options.signal?.throwIfAborted();
+  const run = new Run(options);
+  const output = new Output(run, trackLines);
+  try {
+    const template = parseTemplate(source, options.name, options);
+    await run.drive(renderTemplate(run, template, run.globals.child(), output, undefined));
+    return output;
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    if (error instanceof Fault) {
+      const cause = "cause" in error ? { cause: error.cause } : undefined;
+      throw new TemplateError(error.message, run.template, run.line, cause);
+    }
+    // Recursion and nesting can each stay within their limit and still exhaust the stack together.
+    if (error instanceof RangeError) {
+      const reason = `the template is too deep or too large to render: ${error.message}`;
+      throw new TemplateError(reason, run.template, run.line, { cause: error });
+    }
+    throw error;
+  }
+}
+
+/** Renders a template. Rejects with a `TemplateError`, or with the reason of an aborted signal. */
+export async function render(source: string, options: RenderOptions = {}): Promise<string> {
+  return (await renderOutput(source, options, false)).text;
+}
+
+/** Like `render`, and says where each line came from, so that a later error can point at the user's line. */
+export async function renderWithLines(source: string, options: RenderOptions = {}): Promise<Rendered> {
+  const { text, lines } = await renderOutput(source, options, true);
+  return { text, lines };
+}

@@ -1,0 +1,122 @@
+import { setImmediate } from "node:timers/promises";
+import type { RenderOptions, TemplateInput } from "../host.ts";
+import { withMergeFunctions } from "../library/formulas.ts";
+import { GLOBALS } from "../library/globals.ts";
+import { createLibrary, type Library } from "../library/library.ts";
+import { checkCharacters, DEFAULT_LIMITS, exceeded, type Limits } from "../limits.ts";
+import { fromHost } from "../python/convert.ts";
+import { bind } from "../python/signature.ts";
+import { Dict, Instance, itemsOf, type Task, type Value } from "../python/values.ts";
+import type { Template } from "../syntax/tree.ts";
+import { Scope } from "./scope.ts";
+
+/** How long to compute before letting timers and signals through. */
+const SLICE_MILLISECONDS = 50;
+/** An item takes about as much memory as this many characters. */
+const ITEM_WEIGHT = 16;
+
+/** The state of one render: where it is, what it has loaded and what it has spent. */
+export class Run {
+  readonly options: RenderOptions;
+  readonly limits: Limits;
+  readonly library: Library;
+  readonly globals = new Scope();
+  readonly templates = new Map<string, Template | undefined>();
+  readonly modules = new Map<string | undefined, Instance>();
+  /** The place that an error raised now would be reported at. */
+  template: string | undefined;
+  line = 1;
+  #iterations = 0;
+  #depth = 0;
+  #allocated = 0;
+  #computed = 0;
+  #sliceStart = performance.now();
+
+  constructor(options: RenderOptions) {
+    const limit = (name: keyof Limits): number => options.limits?.[name] ?? DEFAULT_LIMITS[name];
+    this.options = options;
+    this.template = options.name;
+    this.limits = {
+      iterations: limit("iterations"),
+      recursion: limit("recursion"),
+      output: limit("output"),
+      allocation: limit("allocation"),
+      seconds: limit("seconds"),
+    };
+    this.library = createLibrary(options, (value) => this.account(value));
+    for (const [name, make] of GLOBALS) this.globals.set(name, bind(null, make) ?? null);
+    for (const [name, input] of Object.entries(options.variables ?? {})) {
+      if (input !== undefined) this.globals.set(name, () => this.#variable(name, input));
+    }
+  }
+
+  #variable(name: string, input: TemplateInput): Value {
+    const value = fromHost(input, name);
+    const isSalt = name === "salt" && value instanceof Instance;
+    return isSalt ? withMergeFunctions(value, (made) => this.account(made)) : value;
+  }
+
+  /** Counts a loop pass or a call. Returns a promise to yield when it is time for a pause. */
+  step(): Promise<unknown> | undefined {
+    const { iterations } = this.limits;
+    if (++this.#iterations > iterations) exceeded("too many loop passes and calls", iterations);
+    return this.#checkTime() > SLICE_MILLISECONDS ? setImmediate() : undefined;
+  }
+
+  /** Charges for a value that an operation has just made. */
+  account<T extends Value>(value: T): T {
+    this.#checkTime();
+    if (typeof value === "string") this.#allocated += checkCharacters(value.length);
+    else
+      this.#allocated += ITEM_WEIGHT * (value instanceof Dict ? value.size : (itemsOf(value)?.length ?? 0));
+    const { allocation } = this.limits;
+    return this.#allocated > allocation ? exceeded("the template builds too much data", allocation) : value;
+  }
+
+  /** Runs a macro body or another template, then returns to the present place. */
+  *enter<T>(template: string | undefined, task: Task<T>): Task<T> {
+    const pause = this.step();
+    if (pause) yield pause;
+    if (++this.#depth > this.limits.recursion) {
+      exceeded(
+        "macros, includes or imports are nested too deeply; does one call itself?",
+        this.limits.recursion,
+      );
+    }
+    const { template: caller, line } = this;
+    this.template = template;
+    const result = yield* task;
+    this.template = caller;
+    this.line = line;
+    this.#depth--;
+    return result;
+  }
+
+  async drive(task: Task<unknown>): Promise<void> {
+    for (let state = task.next(); !state.done; ) {
+      this.#computed += performance.now() - this.#sliceStart;
+      const result = await this.#unlessAborted(state.value);
+      this.#sliceStart = performance.now();
+      state = task.next(result);
+    }
+  }
+
+  #unlessAborted(promise: Promise<unknown>): Promise<unknown> {
+    const { signal } = this.options;
+    if (!signal) return promise;
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(signal.reason);
+      if (signal.aborted) abort();
+      signal.addEventListener("abort", abort);
+      promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    });
+  }
+
+  #checkTime(): number {
+    const slice = performance.now() - this.#sliceStart;
+    const { seconds } = this.limits;
+    return this.#computed + slice > seconds * 1000
+      ? exceeded("rendering takes too many seconds", seconds)
+      : slice;
+  }
+}

@@ -1,0 +1,59 @@
+"""Renders the templates on stdin with jinja2, set up as Salt does. With "salt", adds Salt's own filters."""
+
+import json
+import sys
+from typing import Any
+
+import jinja2
+import jinja2.sandbox
+
+
+def environment(request: dict[str, Any]) -> jinja2.Environment:
+    result = jinja2.sandbox.SandboxedEnvironment(
+        loader=jinja2.DictLoader(request["files"]),
+        undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=request["trim"],
+        lstrip_blocks=request["trim"],
+        extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
+    )
+    if request["salt"]:
+        import salt.modules.defaults
+        import salt.modules.slsutil
+        import salt.utils.data
+        import salt.utils.dateutils
+        import salt.utils.dictupdate
+        import salt.utils.hashutils
+        import salt.utils.jinja
+        import salt.utils.network
+        import salt.utils.path
+        import salt.utils.yamlencoding
+        from salt.utils.decorators.jinja import JinjaFilter, JinjaTest
+
+        result.add_extension(salt.utils.jinja.SerializerExtension)
+        result.filters.update(JinjaFilter.salt_jinja_filters)
+        result.tests.update(JinjaTest.salt_jinja_tests)
+        modules = {"defaults": salt.modules.defaults, "slsutil": salt.modules.slsutil}
+        functions = {
+            f"{name}.{key}": item for name, module in modules.items() for key, item in vars(module).items()
+        }
+        result.globals["salt"] = modules | functions
+    return result
+
+
+def outcome(env: jinja2.Environment, source: str, variables: str) -> dict[str, str]:
+    try:
+        return {"text": env.from_string(source).render(json.loads(variables))}
+    except Exception as error:
+        return {"error": f"{type(error).__name__}: {error}"}
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    env = environment(request)
+    variables = json.dumps(request["variables"])
+    json.dump([outcome(env, source, variables) for source in request["sources"]], sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

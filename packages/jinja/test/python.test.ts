@@ -1,0 +1,141 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { describeWith, pythonTool } from "@spindrift/lab/needs";
+import fc from "fast-check";
+import { beforeAll, expect, test } from "vitest";
+import { hostObject, isTemplateError, render } from "../src/index.ts";
+import { expressions, files, mistakes, networkCases, saltCases, statements, variables } from "./cases.ts";
+
+type Outcome = { text?: string; error?: string };
+const load = (name: string) => (name in files ? { name, source: files[name] } : undefined);
+
+function compareWith(python: string, sources: string[], { trim = false, salt = false } = {}) {
+  let theirs: Outcome[];
+  beforeAll(() => {
+    const input = JSON.stringify({ sources, files, variables, trim, salt });
+    theirs = JSON.parse(execFileSync(python, [join(import.meta.dirname, "oracle.py")], { input }).toString());
+  }, 120_000);
+  return async (source: string) => {
+    const expected = theirs[sources.indexOf(source)];
+    const ours: Outcome = await render(source, {
+      variables: { ...variables, ...(salt && { salt: hostObject(() => undefined) }) },
+      load,
+      trimBlocks: trim,
+      lstripBlocks: trim,
+    }).then(
+      (text) => ({ text }),
+      (error) => (isTemplateError(error) ? { error: error.message } : Promise.reject(error)),
+    );
+    expect(ours.text, `${source} ${ours.error ?? ""} ${expected.error ?? ""}`).toBe(expected.text);
+    return ours;
+  };
+}
+
+const jinja = pythonTool("jinja");
+const salt = pythonTool("salt3006");
+
+describeWith([jinja], "agrees with jinja2", () => {
+  const agree = compareWith(jinja.path, [...expressions, ...statements, ...mistakes]);
+  test.each([...expressions, ...statements])("renders %j", async (source) => {
+    expect((await agree(source)).error).toBeUndefined();
+  });
+  test.each(mistakes)("refuses %j", async (source) => {
+    expect((await agree(source)).error).toBeDefined();
+  });
+});
+
+describeWith([jinja], "agrees with jinja2 under trim_blocks and lstrip_blocks", () => {
+  test.each(statements.slice(-3))("%j", compareWith(jinja.path, statements, { trim: true }));
+});
+
+describeWith([jinja], "agrees with jinja2 on generated input", () => {
+  const number = fc.oneof(
+    fc.integer({ min: -300, max: 300 }).map(String),
+    fc.integer({ min: -99999, max: 99999 }).map((n) => (n / 1000).toFixed(3)),
+  );
+  const bound = fc.constantFrom("", "0", "1", "2", "-1", "-3", "40", "-40");
+  const oneOf = (words: string) => fc.constantFrom(...words.split(" "));
+  const expression = fc.oneof(
+    fc.tuple(number, oneOf("+ - * / // % < >= =="), number).map(([a, op, b]) => `(${a}) ${op} (${b})`),
+    fc.tuple(oneOf("d 05d .2f +.0f 9.1e g .3g s -6s"), number).map(([spec, n]) => `'%${spec}' % (${n})`),
+    fc.tuple(oneOf("d 07.2f ,.1f ^9 .2 .4g x +"), number).map(([spec, n]) => `'{:${spec}}'.format(${n})`),
+    fc.tuple(number, oneOf("-1 0 1 2")).map(([n, places]) => `(${n}) | round(${places})`),
+    fc.tuple(oneOf("host roles"), bound, bound, bound).map(([of, ...parts]) => `${of}[${parts.join(":")}]`),
+  );
+  const sources = fc.sample(expression, { seed: 1, numRuns: 1500 }).map((one) => `{{ ${one} }}`);
+  const agree = compareWith(jinja.path, sources);
+  test("arithmetic, formats, rounding and slices", async () => {
+    for (const source of sources) await agree(source);
+  });
+});
+
+describeWith([salt], "agrees with Salt's filters and tags", () => {
+  const agree = compareWith(salt.path, saltCases, { salt: true });
+  test.each(saltCases)("%j", async (source) => {
+    const { error } = await agree(source);
+    expect(error !== undefined).toBe(source.includes("regex_search('?')"));
+  });
+});
+
+describeWith([salt], "agrees with Salt's merging functions, on the result and on both arguments", () => {
+  const { dict } = fc.letrec((tie) => ({
+    dict: fc
+      .array(fc.tuple(fc.constantFrom("'a'", "'b'", "1"), tie("item")), { maxLength: 3 })
+      .map((pairs) => `{${pairs.map((pair) => pair.join(": "))} }`),
+    item: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom("1", "2.0", "none", "'x'", "[]", "[1, 2]", "[2, 3, 3]", "[{'a': 1}]"),
+      tie("dict"),
+    ),
+  }));
+  const call = fc.constantFrom(
+    ...["", "merge_lists=true", "merge_lists=false, in_place=false", "convert_none=false"].flatMap((more) => [
+      `salt['defaults.merge'](a, b, ${more})`,
+      `salt.defaults.update(a, b, ${more})`,
+    ]),
+    ...["", "strategy='overwrite'", "merge_lists=true"].flatMap((more) => [
+      `salt.slsutil.merge(a, b, ${more})`,
+      `salt['slsutil.merge_all']([a, b, a], ${more})`,
+    ]),
+    ...["", "false", "true, true"].map((more) => `salt.slsutil.update(a, b, ${more})`),
+    ...["set", "update", "append", "extend"].flatMap((verb) => [
+      `a | ${verb}_dict_key_value('a:b', b)`,
+      `a | ${verb}_dict_key_value('b', b, delimiter='.')`,
+    ]),
+    "salt.defaults.merge(salt.defaults.deepcopy(a), b)",
+  );
+  const argument = fc.oneof({ weight: 12, arbitrary: dict }, { weight: 1, arbitrary: fc.constant("none") });
+  const sources = fc
+    .sample(fc.tuple(argument, argument, call), { seed: 1, numRuns: 1500 })
+    .map(([a, b, merge]) => `{% set a = ${a} %}{% set b = ${b} %}{{ ${merge} }} {{ a }} {{ b }}`);
+  const agree = compareWith(salt.path, sources, { salt: true });
+  test("on generated dicts", async () => {
+    let rendered = 0;
+    for (const source of sources) if ((await agree(source)).text) rendered++;
+    expect(rendered).toBeGreaterThan(1000);
+  });
+});
+
+describeWith([salt], "agrees with Salt's network filters", () => {
+  const agree = compareWith(salt.path, networkCases, { salt: true });
+  test("on good and bad addresses, singly and in lists", async () => {
+    for (const source of networkCases) expect((await agree(source)).error).toBeUndefined();
+  });
+});
+
+test("strftime reads a written date, for which Salt needs timelib", async () => {
+  expect(await render("{{ '2002/12/25' | strftime }} {{ '2024-02-29 00:05' | strftime('%j %T') }}")).toBe(
+    "2002-12-25 060 00:05:00",
+  );
+});
+
+test.each([
+  ["'next week' | strftime", /seconds since 1970/],
+  ["0 | strftime('%Q')", /%Q is not one of/],
+  ["'10.0.0.1' | ipaddr('privat')", /no option named 'privat'.*private/],
+  ["'2001:db8::/64' | network_hosts", /too many items/],
+  ["(['10.0.0.0/16'] * 1000) | network_hosts", /too many items/],
+  ["nowhere | is_ip", /nowhere/],
+])("refuses %s", async (expression, message) => {
+  await expect(render(`{{ ${expression} }}`)).rejects.toThrow(message);
+});
