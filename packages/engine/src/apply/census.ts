@@ -1,0 +1,60 @@
+import type { Listing } from "@spindrift/core";
+import type { Fleet } from "../fleet.ts";
+import type { Session } from "../session.ts";
+
+/** A listing no older than this is trusted to say that a name is still free. */
+const RECENT_MS = 10_000;
+
+/** One provider's listings during an apply, shared by all its creates so that many cost a few. */
+export interface Census {
+  /** From a listing that began after this call. */
+  fresh(name: string): Promise<Listing>;
+  /** From the latest listing, if that is recent. */
+  recent(name: string): Promise<Listing>;
+  /** Puts the name in later listings, so that one of them can serve many creates. */
+  expect(name: string): void;
+  /** Leaves the name out of later listings until it is asked about, and trusts no earlier one about it. */
+  settle(name: string): void;
+}
+
+export function createCensus({ clock }: Session, fleet: Fleet, locations: readonly string[]): Census {
+  const names = new Set<string>();
+  // Apart from `names`, since an earlier attempt may settle a name that a later one has just asked about.
+  const asked = new Set<string>();
+  let latest: { listing: Promise<Listing>; began: number; names: Set<string> } | undefined;
+  let queued: Promise<Listing> | undefined;
+
+  function next(name: string): Promise<Listing> {
+    asked.add(name);
+    queued ??= Promise.allSettled([latest?.listing]).then(() => {
+      queued = undefined;
+      const wanted = new Set([...names, ...asked]);
+      asked.clear();
+      const listing = fleet.list({ locations, names: [...wanted], detail: true });
+      latest = { listing, began: clock.now(), names: wanted };
+      return listing;
+    });
+    return queued;
+  }
+
+  const only = (name: string, { machines, gaps }: Listing): Listing => ({
+    machines: machines.filter((machine) => machine.name === name),
+    gaps,
+  });
+
+  return {
+    fresh: async (name) => only(name, await next(name)),
+    async recent(name) {
+      const covered = latest?.names.has(name) && clock.now() - latest.began < RECENT_MS;
+      // An earlier failure or gap is no reason to fail now: ask again.
+      const [earlier] = await Promise.allSettled([covered ? latest?.listing : undefined]);
+      const listing = earlier.status === "fulfilled" ? earlier.value : undefined;
+      return only(name, listing?.gaps.length === 0 ? listing : await next(name));
+    },
+    expect: (name) => void names.add(name),
+    settle(name) {
+      names.delete(name);
+      latest?.names.delete(name);
+    },
+  };
+}

@@ -1,0 +1,202 @@
+import { DriverError, type JsonObject, type Machine, waitFor } from "@spindrift/core";
+import type { DeployRequest, RecordedMachine } from "../deployer.ts";
+import { isSameMachine, vanished } from "../fleet.ts";
+import { decodeMark, type Mark, markName, type Owner } from "../marks.ts";
+import { isGone } from "../plan/departures.ts";
+import { listed } from "../query.ts";
+import { reachable } from "../reach.ts";
+import { deployContext } from "../session.ts";
+import { type Seen, see, survivor, UNREADABLE_MARK } from "../standing.ts";
+import type { Wanted } from "../wanted.ts";
+import type { Census } from "./census.ts";
+import { destroyTwin } from "./destroy.ts";
+import { abandon, clearFailedLaunch } from "./failure.ts";
+import { launch, requireComplete } from "./launch.ts";
+import { claim, type Holding, hold, isHeldBy } from "./lease.ts";
+import type { Report } from "./outcome.ts";
+import { failure, type Task } from "./task.ts";
+import { findWinningTwin } from "./twins.ts";
+
+/** A deploy may rightly take this long, and its run renews the lease throughout. */
+const OTHER_RUN_TIMEOUT_MS = 2 * 3_600_000;
+/** Each round ends with the machine in another run's hands, or gone. */
+const MAX_ROUNDS = 6;
+
+export interface Creation {
+  readonly wanted: Wanted;
+  readonly stack: string | undefined;
+  readonly owner: Owner;
+  readonly census: Census;
+  readonly allowPartial: boolean;
+  readonly onFailure: "keep" | "destroy";
+  master(): Promise<DeployRequest["master"]>;
+}
+
+/** Ends with one finished machine of the wanted name, whoever made it. Starts from `existing` if given. */
+export async function createMachine(task: Task, creation: Creation, existing?: Machine): Promise<Report> {
+  const { wanted, owner } = creation;
+  const { session, fleet } = task;
+  let known = existing ?? (await findExisting(task, creation));
+
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const mark = markFor(creation, known, session.clock.now());
+    const resumed = known !== undefined;
+    let held: Machine | undefined;
+    if (known) {
+      const seen = await outwaitOtherRun(task, known);
+      if (!seen) known = await findExisting(task, creation, "fresh");
+      else if (seen.standing.kind === "abandoned") held = await claim(task, seen.machine, mark, owner);
+      else if (seen.standing.kind === "unreadable")
+        throw new DriverError("fatal", `${wanted.name}: ${UNREADABLE_MARK}`);
+      else
+        return {
+          status: "unchanged",
+          message: "finished by another run",
+          machine: listed(session, fleet, seen.machine),
+        };
+    } else {
+      task.stage("creating");
+      task.stage("requesting");
+      task.progress("requesting");
+      known = await launch(task, { ...creation, mark }).catch(async (error: unknown) => {
+        if (creation.onFailure === "destroy" && !task.signal.aborted) await clearFailedLaunch(task, creation);
+        throw error;
+      });
+      if (isHeldBy(known, owner)) held = known;
+    }
+    if (!held) continue;
+
+    const result = await finishHeld(task, creation, held, await hold(task, held, mark, owner), resumed);
+    if ("status" in result) return result;
+    known = result.machine;
+  }
+  throw new DriverError("conflict", `${wanted.name} keeps changing hands between runs`, {
+    hint: "Let the other runs end, then run this again.",
+  });
+}
+
+function markFor({ wanted, stack }: Creation, machine: Machine | undefined, now: number): Mark {
+  const decoded = decodeMark(machine?.mark);
+  const earlier = typeof decoded === "object" ? decoded : undefined;
+  return {
+    name: markName(wanted.name),
+    phase: "pending",
+    stack: stack ?? earlier?.stack,
+    protect: wanted.protect ?? earlier?.protect,
+    at: earlier?.at ?? Math.round(now),
+  };
+}
+
+/** The plan may have waited at a prompt, and another run may have been busy since. */
+async function findExisting(
+  { session, fleet }: Task,
+  creation: Creation,
+  age: "recent" | "fresh" = "recent",
+): Promise<Machine | undefined> {
+  const listing = await creation.census[age](creation.wanted.name);
+  const namesakes = (await fleet.confirm(listing.machines)).map((machine) =>
+    see(machine, session.clock.now()),
+  );
+  if (namesakes.length === 0) requireComplete(listing, creation);
+  return (survivor(namesakes) ?? namesakes[0])?.machine;
+}
+
+/** The machine once no live run holds it. Undefined if it is gone. */
+async function outwaitOtherRun(task: Task, machine: Machine): Promise<Seen | undefined> {
+  const { clock } = task.session;
+  let waiting = false;
+  const { seen } = await waitFor(
+    async () => {
+      const current = await task.fleet.reread(machine);
+      const seen = current && see(current, clock.now());
+      if (seen?.standing.kind !== "leased") return { seen };
+      if (!waiting) task.progress("waiting for the run that is creating it");
+      waiting = true;
+      return undefined;
+    },
+    {
+      what: `another run to finish ${machine.name}`,
+      clock,
+      signal: task.signal,
+      timeoutMs: OTHER_RUN_TIMEOUT_MS,
+      intervalMs: 250,
+      maxIntervalMs: 5000,
+    },
+  );
+  return seen;
+}
+
+/** Finishes a machine that this run holds, or removes it and returns the twin to go on with. */
+async function finishHeld(
+  task: Task,
+  creation: Creation,
+  held: Machine,
+  holding: Holding,
+  resumed: boolean,
+): Promise<Report | Seen> {
+  try {
+    const twin = await findWinningTwin(holding.task, creation, held);
+    if (twin) {
+      task.progress("removing a duplicate: another run made the same machine");
+      await holding.drop();
+      // Only an earlier run can have begun to deploy it.
+      await (resumed ? destroyTwin(task, held, creation.owner) : task.fleet.destroy(held, {}));
+      return twin;
+    }
+    const { machine, deployed } = await bringUp(holding.task, creation, held, resumed);
+    const mark = await holding.complete();
+    task.stage("created", machine.id);
+    return { status: "done", machine: listed(task.session, task.fleet, { ...machine, mark }), deployed };
+  } catch (error) {
+    if (task.signal.aborted || holding.isLost()) {
+      await holding.release();
+      throw error;
+    }
+    const fate = await abandon(task, creation, held, holding);
+    const failed = failure(task.session, error);
+    return { ...failed, message: `${failed.message}\n${fate}` };
+  }
+}
+
+async function bringUp(
+  task: Task,
+  { wanted, master }: Creation,
+  held: Machine,
+  resumed: boolean,
+): Promise<{ machine: Machine; deployed: JsonObject | undefined }> {
+  const { session, fleet, signal, progress } = task;
+  const start = wanted.deploy || wanted.power !== "stopped";
+  progress("finishing");
+  let machine = await fleet.finish(held, wanted.spec, start);
+  if (resumed) machine = await catchUp(task, wanted, machine);
+  if (start && machine.state !== "running" && fleet.supports.power)
+    machine = await fleet.power(machine, "start");
+
+  let deployed: JsonObject | undefined;
+  if (wanted.deploy && session.deployer) {
+    progress("deploying");
+    const request = {
+      ...reachable(session, fleet.connection, machine, wanted),
+      master: await master(),
+      isGone: async (other: RecordedMachine) =>
+        other.scope === held.scope && !isSameMachine(held, other) && isGone(fleet, other),
+    };
+    const context = deployContext(session, wanted.name);
+    deployed = session.masker.json(
+      await session.deployer.deploy(context, { ...request, wanted: wanted.config, signal, progress }),
+    );
+    machine = (await fleet.reread(machine)) ?? machine;
+  }
+  if (wanted.power === "stopped" && machine.state !== "stopped") machine = await fleet.power(machine, "stop");
+  return { machine, deployed };
+}
+
+/** The settings may have been mended since an earlier run made the machine, which is not yet in service. */
+async function catchUp({ fleet, progress }: Task, { spec }: Wanted, machine: Machine): Promise<Machine> {
+  const changes = (await fleet.diff(machine, spec)).filter(({ needs }) => needs !== "replace");
+  if (changes.length === 0) return machine;
+  progress(`changing ${changes.map(({ field }) => field).join(", ")}`);
+  const stop = machine.state !== "stopped" && changes.some(({ needs }) => needs === "restart");
+  await fleet.update(stop ? await fleet.power(machine, "stop") : machine, spec, changes);
+  return (await fleet.reread(machine)) ?? vanished(machine);
+}

@@ -1,0 +1,134 @@
+import { DriverError, type JsonObject, type Machine } from "@spindrift/core";
+import { type Connection, connect, quietly } from "../connections.ts";
+import type { Reachable } from "../deployer.ts";
+import { fleetOf } from "../fleet.ts";
+import { groupBy } from "../group.ts";
+import type { Owner } from "../marks.ts";
+import type { PlanOptions, Step } from "../plan/plan.ts";
+import { profileLocations, providerNamed } from "../providers.ts";
+import type { Session } from "../session.ts";
+import { standingOf } from "../standing.ts";
+import { locationsOf, type Wanted } from "../wanted.ts";
+import { type Census, createCensus } from "./census.ts";
+import { type Creation, createMachine } from "./create.ts";
+import { destroyMachine, destroyTwin, discardLeftovers } from "./destroy.ts";
+import { type Report, type StepResult, succeeded } from "./outcome.ts";
+import { conclude, failure, runTask, STOPPED, type Task } from "./task.ts";
+import { updateMachine } from "./update.ts";
+
+/** What holds for every step of an apply. */
+export interface Terms {
+  readonly options: PlanOptions;
+  readonly onFailure?: "keep" | "destroy" | undefined;
+  readonly destroyArgs?: JsonObject | undefined;
+}
+
+/** One go at one step. */
+export interface Attempt extends Terms {
+  /** Whose listener hears of the step. */
+  readonly session: Session;
+  readonly owner: Owner;
+  readonly signal: AbortSignal;
+  /** The map's master, once it is ready for minions. */
+  master(): Promise<Reachable | undefined>;
+}
+
+/** Carries out one step. Whatever goes wrong is that step's result alone. */
+export type Perform = (step: Step, attempt: Attempt) => Promise<StepResult>;
+
+/** One provider's share of an apply. */
+interface Lane {
+  readonly connection: Connection;
+  readonly census: Census;
+}
+
+export function makesMachine({ action }: Step): boolean {
+  return action === "create" || action === "finish" || action === "replace";
+}
+
+/** `coming` are the steps that are known to be ahead, whose creates can then share listings. */
+export function createPerformer(
+  shared: Session,
+  wanted: readonly Wanted[],
+  coming: readonly Step[],
+  lifetime: AbortSignal,
+): Perform {
+  const wantedByName = new Map(wanted.map((one) => [one.name, one]));
+  const wantedAt = groupBy(wanted, ({ config }) => config.provider.id);
+  const comingAt = groupBy(coming.filter(makesMachine), ({ provider }) => provider);
+  const lanes = new Map<string, Promise<Lane>>();
+
+  async function openLane(id: string): Promise<Lane> {
+    const connection = await connect(shared, providerNamed(shared, id));
+    const locations = [
+      ...profileLocations(shared, connection.provider),
+      ...locationsOf(wantedAt.get(id) ?? []),
+    ];
+    const fleet = fleetOf(shared, connection, quietly(connection.log, lifetime));
+    const census = createCensus(shared, fleet, [...new Set(locations)]);
+    for (const { name } of comingAt.get(id) ?? []) census.expect(name);
+    return { connection, census };
+  }
+
+  return async (step, attempt) => {
+    const { session, signal } = attempt;
+    const opening = lanes.get(step.provider) ?? openLane(step.provider);
+    lanes.set(step.provider, opening);
+    // A provider that cannot be connected to fails its own steps, and no others.
+    const [lane] = await Promise.allSettled([opening]);
+    if (lane.status === "rejected") {
+      lanes.delete(step.provider);
+      return conclude(session, step, signal.aborted ? STOPPED : failure(session, lane.reason));
+    }
+    const namesake = wantedByName.get(step.name);
+    // A pruned machine may have the name of one that the map puts elsewhere.
+    const own = namesake?.config.provider.id === step.provider ? namesake : undefined;
+    return runTask(session, lane.value.connection, step, signal, (task) =>
+      carryOut(task, step, own, lane.value, attempt),
+    );
+  };
+}
+
+async function carryOut(
+  task: Task,
+  step: Step,
+  wanted: Wanted | undefined,
+  { connection, census }: Lane,
+  { options, owner, onFailure = "keep", destroyArgs, master }: Attempt,
+): Promise<Report> {
+  const machine = step.machine && { ...step.machine, details: {} };
+  const destruction = { settings: wanted?.values, args: destroyArgs };
+  if (step.action === "discard") return discardLeftovers(task, step.leftovers ?? []);
+  if (machine && step.twin) return destroyTwin(task, machine);
+  if (machine && step.action === "destroy") {
+    const destroyed = await destroyMachine(task, machine, destruction);
+    if (!destroyed) return { status: "unchanged", message: "already gone" };
+    const { kept, details = null } = destroyed;
+    return { status: "done", kept, details: task.session.masker.json(details) };
+  }
+  if (!wanted) throw new DriverError("fatal", `The plan's step for ${step.name} matches nothing in the map`);
+  if (machine && step.action === "update")
+    return updateMachine(task, wanted, { machine, changes: step.changes ?? [] }, options);
+
+  const allowPartial = options.allowPartial === true || connection.limits.allowPartial;
+  const creation: Creation = { wanted, owner, census, stack: options.stack, allowPartial, onFailure, master };
+  try {
+    if (!machine || step.action !== "replace") return await createMachine(task, creation, machine);
+    const destroyed = await destroyMachine(task, machine, destruction);
+    const stack = creation.stack ?? stackOf(machine);
+    const report = await createMachine(task, { ...creation, stack }).catch((error: unknown): Report => {
+      if (task.signal.aborted) throw error;
+      return failure(task.session, error);
+    });
+    const message = succeeded(report)
+      ? report.message
+      : `the old machine (id ${machine.id}) was destroyed, but: ${report.message}`;
+    return { ...report, message, kept: destroyed?.kept };
+  } finally {
+    census.settle(step.name);
+  }
+}
+
+export function stackOf(machine: Omit<Machine, "details">): string | undefined {
+  return standingOf({ ...machine, details: {} }, 0).mark?.stack;
+}

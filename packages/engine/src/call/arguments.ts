@@ -1,0 +1,103 @@
+import {
+  ConfigError,
+  type Diagnostic,
+  describeKeys,
+  type Json,
+  type JsonObject,
+  type Position,
+  suggest,
+  usageError,
+} from "@spindrift/core";
+import type { ZodType } from "zod";
+
+export interface Arguments {
+  readonly positional?: readonly Json[] | undefined;
+  readonly named?: JsonObject | undefined;
+}
+
+export interface Signature<Args = unknown> {
+  readonly args: ZodType<Args>;
+  /** The key that collects the remaining positional arguments. */
+  readonly rest?: string | undefined;
+  /** The user's Python has no schema, and gets the `Arguments` as they were given. */
+  readonly scripted?: true;
+}
+
+export interface BindOptions {
+  /** Where an argument, or with no key the whole call, was written. */
+  place?(key?: string): Position | undefined;
+  warn(diagnostics: readonly Diagnostic[]): void;
+}
+
+/** Gives a function or state its arguments, or throws a `ConfigError` that names each wrong one. */
+export function bind<Args>(
+  name: string,
+  signature: Signature<Args>,
+  given: Arguments,
+  { place, warn }: BindOptions,
+): Args {
+  const { keys, open } = describeKeys(signature.args);
+  const names = keys.map((key) => key.name);
+  const offered = keys.filter(({ retired }) => !retired).map((key) => key.name);
+  const usage = offered.length > 0 ? `It takes ${offered.join(", ")}.` : "It takes no arguments.";
+  const values = byName(name, names, signature.rest, given, usage);
+  const problem = (key: string | undefined, message: string, hint?: string): Diagnostic => ({
+    severity: "error",
+    key,
+    message,
+    hint,
+    at: place?.(key),
+  });
+
+  const errors = [...values.keys()]
+    .filter((key) => !open && !names.includes(key))
+    .map((key) => problem(key, `${name} has no argument "${key}"`, suggest(key, offered) ?? usage));
+  warn(
+    keys
+      .filter((key) => key.retired && (values.get(key.name) ?? null) !== null)
+      .map((key) => ({
+        ...problem(key.name, `"${key.name}" has no effect`, key.retired),
+        severity: "warning",
+      })),
+  );
+
+  // None is Python's way to leave an argument out, unless the schema gives it a meaning.
+  let parsed = signature.args.safeParse(Object.fromEntries(values));
+  const unset = parsed.error?.issues.filter(({ path }) => values.get(String(path[0])) === null) ?? [];
+  for (const { path } of unset) values.delete(String(path[0]));
+  if (unset.length > 0) parsed = signature.args.safeParse(Object.fromEntries(values));
+  if (parsed.success && errors.length === 0) return parsed.data;
+
+  for (const { code, path, message } of parsed.error?.issues ?? []) {
+    if (code === "unrecognized_keys" && path.length === 0) continue;
+    const key = path[0] === undefined ? undefined : String(path[0]);
+    const help = keys.find((each) => each.name === key)?.help;
+    const hint = help && `${key}: ${help.replace(/\.$/, "")}.`;
+    const fault = message.replace(/^Invalid \w+: /, "");
+    if (key === undefined) errors.push(problem(key, `${name}: ${fault}`));
+    else if (values.has(key) || code === "custom")
+      errors.push(problem(key, `${name}: "${path.join(".")}": ${fault}`, hint));
+    else errors.push(problem(key, `${name} needs the argument "${key}"`, hint));
+  }
+  throw new ConfigError(errors);
+}
+
+function byName(
+  name: string,
+  keys: readonly string[],
+  rest: string | undefined,
+  { positional = [], named = {} }: Arguments,
+  usage: string,
+): Map<string, Json> {
+  const slots = rest === undefined ? keys : keys.slice(0, Math.max(0, keys.indexOf(rest)));
+  const values = new Map(slots.slice(0, positional.length).map((key, i) => [key, positional[i] ?? null]));
+  if (positional.length > slots.length) {
+    if (rest === undefined) throw usageError(`${name} was given too many arguments`, usage);
+    values.set(rest, positional.slice(slots.length));
+  }
+  for (const [key, value] of Object.entries(named)) {
+    if (values.has(key)) throw usageError(`${name} was given "${key}" both by position and by name`, usage);
+    values.set(key, value);
+  }
+  return values;
+}

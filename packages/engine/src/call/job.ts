@@ -1,0 +1,247 @@
+import { type Audience, type SaltFiles, traverse } from "@spindrift/config";
+import {
+  type CallRequest,
+  DriverError,
+  type DriverFunction,
+  flag,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  type Operation,
+  suggest,
+  type Target,
+} from "@spindrift/core";
+import { bounded } from "../connections.ts";
+import { describeFailure, failureBehind } from "../modules/failures.ts";
+import type { Changed } from "../modules/generations.ts";
+import type { Session } from "../session.ts";
+import type { SkippedState } from "../states/prepare.ts";
+import { type Arguments, bind, type Signature } from "./arguments.ts";
+import type { Endpoint, Link } from "./endpoint.ts";
+import type { Table } from "./table.ts";
+
+/** A read may take many requests. */
+const REQUESTS_PER_READ = 30;
+/** A backstop only: drivers bound their own waits. */
+const WRITE_TIMEOUT_MS = 6 * 3_600_000;
+/** Functions that call one another. */
+const MAX_DEPTH = 50;
+
+/** One function running on one target. */
+export interface Job extends Operation {
+  readonly session: Session;
+  readonly files: SaltFiles;
+  readonly endpoint: Endpoint;
+  /** The table that the job began with, which it keeps to its end. */
+  readonly table: Table;
+  /** The result feeds a template, and is not for anyone's eyes. */
+  readonly inTemplate?: boolean;
+  /** It was called by something that must change nothing. */
+  readonly readOnly?: boolean;
+  /** How many functions called one another to get here. */
+  readonly depth?: number;
+  /** The reload that this call asked for. */
+  readonly reloaded?: Promise<Changed> | undefined;
+  /** Set for states and the user's functions: whether they only say what they would change. */
+  readonly test?: boolean;
+  readonly stateRun?: StateRun;
+  /** Where a function says that the call has failed, whatever it returns. States have none. */
+  readonly exit?: { failed: boolean } | undefined;
+}
+
+/** A caller's window on a run of states, which is filled in as it goes and so outlives a deadline. */
+export interface StateRun {
+  readonly skipUnsupported: boolean;
+  readonly results: Map<string, JsonObject>;
+  readonly skipped: SkippedState[];
+}
+
+/** A function in a table. */
+export interface Entry<Args = unknown> extends Signature<Args> {
+  readonly doc: string;
+  readonly readOnly: boolean;
+  /** Its result holds a result for each state. */
+  readonly runsStates?: true;
+  /** It shows pillar or settings, where a masked value is no surprise. */
+  readonly showsSettings?: boolean;
+  run(job: Job, args: Args): Promise<Json>;
+}
+
+export function defineEntry<Args>(entry: Entry<Args>): Entry<Args> {
+  return entry;
+}
+
+/** The main file's settings over the master's: Salt's `opts`. */
+export function optsOf({ config }: Session): JsonObject {
+  return { ...config.master.values, ...config.main.values };
+}
+
+/** Calls into a driver with a deadline that holds even if the driver has none. */
+export function callDriver<T>(
+  operation: Operation,
+  link: Link,
+  { doing, readOnly }: { readonly doing: string; readonly readOnly: boolean },
+  call: (operation: Operation) => Promise<T>,
+): Promise<T> {
+  const timeoutMs = readOnly ? link.limits.timeoutMs * REQUESTS_PER_READ : WRITE_TIMEOUT_MS;
+  return bounded(doing, timeoutMs, operation, call);
+}
+
+/** Anything but a plain no counts, since the safe reading of a doubtful value is to write nothing. */
+export function meansTest(value: Json | undefined): boolean {
+  return value !== undefined && value !== null && flag.safeParse(value).data !== false;
+}
+
+export function refuseInTestMode(session: Session, name: string): void {
+  if (!meansTest(optsOf(session).test)) return;
+  throw new DriverError("fatal", `${name} may change things, so it does not run in test mode`, {
+    hint: "Remove `test` from the main or master file.",
+  });
+}
+
+export function inTestMode(job: Job): boolean {
+  return job.test ?? meansTest(optsOf(job.session).test);
+}
+
+/** Salt's convention for a function that reports its own failure. */
+export function saysFailed(result: Json): boolean {
+  return isJsonObject(result) && (result.result === false || result.success === false);
+}
+
+/** Whether a function has failed, by its result or by Salt's `retcode`. */
+export function functionFailed({ exit }: Job, result: Json): boolean {
+  return exit?.failed === true || saysFailed(result);
+}
+
+/** What a driver is told of a job, beside its mode. */
+export interface JobNature<Result> {
+  readonly state?: boolean;
+  hasFailed?(result: Result): boolean;
+}
+
+/** Runs `work` as one of the driver's jobs, or as part of the one that already holds the target. */
+export async function holding<T>(
+  job: Job,
+  work: (job: Job, link: Link) => Promise<T>,
+  about: JobNature<T> = {},
+): Promise<T> {
+  const { endpoint, session, signal, progress } = job;
+  const link = await endpoint.connect();
+  // A state that a function runs is a job within that one, so that the driver knows it for a state.
+  if ((link.held && !about.state) || !link.driver.job) return work(job, link);
+  const test = inTestMode(job) || link.held?.test === true;
+  return link.driver.job(
+    link.client,
+    { signal, progress, test, persistent: session.persistent, ...about },
+    (client) => {
+      const held: Link = { ...link, client, held: { test } };
+      const within: Endpoint = {
+        ...endpoint,
+        connect: async () => held,
+        grains: (key) => endpoint.grains(key, held),
+        pillar: () => endpoint.pillar(held),
+      };
+      return work({ ...job, endpoint: within }, held);
+    },
+  );
+}
+
+/** What a function or a state is given beside its arguments. */
+export function requestOf(
+  job: Job,
+  operation: Operation,
+  readOnly: boolean,
+): Omit<CallRequest<never>, "args"> {
+  const within = { ...job, ...operation, readOnly: readOnly || job.readOnly === true };
+  return {
+    ...operation,
+    target: targetOf(job),
+    call: (name, positional, named) => callWithin(within, name, { positional, named }),
+  };
+}
+
+export function driverEntry(name: string, definition: DriverFunction<unknown>): Entry {
+  const { doc, args, rest, readOnly } = definition;
+  return {
+    doc,
+    args,
+    rest,
+    readOnly,
+    async run(plain, parsed) {
+      // A job in test mode has its commits blocked by the driver, and may stage a change to see its diff.
+      if (!readOnly && !plain.depth) refuseInTestMode(plain.session, name);
+      return holding(
+        plain,
+        async (job, link) => {
+          if (!readOnly && inTestMode(job) && !link.held?.test)
+            throw new DriverError("fatal", `${name} may change things, so it does not run in test mode`);
+          const result = await callDriver(job, link, { doing: name, readOnly }, (operation) =>
+            definition.run(link.client, { ...requestOf(job, operation, readOnly), args: parsed }),
+          );
+          // A function that called this one gets the result, and decides for itself.
+          if (plain.exit && !plain.depth && definition.hasFailed?.(result)) plain.exit.failed = true;
+          return result;
+        },
+        { hasFailed: (result) => functionFailed(plain, result) },
+      );
+    },
+  };
+}
+
+export function argumentsFor(session: Session, name: string, entry: Signature, given: Arguments): unknown {
+  return entry.scripted ? given : bind(name, entry, given, { warn: session.report });
+}
+
+/** Runs one function for a template or another function, with the same table and the same hold on the target. */
+export async function callWithin(job: Job, name: string, given: Arguments): Promise<Json> {
+  const { table, session, depth = 0 } = job;
+  const entry = table.functions.get(name);
+  if (!entry) {
+    const failure = failureBehind(table, name);
+    if (failure) throw new Error(describeFailure(failure));
+    const advice = suggest(name, table.functions.keys()) ?? "`sys.list_functions` lists those there are.";
+    throw new Error(`the Salt function ${name} is not available. ${advice}`);
+  }
+  if (job.readOnly && !entry.readOnly && !entry.scripted)
+    throw new Error(
+      `${name} may change things, so ${job.inTemplate ? "a template" : "a read"} cannot call it`,
+    );
+  if (depth >= MAX_DEPTH) throw new Error(`${name} was called past the limit of ${MAX_DEPTH} nested calls`);
+  job.signal.throwIfAborted();
+  const { stateRun: _outer, ...inner } = job;
+  return (await entry.run({ ...inner, depth: depth + 1 }, argumentsFor(session, name, entry, given))) ?? null;
+}
+
+/** Salt's `config.get`: the target's settings, the main and master files, then pillar. */
+export async function option({ session, endpoint }: Job, path: string): Promise<Json | undefined> {
+  for (const source of [endpoint.settings, optsOf(session)]) {
+    const value = traverse(source, path);
+    if (value !== undefined) return value;
+  }
+  return traverse(await endpoint.pillar(), path);
+}
+
+/** The job's target as templates see it. This is their only way to a function, and it lets only reads by. */
+export function audienceOf(job: Job): Audience {
+  const { id, grains, pillar } = job.endpoint;
+  return {
+    id,
+    grains,
+    pillar,
+    test: job.test,
+    call: (name, positional, named) =>
+      callWithin({ ...job, inTemplate: true, readOnly: true }, name, { positional, named }),
+  };
+}
+
+export function targetOf(job: Job): Target {
+  const { endpoint, files } = job;
+  return {
+    id: endpoint.id,
+    pillar: () => endpoint.pillar(),
+    grains: () => endpoint.grains(),
+    option: (path) => option(job, path),
+    readFile: files.readFile,
+    render: (template, variables, from) => files.render(audienceOf(job), template, variables, from),
+  };
+}

@@ -1,0 +1,78 @@
+import type { Config, MachineConfig } from "@spindrift/config";
+import type {
+  Addresses,
+  Clock,
+  Finding,
+  JsonObject,
+  Logger,
+  Login,
+  Machine,
+  Operation,
+} from "@spindrift/core";
+import type { ZodType } from "zod";
+
+export interface DeployContext {
+  readonly config: Config;
+  readonly log: Logger;
+  readonly clock: Clock;
+  resolvePath(path: string): string;
+  /** Masks a secret from now on. */
+  conceal(secret: string): void;
+  /** Masks known secrets in text that does not pass through `log`, such as a log file. */
+  mask(text: string): string;
+}
+
+/** A machine that exists, and the way to reach it. */
+export interface Reachable {
+  readonly machine: Machine;
+  /** The machine's merged settings, without the provider's own credentials. */
+  readonly settings: JsonObject;
+  /** The driver's defaults. */
+  readonly login: Login;
+  /** One fresh look. Empty lists mean "not yet". */
+  addresses(signal: AbortSignal): Promise<Addresses>;
+}
+
+/** What a deployer keeps of a machine, which is enough to ask its provider about it later. */
+export type RecordedMachine = Pick<Machine, "scope" | "id" | "incarnation" | "name" | "handle" | "mark">;
+
+export interface ForgetRequest {
+  readonly machine: RecordedMachine;
+  /** The id of its provider, whose settings are the best guess where its own are not known. */
+  readonly provider?: string | undefined;
+  readonly settings?: JsonObject | undefined;
+  readonly adopted?: boolean | undefined;
+}
+
+/** A machine whose destroy was begun. */
+export interface Departure {
+  /** The id of the provider that was asked. */
+  readonly provider: string;
+  readonly machine: RecordedMachine;
+}
+
+export interface DeployRequest extends Reachable, Operation {
+  readonly wanted: MachineConfig;
+  /** The map's first `make_master` machine, already deployed, when that is another machine. */
+  readonly master?: Reachable | undefined;
+  /** True only if the other machine was in this one's account, and the provider says that it is gone. */
+  readonly isGone?: ((other: RecordedMachine) => Promise<boolean>) | undefined;
+}
+
+/** The step after a machine is up. `@spindrift/deploy` provides one; the engine imports none. */
+export interface Deployer {
+  /** The machine keys that it reads: a schema like a driver's `spec`, which the engine checks. */
+  readonly settings: ZodType;
+  /** Says at plan time, without touching the network, why a deploy would fail. */
+  check(context: DeployContext, request: { name: string; settings: JsonObject }): Promise<readonly Finding[]>;
+  /** Can be repeated from any point. Returns fields to add to the machine's result. */
+  deploy(context: DeployContext, request: DeployRequest): Promise<JsonObject>;
+  /** Removes what was kept for a destroyed machine. Its settings are known only within a map. */
+  forget(context: DeployContext, request: ForgetRequest): Promise<void>;
+  /** Called before a destroy, so that a later run can `forget` the machine if this one dies first. */
+  noteDeparture?(context: DeployContext, request: ForgetRequest & Departure): Promise<void>;
+  /** Those that were noted and are not yet forgotten. */
+  departures?(context: DeployContext): Promise<readonly Departure[]>;
+  /** Follows a machine that now has another name. */
+  rename(context: DeployContext, request: { machine: Machine; name: string }): Promise<void>;
+}

@@ -1,0 +1,251 @@
+import { type Config, describeConfig } from "@spindrift/config";
+import { type Json, type JsonObject, type PowerAction, usageError } from "@spindrift/core";
+import { type ApplyOptions, applyPlan } from "./apply/apply.ts";
+import type { Outcome } from "./apply/outcome.ts";
+import { type ActionResult, act } from "./call/act.ts";
+import type { Arguments } from "./call/arguments.ts";
+import {
+  type CallOptions,
+  type CallOutcome,
+  call,
+  listTargets,
+  type TargetList,
+  type TargetOptions,
+} from "./call/call.ts";
+import { createCaller, runFunction } from "./call/caller.ts";
+import type { FunctionInfo } from "./call/describe.ts";
+import type { Targeting } from "./call/targets.ts";
+import { type CheckOptions, type CheckReport, check } from "./check.ts";
+import { closeConnections } from "./connections.ts";
+import type { DeployContext, Reachable } from "./deployer.ts";
+import {
+  describeFunctions,
+  type EngineStatus,
+  engineStatus,
+  type SetUpOptions,
+  setUpDriver,
+} from "./devices/service.ts";
+import { type DriverStatus, driverStatuses } from "./drivers.ts";
+import { type Inventory, type InventoryOptions, inventory } from "./inventory.ts";
+import { type DriverManual, describeDriver } from "./manual/manual.ts";
+import type { Changed } from "./modules/generations.ts";
+import { checkPlanOptions, planConverge } from "./plan/converge.ts";
+import { type DestroyOptions, planDestroyMap, planDestroyNames } from "./plan/destroy.ts";
+import type { Plan, PlanOptions } from "./plan/plan.ts";
+import { confirmPlan } from "./plan/saved.ts";
+import { power } from "./power.ts";
+import { type ListedMachine, type QueryOptions, type QueryResult, query } from "./query.ts";
+import { type ReachOptions, reach, show } from "./reach.ts";
+import type { SelectOptions } from "./select.ts";
+import { deployContext, type EngineOptions, openSession, type Session, signalFor } from "./session.ts";
+import { type Follower, followCall, followSteps } from "./sites/follow.ts";
+import type { Dispatcher, Rollout } from "./sites/messages.ts";
+import { rolloutOfCall, rolloutOfPlan, targetsAtSites } from "./sites/rollouts.ts";
+import { openSite, type Site } from "./sites/site.ts";
+import {
+  absolute,
+  prepareWork,
+  readMachines,
+  type Source,
+  type WantedMachines,
+  type Work,
+  wantedMachines,
+} from "./work.ts";
+
+interface Abortable {
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** The reads that come before a change. */
+export interface Planner {
+  /** Compares what is wanted with what exists. Writes nothing. */
+  plan(source: Source, options?: PlanOptions & Abortable): Promise<Plan>;
+  planDestroy(
+    what: Source | { readonly selectors: readonly string[] },
+    options?: DestroyOptions & Abortable,
+  ): Promise<Plan>;
+  /**
+   * Checks a plan that was stored as JSON by planning again, and returns the new plan for `apply`. If the two
+   * differ it rejects with a `DriverError` whose code is `stale-plan`, and which says how.
+   */
+  confirmPlan(saved: unknown, options?: Abortable): Promise<Plan>;
+  /** The targets that `call` would run on. It connects only to read a grain that the target needs. */
+  targets(targeting: Targeting, options?: TargetOptions): Promise<TargetList>;
+}
+
+/** Plans with the answers of each site's workers, and prepares the work that they are to do. */
+export interface RemotePlanner extends Planner {
+  rolloutOfPlan(plan: Plan, options?: Omit<ApplyOptions, "signal">): Promise<Rollout>;
+  /** It rejects as `call` does, and also if an argument holds a secret. */
+  rolloutOfCall(
+    targeting: Targeting,
+    name: string,
+    args?: Arguments,
+    options?: Omit<CallOptions, "onResult">,
+  ): Promise<Rollout>;
+}
+
+/** Both ends of work that runs elsewhere. `@spindrift/temporal` carries it between them. */
+export interface Sites {
+  planner(dispatcher: Dispatcher): RemotePlanner;
+  followSteps(rollout: Rollout): Follower<Outcome>;
+  followCall(rollout: Rollout, options?: Pick<CallOptions, "onResult">): Follower<CallOutcome>;
+  /** Acts as a worker of this site, for one run. */
+  open(name: string): Site;
+}
+
+/**
+ * A configuration directory and its connections. A mistake in the user's files or arguments is thrown as
+ * a `ConfigError` before anything is touched. What goes wrong at a provider comes back as a gap or a result.
+ *
+ * A selector is a machine's name or id, perhaps after `ALIAS:`.
+ */
+export interface Engine extends Planner {
+  /** Holds secrets. */
+  readonly config: Config;
+  readonly sites: Sites;
+  query(options?: QueryOptions): Promise<QueryResult>;
+  /** Rejects unless the selector gives exactly one machine. */
+  show(selector: string, options?: SelectOptions): Promise<ListedMachine>;
+  apply(plan: Plan, options?: ApplyOptions): Promise<Outcome>;
+  power(action: PowerAction, selectors: readonly string[], options?: SelectOptions): Promise<Outcome>;
+  /**
+   * Runs one of a provider's functions, as `salt-cloud -f` does. An unknown function or a wrong argument is
+   * a `ConfigError`. Any other failure is a `DriverError`: of the kind `unsupported` if this driver lacks
+   * the function, or with the code `unreachable`, `driver-missing` or `driver-broken`.
+   */
+  runFunction(provider: string, name: string, kwargs: JsonObject, options?: Abortable): Promise<Json>;
+  /** Runs an action on machines, as `salt-cloud -a` does. There is one result for each distinct selector. */
+  act(
+    action: string,
+    selectors: readonly string[],
+    kwargs: JsonObject,
+    options?: SelectOptions,
+  ): Promise<ActionResult[]>;
+  /**
+   * Runs a function on every target that matches, as `salt` does. It rejects if nothing matches or no driver
+   * has the function. Whatever else goes wrong is one target's result.
+   */
+  call(targeting: Targeting, name: string, args?: Arguments, options?: CallOptions): Promise<CallOutcome>;
+  /** A target's functions and states, by name. It needs no connection. */
+  describeFunctions(target: string): Promise<FunctionInfo[]>;
+  /**
+   * Reads the user's modules again, and in a `persistent` engine the inventory too. If something that works
+   * would stop working, it rejects and changes nothing. Calls in flight keep what they began with.
+   */
+  reload(): Promise<Changed>;
+  /** Loads the inventory and the user's modules, if no call has yet, and says what there is. */
+  status(): Promise<EngineStatus>;
+  /** Installs what a driver needs beside its package, and says what was done. */
+  setUpDriver(name: string, options?: SetUpOptions): Promise<string>;
+  reach(selector: string, options?: ReachOptions): Promise<Reachable>;
+  /** For calling a deployer's own functions with this engine's log and secrets. */
+  deployContext(target?: string): DeployContext;
+  /** The resolved configuration. It loads no driver, and its problems are reported as events. */
+  describe(options?: {
+    readonly map?: string | undefined;
+    readonly showSecrets?: boolean | undefined;
+  }): Promise<JsonObject>;
+  /** The machines that a map or a profile asks for. No provider is contacted. */
+  wanted(source: Source): Promise<WantedMachines>;
+  /** Finds every mistake and unused setting in the files, and tries each provider's login. */
+  check(options?: CheckOptions): Promise<CheckReport>;
+  drivers(): Promise<DriverStatus[]>;
+  /** A driver's settings, functions, states and JSON Schemas. It needs no provider. */
+  describeDriver(name: string): Promise<DriverManual>;
+  /** Every machine with its address and login, for other tools. */
+  inventory(options?: InventoryOptions): Promise<Inventory>;
+  /** Stops whatever is running and closes every connection. */
+  close(): Promise<void>;
+}
+
+/** Reads the configuration. Drivers are imported, and providers connected to, when first needed. */
+export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
+  const session = await openSession(options);
+  const caller = createCaller(session);
+  // Spares rendering a map twice. A plan that was stored and read back is checked against its files again.
+  const workOf = new WeakMap<Plan, Work>();
+
+  function remember(plan: Plan, work: Work): Plan {
+    workOf.set(plan, work);
+    return plan;
+  }
+
+  async function workFor(session: Session, plan: Plan): Promise<Work | undefined> {
+    if (plan.version !== 1)
+      throw usageError(`This plan has version ${plan.version}`, "Upgrade spindrift, or plan again.");
+    if (!plan.source) return undefined;
+    const work = workOf.get(plan) ?? (await prepareWork(session, plan.source, plan.kind));
+    if (work.digest === plan.digest) return work;
+    throw usageError("The configuration has changed since this plan was made", "Plan again.");
+  }
+
+  function planning(session: Session): Omit<Planner, "targets"> {
+    const plan: Planner["plan"] = async (written, { signal, ...options } = {}) => {
+      const source = absolute(written);
+      checkPlanOptions(source, options);
+      const work = await prepareWork(session, source, "apply");
+      return remember(await planConverge(session, work, options, signalFor(session, signal)), work);
+    };
+    return {
+      plan,
+      confirmPlan: (saved, { signal } = {}) =>
+        confirmPlan(saved, session.config.directory, (source, options) =>
+          plan(source, { ...options, signal }),
+        ),
+      async planDestroy(what, { signal, ...options } = {}) {
+        if ("selectors" in what)
+          return planDestroyNames(session, what.selectors, options, signalFor(session, signal));
+        const work = await prepareWork(session, absolute(what), "destroy");
+        return remember(await planDestroyMap(session, work, options, signalFor(session, signal)), work);
+      },
+    };
+  }
+
+  function remotePlanner(dispatcher: Dispatcher): RemotePlanner {
+    const remote = { ...session, dispatcher };
+    return {
+      ...planning(remote),
+      targets: (targeting, options) => targetsAtSites(caller, dispatcher, targeting, options),
+      rolloutOfPlan: async (plan, options = {}) =>
+        rolloutOfPlan(remote, plan, await workFor(remote, plan), options),
+      rolloutOfCall: (...given) => rolloutOfCall(caller, dispatcher, ...given),
+    };
+  }
+
+  return {
+    config: session.config,
+    query: (options) => query(session, options),
+    show: (selector, options) => show(session, selector, options),
+    ...planning(session),
+    sites: {
+      planner: remotePlanner,
+      followSteps: (rollout) => followSteps(session, rollout),
+      followCall: (rollout, options) => followCall(session, rollout, options),
+      open: (name) => openSite(caller, name),
+    },
+    apply: async (plan, options = {}) => applyPlan(session, plan, await workFor(session, plan), options),
+    power: (action, selectors, options) => power(session, action, selectors, options),
+    runFunction: (provider, name, kwargs, options) => runFunction(caller, provider, name, kwargs, options),
+    act: (action, selectors, kwargs, options) => act(caller, action, selectors, kwargs, options),
+    call: (targeting, name, args, options) => call(caller, targeting, name, args, options),
+    targets: (targeting, options) => listTargets(caller, targeting, options),
+    describeFunctions: (target) => describeFunctions(caller, target),
+    reload: () => caller.generations.reload(),
+    status: () => engineStatus(caller),
+    setUpDriver: (name, options) => setUpDriver(session, name, options),
+    reach: (selector, options) => reach(session, selector, options),
+    deployContext: (target) => deployContext(session, target),
+    async describe({ map, showSecrets = false } = {}) {
+      const set = map === undefined ? undefined : await readMachines(session, { map });
+      session.report([...session.config.problems, ...(set?.problems ?? [])]);
+      return describeConfig(session.config, set, { showSecrets });
+    },
+    wanted: (source) => wantedMachines(session, absolute(source)),
+    check: (options) => check(caller, options),
+    drivers: () => driverStatuses(session),
+    describeDriver: (name) => describeDriver(session, name),
+    inventory: (options) => inventory(session, options),
+    close: () => closeConnections(session, caller.links.close),
+  };
+}

@@ -1,0 +1,214 @@
+import {
+  type Addresses,
+  type Change,
+  type Destroyed,
+  DriverError,
+  describeError,
+  type Finding,
+  isDriverError,
+  type Json,
+  type JsonObject,
+  type Leftover,
+  type Listing,
+  type ListRequest,
+  type Machine,
+  type Machines,
+  type Operation,
+  type PowerAction,
+  retry,
+} from "@spindrift/core";
+import * as z from "zod";
+import { bounded, type Connection } from "./connections.ts";
+import type { Session } from "./session.ts";
+
+/** A listing may take many pages, or wait out a clone. */
+const REQUESTS_PER_READ = 30;
+/** A backstop only: drivers bound their own waits, and a full clone of a large disk is slow. */
+const WRITE_TIMEOUT_MS = 6 * 3_600_000;
+const WRITE_ATTEMPTS = 4;
+
+const strings = z.array(z.string());
+const machineRecord = z.object({
+  scope: z.string(),
+  id: z.string().min(1),
+  incarnation: z.string(),
+  name: z.string().min(1),
+  state: z.enum(["running", "stopped", "paused", "pending", "unknown"]),
+  status: z.string(),
+  size: z.string(),
+  image: z.string(),
+  privateIps: strings,
+  publicIps: strings,
+  mark: z.string().optional(),
+  handle: z.custom<Json>().optional(),
+  details: z.custom<JsonObject>((value) => typeof value === "object" && value !== null),
+}) satisfies z.ZodType<Machine>;
+
+export type Scope = Omit<ListRequest, keyof Operation>;
+
+/** A provider's machines as the engine uses them: every call bounded, and every record checked. */
+export interface Fleet {
+  readonly connection: Connection;
+  readonly supports: Machines<unknown, unknown>;
+  list(scope: Scope): Promise<Listing>;
+  /** Undefined if the machine is gone, even when another now holds its id. */
+  reread(machine: Machine): Promise<Machine | undefined>;
+  /** Those that still exist, as they are now. A listing may go on showing a destroyed machine for a while. */
+  confirm(machines: readonly Machine[]): Promise<Machine[]>;
+  check(request: { name: string; spec: unknown; replacing: boolean }): Promise<readonly Finding[]>;
+  diff(machine: Machine, spec: unknown): Promise<readonly Change[]>;
+  addresses(machine: Machine, spec?: unknown): Promise<Addresses>;
+  leftovers(scope: Scope): Promise<readonly Leftover[]>;
+  /** One attempt: whether to repeat a create is the caller's decision. */
+  create(request: { name: string; spec: unknown; mark: string; token: string }): Promise<Machine>;
+  finish(machine: Machine, spec: unknown, start: boolean): Promise<Machine>;
+  mark(machine: Machine, mark: string): Promise<Machine>;
+  power(machine: Machine, action: PowerAction): Promise<Machine>;
+  update(machine: Machine, spec: unknown, changes: readonly Change[]): Promise<void>;
+  /**
+   * Checks the machine's identity before each attempt, then lets `allow` refuse by throwing. Undefined if
+   * the machine was gone before the first.
+   */
+  destroy(
+    machine: Machine,
+    args: JsonObject,
+    allow?: (current: Machine) => unknown,
+  ): Promise<Destroyed | undefined>;
+  discard(leftover: Leftover): Promise<void>;
+}
+
+export function fleetOf(session: Session, connection: Connection, operation: Operation): Fleet {
+  const { driver, client, limits, log } = connection;
+  const unsupported = (what: string): never => {
+    throw new DriverError("unsupported", `The ${driver.name} driver cannot ${what}`);
+  };
+  const machines = driver.machines ?? unsupported("manage machines");
+
+  const read = <T>(doing: string, call: (operation: Operation) => Promise<T>): Promise<T> =>
+    bounded(doing, limits.timeoutMs * REQUESTS_PER_READ, operation, call);
+  const writeOnce = <T>(doing: string, call: (operation: Operation) => Promise<T>): Promise<T> =>
+    bounded(doing, WRITE_TIMEOUT_MS, operation, call);
+  // The contract makes these writes look before they act, so an unknown outcome can be repeated.
+  const write = <T>(doing: string, call: (operation: Operation) => Promise<T>): Promise<T> =>
+    retry(() => writeOnce(doing, call), {
+      clock: session.clock,
+      signal: operation.signal,
+      timeoutMs: WRITE_TIMEOUT_MS,
+      maxAttempts: WRITE_ATTEMPTS,
+      shouldRetry: ({ kind }) => ["passing", "throttled", "outcome-unknown"].includes(kind),
+      onRetry: (error) => log.info(`${doing} will be tried again: ${describeError(error)}`),
+    });
+
+  function checked(record: Machine): Machine {
+    const parsed = machineRecord.safeParse(record);
+    if (parsed.success) return parsed.data;
+    const faults = parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
+    const which = z.object({ id: z.string() }).safeParse(record).data?.id;
+    throw new DriverError(
+      "fatal",
+      `The ${driver.name} driver returned an unreadable record${which ? ` for ${which}` : ""} (${faults.join("; ")})`,
+      { hint: "This is a fault in the driver." },
+    );
+  }
+
+  async function reread(machine: Machine): Promise<Machine | undefined> {
+    const record = await read(`Reading ${machine.name}`, (op) => machines.read(client, { ...op, machine }));
+    const current = record && checked(record);
+    return current && isSameMachine(machine, current) ? current : undefined;
+  }
+
+  return {
+    connection,
+    supports: machines,
+    reread,
+    confirm: async (listed) => (await Promise.all(listed.map(reread))).filter((one) => one !== undefined),
+    async list(scope) {
+      const listing = await read("Listing", (op) => machines.list(client, { ...op, ...scope }));
+      const found = new Map<string, Machine>();
+      const gaps = [...listing.gaps];
+      for (const record of listing.machines) {
+        try {
+          const machine = checked(record);
+          // A record can turn up on two pages, and must not be taken for a namesake of itself.
+          found.set(JSON.stringify([machine.scope, machine.id]), machine);
+        } catch (error) {
+          gaps.push({ reason: describeError(error) });
+        }
+      }
+      return { machines: [...found.values()], gaps };
+    },
+    check: (request) =>
+      read(`Checking ${request.name}`, async (op) => machines.check?.(client, { ...op, ...request }) ?? []),
+    diff: (machine, spec) =>
+      read(
+        `Comparing ${machine.name}`,
+        async (op) => machines.diff?.(client, { ...op, machine, spec }) ?? [],
+      ),
+    addresses: (machine, spec) =>
+      read(`Asking for the addresses of ${machine.name}`, async (op) => {
+        if (machines.addresses) return machines.addresses(client, { ...op, machine, spec });
+        return (await reread(machine)) ?? vanished(machine);
+      }),
+    leftovers: (scope) =>
+      read("Looking for leftovers", async (op) => machines.leftovers?.(client, { ...op, ...scope }) ?? []),
+    create: async (request) =>
+      checked(
+        await writeOnce(`Creating ${request.name}`, (op) => machines.create(client, { ...op, ...request })),
+      ),
+    finish: (machine, spec, start) =>
+      write(`Finishing ${machine.name}`, async (op) =>
+        machines.finish ? checked(await machines.finish(client, { ...op, machine, spec, start })) : machine,
+      ),
+    async mark(machine, mark) {
+      await write(`Marking ${machine.name}`, (op) => machines.mark(client, { ...op, machine, mark }));
+      return { ...machine, mark };
+    },
+    async power(machine, action) {
+      const run = action === "reboot" ? writeOnce : write;
+      return checked(
+        await run(
+          `The ${action} of ${machine.name}`,
+          (op) => machines.power?.(client, { ...op, machine, action }) ?? unsupported(`${action} a machine`),
+        ),
+      );
+    },
+    update: (machine, spec, changes) =>
+      write(
+        `Changing ${machine.name}`,
+        (op) =>
+          machines.update?.(client, { ...op, machine, spec, changes }) ?? unsupported("change a machine"),
+      ),
+    destroy(machine, args, allow) {
+      let sent = false;
+      return write(`Destroying ${machine.name}`, async (op) => {
+        const current = await reread(machine);
+        if (!current) return sent ? {} : undefined;
+        await allow?.(current);
+        sent = true;
+        try {
+          return await machines.destroy(client, { ...op, machine: current, args });
+        } catch (error) {
+          if (isDriverError(error, "not-found") && !(await reread(machine))) return {};
+          throw error;
+        }
+      });
+    },
+    discard: (leftover) =>
+      write(
+        `Discarding ${leftover.kind} ${leftover.id}`,
+        (op) => machines.discard?.(client, { ...op, leftover }) ?? unsupported("discard leftovers"),
+      ),
+  };
+}
+
+type Identity = Pick<Machine, "scope" | "id" | "incarnation">;
+
+export function isSameMachine(a: Identity, b: Identity): boolean {
+  return a.scope === b.scope && a.id === b.id && (a.incarnation === "" || a.incarnation === b.incarnation);
+}
+
+export function vanished(machine: Machine): never {
+  throw new DriverError("not-found", `${machine.name} (id ${machine.id}) no longer exists`, {
+    hint: "Run the command again to work from what is there now.",
+  });
+}

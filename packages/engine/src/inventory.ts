@@ -1,0 +1,219 @@
+import { isIP } from "node:net";
+import type { MachineConfig, Provider } from "@spindrift/config";
+import { type Addresses, flag, integer, type Machine, oneOrMany, text } from "@spindrift/core";
+import pLimit from "p-limit";
+import * as z from "zod";
+import type { Fleet } from "./fleet.ts";
+import { groupBy } from "./group.ts";
+import { stopOnErrors } from "./problems.ts";
+import { brokenProviders, type ProviderGap, requireUsableConfig, survey } from "./query.ts";
+import { type Session, signalFor } from "./session.ts";
+import { parseSettings, withoutNulls } from "./settings.ts";
+import { standingOf } from "./standing.ts";
+import { checkMachine } from "./wanted.ts";
+import { readMachines } from "./work.ts";
+
+/** A machine and how to log in to it. It holds no password. */
+export interface InventoryHost extends Pick<Machine, "name" | "id" | "state"> {
+  /** Unique, and made of letters, digits and `_.-`: the name itself wherever that will do. */
+  readonly alias: string;
+  readonly provider: string;
+  readonly driver: string;
+  readonly profile?: string | undefined;
+  readonly stack?: string | undefined;
+  /** An IP address or a host name. Absent if the machine has none. */
+  readonly address?: string | undefined;
+  readonly port?: number | undefined;
+  readonly user?: string | undefined;
+  readonly sudo?: boolean | undefined;
+  readonly keyFile?: string | undefined;
+  readonly knownHostsFile?: string | undefined;
+  readonly gateway?:
+    | {
+        readonly host: string;
+        readonly port: number;
+        readonly user: string;
+        readonly keyFile?: string | undefined;
+      }
+    | undefined;
+}
+
+export interface Inventory {
+  readonly hosts: readonly InventoryHost[];
+  readonly gaps: readonly ProviderGap[];
+}
+
+export interface InventoryOptions {
+  /** Gives the login settings of the machines that it names. The others have their provider's. */
+  readonly map?: string | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+type Host = Omit<InventoryHost, "alias">;
+
+const isHost = (host: string): boolean =>
+  /^\w[\w.-]*$/.test(host) || (isIP(host) === 6 && !host.includes("%"));
+const GATEWAY = /^(?:\[([\da-f:.]+)\]|(\w[\w.-]*))(?::(\d+))?$/i;
+
+const port = integer.pipe(z.int().min(1).max(65535)).optional();
+const user = text.pipe(z.string().regex(/^\w[\w.@\\-]*$/, "expected a user's name"));
+const side = z.enum(["public_ips", "private_ips", "public", "private"]).optional();
+// OpenSSH's files have no way to write either.
+const path = text
+  .refine((file) => !/\p{Cc}|\$\{/u.test(file), "a control character or ${ cannot be exported")
+  .optional();
+
+/** The deploy keys that other tools have a use for. */
+const loginSettings = z.object({
+  ssh_host: text.refine(isHost, "expected an address or a host name").optional(),
+  ssh_port: port,
+  ssh_username: oneOrMany(user).default([]),
+  ssh_interface: side,
+  bootstrap_interface: side,
+  sudo: flag.optional(),
+  key_filename: path,
+  ssh_keyfile: path,
+  private_key: path,
+  known_hosts_file: path,
+  ssh_gateway: text.refine((host) => !host || GATEWAY.test(host), "expected host or host:port").optional(),
+  ssh_gateway_port: port,
+  ssh_gateway_username: user.default("root"),
+  ssh_gateway_private_key: path,
+});
+
+export async function inventory(session: Session, options: InventoryOptions = {}): Promise<Inventory> {
+  requireUsableConfig(session);
+  const signal = signalFor(session, options.signal);
+  const set = options.map === undefined ? undefined : await readMachines(session, { map: options.map });
+  stopOnErrors(session.masker, set?.problems ?? []);
+  session.report(set?.problems ?? []);
+  const mapped = groupBy(set?.machines ?? [], ({ provider }) => provider.id);
+
+  async function hostsOn(
+    provider: Provider,
+  ): Promise<{ found: [string, Host][]; gaps: readonly ProviderGap[] }> {
+    const written = mapped.get(provider.id) ?? [];
+    const locations = written
+      .map(({ settings }) => settings.values.location)
+      .filter((one) => typeof one === "string");
+    const { fleet, machines, gaps } = await survey(
+      session,
+      provider,
+      { locations, detail: true },
+      signal,
+      "error",
+    );
+    if (!fleet) return { found: [], gaps };
+    const byName = new Map(written.map((one) => [one.name, one]));
+    const { driver, limits } = fleet.connection;
+    const found = await pLimit(limits.concurrency).map(
+      machines,
+      async (machine): Promise<[string, Host]> => [
+        JSON.stringify([driver.name, machine.scope, machine.id]),
+        await hostOf(session, fleet, machine, byName.get(machine.name), signal),
+      ],
+    );
+    return { found, gaps };
+  }
+
+  const answers = await Promise.all([...session.config.providers.values()].map(hostsOn));
+  // Aliases of one account list the same machines. The alias that the map names has the settings.
+  const hosts = [
+    ...groupBy(
+      answers.flatMap(({ found }) => found),
+      ([identity]) => identity,
+    ).values(),
+  ].flatMap((same) => (same.find(([, host]) => host.profile !== undefined) ?? same[0])?.[1] ?? []);
+  return {
+    hosts: withAliases(hosts),
+    gaps: [...brokenProviders(session), ...answers.flatMap(({ gaps }) => gaps)],
+  };
+}
+
+async function hostOf(
+  session: Session,
+  fleet: Fleet,
+  machine: Machine,
+  written: MachineConfig | undefined,
+  signal: AbortSignal,
+): Promise<Host> {
+  const { connection } = fleet;
+  const { provider } = connection;
+  const settings = written?.settings ?? provider.settings;
+  const values = { ...withoutNulls(session.config.main.values), ...withoutNulls(settings.values) };
+  const owner = written ? `profile "${written.profile}"` : `provider "${provider.id}"`;
+  const parsed = parseSettings(loginSettings, settings, { owner, at: provider.at, values });
+  stopOnErrors(session.masker, parsed.diagnostics);
+  const login = parsed.value ?? loginSettings.parse({});
+  // Settings that would stop a create do not stand in the way of a login.
+  const spec = written && (await checkMachine(session, written, connection, [])).spec;
+  const defaults = (spec !== undefined && connection.driver.machines?.login?.(spec)) || {};
+
+  const chosen = login.ssh_interface ?? login.bootstrap_interface ?? defaults.interface ?? "any";
+  const pick = ({ publicIps, privateIps }: Addresses): string | undefined =>
+    [
+      ...(chosen.startsWith("private") ? [] : publicIps),
+      ...(chosen.startsWith("public") ? [] : privateIps),
+    ].find(isHost);
+  let address = login.ssh_host ?? pick(machine);
+  try {
+    if (address === undefined && machine.state === "running")
+      address = pick(await fleet.addresses(machine, spec));
+  } catch (error) {
+    signal.throwIfAborted();
+    connection.log.warn(`The addresses of ${machine.name} are unknown: ${session.explain(error)}`);
+  }
+
+  const file = (path: string | undefined): string | undefined =>
+    path ? session.resolvePath(path) : undefined;
+  const keyFile = file(login.key_filename || login.ssh_keyfile || login.private_key);
+  const user = login.ssh_username[0] ?? defaults.usernames?.[0] ?? (written && "root");
+  const [, bracketed, plain, gatewayPort] = GATEWAY.exec(login.ssh_gateway ?? "") ?? [];
+  const gateway = bracketed ?? plain;
+  return {
+    name: machine.name,
+    id: machine.id,
+    state: machine.state,
+    provider: provider.id,
+    driver: provider.driver,
+    profile: written?.profile,
+    stack: standingOf(machine, 0).mark?.stack,
+    address,
+    port: login.ssh_port,
+    user,
+    sudo: login.sudo ?? (user === undefined ? undefined : user !== "root"),
+    keyFile,
+    knownHostsFile: file(login.known_hosts_file),
+    gateway:
+      gateway === undefined
+        ? undefined
+        : {
+            host: gateway,
+            port: login.ssh_gateway_port ?? Number(gatewayPort ?? 22),
+            user: login.ssh_gateway_username,
+            keyFile: file(login.ssh_gateway_private_key) ?? keyFile,
+          },
+  };
+}
+
+/** Names that mean something else to Ansible or ssh. */
+const RESERVED: readonly string[] = ["all", "ungrouped", "localhost"];
+
+/** A name that is plain and unique is its own alias, and no other machine's alias can take it. */
+function withAliases(hosts: readonly Host[]): InventoryHost[] {
+  const plain = (name: string): string => name.replace(/[^\w.-]|^[.-]/gu, "_") || "_";
+  const namesakes = groupBy(hosts, ({ name }) => name.toLowerCase());
+  const keepsName = ({ name }: Host): boolean =>
+    plain(name) === name && !RESERVED.includes(name) && namesakes.get(name.toLowerCase())?.length === 1;
+  const taken = new Set(hosts.filter(keepsName).map(({ name }) => name.toLowerCase()));
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return hosts
+    .toSorted((a, b) => compare(a.name, b.name) || compare(a.provider, b.provider) || compare(a.id, b.id))
+    .map((host) => {
+      if (keepsName(host)) return { alias: host.name, ...host };
+      let alias = plain(`${host.name}-${host.provider}-${host.id}`);
+      while (taken.has(alias.toLowerCase())) alias += "_";
+      taken.add(alias.toLowerCase());
+      return { alias, ...host };
+    });
+}

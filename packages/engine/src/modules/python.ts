@@ -1,0 +1,108 @@
+import type { UserModule } from "@spindrift/config";
+import type { Driver, Json, LoadedModules, ModuleEntry, ModuleRequest } from "@spindrift/core";
+import * as z from "zod";
+import type { Arguments } from "../call/arguments.ts";
+import {
+  callDriver,
+  callWithin,
+  type Entry,
+  functionFailed,
+  holding,
+  inTestMode,
+  type Job,
+  type JobNature,
+  meansTest,
+  targetOf,
+} from "../call/job.ts";
+import type { ScriptedState } from "../call/table.ts";
+import { bounded, driverContext, quietly } from "../connections.ts";
+import type { Session } from "../session.ts";
+import { ignoredHookWarnings } from "./hooks.ts";
+
+const LOAD_TIMEOUT_MS = 120_000;
+const anyArguments = z.looseObject({});
+
+export function loadPython(
+  session: Session,
+  driver: Driver,
+  modules: readonly UserModule[],
+): Promise<LoadedModules<unknown> | undefined> {
+  const log = session.logger(driver.name);
+  const context = driverContext(session, driver, log);
+  const sources = modules.map(({ kind, path, text }) => ({ kind, path, text }));
+  return bounded("Loading modules", LOAD_TIMEOUT_MS, quietly(log, context.signal), async (operation) =>
+    driver.loadModules?.({ ...operation, context, sources }),
+  );
+}
+
+export function moduleRequest(job: Job, { positional = [], named = {} }: Arguments): ModuleRequest {
+  return {
+    signal: job.signal,
+    progress: job.progress,
+    args: positional,
+    kwargs: named,
+    target: targetOf(job),
+    test: inTestMode(job),
+    functionNames: [...job.table.functions.keys()],
+    call: (name, positional, named) => callWithin(job, name, { positional, named }),
+    fail() {
+      if (job.exit) job.exit.failed = true;
+    },
+  };
+}
+
+function runEntry<Result>(
+  plain: Job,
+  doing: string,
+  entry: ModuleEntry<unknown, Result>,
+  given: Arguments,
+  about: JobNature<Result>,
+): Promise<Result> {
+  plain.session.report(ignoredHookWarnings(entry));
+  return holding(
+    plain,
+    (job, link) =>
+      callDriver(job, link, { doing, readOnly: false }, (operation) =>
+        entry.run(link.client, moduleRequest({ ...job, ...operation }, given)),
+      ),
+    about,
+  );
+}
+
+/** Nothing says whether the user's function writes. So where writes are barred it runs, and cannot commit. */
+export function pythonFunction(name: string, entry: ModuleEntry<unknown, Json>): Entry<Arguments> {
+  return {
+    doc: entry.doc,
+    args: anyArguments,
+    readOnly: false,
+    scripted: true,
+    run(job, given) {
+      const test = inTestMode(job) || job.readOnly === true || meansTest(given.named?.test);
+      return runEntry({ ...job, test }, name, entry, given, {
+        hasFailed: (result) => functionFailed(job, result),
+      });
+    },
+  };
+}
+
+export function pythonState(fun: string, entry: LoadedModules<unknown>["states"][string]): ScriptedState {
+  return {
+    doc: entry.doc,
+    args: anyArguments,
+    async run(job, named) {
+      const { comment, changes, failed, pending, skipWatch } = await runEntry(
+        job,
+        fun,
+        entry,
+        { named },
+        { state: true, hasFailed: (report) => report.failed === true },
+      );
+      return {
+        changes,
+        result: failed ? false : pending ? null : true,
+        comment,
+        ...(skipWatch && { skip_watch: true }),
+      };
+    },
+  };
+}

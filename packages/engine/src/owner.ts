@@ -1,0 +1,35 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { hasErrorCode } from "@spindrift/core";
+import { digest, type Lease, type Owner } from "./marks.ts";
+
+export function newOwner(): Owner {
+  return { run: randomBytes(4).toString("hex"), host: thisHost(), pid: process.pid };
+}
+
+/** Containers can share a host name, and a process id means something only in one boot and namespace. */
+function thisHost(): string {
+  const boot = "/proc/sys/kernel/random/boot_id";
+  const namespace = "/proc/self/ns/pid";
+  const linux = existsSync(boot) && existsSync(namespace);
+  return digest(linux ? `${readFileSync(boot, "utf8")}${readlinkSync(namespace)}` : hostname());
+}
+
+export function isLive(lease: Lease | undefined, now: number): boolean {
+  if (!lease || lease.until * 1000 <= now) return false;
+  return lease.host !== thisHost() || isRunning(lease.pid);
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    // A killed process that nobody has reaped still takes signals.
+    const stat = `/proc/${pid}/stat`;
+    return !(existsSync(stat) && /\) Z /.test(readFileSync(stat, "utf8")));
+  } catch (error) {
+    if (hasErrorCode(error, "ESRCH", "ENOENT")) return false;
+    if (hasErrorCode(error, "EPERM", "EACCES")) return true;
+    throw error;
+  }
+}

@@ -1,0 +1,48 @@
+import type { Change } from "@spindrift/core";
+import type { Seen } from "../standing.ts";
+import type { Wanted } from "../wanted.ts";
+import type { PlannedChange, PlanOptions } from "./plan.ts";
+import { providerProtects } from "./removals.ts";
+import type { ProviderView } from "./world.ts";
+
+/** Whether the machine may be changed only after `adopt`. */
+export function isForeign({ standing }: Seen, { stack }: PlanOptions): boolean {
+  const own = standing.mark?.stack;
+  return standing.kind === "unmarked" || (own !== undefined && stack !== undefined && own !== stack);
+}
+
+/** The state to bring the machine to: the declared one, or running if a restart was cut short. */
+export function wantedPower(wanted: Wanted, { standing }: Seen): "running" | "stopped" | undefined {
+  return wanted.power ?? (standing.mark?.restart ? "running" : undefined);
+}
+
+/** The driver's differences and the engine's own, each with the flag that it still waits for. */
+export function plannedChanges(
+  wanted: Wanted,
+  view: ProviderView,
+  seen: Seen,
+  differences: readonly Change[],
+  options: PlanOptions,
+): PlannedChange[] {
+  const { machine, standing } = seen;
+  const power = wantedPower(wanted, seen);
+  const changes = [...differences];
+  if (power && machine.state !== power) changes.push({ field: "power", from: machine.state, to: power });
+  else if (standing.mark?.restart) changes.push({ field: "mark", from: "restarting", to: "done" });
+  const protect = standing.protect || (wanted.protect === false && providerProtects(view, standing));
+  if (wanted.protect !== undefined && wanted.protect !== protect) {
+    changes.push({ field: "protect", from: protect, to: wanted.protect });
+  }
+  if (options.stack !== undefined && options.stack !== standing.mark?.stack) {
+    changes.push({ field: "stack", from: standing.mark?.stack ?? null, to: options.stack });
+  }
+  if (options.adopt && standing.kind === "unmarked") changes.push({ field: "mark", from: null, to: "done" });
+
+  const mayStop =
+    options.restart || machine.state === "stopped" || power === "stopped" || standing.mark?.restart;
+  return changes.map((change): PlannedChange => {
+    if (isForeign(seen, options) && !options.adopt) return { ...change, waitsFor: "adopt" };
+    if (change.needs === "replace") return { ...change, waitsFor: "replace" };
+    return change.needs === "restart" && !mayStop ? { ...change, waitsFor: "restart" } : change;
+  });
+}

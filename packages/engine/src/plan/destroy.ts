@@ -1,0 +1,149 @@
+import { groupBy } from "../group.ts";
+import { ambiguity, type Selected, searchFor, whyNotOne } from "../select.ts";
+import type { Session } from "../session.ts";
+import { survivor } from "../standing.ts";
+import type { Wanted } from "../wanted.ts";
+import type { Work } from "../work.ts";
+import { observe, questionsAbout } from "./observe.ts";
+import type { Plan, PlanOptions, Step } from "./plan.ts";
+import {
+  destroyRefusal,
+  destroyStep,
+  discardSteps,
+  gapRefusal,
+  withoutRepeatedDiscards,
+} from "./removals.ts";
+import type { ProviderView, Sighting } from "./world.ts";
+
+export interface DestroyOptions extends Pick<PlanOptions, "allowPartial"> {
+  /** Look for names only on these providers. */
+  readonly providers?: readonly string[] | undefined;
+}
+
+/** Destroys a map's machines, each before those that it requires. */
+export async function planDestroyMap(
+  session: Session,
+  work: Work,
+  { allowPartial }: DestroyOptions,
+  signal: AbortSignal,
+): Promise<Plan> {
+  const options = { allowPartial };
+  const questions = questionsAbout(session, work, { removing: true });
+  const { providers: views, verdicts } = (await observe(session, questions, work, signal)).world;
+  const steps = work.wanted.flatMap((one) => {
+    const view = views.get(one.config.provider.id);
+    const doubt = verdicts.get(one.name)?.refusal;
+    return view
+      ? destroyWanted(one, view, options, doubt).map((step) => ({ ...step, profile: one.config.profile }))
+      : [];
+  });
+
+  const stepsByName = groupBy(steps, ({ name }) => name);
+  const edges = work.wanted.flatMap(({ name, config }) =>
+    config.requires.map((required) => ({ name, required })),
+  );
+  const dependants = groupBy(edges, ({ required }) => required);
+  const keysAfter = (step: Step): string[] =>
+    (dependants.get(step.name) ?? [])
+      .flatMap(({ name }) => stepsByName.get(name) ?? [])
+      .map(({ key }) => key);
+
+  return {
+    version: 1,
+    kind: "destroy",
+    configDir: session.config.directory,
+    source: work.source,
+    digest: work.digest,
+    options,
+    steps: steps.map((step) => ({ ...step, after: keysAfter(step) })),
+    gaps: [...views.values()].flatMap((view) =>
+      view.gaps.map((gap) => ({ ...gap, tolerated: gapRefusal(view, options) === undefined })),
+    ),
+    warnings: work.warnings,
+  };
+}
+
+function destroyWanted(
+  { name, protect }: Wanted,
+  view: ProviderView,
+  options: PlanOptions,
+  doubt: string | undefined,
+): Step[] {
+  const namesakes = view.byName.get(name) ?? [];
+  const base = { key: name, name, provider: view.id, driver: view.driver, after: [] };
+  if (namesakes.length === 0) {
+    const refusal = gapRefusal(view, options);
+    const discards = discardSteps(view, name);
+    if (discards.length > 0) return discards;
+    return [{ ...base, action: refusal ? "blocked" : "none", reason: refusal ?? "does not exist" }];
+  }
+  if (!survivor(namesakes)) {
+    const choices = namesakes.map(({ machine }) => `${view.id}:${machine.id}`);
+    return [{ ...base, action: "blocked", reason: ambiguity(choices) }];
+  }
+  const steps = namesakes.map((seen) =>
+    destroyStep(view, seen, destroyRefusal(view, seen, protect, options) ?? doubt),
+  );
+  return steps.some(({ action }) => action === "blocked")
+    ? steps
+    : [...discardSteps(view, name, { leaving: true }), ...steps];
+}
+
+export async function planDestroyNames(
+  session: Session,
+  selectors: readonly string[],
+  { allowPartial, providers }: DestroyOptions,
+  signal: AbortSignal,
+): Promise<Plan> {
+  const options = { allowPartial };
+  const search = searchFor(session, selectors, providers);
+  const questions = search.providers.map(({ id }) => ({ provider: id, names: search.names, removing: true }));
+  const { providers: views } = (await observe(session, questions, undefined, signal)).world;
+  const selected = search.among(
+    [...views.values()].flatMap(({ byName }) => [...byName.values()].flat()),
+    [...views.values()].flatMap(({ gaps }) => gaps),
+  );
+  // A name and an id may select the same machine, perhaps through two aliases.
+  const distinct = groupBy(selected, ({ selector, matches: [match, ...others] }) =>
+    match && others.length === 0 ? match.identity : selector,
+  );
+  const steps = [...distinct.values()].flatMap(([one]) => (one ? destroySelected(one, views, options) : []));
+  const gaps = new Set(selected.flatMap((one) => one.gaps));
+  return {
+    version: 1,
+    kind: "destroy",
+    configDir: session.config.directory,
+    options,
+    steps: withoutRepeatedDiscards(steps),
+    // Each step that a gap puts in doubt is blocked, so the gaps themselves only inform.
+    gaps: [...gaps].map((gap) => ({ ...gap, tolerated: true })),
+    warnings: [],
+  };
+}
+
+function destroySelected(
+  selected: Selected<Sighting>,
+  views: ReadonlyMap<string, ProviderView>,
+  options: PlanOptions,
+): Step[] {
+  const { selector, name, matches, gaps, providers, doubt } = selected;
+  const nowhere = { key: selector, name, provider: "", driver: "", after: [] };
+  const [seen, ...others] = matches;
+  if (!seen && gaps.length === 0) {
+    const discards = providers.flatMap(({ id }) => {
+      const view = views.get(id);
+      return view ? discardSteps(view, name) : [];
+    });
+    if (discards.length > 0) return discards;
+    if (!doubt) return [{ ...nowhere, action: "none", reason: "does not exist" }];
+  }
+  const view = seen && views.get(seen.provider);
+  if (!view || !seen || others.length > 0)
+    return [{ ...nowhere, action: "blocked", reason: whyNotOne(selected) }];
+  const refusal = destroyRefusal(view, seen, undefined, options);
+  const leaving = !refusal && view.byName.get(seen.machine.name)?.length === 1;
+  return [
+    ...(leaving ? discardSteps(view, seen.machine.name, { leaving }) : []),
+    destroyStep(view, seen, refusal),
+  ];
+}

@@ -1,0 +1,130 @@
+import { isPending, survivor, UNREADABLE_MARK } from "../standing.ts";
+import type { Wanted } from "../wanted.ts";
+import { isForeign, plannedChanges } from "./changes.ts";
+import { type PlanOptions, type Step, withoutDetails } from "./plan.ts";
+import { withPruning } from "./prune.ts";
+import { destroyRefusal, destroyStep, discardSteps, gapRefusal } from "./removals.ts";
+import type { ProviderView, Sighting, World } from "./world.ts";
+
+type Decision = Pick<Step, "action"> & Partial<Step>;
+
+const blocked = (reason: string): Decision => ({ action: "blocked", reason });
+
+/** The steps that bring the world to what is wanted. A pure function. */
+export function planSteps(
+  { wanted, master }: { readonly wanted: readonly Wanted[]; readonly master: string | undefined },
+  world: World,
+  options: PlanOptions,
+): Step[] {
+  const byName = new Map(wanted.map((one) => [one.name, one]));
+  const beforeMaster = requirementsOf(master, byName);
+
+  const steps = wanted.flatMap((one): Step[] => {
+    const { provider, profile, requires } = one.config;
+    const view = world.providers.get(provider.id);
+    if (!view) throw new Error(`Provider "${provider.id}" was not observed`);
+    const namesakes = view.byName.get(one.name) ?? [];
+    const decision = decide(one, view, world, options);
+    const clearing =
+      decision.action === "blocked"
+        ? []
+        : [
+            ...twinSteps(view, namesakes, options),
+            ...discardSteps(view, one.name, { leaving: decision.action === "replace" }),
+          ];
+    const needsMaster = master !== undefined && one.deploy && !beforeMaster.has(one.name);
+    const required = [...new Set([...requires, ...(needsMaster ? [master] : [])])].filter((name) =>
+      byName.has(name),
+    );
+    const after = [...required, ...clearing.map(({ key }) => key)];
+    const step = {
+      key: one.name,
+      name: one.name,
+      provider: provider.id,
+      driver: provider.driver,
+      profile,
+      after,
+    };
+    return [...clearing, { ...step, ...decision }];
+  });
+  return options.prune && wanted.length > 0 ? withPruning(steps, world, options) : steps;
+}
+
+/** A machine and all that it requires, however indirectly. */
+function requirementsOf(name: string | undefined, byName: ReadonlyMap<string, Wanted>): Set<string> {
+  const names = new Set(name === undefined ? [] : [name]);
+  for (const each of names)
+    for (const required of byName.get(each)?.config.requires ?? []) names.add(required);
+  return names;
+}
+
+function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanOptions): Decision {
+  const { changes = [], refusal } = world.verdicts.get(wanted.name) ?? {};
+  const namesakes = view.byName.get(wanted.name) ?? [];
+  const fresh = { settings: wanted.shown, deploy: wanted.deploy };
+
+  if (namesakes.length === 0) {
+    const elsewhere = findElsewhere(wanted.name, world);
+    if (elsewhere && options.searchAll) return { action: "none", ...elsewhere };
+    const why = refusal ?? gapRefusal(view, options);
+    const reason = elsewhere
+      ? `another machine on "${elsewhere.provider}" has the same name`
+      : options.replace?.includes(wanted.name)
+        ? "none was found to replace. One in a location that nothing names any more is not seen, and stays"
+        : undefined;
+    return why ? blocked(why) : { action: "create", reason, ...fresh };
+  }
+
+  const seen = survivor(namesakes);
+  if (!seen) {
+    const choices = namesakes.map(({ machine }) => `${view.id}:${machine.id}`).join(", ");
+    return blocked(
+      `the name matches ${namesakes.length} machines (${choices}). Rename or destroy all but one`,
+    );
+  }
+  const machine = withoutDetails(seen.machine);
+  const why = refusal ?? (seen.standing.kind === "unreadable" ? UNREADABLE_MARK : undefined);
+  if (why) return { ...blocked(why), machine };
+
+  const foreign = isForeign(seen, options) && !options.adopt;
+  const adoptFirst = seen.standing.mark
+    ? `it belongs to stack "${seen.standing.mark.stack}". Take it over with --adopt`
+    : "spindrift did not make it. Take charge of it with --adopt";
+  if (options.replace?.includes(wanted.name)) {
+    const why = foreign ? adoptFirst : destroyRefusal(view, seen, wanted.protect, options);
+    return why ? { ...blocked(why), machine } : { action: "replace", machine, changes, ...fresh };
+  }
+  if (isPending(seen)) {
+    if (foreign) return { ...blocked(adoptFirst), machine };
+    const reason =
+      seen.standing.kind === "leased" ? "another run is at work on it" : "an earlier run left it unfinished";
+    return { action: "finish", machine, reason, deploy: wanted.deploy };
+  }
+
+  const planned = options.createOnly ? [] : plannedChanges(wanted, view, seen, changes, options);
+  if (planned.length === 0) return { action: "none", machine };
+  return { action: planned.some(({ waitsFor }) => !waitsFor) ? "update" : "hold", machine, changes: planned };
+}
+
+function findElsewhere(
+  name: string,
+  world: World,
+): Pick<Step, "provider" | "driver" | "machine"> | undefined {
+  for (const view of world.providers.values()) {
+    const [seen] = view.byName.get(name) ?? [];
+    if (seen) return { provider: view.id, driver: view.driver, machine: withoutDetails(seen.machine) };
+  }
+  return undefined;
+}
+
+/** A live run removes its own twin. One whose run died is ours to remove. */
+function twinSteps(view: ProviderView, namesakes: readonly Sighting[], options: PlanOptions): Step[] {
+  const kept = survivor(namesakes);
+  return namesakes
+    .filter((seen) => seen !== kept && seen.standing.kind === "abandoned")
+    .map((seen) => {
+      const refusal = gapRefusal(view, options);
+      const reason = refusal ?? `an unfinished duplicate of id ${kept?.machine.id}`;
+      return { ...destroyStep(view, seen, refusal), reason, twin: true };
+    });
+}

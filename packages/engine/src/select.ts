@@ -1,0 +1,142 @@
+import type { Provider } from "@spindrift/config";
+import { type Machine, suggest } from "@spindrift/core";
+import type { Fleet } from "./fleet.ts";
+import { findProvider, providerNamed } from "./providers.ts";
+import { brokenProviders, type ProviderGap, requireUsableConfig, type Survey, survey } from "./query.ts";
+import type { Session } from "./session.ts";
+
+export interface SelectOptions {
+  /** Look only at these providers. */
+  readonly providers?: readonly string[] | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** A machine that a selector may mean. */
+export interface Candidate {
+  readonly provider: string;
+  /** Equal for one machine seen through two aliases. */
+  readonly identity: string;
+  readonly machine: Machine;
+}
+
+export interface Match extends Candidate {
+  readonly fleet: Fleet;
+}
+
+export interface Selected<Found extends Candidate = Match> {
+  /** What the user typed: `NAME` or `ID`, perhaps after `ALIAS:`. */
+  readonly selector: string;
+  /** The same, without the alias. */
+  readonly name: string;
+  /** Where it was looked for. */
+  readonly providers: readonly Provider[];
+  /** Each machine once, however many aliases can see it. */
+  readonly matches: readonly Found[];
+  /** Gaps in which a match may be hiding. */
+  readonly gaps: readonly ProviderGap[];
+  /** Why finding nothing would more likely be a slip than an absent machine. */
+  readonly doubt?: string | undefined;
+}
+
+export function identityOf({ connection }: Fleet, { scope, id }: Machine): string {
+  return JSON.stringify([connection.driver.name, scope, id]);
+}
+
+/** Where selectors send the search, and how to read what it finds. */
+export interface Search {
+  readonly providers: readonly Provider[];
+  readonly names: readonly string[];
+  among<Found extends Candidate>(found: readonly Found[], gaps: readonly ProviderGap[]): Selected<Found>[];
+}
+
+/** Some providers allow any character in a name, so these count only once nothing has matched. */
+function doubtAbout({ config }: Session, alias: string | undefined, name: string): string | undefined {
+  const { providers, directory } = config;
+  if (providers.size === 0) return `there are no providers in ${directory}. Choose another with -c`;
+  if (alias) {
+    const hint = suggest(alias, providers.keys()) ?? "`spindrift config` shows the providers";
+    return `no such machine, and no provider "${alias}". ${hint}`;
+  }
+  return /[*?[,]/.test(name)
+    ? "no such machine. Give each name in full, with spaces between them"
+    : undefined;
+}
+
+export function searchFor(
+  session: Session,
+  selectors: readonly string[],
+  only: readonly string[] | undefined,
+): Search {
+  requireUsableConfig(session);
+  const everywhere = only?.map((id) => providerNamed(session, id)) ?? [...session.config.providers.values()];
+  const broken = only ? [] : brokenProviders(session);
+  const wishes = [...new Set(selectors)].map((selector) => {
+    const colon = selector.lastIndexOf(":");
+    const alias = colon > 0 ? selector.slice(0, colon) : undefined;
+    const provider = alias === undefined ? undefined : findProvider(session, alias);
+    const name = provider ? selector.slice(colon + 1) : selector;
+    const doubt = doubtAbout(session, provider ? undefined : alias, name);
+    return {
+      selector,
+      name,
+      doubt,
+      providers: provider ? [provider] : everywhere,
+      unasked: provider ? [] : broken,
+    };
+  });
+
+  return {
+    providers: [...new Set(wishes.flatMap(({ providers }) => providers))],
+    names: wishes.map(({ name }) => name),
+    among: (found, gaps) =>
+      wishes.map(({ unasked, ...wish }) => {
+        const asked = ({ provider }: { provider: string }): boolean =>
+          wish.providers.some(({ id }) => id === provider);
+        const matches = found
+          .filter(({ machine }) => machine.name === wish.name || machine.id === wish.name)
+          .filter(asked)
+          .filter(
+            (match, index, all) => all.findIndex(({ identity }) => identity === match.identity) === index,
+          );
+        return { ...wish, matches, gaps: [...unasked, ...gaps.filter(asked)] };
+      }),
+  };
+}
+
+/** Finds machines by name or id, asking only the providers that the selectors allow. */
+export async function select(
+  session: Session,
+  selectors: readonly string[],
+  only: readonly string[] | undefined,
+  signal: AbortSignal,
+): Promise<{ selected: Selected[]; surveys: Survey[] }> {
+  const { providers, names, among } = searchFor(session, selectors, only);
+  const scope = { locations: [], names, detail: true };
+  const surveys = await Promise.all(providers.map((provider) => survey(session, provider, scope, signal)));
+  const found = surveys.flatMap(({ provider, fleet, machines }) =>
+    machines.flatMap((machine) =>
+      fleet ? [{ provider: provider.id, identity: identityOf(fleet, machine), machine, fleet }] : [],
+    ),
+  );
+  return {
+    selected: among(
+      found,
+      surveys.flatMap(({ gaps }) => gaps),
+    ),
+    surveys,
+  };
+}
+
+/** `choices` are selectors, each of which gives one of the machines. */
+export function ambiguity(choices: readonly string[]): string {
+  return `the name matches ${choices.length} machines. Choose one of ${choices.join(", ")}`;
+}
+
+/** Why a selector does not give exactly one machine. */
+export function whyNotOne({ matches, gaps, doubt }: Selected<Candidate>): string {
+  if (matches.length > 1)
+    return ambiguity(matches.map(({ provider, machine }) => `${provider}:${machine.id}`));
+  if (gaps.length === 0) return doubt ?? "no such machine. `spindrift ls` shows those that exist";
+  const providers = [...new Set(gaps.map(({ provider }) => provider))];
+  return `not found, but it may exist: ${providers.join(", ")} could not be read in full`;
+}

@@ -1,0 +1,31 @@
+// A command and a worker each read their own files. These digests show that they read the same thing.
+import { isAbsolute, relative, resolve } from "node:path";
+import type { Device, Provider } from "@spindrift/config";
+import { addressOf } from "../devices/grain-cache.ts";
+import { digest } from "../marks.ts";
+import { providerDigest } from "../plan/inputs.ts";
+import { checkProvider } from "../providers.ts";
+import type { Session } from "../session.ts";
+import type { Source, Work } from "../work.ts";
+import type { WorkAddress } from "./messages.ts";
+
+export async function targetDigest(session: Session, target: Provider | Device): Promise<string> {
+  if (!("alias" in target)) return digest(addressOf(target));
+  return providerDigest(session, target, await checkProvider(session, target));
+}
+
+export function machineDigest({ inputs: { machines, userdata } }: Work, name: string): string | undefined {
+  if (!Object.hasOwn(machines, name)) return undefined;
+  return digest(`${machines[name]}${Object.hasOwn(userdata, name) ? userdata[name] : ""}`, 16);
+}
+
+export function addressOfWork({ config }: Session, { source, purpose }: Work): WorkAddress {
+  if (!("map" in source) || !isAbsolute(source.map)) return { source, purpose };
+  const within = relative(config.directory, source.map);
+  return { source: within.startsWith("../") ? source : { ...source, map: within }, purpose };
+}
+
+export function sourceAt({ config }: Session, { source }: WorkAddress): Source {
+  if (!("map" in source) || source.map.startsWith("salt://")) return source;
+  return { ...source, map: resolve(config.directory, source.map) };
+}

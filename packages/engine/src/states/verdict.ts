@@ -1,0 +1,83 @@
+import type { Chunk } from "@spindrift/config";
+import type { JsonObject } from "@spindrift/core";
+import type { Kind, Requisite } from "./requisites.ts";
+
+/** How a state ended. A null result is a change that test mode predicts. */
+export interface Verdict {
+  readonly result: boolean | null;
+  readonly comment: string;
+  readonly changes: JsonObject;
+  /** Set when a requisite said that there was no call to run it. */
+  readonly __state_ran__?: false;
+  /** A user's state asks that its `mod_watch` be left out. */
+  readonly skip_watch?: true;
+}
+
+export function failure(comment: string): Verdict {
+  return { result: false, comment, changes: {} };
+}
+
+function notRun(reason: string): Verdict {
+  return { result: true, comment: `State was not run because ${reason}`, changes: {}, __state_ran__: false };
+}
+
+/** The verdict that a state's requisites pass on it, in Salt's words. Undefined lets it run. */
+export function judge(
+  requisites: readonly Requisite[],
+  ended: ReadonlyMap<Chunk, Verdict>,
+): Verdict | undefined {
+  const lost = requisites.filter(({ on }) => on.length === 0);
+  if (lost.length > 0) return failure(describeLost(lost));
+
+  const of = (kind: Kind): Chunk[] => requisites.flatMap((each) => (each.kind === kind ? each.on : []));
+  const failed = (chunk: Chunk): boolean => ended.get(chunk)?.result === false;
+  const ranWell = (chunk: Chunk): boolean => !failed(chunk) && ended.get(chunk)?.__state_ran__ !== false;
+  const changed = (chunk: Chunk): boolean => hasChanged(ended.get(chunk));
+  // As in Salt, a change that is only predicted might yet fail.
+  const inDoubt = (chunk: Chunk): boolean => ended.get(chunk)?.result !== true;
+
+  const blocked =
+    [...of("require"), ...of("watch"), ...of("onchanges")].some(failed) ||
+    [of("require_any"), of("watch_any")].some((any) => any.some(failed) && !any.some(ranWell)) ||
+    (of("onchanges_any").some(failed) && !of("onchanges_any").some(changed));
+  if (blocked) {
+    const names = requisites.flatMap(({ on }) => on.filter(failed).map(({ sls, id }) => `${sls}.${id}`));
+    return failure(`One or more requisite failed: ${[...new Set(names)].join(", ")}`);
+  }
+
+  const onFail = [of("onfail"), of("onfail_any")];
+  if (onFail.some((any) => any.length > 0 && !any.some(inDoubt)) || !of("onfail_all").every(inDoubt)) {
+    return notRun("onfail req did not change");
+  }
+  const watched = [...of("onchanges"), ...of("onchanges_any")];
+  return watched.length > 0 && !watched.some(changed)
+    ? notRun("none of the onchanges reqs changed")
+    : undefined;
+}
+
+/** Whether a state that has run is due its `mod_watch`. Salt also runs it after a failure, and so hides that. */
+export function watchFires(
+  own: Verdict,
+  requisites: readonly Requisite[],
+  ended: ReadonlyMap<Chunk, Verdict>,
+): boolean {
+  if (own.result === false || own.skip_watch || hasChanged(own)) return false;
+  return requisites.some(
+    ({ kind, on }) => kind.startsWith("watch") && on.some((chunk) => hasChanged(ended.get(chunk))),
+  );
+}
+
+function hasChanged(verdict: Verdict | undefined): boolean {
+  return verdict?.result !== false && Object.keys(verdict?.changes ?? {}).length > 0;
+}
+
+function describeLost(lost: readonly Requisite[]): string {
+  const kindOf = ({ kind }: Requisite): string => kind.replace("watch", "require");
+  const lines = [...new Set(lost.map(kindOf))].flatMap((kind) => [
+    `${" ".repeat(19)}${kind}:`,
+    ...lost
+      .filter((each) => kindOf(each) === kind)
+      .map(({ module, pattern }) => `${" ".repeat(23)}${module}: ${pattern}`),
+  ]);
+  return `The following requisites were not found:\n${lines.join("\n")}\n`;
+}

@@ -1,0 +1,90 @@
+import { expect, test } from "vitest";
+import { schedule } from "../src/rollout/schedule.ts";
+import { createWorld, recordingDeployer, statuses } from "./world.ts";
+
+const providers = (one = "", two = "") =>
+  `one: {driver: memory, account: main, site: ams${one}}\ntwo: {driver: memory, account: other, site: lon${two}}\n`;
+const asJson = (value) => JSON.parse(JSON.stringify(value));
+
+/** A command and a worker at each site, with nothing between them but JSON. Each has only its own password. */
+async function sitesOf(world, engine = {}, password = "main-password") {
+  const { signal } = new AbortController();
+  const open = (written) => {
+    world.write({ "cloud.providers": written });
+    return world.open(engine);
+  };
+  const sites = {
+    ams: (await open(providers(`, password: ${password}`))).sites.open("ams"),
+    lon: (await open(providers("", ", password: other-password"))).sites.open("lon"),
+  };
+  const command = (await open(providers())).sites;
+  const planner = command.planner({
+    ask: async (site, inquiry) => asJson(await sites[site].answer(asJson(inquiry), signal)),
+  });
+
+  async function apply(change = (rollout) => rollout) {
+    const rollout = change(asJson(await planner.rolloutOfPlan(await planner.plan(world.source))));
+    const follower = command.followSteps(rollout);
+    await schedule(rollout.turns, rollout.pace, {
+      async run(turn, { handed }) {
+        const ending = asJson(
+          await sites[turn.site].carryOut({ brief: rollout.brief, turn, handed }, signal),
+        );
+        follower.ended(ending);
+        return ending;
+      },
+      hold: ({ key }, hold) => follower.ended({ key, ok: false, hold }),
+      pause: async () => undefined,
+      isStopped: () => false,
+    });
+    return follower.outcome(false);
+  }
+  return (change?) => world.clock.drive(apply(change));
+}
+
+test("a minion is told of a master at another site, whether that is new or standing", async () => {
+  const masters = [];
+  const { deployer } = recordingDeployer(async ({ machine, master, signal }) => {
+    const found = master && (await master.addresses(signal));
+    masters.push([
+      machine.name,
+      master?.machine.name,
+      found && [...found.privateIps, ...found.publicIps].length > 0,
+    ]);
+  });
+  const map = (minions) => `salted: [{boss: {make_master: True}}]\nfar: ${JSON.stringify(minions)}`;
+  const first = { m1: { deploy: true } };
+  const world = createWorld({ map: map([first]) });
+  expect(statuses(await (await sitesOf(world, { deployer }))())).toEqual({ boss: "done", m1: "done" });
+  world.write({ map: map([first, { m2: { deploy: true } }]) });
+  expect((await (await sitesOf(world, { deployer }))()).ok).toBe(true);
+  expect(masters).toEqual([
+    ["boss", undefined, undefined],
+    ["m1", "boss", true],
+    ["m2", "boss", true],
+  ]);
+});
+
+test.each([
+  [
+    "of another version",
+    (rollout) => ({ ...rollout, brief: { ...rollout.brief, version: 2 } }),
+    "Upgrade whichever is older",
+  ],
+  [
+    "for another site",
+    (rollout) => ({ ...rollout, turns: rollout.turns.map((turn) => ({ ...turn, site: "lon" })) }),
+    'puts one at site "ams"',
+  ],
+])("an order %s is refused", async (_, change, said) => {
+  const world = createWorld();
+  const { results } = await (await sitesOf(world))(change);
+  expect(results).toMatchObject([{ status: "failed", message: expect.stringContaining(said) }]);
+  expect(world.cloud.writes()).toEqual([]);
+});
+
+test("a password that reads like another of the provider's settings is no disagreement", async () => {
+  const world = createWorld();
+  world.cloud.account("main").password = "memory";
+  expect(statuses(await (await sitesOf(world, {}, "memory"))())).toEqual({ web1: "done" });
+});
