@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { CONTRACT_VERSION, describeKeys, isSecretKey } from "@spindrift/core";
+import type { Check } from "../check.ts";
+import { openEngine, TARGET } from "../engine.ts";
+
+export const contractChecks: readonly Check[] = [
+  {
+    id: "contract",
+    title: "the driver is whole, its keys have help and its credentials are marked",
+    async run({ driver }) {
+      const { machines } = driver;
+      assert.equal(driver.contract, CONTRACT_VERSION);
+      assert(!machines?.leftovers || machines.discard, "A driver with leftovers needs discard");
+      assert(!machines?.diff || machines.update, "A driver with diff needs update");
+      const schemas = [driver.settings, ...(machines ? [machines.spec] : [])];
+      const keys = schemas.flatMap((schema) => describeKeys(schema).keys).filter(({ retired }) => !retired);
+      const callables = Object.entries({ ...driver.functions, ...driver.states, ...machines?.actions });
+      const faults = [
+        ...keys.filter(({ help }) => !help).map(({ name }) => `"${name}" needs .describe()`),
+        ...describeKeys(driver.settings)
+          .keys.filter(({ name, secret, retired }) => isSecretKey(name) && !secret && !retired)
+          .map(({ name }) => `"${name}" needs secret(), or machines will inherit it`),
+        ...callables.filter(([, { doc }]) => !doc.trim()).map(([name]) => `${name} needs a doc`),
+      ];
+      assert.deepEqual(faults, [], faults.join("\n"));
+    },
+  },
+  {
+    id: "read-only",
+    title: "ping, grains and the read-only functions that need no argument write nothing",
+    async run(bench) {
+      const { driver } = bench;
+      const { client, operation } = await bench.connect();
+      await bench.writesNothing("ping", async () => driver.ping?.(client, operation));
+      await bench.writesNothing("grains", async () => driver.grains?.(client, operation));
+      const { engine } = await openEngine(bench);
+      for (const [name, { readOnly, args }] of Object.entries(driver.functions ?? {})) {
+        if (!readOnly || !args.safeParse({}).success) continue;
+        // Whether it succeeds with no arguments is not the question.
+        await bench.writesNothing(name, () => engine.call({ target: TARGET }, name));
+      }
+    },
+  },
+  {
+    id: "templates",
+    title: "a function that is not read-only cannot run from a template",
+    applies: ({ functions = {} }) => Object.values(functions).some(({ readOnly }) => !readOnly),
+    async run(bench) {
+      const { engine, write, reached } = await openEngine(bench);
+      for (const [name, { readOnly }] of Object.entries(bench.driver.functions ?? {})) {
+        if (readOnly) continue;
+        await write("states/probe.sls", `{% do salt[${JSON.stringify(name)}]() %}\n`);
+        const { results } = await engine.call({ target: TARGET }, "state.apply", { positional: ["probe"] });
+        assert.deepEqual(reached, [], `A template ran ${name}`);
+        // A name with no dot is not a function to a template at all.
+        assert.match(
+          results[0]?.error?.message ?? "",
+          name.includes(".") ? /a template cannot call it/ : /cannot be called/,
+        );
+      }
+    },
+  },
+];

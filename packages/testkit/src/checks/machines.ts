@@ -1,0 +1,262 @@
+import assert from "node:assert/strict";
+import { isDriverError, type Machine } from "@spindrift/core";
+import * as z from "zod";
+import { type Bench, type Link, MARK } from "../bench.ts";
+import { assertKind, type Check, hasMachines, rejectionOf } from "../check.ts";
+
+/** As long as a mark can be, with every kind of character that it can hold. */
+const FULL_MARK = "spindrift/1 Name=Web_1.example-A  at=12:34 path=a/b==".padEnd(256, "xY9");
+
+const record = z.strictObject({
+  scope: z.string(),
+  id: z.string().min(1),
+  incarnation: z.string(),
+  name: z.string().min(1),
+  state: z.enum(["running", "stopped", "paused", "pending", "unknown"]),
+  status: z.string(),
+  size: z.string(),
+  image: z.string(),
+  privateIps: z.array(z.string()),
+  publicIps: z.array(z.string()),
+  mark: z.string().optional(),
+  handle: z.unknown().optional(),
+  details: z.record(z.string(), z.unknown()),
+});
+
+/** The test that the engine applies before it destroys anything. */
+function isSame(known: Machine, found: Machine | undefined): boolean {
+  const { scope, id, incarnation } = known;
+  return (
+    found?.scope === scope && found.id === id && (incarnation === "" || incarnation === found.incarnation)
+  );
+}
+
+function assertIs(what: string, known: Machine, found: Machine | undefined): asserts found is Machine {
+  const faults = record.safeParse(found).error;
+  assert(!faults, `${what} must give a machine's record: ${faults && z.prettifyError(faults)}`);
+  assert(isSame(known, found), `${what} must give the machine's own scope, id and incarnation`);
+  assert.equal(found?.name, known.name, `${what} must give the machine's name`);
+}
+
+async function current(link: Link, machine: Machine): Promise<Machine> {
+  return (await link.read(machine)) ?? assert.fail(`read must find ${machine.name}`);
+}
+
+async function running(bench: Bench): Promise<{ link: Link; machine: Machine }> {
+  const link = await bench.connect();
+  return { link, machine: await current(link, await link.finish(await link.create(bench.newName()))) };
+}
+
+export const machineChecks: readonly Check[] = [
+  {
+    id: "life-cycle",
+    title: "a machine is created, found, finished by another connection and destroyed without a trace",
+    needs: ["profile"],
+    applies: hasMachines,
+    async run(bench) {
+      const [link, later] = [await bench.connect(), await bench.connect()];
+      const { machines, client, operation } = link;
+      const name = bench.newName();
+      const findings = await bench.writesNothing("check", async () =>
+        machines.check?.(client, { ...operation, name, spec: bench.spec() }),
+      );
+      assert.deepEqual(findings?.filter(({ severity }) => severity === "error") ?? [], []);
+
+      const before = bench.harness.writes(bench.lab).length;
+      const made = await link.create(name);
+      assert(bench.harness.writes(bench.lab).length > before, "The harness's writes() did not see a create");
+      assertIs("create", { ...made, name }, made);
+      const [listed] = await later.named(name);
+      assertIs("list", made, listed);
+      const machine = await later.finish(listed);
+      assertIs("finish", made, machine);
+      assert.equal(machine.state, "running", "finish must start the machine");
+
+      await bench.writesNothing("Reading", async () => {
+        assertIs("read", made, await link.read(made));
+        assertIs(
+          "A listing by id",
+          made,
+          (await link.list({ names: [made.id] })).machines.find(({ id }) => id === made.id),
+        );
+        const brief = (await link.list({ detail: false })).machines.find(({ id }) => id === made.id);
+        assert.deepEqual(
+          [brief?.name, brief?.state],
+          [name, "running"],
+          "A brief listing must give name and state",
+        );
+        await machines.addresses?.(client, link.about(machine));
+      });
+
+      await link.destroy(machine);
+      assert.equal(await later.read(machine), undefined, "read must not find a destroyed machine");
+      assert.deepEqual(await later.named(name), [], "list must leave out a destroyed machine");
+      const left = await machines.leftovers?.(client, { ...operation, locations: [], detail: true });
+      assert.deepEqual(
+        left?.filter(({ mark }) => mark === MARK) ?? [],
+        [],
+        "destroy must leave no leftovers",
+      );
+    },
+  },
+  {
+    id: "marks",
+    title: "create sets the mark, and a mark is kept exactly as given",
+    needs: ["profile"],
+    applies: hasMachines,
+    async run(bench) {
+      const [link, other] = [await bench.connect(), await bench.connect()];
+      const made = await link.create(bench.newName(), FULL_MARK);
+      async function assertMark(when: string, mark: string): Promise<void> {
+        const found = [(await other.named(made.name))[0]?.mark, (await other.read(made))?.mark];
+        assert.deepEqual(found, [mark, mark], `list and read must give the mark exactly ${when}`);
+      }
+      await assertMark("after create", FULL_MARK);
+      // A lease is renewed while the machine is being finished.
+      const renewed = FULL_MARK.replace("Web", "App");
+      const marked = { ...made, mark: FULL_MARK };
+      await Promise.all([link.finish(marked), link.mark(marked, renewed)]);
+      await assertMark("after a mark alongside finish", renewed);
+      await link.mark({ ...made, mark: renewed }, MARK);
+      await assertMark("after a shorter mark", MARK);
+
+      const [stale] = await Promise.allSettled([other.mark(marked, renewed)]);
+      if (stale.status === "rejected") assertKind("Refusing a stale mark", stale.reason, "conflict");
+      await assertMark("after a stale writer", stale.status === "rejected" ? MARK : renewed);
+    },
+  },
+  {
+    id: "repeats",
+    title: "finish, mark and destroy can be repeated, and then write nothing",
+    needs: ["profile"],
+    applies: hasMachines,
+    async run(bench) {
+      const { link, machine } = await running(bench);
+      const later = await bench.connect();
+      await bench.writesNothing("A second finish", () => later.finish(machine));
+      await link.mark(machine, FULL_MARK);
+      await bench.writesNothing("A second mark", () => later.mark(machine, FULL_MARK));
+      await link.destroy(machine);
+      await bench.writesNothing("A second destroy", () => later.destroy(machine));
+    },
+  },
+  {
+    id: "power",
+    title: "each power action has taken effect when it returns, and a repeat writes nothing",
+    needs: ["profile"],
+    applies: ({ machines }) => machines?.power !== undefined,
+    async run(bench) {
+      const { link, machine } = await running(bench);
+      for (const action of ["stop", "start", "reboot", "poweroff"] as const) {
+        const state = action === "start" || action === "reboot" ? "running" : "stopped";
+        const after = await link.power(await current(link, machine), action);
+        assertIs(action, machine, after);
+        const read = await current(link, machine);
+        assert.deepEqual(
+          [after.state, read.state],
+          [state, state],
+          `${action} must leave the machine ${state}`,
+        );
+        assert.equal(read.mark, MARK, `${action} must keep the mark`);
+        if (action !== "reboot")
+          await bench.writesNothing(`A second ${action}`, () => link.power(read, action));
+      }
+      await link.destroy(machine);
+      assertKind(
+        "Starting a destroyed machine",
+        await rejectionOf("start", link.power(machine, "start")),
+        "not-found",
+      );
+    },
+  },
+  {
+    id: "changes",
+    title: "a new machine has no differences, and update removes those that diff finds",
+    needs: ["profile", "change"],
+    applies: ({ machines }) => machines?.diff !== undefined,
+    async run(bench) {
+      const { link, machine } = await running(bench);
+      const { machines, client } = link;
+      const keys = bench.facility("change")(bench.lab);
+      const diff = (keys = {}) =>
+        bench.writesNothing(
+          "diff",
+          async () => (await machines.diff?.(client, link.about(await current(link, machine), keys))) ?? [],
+        );
+      assert.deepEqual(await diff(), [], "A new machine must not differ from its own spec");
+
+      const changes = await diff(keys);
+      assert(changes.length > 0, `diff must notice ${JSON.stringify(keys)}`);
+      const restart = changes.some(({ needs }) => needs === "restart");
+      const request = { ...link.about(restart ? await link.power(machine, "stop") : machine, keys), changes };
+      await machines.update?.(client, request);
+      await bench.writesNothing("A second update", async () => machines.update?.(client, request));
+      if (restart) await link.power(machine, "start");
+      assert.deepEqual(await diff(keys), [], "update must remove the differences");
+      assert.equal((await current(link, machine)).mark, MARK, "update must keep the mark");
+    },
+  },
+  {
+    id: "names",
+    title: "a repeated name is refused or makes a second machine, and never touches the first",
+    needs: ["profile"],
+    applies: hasMachines,
+    async run(bench) {
+      const link = await bench.connect();
+      const first = await link.create(bench.newName());
+      const [second] = await Promise.allSettled([(await bench.connect()).create(first.name, FULL_MARK)]);
+      if (second.status === "rejected") assertKind("Refusing a taken name", second.reason, "conflict");
+      else {
+        assert.notEqual(second.value.id, first.id, "create must never hand back an existing machine");
+        assert.equal((await link.named(first.name)).length, 2, "list must show both machines of one name");
+        await link.destroy(second.value);
+      }
+      const left = (await link.named(first.name)).map(({ id, mark }) => ({ id, mark }));
+      assert.deepEqual(left, [{ id: first.id, mark: MARK }], "The first machine must be as it was");
+    },
+  },
+  {
+    id: "identity",
+    title: "a machine's successor cannot be taken for it",
+    needs: ["profile"],
+    applies: hasMachines,
+    async run(bench) {
+      const link = await bench.connect();
+      const old = await current(link, await link.create(bench.newName()));
+      await link.destroy(old);
+      const successor = await current(link, await link.create(old.name));
+      assert(!isSame(old, successor), `Id ${old.id} was reused, so the incarnation must differ`);
+    },
+  },
+  {
+    id: "leftovers",
+    title: "what a failed create leaves is found by its mark and can be discarded, twice",
+    needs: ["profile", "strand"],
+    applies: ({ machines }) => machines?.leftovers !== undefined,
+    async run(bench) {
+      const [link, later] = [await bench.connect(), await bench.connect()];
+      const { machines, client, operation } = later;
+      const bystander = await link.create(bench.newName());
+      await bench.facility("strand")(bench.lab, async (keys) => {
+        let machine: Machine | undefined;
+        try {
+          machine = await link.create(bench.newName(), FULL_MARK, keys);
+          await link.finish(machine, keys);
+        } catch (error) {
+          if (!isDriverError(error)) throw error;
+        }
+        return machine;
+      });
+      const leftovers = async (mark: string) =>
+        (await machines.leftovers?.(client, { ...operation, locations: [], detail: true }))?.filter(
+          (one) => one.mark === mark,
+        ) ?? [];
+      assert.deepEqual(await leftovers(MARK), [], `What ${bystander.name} uses is no leftover`);
+      const found = await leftovers(FULL_MARK);
+      assert(found.length > 0, "leftovers must find what the create left, with its mark");
+      for (const leftover of [...found, ...found])
+        await machines.discard?.(client, { ...operation, leftover });
+      assert.deepEqual(await leftovers(FULL_MARK), [], "discard must remove a leftover");
+    },
+  },
+];

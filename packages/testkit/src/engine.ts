@@ -1,0 +1,65 @@
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Driver, systemClock } from "@spindrift/core";
+import { createEngine, type Engine } from "@spindrift/engine";
+import { type Bench, TIMEOUT_S } from "./bench.ts";
+
+export const TARGET = "conformance";
+
+export interface EngineBench {
+  readonly engine: Engine;
+  /** Each writing function that ran, and each state whose `apply` did. */
+  readonly reached: readonly string[];
+  /** Writes a file in the config directory, and returns its path. */
+  write(path: string, text: string): Promise<string>;
+}
+
+/** The real engine, on a config directory that holds the harness's provider and, if given, the profile `kit`. */
+export async function openEngine(bench: Bench, profile?: object): Promise<EngineBench> {
+  const directory = await mkdtemp(join(tmpdir(), "spindrift-testkit-"));
+  bench.defer(() => rm(directory, { recursive: true, force: true }));
+  async function write(path: string, text: string): Promise<string> {
+    await writeFile(join(directory, path), text);
+    return join(directory, path);
+  }
+
+  const { name } = bench.driver;
+  const provider = { timeout: TIMEOUT_S, ...bench.harness.provider(bench.lab), driver: name };
+  const roots = (folder: string): object => ({ base: [join(directory, folder)] });
+  await mkdir(join(directory, "states"));
+  await write("master", JSON.stringify({ file_roots: roots("states"), pillar_roots: roots("pillar") }));
+  await write("cloud.providers", JSON.stringify({ [TARGET]: provider }));
+  if (profile)
+    await write("cloud.profiles", JSON.stringify({ kit: { ...profile, provider: TARGET, deploy: false } }));
+
+  const reached: string[] = [];
+  const engine = await createEngine({ directory, drivers: { [name]: watched(bench, reached) } });
+  bench.defer(engine.close);
+  return { engine, reached, write };
+}
+
+function watched({ driver, harness, lab }: Bench, reached: string[]): Driver {
+  const noting =
+    <Args extends unknown[], Result>(name: string, run: (...args: Args) => Result) =>
+    (...args: Args): Result => {
+      reached.push(name);
+      return run(...args);
+    };
+  const functions = Object.entries(driver.functions ?? {}).map(([name, one]) => [
+    name,
+    one.readOnly ? one : { ...one, run: noting(name, one.run.bind(one)) },
+  ]);
+  const states = Object.entries(driver.states ?? {}).map(([name, one]) => [
+    name,
+    { ...one, apply: noting(name, one.apply.bind(one)) },
+  ]);
+  return {
+    ...driver,
+    // The engine keeps real time: on a clock that leaps whenever someone sleeps, it would renew leases for ever.
+    connect: (settings, context) =>
+      driver.connect(settings, { ...context, clock: harness.clock?.(lab) ?? systemClock }),
+    functions: Object.fromEntries(functions),
+    states: Object.fromEntries(states),
+  };
+}

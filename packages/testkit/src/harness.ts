@@ -1,0 +1,75 @@
+import type { Clock, JsonObject, Machine } from "@spindrift/core";
+
+type Awaitable<T> = T | Promise<T>;
+
+/** Stands in for a part of the harness that cannot be provided. */
+export interface Cannot {
+  readonly cannot: string;
+}
+
+/** Leaves out the checks that need this part of the harness. The reason is printed with the results. */
+export function cannot(reason: string): Cannot {
+  return { cannot: reason };
+}
+
+/** Makes something go wrong, and returns the function that puts it right. */
+export type Fault<Lab, Args extends unknown[] = []> = (
+  lab: Lab,
+  ...args: Args
+) => Awaitable<() => Awaitable<unknown>>;
+
+/** What the checks ask of a harness. One that a check needs must be given, or be declared with `cannot`. */
+export interface Facilities<Lab> {
+  /** The keys of a machine that can be created, with `provider`'s laid under them. */
+  profile(lab: Lab): JsonObject;
+  /** Keys that, laid over `profile`, differ in a way that `update` can mend. */
+  change(lab: Lab): JsonObject;
+  /** Keys that, laid over `provider`, give a login that is refused. */
+  wrongLogin(lab: Lab): JsonObject;
+  /** Keys that, laid over `provider`, reach another account, cluster or host, where `profile` works too. */
+  otherAccount(lab: Lab): JsonObject;
+  /** Every request fails in a way that would pass: a 503, or a cut connection. */
+  readonly outage: Fault<Lab>;
+  /** No request is answered. */
+  readonly hang: Fault<Lab>;
+  /** This machine's record, and no other, cannot be read in a listing. */
+  readonly spoil: Fault<Lab, [machine: Machine]>;
+  /** The next request that makes a machine takes effect, and its reply is lost. */
+  readonly loseCreateReply: Fault<Lab>;
+  /**
+   * Leaves a leftover. `make` creates and finishes a machine from `profile` and `keys`, as far as it gets,
+   * and gives the machine if one came into being.
+   */
+  strand(lab: Lab, make: (keys?: JsonObject) => Promise<Machine | undefined>): Promise<unknown>;
+}
+
+/** A starting condition from which a state has something to do. */
+export interface StateCase<Lab> {
+  /** Tells several cases of one state apart. */
+  readonly title?: string;
+  readonly name: string;
+  readonly args?: JsonObject | ((lab: Lab) => JsonObject);
+  /** Why the state acts on every run, as a reboot does. Its second run is then not checked. */
+  readonly actsEveryRun?: string;
+  /** Brings the condition about. `apply` runs any of the driver's states. */
+  arrange?(lab: Lab, apply: (state: string, name: string, args?: JsonObject) => Promise<void>): unknown;
+}
+
+/** How to run a driver against a server of its author's choosing. `Lab` is whatever `start` returns. */
+export type Harness<Lab> = {
+  /** Called once for the whole suite. */
+  start(): Awaitable<Lab>;
+  stop?(lab: Lab): unknown;
+  /** A provider block, without `driver`. */
+  provider(lab: Lab): JsonObject;
+  /** The requests so far that could change something, oldest first, in any form that prints well. */
+  writes(lab: Lab): readonly unknown[];
+  /** For the driver's waits, one for each connection. Default: real time. */
+  clock?(lab: Lab): Clock;
+  /** At least one case for each of the driver's states. */
+  readonly states?: Readonly<Record<string, readonly StateCase<Lab>[] | Cannot>>;
+} & { readonly [Name in keyof Facilities<Lab>]?: Facilities<Lab>[Name] | Cannot };
+
+export function isCannot(value: unknown): value is Cannot {
+  return typeof value === "object" && value !== null && "cannot" in value;
+}

@@ -1,0 +1,2 @@
+export { type Cannot, cannot, type Facilities, type Fault, type Harness, type StateCase } from "./harness.ts";
+export { testDriver } from "./test-driver.ts";

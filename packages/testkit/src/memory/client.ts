@@ -1,0 +1,40 @@
+import { type ConnectContext, type Operation, retry, secret, text } from "@spindrift/core";
+import * as z from "zod";
+import type { Account, CallName, Cloud } from "./cloud.ts";
+
+export const settings = z.object({
+  account: text.default("main").describe("The account to work in"),
+  password: secret(text).describe("The account's password"),
+  location: text.default("home").describe("Where machines go unless they say otherwise"),
+});
+export type Settings = z.output<typeof settings>;
+
+export interface Client {
+  readonly cloud: Cloud;
+  readonly account: string;
+  readonly location: string;
+  /** One request about `name`, repeated while it fails in a passing way. */
+  send<T>(
+    op: CallName,
+    name: string | undefined,
+    operation: Operation,
+    effect: (account: Account) => T,
+  ): Promise<T>;
+}
+
+export function createClient(
+  cloud: Cloud,
+  { account, password, location }: Settings,
+  { target, log, clock, timeoutMs }: ConnectContext,
+): Client {
+  return {
+    cloud,
+    account,
+    location,
+    send(op, name, { signal }, effect) {
+      log.debug(name ? `${op} ${name}` : op);
+      const attempt = () => cloud.send({ op, target, account, name }, password, signal, effect);
+      return retry(attempt, { clock, signal, timeoutMs, maxAttempts: 3 });
+    },
+  };
+}

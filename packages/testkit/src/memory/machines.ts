@@ -1,0 +1,222 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  type Change,
+  DriverError,
+  type Machine,
+  type MachineRequest,
+  type Machines,
+  secret,
+  text,
+} from "@spindrift/core";
+import * as z from "zod";
+import type { Client } from "./client.ts";
+import type { Account, CallName, Server } from "./cloud.ts";
+
+const SIZES = ["small", "medium", "large"];
+
+const spec = z.object({
+  image: text.describe("What the machine boots. Another image needs a new machine"),
+  size: text.optional().describe("small, medium or large. Another size needs a restart"),
+  location: text.optional().describe("Where the machine goes"),
+  tags: z.record(z.string(), text).default({}).describe("Labels, changed in place"),
+  mac: z.string().optional().describe("The address of its network interface"),
+  password: secret(text).optional().describe("The guest's root password"),
+  userdata: z.string().optional().describe("Text for the guest's first boot"),
+});
+export type Spec = z.output<typeof spec>;
+
+function toMachine({ account }: Client, server: Server): Machine {
+  const { id, name, size, image, power, mark, location, tags, serial } = server;
+  return {
+    scope: account,
+    id,
+    incarnation: String(serial),
+    name,
+    state: power === "on" ? "running" : "stopped",
+    status: power,
+    size,
+    image,
+    privateIps: power === "on" ? [`192.0.2.${(serial % 254) + 1}`] : [],
+    publicIps: [],
+    mark,
+    details: { location, tags },
+  };
+}
+
+/** Undefined once the machine is gone, even if another has its id. */
+function serverOf({ servers }: Account, { id, incarnation }: Machine): Server | undefined {
+  const server = servers.get(id);
+  return String(server?.serial) === incarnation ? server : undefined;
+}
+
+function withServer(
+  client: Client,
+  op: CallName,
+  request: MachineRequest,
+  effect?: (server: Server) => void,
+): Promise<Server> {
+  const { machine } = request;
+  return client.send(op, machine.name, request, (account) => {
+    const server = serverOf(account, machine);
+    if (!server) throw new DriverError("not-found", `${machine.name} (id ${machine.id}) does not exist`);
+    effect?.(server);
+    return server;
+  });
+}
+
+/** Looks before it writes, so that a repeat writes nothing. */
+async function ensure(
+  client: Client,
+  op: CallName,
+  request: MachineRequest,
+  wanted: Partial<Server>,
+): Promise<Machine> {
+  const current = await withServer(client, "read", request);
+  if (isDeepStrictEqual({ ...current, ...wanted }, current)) return toMachine(client, current);
+  return toMachine(client, await withServer(client, op, request, (server) => Object.assign(server, wanted)));
+}
+
+export const machines: Machines<Client, Spec> = {
+  spec,
+
+  async list(client, request) {
+    const { clock, lagMs } = client.cloud;
+    const locations = [client.location, ...request.locations];
+    const servers = await client.send("list", undefined, request, ({ servers, deleted }) => {
+      const asOf = clock.now() - lagMs;
+      const lingering = deleted.filter(({ server, at }) => at > asOf && !servers.has(server.id));
+      return [...servers.values(), ...lingering.map(({ server }) => server)].filter(
+        ({ createdAt, location }) => createdAt <= asOf && locations.includes(location),
+      );
+    });
+    return {
+      machines: servers.filter(({ damaged }) => !damaged).map((server) => toMachine(client, server)),
+      gaps: servers
+        .filter(({ damaged }) => damaged)
+        .map(({ id }) => ({ reason: `Server ${id} is unreadable` })),
+    };
+  },
+
+  async read(client, request) {
+    const { id, name } = request.machine;
+    const server = await client.send("read", name, request, ({ servers }) => servers.get(id));
+    return server && toMachine(client, server);
+  },
+
+  async check(_client, { spec: { size } }) {
+    if (size === undefined || SIZES.includes(size)) return [];
+    const hint = `Use one of ${SIZES.join(", ")}.`;
+    return [{ severity: "error", key: "size", message: `There is no size "${size}"`, hint }];
+  },
+
+  async create(client, request) {
+    const { name, spec, mark, token } = request;
+    const { cloud } = client;
+    // The disk comes first, and is marked, so that it can be found if the machine never follows.
+    const diskId = `disk-${token}`;
+    await client.send("createDisk", name, request, ({ disks }) => {
+      if (!disks.has(diskId)) disks.set(diskId, { id: diskId, mark });
+    });
+    const server = await client.send("create", name, request, (account) => {
+      const servers = [...account.servers.values()];
+      const made = cloud.tokens && servers.find((server) => server.token === token);
+      if (made) return made;
+      if (cloud.uniqueNames && servers.some((server) => server.name === name)) {
+        if (account.disks.get(diskId)?.server === undefined) account.disks.delete(diskId);
+        throw new DriverError("conflict", `The name ${name} is taken`);
+      }
+      const { image, size = "small", location = client.location, tags } = spec;
+      const createdAt = cloud.clock.now();
+      const server = cloud.addServer(
+        { name, image, size, location, tags: { ...tags }, mark, token, createdAt, power: "off" },
+        account.name,
+      );
+      const id = account.disks.get(diskId)?.server === undefined ? diskId : `${diskId}-${server.serial}`;
+      account.disks.set(id, { id, mark, server: server.serial });
+      return server;
+    });
+    return toMachine(client, server);
+  },
+
+  async finish(client, request) {
+    const { mac, password, userdata } = request.spec;
+    const machine = await ensure(client, "configure", request, { guest: { mac, password, userdata } });
+    return request.start ? ensure(client, "power", request, { power: "on" }) : machine;
+  },
+
+  async mark(client, request) {
+    const { machine, mark } = request;
+    if ((await withServer(client, "read", request)).mark === mark) return;
+    await withServer(client, "mark", request, (server) => {
+      if (client.cloud.conditionalMarks && server.mark !== machine.mark && server.mark !== mark) {
+        throw new DriverError("conflict", `The mark on ${machine.name} has changed`);
+      }
+      server.mark = mark;
+    });
+  },
+
+  async destroy(client, request) {
+    const { machine } = request;
+    if (!(await client.send("read", machine.name, request, (account) => serverOf(account, machine))))
+      return {};
+    await client.send("delete", machine.name, request, (account) => {
+      const server = serverOf(account, machine);
+      if (!server) return;
+      account.servers.delete(server.id);
+      account.deleted.push({ server, at: client.cloud.clock.now() });
+      for (const disk of account.disks.values())
+        if (disk.server === server.serial) account.disks.delete(disk.id);
+    });
+    return {};
+  },
+
+  async leftovers(client, request) {
+    const disks = await client.send("listDisks", undefined, request, ({ disks }) => [...disks.values()]);
+    return disks
+      .filter(({ server }) => server === undefined)
+      .map(({ id, mark }) => ({ kind: "disk", id, mark }));
+  },
+
+  async discard(client, request) {
+    const { id } = request.leftover;
+    if (!(await client.send("listDisks", undefined, request, ({ disks }) => disks.has(id)))) return;
+    await client.send("deleteDisk", id, request, ({ disks }) => {
+      if (disks.get(id)?.server !== undefined) throw new DriverError("conflict", `Disk ${id} is in use`);
+      disks.delete(id);
+    });
+  },
+
+  async power(client, request) {
+    const { action } = request;
+    if (action === "reboot") return toMachine(client, await withServer(client, "power", request));
+    return ensure(client, "power", request, { power: action === "start" ? "on" : "off" });
+  },
+
+  async diff(client, request) {
+    const { image, size, tags } = request.spec;
+    const server = await withServer(client, "read", request);
+    const declared: Change[] = [
+      { field: "image", from: server.image, to: image, needs: "replace" },
+      { field: "size", from: server.size, to: size ?? server.size, needs: "restart" },
+      ...Object.entries(tags).map(([key, to]) => ({
+        field: `tags.${key}`,
+        from: server.tags[key] ?? null,
+        to,
+      })),
+    ];
+    return declared.filter(({ from, to }) => from !== to);
+  },
+
+  async update(client, request) {
+    const fields = request.changes.map(({ field }) => field);
+    const server = await withServer(client, "read", request);
+    const size = (fields.includes("size") && request.spec.size) || server.size;
+    if (size !== server.size && server.power === "on") {
+      throw new DriverError("fatal", `${server.name} must be stopped before it is resized`);
+    }
+    const tags = Object.entries(request.spec.tags).filter(([key]) => fields.includes(`tags.${key}`));
+    await ensure(client, "update", request, { size, tags: { ...server.tags, ...Object.fromEntries(tags) } });
+  },
+
+  login: () => ({ usernames: ["root"], interface: "private" }),
+};

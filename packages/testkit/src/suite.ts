@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import type { Driver } from "@spindrift/core";
+import type { Check } from "./check.ts";
+import { contractChecks } from "./checks/contract.ts";
+import { faultChecks } from "./checks/faults.ts";
+import { machineChecks } from "./checks/machines.ts";
+import { runChecks } from "./checks/runs.ts";
+import { stateChecks } from "./checks/states.ts";
+import { type Harness, isCannot } from "./harness.ts";
+
+/** The checks that apply to a driver. One that the harness has declared impossible gives way to its reason. */
+export function checksFor(driver: Driver, harness: Harness<unknown>): Check[] {
+  const all = [...contractChecks, ...machineChecks, ...faultChecks, ...runChecks, ...stateChecks(harness)];
+  const checks = all
+    .filter(({ applies }) => applies?.(driver) ?? true)
+    .map((check) => {
+      const declared = check.needs?.map((name) => harness[name]).find(isCannot);
+      return declared ? excused(check.id, declared.cannot) : check;
+    });
+  const states = Object.entries(harness.states ?? {});
+  return [
+    ...checks,
+    ...states.flatMap(([state, cases]) => (isCannot(cases) ? excused(state, cases.cannot) : [])),
+  ];
+}
+
+function excused(id: string, reason: string): Check {
+  return {
+    id,
+    title: `NOT CHECKED, because ${reason}`,
+    run: async () => assert(reason?.trim(), "cannot() needs a reason"),
+  };
+}
