@@ -1,0 +1,48 @@
+import { defineDriver } from "@spindrift/core";
+import { actions } from "./actions.ts";
+import * as wire from "./api/wire.ts";
+import { diff, update } from "./changes.ts";
+import { type Client, connect } from "./client.ts";
+import { check } from "./create/check.ts";
+import { create } from "./create/create.ts";
+import { destroy, destroyArgs } from "./destroy.ts";
+import { addresses } from "./discover.ts";
+import { finish } from "./finish.ts";
+import { functions, images, locations } from "./functions.ts";
+import { list, read } from "./list.ts";
+import { mark } from "./marks.ts";
+import { power } from "./power.ts";
+import { type Settings, settings } from "./settings.ts";
+import { type Spec, spec } from "./spec.ts";
+
+export default defineDriver<Settings, Client, Spec>({
+  contract: 1,
+  name: "proxmox",
+  settings,
+  concurrency: 8,
+  connect,
+  close: ({ api }) => api.close(),
+  async ping({ api }, { signal }) {
+    await api.get("/version", wire.record, signal);
+  },
+  machines: {
+    spec,
+    list,
+    read,
+    check,
+    create,
+    finish,
+    mark,
+    destroy,
+    destroyArgs,
+    power,
+    addresses,
+    diff,
+    update,
+    login: ({ parameters }) => ({ usernames: [parameters.ciuser ?? "root"] }),
+    images,
+    locations,
+    actions,
+  },
+  functions,
+});

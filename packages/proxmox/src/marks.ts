@@ -1,0 +1,18 @@
+import { DriverError, type MachineRequest } from "@spindrift/core";
+import { writeConfig } from "./changes.ts";
+import type { Client } from "./client.ts";
+import { withGuest } from "./guests.ts";
+import { writeNotes } from "./notes.ts";
+
+export function mark(client: Client, request: MachineRequest & { readonly mark: string }): Promise<void> {
+  return withGuest(client, request, async (guest) => {
+    const { text, stamp } = guest.notes;
+    if (stamp?.mark === request.mark) return;
+    if (stamp?.mark !== request.machine.mark) {
+      throw new DriverError("conflict", `Someone else has changed the mark of ${guest.name} (${guest.vmid})`);
+    }
+    const description = writeNotes({ text, stamp: { ...stamp, vmid: guest.vmid, mark: request.mark } });
+    // A lease is renewed often, and is no news to the user.
+    await writeConfig(client, { signal: request.signal, progress: () => undefined }, guest, { description });
+  });
+}

@@ -1,0 +1,74 @@
+/** Proxmox's property strings, such as `virtio=MAC,bridge=vmbr0`. One value may go unnamed. */
+export type Properties = ReadonlyMap<string, string>;
+
+export const NIC_MODEL = /^(virtio|e1000.*|i8255\w+|ne2k_\w+|pcnet|rtl8139|vmxnet3)$/;
+
+/** The name of the unnamed value, by setting. */
+const DEFAULT_KEYS: Readonly<Record<string, string>> = {
+  net: "model",
+  agent: "enabled",
+  cpu: "cputype",
+  vga: "type",
+  machine: "type",
+  memory: "current",
+  startup: "order",
+  watchdog: "model",
+  boot: "legacy",
+  hostpci: "host",
+  usb: "host",
+  rng: "source",
+  dev: "path",
+  virtiofs: "dirid",
+};
+
+export const defaultKey = (setting: string): string => DEFAULT_KEYS[setting.replace(/\d+$/, "")] ?? "volume";
+
+export function parseProperties(setting: string, value: string | undefined): Map<string, string> {
+  const properties = new Map<string, string>();
+  for (const part of (value ?? "").split(",").filter((piece) => piece.trim())) {
+    const [, key = defaultKey(setting), item = part] = /^\s*([\w-]+)=(.*)$/s.exec(part) ?? [];
+    if (setting.startsWith("net") && NIC_MODEL.test(key)) properties.set("model", key).set("macaddr", item);
+    else properties.set(key === "file" ? "volume" : key, item.trim());
+  }
+  return properties;
+}
+
+export function formatProperties(setting: string, properties: Properties): string {
+  return [...properties]
+    .map(([key, value]) => (key === defaultKey(setting) ? value : `${key}=${value}`))
+    .join(",");
+}
+
+/** Where leaving a property out is known to mean 0. A disk with no `backup`, for one, is backed up. */
+const OFF_IF_ABSENT =
+  /^(volume|enabled|firewall|link_down|iothread|ssd|ro|shared|snapshot|quota|nesting|keyctl|fuse|mknod|rate|queues|(m?bps|iops).*)$/;
+
+/** Whether every wanted property is there already, however the server spells it. */
+export function satisfies(current: Properties, wanted: Properties): boolean {
+  return [...wanted].every(([key, value]) => {
+    const have = current.get(key) ?? (OFF_IF_ABSENT.test(key) ? "0" : undefined);
+    return have !== undefined && canonical(have) === canonical(value);
+  });
+}
+
+function canonical(value: string): string {
+  if (/^(on|yes|true)$/i.test(value)) return "1";
+  if (/^(off|no|false)$/i.test(value)) return "0";
+  if (/^\d+(\.\d+)?$/.test(value)) return String(Number(value));
+  return /^([\da-f]{2}:){5}[\da-f]{2}$/i.test(value) ? value.toUpperCase() : value;
+}
+
+/** The MAC address of each interface, in upper case. */
+export function macsOf(config: Readonly<Record<string, string>>): string[] {
+  return numbered(config, "net").flatMap(
+    (net) => (net.get("macaddr") ?? net.get("hwaddr"))?.toUpperCase() ?? [],
+  );
+}
+
+/** `net0`, `net1` and so on, in order. */
+export function numbered(config: Readonly<Record<string, string>>, family: string): Properties[] {
+  return Object.keys(config)
+    .filter((key) => key.replace(/\d+$/, "") === family)
+    .sort((a, b) => a.length - b.length || a.localeCompare(b))
+    .map((key) => parseProperties(key, config[key]));
+}

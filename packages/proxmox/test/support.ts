@@ -1,0 +1,102 @@
+import { randomBytes } from "node:crypto";
+import { systemClock } from "@spindrift/core";
+import { startProxmoxSim, TEMPLATES } from "@spindrift/proxmox-sim";
+import { expect, onTestFinished } from "vitest";
+import driver from "../src/index.ts";
+
+export const MARK = "v=1 state=pending run=a/b:c";
+export const CLONE = { clone: true, clone_from: TEMPLATES.qemu };
+export const CONTAINER = {
+  technology: "lxc",
+  host: "pve2",
+  image: TEMPLATES.ostemplate,
+  storage: "local-lvm",
+};
+
+export const providerFor = (sim) => ({
+  url: sim.url,
+  user: sim.user,
+  token: sim.token,
+  fingerprint: sim.fingerprint,
+});
+
+/** Time passes only while the driver sleeps, so that a slow machine cannot run a deadline out. */
+export function sleepersClock(sim) {
+  let now = 0;
+  return {
+    now: () => now,
+    async sleep(ms, signal) {
+      const until = now + ms;
+      await systemClock.sleep(ms / 200, signal);
+      if (until <= now) return;
+      sim.clock.advance(until - now);
+      now = until;
+    },
+  };
+}
+
+/** A new client, as a new process would have, with short ways to call it. */
+export async function connectTo(sim, provider = {}) {
+  const log = [];
+  const concealed = [];
+  const note = (line) => log.push(line);
+  const operation = { signal: new AbortController().signal, progress: note };
+  const client = await driver.connect(driver.settings.parse({ ...providerFor(sim), ...provider }), {
+    target: "lab",
+    log: { debug: note, info: note, warn: note },
+    clock: sleepersClock(sim),
+    signal: operation.signal,
+    env: {},
+    concurrency: 8,
+    timeoutMs: 100_000,
+    resolvePath: (path) => path,
+    conceal: (secret) => concealed.push(secret),
+  });
+  onTestFinished(() => driver.close(client));
+  const { machines } = driver;
+  const call = (method, request) => machines[method](client, { ...operation, ...request });
+  const parse = (keys) => machines.spec.parse(keys);
+  const run = (callable, args = {}, machine?) =>
+    callable.run(client, { ...operation, machine, args: callable.args.parse(args) });
+
+  const pve = {
+    log,
+    concealed,
+    run,
+    ping: () => driver.ping(client, operation),
+    list: (request = {}) => call("list", { locations: [], detail: true, ...request }),
+    find: async (name) => (await pve.list({ names: [name] })).machines[0],
+    read: (machine) => call("read", { machine }),
+    check: (name, keys) => call("check", { name, spec: parse(keys) }),
+    create: (name, keys = CLONE, request = {}) =>
+      call("create", {
+        name,
+        spec: parse(keys),
+        mark: MARK,
+        token: randomBytes(16).toString("hex"),
+        ...request,
+      }),
+    finish: (machine, keys = CLONE, start = true) => call("finish", { machine, spec: parse(keys), start }),
+    make: async (name, keys = CLONE) => pve.finish(await pve.create(name, keys), keys),
+    mark: (machine, mark) => call("mark", { machine, mark }),
+    destroy: (machine) => call("destroy", { machine, args: {} }),
+    power: (machine, action) => call("power", { machine, action }),
+    addresses: (machine, keys?) => call("addresses", { machine, spec: keys && parse(keys) }),
+    diff: (machine, keys) => call("diff", { machine, spec: parse(keys) }),
+    update: (machine, keys, changes) => call("update", { machine, spec: parse(keys), changes }),
+    act: (machine, action, args = {}) => run(machines.actions[action], args, machine),
+  };
+  return pve;
+}
+
+/** A simulated cluster and a client. The test fails if any request or reply breaks the API's schema. */
+export async function cluster({ provider = {}, ...options } = {}) {
+  const sim = await startProxmoxSim(options);
+  onTestFinished(async () => {
+    await sim.close();
+    expect(sim.violations).toEqual([]);
+  });
+  return { sim, pve: await connectTo(sim, provider) };
+}
+
+export const names = ({ machines }) => machines.map(({ name }) => name);

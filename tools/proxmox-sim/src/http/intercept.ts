@@ -1,0 +1,68 @@
+export interface RecordedRequest {
+  readonly method: string;
+  /** Decoded, without `/api2/json` or the query. */
+  readonly path: string;
+  /** Query and body together, as text. */
+  params: Readonly<Record<string, string>>;
+  /** Who it was authenticated as. */
+  user?: string;
+  /** Absent until it is answered, and for good if the connection was reset. */
+  status?: number;
+}
+
+export interface RequestMatch {
+  readonly method?: string;
+  /** A string must equal the path. */
+  readonly path?: string | RegExp;
+  /** `after` lets the request take effect first. Default `before`. */
+  readonly phase?: "before" | "after";
+  /** Default 1; may be `Infinity`. */
+  readonly times?: number;
+}
+
+export interface Interference {
+  /** Real milliseconds to wait first. Alone, it only slows the request. */
+  readonly delayMs?: number;
+  readonly status?: number;
+  readonly message?: string;
+  /** Sent as it is, in place of the error's JSON. */
+  readonly body?: string;
+  readonly contentType?: string;
+  readonly reset?: boolean;
+}
+
+/** A function may change the cluster, hold the request by awaiting, and return an interference or nothing. */
+export type Interceptor = Interference | ((request: RecordedRequest) => unknown);
+
+export interface Interceptors {
+  /** Returns the function that removes it. */
+  add(match: RequestMatch, interceptor: Interceptor): () => void;
+  run(phase: "before" | "after", request: RecordedRequest): Promise<Interference>;
+}
+
+export function createInterceptors(): Interceptors {
+  const entries = new Set<{ match: RequestMatch; interceptor: Interceptor; remaining: number }>();
+  return {
+    add(match, interceptor) {
+      const entry = { match, interceptor, remaining: match.times ?? 1 };
+      entries.add(entry);
+      return () => void entries.delete(entry);
+    },
+    async run(phase, request) {
+      let delayMs = 0;
+      for (const entry of [...entries]) {
+        const { method = request.method, path = request.path, phase: wanted = "before" } = entry.match;
+        const onPath = typeof path === "string" ? path === request.path : request.path.search(path) >= 0;
+        if (entry.remaining <= 0 || wanted !== phase || method !== request.method || !onPath) continue;
+        entry.remaining--;
+        const { interceptor } = entry;
+        const result = typeof interceptor === "function" ? await interceptor(request) : interceptor;
+        const interference: Interference = typeof result === "object" && result !== null ? result : {};
+        delayMs += interference.delayMs ?? 0;
+        if (interference.reset || typeof interference.status === "number")
+          return { ...interference, delayMs };
+      }
+      return { delayMs };
+    },
+  };
+}

@@ -1,0 +1,131 @@
+import { createHash } from "node:crypto";
+import { fail } from "../errors.ts";
+import { DISK_KEY, disksOf, realiseDisk } from "./disks.ts";
+import { isOn, parseProperties, printProperties, splitList } from "./values.ts";
+import { type Config, type Guest, type GuestType, label, type World } from "./world.ts";
+
+export const NET_KEY = /^net\d+$/;
+const NIC_MODEL = /^(virtio|e1000.*|i825.*|ne2k_.*|pcnet|rtl8139|vmxnet3)$/;
+const NUMERIC =
+  /^(acpi|autostart|balloon|ciupgrade|console|cores|cpulimit|cpuunits|debug|freeze|kvm|localtime|numa|onboot|protection|reboot|shares|sockets|swap|tablet|template|tty|unprivileged|vcpus)$/;
+/** Keys that take effect on a running guest. */
+const LIVE: Readonly<Record<GuestType, RegExp>> = {
+  qemu: /^(name|description|tags|lock|onboot|startup|protection|hookscript|shares|balloon|tablet|cpulimit|cpuunits|ci.*|sshkeys|nameserver|searchdomain|(ipconfig|net|scsi|virtio|usb|unused)\d+)$/,
+  lxc: /^(hostname|description|tags|lock|onboot|startup|protection|hookscript|cores|memory|swap|cpulimit|cpuunits|(net|mp|unused)\d+)$/,
+};
+
+function newMac(world: World): string {
+  const serial = (0xa00000 + world.macsIssued++).toString(16).toUpperCase();
+  return `BC:24:11${serial.replace(/../g, ":$&")}`;
+}
+
+export function macOf(net: string | undefined): string {
+  return /([0-9A-F]{2}:){5}[0-9A-F]{2}/i.exec(net ?? "")?.[0] ?? "";
+}
+
+/** An interface written without a MAC gets a new one, even if it had one before. */
+export function realiseNet(world: World, type: GuestType, value: string, keepMac = true): string {
+  const mac = (keepMac && macOf(value)) || newMac(world);
+  if (type === "lxc")
+    return printProperties({ type: "veth", ...parseProperties(value), hwaddr: mac }, "name");
+  const { model: named, macaddr: _mac, ...rest } = parseProperties(value, "model");
+  const model =
+    named ?? Object.keys(rest).find((key) => NIC_MODEL.test(key)) ?? fail("net: model is missing");
+  return printProperties({ ...rest, [model]: mac }, model);
+}
+
+/** A description is kept as comment lines: a VM's reads back trimmed at the end, a container's with a newline. */
+export function storedDescription(type: GuestType, text: string): string {
+  return type === "qemu" ? text.trimEnd() : text.replace(/\n*$/, "\n").replace(/^\n$/, "");
+}
+
+function realise(world: World, guest: Guest, key: string, value: string, config: Config): string {
+  if (key === "tags") return [...new Set(splitList(value.toLowerCase()))].sort().join(";");
+  if (key === "description") return storedDescription(guest.type, value);
+  if (NET_KEY.test(key)) return realiseNet(world, guest.type, value);
+  if (DISK_KEY.test(key)) return realiseDisk(world, guest, value, config);
+  return value;
+}
+
+function commit(config: Config, key: string, value: string | null): void {
+  const old = disksOf(config).find((disk) => disk.key === key);
+  if (value === null) delete config[key];
+  else config[key] = value;
+  if (!old || old.cloudInit || key.startsWith("unused") || value?.split(",")[0] === old.volid) return;
+  let index = 0;
+  while (config[`unused${index}`]) index++;
+  config[`unused${index}`] = old.volid;
+}
+
+function appliesAtOnce(guest: Guest, key: string): boolean {
+  if (guest.status === "stopped" || LIVE[guest.type].test(key)) return true;
+  return key === "memory" && splitList(guest.config.hotplug).includes("memory") && isOn(guest.config.numa);
+}
+
+/** Writes all of the changes or none. Those that a running guest cannot take become pending. */
+export function writeConfig(world: World, guest: Guest, values: Config, deletions: string[] = []): void {
+  const config = { ...guest.config };
+  const pending = { ...guest.pending };
+  const put = (key: string, value: string | null): void => {
+    delete pending[key];
+    if (appliesAtOnce(guest, key)) commit(config, key, value);
+    else if (value !== (config[key] ?? null)) pending[key] = value;
+  };
+  for (const key of deletions) {
+    if (DISK_KEY.test(key) && isOn(config.protection)) {
+      fail(`can't remove ${label(guest)} drive '${key}' - protection mode enabled`);
+    }
+    put(key, null);
+  }
+  for (const [key, value] of Object.entries(values))
+    put(key, realise(world, guest, key, value, config) || null);
+  Object.assign(guest, { config, pending });
+}
+
+export function withPending(guest: Guest): Config {
+  const config = { ...guest.config };
+  for (const [key, value] of Object.entries(guest.pending)) commit(config, key, value);
+  return config;
+}
+
+export function digestOf({ config, pending, snapshots }: Guest): string {
+  const file = JSON.stringify([Object.entries(config).sort(), pending, snapshots]);
+  return createHash("sha1").update(file).digest("hex");
+}
+
+export function checkDigest(guest: Guest, digest: string | undefined): void {
+  if (digest === undefined || digest === digestOf(guest)) return;
+  fail(
+    guest.type === "qemu"
+      ? "checksum mismatch (file change by other user?)"
+      : "detected modified configuration - file changed by other user? Try again.",
+  );
+}
+
+/** A value as the API shows it. */
+export function shown(type: GuestType, key: string, value: string): string | number {
+  if (key === "cipassword") return "**********";
+  return NUMERIC.test(key) || (key === "memory" && type === "lxc") ? Number(value) : value;
+}
+
+export function setPower(world: World, guest: Guest, status: "running" | "stopped"): void {
+  Object.assign(guest, { status, config: withPending(guest), pending: {} });
+  if (status === "stopped") return;
+  guest.startedAt = world.clock.now();
+  guest.boots++;
+}
+
+const HA_STATES: Readonly<Record<string, "running" | "stopped">> = {
+  started: "running",
+  stopped: "stopped",
+  disabled: "stopped",
+};
+
+/** Files a request with the HA manager, which acts on whatever is requested when it next looks. */
+export function requestHaState(world: World, guest: Guest, state: string): void {
+  guest.ha = state === "enabled" ? "started" : state;
+  world.clock.after(world.trouble.haDelayMs, () => {
+    const wanted = HA_STATES[guest.ha ?? ""];
+    if (wanted && (wanted === "stopped") !== (guest.status === "stopped")) setPower(world, guest, wanted);
+  });
+}
