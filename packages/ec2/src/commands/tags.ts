@@ -1,0 +1,110 @@
+import { DriverError, defineAction, defineFunction, type Json, text, waitFor } from "@spindrift/core";
+import * as z from "zod";
+import { type Tags, tagList } from "../aws/params.ts";
+import { type Client, type Place, VISIBILITY_MS } from "../client.ts";
+import { placeOf } from "../instances.ts";
+import { checkTags, tagValue } from "../spec.ts";
+import { deleteTags, getTags, isOwnTag, tagsIn } from "../tags.ts";
+import { commaList, home, noArgs } from "./common.ts";
+
+const resource = {
+  resource_id: text.optional().describe("Any EC2 resource's id"),
+  instance_id: text.optional().describe("Another name for resource_id"),
+};
+const keys = commaList
+  .refine((list) => !list.includes(""), "a tag's name is empty")
+  .refine((list) => !list.some(isOwnTag), "spindrift's own tags cannot be deleted")
+  .describe("The tags' names, with commas between");
+
+function resourceId(args: { resource_id?: string | undefined; instance_id?: string | undefined }): string {
+  const id = args.resource_id ?? args.instance_id;
+  if (id === undefined) throw new DriverError("fatal", "Give resource_id or instance_id");
+  return id;
+}
+
+/** The tag list, once it shows the write that was just made. */
+function tagsWhen(
+  client: Client,
+  at: Place,
+  id: string,
+  shown: (tags: ReadonlyMap<string, string>) => boolean,
+): Promise<Json> {
+  async function look(): Promise<Json | undefined> {
+    const items = await getTags(client, at, id);
+    return shown(tagsIn(items)) ? items : undefined;
+  }
+  return waitFor(look, {
+    what: `the tags of ${id}`,
+    clock: client.context.clock,
+    signal: at.signal,
+    timeoutMs: VISIBILITY_MS,
+  });
+}
+
+async function set(client: Client, at: Place, id: string, tags: Tags): Promise<Json> {
+  if (Object.keys(tags).length === 0) throw new DriverError("fatal", "Give at least one tag, as Key=value");
+  await client.ec2(at, "CreateTags", { ResourceId: [id], Tag: tagList(tags) });
+  return tagsWhen(client, at, id, (now) =>
+    Object.entries(tags).every(([key, value]) => now.get(key) === value),
+  );
+}
+
+async function remove(client: Client, at: Place, id: string, names: readonly string[]): Promise<Json> {
+  await deleteTags(client, at, id, names);
+  return tagsWhen(client, at, id, (now) => !names.some((name) => now.has(name)));
+}
+
+export const tagActions = {
+  get_tags: defineAction({
+    doc: "List the instance's tags.",
+    args: noArgs,
+    readOnly: true,
+    run: (client: Client, request) => getTags(client, placeOf(request), request.machine.id),
+  }),
+  set_tags: defineAction({
+    doc: "Set tags, given as Key=value, and list them all.",
+    args: z.object({}).catchall(tagValue).superRefine(checkTags),
+    readOnly: false,
+    run: (client: Client, request) => set(client, placeOf(request), request.machine.id, request.args),
+  }),
+  del_tags: defineAction({
+    doc: "Delete tags, and list the rest.",
+    args: z.object({ tags: keys }),
+    readOnly: false,
+    run: (client: Client, request) => remove(client, placeOf(request), request.machine.id, request.args.tags),
+  }),
+  rename: defineAction({
+    doc: "Change the instance's Name tag.",
+    args: z.object({ newname: text.pipe(z.string().min(1).max(256)).describe("The new name") }),
+    readOnly: false,
+    async run(client: Client, request) {
+      await set(client, placeOf(request), request.machine.id, { Name: request.args.newname });
+      return null;
+    },
+  }),
+};
+
+export const tagFunctions = {
+  get_tags: defineFunction({
+    doc: "List a resource's tags.",
+    args: z.object(resource),
+    readOnly: true,
+    run: async (client: Client, request) => getTags(client, home(client, request), resourceId(request.args)),
+  }),
+  set_tags: defineFunction({
+    doc: "Set a resource's tags, given as Key=value, and list them all.",
+    args: z.object(resource).catchall(tagValue).superRefine(checkTags),
+    readOnly: false,
+    async run(client: Client, request) {
+      const { resource_id: _, instance_id: __, ...tags } = request.args;
+      return set(client, home(client, request), resourceId(request.args), tags);
+    },
+  }),
+  del_tags: defineFunction({
+    doc: "Delete a resource's tags, and list the rest.",
+    args: z.object({ tags: keys, ...resource }),
+    readOnly: false,
+    run: async (client: Client, request) =>
+      remove(client, home(client, request), resourceId(request.args), request.args.tags),
+  }),
+};

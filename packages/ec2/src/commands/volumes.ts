@@ -1,0 +1,162 @@
+import { randomUUID } from "node:crypto";
+import {
+  DriverError,
+  defineAction,
+  defineFunction,
+  flag,
+  type Json,
+  type MachineAction,
+  type MachineRequest,
+  text,
+} from "@spindrift/core";
+import * as z from "zod";
+import { type Client, describeAll } from "../client.ts";
+import { current, placeOf, watchInstance } from "../instances.ts";
+import { VOLUMES } from "../owned.ts";
+import { tags, volumeKeys, volumes } from "../spec.ts";
+import { attachVolume, createVolume, ensureVolumes, setDeleteOnTermination } from "../volumes.ts";
+import type * as wire from "../wire.ts";
+import { commaList, fromYaml, home, withAddress, write } from "./common.ts";
+
+const DEFAULT_GIB = 10;
+
+const volumeId = text.describe("The volume's id");
+const selection = z.object({
+  device: text.optional().describe("Only the volume at this device"),
+  volume_id: text.optional().describe("Only this volume"),
+});
+
+type Selection = z.output<typeof selection>;
+type Fate = { device_name: string; volume_id: string | null; deleteOnTermination: string };
+
+function fates({ blockDeviceMapping }: wire.Instance, { device, volume_id }: Selection): Fate[] {
+  return blockDeviceMapping
+    .filter(
+      ({ deviceName, ebs }) =>
+        (device ?? deviceName) === deviceName && (volume_id ?? ebs?.volumeId) === ebs?.volumeId,
+    )
+    .map(({ deviceName, ebs }) => ({
+      device_name: deviceName,
+      volume_id: ebs?.volumeId ?? null,
+      deleteOnTermination: String(ebs?.deleteOnTermination ?? false),
+    }));
+}
+
+function setFate(doc: string, value: boolean): MachineAction<Client> {
+  async function run(client: Client, request: MachineRequest & { readonly args: Selection }): Promise<Json> {
+    const { args, machine } = request;
+    const devices = fates(await current(client, request), args).map(({ device_name }) => device_name);
+    if (devices.length === 0) throw new DriverError("not-found", `${machine.name} has no such volume`);
+    await setDeleteOnTermination(client, placeOf(request), machine.id, devices, value);
+    const changed = await watchInstance(client, request, "to show the change", (instance) =>
+      fates(instance, args).every(({ deleteOnTermination }) => deleteOnTermination === String(value)),
+    );
+    return fates(changed, args);
+  }
+  return defineAction({ doc, args: selection, readOnly: false, run });
+}
+
+export const volumeActions = {
+  show_delvol_on_destroy: defineAction({
+    doc: "Show which volumes go with the instance.",
+    args: selection,
+    readOnly: true,
+    run: async (client: Client, request) => fates(await current(client, request), request.args),
+  }),
+  keepvol_on_destroy: setFate("Keep volumes when the instance is destroyed.", false),
+  delvol_on_destroy: setFate("Delete volumes when the instance is destroyed.", true),
+
+  attach_volume: defineAction({
+    doc: "Attach a volume.",
+    args: z.object({ volume_id: volumeId, device: text.describe("Such as /dev/sdf") }),
+    readOnly: false,
+    async run(client: Client, request) {
+      const { args, machine } = request;
+      const at = placeOf(request);
+      return withAddress(client, at, [
+        await attachVolume(client, at, machine.id, args.volume_id, args.device),
+      ]);
+    },
+  }),
+  detach_volume: defineAction({
+    doc: "Detach a volume.",
+    args: z.object({ volume_id: volumeId }),
+    readOnly: false,
+    run: (client: Client, request) =>
+      write(client, placeOf(request), "DetachVolume", {
+        VolumeId: request.args.volume_id,
+        InstanceId: request.machine.id,
+      }),
+  }),
+  create_attach_volumes: defineAction({
+    doc: "Make and attach volumes. A device that has such a volume already keeps it.",
+    args: z.object({
+      volumes: fromYaml(volumes).describe("A YAML list, like a profile's volumes"),
+      zone: text.optional().describe("The instance's zone, which is the only one possible"),
+      del_all_vols_on_destroy: flag.optional().describe("Whether they go with the instance"),
+    }),
+    readOnly: false,
+    async run(client: Client, request) {
+      const { args } = request;
+      const { id, name } = request.machine;
+      const instance = await current(client, request);
+      const zone = instance.placement?.availabilityZone;
+      if ((args.zone ?? zone) !== zone)
+        throw new DriverError("fatal", `${name} is in ${zone}, not ${args.zone}`);
+      const plan = {
+        volumes: args.volumes,
+        deleteOnTermination: args.del_all_vols_on_destroy,
+        occasion: randomUUID(),
+      };
+      const ids = await ensureVolumes(client, placeOf(request), instance, plan);
+      return args.volumes.map(
+        ({ device }, index) => `${ids[index]} attached to ${id} (aka ${name}) as device ${device}`,
+      );
+    },
+  }),
+};
+
+const describeVolumes = defineFunction({
+  doc: "Show volumes.",
+  args: z.object({ volume_id: commaList.optional().describe("Ids, with commas between. Default: all") }),
+  readOnly: true,
+  async run(client: Client, request) {
+    const at = home(client, request);
+    const VolumeId = request.args.volume_id;
+    const query = VolumeId ? { ...VOLUMES, pageSize: undefined } : VOLUMES;
+    return withAddress(client, at, await describeAll(client, at, query, { VolumeId }));
+  },
+});
+
+export const volumeFunctions = {
+  create_volume: defineFunction({
+    doc: "Make a volume, of 10 GiB unless a size or snapshot is given.",
+    args: z.object({
+      zone: text.describe("The availability zone"),
+      ...volumeKeys,
+      tags: fromYaml(tags).optional().describe("Its tags, as a YAML mapping"),
+    }),
+    readOnly: false,
+    async run(client: Client, request) {
+      const { zone, ...volume } = request.args;
+      const at = home(client, request);
+      const size = volume.size ?? (volume.snapshot ? undefined : DEFAULT_GIB);
+      const reply = await createVolume(client, at, { ...volume, size }, { zone, token: randomUUID() });
+      if (!volume.tags) return reply;
+      const resource = { resourceId: reply.volumeId ?? null, resourceType: "volume" };
+      return {
+        ...reply,
+        tags: Object.entries(volume.tags).map(([key, value]) => ({ ...resource, key, value })),
+      };
+    },
+  }),
+  describe_volumes: describeVolumes,
+  show_volume: describeVolumes,
+  delete_volume: defineFunction({
+    doc: "Delete a volume.",
+    args: z.object({ volume_id: volumeId }),
+    readOnly: false,
+    run: (client: Client, request) =>
+      write(client, home(client, request), "DeleteVolume", { VolumeId: request.args.volume_id }),
+  }),
+};

@@ -1,0 +1,62 @@
+import { defineDriver } from "@spindrift/core";
+import { actions } from "./actions.ts";
+import { diff, update } from "./changes.ts";
+import { connect } from "./client.ts";
+import { images, locations, sizes } from "./commands/catalogue.ts";
+import { check, create } from "./create.ts";
+import { destroy } from "./destroy.ts";
+import { finish } from "./finish.ts";
+import { functions } from "./functions.ts";
+import { current, INSTANCES, read, regionOf, summary } from "./instances.ts";
+import { list } from "./list.ts";
+import { mark } from "./marks.ts";
+import { discard, leftovers } from "./owned.ts";
+import { power } from "./power.ts";
+import { settings } from "./settings.ts";
+import { spec } from "./spec.ts";
+
+const USERNAMES = ["ec2-user", "centos", "ubuntu", "admin", "bitnami", "root"];
+
+export default defineDriver({
+  contract: 1,
+  name: "ec2",
+  settings,
+  concurrency: 32,
+  connect,
+  close: (client) => client.close(),
+  async ping(client, { signal }) {
+    // The one action that every policy for this driver allows.
+    await client.ec2({ region: client.settings.location, signal }, INSTANCES.action, { MaxResults: 5 });
+  },
+  functions,
+  machines: {
+    spec,
+    list,
+    read,
+    check,
+    create,
+    finish,
+    mark,
+    destroy,
+    elsewhere: (machine, { location }) =>
+      location && location !== regionOf(machine) ? regionOf(machine) : undefined,
+    leftovers,
+    discard,
+    power,
+    async addresses(client, request) {
+      const { privateIps, publicIps } = (await current(client, request)).machine;
+      return { privateIps, publicIps };
+    },
+    diff,
+    update,
+    login: ({ ssh_interface }) => ({
+      usernames: USERNAMES,
+      interface: ssh_interface?.startsWith("private") ? "private" : "public",
+    }),
+    summary,
+    images,
+    sizes,
+    locations,
+    actions,
+  },
+});

@@ -1,0 +1,127 @@
+// Turns the names in a spec into ids. Machines that share a name share one request.
+import { DriverError, suggest } from "@spindrift/core";
+import { filters, literally } from "./aws/params.ts";
+import type { Client, Place } from "./client.ts";
+import type { Spec } from "./spec.ts";
+import * as wire from "./wire.ts";
+
+/** Anyone can publish an image under any name, so a pattern is matched among these only. */
+const TRUSTED_OWNERS = ["self", "amazon"];
+
+export interface SubnetChoice {
+  readonly id?: string | undefined;
+  readonly name?: string | undefined;
+}
+
+export interface GroupChoice {
+  readonly ids: readonly string[];
+  readonly names: readonly string[];
+}
+
+export function isImageId(image: string): boolean {
+  return /^ami-[0-9a-f]+$/.test(image);
+}
+
+export async function imageId(client: Client, at: Place, { image = "", owner }: Spec): Promise<string> {
+  if (isImageId(image)) return image;
+  const owners = owner?.length ? owner : TRUSTED_OWNERS;
+  const params = { Owner: owners, Filter: filters({ name: image, state: "available" }) };
+  const found = await client.lookUp(
+    at,
+    { action: "DescribeImages", set: "imagesSet", pageSize: 1000 },
+    params,
+  );
+  const [newest] = found
+    .map((item) => wire.parse(wire.image, item, "An image"))
+    .sort((a, b) => (b.creationDate ?? "").localeCompare(a.creationDate ?? ""));
+  if (newest) return newest.imageId;
+  throw new DriverError(
+    "fatal",
+    `No image named "${image}" in ${at.region} belongs to ${owners.join(" or ")}`,
+    {
+      hint: "Set owner to the publisher's account id, or give an ami- id.",
+    },
+  );
+}
+
+export async function checkZone(client: Client, at: Place, name: string): Promise<void> {
+  const found = await client.lookUp(
+    at,
+    { action: "DescribeAvailabilityZones", set: "availabilityZoneInfo" },
+    {},
+  );
+  const zones = found.map((item) => wire.parse(wire.zone, item, "A zone"));
+  const available = zones
+    .filter(({ zoneState }) => zoneState === "available")
+    .map(({ zoneName }) => zoneName);
+  if (available.includes(name)) return;
+  throw new DriverError("fatal", `The zone ${name} is not available in ${at.region}`, {
+    hint: `These are: ${available.join(", ")}.`,
+  });
+}
+
+export async function findSubnet(
+  client: Client,
+  at: Place,
+  { id, name = "" }: SubnetChoice,
+): Promise<wire.Subnet> {
+  const Filter = filters(id ? { "subnet-id": id } : { "tag:Name": literally(name) });
+  const found = await client.lookUp(
+    at,
+    { action: "DescribeSubnets", set: "subnetSet", pageSize: 1000 },
+    { Filter },
+  );
+  const [subnet, ...others] = found
+    .map((item) => wire.parse(wire.subnet, item, "A subnet"))
+    .filter(({ tagSet }) => id || tagSet.get("Name") === name);
+  if (!subnet) throw new DriverError("fatal", `There is no subnet "${id ?? name}" in ${at.region}`);
+  if (others.length === 0) return subnet;
+  const ids = [subnet, ...others].map(({ subnetId }) => subnetId).join(", ");
+  throw new DriverError("fatal", `Several subnets are named "${name}": ${ids}`, {
+    hint: "Give the subnet's id.",
+  });
+}
+
+export async function subnetId(client: Client, at: Place, choice: SubnetChoice): Promise<string | undefined> {
+  return (
+    choice.id ?? (choice.name === undefined ? undefined : (await findSubnet(client, at, choice)).subnetId)
+  );
+}
+
+/** The VPC that a subnet is in, or with no subnet the default one. */
+export async function vpcId(client: Client, at: Place, subnet: SubnetChoice): Promise<string> {
+  if (subnet.id ?? subnet.name) return (await findSubnet(client, at, subnet)).vpcId;
+  const Filter = filters({ "is-default": "true" });
+  const [found] = await client.lookUp(at, { action: "DescribeVpcs", set: "vpcSet" }, { Filter });
+  if (found) return wire.parse(wire.vpc, found, "The default VPC").vpcId;
+  throw new DriverError("fatal", `${at.region} has no default VPC`, { hint: "Set subnetid or subnetname." });
+}
+
+/** A group's name is unique only within its VPC, which is asked for only if there are names. */
+export async function groupIds(
+  client: Client,
+  at: Place,
+  { ids, names }: GroupChoice,
+  findVpc: () => Promise<string>,
+): Promise<readonly string[]> {
+  if (names.length === 0) return ids;
+  const vpc = await findVpc();
+  const query = { action: "DescribeSecurityGroups", set: "securityGroupInfo", pageSize: 1000 };
+  const found = await client.lookUp(at, query, { Filter: filters({ "vpc-id": vpc }) });
+  const groups = found.map((item) => wire.parse(wire.securityGroup, item, "A security group"));
+  const named = names.map((name) => {
+    const group = groups.find((item) => isGroup(item, name));
+    if (group) return group.groupId;
+    const hint = suggest(
+      name,
+      groups.flatMap(({ groupName }) => groupName ?? []),
+    );
+    throw new DriverError("fatal", `There is no security group "${name}" in ${vpc}`, { hint });
+  });
+  return [...new Set([...ids, ...named])];
+}
+
+/** No name can begin with `sg-`, so the two cannot be confused. */
+export function isGroup({ groupId, groupName }: wire.SecurityGroup, nameOrId: string): boolean {
+  return groupId === nameOrId || groupName === nameOrId;
+}

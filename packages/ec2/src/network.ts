@@ -1,0 +1,72 @@
+import type { Params } from "./aws/params.ts";
+import type { Client, Place } from "./client.ts";
+import { type GroupChoice, groupIds, type SubnetChoice, subnetId, vpcId } from "./lookups.ts";
+import type { InterfaceSpec, Spec } from "./spec.ts";
+import type { Instance, NetworkInterface } from "./wire.ts";
+
+/** With none declared, `undefined` stands for the one that EC2 makes. */
+export function interfacesOf(spec: Spec): readonly (InterfaceSpec | undefined)[] {
+  return spec.network_interfaces?.length ? spec.network_interfaces : [undefined];
+}
+
+/** An interface's own subnet, else the machine's. */
+export function subnetOf(spec: Spec, nic?: InterfaceSpec): SubnetChoice {
+  if (nic?.SubnetId ?? nic?.subnetname) return { id: nic?.SubnetId, name: nic?.subnetname };
+  return { id: spec.subnetid, name: spec.subnetname };
+}
+
+/** An interface's own groups, else the machine's. An interface that existed before keeps those it has. */
+export function groupsOf(spec: Spec, nic?: InterfaceSpec): GroupChoice {
+  if (nic?.NetworkInterfaceId) return { ids: [], names: [] };
+  if (nic?.SecurityGroupId || nic?.securitygroupname) {
+    return { ids: nic.SecurityGroupId ?? [], names: nic.securitygroupname ?? [] };
+  }
+  return {
+    ids: spec.securitygroupid ?? [],
+    names: [...(spec.securitygroup ?? []), ...(spec.securitygroupname ?? [])],
+  };
+}
+
+/** The allocation id of an existing elastic address that the interface is to have. */
+export function givenAddress(nic: InterfaceSpec): string | undefined {
+  const given = nic.associate_eip ?? nic.AssociatePublicIpAddress;
+  return typeof given === "string" ? given : undefined;
+}
+
+export function interfaceAt(instance: Instance, index: number): NetworkInterface | undefined {
+  return instance.networkInterfaceSet.find(({ attachment }) => attachment?.deviceIndex === String(index));
+}
+
+/** The part of RunInstances that places the instance in its network. */
+export async function networkParams(client: Client, at: Place, spec: Spec): Promise<Params> {
+  async function placement(nic?: InterfaceSpec): Promise<Params> {
+    const subnet = subnetOf(spec, nic);
+    return {
+      SubnetId: await subnetId(client, at, subnet),
+      SecurityGroupId: await groupIds(client, at, groupsOf(spec, nic), () => vpcId(client, at, subnet)),
+    };
+  }
+
+  async function interfaceParams(
+    nic: InterfaceSpec,
+    _: number,
+    all: readonly InterfaceSpec[],
+  ): Promise<Params> {
+    const { DeviceIndex, NetworkInterfaceId, AssociatePublicIpAddress: publicIp } = nic;
+    if (NetworkInterfaceId) return { DeviceIndex, NetworkInterfaceId };
+    return {
+      DeviceIndex,
+      ...(await placement(nic)),
+      Description: nic.Description,
+      PrivateIpAddress: nic.PrivateIpAddress,
+      PrivateIpAddresses: nic.PrivateIpAddresses,
+      SecondaryPrivateIpAddressCount: nic.SecondaryPrivateIpAddressCount,
+      // EC2 refuses this beside a second interface, even when it is false.
+      AssociatePublicIpAddress: all.length === 1 && typeof publicIp === "boolean" ? publicIp : undefined,
+      DeleteOnTermination: nic.DeleteOnTermination ?? nic.delete_interface_on_terminate ?? true,
+    };
+  }
+
+  if (!spec.network_interfaces?.length) return placement();
+  return { NetworkInterface: await Promise.all(spec.network_interfaces.map(interfaceParams)) };
+}

@@ -1,0 +1,191 @@
+import { createHash } from "node:crypto";
+import { DriverError, type JsonObject, waitFor } from "@spindrift/core";
+import { type Params, type Tags, tagsOnCreation } from "./aws/params.ts";
+import { type Client, callOnNew, type Place } from "./client.ts";
+import { type Observed, STATE_CHANGE_MS } from "./instances.ts";
+import { disown, ownerTags, VOLUMES, volumesMadeFor } from "./owned.ts";
+import { bareDevice, type VolumeSpec } from "./spec.ts";
+import { DELETE_TAG, SLOT_TAG } from "./tags.ts";
+import * as wire from "./wire.ts";
+
+type VolumeKeys = Omit<VolumeSpec, "device" | "volume_id">;
+
+export function createVolume(
+  client: Client,
+  at: Place,
+  volume: VolumeKeys,
+  { zone, token, tags }: { readonly zone: string | undefined; readonly token: string; readonly tags?: Tags },
+): Promise<JsonObject> {
+  return client.ec2(at, "CreateVolume", {
+    ClientToken: token,
+    AvailabilityZone: zone,
+    Size: volume.size,
+    SnapshotId: volume.snapshot,
+    VolumeType: volume.type,
+    Iops: volume.iops,
+    Throughput: volume.throughput,
+    Encrypted: volume.encrypted,
+    KmsKeyId: volume.kmskeyid,
+    TagSpecification: tagsOnCreation("volume", { ...volume.tags, ...tags }),
+  });
+}
+
+function watchVolume(
+  client: Client,
+  at: Place,
+  id: string,
+  goal: string,
+  ready: (volume: wire.Volume) => boolean,
+): Promise<wire.Volume> {
+  let looks = 0;
+  async function look(): Promise<wire.Volume | undefined> {
+    const batch = await client.search(at, { ...VOLUMES, filter: "volume-id", poll: looks++ > 0 }, [id]);
+    const volume = batch
+      .map((item) => wire.parse(wire.volume, item, "A volume"))
+      .find((item) => item.volumeId === id);
+    if (volume && /^(error|delet)/.test(volume.status)) {
+      throw new DriverError("fatal", `The volume ${id} cannot be used: its state is "${volume.status}"`, {
+        hint: "If it is encrypted, check the right to use its KMS key.",
+      });
+    }
+    return volume && ready(volume) ? volume : undefined;
+  }
+  const { clock } = client.context;
+  return waitFor(look, {
+    what: `${id} ${goal}`,
+    clock,
+    signal: at.signal,
+    timeoutMs: STATE_CHANGE_MS,
+    intervalMs: 0,
+  });
+}
+
+export async function attachVolume(
+  client: Client,
+  at: Place,
+  instanceId: string,
+  id: string,
+  device: string,
+): Promise<JsonObject> {
+  const reply = await client.ec2(at, "AttachVolume", {
+    VolumeId: id,
+    InstanceId: instanceId,
+    Device: device,
+  });
+  await attached(client, at, instanceId, id);
+  return reply;
+}
+
+async function attached(client: Client, at: Place, instanceId: string, id: string): Promise<void> {
+  await watchVolume(client, at, id, "to be attached", ({ attachmentSet }) =>
+    attachmentSet.some((item) => item.instanceId === instanceId && item.status === "attached"),
+  );
+}
+
+export function volumeAt(
+  { blockDeviceMapping }: wire.Instance,
+  device: string | undefined,
+): wire.Ebs | undefined {
+  return (
+    blockDeviceMapping.find(({ deviceName }) => bareDevice(deviceName) === bareDevice(device ?? ""))?.ebs ??
+    undefined
+  );
+}
+
+export async function setDeleteOnTermination(
+  client: Client,
+  at: Place,
+  instanceId: string,
+  devices: readonly string[],
+  DeleteOnTermination: boolean,
+): Promise<void> {
+  if (devices.length === 0) return;
+  const BlockDeviceMapping = devices.map(
+    (DeviceName): Params => ({ DeviceName, Ebs: { DeleteOnTermination } }),
+  );
+  await callOnNew(client, at, "ModifyInstanceAttribute", { InstanceId: instanceId, BlockDeviceMapping });
+}
+
+/** How a volume plainly differs from the declared one. It may have been enlarged since. */
+function mismatch(actual: wire.Volume, { size, encrypted, snapshot, type }: VolumeSpec): string | undefined {
+  if (size && Number(actual.size) < size) return `has ${actual.size} GiB, not ${size}`;
+  if (encrypted && !actual.encrypted) return "is not encrypted";
+  if (snapshot && actual.snapshotId !== snapshot) return `was not made from ${snapshot}`;
+  if (type && actual.volumeType && actual.volumeType !== type.toLowerCase())
+    return `has the type ${actual.volumeType}, not ${type}`;
+  return undefined;
+}
+
+/** A finished volume has none of our tags, so only its properties tell it from one that the launch made. */
+async function checkPresent(
+  client: Client,
+  at: Place,
+  instance: Observed,
+  volume: VolumeSpec,
+  { present, expected }: { readonly present: string; readonly expected: string | undefined },
+): Promise<void> {
+  async function fault(): Promise<string | undefined> {
+    if (expected) return present === expected ? undefined : `is not ${expected}`;
+    if (present === volumeAt(instance, instance.rootDeviceName)?.volumeId) return "is the root volume";
+    return mismatch(await watchVolume(client, at, present, "to be listed", () => true), volume);
+  }
+  const found = await fault();
+  if (!found) return;
+  throw new DriverError(
+    "fatal",
+    `The device ${volume.device} of ${instance.machine.name} is taken by ${present}, which ${found}`,
+    { hint: "Give the volume another device, or detach that one." },
+  );
+}
+
+export interface VolumePlan {
+  readonly volumes: readonly VolumeSpec[];
+  readonly deleteOnTermination: boolean | undefined;
+  /** Requests with the same occasion, instance and device make one volume between them. */
+  readonly occasion: string;
+}
+
+/** Makes and attaches whichever of the volumes are missing. Returns their ids, in order. */
+export async function ensureVolumes(
+  client: Client,
+  at: Place,
+  instance: Observed,
+  plan: VolumePlan,
+): Promise<string[]> {
+  const { instanceId } = instance;
+  const unfinished = await volumesMadeFor(client, at, instanceId);
+
+  async function make(volume: VolumeSpec): Promise<string> {
+    const reply = await createVolume(client, at, volume, {
+      zone: instance.placement?.availabilityZone,
+      token: createHash("sha256").update([plan.occasion, instanceId, volume.device].join()).digest("hex"),
+      tags: { ...ownerTags(instance, volume.device), ...(plan.deleteOnTermination && { [DELETE_TAG]: "1" }) },
+    });
+    const { volumeId } = wire.parse(wire.volume, reply, "The new volume");
+    await watchVolume(client, at, volumeId, "to be made", ({ status }) => status !== "creating");
+    return volumeId;
+  }
+
+  const ids: string[] = [];
+  for (const volume of plan.volumes) {
+    const { device } = volume;
+    const present = volumeAt(instance, device)?.volumeId;
+    const begun = unfinished.find(({ tagSet }) => tagSet.get(SLOT_TAG) === device);
+    if (begun)
+      await watchVolume(client, at, begun.volumeId, "to be made", ({ status }) => status !== "creating");
+    const expected = volume.volume_id ?? begun?.volumeId;
+    if (present) await checkPresent(client, at, instance, volume, { present, expected });
+    const id = expected ?? present ?? (await make(volume));
+    ids.push(id);
+    if (present === id && !begun) continue;
+
+    if (begun?.attachmentSet.some((item) => item.instanceId === instanceId))
+      await attached(client, at, instanceId, id);
+    else await attachVolume(client, at, instanceId, id, device);
+    if (volume.volume_id) continue;
+    if (plan.deleteOnTermination) await setDeleteOnTermination(client, at, instanceId, [device], true);
+    // From here on it may hold data, and only DeleteOnTermination decides its fate.
+    await disown(client, at, id);
+  }
+  return ids;
+}

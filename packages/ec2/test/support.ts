@@ -1,0 +1,113 @@
+import { randomBytes } from "node:crypto";
+import { type Ec2Sim, IMAGES, startEc2Sim } from "@spindrift/ec2-sim";
+import { describeWith, pythonTool } from "@spindrift/lab/needs";
+import { afterAll, beforeAll, beforeEach, onTestFinished } from "vitest";
+import driver from "../src/index.ts";
+
+export const moto = pythonTool("moto", "moto_server");
+export const startSim = (options = {}) => startEc2Sim({ moto: moto.path, ...options });
+export const providerSettings = (sim) => ({ id: "AKIAFAKE", key: "fake-secret-key", endpoint: sim.url });
+export const SPEC = { image: IMAGES.newer.id, size: "t3.micro" };
+export const MARK = "v=1 state=pending";
+export const newToken = () => randomBytes(16).toString("hex");
+
+/** A suite with one simulator, emptied before each test. `body` gets a function that returns it. */
+export function describeOnMoto(title, body, options = {}) {
+  describeWith([moto], title, () => {
+    let sim: Ec2Sim;
+    beforeAll(async () => {
+      sim = await startSim(options);
+    });
+    beforeEach(() => sim.reset());
+    afterAll(() => sim?.close());
+    body(() => sim);
+  });
+}
+
+/** Time that passes only when someone sleeps, so that no test waits for a backoff. */
+export function quickClock() {
+  let now = Date.now();
+  return {
+    now: () => now,
+    async sleep(ms, signal) {
+      signal?.throwIfAborted();
+      now += ms;
+    },
+  };
+}
+
+/** A connection as the engine would make it, with each operation taking what a user would write. */
+export function open(sim, overrides = {}, contextOverrides = {}) {
+  const logged = [];
+  const concealed = [];
+  const log = (line) => logged.push(line);
+  const context = {
+    target: "aws",
+    log: { debug: log, info: log, warn: log },
+    clock: quickClock(),
+    signal: new AbortController().signal,
+    env: {},
+    concurrency: 32,
+    timeoutMs: 100_000,
+    resolvePath: (path) => path.replace(/^~/, "/nonexistent"),
+    conceal: (secret) => concealed.push(secret),
+    ...contextOverrides,
+  };
+  const client = driver.connect(driver.settings.parse({ ...providerSettings(sim), ...overrides }), context);
+  onTestFinished(() => driver.close(client));
+  const { machines } = driver;
+  const op = { signal: new AbortController().signal, progress: log };
+  const spec = (keys) => machines.spec.parse({ ...SPEC, ...keys });
+  const run = (definition, args, extra) =>
+    definition.run(client, { ...op, args: definition.args.parse(args), ...extra });
+  const aws = {
+    client,
+    clock: context.clock,
+    logged,
+    concealed,
+    ping: () => driver.ping(client, op),
+    list: (request = {}) => machines.list(client, { ...op, locations: [], detail: true, ...request }),
+    names: async (request = {}) => (await aws.list(request)).machines.map(({ name }) => name).sort(),
+    read: (machine) => machines.read(client, { ...op, machine }),
+    addresses: (machine) => machines.addresses(client, { ...op, machine }),
+    check: (keys, replacing = false) =>
+      machines.check(client, { ...op, name: "web1", spec: spec(keys), replacing }),
+    create: (name, keys = {}, token = newToken()) =>
+      machines.create(client, { ...op, name, spec: spec(keys), mark: MARK, token }),
+    finish: (machine, keys = {}, request = {}) =>
+      machines.finish(client, { ...op, machine, spec: spec(keys), start: true, ...request }),
+    build: async (name, keys = {}) => aws.finish(await aws.create(name, keys), keys),
+    mark: (machine, mark) => machines.mark(client, { ...op, machine, mark }),
+    power: (machine, action) => machines.power(client, { ...op, machine, action }),
+    diff: (machine, keys) => machines.diff(client, { ...op, machine, spec: spec(keys) }),
+    update: (machine, keys, changes) =>
+      machines.update(client, { ...op, machine, spec: spec(keys), changes }),
+    destroy: (machine) => machines.destroy(client, { ...op, machine, args: {} }),
+    leftovers: () => machines.leftovers(client, { ...op, locations: [], detail: true }),
+    discard: (leftover) => machines.discard(client, { ...op, leftover }),
+    call: (name, args = {}) => run(driver.functions[name] ?? machines[name], args),
+    act: (machine, name, args = {}) => run(machines.actions[name], args, { machine }),
+  };
+  return aws;
+}
+
+export const sent = (sim, action) => sim.requests.filter((request) => request.action === action);
+export const writes = (sim) =>
+  sim.requests.map(({ action }) => action).filter((action) => !/^(Describe|Get)/.test(action));
+export const valuesIn = (xml, name) =>
+  [...xml.matchAll(new RegExp(`<${name}>([^<]*)<`, "g"))].map((match) => match[1]);
+
+/** A VPC with a subnet named "backend" and groups named "web" and "db". */
+export async function makeNetwork(sim) {
+  const make = async (action, params, id) => valuesIn(await sim.direct(action, params), id)[0];
+  const VpcId = await make("CreateVpc", { CidrBlock: "10.0.0.0/16" }, "vpcId");
+  const subnet = await make(
+    "CreateSubnet",
+    { VpcId, CidrBlock: "10.0.1.0/24", AvailabilityZone: "us-east-1a" },
+    "subnetId",
+  );
+  await sim.direct("CreateTags", { "ResourceId.1": subnet, "Tag.1.Key": "Name", "Tag.1.Value": "backend" });
+  const group = (GroupName) =>
+    make("CreateSecurityGroup", { VpcId, GroupName, GroupDescription: "test" }, "groupId");
+  return { subnet, web: await group("web"), db: await group("db") };
+}

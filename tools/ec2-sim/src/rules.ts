@@ -1,0 +1,166 @@
+// What AWS does and moto does not. Each rule wraps the next handler and keeps its own state.
+import { randomUUID } from "node:crypto";
+import { element, errorReply, type Handler, type Reply, valuesOf, withoutItems } from "./exchange.ts";
+import { IMAGES } from "./moto.ts";
+
+export function idempotency(next: Handler): Handler {
+  const seen = new Map<string, { params: string; reply: Promise<Reply> }>();
+  return async (request) => {
+    const token = request.params.ClientToken;
+    if (token === undefined) return next(request);
+    const key = [request.account, request.region, request.action, token].join(" ");
+    const params = JSON.stringify(Object.entries(request.params).sort());
+    const first = seen.get(key) ?? { params, reply: next(request) };
+    if (first.params !== params) {
+      return errorReply(request, 400, "IdempotentParameterMismatch", "The token had other parameters before");
+    }
+    seen.set(key, first);
+    const reply = await first.reply;
+    if (reply.status !== 200) seen.delete(key);
+    return reply;
+  };
+}
+
+/** A new instance is missing from the next `lag()` requests that would have seen it. */
+export function lateVisibility(lag: () => number, next: Handler): Handler {
+  const hidden = new Map<string, number>();
+  function misses(id = ""): boolean {
+    const left = hidden.get(id) ?? 0;
+    if (left > 0) hidden.set(id, left - 1);
+    return left > 0;
+  }
+  return async (request) => {
+    const missing = [...valuesOf(request, "InstanceId"), ...valuesOf(request, "ResourceId")].filter(misses);
+    if (missing.length > 0) {
+      return errorReply(
+        request,
+        400,
+        "InvalidInstanceID.NotFound",
+        `The instance ID '${missing}' does not exist`,
+      );
+    }
+    const reply = await next(request);
+    if (request.action === "RunInstances") hidden.set(element(reply.body, "instanceId") ?? "", lag());
+    if (request.action !== "DescribeInstances") return reply;
+    return { ...reply, body: withoutItems(reply.body, (item) => misses(element(item, "instanceId"))) };
+  };
+}
+
+export function terminationProtection(next: Handler): Handler {
+  const guarded = new Set<string>();
+  return async (request) => {
+    const { action, params } = request;
+    const refused =
+      action === "TerminateInstances" && valuesOf(request, "InstanceId").find((id) => guarded.has(id));
+    if (refused) {
+      const message = `The instance '${refused}' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.`;
+      return errorReply(request, 400, "OperationNotPermitted", message);
+    }
+    const reply = await next(request);
+    const id = params.InstanceId ?? element(reply.body, "instanceId") ?? "";
+    const wanted = (params.DisableApiTermination ?? params["DisableApiTermination.Value"])?.toLowerCase();
+    if (reply.status === 200 && wanted === "true") guarded.add(id);
+    if (reply.status === 200 && wanted === "false") guarded.delete(id);
+    if (action !== "DescribeInstanceAttribute") return reply;
+    const attribute = `<disableApiTermination><value>${guarded.has(id)}</value></disableApiTermination>`;
+    return {
+      ...reply,
+      body: reply.body.replace(/<disableApiTermination>.*<\/disableApiTermination>/s, attribute),
+    };
+  };
+}
+
+/** Systems Manager's associations, which moto lacks altogether. */
+export function associations(next: Handler): Handler {
+  const known = new Map<string, string>();
+  return async (request) => {
+    if (request.service !== "ssm") return next(request);
+    const { Name, InstanceId } = JSON.parse(request.body);
+    const key = `${InstanceId} ${Name}`;
+    if (request.action === "CreateAssociation") {
+      if (known.has(key)) return errorReply(request, 400, "AssociationAlreadyExists", "");
+      known.set(
+        key,
+        JSON.stringify({ AssociationDescription: { Name, InstanceId, AssociationId: randomUUID() } }),
+      );
+    }
+    const body = known.get(key);
+    return body ? { status: 200, body } : errorReply(request, 400, "AssociationDoesNotExist", "");
+  };
+}
+
+/** Salt counts its lists from 0 and gives a filter's one value no number. AWS allows both. */
+export function saltDialect(next: Handler): Handler {
+  return async (request) => {
+    const names = Object.keys(request.params);
+    const fromZero = new Set(names.flatMap((name) => /^(\w+)\.0(\.|$)/.exec(name)?.[1] ?? []));
+    const renumber = (name: string): string =>
+      name.replace(/^(\w+)\.(\d+)/, (all, list, index) =>
+        fromZero.has(list) ? `${list}.${Number(index) + 1}` : all,
+      );
+    const params = Object.fromEntries(
+      Object.entries(request.params).map(([name, value]) => [
+        renumber(name).replace(/^Filter\.\d+\.Value$/, "$&.1"),
+        value,
+      ]),
+    );
+    const reply = await next({ ...request, params });
+    // Salt takes a reply's second element for the result, and moto leaves out the one that AWS gives a write.
+    const body = reply.body.replace(/(<\/requestId>)\s*(<\/\w+Response>)/, "$1<return>true</return>$2");
+    return { ...reply, body };
+  };
+}
+
+/** AWS puts `requestId` first in every EC2 reply. */
+export function requestIdFirst(next: Handler): Handler {
+  return async (request) => {
+    const reply = await next(request);
+    if (request.service !== "ec2" || reply.status !== 200) return reply;
+    const body = reply.body
+      .replace(/<requestId>[^<]*<\/requestId>/i, "")
+      .replace(/<\w+Response\b[^>]*>/, `$&<requestId>${randomUUID()}</requestId>`);
+    return { ...reply, body };
+  };
+}
+
+/** moto credits every image to Amazon, the stranger's too. */
+export function imageOwners(next: Handler): Handler {
+  return async (request) => {
+    const reply = await next(request);
+    const owners = request.action === "DescribeImages" ? valuesOf(request, "Owner") : [];
+    if (owners.length === 0 || owners.includes(IMAGES.stranger.owner)) return reply;
+    return { ...reply, body: withoutItems(reply.body, (item) => item.includes(IMAGES.stranger.id)) };
+  };
+}
+
+/** moto has no MonitorInstances. This answers as AWS does, and later listings do not show the change. */
+export function monitoring(next: Handler): Handler {
+  return async (request) => {
+    const { action } = request;
+    if (action !== "MonitorInstances" && action !== "UnmonitorInstances") return next(request);
+    const state = `<monitoring><state>${action === "MonitorInstances" ? "pending" : "disabling"}</state></monitoring>`;
+    const items = valuesOf(request, "InstanceId").map(
+      (id) => `<item><instanceId>${id}</instanceId>${state}</item>`,
+    );
+    return {
+      status: 200,
+      body: `<${action}Response><instancesSet>${items.join("")}</instancesSet></${action}Response>`,
+    };
+  };
+}
+
+/** The interface that a launch makes unasked goes with its instance, though moto says that it stays. */
+export function implicitInterfaces(next: Handler): Handler {
+  const implicit = new Set<string | undefined>();
+  const corrected = (attachment: string): string =>
+    implicit.has(element(attachment, "attachmentId"))
+      ? attachment.replace("<deleteOnTermination>false", "<deleteOnTermination>true")
+      : attachment;
+  return async (request) => {
+    const reply = await next(request);
+    if (request.action === "RunInstances" && !request.params["NetworkInterface.1.DeviceIndex"]) {
+      implicit.add(element(reply.body, "attachmentId"));
+    }
+    return { ...reply, body: reply.body.replace(/<attachment>.*?<\/attachment>/gs, corrected) };
+  };
+}
