@@ -1,0 +1,153 @@
+import { type CheckRequest, type Finding, isDriverError, suggest } from "@spindrift/core";
+import * as z from "zod";
+import type { Client } from "./client.ts";
+import { checkDisks } from "./disks.ts";
+import { error, ifAllowed, lookUp, warning } from "./findings.ts";
+import { guestFaults, isWindows, readPublicKey } from "./guest.ts";
+import { collection, nameOf, same } from "./ids.ts";
+import { securityGroupId, subnetId, subnetName } from "./interfaces.ts";
+import { checkInterface } from "./obstacles.ts";
+import { checkReferences } from "./references.ts";
+import type { Spec } from "./spec.ts";
+import { named, type SecurityGroup, securityGroupRecord, subnetRecord } from "./wire.ts";
+
+type Request = CheckRequest<Spec>;
+
+function covers(range: string, port: number): boolean {
+  const [low, high = low] = range.split("-");
+  return range === "*" || (Number(low) <= port && port <= Number(high));
+}
+
+/** Our own address is unknown, so a rule for some addresses may let us in, and only one for all keeps us out. */
+function mayAdmit({ properties }: SecurityGroup, port: number, fromInternet: boolean): boolean {
+  const everyone = ["*", "0.0.0.0/0", fromInternet ? "Internet" : "VirtualNetwork"];
+  const others = ["AzureLoadBalancer", fromInternet ? "VirtualNetwork" : "Internet"];
+  const decisive = properties.securityRules
+    .map((rule) => rule.properties)
+    .sort((a, b) => a.priority - b.priority)
+    .find((rule) => {
+      const ranges = [rule.destinationPortRange ?? [], rule.destinationPortRanges].flat();
+      const from = (sources: string[]): boolean =>
+        sources.some((source) => same(source, rule.sourceAddressPrefix));
+      return (
+        same(rule.direction, "Inbound") &&
+        /^(tcp|\*)$/i.test(rule.protocol) &&
+        ranges.some((range) => covers(range, port)) &&
+        (same(rule.access, "Allow") ? !from(others) : from(everyone))
+      );
+    });
+  return decisive ? same(decisive.access, "Allow") : !fromInternet;
+}
+
+function checkInbound(spec: Spec, groups: readonly SecurityGroup[]): Finding[] {
+  const port = spec.ssh_port;
+  const overInternet = spec.allocate_public_ip === true && spec.bootstrap_interface !== "private";
+  const findings = groups
+    .filter((group) => !mayAdmit(group, port, overInternet))
+    .map(({ name }) =>
+      warning(
+        "security_group",
+        `SSH cannot reach the VM: the security group ${name} does not allow port ${port}`,
+        "Add an inbound rule for it.",
+      ),
+    );
+  if (overInternet && groups.length === 0) {
+    const message =
+      "SSH cannot reach the VM: a Standard public address is closed until a security group opens it";
+    findings.push(
+      warning("allocate_public_ip", message, `Set security_group to one that allows port ${port}.`),
+    );
+  }
+  if (!spec.allocate_public_ip && spec.bootstrap_interface !== "private") {
+    const hint =
+      "Set `allocate_public_ip: true`, or `bootstrap_interface: private` if this host can reach that network.";
+    findings.push(warning("bootstrap_interface", "The VM gets no public address for SSH", hint));
+  }
+  return findings;
+}
+
+async function checkNetwork(client: Client, request: Request): Promise<Finding[]> {
+  const { spec } = request;
+  const subnet = (await lookUp(client, subnetId(client, spec), subnetRecord, request))?.properties;
+  if (!subnet) {
+    const group = spec.network_resource_group ?? spec.resource_group;
+    const message = `There is no subnet ${subnetName(spec)} in the network ${spec.network} of the group ${group}`;
+    return [
+      error("subnet", message, "The functions list_virtual_networks and list_subnets show what there is."),
+    ];
+  }
+  const findings: Finding[] = [];
+  const groups: SecurityGroup[] = [];
+  for (const id of [securityGroupId(client, spec), subnet.networkSecurityGroup?.id]) {
+    const group = id && (await lookUp(client, id, securityGroupRecord, request));
+    if (group) groups.push(group);
+    else if (id) return [error("security_group", `There is no security group ${nameOf(id)}`)];
+  }
+  if (spec.deploy && !isWindows(spec)) findings.push(...checkInbound(spec, groups));
+  const wayOut =
+    spec.allocate_public_ip ||
+    subnet.natGateway ||
+    subnet.routeTable ||
+    spec.load_balancer_backend_address_pools;
+  if (subnet.defaultOutboundAccess === false && !wayOut && (spec.deploy || spec.userdata_file)) {
+    const message = `The subnet ${subnetName(spec)} has no outbound access, so the VM cannot download anything from the internet`;
+    findings.push(
+      warning("subnet", message, "Give the subnet a NAT gateway, or set `allocate_public_ip: true`."),
+    );
+  }
+  return findings;
+}
+
+async function checkGroup(client: Client, request: Request): Promise<Finding[]> {
+  const name = request.spec.resource_group;
+  const group = await lookUp(client, client.group(name), named, request);
+  return group ? [] : [error("resource_group", `There is no resource group ${name}`, "Create it first.")];
+}
+
+async function checkSize(client: Client, request: Request): Promise<Finding[]> {
+  const { size, location } = request.spec;
+  const path = `${collection(client.subscription, "locations")}/${location}/vmSizes`;
+  const names = (await lookUp(client, path, z.object({ value: z.array(named) }), request))?.value.map(
+    ({ name }) => name,
+  );
+  if (!names || names.some((name) => same(name, size))) return [];
+  // Azure's list of sizes can lag behind what it sells.
+  return [warning("size", `Azure lists no size ${size} in ${location}`, suggest(size, names))];
+}
+
+async function checkLocally(client: Client, { name, spec }: Request): Promise<Finding[]> {
+  const findings = guestFaults(name, spec);
+  for (const [key, only] of [
+    ["public_ip_sku", "Standard"],
+    ["public_ip_allocation_method", "Static"],
+  ] as const) {
+    if (same(spec[key] ?? only, only)) continue;
+    findings.push(
+      warning(key, `Azure no longer grants ${spec[key]} public addresses, so this one will be ${only}`),
+    );
+  }
+  if (client.settings.cleanup_data_disks === false && spec.volumes.some(({ attach }) => !attach)) {
+    const message =
+      "New data disks are deleted with their VM: `cleanup_data_disks: False` keeps only those that Salt made";
+    findings.push(
+      warning(
+        "volumes",
+        message,
+        "For a disk that outlives the VM, make it first and give it `attach: true`.",
+      ),
+    );
+  }
+  try {
+    await readPublicKey(client, spec);
+  } catch (cause) {
+    if (!isDriverError(cause)) throw cause;
+    findings.push(error("ssh_publickeyfile", cause.message, cause.hint));
+  }
+  return findings;
+}
+
+export async function check(client: Client, request: Request): Promise<Finding[]> {
+  const checks = [checkLocally, checkGroup, checkSize, checkNetwork, checkDisks, checkInterface];
+  if (request.replacing) checks.push(checkReferences);
+  return (await Promise.all(checks.map((one) => ifAllowed(one(client, request))))).flat();
+}

@@ -1,0 +1,77 @@
+import { DriverError, type ErrorKind } from "@spindrift/core";
+import { type Reply, statusError } from "@spindrift/http";
+import type { ZodType } from "zod";
+import { errorReply, type Failure } from "./wire.ts";
+
+const HINTS: ReadonlyMap<string, string> = new Map([
+  ["AuthorizationFailed", "Give this login a role that allows it, such as Virtual Machine Contributor."],
+  ["SubscriptionNotFound", "Check subscription_id, and that this login has a role in that subscription."],
+  ["ResourceGroupNotFound", "Create the group, or correct resource_group."],
+  ["SkuNotAvailable", "Choose another size, zone or location."],
+  ["AllocationFailed", "Azure has no room for this size here just now. Try later, or choose another size."],
+  [
+    "ZonalAllocationFailed",
+    "Azure has no room for this size in this zone. Try later, or choose another size.",
+  ],
+  ["PlatformImageNotFound", "The function avail_images lists a publisher's images."],
+  ["RequestDisallowedByPolicy", "Change the profile to satisfy that policy, or ask for an exemption."],
+  ["MissingSubscriptionRegistration", "Register that resource provider in the subscription."],
+  ["ScopeLocked", "Remove the lock first."],
+]);
+
+/** The only codes that prove a resource absent. A bare 404 may come from a proxy. */
+const ABSENT = /^(Resource|ResourceGroup|ParentResource)?NotFound$/;
+const BUSY = /^(AnotherOperationInProgress|RetryableError\w*|NicReservedForAnotherVm)$/;
+
+/** Whether a write was refused only because other work holds the resource. */
+export function isBusy({ code = "", message }: Partial<Pick<Failure, "code" | "message">>): boolean {
+  if (BUSY.test(code)) return true;
+  return (
+    /^(Conflict|OperationNotAllowed)/.test(code) &&
+    /(another|concurrent) (operation|request)/i.test(message ?? "")
+  );
+}
+
+/** For a body that is allowed to be something else, as an error's is. */
+export function tryJson<Body>(text: string, schema: ZodType<Body>): Body | undefined {
+  try {
+    return schema.safeParse(JSON.parse(text)).data;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+function explain({ code, message, details }: Failure): string {
+  const sentences = [message, ...(details ?? []).map((detail) => detail.message)].filter(Boolean);
+  return `${code}: ${sentences.join(" ").slice(0, 2000)}`;
+}
+
+function kindOf(
+  { status }: Reply,
+  usual: ErrorKind,
+  { code = "", message }: Partial<Failure> = {},
+): ErrorKind {
+  // Network answers 429 for one busy resource, which is no reason to slow down the rest.
+  if (status < 500 && isBusy({ code, message })) return "passing";
+  if (status === 404) return ABSENT.test(code) ? "not-found" : "fatal";
+  // Quotas, sizes and locks are all 409, and none means that someone else holds the name.
+  return status === 409 ? "fatal" : usual;
+}
+
+export function replyError(reply: Reply): DriverError {
+  const failure = tryJson(reply.text, errorReply)?.error;
+  const correlation = reply.headers["x-ms-correlation-request-id"];
+  const usual = statusError(reply, {
+    code: failure?.code,
+    detail: failure && `${explain(failure)}${correlation ? ` (correlation id ${correlation})` : ""}`,
+    hint: HINTS.get(failure?.code ?? ""),
+  });
+  const { message, code, hint, retryAfterMs } = usual;
+  return new DriverError(kindOf(reply, usual.kind, failure), message, { code, hint, retryAfterMs });
+}
+
+/** For work that Azure accepted and then could not do. */
+export function operationError(what: string, failure: Failure, hint = HINTS.get(failure.code)): DriverError {
+  return new DriverError("fatal", `${what} failed: ${explain(failure)}`, { code: failure.code, hint });
+}

@@ -1,0 +1,62 @@
+import { randomUUID } from "node:crypto";
+import type { MachineSpecRequest } from "@spindrift/core";
+import type { Client } from "./client.ts";
+import { isWindows } from "./guest.ts";
+import { nameOf, same } from "./ids.ts";
+import { settled, write } from "./operations.ts";
+import type { Spec } from "./spec.ts";
+import type { Vm } from "./wire.ts";
+
+export const LINUX_SCRIPT = {
+  publisher: "Microsoft.Azure.Extensions",
+  type: "CustomScript",
+  typeHandlerVersion: "2.0",
+};
+const WINDOWS_SCRIPT = {
+  publisher: "Microsoft.Compute",
+  type: "CustomScriptExtension",
+  typeHandlerVersion: "1.8",
+};
+
+/** What the Custom Script extension is to do for `userdata`, or for a `userdata_file` on the web. */
+export function scriptOf(spec: Spec): { commandToExecute: string; fileUris?: string[] } | undefined {
+  if (spec.userdata) return { commandToExecute: spec.userdata };
+  const address = spec.userdata_file ?? "";
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) return undefined;
+  const file = `./${nameOf(new URL(address).pathname)}`;
+  const quoted = /^[\w./-]+$/.test(file)
+    ? file
+    : isWindows(spec)
+      ? `"${file}"`
+      : `'${file.replaceAll("'", "'\\''")}'`;
+  const runner =
+    isWindows(spec) && file.endsWith(".ps1") ? "powershell -ExecutionPolicy Unrestricted -File " : "";
+  return { commandToExecute: runner + quoted, fileUris: [address] };
+}
+
+const scriptPath = (vm: Vm): string => `${vm.id}/extensions/${vm.name}_custom_userdata_script`;
+
+/** Whether there is a script that has not yet run to success. One that is running is awaited. */
+export async function scriptIsDue(
+  client: Client,
+  vm: Vm,
+  request: MachineSpecRequest<Spec>,
+): Promise<boolean> {
+  return (
+    scriptOf(request.spec) !== undefined && !same(await settled(client, scriptPath(vm), request), "Succeeded")
+  );
+}
+
+export async function runScript(client: Client, vm: Vm, request: MachineSpecRequest<Spec>): Promise<void> {
+  const properties = {
+    ...(isWindows(request.spec) ? WINDOWS_SCRIPT : LINUX_SCRIPT),
+    autoUpgradeMinorVersion: true,
+    // Azure would otherwise skip a script that failed and has not changed.
+    forceUpdateTag: randomUUID(),
+    // Anyone who can read the VM can read plain `settings`.
+    protectedSettings: scriptOf(request.spec),
+  };
+  request.progress("running the userdata script");
+  const put = { method: "PUT", path: scriptPath(vm), body: { location: vm.location, properties } } as const;
+  await write(client, `the userdata script of ${vm.name}`, put, request);
+}

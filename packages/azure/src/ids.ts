@@ -1,0 +1,55 @@
+import * as z from "zod";
+
+/** The resource types that the driver addresses, each with the API version that it is written for. */
+const TYPES = {
+  virtualMachines: ["Microsoft.Compute", "2024-11-01"],
+  availabilitySets: ["Microsoft.Compute", "2024-11-01"],
+  locations: ["Microsoft.Compute", "2024-11-01"],
+  images: ["Microsoft.Compute", "2024-11-01"],
+  galleries: ["Microsoft.Compute", "2025-03-03"],
+  disks: ["Microsoft.Compute", "2025-01-02"],
+  networkInterfaces: ["Microsoft.Network", "2023-11-01"],
+  publicIPAddresses: ["Microsoft.Network", "2024-07-01"],
+  virtualNetworks: ["Microsoft.Network", "2024-07-01"],
+  networkSecurityGroups: ["Microsoft.Network", "2024-07-01"],
+  loadBalancers: ["Microsoft.Network", "2024-07-01"],
+  storageAccounts: ["Microsoft.Storage", "2023-05-01"],
+  userAssignedIdentities: ["Microsoft.ManagedIdentity", "2023-01-31"],
+} as const;
+
+export type ResourceType = keyof typeof TYPES;
+
+export const RESOURCE_ID = /^\/subscriptions(\/(?!\.\.?(\/|$))[^/]+)+$/i;
+export const resourceId = z.string().regex(RESOURCE_ID, "expected an id that starts with /subscriptions/");
+
+/** Every resource of a type under a subscription's or a group's id. */
+export function collection(parent: string, type: ResourceType): string {
+  return `${parent}/providers/${TYPES[type][0]}/${type}`;
+}
+
+/** The id of what a user gave by name or by id. */
+export function idIn(groupId: string, type: ResourceType, nameOrId: string): string {
+  return RESOURCE_ID.test(nameOrId) ? nameOrId : `${collection(groupId, type)}/${nameOrId}`;
+}
+
+export function apiVersionOf(path: string): string {
+  // These are addressed under a region, but are versioned with the other galleries.
+  if (/\/locations\/[^/]+\/(community|shared)Galleries\//i.test(path)) return TYPES.galleries[1];
+  const type = /\/providers\/[^/]+\/([^/]+)/i.exec(path)?.[1];
+  const known = Object.entries(TYPES).find(([name]) => same(name, type));
+  if (known) return known[1][1];
+  return /^\/subscriptions\/[^/]+(\/locations)?$/.test(path) ? "2022-12-01" : "2021-04-01";
+}
+
+export const nameOf = (id: string): string => id.slice(id.lastIndexOf("/") + 1);
+
+export const groupOf = (id: string): string => id.split("/")[4] ?? "";
+
+/** Azure ignores case in ids and names, and its replies mix it. */
+export function same(a: string | null | undefined, b: string | null | undefined): boolean {
+  return a?.toLowerCase() === b?.toLowerCase();
+}
+
+export function byId<Item extends { readonly id: string }>(items: readonly Item[]): Map<string, Item> {
+  return new Map(items.map((item) => [item.id.toLowerCase(), item]));
+}

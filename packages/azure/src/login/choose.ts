@@ -1,0 +1,56 @@
+import { DriverError } from "@spindrift/core";
+import { type Application, certificateLogin, secretLogin, workloadLogin } from "./application.ts";
+import { cliLogin } from "./cli.ts";
+import { managedLogin } from "./managed.ts";
+import type { Login, LoginContext } from "./token.ts";
+
+type Method = NonNullable<LoginContext["settings"]["auth"]>;
+
+function impliedMethod({ settings, context: { env } }: LoginContext): Method {
+  if (settings.secret) return "secret";
+  if (settings.client_certificate) return "certificate";
+  if (settings.federated_token_file || env.AZURE_FEDERATED_TOKEN_FILE) return "workload_identity";
+  // A tenant with no credential is a secret that went missing, not a wish to use the host's identity.
+  return env.AZURE_CLIENT_SECRET || settings.tenant ? "secret" : "managed_identity";
+}
+
+/** Picks one way to log in, from the settings and then the environment. No other is ever tried. */
+export function chooseLogin(login: LoginContext): Login {
+  const { settings } = login;
+  const { env } = login.context;
+  const method = settings.auth ?? impliedMethod(login);
+
+  function required(key: string, value: string | undefined): string {
+    if (value) return value;
+    throw new DriverError("fatal", `Logging in to Azure by ${method.replace("_", " ")} needs \`${key}\``, {
+      hint: "Add it to the provider, or choose another way with `auth`.",
+    });
+  }
+  const application = (): Application => ({
+    tenant: required("tenant", settings.tenant ?? env.AZURE_TENANT_ID),
+    clientId: required("client_id", settings.client_id ?? env.AZURE_CLIENT_ID),
+  });
+
+  switch (method) {
+    case "secret":
+      return secretLogin(
+        login,
+        application(),
+        required("secret", settings.secret ?? env.AZURE_CLIENT_SECRET),
+      );
+    case "certificate":
+      return certificateLogin(
+        login,
+        application(),
+        required("client_certificate", settings.client_certificate),
+      );
+    case "workload_identity": {
+      const file = settings.federated_token_file ?? env.AZURE_FEDERATED_TOKEN_FILE;
+      return workloadLogin(login, application(), required("federated_token_file", file));
+    }
+    case "managed_identity":
+      return managedLogin(login);
+    case "cli":
+      return cliLogin(login);
+  }
+}

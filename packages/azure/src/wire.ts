@@ -1,0 +1,142 @@
+import * as z from "zod";
+import { RESOURCE_ID } from "./ids.ts";
+
+const optionalText = z.string().nullish();
+const reference = z.looseObject({ id: z.string() });
+const withDeleteOption = reference.extend({
+  properties: z.looseObject({ deleteOption: optionalText }).nullish(),
+});
+
+function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+}
+
+export const failure = z.object({
+  code: z.string(),
+  message: optionalText,
+  details: z
+    .array(z.object({ message: optionalText }))
+    .nullish()
+    .catch(undefined),
+});
+export const errorReply = z.object({ error: failure });
+export const operationReply = z.object({ status: z.string(), error: failure.nullish().catch(undefined) });
+export const pageReply = z.object({ value: z.array(z.unknown()), nextLink: optionalText });
+
+export const named = z.looseObject({ name: z.string().min(1) });
+export const resource = named.extend({
+  id: z.string().regex(RESOURCE_ID),
+  location: optionalText,
+  etag: optionalText,
+  tags: z.record(z.string(), z.string().nullable()).nullish(),
+});
+export const provisioned = z.looseObject({
+  properties: z.looseObject({ provisioningState: optionalText }).nullish(),
+});
+
+const instanceView = z.looseObject({
+  statuses: list(z.looseObject({ code: optionalText, message: optionalText })),
+});
+
+const vmDisk = z.looseObject({
+  name: optionalText,
+  createOption: optionalText,
+  deleteOption: optionalText,
+  managedDisk: z.looseObject({ id: optionalText }).nullish(),
+  vhd: z.looseObject({ uri: optionalText }).nullish(),
+  image: z.looseObject({ uri: optionalText }).nullish(),
+  diffDiskSettings: z.unknown().optional(),
+});
+
+export const vmRecord = resource.extend({
+  zones: z.array(z.string()).nullish(),
+  properties: z.looseObject({
+    vmId: z.string(),
+    provisioningState: optionalText,
+    priority: optionalText,
+    hardwareProfile: z.looseObject({ vmSize: optionalText }).nullish(),
+    storageProfile: z
+      .looseObject({
+        imageReference: z.record(z.string(), z.unknown()).nullish(),
+        osDisk: vmDisk.nullish(),
+        dataDisks: list(vmDisk),
+      })
+      .nullish(),
+    networkProfile: z.looseObject({ networkInterfaces: list(withDeleteOption) }).nullish(),
+    instanceView: instanceView.nullish(),
+  }),
+});
+
+export const statusRecord = resource.extend({
+  properties: z.looseObject({ instanceView: instanceView.nullish() }).nullish(),
+});
+
+export const interfaceRecord = resource.extend({
+  properties: z.looseObject({
+    virtualMachine: reference.nullish(),
+    networkSecurityGroup: reference.nullish(),
+    ipConfigurations: list(
+      z.looseObject({
+        name: optionalText,
+        properties: z.looseObject({
+          privateIPAddress: optionalText,
+          subnet: reference.nullish(),
+          loadBalancerBackendAddressPools: z.array(reference).nullish(),
+          publicIPAddress: withDeleteOption.nullish(),
+        }),
+      }),
+    ),
+  }),
+});
+
+export const addressRecord = resource.extend({
+  properties: z.looseObject({ ipAddress: optionalText, ipConfiguration: reference.nullish() }),
+});
+
+export const subscriptionRecord = z.object({ subscriptionId: z.string() });
+
+export const diskRecord = resource.extend({
+  managedBy: optionalText,
+  properties: z.looseObject({ maxShares: z.number().nullish() }).nullish(),
+});
+
+export const subnetRecord = z.object({
+  properties: z.object({
+    addressPrefix: optionalText,
+    addressPrefixes: list(z.string()),
+    defaultOutboundAccess: z.boolean().nullish(),
+    networkSecurityGroup: reference.nullish(),
+    natGateway: reference.nullish(),
+    routeTable: reference.nullish(),
+  }),
+});
+
+export const availabilityReply = z.object({
+  available: z.boolean().nullish(),
+  availableIPAddresses: list(z.string()),
+});
+
+const securityRule = z.object({
+  access: z.string(),
+  direction: z.string(),
+  protocol: z.string(),
+  priority: z.number(),
+  sourceAddressPrefix: optionalText,
+  destinationPortRange: optionalText,
+  destinationPortRanges: list(z.string()),
+});
+
+export const securityGroupRecord = named.extend({
+  properties: z.object({ securityRules: list(z.object({ properties: securityRule })) }),
+});
+
+export type Failure = z.output<typeof failure>;
+export type Resource = z.output<typeof resource>;
+export type Vm = z.output<typeof vmRecord>;
+export type VmDisk = z.output<typeof vmDisk>;
+export type Interface = z.output<typeof interfaceRecord>;
+export type Address = z.output<typeof addressRecord>;
+export type SecurityGroup = z.output<typeof securityGroupRecord>;

@@ -1,0 +1,130 @@
+import { describeKeys } from "@spindrift/core";
+import { expect, test } from "vitest";
+import { bodyOf, connectTo, driver, machines, sent, setUp, specOf, writes } from "./support.ts";
+
+const reachable = { allocate_public_ip: true, security_group: "ssh" };
+const inside = { bootstrap_interface: "private" };
+
+async function checker() {
+  const world = await setUp();
+  const { sim, ask } = world;
+  const https = sim.addSecurityGroup("https", [{ destinationPortRange: "443" }]);
+  sim.addSecurityGroup("range", [
+    { destinationPortRanges: ["80", "20-25"], sourceAddressPrefix: "203.0.113.0/24" },
+  ]);
+  sim.addSecurityGroup("denied", [
+    { destinationPortRange: "22", priority: 200 },
+    { destinationPortRange: "*", access: "Deny" },
+  ]);
+  sim.addSubnet("web", { networkSecurityGroup: { id: https.id } });
+  sim.addSubnet("private", { defaultOutboundAccess: false });
+  sim.addSubnet("nat", { defaultOutboundAccess: false, natGateway: { id: `${https.id}-nat` } });
+  sim.addDisk("old");
+  const check = async (keys, name = "web") =>
+    (await ask("check", { name, spec: specOf(sim, keys) })).map(({ severity, key }) => `${severity} ${key}`);
+  return { ...world, check };
+}
+
+test.each([
+  [reachable, []],
+  [{ allocate_public_ip: true }, ["warning allocate_public_ip"]],
+  [{ allocate_public_ip: true, deploy: false }, []],
+  [{ ...reachable, security_group: "https" }, ["warning security_group"]],
+  [{ ...reachable, security_group: "range" }, []],
+  [{ ...reachable, ssh_port: 2222 }, ["warning security_group"]],
+  [{ ...reachable, subnet: "web" }, ["warning security_group"]],
+  [{}, ["warning bootstrap_interface"]],
+  [{ ...inside, security_group: "https" }, []],
+  [{ ...inside, security_group: "denied" }, ["warning security_group"]],
+  [{ ...inside, subnet: "private" }, ["warning subnet"]],
+  [{ ...inside, subnet: "nat" }, []],
+  [{ ...reachable, subnet: "private" }, []],
+  [{ ...reachable, public_ip_sku: "Basic" }, ["warning public_ip_sku"]],
+  [{ ...inside, size: "Standard_B1z" }, ["warning size"]],
+  [{ ...inside, subnet: "none" }, ["error subnet"]],
+  [{ ...inside, security_group: "none" }, ["error security_group"]],
+  [{ ...inside, resource_group: "none", network_resource_group: "lab" }, ["error resource_group"]],
+  [{ ...inside, volumes: ["old"] }, ["error volumes"]],
+  [{ ...inside, volumes: [{ attach: "none" }] }, ["error volumes"]],
+  [{ ...inside, ssh_username: "root" }, ["error ssh_username"]],
+  [{ ...inside, ssh_password: "password" }, ["error ssh_password"]],
+  [{ ...inside, ssh_password: undefined }, ["error ssh_publickeyfile"]],
+  [{ ...inside, ssh_publickeyfile: "missing.pub" }, ["error ssh_publickeyfile"]],
+])("checking %o finds %o", async (keys, findings) => {
+  const { sim, check } = await checker();
+  expect(await check(keys)).toEqual(findings);
+  expect(writes(sim)).toEqual([]);
+});
+
+test("many machines share the reads, and a read that is not allowed is only a warning", async () => {
+  const { sim, check } = await checker();
+  sim.inject({ operation: "Subnets_Get", refuse: { status: 403, code: "AuthorizationFailed" } });
+  expect(await check(reachable)).toEqual(["warning undefined"]);
+  await Promise.all(Array.from({ length: 50 }, (_, index) => check(reachable, `web${index}`)));
+  expect([sent(sim, "Subnets_Get").length, sent(sim, "VirtualMachineSizes_List").length]).toEqual([2, 1]);
+});
+
+test("a name that Azure forbids never reaches a URL", async () => {
+  const { sim, create } = await setUp();
+  for (const name of ["a/b", "..", "a?b", "web-", "x".repeat(65)]) {
+    await expect(create(name)).rejects.toThrow("does not allow the VM name");
+  }
+  expect(sim.requests).toEqual([]);
+});
+
+test.each([
+  [{ vhd: "unmanaged" }, /unmanaged/],
+  [{ image: "https://127.0.0.1/vhds/a.vhd" }, /unmanaged/],
+  [{ volumes: [{ media_link: "x" }] }, /unmanaged/],
+  [{ image: "b39f27a8__Ubuntu-14_04" }, /publisher\|offer/],
+  [{ volumes: "[unclosed" }, /YAML/],
+  [{ volumes: [{ lun: 1 }, { lun: 1 }] }, /same lun/],
+  [{ volumes: [{ sise: 1 }] }, /sise/],
+  [{ zone: 1, availability_set: "set" }, /not both/],
+  [{ max_price: 1 }, /spot: true/],
+  [{ tags: { Spindrift: "x" } }, /spindrift's own/],
+  [{ tags: { "a/b": "x" } }, /tag's name/],
+  [{ custom_data: "x".repeat(65_536) }, /65,535/],
+])("the profile refuses case %#", (keys, reason) => {
+  const base = { image: "a|b|c|d", size: "s", location: "l", resource_group: "g", network: "n" };
+  expect(machines.spec.safeParse({ ...base, ...keys }).error.issues[0].message).toMatch(reason);
+});
+
+test("every key has help, and credentials are secret", () => {
+  const keys = [driver.settings, machines.spec].flatMap((schema) => describeKeys(schema).keys);
+  expect(keys.filter(({ help, retired }) => !help && !retired)).toEqual([]);
+  expect(
+    keys
+      .filter(({ secret }) => secret)
+      .map(({ name }) => name)
+      .join(" "),
+  ).toBe("secret client_certificate_password password storage_key sas_token ssh_password win_password");
+});
+
+test("a replacement is refused if the old VM would leave a disk in its way", async () => {
+  const { sim, up, check } = await checker();
+  const keys = { ...inside, volumes: [{ disk_size_gb: 50 }] };
+  sim.addVm("salted", { dataDisks: 1 });
+  await up("ours", keys);
+  expect([await check(keys, "salted"), await check(keys, "ours")]).toEqual([["error volumes"], []]);
+  const { ask } = await connectTo(sim, { cleanup_disks: true, cleanup_data_disks: true });
+  expect(await ask("check", { name: "salted", spec: specOf(sim, keys) })).toEqual([]);
+});
+
+test("a provider that asks to keep data disks is told that new ones go with their VM", async () => {
+  const { sim, ask } = await setUp({ cleanup_data_disks: false });
+  const check = (volumes) => ask("check", { name: "web", spec: specOf(sim, { ...inside, volumes }) });
+  expect(await check([{ size: 10 }])).toMatchObject([{ severity: "warning", key: "volumes" }]);
+  sim.addDisk("lasting");
+  expect(await check([{ attach: "lasting" }])).toEqual([]);
+});
+
+test("a volume's type may be under managed_disk, as Salt's manual writes it", async () => {
+  const { sim, create } = await setUp();
+  await create("web", {
+    volumes: [{ disk_size_gb: 100, managed_disk: { storage_account_type: "Premium_LRS" } }],
+  });
+  expect(bodyOf(sim, "VirtualMachines_CreateOrUpdate").properties.storageProfile.dataDisks).toMatchObject([
+    { managedDisk: { storageAccountType: "Premium_LRS" } },
+  ]);
+});

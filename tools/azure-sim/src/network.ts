@@ -1,0 +1,227 @@
+import {
+  type Address,
+  type AddressBody,
+  addressBody,
+  type Interface,
+  type InterfaceBody,
+  interfaceBody,
+  type Resource,
+  type Subnet,
+} from "./model.ts";
+import { accepted, begin, runningOn } from "./operations.ts";
+import {
+  type Call,
+  GROUP,
+  ok,
+  page,
+  parseBody,
+  Refusal,
+  type Reply,
+  type Route,
+  route,
+  SUBSCRIPTION,
+} from "./protocol.ts";
+import { groupIdOf, nameOf, same, type Table, type World } from "./world.ts";
+
+const NETWORK = "providers/Microsoft.Network";
+
+export function checkAddress({ sku, properties }: Pick<AddressBody, "sku" | "properties">): void {
+  if (sku?.name !== "Standard") {
+    throw new Refusal(400, "IPv4BasicSkuPublicIpCountLimitReached", "Basic public addresses are retired.");
+  }
+  if (properties.publicIPAllocationMethod !== "Static") {
+    throw new Refusal(400, "StandardSkuPublicIPAddressesMustBeStatic", "A Standard address must be static.");
+  }
+}
+
+/** Addresses come from the documentation range, and repeat once it is used up. */
+export function putAddress(world: World, id: string, body: AddressBody): Address {
+  // Azure drops this option here. It counts only on an interface's reference to the address.
+  body.properties.deleteOption = undefined;
+  const existing = world.addresses.find(id);
+  if (existing) return Object.assign(existing, { body });
+  const taken = new Set(world.addresses.all().map(({ ipAddress }) => ipAddress));
+  let host = 1;
+  while (host < 254 && taken.has(`203.0.113.${host}`)) host++;
+  return world.addresses.put({ id, body, ipAddress: `203.0.113.${host}`, provisioningState: "Succeeded" });
+}
+
+export function putInterface(world: World, id: string, body: InterfaceBody): Interface {
+  const taken = new Set(
+    world.interfaces
+      .all()
+      .filter((other) => !same(other.id, id))
+      .flatMap((other) =>
+        other.body.properties.ipConfigurations.map((one) => one.properties.privateIPAddress),
+      ),
+  );
+  const { networkSecurityGroup, ipConfigurations } = body.properties;
+  if (networkSecurityGroup) world.securityGroups.referenced(networkSecurityGroup.id);
+  for (const { properties } of ipConfigurations) {
+    world.subnets.referenced(properties.subnet.id);
+    const address = properties.publicIPAddress && world.addresses.referenced(properties.publicIPAddress.id);
+    const user = address && world.interfaceUsing(address.id);
+    if (user && !same(user.id, id)) throw new Refusal(400, "PublicIPAddressInUse", `In use by ${user.id}.`);
+    if (properties.privateIPAddress && taken.has(properties.privateIPAddress)) {
+      throw new Refusal(400, "PrivateIPAddressInUse", `${properties.privateIPAddress} is in use.`);
+    }
+    for (let host = 4; !properties.privateIPAddress; host++) {
+      const candidate = `10.0.${host >> 8}.${host & 255}`;
+      if (!taken.has(candidate)) properties.privateIPAddress = candidate;
+    }
+    taken.add(properties.privateIPAddress);
+  }
+  const existing = world.interfaces.find(id);
+  if (existing) return Object.assign(existing, { body });
+  return world.interfaces.put({ id, body, provisioningState: "Succeeded" });
+}
+
+function showInterface(world: World, { id, body, provisioningState }: Interface): { id: string } {
+  const vm = world.vmUsing(id);
+  const ipConfigurations = body.properties.ipConfigurations.map((one) => ({
+    ...one,
+    id: `${id}/ipConfigurations/${one.name}`,
+  }));
+  const properties = {
+    ...body.properties,
+    ipConfigurations,
+    provisioningState,
+    virtualMachine: vm && { id: vm.id },
+  };
+  const shown = { ...body, id, name: nameOf(id), etag: 'W/"1"', properties };
+  return shown;
+}
+
+function showAddress(world: World, { id, body, ipAddress, provisioningState }: Address): { id: string } {
+  const user = world.interfaceUsing(id);
+  const ipConfiguration = user && {
+    id: `${user.id}/ipConfigurations/${user.body.properties.ipConfigurations[0]?.name}`,
+  };
+  const properties = { ...body.properties, ipAddress, provisioningState, ipConfiguration };
+  const shown = { ...body, id, name: nameOf(id), properties };
+  return shown;
+}
+
+function showSubnet({ id, properties }: Subnet): { id: string; name: string; properties: object } {
+  return { id, name: nameOf(id), properties: { addressPrefix: "10.0.0.0/16", ...properties } };
+}
+
+interface Kind<Item extends Resource> {
+  readonly operations: string;
+  readonly type: string;
+  table(world: World): Table<Item>;
+  show(world: World, item: Item): { id: string };
+  put(call: Call): Item;
+  checkDelete(world: World, item: Item): void;
+}
+
+function resourceRoutes<Item extends Resource>(kind: Kind<Item>): Route[] {
+  const { operations, type, table, show } = kind;
+  const one = `${GROUP}/${NETWORK}/${type}/{name}`;
+  const list = (call: Call, parent?: string): Reply =>
+    page(
+      call,
+      table(call.world)
+        .all(parent)
+        .map((item) => show(call.world, item)),
+    );
+  const idle = ({ world, path }: Call): Item | undefined => {
+    const item = table(world).find(path);
+    if (item && runningOn(world, item).length > 0) {
+      throw new Refusal(429, "RetryableErrorDueToAnotherOperation", "Another operation is in progress.");
+    }
+    return item;
+  };
+  return [
+    route(`${operations}_ListAll`, "GET", `${SUBSCRIPTION}/${NETWORK}/${type}`, (call) => list(call)),
+    route(`${operations}_List`, "GET", `${GROUP}/${NETWORK}/${type}`, (call) =>
+      list(call, groupIdOf(call.path)),
+    ),
+    route(`${operations}_Get`, "GET", one, ({ world, path }) => ok(show(world, table(world).get(path)))),
+    route(`${operations}_CreateOrUpdate`, "PUT", one, (call) => {
+      if (nameOf(call.path).length > 80)
+        throw new Refusal(400, "InvalidResourceName", "The name is too long.");
+      const status = idle(call) ? 200 : 201;
+      const resource = kind.put(call);
+      const headers = begin(call, { resource, state: "Updating", seconds: 2 });
+      return { status, headers, body: show(call.world, resource) };
+    }),
+    route(`${operations}_Delete`, "DELETE", one, (call) => {
+      const resource = idle(call);
+      if (!resource) return { status: 204 };
+      kind.checkDelete(call.world, resource);
+      const done = (): void => table(call.world).delete(resource.id);
+      return accepted(call, { resource, state: "Deleting", seconds: 5, done });
+    }),
+  ];
+}
+
+const networkOf = (subnetId: string): string => subnetId.split("/").slice(0, 9).join("/");
+const SUBNETS = `${GROUP}/${NETWORK}/virtualNetworks/{network}/subnets`;
+
+export const networkRoutes: readonly Route[] = [
+  ...resourceRoutes<Interface>({
+    operations: "NetworkInterfaces",
+    type: "networkInterfaces",
+    table: (world) => world.interfaces,
+    show: showInterface,
+    put: ({ world, path, body }) => putInterface(world, path, parseBody(interfaceBody, body)),
+    checkDelete(world, { id, reserved }) {
+      if (world.vmUsing(id)) throw new Refusal(400, "NicInUse", `Network interface ${id} is in use.`);
+      if (reserved && reserved.until > world.clock.now()) {
+        throw new Refusal(400, "NicReservedForAnotherVm", "The interface is reserved for 180 seconds.");
+      }
+    },
+  }),
+  ...resourceRoutes<Address>({
+    operations: "PublicIPAddresses",
+    type: "publicIPAddresses",
+    table: (world) => world.addresses,
+    show: showAddress,
+    put({ world, path, body }) {
+      const parsed = parseBody(addressBody, body);
+      checkAddress(parsed);
+      return putAddress(world, path, parsed);
+    },
+    checkDelete(world, { id }) {
+      if (world.interfaceUsing(id))
+        throw new Refusal(400, "PublicIPAddressCannotBeDeleted", `${id} is in use.`);
+    },
+  }),
+  route("VirtualNetworks_ListAll", "GET", `${SUBSCRIPTION}/${NETWORK}/virtualNetworks`, (call) => {
+    const { subnets } = call.world;
+    const networks = [...new Set(subnets.all().map(({ id }) => networkOf(id)))].map((id) => ({
+      id,
+      name: nameOf(id),
+      location: "westeurope",
+      properties: { subnets: subnets.all(id).map(showSubnet) },
+    }));
+    return page(call, networks);
+  }),
+  route(
+    "VirtualNetworks_CheckIPAddressAvailability",
+    "GET",
+    `${GROUP}/${NETWORK}/virtualNetworks/{network}/CheckIPAddressAvailability`,
+    ({ world, url }) => {
+      const address = url.searchParams.get("ipAddress") ?? "";
+      const isPlatformReserved = /^10\.0\.0\.[0-3]$/.test(address);
+      const held = world.interfaces
+        .all()
+        .some(({ body }) =>
+          body.properties.ipConfigurations.some((ip) => ip.properties.privateIPAddress === address),
+        );
+      return ok({ available: !held && !isPlatformReserved, isPlatformReserved });
+    },
+  ),
+  route("Subnets_List", "GET", SUBNETS, (call) =>
+    page(call, call.world.subnets.all(call.path).map(showSubnet)),
+  ),
+  route("Subnets_Get", "GET", `${SUBNETS}/{name}`, ({ world, path }) =>
+    ok(showSubnet(world.subnets.get(path))),
+  ),
+  route("NetworkSecurityGroups_Get", "GET", `${GROUP}/${NETWORK}/networkSecurityGroups/{name}`, (call) => {
+    const { id, rules } = call.world.securityGroups.get(call.path);
+    const securityRules = rules.map((properties, index) => ({ name: `rule${index}`, properties }));
+    return ok({ id, name: nameOf(id), location: "westeurope", properties: { securityRules } });
+  }),
+];

@@ -1,0 +1,170 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { imagesUnder, SIZES } from "./catalog.ts";
+import type { InlineInterface, Vm, VmBody, VmDisk } from "./model.ts";
+import { checkAddress, putAddress, putInterface } from "./network.ts";
+import { Refusal } from "./protocol.ts";
+import { groupIdOf, LOCATIONS, nameOf, same, type World } from "./world.ts";
+
+const RESERVED_USERS = ["root", "admin", "administrator", "user", "test", "guest", "owner", "support", "sys"];
+const RESERVATION_MS = 180_000;
+
+const invalid = (message: string): Refusal => new Refusal(400, "InvalidParameter", message);
+const suffix = (): string => randomBytes(4).toString("hex");
+const diskId = (vmId: string, name: string): string =>
+  `${groupIdOf(vmId)}/providers/Microsoft.Compute/disks/${name}`;
+
+export function checkSize(size: string): void {
+  if (!SIZES.some(({ name }) => same(name, size))) throw invalid(`The VM size ${size} is not valid.`);
+}
+
+function checkGuest({ osProfile, storageProfile, securityProfile }: VmBody["properties"]): void {
+  const { publisher, offer, sku, version } = storageProfile.imageReference ?? {};
+  const parts = version === "latest" ? [publisher, offer, sku] : [publisher, offer, sku, version];
+  if (publisher && imagesUnder(parts).length === 0) {
+    throw new Refusal(
+      404,
+      "PlatformImageNotFound",
+      `The platform image '${parts.join(":")}' is not available.`,
+    );
+  }
+  if (securityProfile?.securityType === "TrustedLaunch" && sku?.endsWith("gen1")) {
+    throw new Refusal(400, "BadRequest", "TrustedLaunch needs a generation 2 image.");
+  }
+  if (!osProfile) throw invalid("Required parameter 'osProfile' is missing.");
+  const { computerName, adminUsername, adminPassword, customData, linuxConfiguration } = osProfile;
+  const windows = same(publisher, "MicrosoftWindowsServer");
+  if (windows && linuxConfiguration) throw invalid("The value of parameter linuxConfiguration is invalid.");
+  if (computerName.length > (windows ? 15 : 64) || !/^[a-z\d]([a-z\d.-]*[a-z\d])?$/i.test(computerName)) {
+    throw invalid("The computer name is too long or has characters that are not allowed.");
+  }
+  if (RESERVED_USERS.includes(adminUsername.toLowerCase())) throw invalid("The user name is reserved.");
+  if (linuxConfiguration?.disablePasswordAuthentication) {
+    if (!linuxConfiguration.ssh) throw invalid("An SSH key or a password must be given.");
+  } else {
+    const password = adminPassword ?? "";
+    const classes = [/[a-z]/, /[A-Z]/, /\d/, /[\W_]/].filter((kind) => kind.test(password)).length;
+    if (classes < 3 || password.length < (windows ? 8 : 6) || password.length > (windows ? 123 : 72)) {
+      throw invalid("The supplied password does not satisfy the complexity requirements.");
+    }
+  }
+  if (Buffer.from(customData ?? "", "base64").length > 65_535) throw invalid("Custom data is too long.");
+}
+
+function checkVm(world: World, id: string, { location, zones, properties }: VmBody): void {
+  if (nameOf(id).length > 64) throw invalid("The name of the VM is longer than 64 characters.");
+  if (!LOCATIONS.includes(location)) {
+    throw new Refusal(400, "LocationNotAvailableForResourceType", `Location '${location}' is not available.`);
+  }
+  if (zones && properties.availabilitySet)
+    throw invalid("A VM cannot have both a zone and an availability set.");
+  checkSize(properties.hardwareProfile.vmSize);
+  checkGuest(properties);
+
+  const { osDisk, dataDisks } = properties.storageProfile;
+  if (new Set(dataDisks.map(({ lun }) => lun)).size < dataDisks.length) throw invalid("A LUN is used twice.");
+  for (const { createOption, name, managedDisk } of [osDisk, ...dataDisks]) {
+    if (createOption === "Attach") {
+      const disk = world.disks.referenced(managedDisk?.id ?? "");
+      if (world.vmUsing(disk.id)) throw new Refusal(409, "OperationNotAllowed", `${disk.id} is attached.`);
+    } else if (name && world.disks.find(diskId(id, name))) {
+      throw new Refusal(
+        409,
+        "Conflict",
+        `Disk ${name} already exists. Only CreateOption.Attach is supported.`,
+      );
+    }
+  }
+
+  const {
+    networkInterfaces,
+    networkInterfaceConfigurations = [],
+    networkApiVersion,
+  } = properties.networkProfile;
+  if (networkInterfaces.length > 0 === networkInterfaceConfigurations.length > 0) {
+    throw invalid("Give either networkInterfaces or networkInterfaceConfigurations.");
+  }
+  for (const { properties: inline } of networkInterfaceConfigurations) {
+    if (!networkApiVersion) throw invalid("Required parameter 'networkApiVersion' is missing.");
+    if (inline.networkSecurityGroup) world.securityGroups.referenced(inline.networkSecurityGroup.id);
+    for (const { properties: ip } of inline.ipConfigurations) {
+      world.subnets.referenced(ip.subnet.id);
+      if (ip.publicIPAddressConfiguration) checkAddress(ip.publicIPAddressConfiguration);
+    }
+  }
+}
+
+/** Network reserves the interfaces before Compute looks at the request, and a refusal does not free them. */
+export function reserveInterfaces(world: World, id: string, body: VmBody): void {
+  for (const reference of body.properties.networkProfile.networkInterfaces) {
+    const nic = world.interfaces.referenced(reference.id);
+    if (world.vmUsing(nic.id)) throw new Refusal(400, "NicInUse", `Network interface ${nic.id} is in use.`);
+    if (nic.reserved && !same(nic.reserved.vm, id) && nic.reserved.until > world.clock.now()) {
+      throw new Refusal(400, "NicReservedForAnotherVm", "The interface is reserved for 180 seconds.");
+    }
+    nic.reserved = { vm: id, until: world.clock.now() + RESERVATION_MS };
+  }
+}
+
+function makeInterface(world: World, vmId: string, location: string, inline: InlineInterface): string {
+  const home = `${groupIdOf(vmId)}/providers/Microsoft.Network`;
+  const { primary, deleteOption: _, ipConfigurations: wanted, ...settings } = inline.properties;
+  const ipConfigurations = wanted.map(({ name, properties: { publicIPAddressConfiguration, ...rest } }) => {
+    if (!publicIPAddressConfiguration) return { name, properties: rest };
+    const { name: stem, sku, properties } = publicIPAddressConfiguration;
+    const id = `${home}/publicIPAddresses/${stem}-${suffix()}`;
+    putAddress(world, id, { location, sku, properties: { ...properties } });
+    const publicIPAddress = { id, properties: { deleteOption: properties.deleteOption ?? "Detach" } };
+    return { name, properties: { ...rest, publicIPAddress } };
+  });
+  const id = `${home}/networkInterfaces/${inline.name}-${suffix()}`;
+  return putInterface(world, id, { location, properties: { ...settings, primary, ipConfigurations } }).id;
+}
+
+function makeDisk(world: World, vmId: string, location: string, disk: VmDisk): void {
+  disk.deleteOption ??= "Detach";
+  if (disk.createOption === "Attach") {
+    disk.name ??= nameOf(disk.managedDisk?.id ?? "");
+    return;
+  }
+  disk.name ??= `${nameOf(vmId)}_disk_${suffix()}`;
+  disk.diskSizeGB ??= 30;
+  const id = diskId(vmId, disk.name);
+  disk.managedDisk = { ...disk.managedDisk, id };
+  world.disks.put({ id, location, sizeGb: disk.diskSizeGB, provisioningState: "Succeeded" });
+}
+
+/** Refuses what Azure refuses at once; otherwise adds a running VM with its disks and inline interfaces. */
+export function provision(world: World, id: string, body: VmBody): Vm {
+  reserveInterfaces(world, id, body);
+  checkVm(world, id, body);
+  const { storageProfile, networkProfile } = body.properties;
+  for (const disk of [storageProfile.osDisk, ...storageProfile.dataDisks]) {
+    makeDisk(world, id, body.location, disk);
+  }
+  for (const reference of networkProfile.networkInterfaces)
+    delete world.interfaces.get(reference.id).reserved;
+  for (const inline of networkProfile.networkInterfaceConfigurations ?? []) {
+    const { primary, deleteOption } = inline.properties;
+    const nicId = makeInterface(world, id, body.location, inline);
+    networkProfile.networkInterfaces.push({ id: nicId, properties: { primary, deleteOption } });
+  }
+  const vmId = randomUUID();
+  return world.vms.put({ id, vmId, body, version: 1, power: "running", provisioningState: "Succeeded" });
+}
+
+/** Removes a VM, and whatever it or its interfaces hold with `deleteOption: Delete`. */
+export function removeVm(world: World, { id, body: { properties } }: Vm): void {
+  world.vms.delete(id);
+  for (const extension of world.extensions.all(id)) world.extensions.delete(extension.id);
+  for (const disk of [properties.storageProfile.osDisk, ...properties.storageProfile.dataDisks]) {
+    if (disk.deleteOption === "Delete") world.disks.delete(disk.managedDisk?.id ?? "");
+  }
+  for (const reference of properties.networkProfile.networkInterfaces) {
+    if (reference.properties?.deleteOption !== "Delete") continue;
+    for (const ip of world.interfaces.find(reference.id)?.body.properties.ipConfigurations ?? []) {
+      const address = ip.properties.publicIPAddress;
+      if (address?.properties?.deleteOption === "Delete") world.addresses.delete(address.id);
+    }
+    world.interfaces.delete(reference.id);
+  }
+}
