@@ -1,0 +1,99 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Finding, formatPosition, isConfigError, type JsonObject } from "@spindrift/core";
+import type { DeployContext } from "@spindrift/engine";
+import { isValidMinionId } from "./keys/stores.ts";
+import { isWritable, pkiDirectory } from "./places.ts";
+import { acceptedId, minionFiles, wholeMinionYaml } from "./salt-files.ts";
+import { findScript, renderScript, wantsScript } from "./script.ts";
+import { type DeploySettings, readSettings, settingError } from "./settings.ts";
+import { readCredentials, readGateway } from "./ssh/credentials.ts";
+
+export function checkMinionId(name: string, settings: DeploySettings): void {
+  const id = acceptedId(name, settings);
+  if (!wantsScript(settings) || !settings.make_minion || isValidMinionId(id)) return;
+  const hint = "An id has at most 255 bytes, no slash or control character, and no dot at the start.";
+  throw settingError("minion.id", `${JSON.stringify(id)} cannot be a minion's id`, hint);
+}
+
+function checkSaltFiles(context: DeployContext, settings: DeploySettings): void {
+  const signature = settings.master_sign_pub_file && context.resolvePath(settings.master_sign_pub_file);
+  if (signature && !existsSync(signature))
+    throw settingError("master_sign_pub_file", `${signature} does not exist`);
+  const folder = pkiDirectory(context.config);
+  if (folder && settings.make_minion && !settings.make_master && !isWritable(join(folder, "minions"))) {
+    throw settingError(
+      "pki_dir",
+      `Minion keys cannot be written to ${folder}`,
+      "Run as the master's user, or set pki_dir.",
+    );
+  }
+}
+
+/** Shows a mistake in the script before there is a machine. Only a warning, since it may be the stand-ins that fail. */
+async function tryScript(
+  context: DeployContext,
+  settings: DeploySettings,
+  name: string,
+  values: JsonObject,
+): Promise<Finding[]> {
+  const script = await findScript(context, settings);
+  if (!script) return [];
+  const origin = { driver: "driver", provider: "provider:driver", profile: "profile" };
+  const key = "-----BEGIN KEY-----\nKEY\n-----END KEY-----\n";
+  const keys = { priv_key: key, pub_key: key, master_pem: key, master_pub: key };
+  const minionYaml = wholeMinionYaml(minionFiles(settings, { name, origin, master: undefined }));
+  try {
+    await renderScript(context, script, { ...values, ...origin, name }, { minionYaml, ...keys });
+    return [];
+  } catch (error) {
+    if (!isConfigError(error)) throw error;
+    return error.diagnostics.map(({ message, hint, at = { file: script.path } }) => ({
+      severity: "warning",
+      key: "script",
+      message: `The deploy will probably fail at ${formatPosition(at)}: ${message}`,
+      hint,
+    }));
+  }
+}
+
+export async function check(
+  context: DeployContext,
+  { name, settings: values }: { name: string; settings: JsonObject },
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  async function attempt<T>(work: () => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isConfigError(error)) throw error;
+      findings.push(...error.diagnostics);
+      return undefined;
+    }
+  }
+
+  const settings = await attempt(() => readSettings(context, values));
+  if (!settings) return findings;
+  if (settings.win_installer) {
+    const hint = 'Set "deploy: False", and install the minion from user data or in the image.';
+    return [
+      { severity: "error", key: "win_installer", message: "Windows machines cannot be deployed", hint },
+    ];
+  }
+  await attempt(async () => readGateway(context, settings, await readCredentials(context, settings)));
+  if (wantsScript(settings)) {
+    await attempt(() => checkMinionId(name, settings));
+    findings.push(...((await attempt(() => tryScript(context, settings, name, values))) ?? []));
+    await attempt(() => checkSaltFiles(context, settings));
+  }
+  for (const written of Object.keys((settings.deploy && settings.file_map) || {})) {
+    const path = context.resolvePath(written);
+    if (existsSync(path)) continue;
+    findings.push({
+      severity: "warning",
+      key: "file_map",
+      message: `${path} does not exist, and will be skipped`,
+    });
+  }
+  return findings;
+}

@@ -1,0 +1,49 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { type Config, resolveUserPath } from "@spindrift/config";
+import { hasErrorCode, type Json } from "@spindrift/core";
+
+export function masterOption({ main, master }: Config, key: string): Json | undefined {
+  return main.values[key] ?? master.values[key] ?? undefined;
+}
+
+/** Salt puts `root_dir` before these paths, unless they already start with it. */
+function saltPath(config: Config, key: string, fallback: string): string {
+  const [written, root] = [masterOption(config, key), masterOption(config, "root_dir")];
+  const path = typeof written === "string" ? written : fallback;
+  const resolve = (value: string): string => resolveUserPath(config.directory, value, config.env);
+  if (typeof root !== "string" || root === "/" || path.startsWith(root)) return resolve(path);
+  return join(resolve(root), path);
+}
+
+/** Whether files can be made in `folder`, once it has itself been made. */
+export function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK | constants.X_OK);
+    return true;
+  } catch (error) {
+    if (hasErrorCode(error, "ENOENT")) return isWritable(dirname(folder));
+    if (hasErrorCode(error, "EACCES", "EPERM", "EROFS", "ENOTDIR")) return false;
+    throw error;
+  }
+}
+
+/** Undefined when nothing says that a master runs on this host. */
+export function pkiDirectory(config: Config): string | undefined {
+  const folder = saltPath(config, "pki_dir", "/etc/salt/pki/master");
+  const named = masterOption(config, "pki_dir") ?? masterOption(config, "root_dir");
+  return named !== undefined || existsSync(folder) ? folder : undefined;
+}
+
+export function eventSocket(config: Config): string {
+  return join(saltPath(config, "sock_dir", "/var/run/salt/master"), "master_event_pull.ipc");
+}
+
+/** Where our records, logs and downloads are. */
+export function stateDirectory(config: Config): string {
+  const shared = join(saltPath(config, "cachedir", "/var/cache/salt/cloud"), "spindrift");
+  if (isWritable(shared)) return shared;
+  const { XDG_STATE_HOME, HOME } = config.env;
+  return join(XDG_STATE_HOME || join(HOME || homedir(), ".local/state"), "spindrift");
+}

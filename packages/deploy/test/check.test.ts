@@ -1,0 +1,102 @@
+import { execFileSync } from "node:child_process";
+import { describeKeys } from "@spindrift/core";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { createDeployer } from "../src/index.ts";
+import { pkiDirectory, stateDirectory } from "../src/places.ts";
+import { joinWords, splitWords } from "../src/words.ts";
+import { setUp } from "./support.ts";
+
+async function check(settings, name = "web") {
+  const { context } = await setUp({
+    "cloud.deploy.d/page.sh": "<!DOCTYPE html>",
+    "cloud.deploy.d/typo.sh": "echo {{ vm.nmae }}",
+    "cloud.deploy.d/keys.sh":
+      "echo {{ vm.pub_key.splitlines()[1] }} {{ vm.provider.split(':')[1] }} {{ (minion | load_yaml).grains['salt-cloud'].profile }}",
+    junk: "not a key",
+  });
+  return createDeployer().check(context, { name, settings: { password: "pw", ...settings } });
+}
+
+test.each([
+  {},
+  { script: "install" },
+  { script: "keys" },
+  { script: "cloud.deploy.d/install.sh" },
+  { script: "None", start_action: false },
+])("%j is fine", async (settings) => expect(await check(settings)).toEqual([]));
+
+test.each([
+  [{ win_installer: "setup.exe" }, "win_installer", /Windows/],
+  [{ password: null }, "key_filename", /no key or password/],
+  [{ password: null, ssh_agent: true }, "ssh_agent", /SSH_AUTH_SOCK/],
+  [{ private_key: "absent" }, "private_key", /cannot be read/],
+  [{ ssh_keyfile: "junk" }, "ssh_keyfile", /not an SSH private key/],
+  [{ ssh_gateway: "localhost" }, "ssh_gateway", /for the gateway/],
+  [{ script: "instal" }, "script", /Did you mean "install"/],
+  [{ script: "page" }, "script", /web page/],
+  [{ script_args: "-A 'open" }, "script_args", /quote/],
+  [{ script_env: { "A;B": "x" } }, "script_env.A;B", /script_env/],
+  [{ minion: { id: "../master.pem" } }, "minion.id", /cannot be a minion's id/],
+  [{ master_sign_pub_file: "absent" }, "master_sign_pub_file", /does not exist/],
+])("%j is refused when planning", async (settings, key, text) => {
+  const findings = await check(settings);
+  expect(findings.map((finding) => [finding.severity, finding.key])).toEqual([["error", key]]);
+  expect(`${findings[0].message} ${findings[0].hint}`).toMatch(text);
+});
+
+test("a script that cannot be rendered is a warning that names it", async () => {
+  expect(await check({ script: "typo" })).toMatchObject([
+    { severity: "warning", message: expect.stringMatching(/typo.sh:1.*nmae/) },
+  ]);
+});
+
+test("a missing file_map source is a warning", async () => {
+  expect(await check({ file_map: { absent: "/x" } })).toMatchObject([
+    { severity: "warning", key: "file_map" },
+  ]);
+});
+
+test("every setting has help or advice, and every password is a secret", () => {
+  const { keys } = describeKeys(createDeployer().settings);
+  expect(keys.filter(({ help, retired }) => !help && !retired)).toEqual([]);
+  expect(keys.filter(({ secret }) => secret)).toEqual(keys.filter(({ name }) => name.endsWith("password")));
+  expect(keys.length).toBeGreaterThan(60);
+});
+
+test("the main file beats the master's, and a cache that cannot be written gives way to the user's", async () => {
+  const files = { master: "root_dir: /srv/x\npki_dir: /keys", file: "" };
+  const { context } = await setUp({ ...files, cloud: "{}" });
+  expect(pkiDirectory(context.config)).toBe("/srv/x/keys");
+  const own = await setUp(
+    { master: "pki_dir: /keys", file: "" },
+    { cachedir: "file/x" },
+    { XDG_STATE_HOME: "/state" },
+  );
+  expect(pkiDirectory(own.context.config)).toBe(`${own.directory}/pki`);
+  expect(stateDirectory(own.context.config)).toBe("/state/spindrift");
+});
+
+const wordsBySh = (line) =>
+  execFileSync("sh", ["-c", `printf '%s\\0' ${line}`])
+    .toString()
+    .split("\0")
+    .slice(0, -1);
+
+test("quoted words reach a shell unchanged", () => {
+  const word = fc.string({ unit: fc.constantFrom(..."a '\"\\$`\n*;~#=é!{}") });
+  fc.assert(
+    fc.property(fc.array(word, { minLength: 1, maxLength: 30 }), (words) => {
+      expect(wordsBySh(joinWords(words))).toEqual(words);
+      expect(splitWords(joinWords(words))).toEqual(words);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+test.each([`-j '{"a": 1}' stable`, `a\\ b "c \\" \\x" '' d"e"'f'`, " a \\\n b\t"])(
+  "%j is split as sh does",
+  (line) => {
+    expect(splitWords(line)).toEqual(wordsBySh(line));
+  },
+);
