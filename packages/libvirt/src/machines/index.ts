@@ -1,0 +1,46 @@
+import type { Machines } from "@spindrift/core";
+import type { Client } from "../client.ts";
+import { addresses } from "./addresses.ts";
+import { diff, update } from "./changes.ts";
+import { create } from "./create.ts";
+import { destroy } from "./destroy.ts";
+import { finish } from "./finish.ts";
+import { discard, leftovers } from "./journal.ts";
+import { list, read } from "./list.ts";
+import { mark } from "./marks.ts";
+import { check } from "./plan.ts";
+import { power } from "./power.ts";
+import { type Spec, spec } from "./spec.ts";
+
+/** Cloud images give their keys to a user of their own, and turn root away. */
+const IMAGE_USERS = [
+  "debian",
+  "ubuntu",
+  "cloud-user",
+  "rocky",
+  "almalinux",
+  "fedora",
+  "opensuse",
+  "alpine",
+  "arch",
+  "root",
+];
+
+export const machines: Machines<Client, Spec> = {
+  spec,
+  list,
+  read,
+  check,
+  create,
+  finish,
+  mark,
+  destroy,
+  leftovers,
+  discard,
+  power,
+  addresses,
+  diff,
+  update,
+  login: ({ base_domain }) => ({ usernames: base_domain ? ["root"] : IMAGE_USERS, interface: "any" }),
+  summary: ({ details }) => details,
+};

@@ -1,0 +1,152 @@
+// Volumes cannot carry a mark, so while they have no domain a journal entry speaks for them. An entry
+// is the description of a libvirt secret with no value: one call stores it, whatever the type of pool.
+import { DriverError, describeError, isDriverError, type Leftover, type Operation } from "@spindrift/core";
+import * as z from "zod";
+import type { Client } from "../client.ts";
+import { mapLimited } from "../limit.ts";
+import { ErrorCode, type Host, hasCode, ifPresent, type Secret } from "../rpc/index.ts";
+import { element, parseXml, serializeXml, valueAt } from "../xml.ts";
+import { confirmUsers, findUsers } from "./users.ts";
+import { deleteVolume, findVolume, showVolume, type VolumeName } from "./volumes.ts";
+
+const HEADING = "spindrift journal 1: ";
+const volumeName = z.object({ pool: z.string(), name: z.string() });
+const contents = z.object({ mark: z.string(), volumes: z.array(volumeName) });
+
+export interface Entry {
+  /** For a machine's volumes, the UUID that its domain will have. */
+  readonly uuid: string;
+  readonly mark: string;
+  readonly volumes: readonly VolumeName[];
+}
+
+/** A host may run without the secret driver, or keep it from us. Machines can be made there all the same. */
+function isUnavailable(error: unknown): boolean {
+  const noDaemon = hasCode(error, ErrorCode.system) && error.message.includes("virtsecretd");
+  return noDaemon || hasCode(error, ErrorCode.notSupported, ErrorCode.accessDenied);
+}
+
+async function ifAvailable<Value>(call: Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await ifPresent(call);
+  } catch (error) {
+    if (isUnavailable(error)) return undefined;
+    throw error;
+  }
+}
+
+export async function closeEntry(host: Host, uuid: string, request: Operation): Promise<void> {
+  const secret = await ifAvailable(host.call("secretLookupByUuid", { uuid }, request));
+  if (secret) await ifPresent(host.call("secretUndefine", { secret }, request));
+}
+
+/** False on a host that keeps no journal. */
+export async function openEntry(
+  client: Client,
+  { uuid, mark, volumes }: Entry,
+  request: Operation,
+): Promise<boolean> {
+  const host = client.host();
+  const description = HEADING + JSON.stringify({ mark, volumes });
+  const xml = serializeXml(
+    element(
+      "secret",
+      { ephemeral: "no", private: "yes" },
+      element("uuid", {}, uuid),
+      element("description", {}, description),
+    ),
+  );
+  return (await ifAvailable(host.call("secretDefineXml", { xml }, request))) !== undefined;
+}
+
+/** Runs `work`, which makes the entry's volumes and puts them to use. If it fails they are deleted. */
+export async function withEntry<T>(
+  client: Client,
+  entry: Entry,
+  request: Operation,
+  work: () => Promise<T>,
+): Promise<T> {
+  const host = client.host();
+  if (entry.volumes.length === 0) return work();
+  if (!(await openEntry(client, entry, request))) {
+    client.context.log.warn(
+      `${host.label} stores no secrets for us, so the volumes of an interrupted create will not be found again`,
+    );
+  }
+  let result: T;
+  try {
+    result = await work();
+  } catch (error) {
+    // The daemon may yet finish what we asked, so the volumes must stay, and the entry with them.
+    if (request.signal.aborted || isDriverError(error, "outcome-unknown")) throw error;
+    try {
+      for (const volume of entry.volumes) await deleteVolume(host, volume, request);
+      await closeEntry(host, entry.uuid, request);
+    } catch (cause) {
+      client.context.log.warn(
+        `Could not remove ${entry.volumes.map(showVolume).join(", ")}: ${describeError(cause)}`,
+      );
+    }
+    throw error;
+  }
+  try {
+    await closeEntry(host, entry.uuid, request);
+  } catch (error) {
+    if (!isDriverError(error)) throw error;
+    // The work is done, and must not be reported as failed. `finish` and `destroy` try again.
+    client.context.log.warn(`Could not remove the secret ${entry.uuid}: ${describeError(error)}`);
+  }
+  return result;
+}
+
+async function readEntry(host: Host, secret: Secret, request: Operation): Promise<Entry[]> {
+  const xml = await ifPresent(host.call("secretGetXml", { secret }, request));
+  const description = xml && valueAt(parseXml(xml), "description");
+  if (!description?.startsWith(HEADING)) return [];
+  try {
+    return [{ uuid: secret.uuid, ...contents.parse(JSON.parse(description.slice(HEADING.length))) }];
+  } catch (cause) {
+    const hint = `Remove it with virsh secret-undefine ${secret.uuid}.`;
+    throw new DriverError("fatal", `The journal entry in the secret ${secret.uuid} is damaged`, {
+      hint,
+      cause,
+    });
+  }
+}
+
+export async function leftovers(client: Client, request: Operation): Promise<Leftover[]> {
+  const host = client.host();
+  const secrets = (await ifAvailable(host.call("listAllSecrets", {}, request))) ?? [];
+  const unfinished = await mapLimited(secrets, async (secret) => {
+    const defined = await ifPresent(host.call("domainLookupByUuid", { uuid: secret.uuid }, request));
+    return defined ? [] : readEntry(host, secret, request);
+  });
+  const entries = unfinished.flat();
+  if (entries.length === 0) return [];
+  const users = await findUsers(host, request);
+  const found: Leftover[] = [];
+  for (const { uuid, mark, volumes } of entries) {
+    for (const name of volumes) {
+      const volume = await findVolume(host, name, request);
+      if (volume && !(await users.of(volume)))
+        found.push({ kind: "volume", id: showVolume(name), mark, handle: { ...name } });
+    }
+    found.push({ kind: "journal entry", id: uuid, mark });
+  }
+  return found;
+}
+
+export async function discard(
+  client: Client,
+  request: Operation & { readonly leftover: Leftover },
+): Promise<void> {
+  const host = client.host();
+  const { kind, id, handle } = request.leftover;
+  if (kind !== "volume") return closeEntry(host, id, request);
+  const name = volumeName.parse(handle);
+  const volume = await findVolume(host, name, request);
+  if (!volume) return;
+  const user = await (await confirmUsers(client, [volume], undefined, request)).of(volume);
+  if (user) throw new DriverError("conflict", `The volume ${id} is now used by ${user}`);
+  await deleteVolume(host, name, request);
+}

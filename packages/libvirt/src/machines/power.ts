@@ -1,0 +1,22 @@
+import type { Machine, MachineRequest, PowerAction } from "@spindrift/core";
+import type { Client } from "../client.ts";
+import { ensureRunning, powerOff, reboot, shutDown } from "../domains.ts";
+import { DomainState } from "../rpc/index.ts";
+import { domainOf } from "./identity.ts";
+import { outline, readExisting } from "./list.ts";
+
+const MOVES = { start: ensureRunning, stop: shutDown, poweroff: powerOff, reboot };
+
+export async function power(
+  client: Client,
+  request: MachineRequest & { readonly action: PowerAction },
+): Promise<Machine> {
+  const { machine, action } = request;
+  const host = client.host();
+  const domain = domainOf(machine);
+  const persistent = await host.call("domainIsPersistent", { domain }, request);
+  await MOVES[action](host, domain, request);
+  // A transient domain vanishes when it stops, which is no failure.
+  const vanished = !persistent && (action === "stop" || action === "poweroff");
+  return vanished ? outline(machine.scope, domain, DomainState.off) : readExisting(client, domain, request);
+}

@@ -1,0 +1,34 @@
+import { type Operation, untilAborted } from "@spindrift/core";
+import pLimit from "p-limit";
+import type { Client } from "../client.ts";
+import { readDefinition } from "../domains.ts";
+import type { Domain } from "../rpc/index.ts";
+import { serializeXml, type XmlElement } from "../xml.ts";
+
+/** A definition holds the mark, so one that is written back during a renewal would restore the old mark. */
+export async function inTurn(
+  client: Client,
+  domain: Domain,
+  { signal }: Operation,
+  edit: () => Promise<void>,
+): Promise<void> {
+  const queue = await client.once(`edit ${domain.uuid}`, signal, async () => pLimit(1));
+  return untilAborted(queue(edit), signal);
+}
+
+/** Edits the persistent definition, and writes it only if it has changed. */
+export function redefine(
+  client: Client,
+  domain: Domain,
+  request: Operation,
+  edit: (definition: XmlElement) => void,
+): Promise<void> {
+  const host = client.host();
+  return inTurn(client, domain, request, async () => {
+    const definition = await readDefinition(host, domain, request);
+    const before = serializeXml(definition);
+    edit(definition);
+    const xml = serializeXml(definition);
+    if (xml !== before) await host.call("domainDefineXml", { xml }, request);
+  });
+}

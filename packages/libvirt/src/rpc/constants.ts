@@ -1,0 +1,48 @@
+// Numbers from libvirt's public headers.
+
+export const DomainState = {
+  none: 0,
+  running: 1,
+  blocked: 2,
+  paused: 3,
+  shuttingDown: 4,
+  off: 5,
+  crashed: 6,
+  suspended: 7,
+} as const;
+export const Feature = { keepalive: 10, networkUpdateOrder: 16 } as const;
+
+export const ListDomains = {
+  active: 1,
+  inactive: 2,
+  persistent: 4,
+  managedSave: 256,
+  autostart: 1024,
+} as const;
+/** For networks too. */
+export const ListPools = { inactive: 1, active: 2 } as const;
+export const StatsGroup = { state: 1, cpu: 2, balloon: 4, vcpu: 8, net: 16, block: 32 } as const;
+export const StatsFlag = { noWait: 2 ** 29 } as const;
+
+export const DomainXml = { secrets: 1, persistent: 2 } as const;
+/** For networks too. */
+export const PoolXml = { persistent: 1 } as const;
+export const Define = { validate: 1 } as const;
+export const Undefine = { managedSave: 1, snapshots: 2, nvram: 4, checkpoints: 16 } as const;
+export const Start = { paused: 1, ignoreSave: 8 } as const;
+/** Which of a domain's two documents a change goes to. */
+export const Affect = { live: 1, persistent: 2, maximum: 4 } as const;
+export const MetadataKind = { description: 0, title: 1, element: 2 } as const;
+export const AddressSource = { lease: 0, agent: 1, arp: 2 } as const;
+
+export const Lifecycle = {
+  defined: 0,
+  undefined: 1,
+  started: 2,
+  paused: 3,
+  resumed: 4,
+  stopped: 5,
+  shutDown: 6,
+  suspended: 7,
+  crashed: 8,
+} as const;

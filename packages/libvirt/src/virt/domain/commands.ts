@@ -1,0 +1,218 @@
+// The functions that change a domain.
+import { posix } from "node:path";
+import { DriverError, flag, text } from "@spindrift/core";
+import * as z from "zod";
+import { ensureRunning, findDomain, powerOff, stateOf } from "../../domains.ts";
+import { type Domain, DomainState } from "../../rpc/index.ts";
+import { command, connectionArgs, type Functions, type Hypervisor } from "../hypervisor.ts";
+import { removeDirectory } from "../storage/directories.ts";
+import { name, onOff, positive, refused } from "../values.ts";
+import { applyDomain, type DomainPlan, planDomain, updateStatus } from "./converge.ts";
+import { cpu } from "./cpu.ts";
+import { type DomainArgs, domainArgs } from "./declaration.ts";
+import { requireDomain } from "./lookup.ts";
+import { mem } from "./memory.ts";
+import { planRemoval, refuseProtected, removeDomain, undefine } from "./removal.ts";
+
+type Act = (hypervisor: Hypervisor, domain: Domain) => Promise<void>;
+
+// Salt calls the domain `vm_` in some functions and `name` in others.
+const onVm = (doc: string, act: Act): Functions[string] =>
+  command(doc, z.object({ vm_: name, ...connectionArgs }), async (hypervisor, args) =>
+    act(hypervisor, await requireDomain(hypervisor, args.vm_)),
+  );
+const onName = (doc: string, act: Act): Functions[string] =>
+  command(doc, z.object({ name, ...connectionArgs }), async (hypervisor, args) =>
+    act(hypervisor, await requireDomain(hypervisor, args.name)),
+  );
+
+const shared = domainArgs.shape;
+const { vm_type, disk_profile, nic_profile, disks, interfaces, graphics, boot, numatune, boot_dev } = shared;
+const { seed, install, pub_key, priv_key, os_type, arch, ...others } = shared;
+const { hypervisor_features, clock, serials, consoles, stop_on_reboot, host_devices, autostart } = others;
+const trailing = {
+  hypervisor_features,
+  clock,
+  serials,
+  consoles,
+  stop_on_reboot,
+  host_devices,
+  autostart,
+  ...connectionArgs,
+};
+const unlessZero = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
+  z.preprocess((value) => (value === 0 || value === "0" ? undefined : value), schema.optional());
+
+// Positional arguments follow Salt's order.
+const initArgs = z.object({
+  name,
+  cpu,
+  mem,
+  nic: nic_profile.default("default"),
+  interfaces,
+  hypervisor: vm_type,
+  start: flag.default(true),
+  disk: disk_profile.default("default"),
+  disks,
+  saltenv: z
+    .literal("base", { error: "images come from the hypervisor, not from a Salt environment" })
+    .nullish(),
+  seed,
+  install,
+  pub_key,
+  priv_key,
+  seed_cmd: refused("Seeding is not supported. Create the machine from a cloud profile to install a minion."),
+  graphics,
+  os_type,
+  arch,
+  boot,
+  boot_dev,
+  numatune,
+  ...trailing,
+});
+
+const updateArgs = z.object({
+  name,
+  cpu: unlessZero(shared.cpu).optional(),
+  mem: unlessZero(shared.mem).optional(),
+  disk_profile,
+  disks,
+  nic_profile,
+  interfaces,
+  graphics,
+  live: flag.default(true),
+  boot,
+  numatune,
+  test: flag.default(false),
+  boot_dev,
+  ...trailing,
+});
+
+async function planUpdate(
+  hypervisor: Hypervisor,
+  domain: string,
+  args: DomainArgs,
+  live: boolean,
+): Promise<DomainPlan> {
+  await requireDomain(hypervisor, domain);
+  return planDomain(hypervisor, domain, args, { running: false, live, update: true });
+}
+
+/** False unless the domain is off. */
+async function resize(hypervisor: Hypervisor, vm: string, args: DomainArgs): Promise<boolean> {
+  const domain = await requireDomain(hypervisor, vm);
+  if ((await stateOf(hypervisor.host, domain, hypervisor)) !== DomainState.off) return false;
+  await applyDomain(hypervisor, await planUpdate(hypervisor, vm, args, false));
+  return true;
+}
+
+const config = flag.nullish().describe("Either way the definition changes, since the domain is off.");
+
+export const domainCommands: Functions = {
+  "virt.init": command(
+    "Defines a new domain, makes its disks and starts it.",
+    initArgs,
+    async (hypervisor, args) => {
+      if (await findDomain(hypervisor.host, args.name, hypervisor)) {
+        throw new DriverError("conflict", `Domain ${args.name} already exists`, {
+          hint: "Change it with virt.update.",
+        });
+      }
+      const declared = { ...args, vm_type: args.hypervisor, disk_profile: args.disk, nic_profile: args.nic };
+      const goal = { running: args.start, live: false, update: true };
+      await applyDomain(hypervisor, await planDomain(hypervisor, args.name, declared, goal));
+    },
+  ),
+  "virt.update": command(
+    "Changes a domain's definition, and the running domain where that is possible.",
+    updateArgs,
+    async (hypervisor, args) => {
+      const plan = await planUpdate(hypervisor, args.name, args, args.live);
+      const outcome = args.test ? plan : await applyDomain(hypervisor, plan);
+      return {
+        ...updateStatus(outcome),
+        ...(outcome.awaiting.length > 0 && { awaiting_restart: outcome.awaiting }),
+      };
+    },
+  ),
+  "virt.setmem": command(
+    "Sets the memory, in MiB, of a domain that is off.",
+    z.object({ vm_: name, memory: positive, config, ...connectionArgs }),
+    (hypervisor, args) => resize(hypervisor, args.vm_, { mem: mem.parse(args.memory) }),
+  ),
+  "virt.setvcpus": command(
+    "Sets the number of CPUs of a domain that is off.",
+    z.object({ vm_: name, vcpus: positive, config, ...connectionArgs }),
+    (hypervisor, args) => resize(hypervisor, args.vm_, { cpu: cpu.parse(args.vcpus) }),
+  ),
+  "virt.start": onName("Starts a domain, or resumes a paused one.", (hypervisor, domain) =>
+    ensureRunning(hypervisor.host, domain, hypervisor),
+  ),
+  "virt.stop": onName("Cuts a domain's power.", (hypervisor, domain) =>
+    powerOff(hypervisor.host, domain, hypervisor),
+  ),
+  "virt.reboot": onName("Asks the guest to reboot, and does not wait.", (hypervisor, domain) =>
+    hypervisor.call("domainReboot", { domain }),
+  ),
+  "virt.shutdown": onVm("Asks the guest to shut down, and does not wait.", (hypervisor, domain) =>
+    hypervisor.call("domainShutdown", { domain }),
+  ),
+  "virt.reset": onVm("Presses a domain's reset button.", (hypervisor, domain) =>
+    hypervisor.call("domainReset", { domain }),
+  ),
+  "virt.pause": onVm("Pauses a domain.", (hypervisor, domain) =>
+    hypervisor.call("domainSuspend", { domain }),
+  ),
+  "virt.resume": onVm("Resumes a paused domain.", (hypervisor, domain) =>
+    hypervisor.call("domainResume", { domain }),
+  ),
+  "virt.undefine": onVm(
+    "Removes a domain's definition and keeps its disks. A running one runs on until it stops.",
+    async (hypervisor, domain) => {
+      await refuseProtected(hypervisor, domain);
+      await undefine(hypervisor, domain);
+    },
+  ),
+  "virt.purge": command(
+    "Powers a domain off and removes it, with the disks that nothing else uses.",
+    z.object({
+      vm_: name,
+      dirs: flag.nullish().describe("Also remove directories that this leaves empty."),
+      removables: flag.nullish().describe("Also delete the images in its CD and floppy drives."),
+      ...connectionArgs,
+    }),
+    async (hypervisor, { vm_, dirs, removables }) => {
+      const plan = await planRemoval(hypervisor, await requireDomain(hypervisor, vm_), removables ?? false);
+      const { deleted, kept } = await removeDomain(hypervisor, plan);
+      for (const [location, reason] of Object.entries(kept))
+        hypervisor.context.log.info(`${location} is kept: ${reason}`);
+      const directories = deleted
+        .filter((path) => dirs && path.startsWith("/"))
+        .map((path) => posix.dirname(path));
+      for (const directory of new Set(directories)) await removeDirectory(hypervisor, directory);
+    },
+  ),
+  "virt.set_autostart": command(
+    "Sets whether a domain starts with its host.",
+    z.object({ vm_: name, state: onOff, ...connectionArgs }),
+    async (hypervisor, args) =>
+      hypervisor.call("domainSetAutostart", {
+        domain: await requireDomain(hypervisor, args.vm_),
+        autostart: args.state,
+      }),
+  ),
+  "virt.define_xml_str": command(
+    "Defines a domain from XML.",
+    z.object({ xml: text, ...connectionArgs }),
+    async (hypervisor, { xml }) => {
+      await hypervisor.call("domainDefineXml", { xml });
+    },
+  ),
+  "virt.define_xml_path": command(
+    "Defines a domain from a file of XML: a salt:// address, or a path on this machine.",
+    z.object({ path: name, ...connectionArgs }),
+    async (hypervisor, { path }) => {
+      await hypervisor.call("domainDefineXml", { xml: await hypervisor.target.readFile(path) });
+    },
+  ),
+};

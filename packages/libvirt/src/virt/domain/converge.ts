@@ -1,0 +1,207 @@
+// Planning, describing and making the change from the domain that exists to the one that is declared.
+import type { Difference, JsonObject, StateReport } from "@spindrift/core";
+import { ensureRunning, findDomain, isRunning, readDefinition, stateOf } from "../../domains.ts";
+import { type Domain, DomainState } from "../../rpc/index.ts";
+import { findAll, serializeXml, valueAt, type XmlElement } from "../../xml.ts";
+import { checkKept, edited } from "../edit.ts";
+import { failedAfter, type Hypervisor, restartNote } from "../hypervisor.ts";
+import { locate, poolAwaited } from "../storage/catalogue.ts";
+import { MIB } from "../values.ts";
+import {
+  blankDomain,
+  type Declaration,
+  type DomainArgs,
+  domainEdits,
+  readDeclaration,
+} from "./declaration.ts";
+import { afterSteps, applyLive, deviceChanges, type LivePlan, planLive, readLive } from "./live.ts";
+import { checkNewDisk, makeDisks, type NewDisk } from "./new-disks.ts";
+
+export interface Goal {
+  readonly running: boolean;
+  /** Whether changes are also made to the running guest. */
+  readonly live: boolean;
+  /** Whether an existing domain's definition may change. */
+  readonly update: boolean;
+}
+
+export interface DomainPlan {
+  readonly name: string;
+  readonly goal: Goal;
+  readonly declaration: Declaration;
+  /** Undefined when the domain has yet to be defined. */
+  readonly domain: Domain | undefined;
+  readonly before: XmlElement;
+  readonly after: XmlElement;
+  readonly define: boolean;
+  readonly newDisks: readonly NewDisk[];
+  /** The new setting, if it is to change. */
+  readonly autostart: boolean | undefined;
+  readonly power: "started" | "resumed" | undefined;
+  readonly live: LivePlan;
+  /** The arguments that will not be in force until the next start. */
+  readonly awaiting: readonly string[];
+  readonly notes: readonly string[];
+}
+
+const NO_STEPS: LivePlan = { steps: [], errors: [] };
+const AT_CREATION = { vm_type: "@type", os_type: "os/type", arch: "os/type/@arch" } as const;
+
+const isAsleep = (state: number): boolean => state === DomainState.paused || state === DomainState.suspended;
+const hasGuest = (state: number): boolean => isRunning(state) || isAsleep(state);
+
+function findNewDisks({ disks = [], pools }: Declaration, before: XmlElement): NewDisk[] {
+  const attached = new Set(findAll(before, "devices/disk/source").map((source) => locate(source, pools)));
+  return disks.flatMap((disk) =>
+    disk.home && !attached.has(disk.location) ? [{ ...disk, home: disk.home }] : [],
+  );
+}
+
+/** What is declared and will not be acted on. */
+function findNotes(
+  { args, disks = [], pools }: Declaration,
+  before: XmlElement,
+  newDisks: readonly NewDisk[],
+): string[] {
+  const fixed = (["vm_type", "os_type", "arch"] as const).flatMap((key) => {
+    const found = valueAt(before, AT_CREATION[key]);
+    return args[key] && args[key] !== found ? [`${key} stays ${found}, as it counts only at creation`] : [];
+  });
+  const small = disks.flatMap(({ declared, volume }) =>
+    volume && volume.capacity < (declared.size ?? 0) * MIB
+      ? [`${volume.path} is smaller than its size, and is not resized`]
+      : [],
+  );
+  const stopped = newDisks.flatMap(({ home }) =>
+    "pool" in home && !pools.some(({ pool, active }) => active && pool.name === home.pool)
+      ? [poolAwaited(home.pool)]
+      : [],
+  );
+  return [...fixed, ...small, ...new Set(stopped)];
+}
+
+export async function planDomain(
+  hypervisor: Hypervisor,
+  name: string,
+  given: DomainArgs,
+  goal: Goal,
+): Promise<DomainPlan> {
+  const { host } = hypervisor;
+  const domain = await findDomain(host, name, hypervisor);
+  const args = domain && !goal.update ? {} : given;
+  const [declaration, before, state, persistent, autostart] = await Promise.all([
+    readDeclaration(hypervisor, name, args),
+    domain ? readDefinition(host, domain, hypervisor) : blankDomain(hypervisor, name, args),
+    domain ? stateOf(host, domain, hypervisor) : DomainState.off,
+    domain ? hypervisor.call("domainIsPersistent", { domain }) : false,
+    domain ? hypervisor.call("domainGetAutostart", { domain }) : false,
+  ]);
+  const { document: after, changed } = edited(before, domainEdits(declaration, false));
+  const newDisks = findNewDisks(declaration, before);
+  for (const disk of newDisks) checkNewDisk(disk, args);
+  const guest = domain && hasGuest(state) ? await readLive(hypervisor, domain) : undefined;
+  const live = guest && goal.live ? planLive(before, after, guest) : NO_STEPS;
+  const move = isAsleep(state) ? "resumed" : "started";
+  return {
+    name,
+    goal,
+    declaration,
+    domain,
+    before,
+    after,
+    define: changed.length > 0 || !persistent,
+    newDisks,
+    autostart: (args.autostart ?? autostart) === autostart ? undefined : !autostart,
+    power: goal.running && !isRunning(state) ? move : undefined,
+    live,
+    awaiting: guest ? edited(afterSteps(guest, live.steps), domainEdits(declaration, true)).changed : [],
+    notes: findNotes(declaration, before, newDisks),
+  };
+}
+
+/** What `virt.update` returns, and the states report as their changes. */
+export function updateStatus({ before, after, define, autostart, live }: DomainPlan): JsonObject {
+  const xml = (devices: readonly XmlElement[]): string[] => devices.map(serializeXml);
+  const disks = deviceChanges(before, after, "disk");
+  const nics = deviceChanges(before, after, "interface");
+  const hostDevices = deviceChanges(before, after, "hostdev");
+  return {
+    definition: define,
+    disk: {
+      attached: xml(disks.attached),
+      detached: xml(disks.detached),
+      updated: xml(disks.updated.map(({ to }) => to)),
+    },
+    interface: {
+      attached: xml([...nics.attached, ...nics.updated.map(({ to }) => to)]),
+      detached: xml([...nics.detached, ...nics.updated.map(({ from }) => from)]),
+    },
+    ...(hostDevices.attached.length + hostDevices.detached.length > 0 && {
+      hostdev: { attached: xml(hostDevices.attached), detached: xml(hostDevices.detached) },
+    }),
+    ...Object.fromEntries(live.steps.flatMap((step) => ("amount" in step ? [[step.kind, true]] : []))),
+    ...(autostart !== undefined && { autostart }),
+    ...(live.errors.length > 0 && { errors: live.errors }),
+  };
+}
+
+export function describeDomain(plan: DomainPlan): Difference {
+  const { name, domain, goal, autostart, power, live } = plan;
+  const altered = plan.define || autostart !== undefined;
+  const done = [altered && (domain ? "updated" : "defined"), power].filter(Boolean).join(" and ");
+  const status = domain ? updateStatus(plan) : { definition: true, ...(autostart && { autostart }) };
+  const comment = [
+    `Domain ${name} ${done || (goal.running ? "exists and is running" : "unchanged")}`,
+    live.errors.length > 0 ? " with live update(s) failures" : "",
+    restartNote(plan.awaiting),
+    ...plan.notes.map((note) => `; ${note}`),
+  ].join("");
+  const changes = done ? { [name]: { ...(altered && status), ...(power && { [power]: true }) } } : {};
+  return { pending: done !== "", comment, changes };
+}
+
+/** Returns the plan as it turned out. `record` hears of each change, in case a later one fails. */
+export async function applyDomain(
+  hypervisor: Hypervisor,
+  plan: DomainPlan,
+  record: (change: JsonObject) => void = () => undefined,
+): Promise<DomainPlan> {
+  const { host } = hypervisor;
+  const { declaration, autostart } = plan;
+  await makeDisks(hypervisor, plan.newDisks);
+  const domain =
+    plan.domain && !plan.define
+      ? plan.domain
+      : await hypervisor.call("domainDefineXml", { xml: serializeXml(plan.after) });
+  if (plan.define) {
+    record({ definition: true });
+    checkKept(
+      `the domain ${plan.name}`,
+      await readDefinition(host, domain, hypervisor),
+      domainEdits(declaration, false),
+    );
+  }
+  if (autostart !== undefined) {
+    await hypervisor.call("domainSetAutostart", { domain, autostart });
+    record({ autostart });
+  }
+  if (plan.power) await ensureRunning(host, domain, hypervisor);
+  const live = await applyLive(hypervisor, domain, plan.live);
+  // A guest may ignore a request to let go of a device, and a saved one comes back with its old hardware.
+  const guest = hasGuest(await stateOf(host, domain, hypervisor))
+    ? await readLive(hypervisor, domain)
+    : undefined;
+  return { ...plan, live, awaiting: guest ? edited(guest, domainEdits(declaration, true)).changed : [] };
+}
+
+export async function convergeDomain(hypervisor: Hypervisor, plan: DomainPlan): Promise<StateReport> {
+  const made = {};
+  try {
+    const { comment, changes } = describeDomain(
+      await applyDomain(hypervisor, plan, (change) => Object.assign(made, change)),
+    );
+    return { comment, changes };
+  } catch (error) {
+    return failedAfter(Object.keys(made).length > 0 ? { [plan.name]: made } : {}, error);
+  }
+}

@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import { text } from "@spindrift/core";
+import * as z from "zod";
+import { append, element, ensure, findAll, remove, valueAt, type XmlElement } from "../../xml.ts";
+import { type Declared, pairUp, put } from "../edit.ts";
+import { fields, mac, name } from "../values.ts";
+
+export const nic = fields({
+  name,
+  type: z.enum(["bridge", "network", "direct", "user"]),
+  source: name,
+  bridge: name,
+  network: name,
+  model: text,
+  mac,
+}).transform(({ bridge, network, ...rest }) => {
+  if (network) return { ...rest, type: "network" as const, source: network };
+  return bridge ? { ...rest, type: "bridge" as const, source: bridge } : rest;
+});
+
+export type Nic = z.output<typeof nic>;
+
+export function macOf(found: XmlElement): string | undefined {
+  return valueAt(found, "mac/@address");
+}
+
+/** A running interface on a network shows the type of what the network is made of. */
+function typeOf(found: XmlElement): string | undefined {
+  return valueAt(found, "source/@network") ? "network" : found.attributes.type;
+}
+
+const sourceKey = (type: Declared<string>): string => (type === "direct" ? "dev" : (type ?? "bridge"));
+const agrees = (declared: Declared<string>, found: string | undefined): boolean =>
+  !declared || declared === found;
+
+function hasSource(found: XmlElement, { type, source }: Nic): boolean {
+  return agrees(type, typeOf(found)) && agrees(source, valueAt(found, `source/@${sourceKey(typeOf(found))}`));
+}
+
+function setSource(found: XmlElement, wanted: Nic): void {
+  const type = wanted.type ?? typeOf(found) ?? "bridge";
+  if (type !== typeOf(found)) for (const part of ["virtualport", "source"]) remove(found, part);
+  found.attributes.type = type;
+  // A transient domain also shows the port and the bridge that its old network gave it.
+  if (type !== "user")
+    put(found, "source", { portid: null, bridge: null, [sourceKey(type)]: wanted.source ?? "br0" });
+}
+
+/** The definition and the running guest must get the same address, and test mode must be able to name it. */
+function freshMac(domain: XmlElement, declared: readonly Nic[]): string | undefined {
+  const uuid = valueAt(domain, "uuid");
+  if (!uuid) return undefined;
+  const taken = new Set([
+    ...findAll(domain, "devices/interface").map(macOf),
+    ...declared.map((each) => each.mac),
+  ]);
+  for (let attempt = 0; ; attempt++) {
+    const digits = createHash("sha256").update(`${uuid} ${attempt}`).digest("hex").slice(0, 6);
+    const address = `52:54:00${digits.replace(/../g, ":$&")}`;
+    if (!taken.has(address)) return address;
+  }
+}
+
+/** An interface with no declared MAC takes over an existing one, so that the guest keeps its address. */
+export function editInterfaces(domain: XmlElement, nics: readonly Nic[]): void {
+  const existing = findAll(domain, "devices/interface");
+  const pairs = pairUp(nics, existing, [
+    (found, wanted) => wanted.mac === macOf(found),
+    (found, wanted) =>
+      !wanted.mac &&
+      Boolean(wanted.source) &&
+      hasSource(found, wanted) &&
+      agrees(wanted.model, valueAt(found, "model/@type")),
+    (found, wanted) => !wanted.mac && Boolean(wanted.source) && hasSource(found, wanted),
+    (_, wanted) => !wanted.mac,
+  ]);
+  const defaultModel = domain.attributes.type === "xen" ? undefined : "virtio";
+  nics.forEach((wanted, index) => {
+    const paired = pairs[index];
+    const found = paired ?? append(ensure(domain, "devices"), element("interface"));
+    if (!paired) put(found, "mac", { address: wanted.mac ?? freshMac(domain, nics) });
+    if (!paired || !hasSource(found, wanted)) setSource(found, wanted);
+    put(found, "model", { type: wanted.model ?? (paired ? undefined : defaultModel) });
+  });
+  remove(domain, "devices/interface", (found) => existing.includes(found) && !pairs.includes(found));
+}

@@ -1,0 +1,58 @@
+import { type Difference, flag } from "@spindrift/core";
+import * as z from "zod";
+import { findDomain } from "../../domains.ts";
+import { connectionArgs, type States, state } from "../hypervisor.ts";
+import { convergeDomain, describeDomain, planDomain } from "./converge.ts";
+import { domainArgs } from "./declaration.ts";
+import { describeRemoval, planRemoval, type Removal, removeDomain } from "./removal.ts";
+
+const live = flag.nullish().describe("Whether to change a running domain too. Default true.");
+
+function describeAbsence(name: string, removal: Removal | undefined): Difference {
+  if (!removal) return { pending: false, comment: `Domain ${name} is absent`, changes: {} };
+  return { pending: true, comment: `Domain ${name} removed`, changes: describeRemoval(removal) };
+}
+
+export const domainStates: States = {
+  "virt.defined": state({
+    doc: "Makes sure that a domain is defined as declared. It neither starts nor stops it.",
+    args: z.object({ ...domainArgs.shape, live, ...connectionArgs }),
+    read: (hypervisor, name, args) =>
+      planDomain(hypervisor, name, args, { running: false, live: args.live ?? true, update: true }),
+    diff: describeDomain,
+    apply: convergeDomain,
+  }),
+  "virt.running": state({
+    doc: "Makes sure that a domain is defined as declared, and running.",
+    args: z.object({
+      ...domainArgs.shape,
+      live,
+      update: flag.nullish().describe("Whether to change a domain that exists. Default true."),
+      ...connectionArgs,
+    }),
+    read: (hypervisor, name, args) =>
+      planDomain(hypervisor, name, args, {
+        running: true,
+        live: args.live ?? true,
+        update: args.update ?? true,
+      }),
+    diff: describeDomain,
+    apply: convergeDomain,
+  }),
+  "virt.absent": state({
+    doc: "Makes sure that a domain is gone, with its disks. It keeps removable media and what other domains use.",
+    args: z.object(connectionArgs),
+    async read(hypervisor, name) {
+      const domain = await findDomain(hypervisor.host, name, hypervisor);
+      return { name, removal: domain && (await planRemoval(hypervisor, domain, false)) };
+    },
+    diff: ({ name, removal }) => describeAbsence(name, removal),
+    async apply(hypervisor, { name, removal }) {
+      const { comment, changes } = describeAbsence(
+        name,
+        removal && (await removeDomain(hypervisor, removal)),
+      );
+      return { comment, changes };
+    },
+  }),
+};

@@ -1,0 +1,139 @@
+// What every virt function and state starts with: choosing the connection.
+import {
+  type CallRequest,
+  type ConnectContext,
+  type Difference,
+  DriverError,
+  type DriverFunction,
+  type DriverState,
+  defineFunction,
+  defineState,
+  describeError,
+  isDriverError,
+  type Json,
+  type JsonObject,
+  type StateReport,
+  type Target,
+} from "@spindrift/core";
+import * as z from "zod";
+import type { Client } from "../client.ts";
+import type { ArgsOf, Host, ProcedureName, ReplyOf } from "../rpc/index.ts";
+import { parse, refused } from "./values.ts";
+
+/** A connection, for the length of one request. It also serves as `CallOptions`. */
+export interface Hypervisor {
+  readonly host: Host;
+  readonly signal: AbortSignal;
+  readonly target: Target;
+  readonly context: ConnectContext;
+  call<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ReplyOf<Name>>;
+  progress(message: string): void;
+}
+
+const NO_LOGIN = "SASL logins are not supported. Connect over ssh, or over TLS with a client certificate.";
+
+/** The last arguments of every function and state. */
+export const connectionArgs = {
+  connection: z
+    .string()
+    .nullish()
+    .describe("A libvirt URI. Default: virt:connection:uri, else the provider's url."),
+  username: refused(NO_LOGIN),
+  password: refused(NO_LOGIN),
+};
+
+interface Connected {
+  readonly connection?: string | null | undefined;
+}
+
+/** Salt ran on the hypervisor, so a URI that names no host means the target, not the machine that we run on. */
+function chooseHost(client: Client, uri: string | null | undefined): Host {
+  const provider = client.host();
+  if (!uri || uri === provider.address.name) return provider;
+  if (provider.address.transport !== "unix" && /^\w+:\/\/\/[^?]*$/.test(uri)) {
+    throw new DriverError(
+      "fatal",
+      `The connection ${uri} names no host, and the target is ${provider.label}`,
+      {
+        hint: "Give the whole URI, with its transport and host.",
+      },
+    );
+  }
+  return client.host(uri);
+}
+
+async function reach(client: Client, request: CallRequest<Connected>): Promise<Hypervisor> {
+  const { signal, target, args } = request;
+  const key = "virt:connection:uri";
+  const host = chooseHost(
+    client,
+    args.connection || parse(z.string().nullish(), await target.option(key), key),
+  );
+  return {
+    host,
+    signal,
+    target,
+    context: client.context,
+    call: (name, values) => host.call(name, values, { signal }),
+    progress: (message) => request.progress(message),
+  };
+}
+
+export type Functions = Readonly<Record<string, DriverFunction<Client>>>;
+export type States = Readonly<Record<string, DriverState<Client>>>;
+
+type Run<Args> = (hypervisor: Hypervisor, args: Args) => Promise<Json>;
+
+export function query<Args extends Connected>(
+  doc: string,
+  args: z.ZodType<Args>,
+  run: Run<Args>,
+): DriverFunction<Client, Args> {
+  return defineFunction({
+    doc,
+    args,
+    readOnly: true,
+    run: async (client: Client, request) => run(await reach(client, request), request.args),
+  });
+}
+
+/** A function that writes. One with nothing to return answers true, as Salt's do. */
+export function command<Args extends Connected>(
+  doc: string,
+  args: z.ZodType<Args>,
+  run: (hypervisor: Hypervisor, args: Args) => Promise<Json | undefined> | Promise<void>,
+): DriverFunction<Client, Args> {
+  return {
+    ...query(doc, args, async (hypervisor, given) => (await run(hypervisor, given)) ?? true),
+    readOnly: false,
+  };
+}
+
+/** A state whose `read` works out a plan, which `diff` describes and `apply` carries out. */
+export function state<Args extends Connected, Plan>(definition: {
+  readonly doc: string;
+  readonly args: z.ZodType<Args>;
+  read(hypervisor: Hypervisor, name: string, args: Args): Promise<Plan>;
+  diff(plan: Plan): Difference;
+  apply(hypervisor: Hypervisor, plan: Plan): Promise<StateReport>;
+}): DriverState<Client, Args, Plan> {
+  const { doc, args, read, diff, apply } = definition;
+  return defineState({
+    doc,
+    args,
+    read: async (client: Client, request) => read(await reach(client, request), request.name, request.args),
+    diff: ({ current }) => diff(current),
+    apply: async (client, request) => apply(await reach(client, request), request.current),
+  });
+}
+
+/** The report of a state that failed after it had changed something. A bug or an abort is thrown on. */
+export function failedAfter(changes: JsonObject, error: unknown): StateReport {
+  if (!isDriverError(error)) throw error;
+  return { comment: describeError(error), changes, failed: true };
+}
+
+/** The end of a comment, for arguments that are in the definition but not yet in force. */
+export function restartNote(awaiting: readonly string[]): string {
+  return awaiting.length > 0 ? `; restart it to apply: ${awaiting.join(", ")}` : "";
+}
