@@ -1,0 +1,1 @@
+"""Stands in for the few parts of Salt that modules for network devices import."""

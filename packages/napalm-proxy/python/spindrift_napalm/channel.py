@@ -1,0 +1,75 @@
+"""JSON lines in both directions, on a descriptor that nothing else prints to."""
+
+import itertools
+import json
+import math
+import queue
+import socket
+import threading
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .failures import Failure
+from .members import untag
+
+Message = dict[str, Any]
+
+_LARGEST_MESSAGE = 64 * 2**20
+_LARGEST_EXACT_INTEGER = 2**53 - 1
+
+
+def plain(value: object) -> object:
+    """What JavaScript can read without loss: a counter too large for a double becomes text."""
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, int):
+        return value if abs(value) <= _LARGEST_EXACT_INTEGER else str(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset | type({}.keys()) | type({}.values())):
+        return [plain(item) for item in value]
+    return str(value)
+
+
+class Channel:
+    def __init__(self, descriptor: int) -> None:
+        self._socket = socket.socket(fileno=descriptor)
+        self._socket.setblocking(True)
+        # A program that a user's module starts must not keep the channel open after we die.
+        self._socket.set_inheritable(False)
+        self._sending = threading.Lock()
+        self._numbers = itertools.count()
+        self._questions: dict[int, queue.SimpleQueue[Message]] = {}
+
+    def send(self, message: Message) -> None:
+        line = json.dumps(plain(message)).encode() + b"\n"
+        if len(line) > _LARGEST_MESSAGE:
+            raise Failure("fatal", f"The result is larger than {_LARGEST_MESSAGE // 2**20} MiB")
+        with self._sending:
+            self._socket.sendall(line)
+
+    def ask(self, request: int, question: Message) -> Message:
+        """Waits for the driver's answer. The request's own deadline bounds the wait."""
+        number = next(self._numbers)
+        answers = self._questions[number] = queue.SimpleQueue()
+        try:
+            self.send({"type": "question", "id": request, "number": number, "question": question})
+            return answers.get()
+        finally:
+            del self._questions[number]
+
+    def requests(self) -> Iterator[Message]:
+        """Ends when the driver does."""
+        try:
+            for line in self._socket.makefile("rb"):
+                message = json.loads(line, object_hook=untag)
+                if message["op"] == "answer":
+                    self._questions[message["number"]].put(message)
+                else:
+                    yield message
+        except ConnectionResetError:
+            return

@@ -1,0 +1,86 @@
+import {
+  anyMapping,
+  type CallRequest,
+  DriverError,
+  flag,
+  type Json,
+  type JsonObject,
+  oneOrMany,
+  overlay,
+  retired,
+  text,
+} from "@spindrift/core";
+import * as z from "zod";
+import { type Client, invoke } from "../client.ts";
+
+export const switchArgs = {
+  test: flag.optional().describe("Load and compare, then discard"),
+  commit: flag.optional().describe("False leaves the candidate for net.commit"),
+  debug: flag.optional().describe("Also return the text that was loaded"),
+  replace: flag.optional().describe("Replace the whole configuration instead of merging"),
+  commit_in: text.optional().describe("Refused: a scheduled commit would not survive a restart"),
+  commit_at: text.optional().describe("Refused, as commit_in is"),
+  revert_in: text.optional().describe("Have the device revert after 5, 5m or 1h30m unless confirmed"),
+  revert_at: text.optional().describe("The same, at a time of day such as 13h20 or 1:20am"),
+};
+
+export const saltenv = text
+  .optional()
+  .describe("The environment in file_roots, for salt:// and imports. Default base");
+
+const variables = anyMapping.optional();
+const NO_DOWNLOADS = "Templates are read from salt:// or a local path, never downloaded.";
+
+const templateKeys = {
+  template_name: oneOrMany(text)
+    .optional()
+    .describe("A salt:// address or an absolute path, or a list of them"),
+  template_source: text.optional().describe("The template itself"),
+  context: variables.describe("Variables for the template"),
+  defaults: variables.describe("Variables that `context` overrides"),
+  template_engine: z
+    .literal("jinja", { error: "only jinja is supported" })
+    .optional()
+    .describe("Always jinja"),
+  saltenv,
+  template_hash: retired(NO_DOWNLOADS),
+  template_hash_name: retired(NO_DOWNLOADS),
+  skip_verify: retired(NO_DOWNLOADS),
+  ...switchArgs,
+};
+
+/** Any other key is a variable for the template. */
+export const templateArgs = z
+  .looseObject(templateKeys)
+  .refine((args) => args.template_source !== undefined || args.template_name?.length, {
+    error: "give template_name or template_source",
+  });
+
+export type TemplateArgs = z.output<typeof templateArgs>;
+
+export async function renderTemplates(client: Client, request: CallRequest<TemplateArgs>): Promise<string> {
+  const { args, target } = request;
+  const extra = Object.entries(args).filter(([key]) => !Object.hasOwn(templateKeys, key)) as [string, Json][];
+  const values = overlay(args.defaults, args.context, Object.fromEntries(extra));
+  const { saltenv } = args;
+  if (args.template_source !== undefined) return target.render(args.template_source, values, { saltenv });
+  const texts: string[] = [];
+  for (const name of args.template_name ?? []) {
+    if (/^(https?|ftp):/.test(name)) throw new DriverError("unsupported", `${name}: ${NO_DOWNLOADS}`);
+    const rendered = /^\w+$/.test(name)
+      ? await renderDriverTemplate(client, request, name, values)
+      : await target.render(await target.readFile(name, saltenv), values, { source: name, saltenv });
+    texts.push(rendered.endsWith("\n") ? rendered : `${rendered}\n`);
+  }
+  return texts.join("");
+}
+
+/** One of the templates that ship with the NAPALM driver, such as `set_ntp_servers`. */
+export async function renderDriverTemplate(
+  client: Client,
+  request: Pick<CallRequest<unknown>, "signal" | "progress">,
+  name: string,
+  values: JsonObject,
+): Promise<string> {
+  return String(await invoke(client, request, "render_template", { args: [name], kwargs: values }));
+}

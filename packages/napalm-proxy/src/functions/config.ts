@@ -1,0 +1,127 @@
+import {
+  type DriverFunction,
+  defineFunction,
+  describeError,
+  isDriverError,
+  type Json,
+  type Operation,
+  text,
+} from "@spindrift/core";
+import * as z from "zod";
+import { type Client, discardOurs, inTurn, invoke } from "../client.ts";
+import { configure, type Load, type Switches } from "../config/load.ts";
+import { renderTemplates, saltenv, switchArgs, templateArgs } from "../config/source.ts";
+import { settleCommit } from "../config/timers.ts";
+import { envelope, failed } from "../envelope.ts";
+
+const none = z.object({});
+const UNCHANGED = "Configuration was not changed on the device.";
+
+/** A file that is missing or does not render is a result, as in Salt. */
+export async function loadFrom(
+  client: Client,
+  request: Operation & { readonly args: Switches },
+  source: () => Promise<string>,
+  manner: Pick<Load, "finishes"> = {},
+): Promise<Json> {
+  let text: string;
+  try {
+    text = await source();
+  } catch (error) {
+    request.signal.throwIfAborted();
+    return { result: false, out: null, comment: describeError(error) };
+  }
+  // A template's variables are among the arguments, so only the switches are passed on.
+  return configure(client, request, { ...z.object(switchArgs).parse(request.args), ...manner, text });
+}
+
+function step(method: string, doc: string): DriverFunction<Client> {
+  return {
+    doc,
+    args: none,
+    readOnly: false,
+    run: (client, request) => envelope(invoke(client, request, method)),
+  };
+}
+
+function settle(verb: "confirmed" | "cancelled", doc: string): DriverFunction<Client> {
+  return defineFunction({
+    doc,
+    args: z.object({ jid: text.describe("The commit_id that the load returned") }),
+    readOnly: false,
+    run: (client: Client, request) => settleCommit(client, request, request.args.jid, verb),
+  });
+}
+
+/** Salt's pair is false both for a failure and for having nothing to do. */
+function pairFailed(pair: Json): boolean {
+  return Array.isArray(pair) && pair[0] === false && pair[1] !== UNCHANGED;
+}
+
+async function configChanged(client: Client, operation: Operation): Promise<[boolean, string]> {
+  const { result, out, comment } = await envelope(invoke(client, operation, "compare_config"));
+  if (!result) return [false, comment];
+  return out ? [true, ""] : [false, UNCHANGED];
+}
+
+async function configControl(client: Client, operation: Operation): Promise<[boolean, string]> {
+  const changed = await configChanged(client, operation);
+  if (!changed[0]) return changed;
+  try {
+    await invoke(client, operation, "commit_config");
+    return [true, ""];
+  } catch (error) {
+    const comment = `Unable to commit the changes: ${failed(error).comment}`;
+    if (client.test || isDriverError(error, "outcome-unknown")) return [false, comment];
+    // Salt rolls back here, which undoes the last commit that did succeed.
+    const discarded = await envelope(discardOurs(client).then(() => null));
+    return [false, `${comment}\n${discarded.result ? "Configuration discarded." : discarded.comment}`];
+  }
+}
+
+export const configFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
+  "net.load_config": defineFunction({
+    doc: "Loads configuration text, compares it and commits it.",
+    args: z
+      .object({
+        filename: text.optional().describe("A salt:// address or an absolute path"),
+        text: text.optional().describe("The configuration itself"),
+        ...switchArgs,
+        saltenv,
+      })
+      .refine((args) => args.filename || args.text !== undefined, { error: "give filename or text" }),
+    readOnly: false,
+    run(client: Client, request) {
+      const { filename, text = "", saltenv } = request.args;
+      const source = async (): Promise<string> =>
+        filename ? request.target.readFile(filename, saltenv) : text;
+      return loadFrom(client, request, source, { finishes: true });
+    },
+  }),
+  "net.load_template": defineFunction({
+    doc: "Renders a Jinja template and loads the result as net.load_config does.",
+    args: templateArgs,
+    readOnly: false,
+    run: (client: Client, request) =>
+      loadFrom(client, request, () => renderTemplates(client, request), { finishes: true }),
+  }),
+  "net.commit": step("commit_config", "Commits the candidate that commit=False left."),
+  "net.discard_config": step("discard_config", "Discards the pending candidate."),
+  "net.rollback": step("rollback", "Undoes the last commit."),
+  "net.config_changed": {
+    doc: "Whether the pending candidate would change anything.",
+    args: none,
+    readOnly: true,
+    hasFailed: pairFailed,
+    run: configChanged,
+  },
+  "net.config_control": {
+    doc: "Commits the pending candidate if it changes anything.",
+    args: none,
+    readOnly: false,
+    hasFailed: pairFailed,
+    run: (client, request) => inTurn(client, request, (client) => configControl(client, request)),
+  },
+  "net.confirm_commit": settle("confirmed", "Keeps a commit that was made with revert_in or revert_at."),
+  "net.cancel_commit": settle("cancelled", "Undoes, now, a commit that awaits confirmation."),
+};

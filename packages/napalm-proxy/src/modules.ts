@@ -1,0 +1,235 @@
+import {
+  DriverError,
+  describeError,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  type LoadedModules,
+  type LoadModulesRequest,
+  type ModuleEntry,
+  type ModuleRequest,
+  type StateReport,
+  untilAborted,
+} from "@spindrift/core";
+import * as z from "zod";
+import { type Client, discardOurs, inTurn, lostCall } from "./client.ts";
+import { type Slots, send } from "./device.ts";
+import { grainsOfSettings } from "./facts.ts";
+import { findPython } from "./python.ts";
+import { poolOf } from "./workers/pool.ts";
+import { moduleIndex, moduleReturn, type Question } from "./workers/wire.ts";
+import { type Request, type Worker, WorkerLost } from "./workers/worker.ts";
+
+const INDEX_TIMEOUT_MS = 60_000;
+/** How many files may each end or hang a process before the rest are given up on. */
+const MOST_FAULTS = 3;
+/** A module's deadline, in units of the device's `timeout`. */
+const REPLIES_PER_MODULE = 15;
+const DEEPEST_NESTING = 32;
+
+/** A file with a `fault` fails with it, and is never run again. */
+type Source = {
+  readonly kind: string;
+  readonly path: string;
+  readonly text: string;
+  readonly fault?: string;
+};
+
+interface Snapshot {
+  readonly key: number;
+  readonly sources: readonly Source[];
+}
+
+type Index = z.output<typeof moduleIndex>;
+
+export async function loadModules(request: LoadModulesRequest): Promise<LoadedModules<Client>> {
+  const pool = poolOf(request.context);
+  const files = request.sources.map(({ kind, path, text }) => ({ kind, path, text }));
+  const { sources, index } = files.length > 0 ? await indexOf(request, files) : { sources: [], index: [] };
+  const snapshot = { key: pool.nextKey(), sources };
+  const grainFiles = index
+    .filter(({ kind, failure }) => kind === "grains" && !failure)
+    .map(({ file }) => file);
+  const grains = async (client: Client, job: ModuleRequest): Promise<JsonObject> => {
+    // Asking the target for its grains would come back here.
+    const known = client.device.grains ?? grainsOfSettings(client.device.settings);
+    const message = { op: "grains", name: "_grains", files: grainFiles, grains: known };
+    const found = await run(client, { ...job, test: true }, snapshot, message);
+    return isJsonObject(found) ? found : {};
+  };
+  return {
+    functions: entriesOf(index, "modules", snapshot, (result) => result),
+    states: entriesOf(index, "states", snapshot, reportOf),
+    failures: index.flatMap(({ namespaces, file, path, failure }) =>
+      failure === null ? [] : { namespace: namespaces[0] ?? file, path, reason: failure },
+    ),
+    ...(grainFiles.length > 0 && { grains }),
+    release: async () => pool.forget(snapshot.key),
+  };
+}
+
+/** In a process of its own, so that a file that crashes or hangs on import costs no device its connection. */
+async function indexOf(
+  request: LoadModulesRequest,
+  sources: readonly Source[],
+): Promise<{ sources: readonly Source[]; index: Index }> {
+  const { context, signal } = request;
+  // Devices may each name an interpreter, and most modules can be listed without NAPALM.
+  const worker = poolOf(context).spare(findPython(context) ?? "python3");
+  let importing: string | undefined;
+  let fault: string;
+  async function answer(question: Question): Promise<Json> {
+    if (question.about === "import") importing = question.path;
+    return null;
+  }
+  try {
+    await untilAborted(worker.ready, signal);
+    const listing = worker.request({
+      message: { op: "index", sources },
+      timeoutMs: INDEX_TIMEOUT_MS,
+      answer,
+    });
+    return { sources, index: moduleIndex.parse(await untilAborted(listing, signal)) };
+  } catch (error) {
+    if (!(error instanceof WorkerLost)) throw error;
+    fault = describeError(error);
+  } finally {
+    await worker.stop();
+  }
+  if (importing === undefined || sources.filter((source) => source.fault).length >= MOST_FAULTS) {
+    const place = importing ? ` at ${importing}` : "";
+    throw new DriverError("fatal", `Importing the Python modules failed${place}: ${fault}`);
+  }
+  return indexOf(
+    request,
+    sources.map((source) => (source.path === importing ? { ...source, fault } : source)),
+  );
+}
+
+function entriesOf<Result>(
+  index: Index,
+  kind: string,
+  snapshot: Snapshot,
+  finish: (result: Json, name: string) => Result,
+): Record<string, ModuleEntry<Client, Result>> {
+  const offers = index
+    .filter((module) => module.kind === kind)
+    .flatMap(({ namespaces, functions, file, path, ignoredHooks }) =>
+      namespaces.flatMap((namespace) =>
+        Object.entries(functions).map(([fun, doc]) => ({
+          name: `${namespace}.${fun}`,
+          fun,
+          doc,
+          file,
+          path,
+          ignoredHooks,
+        })),
+      ),
+    );
+  const entries: Record<string, ModuleEntry<Client, Result>> = {};
+  for (const { name, fun, doc, path, ignoredHooks } of offers) {
+    const files = offers.filter((offer) => offer.name === name).map(({ file }) => file);
+    entries[name] ??= {
+      doc,
+      path,
+      ignoredHooks,
+      async run(client, job) {
+        const { args, kwargs, target } = job;
+        const message = {
+          op: "run",
+          kind,
+          name,
+          files,
+          function: fun,
+          args,
+          kwargs,
+          grains: await target.grains(),
+        };
+        const { value, failed } = moduleReturn.parse(await run(client, job, snapshot, message));
+        if (failed) job.fail();
+        return finish(value, name);
+      },
+    };
+  }
+  return entries;
+}
+
+const stateResult = z.object({
+  result: z.boolean().nullable(),
+  comment: z.union([z.string(), z.array(z.string()).transform((lines) => lines.join("\n"))]),
+  changes: z.record(z.string(), z.json()),
+  skip_watch: z.coerce.boolean().optional(),
+});
+
+function reportOf(
+  returned: Json,
+  name: string,
+): StateReport & { readonly pending: boolean; readonly skipWatch: boolean } {
+  const parsed = stateResult.safeParse(returned);
+  if (!parsed.success) throw new DriverError("fatal", `${name} must return result, comment and changes`);
+  const { result, comment, changes, skip_watch = false } = parsed.data;
+  return { comment, changes, failed: result === false, pending: result === null, skipWatch: skip_watch };
+}
+
+async function run(
+  client: Client,
+  job: ModuleRequest,
+  snapshot: Snapshot,
+  about: JsonObject & { readonly name: string },
+): Promise<Json> {
+  const { device } = client;
+  const { settings } = device;
+  const { target, functionNames } = job;
+  const test = client.test || job.test;
+  const pillar = await target.pillar();
+  const proxy = { ...(isJsonObject(pillar.proxy) && pillar.proxy), ...settings.written, proxytype: "napalm" };
+  const opts = { id: target.id, test, proxy };
+  async function answer(question: Question): Promise<Json> {
+    if (question.about === "function") return job.call(question.name, question.args, question.kwargs);
+    return question.about === "option" ? ((await target.option(question.name)) ?? null) : null;
+  }
+
+  return inTurn({ ...client, test }, job, async (client) => {
+    // A module can reach the driver without us, and must not find a failed job's candidate there.
+    if (device.abandoned && device.modules === 0) await discardOurs(client);
+    if (device.modules >= DEEPEST_NESTING) {
+      throw new DriverError(
+        "fatal",
+        `${about.name}: modules call each other more than ${DEEPEST_NESTING} deep`,
+      );
+    }
+    // A module that another called runs in that one's slot, or a full worker would wait for itself.
+    const slots = (worker: Worker): Slots => (device.modules > 0 ? (task) => task() : worker.modules);
+    let started = false;
+    const request = (worker: Worker): Request => {
+      if (!worker.snapshots.has(snapshot.key)) {
+        worker.snapshots.add(snapshot.key);
+        worker.tell({ op: "remember", snapshot: snapshot.key, sources: snapshot.sources });
+      }
+      started = true;
+      const outermost = device.modules === 0;
+      device.modules++;
+      return {
+        message: {
+          ...about,
+          device: device.key,
+          snapshot: snapshot.key,
+          test,
+          opts,
+          pillar,
+          functionNames,
+          outermost,
+        },
+        timeoutMs: settings.timeout * 1000 * REPLIES_PER_MODULE,
+        answer,
+      };
+    };
+    try {
+      return await send(device, job.signal, slots, request);
+    } catch (error) {
+      throw error instanceof WorkerLost ? lostCall(`${about.name} failed:`, error, test) : error;
+    } finally {
+      if (started) device.modules--;
+    }
+  });
+}

@@ -1,0 +1,64 @@
+import { DriverError, defineState, type StateRequest } from "@spindrift/core";
+import * as z from "zod";
+import type { Client } from "../client.ts";
+import { checkSwitches, configure, type Load, type Loaded } from "../config/load.ts";
+import { renderTemplates, switchArgs, type TemplateArgs, templateArgs } from "../config/source.ts";
+
+/** As in Salt, options and pillar override the state: `pillar='{"revert_in": 5}'` guards a whole run. */
+async function switchesOf({ args, target }: StateRequest<TemplateArgs>): Promise<Omit<Load, "text">> {
+  const given: Record<string, unknown> = {};
+  for (const key of Object.keys(switchArgs)) {
+    given[key] = (key === "test" ? undefined : await target.option(key)) ?? args[key];
+  }
+  const parsed = z.object(switchArgs).safeParse(given);
+  if (parsed.success) return parsed.data;
+  throw new DriverError(
+    "fatal",
+    `An option for netconfig.managed is wrong: ${z.prettifyError(parsed.error)}`,
+  );
+}
+
+function withDetails({ comment, diff, loaded_config }: Loaded): string {
+  const sections = [
+    diff && `Configuration diff:\n\n${diff}`,
+    loaded_config && `Loaded config:\n\n${loaded_config}`,
+  ];
+  return [comment, ...sections].filter(Boolean).join("\n\n");
+}
+
+export const netconfig = defineState({
+  doc: "Renders a template and commits it if the device's own diff is not empty.",
+  args: templateArgs,
+  async read(client: Client, request) {
+    const load = {
+      ...(await switchesOf(request)),
+      text: await renderTemplates(client, request),
+      alone: true,
+    };
+    checkSwitches(client, load);
+    const trial = await configure(client, request, { ...load, test: true });
+    return { load, trial };
+  },
+  diff({ current: { trial } }) {
+    if (!trial.result) return { pending: false, failed: true, comment: withDetails(trial), changes: {} };
+    const comment = withDetails(
+      trial.already_configured ? { ...trial, comment: "Already configured." } : trial,
+    );
+    return { pending: !trial.already_configured, comment, changes: {} };
+  },
+  async apply(client, request) {
+    const { load } = request.current;
+    const loaded = await configure(client, request, load);
+    const { result, already_configured, diff, commit_id, loaded_config } = loaded;
+    if (!result || already_configured || load.test || client.test) {
+      return { failed: !result, comment: withDetails(loaded), changes: {} };
+    }
+    return {
+      comment:
+        load.commit === false
+          ? "Configuration loaded, and not committed."
+          : `Configuration changed!\n${loaded.comment}`,
+      changes: { diff, ...(commit_id && { commit_id }), ...(loaded_config && { loaded_config }) },
+    };
+  },
+});

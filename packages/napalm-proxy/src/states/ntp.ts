@@ -1,0 +1,43 @@
+import type { Json } from "@spindrift/core";
+import * as z from "zod";
+import type { Edit } from "../dialects/dialect.ts";
+import { readNtp } from "../dialects/read.ts";
+import { address } from "../dialects/values.ts";
+import { managed, withoutEmpty } from "./managed.ts";
+
+export const netntp = managed({
+  doc: "Makes the NTP peers and servers exactly those listed. A list that is left out is left alone.",
+  args: z
+    .object({
+      peers: z.array(address).optional().describe("A list of IP addresses or domain names"),
+      servers: z.array(address).optional().describe("A list of IP addresses or domain names"),
+    })
+    .refine(({ peers, servers }) => peers || servers, { error: "give peers, servers or both" }),
+  says: {
+    converged: "Device configured properly.",
+    pending: "This is in testing mode, the device configuration was not changed!",
+    applied: "Configuration updated!",
+    cannotRead: "Cannot retrieve the NTP configuration from the device",
+    cannotWrite: "Cannot change the NTP configuration",
+  },
+  async plan(client, operation, args) {
+    const changes: Record<string, Record<string, Json>> = {};
+    const removals: Edit[] = [];
+    const additions: Edit[] = [];
+    for (const kind of ["peers", "servers"] as const) {
+      const wanted = args[kind];
+      if (!wanted) continue;
+      const present = await readNtp(client, operation, kind);
+      const added = [...new Set(wanted)].filter((each) => !present.some(({ address }) => address === each));
+      const removed = present.filter(({ address }) => !wanted.includes(address));
+      // New ones join the others' VRF, if they agree on one: eos allows no mixture.
+      const vrfs = new Set(present.map(({ vrf }) => vrf));
+      const [vrf] = vrfs.size === 1 ? vrfs : [];
+      changes[kind] = withoutEmpty({ added, removed: removed.map(({ address }) => address) });
+      removals.push({ do: "deleteNtp", kind, associations: removed });
+      additions.push({ do: "setNtp", kind, associations: added.map((address) => ({ address, vrf })) });
+    }
+    // Removals go first, for an address that turns from peer to server.
+    return { changes: withoutEmpty(changes), edits: [...removals, ...additions] };
+  },
+});
