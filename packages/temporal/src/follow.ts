@@ -1,0 +1,114 @@
+import { DriverError } from "@spindrift/core";
+import type { Assignment, Ending, Follower } from "@spindrift/engine";
+import { valueIn } from "./codec.ts";
+import { INCOMPLETE, type OrderInput, type PartResult, STACK_BUSY, stackLock } from "./contract.ts";
+import { eventsOf, type HistoryEvent } from "./history.ts";
+import { type Execution, followProgress } from "./progress.ts";
+import type { Server } from "./server.ts";
+
+export type Listener = Pick<Follower<unknown>, "started" | "progressed" | "ended">;
+
+function partStartedBy({
+  childWorkflowExecutionStartedEventAttributes: child,
+}: HistoryEvent): string | undefined {
+  return (child?.workflowType?.name === "part" && child.workflowExecution?.workflowId) || undefined;
+}
+
+/** Resolves once the run has its stacks. */
+export async function untilAccepted(server: Server, id: string, signal: AbortSignal): Promise<void> {
+  for await (const event of eventsOf(server, id, signal)) {
+    if (partStartedBy(event)) return;
+    await requireSoundEnd(server, id, event);
+  }
+}
+
+/**
+ * Tells all that a run has done and then what it goes on to do. Resolves to whether it was stopped. Abort the
+ * signal afterwards, which ends the looks at progress.
+ */
+export async function follow(
+  server: Server,
+  id: string,
+  listener: Listener,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const parts: Promise<unknown>[] = [];
+  const faults: unknown[] = [];
+  const underWay = new Map<string, Execution>();
+  let last: HistoryEvent = {};
+  void followProgress(server, underWay, listener.progressed, signal);
+  for await (last of eventsOf(server, id, signal)) {
+    const part = partStartedBy(last);
+    if (part)
+      parts.push(
+        followPart(server, part, listener, underWay, signal).catch((error: unknown) => faults.push(error)),
+      );
+    // A part's endings may name those of the parts before it.
+    if (last.childWorkflowExecutionCompletedEventAttributes && parts.length === 1) await parts.pop();
+  }
+  await Promise.all(parts);
+  if (faults.length > 0) throw faults[0];
+  await requireSoundEnd(server, id, last);
+  return !last.workflowExecutionCompletedEventAttributes && !last.workflowExecutionFailedEventAttributes;
+}
+
+async function followPart(
+  server: Server,
+  id: string,
+  listener: Listener,
+  underWay: Map<string, Execution>,
+  signal: AbortSignal,
+): Promise<void> {
+  function ended(ending: Ending): void {
+    underWay.delete(ending.key);
+    listener.ended(ending);
+  }
+
+  // Starting a turn's workflow may find its slot taken, so only the event after this one is a start.
+  const asked = new Map<string, Assignment>();
+  const activities = new Set<string>();
+  for await (const event of eventsOf(server, id, signal)) {
+    const {
+      eventId,
+      startChildWorkflowExecutionInitiatedEventAttributes: initiated,
+      childWorkflowExecutionStartedEventAttributes: started,
+      childWorkflowExecutionCompletedEventAttributes: locked,
+      activityTaskScheduledEventAttributes: scheduled,
+      activityTaskCompletedEventAttributes: direct,
+      workflowExecutionCompletedEventAttributes: whole,
+    } = event;
+    if (initiated) asked.set(String(eventId), valueIn<OrderInput>(initiated.input).order.turn);
+    if (scheduled?.activityType?.name === "carryOut") activities.add(String(eventId));
+
+    const turn = started && asked.get(String(started.initiatedEventId));
+    if (turn) listener.started(turn.key);
+    if (turn?.step && started?.workflowExecution) underWay.set(turn.key, started.workflowExecution);
+    const completed = locked ?? (direct && activities.has(String(direct.scheduledEventId)) && direct);
+    if (completed) ended(valueIn<Ending>(completed.result));
+    if (whole) for (const ending of valueIn<PartResult>(whole.result).endings) ended(ending);
+  }
+}
+
+/** A run whose turns failed has ended soundly. One that could not run its turns has not. */
+async function requireSoundEnd(server: Server, id: string, event: HistoryEvent): Promise<void> {
+  const failure = event.workflowExecutionFailedEventAttributes?.failure;
+  const { type, details } = failure?.applicationFailureInfo ?? {};
+  if (!failure || type === INCOMPLETE) return;
+  if (type !== STACK_BUSY) {
+    const reason = [failure.message, failure.cause?.message].filter(Boolean).join(": ");
+    throw new DriverError("fatal", `The run ${id} broke off: ${reason}`, {
+      hint: "Run the command again to finish.",
+    });
+  }
+  const stack = valueIn<string>(details);
+  const lock = stackLock(server.settings.taskQueue, stack);
+  const { parentExecution } = await server.once((client) => client.workflow.getHandle(lock).describe());
+  throw new DriverError(
+    "conflict",
+    `The run ${parentExecution?.workflowId} is at work on stack "${stack}", so nothing was changed`,
+    {
+      code: STACK_BUSY,
+      hint: "Wait for it with `spindrift runs watch`, or stop it with `spindrift runs cancel`.",
+    },
+  );
+}
