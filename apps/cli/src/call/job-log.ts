@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import { appendFileSync, closeSync, constants, fstatSync, openSync } from "node:fs";
+import { userInfo } from "node:os";
+import {
+  describeError,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  maskSecretKeys,
+  usageError,
+} from "@spindrift/core";
+import type { Arguments, CallResult } from "@spindrift/engine";
+
+const VERSION = 1;
+
+export interface JobLog {
+  record(result: CallResult): void;
+  /** Says why lines are missing, if any are. */
+  close(): string | undefined;
+}
+
+/** Opens the file before anything runs, so that no job goes unrecorded for want of it. */
+export function openJobLog(
+  file: string,
+  fun: string,
+  args: Arguments,
+  mask: (text: string) => string,
+): JobLog {
+  const descriptor = openPrivately(file);
+  const jid = randomUUID();
+  const user = process.env.SUDO_USER ?? process.env.USER ?? String(userInfo().uid);
+  let fault: string | undefined;
+
+  function masked(value: Json): Json {
+    if (typeof value === "string") return mask(value);
+    if (isJsonArray(value)) return value.map(masked);
+    if (!isJsonObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [mask(key), masked(item)]));
+  }
+
+  return {
+    record({ target, ok, result, error }) {
+      const line = {
+        version: VERSION,
+        time: new Date().toISOString(),
+        jid,
+        user,
+        id: target,
+        fun,
+        // Only now are the target's own secrets known.
+        args: masked(maskSecretKeys(args.positional ?? [])),
+        kwargs: masked(maskSecretKeys(args.named ?? {})),
+        success: ok,
+        return: masked(maskSecretKeys(result ?? null)),
+        error: error && { code: error.code, message: error.message },
+      };
+      try {
+        appendFileSync(descriptor, `${JSON.stringify(line)}\n`);
+      } catch (cause) {
+        fault ??= `the job log ${file} lacks results, from that of ${target} on: ${describeError(cause)}`;
+      }
+    },
+    close() {
+      closeSync(descriptor);
+      return fault;
+    },
+  };
+}
+
+function openPrivately(file: string): number {
+  const { O_WRONLY, O_APPEND, O_CREAT, O_NONBLOCK } = constants;
+  let descriptor: number;
+  try {
+    // Opening a pipe that nobody reads would otherwise never return.
+    descriptor = openSync(file, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK, 0o600);
+  } catch (error) {
+    throw usageError(
+      `The job log cannot be opened: ${describeError(error)}`,
+      "Name a file that you may write.",
+    );
+  }
+  const status = fstatSync(descriptor);
+  if (status.isFile() && (status.mode & 0o006) === 0) return descriptor;
+  closeSync(descriptor);
+  throw status.isFile()
+    ? usageError(
+        `The job log ${file} is open to every user`,
+        "Results hold device configuration: run chmod o= on it.",
+      )
+    : usageError(`The job log ${file} is not a regular file`, "For a stream, use --out json.");
+}

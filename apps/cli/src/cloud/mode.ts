@@ -1,0 +1,92 @@
+import type { Config } from "@spindrift/config";
+import type { Json, JsonObject } from "@spindrift/core";
+import type { ApplyOptions, Outcome, Plan, PlanGap, ProviderGap } from "@spindrift/engine";
+import { printable } from "../output/style.ts";
+import type { Terminal } from "../output/terminal.ts";
+import { ask } from "../prompt.ts";
+import type { Context } from "../run.ts";
+import { CLOUD_EXIT, Refusal } from "./exit.ts";
+import type { CloudOptions } from "./options.ts";
+
+export interface CloudContext extends Context {
+  readonly options: CloudOptions;
+}
+
+export interface Answer {
+  readonly result?: JsonObject | undefined;
+  readonly ok: boolean;
+}
+
+export type Mode = (context: CloudContext) => Promise<Answer>;
+
+/** One that only reads the files, and so spares loading the engine. */
+export interface OfflineMode {
+  offline(config: Config, terminal: Terminal): Answer;
+}
+
+/** A value and the keys that lead to it. */
+export type Leaf = readonly [path: readonly string[], value: Json];
+
+export function nest(leaves: readonly Leaf[], depth = 0): JsonObject {
+  const branches = new Map<string, Leaf[]>();
+  for (const leaf of leaves) {
+    const key = leaf[0][depth] ?? "";
+    const branch = branches.get(key) ?? [];
+    branch.push(leaf);
+    branches.set(key, branch);
+  }
+  return Object.fromEntries(
+    Array.from(branches, ([key, branch]) => {
+      const deeper = branch.filter(([path]) => path.length > depth + 1);
+      return [key, deeper.length > 0 ? nest(deeper, depth + 1) : (branch.at(-1)?.[1] ?? null)];
+    }),
+  );
+}
+
+/** The two levels under which Salt files a provider's results. */
+export function placeOf({ engine }: Context, id: string): [alias: string, driver: string] {
+  const provider = engine.config.providers.get(id);
+  return [provider?.alias ?? id, provider?.driver ?? ""];
+}
+
+export function logError(terminal: Terminal, message: string): void {
+  terminal.diagnose({ severity: "error", message });
+}
+
+export function reportGaps(terminal: Terminal, gaps: readonly (ProviderGap | PlanGap)[]): void {
+  for (const gap of gaps) {
+    const severity = "tolerated" in gap && gap.tolerated ? "warning" : "error";
+    terminal.diagnose({ severity, message: `${gap.provider}: ${gap.reason}` });
+  }
+}
+
+/** No lines at all for a group without members. */
+export function group(predicate: string, members: readonly string[]): string[] {
+  if (members.length === 0) return [];
+  return [`The following virtual machines ${predicate}:`, ...members.map((member) => `  ${member}`)];
+}
+
+/** Salt's prompt, on standard output. The answer may come through a pipe. */
+export async function confirm({ options, signal }: CloudContext, lines: readonly string[]): Promise<boolean> {
+  if (options.assume_yes) return true;
+  const answer = await ask(`${printable(lines.join("\n"))}\n\nProceed? [N/y] `, process.stdout, signal);
+  if (process.stdin.bytesRead === 0) {
+    throw new Refusal("There was no answer, so nothing was changed. Pass -y to go ahead.", CLOUD_EXIT.failed);
+  }
+  if (!/^y/i.test(answer)) return false;
+  process.stdout.write("... proceeding\n");
+  return true;
+}
+
+/** One machine at a time, unless `-P` is given. */
+export async function applyPlan(
+  context: CloudContext,
+  plan: Plan,
+  more: ApplyOptions = {},
+): Promise<Outcome> {
+  const { engine, options, signal } = context;
+  const batch = options.parallel ? options.pool_size : 1;
+  const total = plan.steps.filter(({ action }) => action !== "none" && action !== "blocked").length;
+  const { withProgress } = await import("../output/progress.ts");
+  return withProgress(context, total, () => engine.apply(plan, { ...more, batch, signal }));
+}

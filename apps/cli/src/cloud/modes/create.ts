@@ -1,0 +1,115 @@
+import { hasErrors, type JsonObject, suggest } from "@spindrift/core";
+import type { Outcome, Plan, Source, Step, StepRef, StepResult } from "@spindrift/engine";
+import { CLOUD_EXIT, Refusal } from "../exit.ts";
+import {
+  applyPlan,
+  type CloudContext,
+  confirm,
+  group,
+  type Leaf,
+  logError,
+  type Mode,
+  nest,
+  placeOf,
+  reportGaps,
+} from "../mode.ts";
+import { fullRecord } from "./query.ts";
+
+/** Salt reports this as an error, though the machine was made as asked. */
+const NO_DEPLOY = { Error: { "No Deploy": "'deploy' is not enabled. Not deploying." } };
+
+export function createFromProfile(profile: string, names: readonly string[]): Mode {
+  return async (context) => {
+    const { engine, terminal } = context;
+    const { profiles, problems } = engine.config;
+    const mayBeBroken = problems.some(
+      ({ subject }) => !subject || subject.kind === "file" || subject.name === profile,
+    );
+    if (!profiles.has(profile) && !mayBeBroken) {
+      const message = `Profile ${profile} is not defined`;
+      terminal.diagnose({ severity: "error", message, hint: suggest(profile, profiles.keys()) });
+      return { result: { Error: message }, ok: false };
+    }
+
+    const plan = await planCreates(context, { profile, names });
+    const outcome = await applyPlan(context, plan);
+    const result = describe(context, plan, outcome, ({ name, provider }) => {
+      const message = `${name} already exists under ${placeOf(context, provider).join(":")}`;
+      logError(terminal, message);
+      return { Error: message };
+    });
+    return { result, ok: outcome.ok };
+  };
+}
+
+export function createFromMap(map: string, names: readonly string[]): Mode {
+  return async (context) => {
+    const plan = await planCreates(context, { map, names, skipUnknownProfiles: true });
+    if (plan.steps.length === 0) {
+      if (hasErrors(plan.warnings)) return { ok: false };
+      throw new Refusal("No nodes defined in this map", CLOUD_EXIT.failed);
+    }
+    const doing = (...actions: readonly Step["action"][]): Step[] =>
+      plan.steps.filter(({ action }) => actions.includes(action));
+    const namesOf = (steps: readonly Step[]): string[] => steps.map(({ name }) => name);
+    const existing = doing("none");
+    const work = [
+      ...group("are set to be created", namesOf(doing("create"))),
+      ...group("were left unfinished, and are set to be finished", namesOf(doing("finish"))),
+      ...group(
+        "are set to be destroyed",
+        doing("destroy").map(({ name, reason }) => `${name} (${reason})`),
+      ),
+    ];
+    if (
+      work.length > 0 &&
+      !(await confirm(context, [...group("already exist", namesOf(existing)), ...work]))
+    ) {
+      return { result: nest(existing.map((step) => [[step.name], alreadyThere(step)])), ok: true };
+    }
+    const outcome = await applyPlan(context, plan);
+    return { result: describe(context, plan, outcome, alreadyThere), ok: outcome.ok };
+  };
+}
+
+async function planCreates(
+  { engine, terminal, options, signal }: CloudContext,
+  source: Source,
+): Promise<Plan> {
+  const allowPartial = options.allow_partial;
+  const plan = await engine.plan(source, { createOnly: true, searchAll: true, allowPartial, signal });
+  reportGaps(terminal, plan.gaps);
+  return plan;
+}
+
+function alreadyThere({ driver }: StepRef): JsonObject {
+  const forEc2 = "Instance already exists, or is terminated and has the same name.";
+  return { Message: driver === "ec2" ? forEc2 : "Already running." };
+}
+
+function describe(
+  { terminal }: CloudContext,
+  plan: Plan,
+  { results }: Outcome,
+  existing: (step: StepRef) => JsonObject,
+): JsonObject {
+  const steps = new Map(plan.steps.map((step) => [step.key, step]));
+
+  function record(result: StepResult): JsonObject {
+    const { key, name, status, message = status, machine, deployed } = result;
+    if (status === "unchanged") return existing(result);
+    if (status === "done" && machine)
+      return { ...fullRecord(machine), ...(steps.get(key)?.deploy ? deployed : NO_DEPLOY) };
+    logError(terminal, `Failed to deploy '${name}'. Error: ${message}`);
+    return { Error: message };
+  }
+
+  // Clearing up after an earlier run shows in the result of the machine that it made way for.
+  const own = results.filter(({ key, name }) => key === name);
+  const [made, found] = [
+    own.filter(({ status }) => status !== "unchanged"),
+    own.filter(({ status }) => status === "unchanged"),
+  ];
+  const ordered = plan.source && "map" in plan.source ? [...made, ...found] : own;
+  return nest(ordered.map((result): Leaf => [[result.name], record(result)]));
+}

@@ -1,0 +1,81 @@
+import { hasErrors, type JsonObject } from "@spindrift/core";
+import type { Plan, Step, StepResult } from "@spindrift/engine";
+import { Refusal } from "../exit.ts";
+import {
+  applyPlan,
+  type CloudContext,
+  confirm,
+  group,
+  type Leaf,
+  logError,
+  type Mode,
+  nest,
+  placeOf,
+  reportGaps,
+} from "../mode.ts";
+
+export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode {
+  return async (context) => {
+    const { terminal } = context;
+    const plan = await planDestroy(context, names);
+    reportGaps(terminal, plan.gaps);
+    const doing = (...actions: readonly Step["action"][]): Step[] =>
+      plan.steps.filter(({ action }) => actions.includes(action));
+    const [doomed, refused] = [doing("destroy", "discard"), doing("blocked")];
+    for (const { name, reason } of refused) logError(terminal, `${name} is not destroyed: ${reason}`);
+    const complete = refused.length === 0 && !hasErrors(plan.warnings);
+
+    if (doomed.length === 0) {
+      if (refused.length === 0) process.stdout.write("No machines were found to be destroyed\n");
+      return { ok: complete };
+    }
+    for (const { name } of doing("none"))
+      terminal.diagnose({ severity: "warning", message: `${name} does not exist` });
+    if (!(await confirm(context, group("are set to be destroyed", outline(context, doomed)))))
+      return { result: {}, ok: true };
+    const { results, ok } = await applyPlan(context, plan, { destroyArgs });
+    return { result: nest(results.flatMap((result) => describe(context, result))), ok };
+  };
+}
+
+function planDestroy({ engine, options, signal }: CloudContext, names: readonly string[]): Promise<Plan> {
+  const { map, profile, allow_partial: allowPartial } = options;
+  if (map !== undefined) {
+    if (names.length === 0)
+      return engine.planDestroy({ map, skipUnknownProfiles: true }, { allowPartial, signal });
+    throw new Refusal(
+      `Supplying a mapfile, '${map}', in addition to instance names is not supported with --destroy. ` +
+        "Please choose to delete either the entire map file or individual instances.",
+    );
+  }
+  const only = profile === undefined ? undefined : engine.config.profiles.get(profile)?.provider.id;
+  if (profile !== undefined && only === undefined) throw new Refusal(`Profile ${profile} is not defined`);
+  const providers = only === undefined ? undefined : [only];
+  return engine.planDestroy({ selectors: names }, { providers, allowPartial, signal });
+}
+
+/** Aliases, their drivers, and then names. */
+function outline(context: CloudContext, steps: readonly Step[]): string[] {
+  return [...new Set(steps.map(({ provider }) => provider))].flatMap((id) => {
+    const [alias, driver] = placeOf(context, id);
+    const own = steps.filter(({ provider }) => provider === id);
+    const labels = own.map(({ name, action }) =>
+      action === "discard" ? `${name} (what an unfinished create left)` : name,
+    );
+    return [`${alias}:`, `  ${driver}:`, ...labels.map((label) => `    ${label}`)];
+  });
+}
+
+function describe(
+  context: CloudContext,
+  { name, provider, status, message = status, details, kept = [] }: StepResult,
+): Leaf[] {
+  if (status === "unchanged" || provider === "") return [];
+  const { terminal } = context;
+  const path = [...placeOf(context, provider), name];
+  if (kept.length > 0)
+    terminal.diagnose({ severity: "warning", message: `${name} leaves in place: ${kept.join(", ")}` });
+  if (status === "done") return [[path, details ?? true]];
+  if (status !== "blocked") logError(terminal, `Failed to destroy ${name}. Error: ${message}`);
+  return [[path, { Error: message }]];
+}

@@ -1,0 +1,84 @@
+import { type Diagnostic, hasErrors, isJsonArray, type JsonObject } from "@spindrift/core";
+import type { ListedMachine } from "@spindrift/engine";
+import { Refusal } from "../exit.ts";
+import { type CloudContext, type Leaf, type Mode, nest, placeOf, reportGaps } from "../mode.ts";
+
+type Fields = "query" | "full_query" | "select_query";
+
+interface Found {
+  readonly machines: readonly ListedMachine[];
+  /** Those of them that are on the provider which the map gives for their name. */
+  readonly declared: readonly ListedMachine[];
+  /** The map's machines that certainly do not exist. */
+  readonly absent: readonly { readonly name: string; readonly provider: string }[];
+  /** One for each of the map's profiles that cannot be used. */
+  readonly errors: readonly Diagnostic[];
+  readonly ok: boolean;
+}
+
+export function fullRecord({ summary, details }: ListedMachine): JsonObject {
+  return { ...summary, ...details };
+}
+
+export function query(fields: Fields): Mode {
+  return async (context) => {
+    const record = recordFor(context, fields);
+    const { machines, absent, errors, ok } = await findMachines(context, context.options.map);
+    const taken = new Set<string>();
+    const listed = machines.map((machine): Leaf => {
+      const { provider, name, id } = machine;
+      // Names may repeat, and one machine must not hide another.
+      const key = taken.has(`${provider}\n${name}`) ? `${name} (${id})` : name;
+      taken.add(`${provider}\n${name}`);
+      return [[...placeOf(context, provider), key], record(machine)];
+    });
+    const result = nest([
+      ...listed,
+      ...absent.map(({ provider, name }): Leaf => [[...placeOf(context, provider), name], "Absent"]),
+      ...errors.map(({ key = "", message }): Leaf => [["Errors", key], message]),
+    ]);
+    return { result, ok };
+  };
+}
+
+function recordFor({ engine }: CloudContext, fields: Fields): (machine: ListedMachine) => JsonObject {
+  if (fields === "query") return ({ summary }) => summary;
+  if (fields === "full_query") return fullRecord;
+  const selection = engine.config.main.values["query.selection"];
+  if (!selection)
+    throw new Refusal(
+      `--select-query needs a list of fields under query.selection in ${engine.config.mainFile}`,
+    );
+  const wanted = isJsonArray(selection) ? selection : [selection];
+  return (machine) =>
+    Object.fromEntries(Object.entries(fullRecord(machine)).filter(([key]) => wanted.includes(key)));
+}
+
+/** The machines on every provider, or only those that a map names. */
+export async function findMachines(
+  context: CloudContext,
+  map: string | undefined,
+  names?: readonly string[],
+): Promise<Found> {
+  const { engine, terminal, signal } = context;
+  const wanted =
+    map === undefined ? undefined : await engine.wanted({ map, names, skipUnknownProfiles: true });
+  const { machines, gaps } = await engine.query({
+    names: wanted?.machines.map(({ name }) => name),
+    locations: wanted?.locations,
+    signal,
+  });
+  reportGaps(terminal, gaps);
+  const present = new Set(machines.map(({ name }) => name));
+  const unread = new Set(gaps.map(({ provider }) => provider));
+  const errors = wanted?.warnings.filter(({ severity }) => severity === "error") ?? [];
+  const homes = new Map(wanted?.machines.map(({ name, provider }) => [name, provider]));
+  return {
+    machines,
+    declared: machines.filter(({ name, provider }) => homes.get(name) === provider),
+    absent:
+      wanted?.machines.filter(({ name, provider }) => !present.has(name) && !unread.has(provider)) ?? [],
+    errors,
+    ok: gaps.length === 0 && !hasErrors(errors),
+  };
+}

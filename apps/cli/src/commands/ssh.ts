@@ -1,0 +1,20 @@
+import { openShell } from "@spindrift/deploy";
+import type { Handler } from "../program.ts";
+
+export const ssh: Handler<{ map?: string; profile?: string }> = async (
+  { engine, signal },
+  [name = "", ...words],
+  { map, profile },
+) => {
+  const reachable = await engine.reach(name, { map, profile, signal });
+  const { stdin, stdout, stderr } = process;
+  // As with ssh itself, the words are joined and the remote shell reads them.
+  const command = words.length > 0 ? words.join(" ") : undefined;
+  return openShell(engine.deployContext(reachable.machine.name), reachable, {
+    command,
+    stdin,
+    stdout,
+    stderr,
+    signal,
+  });
+};

@@ -1,0 +1,10 @@
+export const EXIT = {
+  done: 0,
+  /** Something failed, or a provider could not be read. */
+  failed: 1,
+  /** Bad usage or configuration. Nothing was touched. */
+  usage: 2,
+  /** `plan --check` found changes. */
+  changes: 3,
+  interrupted: 130,
+} as const;

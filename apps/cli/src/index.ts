@@ -1,0 +1,29 @@
+import { cloudArguments } from "./cloud/dispatch.ts";
+import { callThroughProxy } from "./proxy/client.ts";
+
+// `spindrift ls | head` closes the pipe early, which is no failure.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE") return;
+    // Work in flight goes on: a full disk under the output is no reason to leave a machine half made.
+    if (!process.exitCode && stream === process.stdout) {
+      process.stderr.write(`error: The output could not be written: ${error.message}\n`);
+    }
+    process.exitCode = 1;
+  });
+}
+
+const argv = process.argv.slice(2);
+const forCloud = cloudArguments(argv);
+// A call through a running proxy loads nothing else, which is what makes it quick.
+const proxied = !forCloud && argv.includes("call") ? await callThroughProxy(argv) : undefined;
+const code =
+  proxied ??
+  (forCloud
+    ? await (await import("./cloud/main.ts")).main(forCloud)
+    : await (await import("./program.ts")).main(argv));
+// A driver that leaves a timer or socket open must not keep the command from ending. A failed write is
+// reported only after its callback.
+process.stdout.write("", () =>
+  process.stderr.write("", () => setImmediate(() => process.exit(code || process.exitCode))),
+);

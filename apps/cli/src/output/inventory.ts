@@ -1,0 +1,124 @@
+import type { InventoryHost } from "@spindrift/engine";
+import type { InventoryFormat } from "../commands/inventory-formats.ts";
+
+const HEADER = "# Written by `spindrift inventory`.";
+
+export const INVENTORY_WRITERS: Readonly<
+  Record<InventoryFormat, (hosts: readonly InventoryHost[]) => string>
+> = {
+  ansible,
+  "ssh-config": sshConfig,
+  "salt-roster": saltRoster,
+};
+
+/** A YAML string in printable ASCII. With no brace in it, no template engine can find anything to run. */
+function quoted(text: string): string {
+  const escaped = text.replace(/[^ -~]|["\\{}]/gu, (character) => {
+    const code = (character.codePointAt(0) ?? 0).toString(16);
+    return code.length > 4 ? `\\U${code.padStart(8, "0")}` : `\\u${code.padStart(4, "0")}`;
+  });
+  return `"${escaped}"`;
+}
+
+export function shellWord(word: string): string {
+  return /^[\w@:.,/=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+const withoutTokens = (text: string): string => text.replaceAll("%", "%%");
+const sshWord = (word: string): string =>
+  /^[\w@:.,/%-]+$/.test(word) ? word : `"${word.replace(/["\\]/g, "\\$&")}"`;
+
+/** The options that no tool has a setting of its own for. */
+function sshOptions({ knownHostsFile, gateway }: InventoryHost): [name: string, value: string][] {
+  const options: [string, string][] = [];
+  if (knownHostsFile) options.push(["UserKnownHostsFile", sshWord(withoutTokens(knownHostsFile))]);
+  if (gateway) {
+    // ProxyJump cannot name a key.
+    const key = gateway.keyFile ? ["-i", gateway.keyFile] : [];
+    const words = ["ssh", ...key, "-p", String(gateway.port), "-l", gateway.user, gateway.host];
+    options.push(["ProxyCommand", `${withoutTokens(words.map(shellWord).join(" "))} -W '[%h]:%p'`]);
+  }
+  return options;
+}
+
+const optionWords = (host: InventoryHost): string[] =>
+  sshOptions(host).map(([name, value]) => shellWord(`${name}=${value}`));
+
+type Fields = Readonly<Record<string, string | number | boolean | undefined>>;
+
+function fieldLines(indent: number, fields: Fields, write: (text: string) => string): string[] {
+  return Object.entries(fields)
+    .filter(([, value]) => value !== undefined && value !== "")
+    .map(
+      ([key, value]) => `${" ".repeat(indent)}${key}: ${typeof value === "string" ? write(value) : value}`,
+    );
+}
+
+function origin({ name, provider, id }: InventoryHost): string {
+  return `# ${quoted(name)} on ${quoted(provider)}, id ${quoted(id)}`;
+}
+
+function sshConfig(hosts: readonly InventoryHost[]): string {
+  const blocks = hosts.map((host) => {
+    const options = [
+      ["HostName", host.address],
+      ["Port", host.port],
+      ["User", host.user && sshWord(host.user)],
+      ["IdentityFile", host.keyFile && sshWord(withoutTokens(host.keyFile))],
+      ...sshOptions(host),
+    ].filter(([, value]) => value !== undefined);
+    return [origin(host), `Host ${host.alias}`, ...options.map((option) => `  ${option.join(" ")}`)].join(
+      "\n",
+    );
+  });
+  return [HEADER, ...blocks].join("\n\n");
+}
+
+/** The provider's words stand only in comments: Salt would look up any value that starts with `sdb://`. */
+function saltRoster(hosts: readonly InventoryHost[]): string {
+  const blocks = hosts.map((host) => {
+    const { address, port, user, sudo, keyFile } = host;
+    const options = optionWords(host).map(quoted);
+    return [
+      origin(host),
+      `${quoted(host.alias)}:`,
+      ...fieldLines(2, { host: address, port, user, sudo, priv: keyFile }, quoted),
+      ...(options.length > 0 ? [`  ssh_options: [${options.join(", ")}]`] : []),
+    ].join("\n");
+  });
+  return [`#!yaml\n${HEADER}`, ...(blocks.length > 0 ? blocks : ["{}"])].join("\n\n");
+}
+
+function ansible(hosts: readonly InventoryHost[]): string {
+  // Ansible renders a variable each time it is used, unless it has this tag.
+  const literal = (text: string): string => `${/[{#]/.test(text) ? "!unsafe " : ""}${quoted(text)}`;
+  const groups = new Map<string, string[]>();
+  const entries = hosts.flatMap((host) => {
+    const { alias, name, id, provider, driver, state, profile, stack } = host;
+    for (const [kind, value] of Object.entries({ provider, driver, state, profile, stack })) {
+      if (value === undefined) continue;
+      const group = `${kind}_${value.replace(/\W/g, "_")}`;
+      const members = groups.get(group) ?? [];
+      members.push(`        ${quoted(alias)}:`);
+      groups.set(group, members);
+    }
+    const variables = {
+      ansible_host: host.address,
+      ansible_port: host.port,
+      ansible_user: host.user,
+      ansible_ssh_private_key_file: host.keyFile,
+      ansible_ssh_common_args: optionWords(host)
+        .map((word) => `-o ${word}`)
+        .join(" "),
+      spindrift_name: name,
+      spindrift_id: id,
+      spindrift_provider: provider,
+    };
+    return [`    ${quoted(alias)}:`, ...fieldLines(6, variables, literal)];
+  });
+  if (hosts.length === 0) return `${HEADER}\nall:\n  hosts: {}`;
+  const children = [...groups.keys()]
+    .sort()
+    .flatMap((group) => [`    ${group}:`, "      hosts:", ...(groups.get(group) ?? [])]);
+  return [HEADER, "all:", "  hosts:", ...entries, "  children:", ...children].join("\n");
+}

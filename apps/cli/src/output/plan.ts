@@ -1,0 +1,115 @@
+import type { Json } from "@spindrift/core";
+import type { Action, Plan, PlannedChange, Step } from "@spindrift/engine";
+import stringWidth from "string-width";
+import { type Colour, hang, type Paint, printable } from "./style.ts";
+import { shortPath } from "./terminal.ts";
+
+const LOOKS: Readonly<Record<Action, { sign: string; colour: Colour; counted: string }>> = {
+  create: { sign: "+", colour: "green", counted: "to create" },
+  finish: { sign: "+", colour: "green", counted: "to finish" },
+  update: { sign: "~", colour: "yellow", counted: "to update" },
+  replace: { sign: "±", colour: "magenta", counted: "to replace" },
+  destroy: { sign: "-", colour: "red", counted: "to destroy" },
+  discard: { sign: "-", colour: "red", counted: "to clear up" },
+  hold: { sign: "?", colour: "cyan", counted: "waiting for a flag" },
+  blocked: { sign: "!", colour: "red", counted: "blocked" },
+  none: { sign: "=", colour: "dim", counted: "unchanged" },
+};
+
+const MARGIN = 6;
+const LINE_WIDTH = 100;
+/** What is agreed to must be seen: two lists of keys or disks may differ only at their ends. */
+const LONGEST_VALUE = 4000;
+
+export function planText(paint: Paint, plan: Plan): string {
+  const shown = plan.steps.filter(({ action, reason }) => action !== "none" || reason);
+  const width = shown.reduce((widest, { name }) => Math.max(widest, stringWidth(printable(name))), 0);
+  const names = new Map(plan.steps.map(({ key, name }) => [key, name]));
+  const blocks = shown.map((step, index) => {
+    const after = step.after.flatMap((key) => names.get(key) ?? []).filter((name) => name !== step.name);
+    const lines = [headline(paint, step, width, after), ...details(paint, step, shown[index - 1])];
+    return hang(lines.join("\n"), MARGIN);
+  });
+  return [heading(plan), blocks.join("\n"), paint("bold", summary(plan))].filter(Boolean).join("\n\n");
+}
+
+function heading({ source, configDir, options }: Plan): string {
+  const what = source && ("map" in source ? shortPath(source.map) : `profile ${source.profile}`);
+  const stack = options.stack === undefined ? "" : ` as stack ${options.stack}`;
+  return `Plan${what ? ` for ${what}` : ""}${stack}, with the configuration in ${configDir}`;
+}
+
+function headline(paint: Paint, step: Step, width: number, after: readonly string[]): string {
+  const { sign, colour } = LOOKS[step.action];
+  const name = printable(step.name);
+  const verb = { hold: "differs", none: "" }[step.action as string] ?? step.action;
+  const facts = [
+    step.provider && `on ${step.provider}`,
+    step.machine && `id ${step.machine.id}`,
+    step.settings && `profile ${step.profile}`,
+    step.deploy && "then deploy",
+    verb && after.length > 0 && `after ${after.join(", ")}`,
+  ].filter(Boolean);
+  const padding = " ".repeat(width - stringWidth(name));
+  return `  ${paint(colour, `${sign} ${name}`)}${padding}  ${verb && `${paint(colour, verb)} `}${printable(facts.join(", "))}`.trimEnd();
+}
+
+function details(paint: Paint, step: Step, previous: Step | undefined): string[] {
+  const settings = Object.entries(step.settings ?? {}).map(([key, value]) =>
+    printable(`${key}: ${valueText(value)}`),
+  );
+  const repeated =
+    settings.length > 0 && JSON.stringify(step.settings) === JSON.stringify(previous?.settings);
+  return [
+    ...(step.reason ? [paint(step.action === "blocked" ? "red" : "dim", printable(step.reason))] : []),
+    ...(step.changes ?? []).map((change) => changeText(paint, step, change)),
+    ...(step.leftovers ?? []).map(({ kind, id }) => printable(`${kind} ${id}`)),
+    ...(repeated ? [] : wrap(settings).map((line) => paint("dim", line))),
+  ];
+}
+
+function changeText(paint: Paint, { name, action }: Step, change: PlannedChange): string {
+  const { field, from, to, needs } = change;
+  const values = `${paint("red", printable(valueText(from)))} → ${paint("green", printable(valueText(to)))}`;
+  const remark = change.waitsFor
+    ? `waits for ${flagFor(name, change)}`
+    : needs === "restart" && action !== "replace" && "made while it is stopped";
+  return `${printable(field)}: ${values}${remark ? paint("cyan", `  (${remark})`) : ""}`;
+}
+
+export function flagFor(name: string, { waitsFor }: PlannedChange): string {
+  return waitsFor === "replace" ? `--replace ${printable(name)}` : `--${waitsFor}`;
+}
+
+function valueText(value: Json): string {
+  if (value === null) return "(none)";
+  const text = typeof value === "string" && /^\S[^\n]*$/.test(value) ? value : JSON.stringify(value);
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
+}
+
+function wrap(items: readonly string[]): string[] {
+  const width = Math.min(
+    LINE_WIDTH,
+    process.stdout.isTTY ? process.stdout.columns || LINE_WIDTH : LINE_WIDTH,
+  );
+  const lines: string[] = [];
+  for (const item of items) {
+    const joined = `${lines.at(-1)}   ${item}`;
+    if (lines.length > 0 && joined.length <= width - MARGIN) lines[lines.length - 1] = joined;
+    else lines.push(item);
+  }
+  return lines;
+}
+
+function summary({ steps, kind }: Plan): string {
+  const counts = Object.entries(LOOKS)
+    .map(([action, { counted }]) => ({
+      counted,
+      count: steps.filter((step) => step.action === action).length,
+    }))
+    .filter(({ count }) => count > 0)
+    .map(({ counted, count }) => `${count} ${counted}`);
+  if (steps.some(({ action }) => action !== "none")) return `${counts.join(", ")}.`;
+  if (kind === "destroy") return "Nothing to destroy.";
+  return steps.length > 0 ? `No changes: ${counts.join()}.` : "No changes: there are no machines in the map.";
+}

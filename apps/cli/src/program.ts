@@ -1,0 +1,323 @@
+import { Argument, Command, CommanderError, Option } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import { addCallOptions, CALL_USAGE } from "./call/options.ts";
+import { completionScript, type Shell } from "./commands/completion-scripts.ts";
+import { INVENTORY_FORMATS } from "./commands/inventory-formats.ts";
+import { EXIT } from "./exit.ts";
+import {
+  addGlobalOptions,
+  addRolloutOptions,
+  collect,
+  examples,
+  type GlobalOptions,
+  temporalOption,
+} from "./options.ts";
+import { COLUMNS } from "./output/columns.ts";
+import type { ProxyAction } from "./proxy/command.ts";
+import type { Context } from "./run.ts";
+
+/** A command's work. It is imported only when it runs, so that `--help` loads next to nothing. */
+export type Handler<Options> = (
+  context: Context,
+  args: readonly string[],
+  options: Options,
+) => Promise<number>;
+
+export async function main(argv: readonly string[]): Promise<number> {
+  let code: number = EXIT.done;
+  const program = addGlobalOptions(new Command("spindrift"))
+    .description("Create, list and converge virtual machines from Salt's provider, profile and map files.")
+    .version(manifest.version, "-V, --version", "print the version")
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("Add --help for usage and examples.")
+    .exitOverride()
+    .addHelpText(
+      "after",
+      examples("spindrift ls", "spindrift plan web.map", "spindrift apply web.map -c /etc/salt"),
+    );
+
+  function command<Options extends object>(
+    usage: string,
+    description: string,
+    load: () => Promise<Handler<Options>>,
+    ...shown: readonly string[]
+  ): Command {
+    const added = program
+      .command(usage)
+      .description(description)
+      .addHelpText("after", examples(...shown));
+    return added.action(async () => {
+      const [{ run }, handler] = await Promise.all([import("./run.ts"), load()]);
+      const options = added.optsWithGlobals<Options & GlobalOptions>();
+      code = await run(options, (context) => handler(context, added.args, options));
+    });
+  }
+  const inspect = () => import("./commands/inspect.ts");
+  const converge = () => import("./commands/converge.ts");
+  const power = () => import("./commands/power.ts");
+
+  command(
+    "ls [pattern]",
+    "list the machines on every provider",
+    async () => (await inspect()).ls,
+    "spindrift ls",
+    "spindrift ls 'web*' --out json",
+    "spindrift ls 'lab:*' --addresses     only the provider \"lab\"",
+    "spindrift ls --filter state=running --sort size,-name --columns name,size,addresses",
+  )
+    .option("--addresses", "also ask each running guest that is listed with no address")
+    .option(
+      "--filter <test>",
+      "COLUMN=GLOB or COLUMN!=GLOB (may be repeated)",
+      (test, earlier: string[] = []) => [...earlier, test],
+    )
+    .option("--sort <columns>", "sort by these; a minus before one reverses it", collect)
+    .option("--columns <columns>", `show only these, from ${COLUMNS.join(", ")}`, collect);
+
+  command(
+    "inventory",
+    "list the machines with their logins, for Ansible, ssh or salt-ssh",
+    async () => (await import("./commands/inventory.ts")).inventory,
+    "spindrift inventory --format ansible -m web.map > hosts.yml",
+    "spindrift inventory --format ssh-config > ~/.ssh/spindrift.conf",
+  )
+    .addOption(new Option("--format <format>", "write this tool's file").choices(INVENTORY_FORMATS))
+    .option("-m, --map <map>", "take the login settings of this map's machines from it");
+
+  planning(
+    command(
+      "plan <map> [names...]",
+      "show how a map differs from what exists",
+      async () => (await converge()).plan,
+      "spindrift plan web.map",
+      "spindrift plan web.map --stack shop --prune --check",
+    ),
+  )
+    .option("--check", "exit with 3 if there are differences")
+    .addOption(temporalOption());
+
+  creating(
+    planning(
+      command(
+        "apply [map] [names...]",
+        "make what exists match a map",
+        async () => (await converge()).apply,
+        "spindrift apply web.map",
+        "spindrift apply web.map -y --stack shop --restart",
+        "spindrift apply web.map --replace web2",
+        "spindrift apply --plan web.plan.json -y",
+        "spindrift apply web.map --canary 1 -b 25% --max-failures 2",
+      ),
+    ),
+  )
+    .addOption(
+      new Option(
+        "--plan <file>",
+        "carry out what `plan --out json` printed, unless anything has moved since",
+      ).conflicts(["stack", "prune", "adopt", "restart", "replace", "allowPartial"]),
+    )
+    .option("-y, --yes", "do not ask first");
+
+  creating(
+    command(
+      "create <profile> <names...>",
+      "create machines from a profile",
+      async () => (await converge()).create,
+      "spindrift create small web1 web2",
+    ),
+  )
+    .addOption(stack())
+    .addOption(allowPartial())
+    .addOption(neverAsks());
+
+  addRolloutOptions(
+    command(
+      "destroy [names...]",
+      "destroy machines by name or id, or those of a map",
+      async () => (await converge()).destroy,
+      "spindrift destroy web1 web2",
+      "spindrift destroy lab:104            by provider and id, when a name repeats",
+      "spindrift destroy -m web.map -y",
+    ),
+    "machines",
+  )
+    .option("-m, --map <map>", "the map's machines, or only those named")
+    .addOption(allowPartial())
+    .option("-y, --yes", "do not ask first");
+
+  command(
+    "start <names...>",
+    "start machines",
+    async () => (await power()).start,
+    "spindrift start web1 lab:104",
+  ).addOption(neverAsks());
+  command(
+    "stop <names...>",
+    "shut machines down",
+    async () => (await power()).stop,
+    "spindrift stop web1",
+    "spindrift stop web1 --force",
+  )
+    .option("--force", "cut the power instead of asking the guest")
+    .addOption(neverAsks());
+  command(
+    "reboot <names...>",
+    "reboot machines",
+    async () => (await power()).reboot,
+    "spindrift reboot web1",
+  ).addOption(neverAsks());
+  command(
+    "show <name>",
+    "show all that is known about a machine",
+    async () => (await inspect()).show,
+    "spindrift show web1 --out json",
+  );
+
+  command(
+    "ssh <name> [command...]",
+    "log in to a machine with its deploy settings",
+    async () => (await import("./commands/ssh.ts")).ssh,
+    "spindrift ssh web1",
+    "spindrift ssh web1 -m web.map -- systemctl status salt-minion",
+  )
+    .option("-m, --map <map>", "take the machine's settings from this map")
+    .addOption(new Option("-p, --profile <profile>", "take them from this profile").conflicts("map"));
+
+  addCallOptions(
+    command(
+      CALL_USAGE,
+      "run a function or states on targets, as salt does",
+      async () => (await import("./call/command.ts")).call,
+      "spindrift call '*' test.ping",
+      "spindrift call kvm1 sys.doc virt",
+      "spindrift call -G driver:libvirt state.apply guests test=True",
+      "spindrift call 'kvm*' state.apply -b 25% --failhard --state-output changes",
+    ),
+  );
+
+  program
+    .command("proxy")
+    .description("keep devices connected, for quick calls; or ask after the running proxy")
+    .addArgument(new Argument("[action]").choices(["run", "status", "reload", "stop"]).default("run"))
+    .addHelpText("after", examples("spindrift proxy -c /etc/salt", "spindrift proxy status --out json"))
+    .action(async (action: ProxyAction) => {
+      code = await (await import("./proxy/command.ts")).proxy(action, program.opts<GlobalOptions>(), argv);
+    });
+
+  const temporal = () => import("./temporal/commands.ts");
+  const server = (): Option => temporalOption("the Temporal server, as HOST:PORT").makeOptionMandatory();
+  command(
+    "worker",
+    "do one site's share of the commands that are run with --temporal",
+    async () => (await temporal()).worker,
+    "spindrift worker --temporal temporal.internal:7233 --site ams",
+  )
+    .addOption(server())
+    .option("--site <name>", "serve the providers and devices that have this `site`", "default");
+  command(
+    "runs",
+    "list the runs on Temporal, or watch or cancel one",
+    async () => (await temporal()).runs,
+    "spindrift runs --temporal temporal.internal:7233",
+    "spindrift runs watch apply-5f0c2a91d3 --temporal temporal.internal:7233",
+  )
+    .addArgument(new Argument("[action]").choices(["list", "watch", "cancel"]))
+    .argument("[run]")
+    .addOption(server());
+
+  command(
+    "config [map]",
+    "print the resolved configuration, without a driver or the network",
+    async () => (await inspect()).config,
+    "spindrift config",
+    "spindrift config web.map --out json",
+  ).option("--show-secrets", "do not mask passwords, keys and sdb values");
+
+  command(
+    "check [map]",
+    "list every setting that is wrong, unused or retired, and try each provider's login",
+    async () => (await import("./commands/check.ts")).check,
+    "spindrift check -c /etc/salt",
+    "spindrift check web.map --out json",
+  );
+
+  // Only for the list of commands: index.ts hands `cloud` to its own parser.
+  program
+    .command("cloud [flags...]")
+    .description("salt-cloud's flags, prompts and output")
+    .addHelpText("after", examples("spindrift cloud --help", "spindrift cloud -m web.map -P"));
+
+  command(
+    "init <driver>",
+    "write a commented configuration to start from",
+    async () => (await import("./commands/init.ts")).init,
+    "spindrift init proxmox",
+    "spindrift init ec2 -c ./cloud",
+  );
+
+  command(
+    "drivers [driver] [name]",
+    "show which drivers are installed, or one's settings, functions and states; or set one up",
+    async () => (await import("./commands/drivers.ts")).drivers,
+    "spindrift drivers",
+    "spindrift drivers proxmox",
+    "spindrift drivers setup napalm-proxy",
+    "spindrift drivers ec2 --schema profiles > ec2.profiles.json",
+  ).addOption(
+    new Option("--schema <kind>", "print the JSON Schema of this kind of file").choices([
+      "providers",
+      "profiles",
+      "map",
+      "pillar",
+    ]),
+  );
+
+  program
+    .command("completion")
+    .description("print a shell's completion script")
+    .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
+    .addHelpText(
+      "after",
+      examples(
+        'eval "$(spindrift completion bash)"',
+        "spindrift completion fish > ~/.config/fish/completions/spindrift.fish",
+      ),
+    )
+    .action((shell: Shell) => void process.stdout.write(completionScript(shell)));
+  program.command("__complete [words...]", { hidden: true }).action(async (words: string[]) => {
+    const { complete } = await import("./commands/completion.ts");
+    process.stdout.write(await complete(program, words));
+  });
+
+  try {
+    await program.parseAsync(argv, { from: "user" });
+    return code;
+  } catch (error) {
+    // Commander has printed the help, the version or the mistake.
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
+    throw error;
+  }
+}
+
+const stack = (): Option => new Option("--stack <name>", "mark the machines as members of this stack");
+const allowPartial = (): Option =>
+  new Option("--allow-partial", "go ahead even where a provider could not be read in full");
+/** So that a script can pass `-y` to every command. */
+const neverAsks = (): Option => new Option("-y, --yes").hideHelp();
+
+function planning(command: Command): Command {
+  return command
+    .addOption(stack())
+    .option("--prune", "destroy the stack's machines that the map no longer names")
+    .option("--adopt", "take charge of machines that spindrift did not make")
+    .option("--restart", "allow changes that need a restart")
+    .option("--replace <name>", "destroy this machine and create it again (may be repeated)", collect)
+    .addOption(allowPartial());
+}
+
+function creating(command: Command): Command {
+  const onFailure = new Option("--on-failure <what>", "what becomes of a new machine that fails");
+  return addRolloutOptions(command, "machines").addOption(
+    onFailure.choices(["keep", "destroy"]).default("keep"),
+  );
+}

@@ -1,0 +1,92 @@
+import { usageError } from "@spindrift/core";
+import { isWork } from "@spindrift/engine";
+import type { Temporal } from "@spindrift/temporal";
+import { reportCall } from "../call/command.ts";
+import { EXIT } from "../exit.ts";
+import { printOutcome } from "../output/outcome.ts";
+import { withProgress } from "../output/progress.ts";
+import { table } from "../output/table.ts";
+import type { Handler } from "../program.ts";
+import { type Context, openEngine } from "../run.ts";
+import { loadTemporal, withTemporal } from "./load.ts";
+
+interface Flags {
+  readonly temporal: string;
+  readonly site: string;
+}
+
+export const worker: Handler<Flags> = async ({ engine, terminal, signal }, _args, { temporal, site }) => {
+  const { readSettings, runWorker } = await loadTemporal(engine);
+  const settings = readSettings(engine, temporal);
+  const { log } = engine.deployContext();
+  await runWorker({
+    settings,
+    site,
+    signal,
+    log,
+    openEngine: () =>
+      openEngine({ directory: engine.config.directory }, (event) => {
+        terminal.report(event);
+        if (event.type === "step-end")
+          log.info(`${event.result.name}: ${event.result.action} ${event.result.status}`);
+      }),
+    onReady: () =>
+      terminal.note(`Serving site "${site}" from ${engine.config.directory}, on ${settings.address}`),
+  });
+  return EXIT.done;
+};
+
+export const runs: Handler<Flags> = (context, [action = "list", id], { temporal: address }) => {
+  const { engine, terminal } = context;
+  if ((action === "list") !== (id === undefined)) {
+    const fault = action === "list" ? "takes no run" : "needs the id of a run";
+    throw usageError(`\`runs ${action}\` ${fault}`, "`spindrift runs` lists them.");
+  }
+  return withTemporal(engine, address, async (temporal) => {
+    if (id === undefined) return list(context, temporal);
+    if (action === "watch") return watch(context, temporal, id);
+    const cancelled = await temporal.cancel(id);
+    terminal.result({ run: id, cancelled }, () =>
+      cancelled ? `${id} is stopping.` : `${id} had already ended.`,
+    );
+    return EXIT.done;
+  });
+};
+
+const COLOURS = { running: "cyan", succeeded: "green", failed: "red", stopped: "yellow" } as const;
+const LONGEST_TITLE = 60;
+
+async function list({ terminal }: Context, temporal: Temporal): Promise<number> {
+  const all = await temporal.list();
+  const rows = all.map(({ id, status, size, startedAt, user, title }) => [
+    id,
+    [status, COLOURS[status]] as const,
+    String(size),
+    startedAt.replace(/\.\d+Z$/, "Z"),
+    user,
+    title.length > LONGEST_TITLE ? `${title.slice(0, LONGEST_TITLE - 1)}…` : title,
+  ]);
+  const heads = ["RUN", "STATUS", "SIZE", "STARTED", "BY", "COMMAND"];
+  terminal.result({ runs: all }, (paint) => (all.length > 0 ? table(paint, heads, rows) : "No runs."));
+  return EXIT.done;
+}
+
+/** Prints what the command that began the run would have, and exits as it would have. */
+async function watch(context: Context, temporal: Temporal, id: string): Promise<number> {
+  const { engine, terminal, signal } = context;
+  const rollout = await temporal.rolloutOf(id, signal);
+  const { brief, turns, gaps } = rollout;
+  if (brief.kind === "call") {
+    return reportCall(context, brief, {}, async (onResult) => {
+      const follower = engine.sites.followCall(rollout, { onResult });
+      return follower.outcome((await temporal.follow(id, follower, signal)).stopped);
+    });
+  }
+  const total = turns.filter(({ step }) => step && isWork(step)).length;
+  const outcome = await withProgress(context, total, async () => {
+    const follower = engine.sites.followSteps(rollout);
+    return follower.outcome((await temporal.follow(id, follower, signal)).stopped);
+  });
+  printOutcome(terminal, outcome, gaps);
+  return outcome.ok ? EXIT.done : EXIT.failed;
+}

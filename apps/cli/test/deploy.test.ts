@@ -1,0 +1,116 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describeWith } from "@spindrift/lab/needs";
+import { saltTool, startSaltMaster } from "@spindrift/lab/salt";
+import { writeFiles } from "@spindrift/lab/scratch";
+import { sshdNeeds, startSshd } from "@spindrift/lab/sshd";
+import { expect, onTestFinished, test } from "vitest";
+import { proxmoxProject, SMALL, spindrift } from "./support.ts";
+
+/** A simulated cluster whose every guest is one real sshd. */
+async function lab(main, files = {}) {
+  const sshd = await startSshd();
+  onTestFinished(sshd.stop);
+  const settings = {
+    ssh_port: sshd.port,
+    key_filename: sshd.keyFile,
+    tmp_dir: join(sshd.folder, "tmp/work"),
+    keysize: 2048,
+    cachedir: "cache",
+    output: "json",
+  };
+  const project = await proxmoxProject({
+    cloud: JSON.stringify({ ...settings, ...main }),
+    "cloud.profiles": `${SMALL}  ssh_host: 127.0.0.1\n  ssh_username: admin\n`,
+    ...files,
+  });
+  return { ...project, sshd, cloud: (...args) => project.run("cloud", ...args) };
+}
+
+const NO_MASTER = { pki_dir: "pki", sock_dir: "sock", script: "install" };
+
+describeWith([...sshdNeeds, saltTool("3006")], "with a Salt master", () => {
+  test("a new machine answers test.ping, and the master sees it come and go", {
+    timeout: 400_000,
+  }, async () => {
+    const master = await startSaltMaster("3006");
+    onTestFinished(master.stop);
+    const { cloud } = await lab(
+      { script: master.minionScript, minion: master.minion },
+      { master: readFileSync(join(master.folder, "master"), "utf8") },
+    );
+
+    const created = await cloud("-p", "small", "web1");
+    expect(created.code, created.stderr).toBe(0);
+    expect(created.json().web1).toMatchObject({ deployed: true, state: "running" });
+    expect(await master.ping("web1")).toEqual({ web1: true });
+    expect((await master.event("salt/cloud/web1/created")).data).toMatchObject({
+      event: "created instance",
+      name: "web1",
+      profile: "small",
+      provider: "lab:proxmox",
+    });
+
+    expect((await cloud("-dy", "web1")).code).toBe(0);
+    expect((await master.event("salt/cloud/web1/destroyed")).data.name).toBe("web1");
+    expect(readdirSync(join(master.pkiDir, "minions"))).toEqual([]);
+  });
+});
+
+describeWith(sshdNeeds, "over SSH", () => {
+  test("a failed script gives exit 1, the next run finishes that machine, and a third does nothing", {
+    timeout: 400_000,
+  }, async () => {
+    const { cloud, made, sim, sshd, directory } = await lab(NO_MASTER, {
+      map: "small: [web1]",
+      "cloud.deploy.d/install.sh": "#!/bin/sh\necho the mirror is down\nexit 7\n",
+    });
+    const failed = await cloud("-ym", "map");
+    expect(failed.code).toBe(1);
+    expect(failed.json().web1.Error).toMatch(/\b7\b.*the mirror is down/s);
+    const ids = made().map(({ vmid }) => vmid);
+    expect(ids).toEqual([100]);
+
+    writeFiles(directory, { "cloud.deploy.d/install.sh": '#!/bin/sh\necho "ran $*" >> /etc/runs\n' });
+    const finished = await cloud("-ym", "map", "--script-args", "stable 3006", "--show-deploy-args");
+    expect(finished.code, finished.stderr).toBe(0);
+    expect(finished.json().web1).toMatchObject({ deployed: true, deploy_kwargs: expect.any(Object) });
+    expect(made().map(({ vmid }) => vmid)).toEqual(ids);
+    expect(readdirSync(join(directory, "pki/minions"))).toEqual(["web1"]);
+
+    sim.clearRequests();
+    const third = await cloud("-m", "map");
+    expect([third.code, third.json(), sim.writes()]).toEqual([
+      0,
+      { web1: { Message: "Already running." } },
+      [],
+    ]);
+    expect(readFileSync(join(sshd.etc, "runs"), "utf8")).toBe("ran stable 3006\n");
+
+    const shell = await spindrift([
+      "ssh",
+      "web1",
+      "-c",
+      directory,
+      "-p",
+      "small",
+      "--",
+      "id -un;",
+      "exit",
+      "3",
+    ]);
+    expect([shell.code, shell.stdout.trim()], shell.stderr).toEqual([3, "admin"]);
+  });
+
+  test("-b deploys to a host that exists, and accepts the key that it uploaded", async () => {
+    const { cloud, sshd, sim, directory } = await lab(NO_MASTER, {
+      "cloud.deploy.d/install.sh": '#!/bin/sh\ncp "$(dirname "$0")/minion.pub" /etc\n',
+    });
+    const ran = await cloud("-b", "127.0.0.1", "old1", "ssh_username=admin");
+    expect([ran.code, ran.json()], ran.stderr).toMatchObject([0, { deployed: true }]);
+    expect(readFileSync(join(directory, "pki/minions/old1"), "utf8")).toBe(
+      readFileSync(join(sshd.etc, "minion.pub"), "utf8"),
+    );
+    expect(sim.requests).toEqual([]);
+  });
+});

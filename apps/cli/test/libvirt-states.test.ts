@@ -1,0 +1,110 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { bootSectorDisk } from "@spindrift/lab/libvirt/boot-sector";
+import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
+import { describeWith } from "@spindrift/lab/needs";
+import { writeFiles } from "@spindrift/lab/scratch";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { type Lab, startLab } from "../../../packages/libvirt/test/support.ts";
+import { project } from "./support.ts";
+
+const TARGET = "kvm1.example.test";
+const firmware = "/usr/share/OVMF/OVMF_CODE.fd";
+const ovmf = { path: firmware, remedy: existsSync(firmware) ? undefined : "sudo apt-get install ovmf" };
+
+describeWith([...libvirtNeeds, ovmf], "state.apply on a libvirt provider", () => {
+  let lab: Lab;
+  beforeAll(async () => {
+    lab = await startLab();
+  });
+  afterAll(() => lab?.stop());
+
+  /** A function that applies `sls` and gives the result of each state. */
+  function applier(url, sls) {
+    const { run } = project({
+      cloud: "file_roots: {base: [salt]}\npillar_roots: {base: [pillar]}\n",
+      "cloud.providers": JSON.stringify({ [TARGET]: { driver: "libvirt", url } }),
+      "salt/guests.sls": sls,
+    });
+    return async (...args) => {
+      lab.recorder.clear();
+      const { code, stdout, stderr, json } = await run(
+        "call",
+        TARGET,
+        "state.apply",
+        "guests",
+        ...args,
+        "--out",
+        "json",
+      );
+      expect(code, stdout + stderr).toBe(0);
+      return Object.values(json()[TARGET]);
+    };
+  }
+
+  test("predicts, makes and then leaves alone an EFI guest with a raw file, a bridge and an unquoted MAC", async () => {
+    const { daemon, recorder } = lab;
+    const disk = `${daemon.folder}/loose/system.img`;
+    writeFiles(daemon.folder, { "loose/system.img": bootSectorDisk() });
+    execFileSync(...daemon.inside("ip", "link", "add", "br0", "type", "bridge"));
+    const apply = applier(
+      recorder.uri,
+      `web1:
+  virt.running:
+    - vm_type: qemu
+    - cpu: 1
+    - mem: 128
+    - disk_profile: null
+    - nic_profile: null
+    - disks:
+      - name: system
+        source_file: ${disk}
+        format: raw
+    - interfaces:
+      - name: eth0
+        type: bridge
+        source: br0
+        mac: 52:54:00:12:34:56
+    - boot:
+        efi: True
+`,
+    );
+    const changes = { web1: { definition: true, started: true } };
+    expect(await apply("test=True")).toMatchObject([{ result: null, changes }]);
+    expect(lab.writes()).toEqual([]);
+
+    expect(await apply()).toMatchObject([{ result: true, changes }]);
+    expect(lab.writes()).toContain("domainDefineXml");
+    const running = await daemon.virsh("domstate web1; dumpxml web1");
+    expect(running).toMatch(/^running/);
+    for (const part of [`file='${disk}'`, "bridge='br0'", "address='52:54:00:12:34:56'", "OVMF"])
+      expect(running).toContain(part);
+
+    for (const args of [[], ["test=True"]]) {
+      expect(await apply(...args)).toMatchObject([
+        { result: true, comment: "Domain web1 exists and is running" },
+      ]);
+      expect(lab.writes()).toEqual([]);
+    }
+    expect(readFileSync(disk).equals(bootSectorDisk())).toBe(true);
+  });
+
+  // The daemon's test driver holds these guests, which spares running 100 emulators.
+  test("a clean run of 100 virt.running states uses one connection", async () => {
+    const { daemon, recorder } = lab;
+    const names = Array.from({ length: 100 }, (_, n) => `vm${n}`);
+    const domain = (name) =>
+      `<domain type="test"><name>${name}</name><memory unit="MiB">32</memory><vcpu>1</vcpu><os><type>hvm</type></os></domain>`;
+    writeFiles(daemon.folder, { "node.xml": `<node>${names.map(domain).join("")}</node>` });
+    const apply = applier(
+      recorder.uri.replace("qemu+unix:///system", `test+unix://${daemon.folder}/node.xml`),
+      "{% for n in range(100) %}\nvm{{ n }}:\n  virt.running:\n    - cpu: 1\n    - mem: 32\n{% endfor %}\n",
+    );
+    const before = recorder.connections;
+    expect((await apply()).map(({ result, comment, changes }) => [result, comment, changes])).toEqual(
+      names.map((name) => [true, `Domain ${name} exists and is running`, {}]),
+    );
+    expect(recorder.connections - before).toBe(1);
+    expect(lab.writes()).toEqual([]);
+  });
+});
