@@ -1,6 +1,6 @@
 import type { Config } from "@spindrift/config";
 import type { Json, JsonObject } from "@spindrift/core";
-import type { ApplyOptions, Outcome, Plan, PlanGap, ProviderGap } from "@spindrift/engine";
+import type { ApplyOptions, Outcome, Plan, Step } from "@spindrift/engine";
 import { printable } from "../output/style.ts";
 import type { Terminal } from "../output/terminal.ts";
 import { ask } from "../prompt.ts";
@@ -53,11 +53,8 @@ export function logError(terminal: Terminal, message: string): void {
   terminal.diagnose({ severity: "error", message });
 }
 
-export function reportGaps(terminal: Terminal, gaps: readonly (ProviderGap | PlanGap)[]): void {
-  for (const gap of gaps) {
-    const severity = "tolerated" in gap && gap.tolerated ? "warning" : "error";
-    terminal.diagnose({ severity, message: `${gap.provider}: ${gap.reason}` });
-  }
+export function stepsDoing({ steps }: Plan, ...actions: readonly Step["action"][]): Step[] {
+  return steps.filter(({ action }) => actions.includes(action));
 }
 
 /** No lines at all for a group without members. */

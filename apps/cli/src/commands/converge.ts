@@ -4,6 +4,7 @@ import { describeError, usageError } from "@spindrift/core";
 import { type ApplyOptions, isIncomplete, isWork, type Plan, type PlanOptions } from "@spindrift/engine";
 import { EXIT } from "../exit.ts";
 import type { RunnerFlags } from "../options.ts";
+import { reportGaps } from "../output/gaps.ts";
 import { printOutcome } from "../output/outcome.ts";
 import { planText } from "../output/plan.ts";
 import { withProgress } from "../output/progress.ts";
@@ -47,7 +48,7 @@ function planMap(
 
 export const plan: Handler<Flags> = converging(async (context, args, flags) => {
   const planned = await planMap(context, args, flags);
-  reportGaps(context, planned);
+  reportGaps(context.terminal, planned.gaps);
   context.terminal.result(planned, (paint) => planText(paint, planned));
   if (isIncomplete(planned)) return EXIT.failed;
   return flags.check && planned.steps.some(({ action }) => action !== "none") ? EXIT.changes : EXIT.done;
@@ -120,7 +121,7 @@ async function carryOut(context: Converging, plan: Plan, flags: Flags): Promise<
   const { runner, terminal, signal } = context;
   const work = plan.steps.filter(isWork);
   const asking = work.length > 0 && !yes;
-  reportGaps(context, plan);
+  reportGaps(terminal, plan.gaps);
   if (asking || (work.length > 0 && !terminal.quiet))
     terminal.note(`${planText(terminal.paintNotes, plan)}\n`);
 
@@ -140,10 +141,4 @@ async function carryOut(context: Converging, plan: Plan, flags: Flags): Promise<
   if ("run" in outcome) return printDetached(terminal, outcome);
   printOutcome(terminal, outcome, plan.gaps);
   return outcome.ok ? EXIT.done : EXIT.failed;
-}
-
-function reportGaps({ terminal }: Context, { gaps }: Plan): void {
-  for (const { provider, reason, tolerated } of gaps) {
-    terminal.diagnose({ severity: tolerated ? "warning" : "error", message: `${provider}: ${reason}` });
-  }
 }

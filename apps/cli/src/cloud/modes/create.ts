@@ -1,5 +1,6 @@
 import { hasErrors, type JsonObject, suggest } from "@spindrift/core";
 import type { Outcome, Plan, Source, Step, StepRef, StepResult } from "@spindrift/engine";
+import { reportGaps } from "../../output/gaps.ts";
 import { CLOUD_EXIT, Refusal } from "../exit.ts";
 import {
   applyPlan,
@@ -11,7 +12,7 @@ import {
   type Mode,
   nest,
   placeOf,
-  reportGaps,
+  stepsDoing,
 } from "../mode.ts";
 import { fullRecord } from "./query.ts";
 
@@ -49,16 +50,14 @@ export function createFromMap(map: string, names: readonly string[]): Mode {
       if (hasErrors(plan.warnings)) return { ok: false };
       throw new Refusal("No nodes defined in this map", CLOUD_EXIT.failed);
     }
-    const doing = (...actions: readonly Step["action"][]): Step[] =>
-      plan.steps.filter(({ action }) => actions.includes(action));
     const namesOf = (steps: readonly Step[]): string[] => steps.map(({ name }) => name);
-    const existing = doing("none");
+    const existing = stepsDoing(plan, "none");
     const work = [
-      ...group("are set to be created", namesOf(doing("create"))),
-      ...group("were left unfinished, and are set to be finished", namesOf(doing("finish"))),
+      ...group("are set to be created", namesOf(stepsDoing(plan, "create"))),
+      ...group("were left unfinished, and are set to be finished", namesOf(stepsDoing(plan, "finish"))),
       ...group(
         "are set to be destroyed",
-        doing("destroy").map(({ name, reason }) => `${name} (${reason})`),
+        stepsDoing(plan, "destroy").map(({ name, reason }) => `${name} (${reason})`),
       ),
     ];
     if (

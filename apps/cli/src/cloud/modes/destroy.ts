@@ -1,5 +1,6 @@
 import { hasErrors, type JsonObject } from "@spindrift/core";
 import type { Plan, Step, StepResult } from "@spindrift/engine";
+import { reportGaps } from "../../output/gaps.ts";
 import { Refusal } from "../exit.ts";
 import {
   applyPlan,
@@ -11,7 +12,7 @@ import {
   type Mode,
   nest,
   placeOf,
-  reportGaps,
+  stepsDoing,
 } from "../mode.ts";
 
 export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode {
@@ -19,9 +20,7 @@ export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode
     const { terminal } = context;
     const plan = await planDestroy(context, names);
     reportGaps(terminal, plan.gaps);
-    const doing = (...actions: readonly Step["action"][]): Step[] =>
-      plan.steps.filter(({ action }) => actions.includes(action));
-    const [doomed, refused] = [doing("destroy", "discard"), doing("blocked")];
+    const [doomed, refused] = [stepsDoing(plan, "destroy", "discard"), stepsDoing(plan, "blocked")];
     for (const { name, reason } of refused) logError(terminal, `${name} is not destroyed: ${reason}`);
     const complete = refused.length === 0 && !hasErrors(plan.warnings);
 
@@ -29,7 +28,7 @@ export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode
       if (refused.length === 0) process.stdout.write("No machines were found to be destroyed\n");
       return { ok: complete };
     }
-    for (const { name } of doing("none"))
+    for (const { name } of stepsDoing(plan, "none"))
       terminal.diagnose({ severity: "warning", message: `${name} does not exist` });
     if (!(await confirm(context, group("are set to be destroyed", outline(context, doomed)))))
       return { result: {}, ok: true };

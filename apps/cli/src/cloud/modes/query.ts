@@ -1,7 +1,8 @@
 import { type Diagnostic, hasErrors, isJsonArray, type JsonObject } from "@spindrift/core";
 import type { ListedMachine } from "@spindrift/engine";
+import { reportGaps } from "../../output/gaps.ts";
 import { Refusal } from "../exit.ts";
-import { type CloudContext, type Leaf, type Mode, nest, placeOf, reportGaps } from "../mode.ts";
+import { type CloudContext, type Leaf, type Mode, nest, placeOf } from "../mode.ts";
 
 type Fields = "query" | "full_query" | "select_query";
 
