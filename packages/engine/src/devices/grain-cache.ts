@@ -1,10 +1,11 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Device, traverse } from "@spindrift/config";
 import { anyMapping, describeError, hasErrorCode, type JsonObject, maskSecretKeys } from "@spindrift/core";
 import * as z from "zod";
+import { digest } from "../marks.ts";
 import type { Session } from "../session.ts";
 import { withoutNulls } from "../settings.ts";
 import { writtenGrains } from "./settings.ts";
@@ -13,9 +14,8 @@ const VERSION = 1;
 const record = z.object({ version: z.literal(VERSION), address: z.string(), grains: anyMapping });
 
 function fileOf({ config: { directory, env } }: Session, { id }: Device): string {
-  const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
   const caches = env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache");
-  return join(caches, "spindrift", "grains", digest(directory), `${digest(id)}.json`);
+  return join(caches, "spindrift", "grains", digest(directory, 32), `${digest(id, 32)}.json`);
 }
 
 /** An id that has moved to another box must not keep the old one's grains. */
