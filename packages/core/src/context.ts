@@ -39,6 +39,8 @@ export interface ConnectContext extends DriverContext {
   readonly concurrency: number;
   /** The limit for one request with its retries. */
   readonly timeoutMs: number;
+  /** Tells the engine the provider's own time, by which leases are then judged. `@spindrift/http` does this. */
+  reportTime?(epochMs: number): void;
 }
 
 /** Part of every request to a driver. */

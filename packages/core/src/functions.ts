@@ -40,19 +40,35 @@ export interface CallRequest<Args> extends Operation {
   call(name: string, args?: readonly Json[], kwargs?: JsonObject): Promise<Json>;
 }
 
+/** A machine, or data, that a call would destroy for good. */
+export interface Loss {
+  /** Such as "domain db1" or "volume vol-0a1b". */
+  readonly what: string;
+  /** The machine that it is or belongs to, whose mark may protect it. Without one, the provider's `protect` decides. */
+  readonly machine?: Pick<Machine, "id" | "name" | "mark"> | undefined;
+}
+
 export interface DriverFunction<Client, Args = unknown> extends Described<Args> {
   /** The key that collects the remaining positional arguments, as Python's `*args` does. */
   readonly rest?: string;
   /** Only a function that changes nothing may run from a template or in test mode, or be repeated. */
   readonly readOnly: boolean;
+  /** Says, without writing, what `run` would destroy. The engine refuses the call if any of it is protected. */
+  destroys?(client: Client, request: CallRequest<Args>): Promise<readonly Loss[]>;
   /** Fails the call, for a result whose shape has no place for `result: false`. */
   hasFailed?(result: Json): boolean;
   run(client: Client, request: CallRequest<Args>): Promise<Json>;
 }
 
+export interface ActionRequest<Args> extends CallRequest<Args> {
+  readonly machine: Machine;
+}
+
 export interface MachineAction<Client, Args = unknown> extends Described<Args> {
   readonly readOnly: boolean;
-  run(client: Client, request: CallRequest<Args> & { readonly machine: Machine }): Promise<Json>;
+  /** As for a function. */
+  destroys?(client: Client, request: ActionRequest<Args>): Promise<readonly Loss[]>;
+  run(client: Client, request: ActionRequest<Args>): Promise<Json>;
 }
 
 export interface StateRequest<Args> extends CallRequest<Args> {
@@ -76,6 +92,11 @@ export interface Difference extends StateReport {
 export interface DriverState<Client, Args = unknown, Current = unknown> extends Described<Args> {
   read(client: Client, request: StateRequest<Args>): Promise<Current>;
   diff(request: { readonly name: string; readonly args: Args; readonly current: Current }): Difference;
+  /** As for a function. It is asked about a pending difference, in test mode too. */
+  destroys?(
+    client: Client,
+    request: StateRequest<Args> & { readonly current: Current },
+  ): Promise<readonly Loss[]>;
   apply(client: Client, request: StateRequest<Args> & { readonly current: Current }): Promise<StateReport>;
 }
 

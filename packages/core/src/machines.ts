@@ -61,6 +61,8 @@ export interface SpecRequest<Spec> extends Operation {
 export interface CheckRequest<Spec> extends SpecRequest<Spec> {
   /** A machine of this name is to be destroyed first, so a mistake costs more than a failed create. */
   readonly replacing?: boolean | undefined;
+  /** That machine. An error here is the last thing that can save it, so prove that the create will work. */
+  readonly predecessor?: Machine | undefined;
 }
 
 export interface CreateRequest<Spec> extends SpecRequest<Spec> {
@@ -68,6 +70,8 @@ export interface CreateRequest<Spec> extends SpecRequest<Spec> {
   readonly mark: string;
   /** The same on every attempt at this create and never used again: 32 hex digits. */
   readonly token: string;
+  /** With `overlaps`: the machine that is destroyed as soon as this returns. Wait until the new one is sure to stay. */
+  readonly predecessor?: Machine | undefined;
 }
 
 export interface MachineRequest extends Operation {
@@ -90,6 +94,30 @@ export interface Change {
   readonly needs?: "restart" | "replace" | undefined;
 }
 
+/** Something that a machine has or belongs to, and what a destroy does with it. */
+export interface Part {
+  /** One or two words, such as "disk", "address" or "backup job". */
+  readonly kind: string;
+  /** As users know it. It is the same whenever it is asked for, and unique within the machine and kind. */
+  readonly id: string;
+  readonly fate: "goes" | "stays";
+  /** A few words more for the plan, such as "/dev/sdf" or "used by db2". */
+  readonly note?: string | undefined;
+}
+
+export interface PartsRequest<Spec> extends MachineRequest {
+  /** What `destroy` will be given. */
+  readonly args: JsonObject;
+  /** In a replacement, the new machine's spec. A membership that it restores stays, and any other goes. */
+  readonly successor?: Spec | undefined;
+}
+
+export interface DestroyRequest extends MachineRequest {
+  readonly args: JsonObject;
+  /** The plan said that these stay. Keep them, even if `parts` would now let them go, or else fail. */
+  readonly keep?: readonly Part[] | undefined;
+}
+
 export interface Destroyed {
   /** What belonged to the machine and stays, such as "disk web1-data". */
   readonly kept?: readonly string[] | undefined;
@@ -103,6 +131,8 @@ export interface Leftover {
   readonly id: string;
   readonly mark: string;
   readonly handle?: Json | undefined;
+  /** The settings that put a machine where this is, such as `location`. A map that gives others leaves it alone. */
+  readonly place?: Readonly<Record<string, string>> | undefined;
 }
 
 /** How to log in to a new machine when the user has not said. */
@@ -123,6 +153,8 @@ export interface Machines<Client, Spec> {
    * If it has `userdata`, a local `userdata_file` arrives there, already read and rendered.
    */
   readonly spec: ZodType<Spec>;
+  /** The provider takes names that differ only in letter case for the same name. */
+  readonly ignoresCase?: boolean;
   /** Leaves out templates and terminated machines. A record that cannot be read is a gap. */
   list(client: Client, request: ListRequest): Promise<Listing>;
   /** The machine that has this id now, in full detail; undefined only when there is certainly none. */
@@ -138,18 +170,33 @@ export interface Machines<Client, Spec> {
   finish?(client: Client, request: MachineSpecRequest<Spec> & { readonly start: boolean }): Promise<Machine>;
   /**
    * Stores a mark and leaves the user's own text and tags alone. Where the provider can tell, a stored
-   * mark that is neither `machine.mark` nor the new one is a `conflict`. May run alongside `finish`.
+   * mark that is neither `machine.mark` nor the new one is a `conflict`. May run alongside any other write.
    */
   mark(client: Client, request: MachineRequest & { readonly mark: string }): Promise<void>;
-  /** Removes the machine in whatever state it is, with what `create` and `finish` made for it. */
-  destroy(client: Client, request: MachineRequest & { readonly args: JsonObject }): Promise<Destroyed>;
+  /**
+   * Names, without writing, each disk, address and membership that `destroy` would take along or leave. Data stays
+   * unless the user asked otherwise. Throws if the machine cannot be destroyed as things stand.
+   */
+  parts?(client: Client, request: PartsRequest<Spec>): Promise<readonly Part[]>;
+  /** Removes the machine in whatever state it is, with no more than what `parts` says goes. */
+  destroy(client: Client, request: DestroyRequest): Promise<Destroyed>;
+  /**
+   * Whether a replacement's `create` can run while this machine exists, so that a failure costs nothing. The
+   * machine is then destroyed between `create` and `finish`. Default: it is destroyed first.
+   */
+  overlaps?(client: Client, request: MachineSpecRequest<Spec>): Promise<boolean>;
   /** The `KEY=VALUE` arguments that `destroy` takes. The engine refuses any that none of a plan's drivers has. */
   readonly destroyArgs?: ZodType;
   /**
-   * Where the machine is, such as "eu-west-1", if a map's settings name another place, where its name may also be
-   * used. Unless it is marked, the map's destroy leaves it alone. They are unparsed, since a destroy needs no valid spec.
+   * If a map's settings, or their defaults, put its machine in another region, group or network than this namesake:
+   * both places, to complete "it is in …", such as "eu-west-1, not us-east-1". The map then leaves it alone. The
+   * settings are unparsed, since a destroy needs no valid spec. Cache what is looked up.
    */
-  elsewhere?(machine: Machine, settings: JsonObject): string | undefined;
+  elsewhere?(
+    machine: Machine,
+    settings: JsonObject,
+    lookup: Operation & { readonly client: Client },
+  ): string | undefined | Promise<string | undefined>;
   /** In the order in which they can be discarded. Needs `discard`. */
   leftovers?(client: Client, request: ListRequest): Promise<readonly Leftover[]>;
   discard?(client: Client, request: Operation & { readonly leftover: Leftover }): Promise<void>;

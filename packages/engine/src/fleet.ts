@@ -56,6 +56,7 @@ export interface Fleet {
   /** Those that still exist, as they are now. A listing may go on showing a destroyed machine for a while. */
   confirm(machines: readonly Machine[]): Promise<Machine[]>;
   check(request: { name: string; spec: unknown; replacing: boolean }): Promise<readonly Finding[]>;
+  elsewhere(machine: Machine, settings: JsonObject): Promise<string | undefined>;
   diff(machine: Machine, spec: unknown): Promise<readonly Change[]>;
   addresses(machine: Machine, spec?: unknown): Promise<Addresses>;
   leftovers(scope: Scope): Promise<readonly Leftover[]>;
@@ -139,6 +140,10 @@ export function fleetOf(session: Session, connection: Connection, operation: Ope
     },
     check: (request) =>
       read(`Checking ${request.name}`, async (op) => machines.check?.(client, { ...op, ...request }) ?? []),
+    elsewhere: (machine, settings) =>
+      read(`Placing ${machine.name}`, async (op) =>
+        machines.elsewhere?.(machine, settings, { ...op, client }),
+      ),
     diff: (machine, spec) =>
       read(
         `Comparing ${machine.name}`,

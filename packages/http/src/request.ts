@@ -65,6 +65,8 @@ export async function perform<T>(transport: Transport, request: HttpRequest<T>):
       });
       unanswered = false;
       outcome = String(raw.status);
+      const date = Date.parse(raw.headers.date ?? "");
+      if (!Number.isNaN(date)) context.reportTime?.(date);
       const retryAfterMs = parseRetryAfter(raw.headers["retry-after"], clock.now());
       return { reply: { ...raw, request: label, repeatable, retryAfterMs }, sent };
     } finally {

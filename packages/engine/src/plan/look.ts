@@ -98,7 +98,7 @@ export async function look(
   const verdicts = await pLimit(concurrency).map(wanted, async (one) => {
     const namesakes = byName.get(one.name) ?? [];
     try {
-      if (!options) return [one.name, stranger(fleet, one, namesakes)] as const;
+      if (!options) return [one.name, await stranger(fleet, one, namesakes)] as const;
       return [
         one.name,
         await examine(session, fleet, one, { ...options, namesakes, mayCreate, warnings }),
@@ -123,13 +123,17 @@ export async function look(
 }
 
 /** Why a map's destroy must spare a machine that may only share a name with the map's. */
-function stranger(fleet: Fleet, { values }: Wanted, namesakes: readonly Sighting[]): Verdict {
-  const [refusal] = namesakes.flatMap(({ machine, standing, provider }) => {
-    const place = standing.mark ? undefined : fleet.supports.elsewhere?.(machine, values);
+async function stranger(fleet: Fleet, { values }: Wanted, namesakes: readonly Sighting[]): Promise<Verdict> {
+  for (const { machine, standing, provider } of namesakes) {
+    const place = standing.mark ? undefined : await fleet.elsewhere(machine, values);
     const remedy = `If it is yours, run \`spindrift destroy ${provider}:${machine.id}\``;
-    return place ? `it has no mark, and is in ${place}, not where the map puts it. ${remedy}` : [];
-  });
-  return { changes: [], refusal };
+    if (place)
+      return {
+        changes: [],
+        refusal: `it has no mark, and is in ${place}, not where the map puts it. ${remedy}`,
+      };
+  }
+  return { changes: [] };
 }
 
 async function abandoned(
