@@ -45,7 +45,7 @@ export function addRolloutOptions(command: Command, things: string): Command {
     .option("--detach", "with --temporal: print the run's id, and do not wait for it");
 }
 
-function count(text: string): number {
+export function count(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a whole number.");
 }

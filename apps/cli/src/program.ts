@@ -8,6 +8,7 @@ import {
   addGlobalOptions,
   addRolloutOptions,
   collect,
+  count,
   examples,
   type GlobalOptions,
   temporalOption,
@@ -116,6 +117,11 @@ export async function main(argv: readonly string[]): Promise<number> {
         "carry out what `plan --out json` printed, unless anything has moved since",
       ).conflicts(["stack", "prune", "adopt", "restart", "replace", "allowPartial"]),
     )
+    .option(
+      "--confirm-prune <count>",
+      "how many machines are to be pruned; -y needs it above half the stack",
+      count,
+    )
     .option("-y, --yes", "do not ask first");
 
   creating(
@@ -138,6 +144,7 @@ export async function main(argv: readonly string[]): Promise<number> {
       "spindrift destroy web1 web2",
       "spindrift destroy lab:104            by provider and id, when a name repeats",
       "spindrift destroy -m web.map -y",
+      "spindrift destroy db1 delete_data_disks=True     with one of its driver's arguments",
     ),
     "machines",
   )

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "@spindrift/core";
 import { merge } from "./merge.ts";
 import { explainAbsence } from "./providers.ts";
 import { createReport } from "./report.ts";
@@ -64,9 +65,18 @@ function settingsForProfile(config: Config, profile: Profile): Settings {
 }
 
 /** What is wrong with a machine's name on every provider. Drivers have stricter rules of their own. */
-export function nameFault(name: string): string | undefined {
-  if (name.trim() === "") return "is empty";
-  return /\p{C}/u.test(name) ? "holds a control or invisible character" : undefined;
+export function nameFault(name: string): Pick<Diagnostic, "message" | "hint"> | undefined {
+  const fault = (what: string, hint: string) => ({
+    message: `the machine name ${JSON.stringify(name)} ${what}`,
+    hint,
+  });
+  if (name.trim() === "") return fault("is empty", "Type it again.");
+  if (/\p{C}/u.test(name)) return fault("holds a control or invisible character", "Type it again.");
+  if (!name.includes("=")) return undefined;
+  return fault(
+    "is a setting, not a name",
+    "Write it as `key: value` in the profile, or under a machine in a map.",
+  );
 }
 
 /** The machines of `create PROFILE NAME...`. */
@@ -80,7 +90,7 @@ export function machinesFromProfile(
   if (!profile) {
     const { message, hint } = explainAbsence("profile", profileName, config.profiles.keys(), config.problems);
     report.error(message, { hint });
-    return { machines: [], ...report.finish(config.secrets) };
+    return { machines: [], blanks: [], ...report.finish(config.secrets) };
   }
 
   const settings = settingsForProfile(config, profile);
@@ -88,9 +98,9 @@ export function machinesFromProfile(
   const machines = new Map<string, MachineConfig>();
   for (const name of names) {
     const fault = nameFault(name);
-    if (fault) report.error(`the machine name ${JSON.stringify(name)} ${fault}`, {});
+    if (fault) report.error(fault.message, { hint: fault.hint });
     else if (machines.has(name)) report.warn(`"${name}" is named twice, and is made once`, {});
     else machines.set(name, { name, profile: profileName, provider, at, requires: [], settings });
   }
-  return { machines: [...machines.values()], ...report.finish(config.secrets) };
+  return { machines: [...machines.values()], blanks: [], ...report.finish(config.secrets) };
 }

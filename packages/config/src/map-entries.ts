@@ -48,6 +48,11 @@ function readItem(item: Node, report: Report): MapEntry | undefined {
     });
     return undefined;
   }
+  if (item.bare && /[*?[\]{}]/.test(name)) {
+    const hint = "Write out each name, or make them with a Jinja loop. Quote a name that is meant so.";
+    report.error(`"${name}" is a pattern or a range, and a map does not expand those`, { at, hint });
+    return undefined;
+  }
   return { name, at, overrides: checkName(name, at, report) ? mapping(at) : undefined };
 }
 
@@ -79,8 +84,7 @@ function reportLevelWithName(key: string, { at }: Node, machine: string, report:
 
 function checkName(name: string, at: Position, report: Report): boolean {
   const fault = nameFault(name);
-  if (fault)
-    report.error(`the machine name ${JSON.stringify(name)} ${fault}`, { at, hint: "Type it again." });
+  if (fault) report.error(fault.message, { at, hint: fault.hint });
   return !fault;
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { formatPosition, type Position } from "@spindrift/core";
+import { type Diagnostic, formatPosition, type Position } from "@spindrift/core";
 import { readDocument, type Templating } from "./document.ts";
 import { LIMITS } from "./limits.ts";
 import { machineDefaults, settingsForMap } from "./machines.ts";
@@ -9,7 +9,7 @@ import { resolveUserPath, SALT_SCHEME, saltCandidates } from "./paths.ts";
 import { explainAbsence, findProvider, providerReferences } from "./providers.ts";
 import { createReport, diagnosticsOf, type Report } from "./report.ts";
 import { checkRequires, readRequires } from "./requires.ts";
-import { given, itemsOf, type Mapping, type Node, textOf } from "./tree.ts";
+import { given, isNull, itemsOf, type Mapping, type Node, textOf } from "./tree.ts";
 import type { Config, MachineConfig, MachineSet, MapOptions, Profile, Provider } from "./types.ts";
 
 /** A profile's name in a map, and what stands under it. */
@@ -24,7 +24,7 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
     facts: { pillar: typeof pillar === "function" ? pillar : async () => pillar },
     conceal: report.conceal,
   };
-  const groups = await readGroups(path, templating, report);
+  const { groups, blanks } = await readGroups(path, templating, report);
 
   const wanted = new Map<string, { entry: MapEntry; profile: Profile | undefined }>();
   for (const [name, node] of groups) {
@@ -50,7 +50,7 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
     if (wanted.size > LIMITS.machines) {
       const message = `the map has more than the limit of ${LIMITS.machines} machines`;
       report.error(message, { at: node.at, hint: "Split it into several maps." });
-      return { machines: [], ...report.finish(config.secrets) };
+      return { machines: [], blanks, ...report.finish(config.secrets) };
     }
   }
 
@@ -65,7 +65,7 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
     machines.push({ name, profile: profile.name, provider, at, requires, settings });
   }
   checkRequires(machines, new Set(wanted.keys()), report);
-  return { machines, ...report.finish(config.secrets) };
+  return { machines, blanks, ...report.finish(config.secrets) };
 }
 
 function chooseProvider(
@@ -90,10 +90,24 @@ function chooseProvider(
 }
 
 /** The groups of a map in the order written, with those of each included map in the place of its `include`. */
-async function readGroups(path: string, templating: Templating, report: Report): Promise<Group[]> {
+async function readGroups(
+  path: string,
+  templating: Templating,
+  report: Report,
+): Promise<{ groups: Group[]; blanks: Diagnostic[] }> {
   const { globals } = templating;
   const groups: Group[] = [];
+  const blanks: Diagnostic[] = [];
   const seen = new Set<string>();
+
+  function noteBlank(at: Position, what: string, hint: string): void {
+    blanks.push({
+      severity: "error",
+      at,
+      message: `${what}, which may be an accident, so nothing is pruned`,
+      hint,
+    });
+  }
 
   async function visit(address: string, chain: readonly string[], at?: Position): Promise<void> {
     const refuse = (message: string, hint?: string): void =>
@@ -126,7 +140,11 @@ async function readGroups(path: string, templating: Templating, report: Report):
         return refuse(`the map ${address} does not exist`, hint);
       }
       for (const diagnostic of document.diagnostics) report.add(diagnostic);
+      if (at && document.root.entries.size === 0)
+        noteBlank(at, `the included map ${address} is empty`, "If that is meant, remove it from `include`.");
       for (const [key, node] of document.root.entries) {
+        if (isNull(node))
+          noteBlank(node.at, `"${key}" has nothing under it`, `If that is meant, write \`${key}: []\`.`);
         if (key === "include") await include(node, [...chain, file]);
         else groups.push([key, node]);
       }
@@ -145,5 +163,5 @@ async function readGroups(path: string, templating: Templating, report: Report):
   }
 
   await visit(path, []);
-  return groups;
+  return { groups, blanks };
 }

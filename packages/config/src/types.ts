@@ -95,6 +95,8 @@ export interface MachineSet {
   /** In the order written. */
   readonly machines: readonly MachineConfig[];
   readonly problems: readonly Problem[];
+  /** Files and profiles of the map with nothing in them, as errors for a command that would prune by it. */
+  readonly blanks: readonly Diagnostic[];
   /** As `Config.secrets`, for what the map added. */
   readonly secrets: readonly string[];
 }

@@ -8,8 +8,9 @@ import {
 } from "@spindrift/config";
 import { type Diagnostic, hasErrors, isDriverError, isJsonObject, type Json, suggest } from "@spindrift/core";
 import type { Caller } from "./call/caller.ts";
-import { bounded, connect, quietly } from "./connections.ts";
+import { connect } from "./connections.ts";
 import { checkDevices } from "./devices/check.ts";
+import { gate, quietly } from "./gate.ts";
 import { tidy } from "./problems.ts";
 import { type CheckedProvider, checkProvider } from "./providers.ts";
 import { deployContext, type Session, signalFor } from "./session.ts";
@@ -149,12 +150,12 @@ async function tryLogin(
   if (!checked.driver.ping) return { status: "untried", reason: "its driver cannot test a login" };
   try {
     const { driver, client, log, limits } = await connect(session, checked.provider);
-    await bounded(
-      "Logging in",
-      limits.timeoutMs * REQUESTS_PER_LOGIN,
-      quietly(log, signal),
-      async (operation) => driver.ping?.(client, operation),
-    );
+    await gate(session, quietly(log, signal), {
+      doing: "Logging in",
+      effect: "reads",
+      timeoutMs: limits.timeoutMs * REQUESTS_PER_LOGIN,
+      run: async (operation) => driver.ping?.(client, operation),
+    });
     return { status: "ok" };
   } catch (error) {
     signal.throwIfAborted();

@@ -1,20 +1,23 @@
 import type { Provider } from "@spindrift/config";
-import {
-  type Driver,
-  type DriverContext,
-  DriverError,
-  type Logger,
-  type Operation,
-  withDeadline,
-} from "@spindrift/core";
+import type { Driver, DriverContext, Logger } from "@spindrift/core";
+import { gate, quietly } from "./gate.ts";
 import { stopOnErrors } from "./problems.ts";
-import { type CheckedProvider, checkProvider } from "./providers.ts";
+import { type ProviderClock, providerClock } from "./provider-clock.ts";
+import { type CheckedProvider, checkProvider, type Limits } from "./providers.ts";
 import type { Session } from "./session.ts";
 
-export interface Connection extends CheckedProvider {
+/** An open client of a provider or a device. */
+export interface Connected {
+  /** The provider's alias or the device's id. */
+  readonly id: string;
+  readonly driver: Driver;
   readonly client: unknown;
+  readonly limits: Limits;
   readonly log: Logger;
+  readonly clock: ProviderClock;
 }
+
+export interface Connection extends CheckedProvider, Connected {}
 
 const CLOSE_TIMEOUT_MS = 10_000;
 
@@ -35,18 +38,45 @@ async function open(session: Session, provider: Provider): Promise<Connection> {
   stopOnErrors(session.masker, checked.diagnostics);
   session.report(checked.diagnostics);
 
-  const { concurrency, timeoutMs } = checked.limits;
-  const log = session.logger(provider.id);
+  return { ...checked, ...(await openClient(session, provider.id, checked)) };
+}
+
+export async function openClient(
+  session: Session,
+  id: string,
+  { driver, settings, limits }: Pick<CheckedProvider, "driver" | "settings" | "limits">,
+): Promise<Connected> {
+  const { concurrency, timeoutMs } = limits;
+  const log = session.logger(id);
+  const clock = providerClock(session.clock);
   const context = {
-    ...driverContext(session, checked.driver, log),
-    target: provider.id,
+    ...driverContext(session, driver, log),
+    target: id,
     concurrency,
     timeoutMs,
+    reportTime: clock.report,
   };
-  const client = await bounded("Connecting", timeoutMs, quietly(log, context.signal), async () =>
-    checked.driver.connect(checked.settings, context),
-  );
-  return { ...checked, client, log };
+  const client = await gate(session, quietly(log, context.signal), {
+    doing: "Connecting",
+    effect: "reads",
+    timeoutMs,
+    run: async () => driver.connect(settings, context),
+  });
+  return { id, driver, client, limits, log, clock };
+}
+
+/** Never rejects. */
+export function closeClient(session: Session, { driver, client, log }: Connected): Promise<void> {
+  return close(session, log, async () => driver.close?.(client));
+}
+
+async function close(session: Session, log: Logger, run: () => Promise<void>): Promise<void> {
+  try {
+    const operation = quietly(log, new AbortController().signal);
+    await gate(session, operation, { doing: "Closing", effect: "reads", timeoutMs: CLOSE_TIMEOUT_MS, run });
+  } catch (error) {
+    log.warn(`The connection did not close cleanly: ${session.explain(error)}`);
+  }
 }
 
 export function driverContext(session: Session, driver: Driver, log: Logger): DriverContext {
@@ -72,44 +102,14 @@ export async function closeConnections(session: Session, closeDevices?: () => Pr
   session.lifetime.abort(new Error("The engine was closed"));
   const opened = await Promise.allSettled(session.connections.values());
   session.connections.clear();
-  const close = async (log: Logger, work: () => Promise<void>): Promise<void> => {
-    try {
-      await bounded("Closing", CLOSE_TIMEOUT_MS, quietly(log, new AbortController().signal), work);
-    } catch (error) {
-      log.warn(`The connection did not close cleanly: ${session.explain(error)}`);
-    }
-  };
   await Promise.all(
     // Whoever asked for a connection that failed to open has had its error.
-    opened
-      .filter((result) => result.status === "fulfilled")
-      .map(({ value: { driver, client, log } }) => close(log, async () => driver.close?.(client))),
+    opened.map((one) => one.status === "fulfilled" && closeClient(session, one.value)),
   );
   await closeDevices?.();
   const resources = [...session.resources];
   session.resources.clear();
-  await Promise.all(resources.map(([id, resource]) => close(session.logger(id), () => resource.close())));
-}
-
-/** An operation whose progress only the log sees. */
-export function quietly(log: Logger, signal: AbortSignal): Operation {
-  return { signal, progress: log.info };
-}
-
-/** Calls into a driver with a deadline that holds even if the driver has none. */
-export function bounded<T>(
-  doing: string,
-  timeoutMs: number,
-  { signal, progress }: Operation,
-  call: (operation: Operation) => Promise<T>,
-): Promise<T> {
-  return withDeadline((inner) => call({ signal: inner, progress }), {
-    timeoutMs,
-    signal,
-    expired: () =>
-      new DriverError("fatal", `${doing} did not finish within ${timeoutMs / 1000} s`, {
-        code: "timeout",
-        hint: `Check the provider's health, or raise its "timeout".`,
-      }),
-  });
+  await Promise.all(
+    resources.map(([id, resource]) => close(session, session.logger(id), () => resource.close())),
+  );
 }

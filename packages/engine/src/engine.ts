@@ -26,6 +26,7 @@ import {
   setUpDriver,
 } from "./devices/service.ts";
 import { type DriverStatus, driverStatuses } from "./drivers.ts";
+import type { Guards } from "./guards.ts";
 import { type Inventory, type InventoryOptions, inventory } from "./inventory.ts";
 import { type DriverManual, describeDriver } from "./manual/manual.ts";
 import type { Changed } from "./modules/generations.ts";
@@ -103,6 +104,8 @@ export interface Sites {
 export interface Engine extends Planner {
   /** Holds secrets. */
   readonly config: Config;
+  /** What the files say of test mode and `protect`. */
+  readonly guards: Guards;
   readonly sites: Sites;
   query(options?: QueryOptions): Promise<QueryResult>;
   /** Rejects unless the selector gives exactly one machine. */
@@ -215,6 +218,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
 
   return {
     config: session.config,
+    guards: session.guards,
     query: (options) => query(session, options),
     show: (selector, options) => show(session, selector, options),
     ...planning(session),

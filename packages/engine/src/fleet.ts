@@ -1,6 +1,8 @@
 import {
   type Addresses,
   type Change,
+  type CheckRequest,
+  type CreateRequest,
   type Destroyed,
   DriverError,
   describeError,
@@ -14,18 +16,14 @@ import {
   type Machine,
   type Machines,
   type Operation,
+  type Part,
+  type PartsRequest,
   type PowerAction,
-  retry,
 } from "@spindrift/core";
 import * as z from "zod";
-import { bounded, type Connection } from "./connections.ts";
+import type { Connection } from "./connections.ts";
+import { type GuardedLoss, gate, readTimeout } from "./gate.ts";
 import type { Session } from "./session.ts";
-
-/** A listing may take many pages, or wait out a clone. */
-const REQUESTS_PER_READ = 30;
-/** A backstop only: drivers bound their own waits, and a full clone of a large disk is slow. */
-const WRITE_TIMEOUT_MS = 6 * 3_600_000;
-const WRITE_ATTEMPTS = 4;
 
 const strings = z.array(z.string());
 const machineRecord = z.object({
@@ -44,61 +42,64 @@ const machineRecord = z.object({
   details: z.custom<JsonObject>((value) => typeof value === "object" && value !== null),
 }) satisfies z.ZodType<Machine>;
 
-export type Scope = Omit<ListRequest, keyof Operation>;
+export type Scope = Given<ListRequest>;
 
-/** A provider's machines as the engine uses them: every call bounded, and every record checked. */
+type Given<Request> = Omit<Request, keyof Operation>;
+
+export interface Destroying {
+  readonly args?: JsonObject | undefined;
+  readonly keep?: readonly Part[] | undefined;
+  /** Absent only for an unfinished duplicate, whose `protect` is meant for the machine that lives on. */
+  readonly guard?: Pick<GuardedLoss, "protect" | "run">;
+  /** Refuses by throwing. It gets the machine as it is before each attempt. */
+  allow?(current: Machine): unknown;
+}
+
+/** A provider's machines as the engine uses them: every call through the gate, and every record checked. */
 export interface Fleet {
   readonly connection: Connection;
   readonly supports: Machines<unknown, unknown>;
+  /** The provider's time. */
+  now(): number;
   list(scope: Scope): Promise<Listing>;
   /** Undefined if the machine is gone, even when another now holds its id. */
   reread(machine: Machine): Promise<Machine | undefined>;
   /** Those that still exist, as they are now. A listing may go on showing a destroyed machine for a while. */
   confirm(machines: readonly Machine[]): Promise<Machine[]>;
-  check(request: { name: string; spec: unknown; replacing: boolean }): Promise<readonly Finding[]>;
+  check(request: Given<CheckRequest<unknown>>): Promise<readonly Finding[]>;
+  /** Undefined if the driver does not say. */
+  parts(request: Given<PartsRequest<unknown>>): Promise<readonly Part[] | undefined>;
+  overlaps(machine: Machine, spec: unknown): Promise<boolean>;
   elsewhere(machine: Machine, settings: JsonObject): Promise<string | undefined>;
   diff(machine: Machine, spec: unknown): Promise<readonly Change[]>;
   addresses(machine: Machine, spec?: unknown): Promise<Addresses>;
   leftovers(scope: Scope): Promise<readonly Leftover[]>;
   /** One attempt: whether to repeat a create is the caller's decision. */
-  create(request: { name: string; spec: unknown; mark: string; token: string }): Promise<Machine>;
+  create(request: Given<CreateRequest<unknown>>): Promise<Machine>;
   finish(machine: Machine, spec: unknown, start: boolean): Promise<Machine>;
   mark(machine: Machine, mark: string): Promise<Machine>;
   power(machine: Machine, action: PowerAction): Promise<Machine>;
   update(machine: Machine, spec: unknown, changes: readonly Change[]): Promise<void>;
-  /**
-   * Checks the machine's identity before each attempt, then lets `allow` refuse by throwing. Undefined if
-   * the machine was gone before the first.
-   */
-  destroy(
-    machine: Machine,
-    args: JsonObject,
-    allow?: (current: Machine) => unknown,
-  ): Promise<Destroyed | undefined>;
+  /** Checks the machine's identity before each attempt. Undefined if it was gone before the first. */
+  destroy(machine: Machine, how: Destroying): Promise<Destroyed | undefined>;
   discard(leftover: Leftover): Promise<void>;
 }
 
 export function fleetOf(session: Session, connection: Connection, operation: Operation): Fleet {
-  const { driver, client, limits, log } = connection;
+  const { driver, client } = connection;
   const unsupported = (what: string): never => {
     throw new DriverError("unsupported", `The ${driver.name} driver cannot ${what}`);
   };
   const machines = driver.machines ?? unsupported("manage machines");
 
-  const read = <T>(doing: string, call: (operation: Operation) => Promise<T>): Promise<T> =>
-    bounded(doing, limits.timeoutMs * REQUESTS_PER_READ, operation, call);
-  const writeOnce = <T>(doing: string, call: (operation: Operation) => Promise<T>): Promise<T> =>
-    bounded(doing, WRITE_TIMEOUT_MS, operation, call);
-  // The contract makes these writes look before they act, so an unknown outcome can be repeated.
-  const write = <T>(doing: string, call: (operation: Operation) => Promise<T>): Promise<T> =>
-    retry(() => writeOnce(doing, call), {
-      clock: session.clock,
-      signal: operation.signal,
-      timeoutMs: WRITE_TIMEOUT_MS,
-      maxAttempts: WRITE_ATTEMPTS,
-      shouldRetry: ({ kind }) => ["passing", "throttled", "outcome-unknown"].includes(kind),
-      onRetry: (error) => log.info(`${doing} will be tried again: ${describeError(error)}`),
-    });
+  type Run<T> = (operation: Operation) => Promise<T>;
+  const writes = { effect: "writes", target: connection } as const;
+  const read = <T>(doing: string, run: Run<T>): Promise<T> =>
+    gate(session, operation, { doing, effect: "reads", timeoutMs: readTimeout(connection), run });
+  const writeOnce = <T>(doing: string, run: Run<T>): Promise<T> =>
+    gate(session, operation, { doing, ...writes, run });
+  const write = <T>(doing: string, run: Run<T>): Promise<T> =>
+    gate(session, operation, { doing, ...writes, repeatable: true, run });
 
   function checked(record: Machine): Machine {
     const parsed = machineRecord.safeParse(record);
@@ -121,6 +122,7 @@ export function fleetOf(session: Session, connection: Connection, operation: Ope
   return {
     connection,
     supports: machines,
+    now: connection.clock.now,
     reread,
     confirm: async (listed) => (await Promise.all(listed.map(reread))).filter((one) => one !== undefined),
     async list(scope) {
@@ -140,6 +142,15 @@ export function fleetOf(session: Session, connection: Connection, operation: Ope
     },
     check: (request) =>
       read(`Checking ${request.name}`, async (op) => machines.check?.(client, { ...op, ...request }) ?? []),
+    parts: (request) =>
+      read(`Listing the parts of ${request.machine.name}`, async (op) =>
+        machines.parts?.(client, { ...op, ...request }),
+      ),
+    overlaps: (machine, spec) =>
+      read(
+        `Checking ${machine.name}`,
+        async (op) => machines.overlaps?.(client, { ...op, machine, spec }) ?? false,
+      ),
     elsewhere: (machine, settings) =>
       read(`Placing ${machine.name}`, async (op) =>
         machines.elsewhere?.(machine, settings, { ...op, client }),
@@ -183,19 +194,30 @@ export function fleetOf(session: Session, connection: Connection, operation: Ope
         (op) =>
           machines.update?.(client, { ...op, machine, spec, changes }) ?? unsupported("change a machine"),
       ),
-    destroy(machine, args, allow) {
+    destroy(machine, { args = {}, keep, guard, allow }) {
+      let current: Machine | undefined;
       let sent = false;
-      return write(`Destroying ${machine.name}`, async (op) => {
-        const current = await reread(machine);
-        if (!current) return sent ? {} : undefined;
-        await allow?.(current);
-        sent = true;
-        try {
-          return await machines.destroy(client, { ...op, machine: current, args });
-        } catch (error) {
-          if (isDriverError(error, "not-found") && !(await reread(machine))) return {};
-          throw error;
-        }
+      return gate(session, operation, {
+        doing: `Destroying ${machine.name}`,
+        ...writes,
+        repeatable: true,
+        async destroys() {
+          current = await reread(machine);
+          return (
+            current && guard && [{ what: `${machine.name} (id ${machine.id})`, machine: current, ...guard }]
+          );
+        },
+        async run(op) {
+          if (!current) return sent ? {} : undefined;
+          await allow?.(current);
+          sent = true;
+          try {
+            return await machines.destroy(client, { ...op, machine: current, args, keep });
+          } catch (error) {
+            if (isDriverError(error, "not-found") && !(await reread(machine))) return {};
+            throw error;
+          }
+        },
       });
     },
     discard: (leftover) =>

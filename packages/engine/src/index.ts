@@ -20,6 +20,7 @@ export type { EngineStatus } from "./devices/service.ts";
 export type { DriverStatus } from "./drivers.ts";
 export { createEngine, type Engine, type Planner, type RemotePlanner, type Sites } from "./engine.ts";
 export type { EngineEvent, Stage } from "./events.ts";
+export { type Guards, guardsOf } from "./guards.ts";
 export type { Inventory, InventoryHost, InventoryOptions } from "./inventory.ts";
 export type { SchemaKind } from "./manual/editor.ts";
 export type { SettingInfo } from "./manual/keys.ts";

@@ -5,11 +5,13 @@ import pLimit from "p-limit";
 import * as z from "zod";
 import type { Fleet } from "./fleet.ts";
 import { groupBy } from "./group.ts";
+import { nameKey, withoutStrangers } from "./namesakes.ts";
 import { stopOnErrors } from "./problems.ts";
+import { forcedLocation } from "./providers.ts";
 import { brokenProviders, type ProviderGap, requireUsableConfig, survey } from "./query.ts";
 import { type Session, signalFor } from "./session.ts";
 import { parseSettings, withoutNulls } from "./settings.ts";
-import { standingOf } from "./standing.ts";
+import { markOf } from "./standing.ts";
 import { checkMachine } from "./wanted.ts";
 import { readMachines } from "./work.ts";
 
@@ -104,13 +106,20 @@ export async function inventory(session: Session, options: InventoryOptions = {}
       "error",
     );
     if (!fleet) return { found: [], gaps };
-    const byName = new Map(written.map((one) => [one.name, one]));
+    const byName = new Map(written.map((one) => [nameKey(fleet.supports, one.name), one]));
+    const placed = written.map(({ name, settings }) => ({
+      name,
+      values: { ...withoutNulls(settings.values), ...forcedLocation(session, provider) },
+    }));
+    const own = new Set(await withoutStrangers(fleet, machines, placed));
+    const entryOf = (machine: Machine): MachineConfig | undefined =>
+      own.has(machine) ? byName.get(nameKey(fleet.supports, machine.name)) : undefined;
     const { driver, limits } = fleet.connection;
     const found = await pLimit(limits.concurrency).map(
       machines,
       async (machine): Promise<[string, Host]> => [
         JSON.stringify([driver.name, machine.scope, machine.id]),
-        await hostOf(session, fleet, machine, byName.get(machine.name), signal),
+        await hostOf(session, fleet, machine, entryOf(machine), signal),
       ],
     );
     return { found, gaps };
@@ -177,7 +186,7 @@ async function hostOf(
     provider: provider.id,
     driver: provider.driver,
     profile: written?.profile,
-    stack: standingOf(machine, 0).mark?.stack,
+    stack: markOf(machine)?.stack,
     address,
     port: login.ssh_port,
     user,

@@ -23,9 +23,9 @@ export interface Mark {
   readonly lease?: Lease | undefined;
 }
 
-/** A run's claim on a pending machine. */
+/** A run's claim on a machine that it is making or changing. */
 export interface Lease extends Owner {
-  /** In seconds since the epoch. */
+  /** In seconds since the epoch, by the provider's clock if it tells the time. */
   readonly until: number;
 }
 

@@ -17,8 +17,12 @@ function thisHost(): string {
 }
 
 export function isLive(lease: Lease | undefined, now: number): boolean {
-  if (!lease || lease.until * 1000 <= now) return false;
-  return lease.host !== thisHost() || isRunning(lease.pid);
+  return lease !== undefined && lease.until * 1000 > now && !hasDied(lease);
+}
+
+/** Known only of a run on this host. */
+export function hasDied({ host, pid }: Owner): boolean {
+  return host === thisHost() && !isRunning(pid);
 }
 
 function isRunning(pid: number): boolean {

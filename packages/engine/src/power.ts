@@ -1,5 +1,6 @@
 import type { PowerAction } from "@spindrift/core";
 import pLimit from "p-limit";
+import { whenFree } from "./apply/lease.ts";
 import { type Outcome, type Report, succeeded } from "./apply/outcome.ts";
 import { conclude, runTask, type Task } from "./apply/task.ts";
 import { vanished } from "./fleet.ts";
@@ -14,7 +15,7 @@ export async function power(
   options: SelectOptions = {},
 ): Promise<Outcome> {
   const signal = signalFor(session, options.signal);
-  const { selected, surveys } = await select(session, selectors, options.providers, signal);
+  const { selected, surveys } = await select(session, selectors, options, signal);
   for (const { provider, reason } of new Set(selected.flatMap(({ gaps }) => gaps)))
     session.logger(provider).warn(reason);
   const limits = new Map(
@@ -45,12 +46,11 @@ export async function power(
   return { ok, interrupted: signal.aborted && !ok, results };
 }
 
-async function switchPower(
-  { session, fleet, stage }: Task,
-  match: Match,
-  action: PowerAction,
-): Promise<Report> {
-  const machine = (await fleet.reread(match.machine)) ?? vanished(match.machine);
+async function switchPower(task: Task, match: Match, action: PowerAction): Promise<Report> {
+  const { session, fleet, stage } = task;
+  // Cutting the power is for emergencies, and waits for no other run.
+  const reading = action === "poweroff" ? fleet.reread(match.machine) : whenFree(task, match.machine);
+  const machine = (await reading) ?? vanished(match.machine);
   // A stop is always sent: a provider may have more than one stopped state, of which one is still billed.
   if (action === "start" && machine.state === "running") {
     return { status: "unchanged", message: "already running", machine: listed(session, fleet, machine) };

@@ -7,12 +7,16 @@ import {
   type Machine,
 } from "@spindrift/core";
 import pLimit from "p-limit";
-import { connect, quietly } from "./connections.ts";
+import { connect } from "./connections.ts";
 import { type Fleet, fleetOf, type Scope } from "./fleet.ts";
+import { quietly } from "./gate.ts";
+import { nameKey, withoutStrangers } from "./namesakes.ts";
 import { softenUnused, stopOnErrors } from "./problems.ts";
 import { profileLocations, providerNamed } from "./providers.ts";
 import { type Session, signalFor } from "./session.ts";
 import { standingOf } from "./standing.ts";
+import { locationsOf } from "./wanted.ts";
+import { prepareWork, type Source, type Work } from "./work.ts";
 
 export interface ProviderGap {
   readonly provider: string;
@@ -36,6 +40,8 @@ export interface QueryOptions {
   readonly providers?: readonly string[] | undefined;
   /** Only machines with these names or ids. */
   readonly names?: readonly string[] | undefined;
+  /** The names are this map's or profile's: a namesake in another region, group or network is left out. */
+  readonly source?: Source | undefined;
   /** Locations to list beside those of the providers and their profiles. */
   readonly locations?: readonly string[] | undefined;
   /** Default true. False skips what costs a request per machine: marks, and perhaps addresses. */
@@ -86,6 +92,31 @@ export async function survey(
   }
 }
 
+/** As `survey`, without the machines that only share a name with the work's. */
+export async function surveyFor(
+  session: Session,
+  provider: Provider,
+  asked: Scope,
+  work: Work | undefined,
+  signal: AbortSignal,
+  mistakes: Diagnostic["severity"] = "warning",
+): Promise<Survey> {
+  const wanted = work?.wanted.filter(({ config }) => config.provider.id === provider.id) ?? [];
+  const locations = [...asked.locations, ...locationsOf(wanted)];
+  const surveyed = await survey(session, provider, { ...asked, locations }, signal, mistakes);
+  if (!surveyed.fleet || wanted.length === 0) return surveyed;
+  try {
+    return { ...surveyed, machines: await withoutStrangers(surveyed.fleet, surveyed.machines, wanted) };
+  } catch (error) {
+    signal.throwIfAborted();
+    return {
+      ...surveyed,
+      machines: [],
+      gaps: [...surveyed.gaps, gapFor(session, provider.id, error, mistakes)],
+    };
+  }
+}
+
 function gapFor(
   session: Session,
   provider: string,
@@ -124,15 +155,19 @@ export async function query(session: Session, options: QueryOptions = {}): Promi
     ...session.config.providers.values(),
   ];
   const scope = { locations: options.locations ?? [], names: options.names, detail: options.detail ?? true };
-  const names = options.names && new Set(options.names);
+  const work = options.source && (await prepareWork(session, options.source, "destroy"));
 
   const answers = await Promise.all(
     providers.map(async (provider) => {
-      const { fleet, machines, gaps } = await survey(session, provider, scope, signal, "error");
+      const { fleet, machines, gaps } = await surveyFor(session, provider, scope, work, signal, "error");
       if (!fleet) return { machines: [], gaps };
-      const chosen = machines.filter(({ name, id }) => !names || names.has(name) || names.has(id));
+      const keyOf = (name: string): string => nameKey(fleet.supports, name);
+      const names = options.names && new Set(options.names.map(keyOf));
+      const chosen = machines.filter(
+        ({ name, id }) => !names || names.has(keyOf(name)) || names.has(keyOf(id)),
+      );
       const found = options.addresses ? await withAddresses(session, fleet, chosen, signal) : chosen;
-      const now = session.clock.now();
+      const now = fleet.now();
       const entry = (machine: Machine): ListedMachine => ({
         ...listed(session, fleet, machine),
         ...(standingOf(machine, now).kind === "abandoned" && { unfinished: true }),

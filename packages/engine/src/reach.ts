@@ -1,7 +1,9 @@
 import { DriverError, type Machine, suggest, usageError } from "@spindrift/core";
-import { type Connection, quietly } from "./connections.ts";
+import type { Connection } from "./connections.ts";
 import type { Reachable } from "./deployer.ts";
 import { fleetOf } from "./fleet.ts";
+import { quietly } from "./gate.ts";
+import { nameKey } from "./namesakes.ts";
 import { stopOnErrors } from "./problems.ts";
 import { type ListedMachine, listed, withAddresses } from "./query.ts";
 import { type Match, type SelectOptions, select, whyNotOne } from "./select.ts";
@@ -25,12 +27,7 @@ export function reachable(
 }
 
 async function selectOne(session: Session, selector: string, options: SelectOptions): Promise<Match> {
-  const { selected } = await select(
-    session,
-    [selector],
-    options.providers,
-    signalFor(session, options.signal),
-  );
+  const { selected } = await select(session, [selector], options, signalFor(session, options.signal));
   const [one] = selected;
   if (!one) throw usageError("Name a machine");
   for (const { provider, reason } of one.gaps) session.logger(provider).warn(reason);
@@ -66,7 +63,10 @@ export async function reach(
   selector: string,
   options: ReachOptions = {},
 ): Promise<Reachable> {
-  const { fleet, machine } = await selectOne(session, selector, options);
+  const { fleet, machine } = await selectOne(session, selector, {
+    ...options,
+    source: options.map ? { map: options.map } : options.source,
+  });
   const { connection } = fleet;
   const { config } = session;
   const profiles = [...config.profiles.values()].filter(({ provider }) => provider === connection.provider);
@@ -86,7 +86,9 @@ export async function reach(
 
   const set = await readMachines(session, source);
   stopOnErrors(session.masker, set.problems);
-  const written = set.machines.find(({ name }) => name === machine.name);
+  const written = set.machines.find(
+    ({ name }) => nameKey(fleet.supports, name) === nameKey(fleet.supports, machine.name),
+  );
   if (!written) {
     throw usageError(
       `"${machine.name}" is not in ${options.map}`,

@@ -1,13 +1,17 @@
 import type { Provider } from "@spindrift/config";
-import { type Machine, suggest } from "@spindrift/core";
+import { type Machine, suggest, usageError } from "@spindrift/core";
 import type { Fleet } from "./fleet.ts";
+import { nameKey } from "./namesakes.ts";
 import { findProvider, providerNamed } from "./providers.ts";
-import { brokenProviders, type ProviderGap, requireUsableConfig, type Survey, survey } from "./query.ts";
+import { brokenProviders, type ProviderGap, requireUsableConfig, type Survey, surveyFor } from "./query.ts";
 import type { Session } from "./session.ts";
+import { prepareWork, type Source } from "./work.ts";
 
 export interface SelectOptions {
   /** Look only at these providers. */
   readonly providers?: readonly string[] | undefined;
+  /** The names are this map's or profile's: a namesake in another region, group or network is not meant. */
+  readonly source?: Source | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -17,6 +21,7 @@ export interface Candidate {
   /** Equal for one machine seen through two aliases. */
   readonly identity: string;
   readonly machine: Machine;
+  readonly ignoresCase?: boolean | undefined;
 }
 
 export interface Match extends Candidate {
@@ -93,10 +98,19 @@ export function searchFor(
         const asked = ({ provider }: { provider: string }): boolean =>
           wish.providers.some(({ id }) => id === provider);
         const matches = found
-          .filter(({ machine }) => machine.name === wish.name || machine.id === wish.name)
+          .filter(
+            (one) =>
+              nameKey(one, one.machine.name) === nameKey(one, wish.name) || one.machine.id === wish.name,
+          )
           .filter(asked)
           .filter(
             (match, index, all) => all.findIndex(({ identity }) => identity === match.identity) === index,
+          );
+        // Whoever adds `test=True` must not have the other names acted on without it.
+        if (matches.length === 0 && wish.name.includes("="))
+          throw usageError(
+            `"${wish.selector}" is no machine's name`,
+            "Give only names here, and no KEY=VALUE.",
           );
         return { ...wish, matches, gaps: [...unasked, ...gaps.filter(asked)] };
       }),
@@ -107,15 +121,28 @@ export function searchFor(
 export async function select(
   session: Session,
   selectors: readonly string[],
-  only: readonly string[] | undefined,
+  { providers: only, source }: SelectOptions,
   signal: AbortSignal,
 ): Promise<{ selected: Selected[]; surveys: Survey[] }> {
   const { providers, names, among } = searchFor(session, selectors, only);
   const scope = { locations: [], names, detail: true };
-  const surveys = await Promise.all(providers.map((provider) => survey(session, provider, scope, signal)));
+  const work = source && (await prepareWork(session, source, "destroy"));
+  const surveys = await Promise.all(
+    providers.map((provider) => surveyFor(session, provider, scope, work, signal)),
+  );
   const found = surveys.flatMap(({ provider, fleet, machines }) =>
     machines.flatMap((machine) =>
-      fleet ? [{ provider: provider.id, identity: identityOf(fleet, machine), machine, fleet }] : [],
+      fleet
+        ? [
+            {
+              provider: provider.id,
+              identity: identityOf(fleet, machine),
+              machine,
+              fleet,
+              ignoresCase: fleet.supports.ignoresCase,
+            },
+          ]
+        : [],
     ),
   );
   return {

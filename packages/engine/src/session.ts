@@ -17,6 +17,7 @@ import * as z from "zod";
 import type { Connection } from "./connections.ts";
 import type { DeployContext, Deployer } from "./deployer.ts";
 import type { EngineEvent } from "./events.ts";
+import { type Guards, guardsOf } from "./guards.ts";
 import { maskDiagnostic, stopOnErrors } from "./problems.ts";
 import type { DriverKeys } from "./providers.ts";
 import { parseSettings, type Vocabulary } from "./settings.ts";
@@ -48,6 +49,7 @@ export interface Session {
   readonly deployer: Deployer | undefined;
   readonly location: EngineOptions["location"];
   readonly persistent: boolean;
+  readonly guards: Guards;
   /** Set when providers and devices are reached through the workers of their sites. */
   readonly dispatcher?: Dispatcher | undefined;
   /** By provider id. */
@@ -98,6 +100,7 @@ export async function openSession(options: EngineOptions): Promise<Session> {
     deployer: options.deployer,
     location: options.location,
     persistent: options.persistent === true,
+    guards: guardsOf(config),
     connections: new Map(),
     driverKeys: new Map(),
     deviceKeys: new Map(),

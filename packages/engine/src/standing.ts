@@ -14,6 +14,8 @@ export interface Standing {
     | "unreadable";
   readonly mark?: Mark | undefined;
   readonly protect: boolean;
+  /** A live run is making or changing it. */
+  readonly held?: boolean | undefined;
 }
 
 export interface Seen {
@@ -21,7 +23,7 @@ export interface Seen {
   readonly standing: Standing;
 }
 
-export function standingOf(machine: Machine, now: number): Standing {
+export function standingOf(machine: Pick<Machine, "id" | "name" | "mark">, now: number): Standing {
   const mark = decodeMark(machine.mark);
   if (mark === "unreadable") return { kind: "unreadable", protect: false };
   if (!mark || (mark.id !== undefined && mark.id !== digest(machine.id)))
@@ -30,8 +32,14 @@ export function standingOf(machine: Machine, now: number): Standing {
   if (mark.name !== markName(machine.name)) {
     return { kind: "unmarked", protect: mark.id !== undefined && mark.protect === true };
   }
-  const pending = isLive(mark.lease, now) ? "leased" : "abandoned";
-  return { kind: mark.phase === "done" ? "done" : pending, mark, protect: mark.protect === true };
+  const held = isLive(mark.lease, now);
+  const pending = held ? "leased" : "abandoned";
+  return { kind: mark.phase === "done" ? "done" : pending, mark, protect: mark.protect === true, held };
+}
+
+/** The machine's own mark, and not one that it inherited or that cannot be read. */
+export function markOf(machine: Pick<Machine, "id" | "name" | "mark">): Mark | undefined {
+  return standingOf(machine, Infinity).mark;
 }
 
 export function see(machine: Machine, now: number): Seen {
@@ -52,7 +60,7 @@ export function byAge(a: Seen, b: Seen): number {
  * Of machines that share a name, the one to go on with. Undefined when that is the user's to say: the
  * others must all be unfinished twins of ours.
  */
-export function survivor(namesakes: readonly Seen[]): Seen | undefined {
+export function survivor<One extends Seen>(namesakes: readonly One[]): One | undefined {
   const settled = namesakes.filter((seen) => !isPending(seen));
   if (namesakes.length === 1) return namesakes[0];
   // Two runs of one map make their twins in one place and stack. Any other namesake is someone else's work.

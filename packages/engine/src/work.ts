@@ -2,7 +2,9 @@ import { resolve } from "node:path";
 import { loadMap, type MachineConfig, type MachineSet, machinesFromProfile } from "@spindrift/config";
 import { type Diagnostic, hasErrors, suggest } from "@spindrift/core";
 import { pillarForMaps } from "./call/caller.ts";
+import { groupBy } from "./group.ts";
 import { digest } from "./marks.ts";
+import { nameKey } from "./namesakes.ts";
 import { inputsOf, type PlanInputs } from "./plan/inputs.ts";
 import { softenUnused, stopOnErrors, tidy } from "./problems.ts";
 import { type CheckedProvider, checkProvider } from "./providers.ts";
@@ -27,6 +29,7 @@ export interface Work {
   /** The name of the first `make_master` machine. */
   readonly master: string | undefined;
   readonly warnings: readonly Diagnostic[];
+  readonly blanks: MachineSet["blanks"];
   /** Changes when any wanted machine's settings do, secrets apart. */
   readonly digest: string;
   readonly inputs: PlanInputs;
@@ -81,11 +84,37 @@ export async function prepareWork(
     wanted.push(await checkMachine(session, machine, checked, diagnostics));
   }
 
+  diagnostics.push(...spelledTwice(wanted, providers));
   stopOnErrors(session.masker, diagnostics);
   const warnings = tidy(session.masker, [...diagnostics, ...skipped]);
   session.report(warnings);
   const inputs = inputsOf(session, wanted, providers);
-  return { source, purpose, wanted, master, warnings, inputs, digest: digest(JSON.stringify(inputs), 32) };
+  return {
+    source,
+    purpose,
+    wanted,
+    master,
+    warnings,
+    blanks: set.blanks,
+    inputs,
+    digest: digest(JSON.stringify(inputs), 32),
+  };
+}
+
+/** Entries that differ only in letter case, on a provider that takes them for one machine. */
+function spelledTwice(
+  wanted: readonly Wanted[],
+  providers: ReadonlyMap<string, CheckedProvider | undefined>,
+): Diagnostic[] {
+  const alike = groupBy(wanted, ({ name, config: { provider } }) =>
+    JSON.stringify([provider.id, nameKey(providers.get(provider.id)?.driver.machines ?? {}, name)]),
+  );
+  return [...alike.values()].flatMap(([first, ...others]) =>
+    others.map(({ name, config: { at, provider } }): Diagnostic => {
+      const message = `"${name}" and "${first?.name}" are one machine, since "${provider.id}" ignores letter case`;
+      return { severity: "error", at, message, hint: "Remove or rename one of the two." };
+    }),
+  );
 }
 
 /** Only a site's workers need have its credentials, and they say what is missing when they connect. */

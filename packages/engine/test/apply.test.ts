@@ -309,7 +309,7 @@ describe("a stored plan", () => {
     const options = { stack: "shop", prune: true, restart: true };
     const plan = store(await world.plan(options));
     expect(work(plan)).toEqual(["update web1", "create web2", "destroy old"]);
-    expect((await (await world.open()).apply(plan)).ok).toBe(true);
+    expect((await world.clock.drive((await world.open()).apply(plan))).ok).toBe(true);
     expect(work(await world.plan(options))).toEqual([]);
 
     expect(await world.writesOf(async () => (await world.open()).apply(plan))).toEqual([]);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { actions, createWorld, failure, PROVIDERS, statuses, work } from "./world.ts";
 
+const leased = (write) => ["mark web1", write, "mark web1"];
 const web1 = (keys) => `web: [{web1: {${keys}}}]`;
 
 /** A world in which web1 was made from `before`, and the map now says `after`. */
@@ -17,7 +18,7 @@ describe("changes", () => {
     const world = await changed("tags: {role: a}", "tags: {role: b}");
     Object.assign(world.server("web1"), { power: "off", tags: { role: "a", owner: "ops" } });
     expect((await world.plan()).steps[0].changes).toEqual([{ field: "tags.role", from: "a", to: "b" }]);
-    expect(await world.writesOf(() => world.apply())).toEqual(["update web1"]);
+    expect(await world.writesOf(() => world.apply())).toEqual(leased("update web1"));
     expect(world.server("web1")).toMatchObject({ power: "off", tags: { role: "b", owner: "ops" } });
   });
 
@@ -56,7 +57,7 @@ describe("changes", () => {
     world.server("web1").power = "on";
     expect((await run.apply()).results[0].message).toContain("was started after the plan");
     world.server("web1").power = "off";
-    expect(await world.writesOf(() => world.apply())).toEqual(["update web1"]);
+    expect(await world.writesOf(() => world.apply())).toEqual(leased("update web1"));
   });
 
   test.each([1, 2, 3, 4])("a restart killed after write %d is completed with no flag", async (count) => {
@@ -115,7 +116,7 @@ describe("power", () => {
     const world = createWorld({ map: web1("power: stopped") });
     expect(await world.writesOf(() => world.apply())).not.toContain("power web1");
     world.write({ map: web1("power: running") });
-    expect(await world.writesOf(() => world.apply())).toEqual(["power web1"]);
+    expect(await world.writesOf(() => world.apply())).toEqual(leased("power web1"));
     expect(world.server("web1").power).toBe("on");
   });
 
@@ -213,7 +214,7 @@ describe("adopt, stack and prune", () => {
     expect((await world.plan()).steps).toMatchObject([{ action: "hold", changes: [{ waitsFor: "adopt" }] }]);
     expect(actions(await world.plan({ replace: ["web1"] }))).toEqual({ web1: "blocked" });
     expect(await world.writesOf(() => world.apply({ restart: true }))).toEqual([]);
-    expect(await world.writesOf(() => world.apply({ adopt: true }))).toEqual(["mark web1", "update web1"]);
+    expect(await world.writesOf(() => world.apply({ adopt: true }))).toEqual(leased("update web1"));
     expect(actions(await world.plan({ adopt: true }))).toEqual({ web1: "none" });
   });
 

@@ -67,8 +67,8 @@ test("a minion is told of a master at another site, whether that is new or stand
 
 test.each([
   [
-    "of another version",
-    (rollout) => ({ ...rollout, brief: { ...rollout.brief, version: 2 } }),
+    "of a later version",
+    (rollout) => ({ ...rollout, brief: { ...rollout.brief, version: 3 } }),
     "Upgrade whichever is older",
   ],
   [

@@ -12,14 +12,14 @@ import { openJobLog } from "./job-log.ts";
 import type { CallFlags } from "./options.ts";
 
 /** A proxy has one engine for many calls, and so gives each call a listener of its own. */
-type CallContext = Omit<Context, "listen"> & Pick<TargetOptions, "onEvent">;
+type CallContext = Omit<Context, "listen"> & Pick<TargetOptions, "onEvent" | "guards">;
 
 export function call(
   context: CallContext,
   [target = "", name, ...words]: readonly string[],
   flags: CallFlags,
 ): Promise<number> {
-  const { signal, onEvent } = context;
+  const { signal, onEvent, guards } = context;
   const { matcher, timeout, failhard, skipUnsupported } = flags;
   // As in the proxy, a promise that one of the user's modules forgot must not end the other targets' jobs.
   if (process.listenerCount("unhandledRejection") === 0) {
@@ -31,7 +31,7 @@ export function call(
     });
   }
   const targeting = { target, matcher };
-  const limits = { signal, onEvent, timeoutMs: timeout ? timeout * 1000 : undefined };
+  const limits = { signal, onEvent, guards, timeoutMs: timeout ? timeout * 1000 : undefined };
   return withRunner(context, flags, async (runner) => {
     if (flags.preview) return preview(context.terminal, await runner.targets(targeting, limits));
     if (name === undefined)

@@ -1,7 +1,8 @@
 import type { Config } from "@spindrift/config";
 import type { Json, JsonObject } from "@spindrift/core";
-import type { ApplyOptions, Outcome, Plan, Step } from "@spindrift/engine";
-import { printable } from "../output/style.ts";
+import type { Outcome, Plan, Step } from "@spindrift/engine";
+import { lossLines } from "../output/plan.ts";
+import { hang, printable } from "../output/style.ts";
 import type { Terminal } from "../output/terminal.ts";
 import { ask } from "../prompt.ts";
 import type { Context } from "../run.ts";
@@ -63,6 +64,15 @@ export function group(predicate: string, members: readonly string[]): string[] {
   return [`The following virtual machines ${predicate}:`, ...members.map((member) => `  ${member}`)];
 }
 
+/** On standard error, since scripts read Salt's prompt and result from standard output. */
+export function noteLosses({ terminal }: CloudContext, plan: Plan): void {
+  if (terminal.quiet) return;
+  for (const step of stepsDoing(plan, "destroy", "discard")) {
+    const lines = [...(step.reason ? [printable(step.reason)] : []), ...lossLines(terminal.paintNotes, step)];
+    if (lines.length > 0) terminal.note(hang([printable(`${step.name}:`), ...lines].join("\n"), 2));
+  }
+}
+
 /** Salt's prompt, on standard output. The answer may come through a pipe. */
 export async function confirm({ options, signal }: CloudContext, lines: readonly string[]): Promise<boolean> {
   if (options.assume_yes) return true;
@@ -76,14 +86,10 @@ export async function confirm({ options, signal }: CloudContext, lines: readonly
 }
 
 /** One machine at a time, unless `-P` is given. */
-export async function applyPlan(
-  context: CloudContext,
-  plan: Plan,
-  more: ApplyOptions = {},
-): Promise<Outcome> {
+export async function applyPlan(context: CloudContext, plan: Plan): Promise<Outcome> {
   const { engine, options, signal } = context;
   const batch = options.parallel ? options.pool_size : 1;
   const total = plan.steps.filter(({ action }) => action !== "none" && action !== "blocked").length;
   const { withProgress } = await import("../output/progress.ts");
-  return withProgress(context, total, () => engine.apply(plan, { ...more, batch, signal }));
+  return withProgress(context, total, () => engine.apply(plan, { batch, signal }));
 }

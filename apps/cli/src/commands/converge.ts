@@ -2,11 +2,12 @@ import { createReadStream } from "node:fs";
 import { text } from "node:stream/consumers";
 import { describeError, usageError } from "@spindrift/core";
 import { type ApplyOptions, isIncomplete, isWork, type Plan, type PlanOptions } from "@spindrift/engine";
+import { splitKeywords } from "../cloud/parse.ts";
 import { EXIT } from "../exit.ts";
 import type { RunnerFlags } from "../options.ts";
 import { reportGaps } from "../output/gaps.ts";
 import { printOutcome } from "../output/outcome.ts";
-import { planText } from "../output/plan.ts";
+import { isLargePrune, planText } from "../output/plan.ts";
 import { withProgress } from "../output/progress.ts";
 import type { Handler } from "../program.ts";
 import { ask } from "../prompt.ts";
@@ -17,6 +18,7 @@ type Flags = PlanOptions &
   RunnerFlags &
   Pick<ApplyOptions, "onFailure"> & {
     readonly yes?: boolean;
+    readonly confirmPrune?: number;
     readonly check?: boolean;
     readonly map?: string;
     readonly plan?: string;
@@ -99,8 +101,10 @@ export const create: Handler<Flags> = converging(async (context, [profile = "", 
   return carryOut(context, await context.runner.plan({ profile, names }, options), { ...flags, yes: true });
 });
 
-export const destroy: Handler<Flags> = converging(async (context, names, flags) => {
+export const destroy: Handler<Flags> = converging(async (context, words, flags) => {
   const { map, allowPartial } = flags;
+  const { names, kwargs } = splitKeywords(words);
+  const destroyArgs = names.length < words.length ? kwargs : undefined;
   if (map === undefined && names.length === 0) {
     throw usageError(
       "destroy needs the names of machines, or a map",
@@ -110,21 +114,34 @@ export const destroy: Handler<Flags> = converging(async (context, names, flags) 
   const what = map === undefined ? { selectors: names } : { map, names };
   return carryOut(
     context,
-    await context.runner.planDestroy(what, { allowPartial, signal: context.signal }),
+    await context.runner.planDestroy(what, { allowPartial, destroyArgs, signal: context.signal }),
     flags,
   );
 });
+
+function checkPruneCount(plan: Plan, { yes, confirmPrune }: Flags): void {
+  const { destroyed = 0, members } = plan.pruning ?? {};
+  // A run that is repeated after it has pruned finds nothing to confirm.
+  if (destroyed === 0 || confirmPrune === destroyed) return;
+  if (confirmPrune === undefined && !(yes && isLargePrune(plan))) return;
+  throw usageError(
+    `This would prune ${destroyed} of the ${members} in stack "${plan.options.stack}", so nothing was changed`,
+    `Check that the map is whole. If it is, pass --confirm-prune ${destroyed}.`,
+  );
+}
 
 /** Shows the plan, asks, applies it, and prints a result for each machine. */
 async function carryOut(context: Converging, plan: Plan, flags: Flags): Promise<number> {
   const { yes, onFailure } = flags;
   const { runner, terminal, signal } = context;
   const work = plan.steps.filter(isWork);
-  const asking = work.length > 0 && !yes;
+  const { test } = context.engine.guards;
+  const asking = work.length > 0 && !yes && !test;
   reportGaps(terminal, plan.gaps);
   if (asking || (work.length > 0 && !terminal.quiet))
     terminal.note(`${planText(terminal.paintNotes, plan)}\n`);
 
+  if (!test) checkPruneCount(plan, flags);
   if (asking) {
     if (!process.stdin.isTTY)
       throw usageError("There is no terminal to ask on, so nothing was changed", "Pass -y to go ahead.");

@@ -1,4 +1,4 @@
-import type { Json } from "@spindrift/core";
+import type { Json, Part } from "@spindrift/core";
 import type { Action, Plan, PlannedChange, Step } from "@spindrift/engine";
 import stringWidth from "string-width";
 import { type Colour, hang, type Paint, printable } from "./style.ts";
@@ -30,7 +30,20 @@ export function planText(paint: Paint, plan: Plan): string {
     const lines = [headline(paint, step, width, after), ...details(paint, step, shown[index - 1])];
     return hang(lines.join("\n"), MARGIN);
   });
-  return [heading(plan), blocks.join("\n"), paint("bold", summary(plan))].filter(Boolean).join("\n\n");
+  return (
+    [heading(plan), blocks.join("\n"), paint("bold", summary(plan))].filter(Boolean).join("\n\n") +
+    pruneNote(plan)
+  );
+}
+
+/** A map that was cut short looks like one that was trimmed on purpose, so a large prune needs a second word. */
+export function isLargePrune({ pruning }: Plan): boolean {
+  return pruning !== undefined && pruning.destroyed * 2 > pruning.members;
+}
+
+function pruneNote(plan: Plan): string {
+  const { destroyed, members } = plan.pruning ?? {};
+  return isLargePrune(plan) ? `\nThis prunes ${destroyed} of the ${members} in the stack.` : "";
 }
 
 function heading({ source, configDir, options }: Plan): string {
@@ -47,6 +60,7 @@ function headline(paint: Paint, step: Step, width: number, after: readonly strin
     step.provider && `on ${step.provider}`,
     step.machine && `id ${step.machine.id}`,
     step.settings && `profile ${step.profile}`,
+    step.overlap && "new before old",
     step.deploy && "then deploy",
     verb && after.length > 0 && `after ${after.join(", ")}`,
   ].filter(Boolean);
@@ -63,9 +77,24 @@ function details(paint: Paint, step: Step, previous: Step | undefined): string[]
   return [
     ...(step.reason ? [paint(step.action === "blocked" ? "red" : "dim", printable(step.reason))] : []),
     ...(step.changes ?? []).map((change) => changeText(paint, step, change)),
-    ...(step.leftovers ?? []).map(({ kind, id }) => printable(`${kind} ${id}`)),
+    ...lossLines(paint, step),
     ...(repeated ? [] : wrap(settings).map((line) => paint("dim", line))),
   ];
+}
+
+/** What a step removes for good, and what it leaves. */
+export function lossLines(paint: Paint, { action, driver, parts, leftovers = [] }: Step): string[] {
+  if ((action === "destroy" || action === "replace") && !parts)
+    return [paint("dim", `the ${driver} driver does not say which disks and addresses go with it`)];
+  const all: Part[] = [...(parts ?? []), ...leftovers.map((one) => ({ ...one, fate: "goes" as const }))];
+  return (["goes", "stays"] as const).flatMap((fate) =>
+    all
+      .filter((part) => part.fate === fate)
+      .map(({ kind, id, note }) => {
+        const label = paint(fate === "goes" ? "red" : "green", `${fate}:`.padEnd(6));
+        return `${label} ${printable(`${kind} ${id}`)}${note ? paint("dim", printable(` (${note})`)) : ""}`;
+      }),
+  );
 }
 
 function changeText(paint: Paint, { name, action }: Step, change: PlannedChange): string {

@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
-import type { Engine, EngineStatus } from "@spindrift/engine";
+import { type LoadOptions, loadConfig } from "@spindrift/config";
+import { ConfigError } from "@spindrift/core";
+import { type Engine, type EngineStatus, type Guards, guardsOf } from "@spindrift/engine";
 import { Command, CommanderError } from "commander";
 import { call } from "../call/command.ts";
 import { addCallOptions, CALL_USAGE, type CallFlags } from "../call/options.ts";
@@ -25,6 +27,8 @@ export interface ProxyStatus extends EngineStatus {
 export interface Service {
   readonly engine: Engine;
   readonly directory: string;
+  /** How the engine found its files. */
+  readonly loadOptions: LoadOptions;
   status(): Promise<ProxyStatus>;
   reload(): Promise<string>;
   /** Resolves once the last connection to a device is closed. */
@@ -87,7 +91,8 @@ export async function serve(
   try {
     if (request.type === "call") {
       const flags = { ...options, jobLog: options.jobLog && resolve(request.cwd, options.jobLog) };
-      return await call({ engine, terminal, signal, onEvent: terminal.report }, args, flags);
+      const guards = await presentGuards(service);
+      return await call({ engine, terminal, signal, onEvent: terminal.report, guards }, args, flags);
     }
     if (request.type === "status") showStatus(terminal, await service.status());
     else if (request.type === "reload") terminal.note(await service.reload());
@@ -98,6 +103,14 @@ export async function serve(
     terminal.note("Stopped.");
     return EXIT.failed;
   }
+}
+
+/** `test` and `protect` hold from the moment that they are written, though the rest waits for a restart. */
+async function presentGuards({ loadOptions }: Service): Promise<Guards> {
+  const config = await loadConfig(loadOptions);
+  const faults = config.problems.filter(({ severity, subject }) => severity === "error" && !subject);
+  if (faults.length > 0) throw new ConfigError(faults);
+  return guardsOf(config);
 }
 
 function showStatus(terminal: Terminal, status: ProxyStatus): void {

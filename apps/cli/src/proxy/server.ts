@@ -42,7 +42,10 @@ export async function runProxy(
     const stamp = stampOf(address.directory);
     const options = { directory: configDir, programDir: import.meta.dirname, onEvent: terminal.report };
     engine = await createEngine({ ...options, persistent: true });
-    await listenUntilStopped(engine, address, terminal, () => stampOf(address.directory) !== stamp);
+    await listenUntilStopped(engine, address, terminal, {
+      loadOptions: { directory: configDir },
+      isOutdated: () => stampOf(address.directory) !== stamp,
+    });
     return EXIT.done;
   } catch (error) {
     return explain(terminal, error, engine?.deployContext().mask);
@@ -55,7 +58,7 @@ async function listenUntilStopped(
   engine: Engine,
   address: Address,
   terminal: Terminal,
-  isOutdated: () => boolean,
+  files: Pick<Service, "loadOptions" | "isOutdated">,
 ): Promise<void> {
   const { mask } = engine.deployContext();
   const startedAt = new Date().toISOString();
@@ -84,7 +87,7 @@ async function listenUntilStopped(
   const service: Service = {
     engine,
     directory: address.directory,
-    isOutdated,
+    ...files,
     async status() {
       const { rss, heapUsed } = process.memoryUsage();
       const about = { pid: process.pid, configDir: address.directory, socket: address.socket, startedAt };

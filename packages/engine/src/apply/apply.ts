@@ -18,7 +18,7 @@ import { turnsOf } from "./turns.ts";
 export interface ApplyOptions extends WaveOptions {
   /** What becomes of a new machine that fails. Default: it is kept for the next run to finish. */
   readonly onFailure?: "keep" | "destroy" | undefined;
-  /** For the driver's destroy, such as Azure's `delete_vhd`. */
+  /** For the driver's destroy, such as Azure's `delete_vhd`. Default: those that `planDestroy` was given. */
   readonly destroyArgs?: JsonObject | undefined;
   /** Once it aborts nothing new starts, and the outcome says what was in flight. */
   readonly signal?: AbortSignal | undefined;
@@ -56,7 +56,7 @@ export async function applyPlan(
   options: ApplyOptions,
 ): Promise<Outcome> {
   const { onFailure, destroyArgs } = options;
-  await checkDestroyArgs(session, plan, destroyArgs ?? {});
+  await checkDestroyArgs(session, plan.steps, destroyArgs);
   const signal = signalFor(session, options.signal);
   const { turns, pace } = await turnsOf(session, plan, work, options);
   const perform = createPerformer(session, work?.wanted ?? [], plan.steps, signal);

@@ -1,6 +1,8 @@
-import type { Listing } from "@spindrift/core";
-import type { Fleet } from "../fleet.ts";
+import type { Listing, Machine } from "@spindrift/core";
+import { type Fleet, isSameMachine } from "../fleet.ts";
+import { nameKey, withoutStrangers } from "../namesakes.ts";
 import type { Session } from "../session.ts";
+import type { Wanted } from "../wanted.ts";
 
 /** A listing no older than this is trusted to say that a name is still free. */
 const RECENT_MS = 10_000;
@@ -15,6 +17,18 @@ export interface Census {
   expect(name: string): void;
   /** Leaves the name out of later listings until it is asked about, and trusts no earlier one about it. */
   settle(name: string): void;
+}
+
+/** The listings of one create, with only the machines that could be the wanted one. */
+export type Namesakes = Record<"fresh" | "recent", () => Promise<Listing>>;
+
+export function namesakesOf(census: Census, fleet: Fleet, wanted: Wanted, predecessor?: Machine): Namesakes {
+  const listing = (age: keyof Namesakes) => async (): Promise<Listing> => {
+    const { machines, gaps } = await census[age](wanted.name);
+    const others = machines.filter((machine) => !predecessor || !isSameMachine(predecessor, machine));
+    return { machines: await withoutStrangers(fleet, others, [wanted]), gaps };
+  };
+  return { fresh: listing("fresh"), recent: listing("recent") };
 }
 
 export function createCensus({ clock }: Session, fleet: Fleet, locations: readonly string[]): Census {
@@ -38,7 +52,9 @@ export function createCensus({ clock }: Session, fleet: Fleet, locations: readon
   }
 
   const only = (name: string, { machines, gaps }: Listing): Listing => ({
-    machines: machines.filter((machine) => machine.name === name),
+    machines: machines.filter(
+      (machine) => nameKey(fleet.supports, machine.name) === nameKey(fleet.supports, name),
+    ),
     gaps,
   });
 

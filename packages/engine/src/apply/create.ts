@@ -1,4 +1,4 @@
-import { DriverError, type JsonObject, type Machine, waitFor } from "@spindrift/core";
+import { DriverError, type JsonObject, type Machine } from "@spindrift/core";
 import type { DeployRequest, RecordedMachine } from "../deployer.ts";
 import { isSameMachine, vanished } from "../fleet.ts";
 import { decodeMark, type Mark, markName, type Owner } from "../marks.ts";
@@ -6,27 +6,24 @@ import { isGone } from "../plan/departures.ts";
 import { listed } from "../query.ts";
 import { reachable } from "../reach.ts";
 import { deployContext } from "../session.ts";
-import { type Seen, see, survivor, UNREADABLE_MARK } from "../standing.ts";
+import { isPending, type Seen, see, survivor, UNREADABLE_MARK } from "../standing.ts";
 import type { Wanted } from "../wanted.ts";
-import type { Census } from "./census.ts";
+import type { Namesakes } from "./census.ts";
 import { destroyTwin } from "./destroy.ts";
-import { abandon, clearFailedLaunch } from "./failure.ts";
+import { abandon, abandonSuccessor, clearFailedLaunch } from "./failure.ts";
 import { launch, requireComplete } from "./launch.ts";
-import { claim, type Holding, hold, isHeldBy } from "./lease.ts";
+import { changesHands, claim, type Holding, hold, isHeldBy, MAX_ROUNDS, whenFree } from "./lease.ts";
 import type { Report } from "./outcome.ts";
 import { failure, type Task } from "./task.ts";
 import { findWinningTwin } from "./twins.ts";
-
-/** A deploy may rightly take this long, and its run renews the lease throughout. */
-const OTHER_RUN_TIMEOUT_MS = 2 * 3_600_000;
-/** Each round ends with the machine in another run's hands, or gone. */
-const MAX_ROUNDS = 6;
 
 export interface Creation {
   readonly wanted: Wanted;
   readonly stack: string | undefined;
   readonly owner: Owner;
-  readonly census: Census;
+  readonly namesakes: Namesakes;
+  /** A machine that this one replaces, and that is destroyed by `retire` only once this one exists. */
+  readonly predecessor?: { readonly machine: Machine; retire(): Promise<void> } | undefined;
   readonly allowPartial: boolean;
   readonly onFailure: "keep" | "destroy";
   master(): Promise<DeployRequest["master"]>;
@@ -39,13 +36,14 @@ export async function createMachine(task: Task, creation: Creation, existing?: M
   let known = existing ?? (await findExisting(task, creation));
 
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const mark = markFor(creation, known, session.clock.now());
+    const mark = markFor(creation, known, fleet.now());
     const resumed = known !== undefined;
     let held: Machine | undefined;
     if (known) {
-      const seen = await outwaitOtherRun(task, known);
+      const current = await whenFree(task, known, owner);
+      const seen = current && see(current, fleet.now());
       if (!seen) known = await findExisting(task, creation, "fresh");
-      else if (seen.standing.kind === "abandoned") held = await claim(task, seen.machine, mark, owner);
+      else if (isPending(seen)) held = await claim(task, seen.machine, mark, owner);
       else if (seen.standing.kind === "unreadable")
         throw new DriverError("fatal", `${wanted.name}: ${UNREADABLE_MARK}`);
       else
@@ -70,16 +68,14 @@ export async function createMachine(task: Task, creation: Creation, existing?: M
     if ("status" in result) return result;
     known = result.machine;
   }
-  throw new DriverError("conflict", `${wanted.name} keeps changing hands between runs`, {
-    hint: "Let the other runs end, then run this again.",
-  });
+  throw changesHands(wanted.name);
 }
 
 function markFor({ wanted, stack }: Creation, machine: Machine | undefined, now: number): Mark {
   const decoded = decodeMark(machine?.mark);
   const earlier = typeof decoded === "object" ? decoded : undefined;
   return {
-    name: markName(wanted.name),
+    name: markName(machine?.name ?? wanted.name),
     phase: "pending",
     stack: stack ?? earlier?.stack,
     protect: wanted.protect ?? earlier?.protect,
@@ -89,41 +85,14 @@ function markFor({ wanted, stack }: Creation, machine: Machine | undefined, now:
 
 /** The plan may have waited at a prompt, and another run may have been busy since. */
 async function findExisting(
-  { session, fleet }: Task,
+  { fleet }: Task,
   creation: Creation,
   age: "recent" | "fresh" = "recent",
 ): Promise<Machine | undefined> {
-  const listing = await creation.census[age](creation.wanted.name);
-  const namesakes = (await fleet.confirm(listing.machines)).map((machine) =>
-    see(machine, session.clock.now()),
-  );
+  const listing = await creation.namesakes[age]();
+  const namesakes = (await fleet.confirm(listing.machines)).map((machine) => see(machine, fleet.now()));
   if (namesakes.length === 0) requireComplete(listing, creation);
   return (survivor(namesakes) ?? namesakes[0])?.machine;
-}
-
-/** The machine once no live run holds it. Undefined if it is gone. */
-async function outwaitOtherRun(task: Task, machine: Machine): Promise<Seen | undefined> {
-  const { clock } = task.session;
-  let waiting = false;
-  const { seen } = await waitFor(
-    async () => {
-      const current = await task.fleet.reread(machine);
-      const seen = current && see(current, clock.now());
-      if (seen?.standing.kind !== "leased") return { seen };
-      if (!waiting) task.progress("waiting for the run that is creating it");
-      waiting = true;
-      return undefined;
-    },
-    {
-      what: `another run to finish ${machine.name}`,
-      clock,
-      signal: task.signal,
-      timeoutMs: OTHER_RUN_TIMEOUT_MS,
-      intervalMs: 250,
-      maxIntervalMs: 5000,
-    },
-  );
-  return seen;
 }
 
 /** Finishes a machine that this run holds, or removes it and returns the twin to go on with. */
@@ -134,6 +103,7 @@ async function finishHeld(
   holding: Holding,
   resumed: boolean,
 ): Promise<Report | Seen> {
+  let { predecessor } = creation;
   try {
     const twin = await findWinningTwin(holding.task, creation, held);
     if (twin) {
@@ -143,6 +113,8 @@ async function finishHeld(
       await (resumed ? destroyTwin(task, held, creation.owner) : task.fleet.destroy(held, {}));
       return twin;
     }
+    await predecessor?.retire();
+    predecessor = undefined;
     const { machine, deployed } = await bringUp(holding.task, creation, held, resumed);
     const mark = await holding.complete();
     task.stage("created", machine.id);
@@ -152,7 +124,9 @@ async function finishHeld(
       await holding.release();
       throw error;
     }
-    const fate = await abandon(task, creation, held, holding);
+    const fate = predecessor
+      ? await abandonSuccessor(task, creation.owner, held, holding, resumed ? undefined : predecessor.machine)
+      : await abandon(task, { ...creation, onFailure: resumed ? "keep" : creation.onFailure }, held, holding);
     const failed = failure(task.session, error);
     return { ...failed, message: `${failed.message}\n${fate}` };
   }

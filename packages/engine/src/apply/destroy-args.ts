@@ -1,12 +1,12 @@
 import { describeKeys, type JsonObject, suggest, usageError } from "@spindrift/core";
-import type { Plan } from "../plan/plan.ts";
+import type { Step } from "../plan/plan.ts";
 import type { Session } from "../session.ts";
 
 /** A mistyped `delete_data_disks=False` must not be dropped. Each argument has to suit one of the plan's drivers. */
 export async function checkDestroyArgs(
   { loader }: Session,
-  { steps }: Plan,
-  args: JsonObject,
+  steps: readonly Step[],
+  args: JsonObject = {},
 ): Promise<void> {
   const given = Object.keys(args);
   const names = new Set(

@@ -3,54 +3,96 @@ import {
   DriverError,
   describeError,
   type JsonObject,
-  type Leftover,
   type Machine,
+  type Part,
 } from "@spindrift/core";
+import type { Destroying } from "../fleet.ts";
 import type { Owner } from "../marks.ts";
-import { discardIfDeparted, forgetIfDeparted } from "../plan/departures.ts";
-import { PROTECTED } from "../plan/removals.ts";
+import { forgetIfDeparted } from "../plan/departures.ts";
 import { deployContext } from "../session.ts";
-import { standingOf, UNREADABLE_MARK } from "../standing.ts";
-import { isHeldBy } from "./lease.ts";
+import { markOf } from "../standing.ts";
+import { isHeldBy, whenFree } from "./lease.ts";
 import type { Report } from "./outcome.ts";
 import type { Task } from "./task.ts";
 
 /** The code of a destroy that removed the machine, and failed only at the deployer's part. */
 export const NOT_FORGOTTEN = "not-forgotten";
 
+/** With these for its settings, a machine loses only a key that is recorded as its own, and none by its name. */
+export const NO_KEY_BY_NAME: JsonObject = { deploy: false };
+
 export interface Destruction {
-  /** The machine's settings, when a map gave them. */
+  /** The machine's settings and its `protect`, when a map gave them. */
   readonly settings?: JsonObject | undefined;
+  readonly protect?: boolean | undefined;
+  readonly owner?: Owner | undefined;
   readonly args?: JsonObject | undefined;
+  /** What the plan named. Nothing else may go. */
+  readonly parts?: readonly Part[] | undefined;
+  readonly keep?: readonly Part[] | undefined;
+  readonly successor?: unknown;
 }
 
 /**
- * Destroys the machine that was planned, and not one that has since been renamed, protected or taken up by
- * another run. Undefined if it was already gone.
+ * Destroys the machine that was planned, and not one that has since been renamed, protected, taken up by
+ * another run or given more to lose. Undefined if it was already gone.
  */
-export function destroyMachine(
+export async function destroyMachine(
   task: Task,
   machine: Machine,
   destruction: Destruction,
 ): Promise<Destroyed | undefined> {
+  const { protect, owner } = destruction;
+  const free = await outwait(task, machine, owner);
   task.stage("destroying", machine.id);
   task.progress("destroying");
-  return destroyAndForget(task, machine, destruction, (current) =>
-    objectionTo(machine, current, task.session.clock.now()),
-  );
+  const guard = { protect, run: markOf(free)?.lease?.run ?? owner?.run };
+  return destroyAndForget(task, machine, { ...destruction, guard }, (current) => {
+    if (current.name !== machine.name) return `it is now called ${current.name}`;
+    return isTakenUp(free, current, owner) ? "another run took it up" : undefined;
+  });
+}
+
+/** The machine once the lease that the plan saw on it is over. */
+async function outwait(task: Task, machine: Machine, owner: Owner | undefined): Promise<Machine> {
+  const leased = markOf(machine)?.lease && !(owner && isHeldBy(machine, owner));
+  return (leased && (await whenFree(task, machine, owner))) || machine;
+}
+
+function isTakenUp(free: Machine, current: Machine, owner: Owner | undefined): boolean {
+  const lease = markOf(current)?.lease;
+  return lease !== undefined && lease.run !== owner?.run && current.mark !== free.mark;
+}
+
+async function unnamedLosses(
+  { fleet }: Task,
+  machine: Machine,
+  { parts: named, args = {}, successor }: Destruction,
+): Promise<string | undefined> {
+  const parts = named && (await fleet.parts({ machine, args, successor }));
+  const unnamed = (parts ?? [])
+    .filter(
+      ({ kind, id, fate }) => fate === "goes" && !named?.some((one) => one.kind === kind && one.id === id),
+    )
+    .map(({ kind, id }) => `${kind} ${id}`);
+  return unnamed.length > 0
+    ? `the plan did not name ${unnamed.join(", ")}, which would go too. Plan again`
+    : undefined;
 }
 
 async function destroyAndForget(
-  { session, fleet, stage }: Task,
+  task: Task,
   machine: Machine,
-  { settings, args = {} }: Destruction,
+  destruction: Destruction & Pick<Destroying, "guard">,
   object: (current: Machine) => string | undefined,
 ): Promise<Destroyed | undefined> {
+  const { session, fleet, stage } = task;
+  const { settings, args, keep, guard } = destruction;
   const context = deployContext(session, machine.name);
-  const adopted = standingOf(machine, session.clock.now()).mark?.adopted;
+  const adopted = markOf(machine)?.adopted;
   const request = { machine, provider: fleet.connection.provider.id, settings, adopted };
-  const destroyed = await fleet.destroy(machine, args, async (current) => {
-    const objection = object(current);
+  async function allow(current: Machine): Promise<void> {
+    const objection = object(current) ?? (await unnamedLosses(task, current, destruction));
     if (objection) throw moved(machine, objection);
     try {
       await session.deployer?.noteDeparture?.(context, request);
@@ -60,7 +102,8 @@ async function destroyAndForget(
         `If this destroy is cut short, the key of ${machine.name} will stay: ${session.explain(error)}`,
       );
     }
-  });
+  }
+  const destroyed = await fleet.destroy(machine, { args, keep, guard, allow });
   if (destroyed) stage("destroyed", machine.id);
   try {
     // If it was gone already, the name and the key kept under it may by now belong to a successor.
@@ -74,34 +117,25 @@ async function destroyAndForget(
   return destroyed;
 }
 
-function objectionTo(planned: Machine, current: Machine, now: number): string | undefined {
-  const { kind, mark, protect } = standingOf(current, now);
-  if (current.name !== planned.name) return `it is now called ${current.name}`;
-  if (kind === "unreadable") return UNREADABLE_MARK;
-  if (protect) return PROTECTED;
-  const takenUp = kind === "leased" && mark?.lease?.run !== standingOf(planned, now).mark?.lease?.run;
-  return takenUp ? "another run took it up" : undefined;
-}
-
 /** Its name lives on in another machine, so no event is sent, and only a key recorded as its own is removed. */
-export async function destroyTwin(task: Task, machine: Machine, owner?: Owner): Promise<Report> {
-  const silent = { ...task, stage: () => undefined };
-  await destroyAndForget(silent, machine, { settings: { deploy: false } }, (current) => {
-    const free = standingOf(current, task.session.clock.now()).kind === "abandoned";
-    return free || (owner && isHeldBy(current, owner)) ? undefined : "another run took it up";
-  });
-  return { status: "done" };
-}
-
-export async function discardLeftovers(
-  { session, fleet, progress }: Task,
-  leftovers: readonly Leftover[],
+export async function destroyTwin(
+  task: Task,
+  machine: Machine,
+  owner?: Owner,
+  named: Pick<Destruction, "parts" | "keep"> = {},
 ): Promise<Report> {
-  for (const leftover of leftovers) {
-    progress(`discarding ${leftover.kind} ${leftover.id}`);
-    if (!(await discardIfDeparted(session, fleet, leftover))) await fleet.discard(leftover);
-  }
-  return { status: "done" };
+  const silent = { ...task, stage: () => undefined };
+  const free = await outwait(task, machine, owner);
+  const destroyed = await destroyAndForget(
+    silent,
+    machine,
+    { ...named, settings: NO_KEY_BY_NAME },
+    (current) =>
+      markOf(current)?.phase !== "pending" || isTakenUp(free, current, owner)
+        ? "another run took it up"
+        : undefined,
+  );
+  return { status: "done", kept: destroyed?.kept };
 }
 
 function moved({ name, id }: Machine, how: string): DriverError {

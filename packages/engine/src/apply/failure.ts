@@ -1,15 +1,15 @@
 import { isDriverError, type Machine } from "@spindrift/core";
-import { decodeMark, markName } from "../marks.ts";
+import { decodeMark, markName, type Owner } from "../marks.ts";
 import { locationsOf } from "../wanted.ts";
 import type { Creation } from "./create.ts";
-import { destroyMachine, NOT_FORGOTTEN } from "./destroy.ts";
+import { destroyMachine, destroyTwin, NOT_FORGOTTEN } from "./destroy.ts";
 import { type Holding, isHeldBy } from "./lease.ts";
 import type { Task } from "./task.ts";
 
 /** Keeps or removes a machine that failed, and says which. */
 export async function abandon(
   task: Task,
-  { wanted, onFailure }: Creation,
+  { wanted, onFailure, owner }: Creation,
   machine: Machine,
   holding: Holding,
 ): Promise<string> {
@@ -20,7 +20,7 @@ export async function abandon(
   }
   try {
     await holding.drop();
-    await destroyMachine(task, machine, { settings: wanted.values });
+    await destroyMachine(task, machine, { settings: wanted.values, protect: wanted.protect, owner });
     return `${machine.name} (id ${machine.id}) was destroyed.`;
   } catch (error) {
     if (isDriverError(error) && error.code === NOT_FORGOTTEN) return task.session.explain(error);
@@ -29,14 +29,43 @@ export async function abandon(
   }
 }
 
+/** Removes a new machine whose predecessor could not be destroyed, if that one is plainly unharmed. Says which. */
+export async function abandonSuccessor(
+  task: Task,
+  owner: Owner,
+  machine: Machine,
+  holding: Holding,
+  predecessor: Machine | undefined,
+): Promise<string> {
+  const successor = `The new machine (id ${machine.id})`;
+  const kept = `${successor} is kept. The next run will finish it if the old one is gone, and else remove it.`;
+  try {
+    if (predecessor && (await task.fleet.reread(predecessor))?.state === predecessor.state) {
+      await holding.drop();
+      await destroyTwin(task, machine, owner);
+      return `${successor} was removed again.`;
+    }
+    await holding.release();
+    return kept;
+  } catch (error) {
+    await holding.release();
+    return `${kept} Removing it failed too: ${task.session.explain(error)}`;
+  }
+}
+
 /** A create that reports failure may still have made the machine, or its disks. */
-export async function clearFailedLaunch(task: Task, { wanted, census, owner }: Creation): Promise<void> {
+export async function clearFailedLaunch(
+  task: Task,
+  { wanted, namesakes, owner, predecessor }: Creation,
+): Promise<void> {
   const { fleet } = task;
   try {
-    const { machines } = await census.fresh(wanted.name);
+    const { machines } = await namesakes.fresh();
     const own = machines.find((machine) => isHeldBy(machine, owner));
     if (own && wanted.protect) return;
-    if (own) await destroyMachine(task, own, { settings: wanted.values });
+    if (own && predecessor) await destroyTwin(task, own, owner);
+    else if (own)
+      await destroyMachine(task, own, { settings: wanted.values, protect: wanted.protect, owner });
     for (const leftover of await fleet.leftovers({
       locations: locationsOf([wanted]),
       names: [wanted.name],

@@ -10,7 +10,7 @@ import {
 } from "@spindrift/core";
 import { encodeMark, type Mark, type Owner } from "../marks.ts";
 import type { Wanted } from "../wanted.ts";
-import type { Census } from "./census.ts";
+import type { Namesakes } from "./census.ts";
 import { isHeldBy, leased } from "./lease.ts";
 import type { Task } from "./task.ts";
 
@@ -24,7 +24,8 @@ export interface Launch {
   readonly wanted: Wanted;
   readonly mark: Mark;
   readonly owner: Owner;
-  readonly census: Census;
+  readonly namesakes: Namesakes;
+  readonly predecessor?: { readonly machine: Machine } | undefined;
   readonly allowPartial: boolean;
 }
 
@@ -36,7 +37,8 @@ export function requireComplete({ gaps }: Listing, { wanted, allowPartial }: Omi
 
 /** Brings the machine into being, once. Returns another run's machine if that took the name first. */
 export function launch(task: Task, request: Launch): Promise<Machine> {
-  const { wanted, mark, owner, census } = request;
+  const { wanted, mark, owner, namesakes } = request;
+  const predecessor = request.predecessor?.machine;
   const { fleet, session, signal } = task;
   const { clock } = session;
   // Both stay the same across attempts, so that a provider can recognise a repeat.
@@ -46,7 +48,7 @@ export function launch(task: Task, request: Launch): Promise<Machine> {
   async function attempt(): Promise<Machine> {
     try {
       return {
-        ...(await fleet.create({ name: wanted.name, spec: wanted.spec, mark: text, token })),
+        ...(await fleet.create({ name: wanted.name, spec: wanted.spec, mark: text, token, predecessor })),
         mark: text,
       };
     } catch (error) {
@@ -65,7 +67,7 @@ export function launch(task: Task, request: Launch): Promise<Machine> {
     const until = clock.now() + patienceMs;
     return waitFor(
       async () => {
-        const { machines, gaps } = await census.fresh(wanted.name);
+        const { machines, gaps } = await namesakes.fresh();
         const present = await fleet.confirm(machines);
         return present.length > 0 || clock.now() >= until ? { machines: present, gaps } : undefined;
       },

@@ -1,6 +1,9 @@
-import { DriverError, isDriverError, type Machine } from "@spindrift/core";
+import { DriverError, isDriverError, type Machine, waitFor } from "@spindrift/core";
+import pLimit from "p-limit";
 import { vanished } from "../fleet.ts";
-import { decodeMark, digest, encodeMark, type Mark, type Owner } from "../marks.ts";
+import { decodeMark, digest, encodeMark, type Lease, type Mark, type Owner } from "../marks.ts";
+import { hasDied } from "../owner.ts";
+import { markOf } from "../standing.ts";
 import { type Task, under } from "./task.ts";
 
 export const LEASE_MS = 300_000;
@@ -8,13 +11,13 @@ const RENEW_MS = LEASE_MS / 3;
 /** Long enough for a rival's simultaneous claim to land, where a write cannot be made conditional. */
 const SETTLE_MS = 1000;
 const RELEASE_TIMEOUT_MS = 3000;
+/** A deploy may rightly take this long, and its run renews the lease throughout. */
+const OTHER_RUN_TIMEOUT_MS = 2 * 3_600_000;
+/** Each round ends with the machine in another run's hands, or gone. */
+export const MAX_ROUNDS = 6;
 
 export function leased(task: Task, mark: Mark, owner: Owner): Mark {
-  return {
-    ...mark,
-    phase: "pending",
-    lease: { ...owner, until: Math.ceil((task.session.clock.now() + LEASE_MS) / 1000) },
-  };
+  return { ...mark, lease: { ...owner, until: Math.ceil((task.fleet.now() + LEASE_MS) / 1000) } };
 }
 
 export function isHeldBy(machine: Machine, owner: Owner): boolean {
@@ -22,7 +25,45 @@ export function isHeldBy(machine: Machine, owner: Owner): boolean {
   return typeof mark === "object" && mark.lease?.run === owner.run;
 }
 
-/** Takes over a machine whose lease has lapsed. Undefined if another run got there first. */
+export function changesHands(name: string): DriverError {
+  return new DriverError("conflict", `${name} keeps changing hands between runs`, {
+    hint: "Let the other runs end, then run this again.",
+  });
+}
+
+/** Whether a lease is over for certain. This host's clock alone never proves that, since it may be wrong. */
+export function isOver({ fleet }: Task, lease: Lease): boolean {
+  return hasDied(lease) || fleet.connection.clock.hasSurelyPassed(lease.until * 1000);
+}
+
+/** The machine once no run but `owner` is at work on it. Undefined if it is gone. */
+export async function whenFree(task: Task, machine: Machine, owner?: Owner): Promise<Machine | undefined> {
+  const { session, fleet, signal, progress } = task;
+  const { clock } = session;
+  let watched: { readonly mark: string | undefined; readonly since: number } | undefined;
+
+  async function look(): Promise<{ current: Machine | undefined } | undefined> {
+    const current = await fleet.reread(machine);
+    const lease = current && markOf(current)?.lease;
+    if (!lease || lease.run === owner?.run || isOver(task, lease)) return { current };
+    if (!watched) {
+      progress(
+        lease.until * 1000 > fleet.now()
+          ? "waiting for the run that is at work on it"
+          : "watching for another host's run, since only this host's clock says that its lease has lapsed",
+      );
+    }
+    if (!watched || watched.mark !== current.mark) watched = { mark: current.mark, since: clock.now() };
+    // A lease that has gone unrenewed for its whole length is over, whatever the clocks say.
+    return clock.now() - watched.since >= LEASE_MS ? { current } : undefined;
+  }
+
+  const what = `another run to finish with ${machine.name}`;
+  const pace = { timeoutMs: OTHER_RUN_TIMEOUT_MS, intervalMs: 250, maxIntervalMs: 5000 };
+  return (await waitFor(look, { what, clock, signal, ...pace })).current;
+}
+
+/** Takes the lease on a machine that is free. Undefined if another run got there first. */
 export async function claim(
   task: Task,
   machine: Machine,
@@ -48,26 +89,30 @@ export async function claim(
 export interface Holding {
   /** Aborts if another run takes the machine over. */
   readonly task: Task;
+  /** Changes what the mark says, and keeps the lease. */
+  amend(fields: Partial<Mark>): Promise<void>;
   /** Records the machine as done. */
   complete(): Promise<string>;
-  /** Leaves it pending, for any run to take up at once. Never rejects. */
+  /** Leaves it as it is, for any run to take up at once. Never rejects. */
   release(): Promise<void>;
   /** Stops renewing, for a machine that is gone or about to be. */
   drop(): Promise<void>;
   isLost(): boolean;
 }
 
-/** Keeps a pending machine's lease alive until it is completed, released or dropped. */
+/** Keeps a machine's lease alive until it is completed, released or dropped. */
 export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owner): Promise<Holding> {
   const { clock } = task.session;
   const { log } = task.fleet.connection;
   const lost = new AbortController();
   const stopped = new AbortController();
-  const bound = { ...mark, id: digest(machine.id) };
+  // A renewal must not carry an older mark past an amendment.
+  const inTurn = pLimit(1);
+  let bound = { ...mark, id: digest(machine.id) };
   let stored = machine;
 
   function takenOver(): never {
-    const hint = "This run's lease had lapsed, and the other run will finish the machine.";
+    const hint = "This run could not renew its lease in time, and the other run will finish the machine.";
     lost.abort(new DriverError("conflict", `Another run took over ${machine.name}`, { hint }));
     throw lost.signal.reason;
   }
@@ -76,7 +121,7 @@ export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owne
     const text = encodeMark(next);
     const written = decodeMark(stored.mark);
     // Nobody else may touch a live lease, so the mark needs reading only when ours is running out.
-    const safe = typeof written === "object" && (written.lease?.until ?? 0) * 1000 - clock.now() > RENEW_MS;
+    const safe = typeof written === "object" && (written.lease?.until ?? 0) * 1000 - fleet.now() > RENEW_MS;
     if (!safe) await refresh(fleet);
     try {
       stored = await fleet.mark(stored, text);
@@ -95,12 +140,14 @@ export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owne
     stored = current;
   }
 
+  const renew = (): Promise<string> => inTurn(() => write(task, leased(task, bound, owner)));
+
   async function renewUntilStopped(): Promise<void> {
     const signal = AbortSignal.any([stopped.signal, lost.signal, task.signal]);
     while (!signal.aborted) {
       try {
         await clock.sleep(RENEW_MS, signal);
-        await write(task, leased(task, bound, owner));
+        await renew();
       } catch (error) {
         if (!signal.aborted)
           log.warn(`The lease on ${machine.name} was not renewed: ${task.session.explain(error)}`);
@@ -110,8 +157,8 @@ export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owne
 
   // A long clone may have used up most of the lease that the create wrote.
   const first = decodeMark(machine.mark);
-  const leftMs = typeof first === "object" ? (first.lease?.until ?? 0) * 1000 - clock.now() : 0;
-  if (leftMs < LEASE_MS - RENEW_MS) await write(task, leased(task, bound, owner));
+  const leftMs = typeof first === "object" ? (first.lease?.until ?? 0) * 1000 - task.fleet.now() : 0;
+  if (leftMs < LEASE_MS - RENEW_MS) await renew();
   const renewing = renewUntilStopped();
 
   function drop(): Promise<void> {
@@ -123,9 +170,13 @@ export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owne
     task: under(task, AbortSignal.any([task.signal, lost.signal])),
     drop,
     isLost: () => lost.signal.aborted,
+    async amend(fields) {
+      bound = { ...bound, ...fields, id: bound.id };
+      await renew();
+    },
     async complete() {
       await drop();
-      return write(task, { ...bound, phase: "done", at: undefined, lease: undefined });
+      return write(task, { ...bound, phase: "done", at: undefined, restart: undefined, lease: undefined });
     },
     async release() {
       await drop();

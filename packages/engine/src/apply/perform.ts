@@ -1,18 +1,21 @@
-import { DriverError, type JsonObject, type Machine } from "@spindrift/core";
-import { type Connection, connect, quietly } from "../connections.ts";
+import { isDeepStrictEqual } from "node:util";
+import { DriverError, type JsonObject } from "@spindrift/core";
+import { type Connection, connect } from "../connections.ts";
 import type { Reachable } from "../deployer.ts";
 import { fleetOf } from "../fleet.ts";
+import { quietly } from "../gate.ts";
 import { groupBy } from "../group.ts";
 import type { Owner } from "../marks.ts";
 import type { PlanOptions, Step } from "../plan/plan.ts";
 import { profileLocations, providerNamed } from "../providers.ts";
 import type { Session } from "../session.ts";
-import { standingOf } from "../standing.ts";
 import { locationsOf, type Wanted } from "../wanted.ts";
-import { type Census, createCensus } from "./census.ts";
+import { type Census, createCensus, namesakesOf } from "./census.ts";
 import { type Creation, createMachine } from "./create.ts";
-import { destroyMachine, destroyTwin, discardLeftovers } from "./destroy.ts";
-import { type Report, type StepResult, succeeded } from "./outcome.ts";
+import { type Destruction, destroyMachine, destroyTwin, NO_KEY_BY_NAME } from "./destroy.ts";
+import { discardLeftovers } from "./discard.ts";
+import type { Report, StepResult } from "./outcome.ts";
+import { replaceMachine } from "./replace.ts";
 import { conclude, failure, runTask, STOPPED, type Task } from "./task.ts";
 import { updateMachine } from "./update.ts";
 
@@ -40,6 +43,7 @@ export type Perform = (step: Step, attempt: Attempt) => Promise<StepResult>;
 interface Lane {
   readonly connection: Connection;
   readonly census: Census;
+  readonly locations: readonly string[];
 }
 
 export function makesMachine({ action }: Step): boolean {
@@ -61,13 +65,12 @@ export function createPerformer(
   async function openLane(id: string): Promise<Lane> {
     const connection = await connect(shared, providerNamed(shared, id));
     const locations = [
-      ...profileLocations(shared, connection.provider),
-      ...locationsOf(wantedAt.get(id) ?? []),
+      ...new Set([...profileLocations(shared, connection.provider), ...locationsOf(wantedAt.get(id) ?? [])]),
     ];
     const fleet = fleetOf(shared, connection, quietly(connection.log, lifetime));
-    const census = createCensus(shared, fleet, [...new Set(locations)]);
+    const census = createCensus(shared, fleet, locations);
     for (const { name } of comingAt.get(id) ?? []) census.expect(name);
-    return { connection, census };
+    return { connection, census, locations };
   }
 
   return async (step, attempt) => {
@@ -93,13 +96,21 @@ async function carryOut(
   task: Task,
   step: Step,
   wanted: Wanted | undefined,
-  { connection, census }: Lane,
+  { connection, census, locations }: Lane,
   { options, owner, onFailure = "keep", destroyArgs, master }: Attempt,
 ): Promise<Report> {
   const machine = step.machine && { ...step.machine, details: {} };
-  const destruction = { settings: wanted?.values, args: destroyArgs };
-  if (step.action === "discard") return discardLeftovers(task, step.leftovers ?? []);
-  if (machine && step.twin) return destroyTwin(task, machine);
+  // Arguments that the plan did not know of are the user's later word on what stays.
+  const args = destroyArgs ?? options.destroyArgs;
+  const asPlanned = isDeepStrictEqual({ ...args }, { ...options.destroyArgs });
+  const named = {
+    parts: step.parts,
+    keep: asPlanned ? step.parts?.filter(({ fate }) => fate === "stays") : [],
+  };
+  const settings = step.sharesName ? NO_KEY_BY_NAME : wanted?.values;
+  const destruction: Destruction = { ...named, settings, protect: wanted?.protect, owner, args };
+  if (step.action === "discard") return discardLeftovers(task, step.leftovers ?? [], locations);
+  if (machine && step.twin) return destroyTwin(task, machine, undefined, named);
   if (machine && step.action === "destroy") {
     const destroyed = await destroyMachine(task, machine, destruction);
     if (!destroyed) return { status: "unchanged", message: "already gone" };
@@ -108,27 +119,22 @@ async function carryOut(
   }
   if (!wanted) throw new DriverError("fatal", `The plan's step for ${step.name} matches nothing in the map`);
   if (machine && step.action === "update")
-    return updateMachine(task, wanted, { machine, changes: step.changes ?? [] }, options);
+    return updateMachine(task, { wanted, owner, options, planned: step.changes ?? [] }, machine);
 
-  const allowPartial = options.allowPartial === true || connection.limits.allowPartial;
-  const creation: Creation = { wanted, owner, census, stack: options.stack, allowPartial, onFailure, master };
+  const old = step.action === "replace" ? machine : undefined;
+  const creation: Creation = {
+    wanted,
+    owner,
+    namesakes: namesakesOf(census, task.fleet, wanted, old),
+    stack: options.stack,
+    allowPartial: options.allowPartial === true || connection.limits.allowPartial,
+    onFailure,
+    master,
+  };
   try {
-    if (!machine || step.action !== "replace") return await createMachine(task, creation, machine);
-    const destroyed = await destroyMachine(task, machine, destruction);
-    const stack = creation.stack ?? stackOf(machine);
-    const report = await createMachine(task, { ...creation, stack }).catch((error: unknown): Report => {
-      if (task.signal.aborted) throw error;
-      return failure(task.session, error);
-    });
-    const message = succeeded(report)
-      ? report.message
-      : `the old machine (id ${machine.id}) was destroyed, but: ${report.message}`;
-    return { ...report, message, kept: destroyed?.kept };
+    if (old) return await replaceMachine(task, creation, old, { overlap: step.overlap, destruction });
+    return await createMachine(task, creation, machine);
   } finally {
     census.settle(step.name);
   }
-}
-
-export function stackOf(machine: Omit<Machine, "details">): string | undefined {
-  return standingOf({ ...machine, details: {} }, 0).mark?.stack;
 }

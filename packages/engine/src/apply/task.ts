@@ -2,6 +2,7 @@ import { isDriverError, type Operation } from "@spindrift/core";
 import type { Connection } from "../connections.ts";
 import type { Stage } from "../events.ts";
 import { type Fleet, fleetOf } from "../fleet.ts";
+import { LEAVE_TEST_MODE } from "../guards.ts";
 import type { StepRef } from "../plan/plan.ts";
 import type { Session } from "../session.ts";
 import type { Report, StepResult } from "./outcome.ts";
@@ -14,6 +15,10 @@ export interface Task extends Operation {
 }
 
 export const STOPPED: Report = { status: "skipped", message: "the run was stopped" };
+const IN_TEST_MODE: Report = {
+  status: "blocked",
+  message: `nothing is changed in test mode. ${LEAVE_TEST_MODE}`,
+};
 
 export function refOf({ key, name, provider, driver, profile, action }: StepRef): StepRef {
   return { key, name, provider, driver, profile, action };
@@ -48,6 +53,8 @@ export async function runTask(
   work: (task: Task) => Promise<Report>,
 ): Promise<StepResult> {
   if (signal.aborted) return conclude(session, ref, STOPPED);
+  // The gate would refuse the first write, but by then Salt would have been told that the work had begun.
+  if (session.guards.test) return conclude(session, ref, IN_TEST_MODE);
   const step = refOf(ref);
   let doing = "starting";
   const progress = (message: string): void => {

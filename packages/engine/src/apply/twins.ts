@@ -2,7 +2,7 @@ import { type Machine, waitFor } from "@spindrift/core";
 import { isSameMachine } from "../fleet.ts";
 import type { Owner } from "../marks.ts";
 import { byAge, type Seen, see } from "../standing.ts";
-import type { Census } from "./census.ts";
+import type { Namesakes } from "./census.ts";
 import { isHeldBy } from "./lease.ts";
 import type { Task } from "./task.ts";
 
@@ -19,7 +19,7 @@ const VISIBILITY_MS = 60_000;
  */
 export async function findWinningTwin(
   task: Task,
-  { census, owner }: { readonly census: Census; readonly owner: Owner },
+  { namesakes, owner }: { readonly namesakes: Namesakes; readonly owner: Owner },
   own: Machine,
 ): Promise<Seen | undefined> {
   const { session, signal, fleet } = task;
@@ -27,13 +27,13 @@ export async function findWinningTwin(
   const began = clock.now();
 
   async function look(): Promise<{ winner: Seen | undefined } | undefined> {
-    const { machines } = await census.fresh(own.name);
-    const ours = see(own, clock.now());
+    const { machines } = await namesakes.fresh();
+    const ours = see(own, fleet.now());
     const rivals: Seen[] = [];
     for (const other of await fleet.confirm(machines.filter((machine) => !isSameMachine(own, machine)))) {
       // An attempt whose reply was lost made this one, and no other run will touch it while we live.
       if (isHeldBy(other, owner)) await fleet.destroy(other, {});
-      else rivals.push(see(other, clock.now()));
+      else rivals.push(see(other, fleet.now()));
     }
     const winner = rivals.find((rival) => rival.standing.kind !== "leased" || byAge(rival, ours) < 0);
     if (winner) return { winner };

@@ -1,85 +1,139 @@
-import { DriverError, type Machine } from "@spindrift/core";
+import { type Change, DriverError, type Machine } from "@spindrift/core";
 import { vanished } from "../fleet.ts";
-import { digest, encodeMark, type Mark, markName } from "../marks.ts";
+import { digest, encodeMark, type Mark, markName, type Owner } from "../marks.ts";
+import { nameKey } from "../namesakes.ts";
 import { wantedPower } from "../plan/changes.ts";
 import type { PlannedChange, PlanOptions } from "../plan/plan.ts";
 import { listed } from "../query.ts";
-import { see } from "../standing.ts";
+import { type Seen, see } from "../standing.ts";
 import type { Wanted } from "../wanted.ts";
+import { changesHands, claim, type Holding, hold, MAX_ROUNDS, whenFree } from "./lease.ts";
 import type { Report } from "./outcome.ts";
 import type { Task } from "./task.ts";
 
-/** Makes the planned changes that wait for nothing, as far as they are still needed. */
-export async function updateMachine(
-  task: Task,
-  wanted: Wanted,
-  planned: { readonly machine: Machine; readonly changes: readonly PlannedChange[] },
-  options: PlanOptions,
-): Promise<Report> {
-  const { session, fleet, progress } = task;
-  let machine = (await fleet.reread(planned.machine)) ?? vanished(planned.machine);
-  const seen = see(machine, session.clock.now());
-  const { kind, mark: stored, protect } = seen.standing;
-  if (machine.name !== wanted.name || (kind !== "done" && !(kind === "unmarked" && options.adopt))) {
-    throw new DriverError("conflict", `${wanted.name} was renamed or marked anew after the plan`, {
-      hint: "Plan again.",
-    });
-  }
+export interface Update {
+  readonly wanted: Wanted;
+  readonly owner: Owner;
+  readonly options: PlanOptions;
+  readonly planned: readonly PlannedChange[];
+}
 
+/** What a finished machine's mark is to say, once no run is at work on it. */
+export function finishedMark(
+  { machine, standing: { mark: stored, protect } }: Seen,
+  wanted: Pick<Mark, "stack" | "protect">,
+): Mark {
+  return {
+    name: markName(machine.name),
+    phase: "done",
+    stack: wanted.stack ?? stored?.stack,
+    protect: wanted.protect ?? (protect || stored?.protect),
+    adopted: stored ? stored.adopted : true,
+    id: digest(machine.id),
+  };
+}
+
+/** Makes the planned changes that wait for nothing, as far as they are still needed, as the machine's only writer. */
+export async function updateMachine(task: Task, update: Update, planned: Machine): Promise<Report> {
+  const { session, fleet } = task;
+  const { wanted, owner, options } = update;
+  const done = async (): Promise<Report> => {
+    const current = (await fleet.reread(planned)) ?? vanished(planned);
+    return { status: "done", changes: update.planned, machine: listed(session, fleet, current) };
+  };
+
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const machine = (await whenFree(task, planned, owner)) ?? vanished(planned);
+    const seen = see(machine, fleet.now());
+    const { kind, mark: stored } = seen.standing;
+    const renamed = nameKey(fleet.supports, machine.name) !== nameKey(fleet.supports, wanted.name);
+    if (renamed || (kind !== "done" && !(kind === "unmarked" && options.adopt))) {
+      throw new DriverError("conflict", `${wanted.name} was renamed or marked anew after the plan`, {
+        hint: "Plan again.",
+      });
+    }
+    const mark = finishedMark(seen, { stack: options.stack, protect: wanted.protect });
+    const { changes, restart, target } = await workOn(task, update, seen);
+    if (changes.length === 0 && (target ?? machine.state) === machine.state) {
+      // One write needs no lease.
+      if (machine.mark === encodeMark(mark))
+        return { status: "unchanged", message: "already changed", machine: listed(session, fleet, machine) };
+      await fleet.mark(machine, encodeMark(mark));
+      return done();
+    }
+
+    // If this run dies with the machine stopped, the mark tells the next one to start it.
+    const unsettled = { ...mark, restart: restart || stored?.restart };
+    const held = await claim(task, machine, unsettled, owner);
+    if (!held) continue;
+    const holding = await hold(task, held, unsettled, owner);
+    try {
+      await change(holding, update, see(held, fleet.now()));
+      await holding.complete();
+    } catch (error) {
+      await holding.release();
+      throw error;
+    }
+    return done();
+  }
+  throw changesHands(wanted.name);
+}
+
+interface Work {
+  readonly changes: readonly Change[];
+  /** The machine must be stopped for them. */
+  readonly restart: boolean;
+  /** The state to leave it in. */
+  readonly target: "running" | "stopped" | undefined;
+}
+
+async function workOn({ fleet }: Task, { wanted, options, planned }: Update, seen: Seen): Promise<Work> {
+  const { machine, standing } = seen;
   // The plan's values are masked and may be stale, so it only says which fields were agreed to.
-  const agreed = new Map(
-    planned.changes.filter(({ waitsFor }) => !waitsFor).map((change) => [change.field, change]),
-  );
+  const agreed = new Map(planned.filter(({ waitsFor }) => !waitsFor).map((change) => [change.field, change]));
   const changes = (await fleet.diff(machine, wanted.spec)).filter(
     ({ field, needs }) => agreed.has(field) && (needs === undefined || needs === agreed.get(field)?.needs),
   );
   const power = wantedPower(wanted, seen);
   const restart = machine.state !== "stopped" && changes.some(({ needs }) => needs === "restart");
-  if (restart && !options.restart && power !== "stopped" && !stored?.restart) {
+  if (restart && !options.restart && power !== "stopped" && !standing.mark?.restart) {
     throw new DriverError("conflict", `${wanted.name} was started after the plan`, {
       hint: "Plan again, or pass --restart.",
     });
   }
+  return { changes, restart, target: power ?? (restart ? "running" : undefined) };
+}
 
-  const mark: Mark = {
-    name: markName(wanted.name),
-    phase: "done",
-    stack: options.stack ?? stored?.stack,
-    protect: wanted.protect ?? (protect || stored?.protect),
-    adopted: stored ? stored.adopted : true,
-    id: digest(machine.id),
-  };
-  const record = async (next: Mark): Promise<void> => {
-    if (machine.mark !== encodeMark(next)) machine = await fleet.mark(machine, encodeMark(next));
-  };
+async function change(holding: Holding, update: Update, seen: Seen): Promise<void> {
+  const { session, fleet, progress, signal } = holding.task;
+  // Asked again, since only what is read under the lease stays true.
+  const { changes, restart, target } = await workOn(holding.task, update, seen);
+  let { machine } = seen;
   const bringTo = async (state: "running" | "stopped"): Promise<void> => {
     progress(state === "running" ? "starting" : "stopping");
-    machine = { ...(await fleet.power(machine, state === "running" ? "start" : "stop")), mark: machine.mark };
+    machine = await fleet.power(machine, state === "running" ? "start" : "stop");
   };
-
-  // If this run dies with the machine stopped, the mark tells the next one to start it.
-  await record({ ...mark, restart: restart || stored?.restart });
-  const target = power ?? (restart ? "running" : undefined);
   const settle = async (): Promise<void> => {
     if (target && machine.state !== target) await bringTo(target);
-    await record(mark);
   };
+
+  if (restart && !seen.standing.mark?.restart) await holding.amend({ restart });
   try {
     if (restart) await bringTo("stopped");
     if (changes.length > 0) {
       progress(`changing ${changes.map(({ field }) => field).join(", ")}`);
-      await fleet.update(machine, wanted.spec, changes);
+      await fleet.update(machine, update.wanted.spec, changes);
     }
   } catch (error) {
-    if (!restart || task.signal.aborted) throw error;
+    if (!restart || signal.aborted) throw error;
     // A refused change must not become an outage. A stop that failed may yet take effect, so its mark stays.
     const stopFailed = machine.state !== "stopped" && target === "running";
-    const [restored] = await Promise.allSettled([stopFailed ? bringTo("running") : settle()]);
+    const [restored] = await Promise.allSettled([
+      stopFailed ? bringTo("running") : settle().then(() => holding.amend({ restart: false })),
+    ]);
     if (restored.status === "fulfilled") throw error;
     const message = `${session.explain(error)}\nStarting it again failed too: ${session.explain(restored.reason)}`;
-    return { status: "failed", message };
+    throw new DriverError("fatal", message, { cause: error });
   }
   await settle();
-  const current = (await fleet.reread(machine)) ?? machine;
-  return { status: "done", changes: planned.changes, machine: listed(session, fleet, current) };
 }

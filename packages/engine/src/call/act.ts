@@ -1,15 +1,25 @@
-import { type Json, type JsonObject, type Machine, type MachineAction, suggest } from "@spindrift/core";
+import {
+  type ActionRequest,
+  type Json,
+  type JsonObject,
+  type Machine,
+  type MachineAction,
+  type Operation,
+  suggest,
+} from "@spindrift/core";
 import pLimit from "p-limit";
 import * as z from "zod";
+import { whenFree } from "../apply/lease.ts";
 import { runTask, type Task } from "../apply/task.ts";
 import { type Fleet, vanished } from "../fleet.ts";
+import { refuseInTestMode } from "../gate.ts";
 import { encodeMark, markName } from "../marks.ts";
 import { listed } from "../query.ts";
 import { type Match, type SelectOptions, select, whyNotOne } from "../select.ts";
 import { deployContext, signalFor } from "../session.ts";
-import { standingOf } from "../standing.ts";
+import { markOf } from "../standing.ts";
 import { type Caller, providerJob } from "./caller.ts";
-import { argumentsFor, callDriver, refuseInTestMode, requestOf } from "./job.ts";
+import { argumentsFor, callDriver, requestOf } from "./job.ts";
 
 export interface ActionResult {
   readonly selector: string;
@@ -34,7 +44,7 @@ export async function act(
 ): Promise<ActionResult[]> {
   const { session } = caller;
   const signal = signalFor(session, options.signal);
-  const { selected, surveys } = await select(session, selectors, options.providers, signal);
+  const { selected, surveys } = await select(session, selectors, options, signal);
   for (const { provider, reason } of new Set(selected.flatMap(({ gaps }) => gaps))) {
     session.logger(provider).warn(reason);
   }
@@ -84,17 +94,21 @@ async function actOn(
     const args = argumentsFor(session, name, action, { named });
     if (!action.readOnly) refuseInTestMode(session, name);
     // Ids are reused, and this machine may have waited long for its turn.
-    const current = action.readOnly ? machine : ((await task.fleet.reread(machine)) ?? vanished(machine));
+    const current = action.readOnly ? machine : ((await whenFree(task, machine)) ?? vanished(machine));
     if (power && power !== "reboot") task.stage(power === "start" ? "starting" : "stopping", machine.id);
     if ("run" in action) {
-      const job = await providerJob(caller, connection.provider, signal);
-      result = await callDriver(task, connection, { doing: name, readOnly: action.readOnly }, (operation) =>
-        action.run(connection.client, {
-          ...requestOf(job, operation, action.readOnly),
-          args,
-          machine: current,
-        }),
-      );
+      const job = { ...(await providerJob(caller, connection.provider, signal)), progress: task.progress };
+      const request = (operation: Operation, reading: boolean): ActionRequest<unknown> => ({
+        ...requestOf(job, operation, reading),
+        args,
+        machine: current,
+      });
+      result = await callDriver(job, connection, {
+        doing: name,
+        readOnly: action.readOnly,
+        destroys: async (operation) => action.destroys?.(connection.client, request(operation, true)),
+        run: (operation) => action.run(connection.client, request(operation, action.readOnly)),
+      });
       if (!action.readOnly) await followRename(task, current);
     } else if (power) {
       result = listed(session, fleet, await task.fleet.power(current, power)).summary;
@@ -138,7 +152,7 @@ function actionsOf({ supports }: Fleet): Map<string, Offered> {
 async function followRename({ session, fleet }: Task, before: Machine): Promise<void> {
   const after = await fleet.reread(before);
   if (!after || after.name === before.name) return;
-  const { mark } = standingOf({ ...after, name: before.name }, session.clock.now());
+  const mark = markOf({ ...after, name: before.name });
   if (mark) await fleet.mark(after, encodeMark({ ...mark, name: markName(after.name) }));
   await session.deployer?.rename(deployContext(session, after.name), { machine: before, name: after.name });
 }

@@ -12,9 +12,10 @@ import {
   suggest,
   usageError,
 } from "@spindrift/core";
-import { quietly } from "../connections.ts";
 import { createLinks, type DeviceLink, type DeviceLinks } from "../devices/links.ts";
 import type { EngineEvent } from "../events.ts";
+import { quietly } from "../gate.ts";
+import { type Guards, withGuards } from "../guards.ts";
 import { describeFailure, failureBehind } from "../modules/failures.ts";
 import { createGenerations, type Generation, type Generations } from "../modules/generations.ts";
 import { tidy } from "../problems.ts";
@@ -54,6 +55,8 @@ export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
   /** Gets this call's warnings and log lines in place of the engine's listener, as if it were the first call. */
   readonly onEvent?: ((event: EngineEvent) => void) | undefined;
+  /** Those of the command that this call is made for. They add to the engine's own. */
+  readonly guards?: Guards | undefined;
 }
 
 export async function withRun<T>(
@@ -63,7 +66,7 @@ export async function withRun<T>(
 ): Promise<T> {
   const { links, generations } = caller;
   const session = {
-    ...caller.session,
+    ...withGuards(caller.session, options.guards),
     ...(options.onEvent && voice(caller.session.masker, options.onEvent)),
   };
   // Not `AbortSignal.any`, which leaves something on the engine's signal for every call ever made.

@@ -1,10 +1,11 @@
 import type { Provider, SaltFiles, Subject } from "@spindrift/config";
 import type { JsonObject } from "@spindrift/core";
-import { bounded, type Connection, connect, quietly } from "../connections.ts";
+import { type Connected, connect } from "../connections.ts";
+import { gate, quietly } from "../gate.ts";
 import type { Session } from "../session.ts";
 
 /** What a function needs of an open connection, whether to a provider or to anything else. */
-export interface Link extends Pick<Connection, "driver" | "client" | "limits" | "log"> {
+export interface Link extends Connected {
   /** Set within the driver's `job`, where `client` is that job's own. */
   readonly held?: { readonly test: boolean };
 }
@@ -33,9 +34,12 @@ export function providerEndpoint(session: Session, files: SaltFiles, provider: P
     if (!(await session.loader.load(driver)).grains) return known;
     const link = await connect(session, provider);
     const operation = quietly(link.log, session.lifetime.signal);
-    const live = await bounded("Reading grains", link.limits.timeoutMs, operation, async (request) =>
-      link.driver.grains?.(link.client, request),
-    );
+    const live = await gate(session, operation, {
+      doing: "Reading grains",
+      effect: "reads",
+      timeoutMs: link.limits.timeoutMs,
+      run: async (request) => link.driver.grains?.(link.client, request),
+    });
     return { ...live, ...known };
   }
 

@@ -1,17 +1,16 @@
 import { type Audience, type SaltFiles, traverse } from "@spindrift/config";
 import {
   type CallRequest,
-  DriverError,
   type DriverFunction,
-  flag,
   isJsonObject,
   type Json,
   type JsonObject,
+  type Loss,
   type Operation,
   suggest,
   type Target,
 } from "@spindrift/core";
-import { bounded } from "../connections.ts";
+import { gate, readTimeout, refuseInTestMode } from "../gate.ts";
 import { describeFailure, failureBehind } from "../modules/failures.ts";
 import type { Changed } from "../modules/generations.ts";
 import type { Session } from "../session.ts";
@@ -20,10 +19,6 @@ import { type Arguments, bind, type Signature } from "./arguments.ts";
 import type { Endpoint, Link } from "./endpoint.ts";
 import type { Table } from "./table.ts";
 
-/** A read may take many requests. */
-const REQUESTS_PER_READ = 30;
-/** A backstop only: drivers bound their own waits. */
-const WRITE_TIMEOUT_MS = 6 * 3_600_000;
 /** Functions that call one another. */
 const MAX_DEPTH = 50;
 
@@ -76,31 +71,24 @@ export function optsOf({ config }: Session): JsonObject {
   return { ...config.master.values, ...config.main.values };
 }
 
-/** Calls into a driver with a deadline that holds even if the driver has none. */
-export function callDriver<T>(
-  operation: Operation,
-  link: Link,
-  { doing, readOnly }: { readonly doing: string; readonly readOnly: boolean },
-  call: (operation: Operation) => Promise<T>,
-): Promise<T> {
-  const timeoutMs = readOnly ? link.limits.timeoutMs * REQUESTS_PER_READ : WRITE_TIMEOUT_MS;
-  return bounded(doing, timeoutMs, operation, call);
+/** What a function, an action or a step of a state says that it does. */
+export interface Declared<T> {
+  readonly doing: string;
+  readonly readOnly: boolean;
+  destroys?(operation: Operation): Promise<readonly Loss[] | undefined>;
+  run(operation: Operation): Promise<T>;
 }
 
-/** Anything but a plain no counts, since the safe reading of a doubtful value is to write nothing. */
-export function meansTest(value: Json | undefined): boolean {
-  return value !== undefined && value !== null && flag.safeParse(value).data !== false;
-}
-
-export function refuseInTestMode(session: Session, name: string): void {
-  if (!meansTest(optsOf(session).test)) return;
-  throw new DriverError("fatal", `${name} may change things, so it does not run in test mode`, {
-    hint: "Remove `test` from the main or master file.",
-  });
+/** Takes a job's call to the gate. */
+export function callDriver<T>(job: Job, link: Link, { readOnly, ...call }: Declared<T>): Promise<T> {
+  if (readOnly) return gate(job.session, job, { ...call, effect: "reads", timeoutMs: readTimeout(link) });
+  // A job in test mode has its commits blocked by the driver, and may stage a change to see its diff.
+  const effect = link.held?.test ? "rehearses" : "writes";
+  return gate(job.session, job, { ...call, effect, target: link, test: job.test });
 }
 
 export function inTestMode(job: Job): boolean {
-  return job.test ?? meansTest(optsOf(job.session).test);
+  return job.test ?? job.session.guards.test;
 }
 
 /** Salt's convention for a function that reports its own failure. */
@@ -168,16 +156,21 @@ export function driverEntry(name: string, definition: DriverFunction<unknown>): 
     rest,
     readOnly,
     async run(plain, parsed) {
-      // A job in test mode has its commits blocked by the driver, and may stage a change to see its diff.
+      // Only a state or another function has any use for a rehearsal.
       if (!readOnly && !plain.depth) refuseInTestMode(plain.session, name);
       return holding(
         plain,
         async (job, link) => {
-          if (!readOnly && inTestMode(job) && !link.held?.test)
-            throw new DriverError("fatal", `${name} may change things, so it does not run in test mode`);
-          const result = await callDriver(job, link, { doing: name, readOnly }, (operation) =>
-            definition.run(link.client, { ...requestOf(job, operation, readOnly), args: parsed }),
-          );
+          const request = (operation: Operation, reading: boolean): CallRequest<unknown> => ({
+            ...requestOf(job, operation, reading),
+            args: parsed,
+          });
+          const result = await callDriver(job, link, {
+            doing: name,
+            readOnly,
+            destroys: async (operation) => definition.destroys?.(link.client, request(operation, true)),
+            run: (operation) => definition.run(link.client, request(operation, readOnly)),
+          });
           // A function that called this one gets the result, and decides for itself.
           if (plain.exit && !plain.depth && definition.hasFailed?.(result)) plain.exit.failed = true;
           return result;

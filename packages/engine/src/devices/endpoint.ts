@@ -57,11 +57,15 @@ async function askGrains(plain: Job, written: JsonObject): Promise<JsonObject> {
   const { driver, modules } = plain.table;
   if (!driver.grains && !modules?.grains) return {};
   return holding({ ...plain, test: true }, (job, link) =>
-    callDriver(job, link, { doing: "Reading grains", readOnly: true }, async (operation) => {
-      const own = await driver.grains?.(link.client, operation);
-      const endpoint = { ...job.endpoint, grains: async () => ({ ...own, ...written }) };
-      const request = moduleRequest({ ...job, ...operation, endpoint }, {});
-      return { ...own, ...(await modules?.grains?.(link.client, request)) };
+    callDriver(job, link, {
+      doing: "Reading grains",
+      readOnly: true,
+      async run(operation) {
+        const own = await driver.grains?.(link.client, operation);
+        const endpoint = { ...job.endpoint, grains: async () => ({ ...own, ...written }) };
+        const request = moduleRequest({ ...job, ...operation, endpoint }, {});
+        return { ...own, ...(await modules?.grains?.(link.client, request)) };
+      },
     }),
   );
 }

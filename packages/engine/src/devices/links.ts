@@ -2,12 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { Device } from "@spindrift/config";
 import type { Diagnostic } from "@spindrift/core";
 import type { Link } from "../call/endpoint.ts";
-import { bounded, driverContext, quietly } from "../connections.ts";
+import { closeClient, openClient } from "../connections.ts";
 import { stopOnErrors } from "../problems.ts";
 import type { Session } from "../session.ts";
 import { checkDevice } from "./settings.ts";
-
-const CLOSE_TIMEOUT_MS = 10_000;
 
 export interface DeviceLink extends Link {
   readonly warnings: readonly Diagnostic[];
@@ -53,7 +51,7 @@ export function createLinks(session: Session): DeviceLinks {
     doomed.forEach(forget);
     // Whoever asked for a connection that failed to open has had its error.
     const opened = await Promise.allSettled(doomed.map(({ link }) => link));
-    await Promise.all(opened.map((one) => one.status === "fulfilled" && disconnect(session, one.value)));
+    await Promise.all(opened.map((one) => one.status === "fulfilled" && closeClient(session, one.value)));
   }
   const sweep = (among: readonly Slot[]): Promise<void> =>
     closeAll(among.filter((slot) => slot.users.size === 0 && !isCurrent(slot)));
@@ -95,21 +93,5 @@ async function connect(session: Session, device: Device): Promise<DeviceLink> {
   const driver = await session.loader.load(device.driver);
   const { settings, limits, diagnostics } = checkDevice(session, driver, device);
   stopOnErrors(session.masker, diagnostics);
-  const log = session.logger(device.id);
-  const { concurrency, timeoutMs } = limits;
-  const context = { ...driverContext(session, driver, log), target: device.id, concurrency, timeoutMs };
-  const client = await bounded("Connecting", timeoutMs, quietly(log, context.signal), async () =>
-    driver.connect(settings, context),
-  );
-  return { driver, client, limits, log, warnings: diagnostics };
-}
-
-async function disconnect(session: Session, { driver, client, log }: Link): Promise<void> {
-  try {
-    await bounded("Closing", CLOSE_TIMEOUT_MS, quietly(log, new AbortController().signal), async () =>
-      driver.close?.(client),
-    );
-  } catch (error) {
-    log.warn(`The connection did not close cleanly: ${session.explain(error)}`);
-  }
+  return { ...(await openClient(session, device.id, { driver, settings, limits })), warnings: diagnostics };
 }

@@ -2,7 +2,8 @@ import { formatDiagnostic, suggest, usageError } from "@spindrift/core";
 import { type Caller, saltFiles, withRun } from "../call/caller.ts";
 import { describeTable, type FunctionInfo } from "../call/describe.ts";
 import { inventoryOf } from "../call/targets.ts";
-import { bounded, driverContext } from "../connections.ts";
+import { driverContext } from "../connections.ts";
+import { gate } from "../gate.ts";
 import { describeFailure } from "../modules/failures.ts";
 import { takeCensus } from "../modules/generations.ts";
 import { findProvider } from "../providers.ts";
@@ -76,8 +77,15 @@ export async function setUpDriver(
   const context = driverContext(session, driver, session.logger(driver.name));
   const signal = signalFor(session, options.signal);
   const progress = (message: string): void => options.onProgress?.(session.masker.text(message));
-  const done = await bounded("The setup", SETUP_TIMEOUT_MS, { signal, progress }, async (operation) =>
-    driver.setup?.({ ...operation, context }),
+  const done = await gate(
+    session,
+    { signal, progress },
+    {
+      doing: "The setup",
+      effect: "reads",
+      timeoutMs: SETUP_TIMEOUT_MS,
+      run: async (operation) => driver.setup?.({ ...operation, context }),
+    },
   );
   return session.masker.text(done ?? `The ${driver.name} driver needs no setup.`);
 }

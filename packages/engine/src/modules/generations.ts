@@ -15,9 +15,12 @@ import {
 } from "@spindrift/core";
 import { buildTable, type Table, withUserModules } from "../call/table.ts";
 import type { DeviceLinks } from "../devices/links.ts";
+import { gate, quietly } from "../gate.ts";
 import type { Session } from "../session.ts";
 import { describeFailure } from "./failures.ts";
 import { createImporter } from "./javascript.ts";
+
+const RELEASE_TIMEOUT_MS = 60_000;
 
 /** The user's modules at one moment. A call keeps the generation that it began with. */
 export interface Generation {
@@ -100,9 +103,15 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
   async function release(generation: Generation): Promise<void> {
     if (generation === current || users.has(generation)) return;
     for (const [, { driver, modules }] of await generation.tables()) {
-      await modules?.release().catch((error: unknown) => {
+      const log = session.logger(driver.name);
+      await gate(session, quietly(log, new AbortController().signal), {
+        doing: "Releasing modules",
+        effect: "reads",
+        timeoutMs: RELEASE_TIMEOUT_MS,
+        run: async () => modules?.release(),
+      }).catch((error: unknown) => {
         if (!session.lifetime.signal.aborted)
-          session.logger(driver.name).warn(`Old modules were not released: ${session.explain(error)}`);
+          log.warn(`Old modules were not released: ${session.explain(error)}`);
       });
     }
   }

@@ -3,7 +3,6 @@ import type { Driver, Json, LoadedModules, ModuleEntry, ModuleRequest } from "@s
 import * as z from "zod";
 import type { Arguments } from "../call/arguments.ts";
 import {
-  callDriver,
   callWithin,
   type Entry,
   functionFailed,
@@ -11,11 +10,12 @@ import {
   inTestMode,
   type Job,
   type JobNature,
-  meansTest,
   targetOf,
 } from "../call/job.ts";
 import type { ScriptedState } from "../call/table.ts";
-import { bounded, driverContext, quietly } from "../connections.ts";
+import { driverContext } from "../connections.ts";
+import { gate, quietly } from "../gate.ts";
+import { isOn } from "../guards.ts";
 import type { Session } from "../session.ts";
 import { ignoredHookWarnings } from "./hooks.ts";
 
@@ -30,9 +30,12 @@ export function loadPython(
   const log = session.logger(driver.name);
   const context = driverContext(session, driver, log);
   const sources = modules.map(({ kind, path, text }) => ({ kind, path, text }));
-  return bounded("Loading modules", LOAD_TIMEOUT_MS, quietly(log, context.signal), async (operation) =>
-    driver.loadModules?.({ ...operation, context, sources }),
-  );
+  return gate(session, quietly(log, context.signal), {
+    doing: "Loading modules",
+    effect: "reads",
+    timeoutMs: LOAD_TIMEOUT_MS,
+    run: async (operation) => driver.loadModules?.({ ...operation, context, sources }),
+  });
 }
 
 export function moduleRequest(job: Job, { positional = [], named = {} }: Arguments): ModuleRequest {
@@ -62,9 +65,13 @@ function runEntry<Result>(
   return holding(
     plain,
     (job, link) =>
-      callDriver(job, link, { doing, readOnly: false }, (operation) =>
-        entry.run(link.client, moduleRequest({ ...job, ...operation }, given)),
-      ),
+      gate(job.session, job, {
+        doing,
+        effect: inTestMode(job) ? "rehearses" : "writes",
+        target: link,
+        test: job.test,
+        run: (operation) => entry.run(link.client, moduleRequest({ ...job, ...operation }, given)),
+      }),
     about,
   );
 }
@@ -77,7 +84,7 @@ export function pythonFunction(name: string, entry: ModuleEntry<unknown, Json>):
     readOnly: false,
     scripted: true,
     run(job, given) {
-      const test = inTestMode(job) || job.readOnly === true || meansTest(given.named?.test);
+      const test = inTestMode(job) || job.readOnly === true || isOn(given.named?.test);
       return runEntry({ ...job, test }, name, entry, given, {
         hasFailed: (result) => functionFailed(job, result),
       });

@@ -1,8 +1,8 @@
 import type { Change } from "@spindrift/core";
+import { isCovered } from "../guards.ts";
 import type { Seen } from "../standing.ts";
 import type { Wanted } from "../wanted.ts";
 import type { PlannedChange, PlanOptions } from "./plan.ts";
-import { providerProtects } from "./removals.ts";
 import type { ProviderView } from "./world.ts";
 
 /** Whether the machine may be changed only after `adopt`. */
@@ -27,9 +27,12 @@ export function plannedChanges(
   const { machine, standing } = seen;
   const power = wantedPower(wanted, seen);
   const changes = [...differences];
-  if (power && machine.state !== power) changes.push({ field: "power", from: machine.state, to: power });
+  // Under another run's hands it is stopped only for the moment, and that run will start it.
+  const state = standing.held && standing.mark?.restart ? "running" : machine.state;
+  if (power && state !== power) changes.push({ field: "power", from: state, to: power });
   else if (standing.mark?.restart) changes.push({ field: "mark", from: "restarting", to: "done" });
-  const protect = standing.protect || (wanted.protect === false && providerProtects(view, standing));
+  else if (standing.mark?.lease) changes.push({ field: "mark", from: "changing", to: "done" });
+  const protect = standing.protect || (wanted.protect === false && isCovered(standing, view.protect));
   if (wanted.protect !== undefined && wanted.protect !== protect) {
     changes.push({ field: "protect", from: protect, to: wanted.protect });
   }
@@ -38,8 +41,7 @@ export function plannedChanges(
   }
   if (options.adopt && standing.kind === "unmarked") changes.push({ field: "mark", from: null, to: "done" });
 
-  const mayStop =
-    options.restart || machine.state === "stopped" || power === "stopped" || standing.mark?.restart;
+  const mayStop = options.restart || state === "stopped" || power === "stopped" || standing.mark?.restart;
   return changes.map((change): PlannedChange => {
     if (isForeign(seen, options) && !options.adopt) return { ...change, waitsFor: "adopt" };
     if (change.needs === "replace") return { ...change, waitsFor: "replace" };

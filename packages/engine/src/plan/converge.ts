@@ -5,8 +5,13 @@ import { brokenProviders } from "../query.ts";
 import type { Session } from "../session.ts";
 import type { Source, Work } from "../work.ts";
 import { observe, questionsAbout } from "./observe.ts";
+import { withParts } from "./parts.ts";
 import type { Plan, PlanOptions } from "./plan.ts";
 import { planSteps } from "./planner.ts";
+import { pruningOf } from "./prune.ts";
+
+/** A list, a pattern, a flag or `ALIAS:NAME`, all of which some providers would take for a name. */
+const NO_NAME = /[,;:*?[\]{}]|^[-–—]/;
 
 export function checkPlanOptions(source: Source, { stack, prune }: PlanOptions): void {
   if (stack !== undefined && !STACK_NAME.test(stack)) {
@@ -17,6 +22,13 @@ export function checkPlanOptions(source: Source, { stack, prune }: PlanOptions):
   }
   if (prune && stack === undefined) {
     throw usageError("--prune needs --stack NAME", "Only machines that carry that stack's mark are pruned.");
+  }
+  const misnomer = "profile" in source ? source.names.find((name) => NO_NAME.test(name)) : undefined;
+  if (misnomer !== undefined) {
+    throw usageError(
+      `"${misnomer}" is not one machine's name, so nothing was made`,
+      "Give each name in full, with spaces between them. A name that is meant so can be quoted in a map.",
+    );
   }
   if (prune && (!("map" in source) || source.names?.length)) {
     throw usageError("--prune needs a whole map", "Leave out the machine names.");
@@ -44,6 +56,9 @@ export async function planConverge(
     const hint = "To remove a whole stack, run `spindrift destroy -m` on the map that made it.";
     mistakes.push({ severity: "error", message: "The map is empty, and an empty map never prunes", hint });
   }
+  // The machines of a profile that was skipped, or of a file that came out blank, would pass for unwanted.
+  else if (options.prune)
+    mistakes.push(...work.blanks, ...work.warnings.filter(({ severity }) => severity === "error"));
   stopOnErrors(session.masker, mistakes);
 
   const questions = questionsAbout(session, work, {
@@ -64,6 +79,7 @@ export async function planConverge(
       !needed(gap.provider) || options.allowPartial || world.providers.get(gap.provider)?.allowPartial,
     ),
   }));
+  const steps = await withParts(session, planSteps(work, world, options), { work }, signal);
   return {
     version: 1,
     kind: "apply",
@@ -72,7 +88,8 @@ export async function planConverge(
     digest: work.digest,
     inputs: work.inputs,
     options,
-    steps: planSteps(work, world, options),
+    steps,
+    pruning: options.prune ? pruningOf(steps, world, options) : undefined,
     gaps,
     warnings: [...work.warnings, ...found],
   };

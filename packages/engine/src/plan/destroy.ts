@@ -1,10 +1,13 @@
+import { checkDestroyArgs } from "../apply/destroy-args.ts";
 import { groupBy } from "../group.ts";
+import { protectionOf } from "../guards.ts";
 import { ambiguity, type Selected, searchFor, whyNotOne } from "../select.ts";
 import type { Session } from "../session.ts";
 import { survivor } from "../standing.ts";
 import type { Wanted } from "../wanted.ts";
-import type { Work } from "../work.ts";
+import { prepareWork, type Work } from "../work.ts";
 import { observe, questionsAbout } from "./observe.ts";
+import { withParts } from "./parts.ts";
 import type { Plan, PlanOptions, Step } from "./plan.ts";
 import {
   destroyRefusal,
@@ -13,28 +16,44 @@ import {
   gapRefusal,
   withoutRepeatedDiscards,
 } from "./removals.ts";
-import type { ProviderView, Sighting } from "./world.ts";
+import { meant, named, type ProviderView, type Sighting, sparing } from "./world.ts";
 
-export interface DestroyOptions extends Pick<PlanOptions, "allowPartial"> {
+export interface DestroyOptions extends Pick<PlanOptions, "allowPartial" | "destroyArgs"> {
   /** Look for names only on these providers. */
   readonly providers?: readonly string[] | undefined;
+  /** The names are this profile's: a namesake in another region, group or network is not meant. */
+  readonly profile?: string | undefined;
+}
+
+async function withVictims(
+  session: Session,
+  steps: readonly Step[],
+  { destroyArgs: args }: PlanOptions,
+  signal: AbortSignal,
+): Promise<Step[]> {
+  await checkDestroyArgs(session, steps, args);
+  return withParts(session, steps, { args }, signal);
 }
 
 /** Destroys a map's machines, each before those that it requires. */
 export async function planDestroyMap(
   session: Session,
   work: Work,
-  { allowPartial }: DestroyOptions,
+  { allowPartial, destroyArgs }: DestroyOptions,
   signal: AbortSignal,
 ): Promise<Plan> {
-  const options = { allowPartial };
+  const options = { allowPartial, destroyArgs };
   const questions = questionsAbout(session, work, { removing: true });
   const { providers: views, verdicts } = (await observe(session, questions, work, signal)).world;
   const steps = work.wanted.flatMap((one) => {
     const view = views.get(one.config.provider.id);
     const doubt = verdicts.get(one.name)?.refusal;
     return view
-      ? destroyWanted(one, view, options, doubt).map((step) => ({ ...step, profile: one.config.profile }))
+      ? destroyWanted(one, view, options, doubt).map((step) => ({
+          ...step,
+          name: one.name,
+          profile: one.config.profile,
+        }))
       : [];
   });
 
@@ -55,7 +74,12 @@ export async function planDestroyMap(
     source: work.source,
     digest: work.digest,
     options,
-    steps: steps.map((step) => ({ ...step, after: keysAfter(step) })),
+    steps: await withVictims(
+      session,
+      steps.map((step) => ({ ...step, after: keysAfter(step) })),
+      options,
+      signal,
+    ),
     gaps: [...views.values()].flatMap((view) =>
       view.gaps.map((gap) => ({ ...gap, tolerated: gapRefusal(view, options) === undefined })),
     ),
@@ -69,21 +93,29 @@ function destroyWanted(
   options: PlanOptions,
   doubt: string | undefined,
 ): Step[] {
-  const namesakes = view.byName.get(name) ?? [];
+  const namesakes = meant(named(view, name));
+  const spared = sparing(named(view, name));
   const base = { key: name, name, provider: view.id, driver: view.driver, after: [] };
   if (namesakes.length === 0) {
     const refusal = gapRefusal(view, options);
     const discards = discardSteps(view, name);
     if (discards.length > 0) return discards;
-    return [{ ...base, action: refusal ? "blocked" : "none", reason: refusal ?? "does not exist" }];
+    return [
+      {
+        ...base,
+        action: refusal ? "blocked" : "none",
+        reason: refusal ?? ["does not exist", spared].filter(Boolean).join(", and "),
+      },
+    ];
   }
   if (!survivor(namesakes)) {
     const choices = namesakes.map(({ machine }) => `${view.id}:${machine.id}`);
     return [{ ...base, action: "blocked", reason: ambiguity(choices) }];
   }
-  const steps = namesakes.map((seen) =>
-    destroyStep(view, seen, destroyRefusal(view, seen, protect, options) ?? doubt),
-  );
+  const steps = namesakes.map((seen) => {
+    const step = destroyStep(view, seen, destroyRefusal(view, seen, protect, options) ?? doubt);
+    return { ...step, reason: step.reason ?? spared, sharesName: spared !== undefined || undefined };
+  });
   return steps.some(({ action }) => action === "blocked")
     ? steps
     : [...discardSteps(view, name, { leaving: true }), ...steps];
@@ -92,29 +124,45 @@ function destroyWanted(
 export async function planDestroyNames(
   session: Session,
   selectors: readonly string[],
-  { allowPartial, providers }: DestroyOptions,
+  { allowPartial, destroyArgs, providers, profile }: DestroyOptions,
   signal: AbortSignal,
 ): Promise<Plan> {
-  const options = { allowPartial };
+  const options = { allowPartial, destroyArgs };
   const search = searchFor(session, selectors, providers);
   const questions = search.providers.map(({ id }) => ({ provider: id, names: search.names, removing: true }));
-  const { providers: views } = (await observe(session, questions, undefined, signal)).world;
+  const work =
+    profile === undefined
+      ? undefined
+      : await prepareWork(session, { profile, names: [...new Set(search.names)] }, "destroy");
+  const { providers: views, verdicts } = (await observe(session, questions, work, signal)).world;
+  const sightings = [...views.values()].flatMap(({ byName }) => meant([...byName.values()].flat()));
   const selected = search.among(
-    [...views.values()].flatMap(({ byName }) => [...byName.values()].flat()),
+    sightings,
     [...views.values()].flatMap(({ gaps }) => gaps),
   );
+  const aliases = groupBy(sightings, ({ identity }) => identity);
+
+  /** Whichever alias is first to show a machine, the `protect` of any that shows it holds. */
+  function refusalOf({ identity }: Sighting, name: string): string | undefined {
+    const refusals = (aliases.get(identity) ?? []).map(({ provider, standing }) =>
+      protectionOf(standing, views.get(provider)?.protect === true),
+    );
+    return refusals.find(Boolean) ?? verdicts.get(name)?.refusal;
+  }
   // A name and an id may select the same machine, perhaps through two aliases.
   const distinct = groupBy(selected, ({ selector, matches: [match, ...others] }) =>
     match && others.length === 0 ? match.identity : selector,
   );
-  const steps = [...distinct.values()].flatMap(([one]) => (one ? destroySelected(one, views, options) : []));
+  const steps = [...distinct.values()].flatMap(([one]) =>
+    one ? destroySelected(one, views, options, refusalOf) : [],
+  );
   const gaps = new Set(selected.flatMap((one) => one.gaps));
   return {
     version: 1,
     kind: "destroy",
     configDir: session.config.directory,
     options,
-    steps: withoutRepeatedDiscards(steps),
+    steps: await withVictims(session, withoutRepeatedDiscards(steps), options, signal),
     // Each step that a gap puts in doubt is blocked, so the gaps themselves only inform.
     gaps: [...gaps].map((gap) => ({ ...gap, tolerated: true })),
     warnings: [],
@@ -125,6 +173,7 @@ function destroySelected(
   selected: Selected<Sighting>,
   views: ReadonlyMap<string, ProviderView>,
   options: PlanOptions,
+  refusalOf: (seen: Sighting, name: string) => string | undefined,
 ): Step[] {
   const { selector, name, matches, gaps, providers, doubt } = selected;
   const nowhere = { key: selector, name, provider: "", driver: "", after: [] };
@@ -140,8 +189,8 @@ function destroySelected(
   const view = seen && views.get(seen.provider);
   if (!view || !seen || others.length > 0)
     return [{ ...nowhere, action: "blocked", reason: whyNotOne(selected) }];
-  const refusal = destroyRefusal(view, seen, undefined, options);
-  const leaving = !refusal && view.byName.get(seen.machine.name)?.length === 1;
+  const refusal = refusalOf(seen, name) ?? destroyRefusal(view, seen, undefined, options);
+  const leaving = !refusal && named(view, seen.machine.name).length === 1;
   return [
     ...(leaving ? discardSteps(view, seen.machine.name, { leaving }) : []),
     destroyStep(view, seen, refusal),

@@ -1,19 +1,21 @@
 import type { Provider } from "@spindrift/config";
-import { type Diagnostic, type Finding, flag, formatPosition, type Leftover } from "@spindrift/core";
+import type { Diagnostic, Leftover } from "@spindrift/core";
 import pLimit from "p-limit";
+import * as z from "zod";
 import type { Fleet } from "../fleet.ts";
 import { groupBy } from "../group.ts";
-import { decodeMark } from "../marks.ts";
+import { decodeMark, markName } from "../marks.ts";
+import { nameKey } from "../namesakes.ts";
 import { isLive } from "../owner.ts";
-import { maskDiagnostic } from "../problems.ts";
 import { type ProviderGap, type Survey, survey } from "../query.ts";
 import { identityOf } from "../select.ts";
-import { deployContext, type Session } from "../session.ts";
+import type { Session } from "../session.ts";
 import { isPending, see, survivor } from "../standing.ts";
 import { locationsOf, safeToShow, type Wanted } from "../wanted.ts";
 import { unforgotten } from "./departures.ts";
 import type { PlanOptions } from "./plan.ts";
-import type { Sighting, Verdict } from "./world.ts";
+import { proveCreate } from "./proof.ts";
+import { meant, type Sighting, type Verdict } from "./world.ts";
 
 /** What a plan asks of one provider. */
 export interface Question {
@@ -30,9 +32,10 @@ export interface Question {
 export interface Observation {
   readonly allowPartial: boolean;
   readonly protect: boolean;
+  readonly ignoresCase?: boolean | undefined;
   readonly gaps: readonly ProviderGap[];
   readonly sightings: readonly Sighting[];
-  /** Those whose run is over, by `markName`. */
+  /** Those whose run is over, by the `nameKey` of their `markName`. */
   readonly leftovers: readonly (readonly [string, readonly Leftover[]])[];
   /** By machine name. */
   readonly verdicts: readonly (readonly [string, Verdict])[];
@@ -80,74 +83,88 @@ export async function look(
     };
   }
 
-  const now = session.clock.now();
-  const sightings = machines.map((machine) => ({
-    ...see(machine, now),
-    provider: provider.id,
-    identity: identityOf(fleet, machine),
-  }));
-  const byName = groupBy(sightings, ({ machine }) => machine.name);
-  const settled = names?.every((name) => byName.get(name)?.some((seen) => !isPending(seen)));
-  // A machine that a gap hides may be using what looks left over.
-  const leftovers =
-    gaps.length > 0 || (settled && !removing) ? [] : await abandoned(session, fleet, surveyed, signal);
+  const { ignoresCase } = fleet.supports;
+  const keyOf = (name: string): string => nameKey(fleet.supports, name);
+  const now = fleet.now();
+  const byName = groupBy(
+    machines.map(
+      (machine): Sighting => ({
+        ...see(machine, now),
+        provider: provider.id,
+        identity: identityOf(fleet, machine),
+        ignoresCase,
+      }),
+    ),
+    ({ machine }) => keyOf(machine.name),
+  );
 
   const { allowPartial, concurrency } = fleet.connection.limits;
   const mayCreate = gaps.length === 0 || allowPartial || options?.allowPartial === true;
   const warnings: Diagnostic[] = [];
-  const verdicts = await pLimit(concurrency).map(wanted, async (one) => {
-    const namesakes = byName.get(one.name) ?? [];
+  const verdicts = await pLimit(concurrency).map(wanted, async (one): Promise<[string, Verdict]> => {
     try {
-      if (!options) return [one.name, await stranger(fleet, one, namesakes)] as const;
-      return [
-        one.name,
-        await examine(session, fleet, one, { ...options, namesakes, mayCreate, warnings }),
-      ] as const;
+      const namesakes = await Promise.all(
+        (byName.get(keyOf(one.name)) ?? []).map(async (seen) => {
+          const place = await fleet.elsewhere(seen.machine, one.values);
+          return { ...seen, elsewhere: place && session.masker.text(place) };
+        }),
+      );
+      byName.set(keyOf(one.name), namesakes);
+      if (!options) return [one.name, { changes: [] }];
+      return [one.name, await examine(session, fleet, one, { ...options, namesakes, mayCreate, warnings })];
     } catch (error) {
       signal.throwIfAborted();
-      return [one.name, { changes: [], refusal: session.explain(error) }] as const;
+      return [one.name, { changes: [], refusal: session.explain(error) }];
     }
   });
 
-  const protect = provider.settings.values.protect ?? session.config.main.values.protect;
+  const settled = names?.every((name) =>
+    meant(byName.get(keyOf(name)) ?? []).some((seen) => !isPending(seen)),
+  );
+  // A machine that a gap hides may be using what looks left over.
+  const leftovers =
+    gaps.length > 0 || (settled && !removing)
+      ? []
+      : await abandoned(session, fleet, surveyed, wanted, signal);
   return {
     allowPartial,
-    protect: flag.safeParse(protect).data ?? false,
+    protect: session.guards.protect.includes(provider.id),
+    ignoresCase,
     gaps,
     // The planner has no use for a provider's whole records, which are large and may hold secrets.
-    sightings: sightings.map((seen) => ({ ...seen, machine: { ...seen.machine, details: {} } })),
+    sightings: [...byName.values()]
+      .flat()
+      .map((seen) => ({ ...seen, machine: { ...seen.machine, details: {} } })),
     leftovers,
     verdicts,
     warnings,
   };
 }
 
-/** Why a map's destroy must spare a machine that may only share a name with the map's. */
-async function stranger(fleet: Fleet, { values }: Wanted, namesakes: readonly Sighting[]): Promise<Verdict> {
-  for (const { machine, standing, provider } of namesakes) {
-    const place = standing.mark ? undefined : await fleet.elsewhere(machine, values);
-    const remedy = `If it is yours, run \`spindrift destroy ${provider}:${machine.id}\``;
-    if (place)
-      return {
-        changes: [],
-        refusal: `it has no mark, and is in ${place}, not where the map puts it. ${remedy}`,
-      };
-  }
-  return { changes: [] };
+/** Whether a leftover was made for a namesake in another place. */
+function isStrangers({ connection }: Fleet, { place = {} }: Leftover, { values }: Wanted): boolean {
+  const defaults = z.looseObject({}).safeParse(connection.settings).data;
+  // "West Europe" is "westeurope".
+  const plain = (value: unknown): string => String(value).toLowerCase().replaceAll(" ", "");
+  return Object.entries(place).some(([key, at]) => plain(values[key] ?? defaults?.[key] ?? at) !== plain(at));
 }
 
 async function abandoned(
   session: Session,
   fleet: Fleet,
   { scope }: Survey,
+  wanted: readonly Wanted[],
   signal: AbortSignal,
 ): Promise<Observation["leftovers"]> {
-  const now = session.clock.now();
+  const byName = new Map(wanted.map((one) => [nameKey(fleet.supports, markName(one.name)), one]));
   try {
     const found = await Promise.all([fleet.leftovers(scope), unforgotten(session, fleet, scope.names)]);
     const byOwner = groupBy(found.flat(), (leftover) => {
       const mark = decodeMark(leftover.mark);
-      return typeof mark === "object" && !isLive(mark.lease, now) ? mark.name : "";
+      if (typeof mark !== "object" || isLive(mark.lease, fleet.now())) return "";
+      const key = nameKey(fleet.supports, mark.name);
+      const namesake = byName.get(key);
+      return namesake && isStrangers(fleet, leftover, namesake) ? "" : key;
     });
     byOwner.delete("");
     return [...byOwner];
@@ -173,32 +190,21 @@ async function examine(
   wanted: Wanted,
   { namesakes, mayCreate, warnings, replace, createOnly }: Examination,
 ): Promise<Verdict> {
-  const { name, spec, config } = wanted;
-  const seen = survivor(namesakes);
-  const creating = mayCreate && (namesakes.length === 0 || replace?.includes(name));
-  const findings: Finding[] = [];
-  if (creating) findings.push(...(await fleet.check({ name, spec, replacing: namesakes.length > 0 })));
-  if (wanted.deploy && session.deployer && (creating || (seen && isPending(seen)))) {
-    const request = { name, settings: wanted.values };
-    findings.push(...(await session.deployer.check(deployContext(session, name), request)));
+  const replacing = replace?.includes(wanted.name) === true;
+  const own = meant(namesakes, replacing);
+  const seen = survivor(own);
+  const creating = mayCreate && (own.length === 0 || replacing);
+  if (creating || (seen && isPending(seen))) {
+    const proof = await proveCreate(session, fleet, wanted, {
+      predecessor: seen?.machine,
+      finishing: !creating,
+    });
+    warnings.push(...proof.warnings);
+    if (proof.refusal) return { changes: [], refusal: proof.refusal };
   }
-  const placed = findings.map((finding) =>
-    maskDiagnostic(session.masker, {
-      ...finding,
-      at: (finding.key && config.settings.origin(finding.key.split("."))) || config.at,
-    }),
-  );
-  warnings.push(...placed.filter(({ severity }) => severity === "warning"));
-  const refusals = placed
-    .filter(({ severity }) => severity === "error")
-    .map(
-      ({ message, hint, at = config.at }) =>
-        `${message.replace(/\.$/, "")} (${formatPosition(at)})${hint ? `. ${hint}` : ""}`,
-    );
-  if (refusals.length > 0) return { changes: [], refusal: refusals.join("\n") };
 
-  if (!seen || isPending(seen) || createOnly) return { changes: [] };
-  const changes = await fleet.diff(seen.machine, spec);
+  if (!seen || seen.elsewhere || isPending(seen) || createOnly) return { changes: [] };
+  const changes = await fleet.diff(seen.machine, wanted.spec);
   return {
     changes: changes.map((change) => ({
       ...change,

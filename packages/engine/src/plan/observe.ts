@@ -1,5 +1,6 @@
 import type { Diagnostic } from "@spindrift/core";
 import { groupBy } from "../group.ts";
+import { nameKey } from "../namesakes.ts";
 import { providerNamed } from "../providers.ts";
 import type { Session } from "../session.ts";
 import { lookAtSite } from "../sites/ask.ts";
@@ -47,7 +48,7 @@ export async function observe(
         ...rest,
         id: provider.id,
         driver: provider.driver,
-        byName: groupBy(sightings, ({ machine }) => machine.name),
+        byName: groupBy(sightings, ({ machine }) => nameKey(rest, machine.name)),
         leftovers: new Map(leftovers),
       };
       return { view, verdicts, warnings };

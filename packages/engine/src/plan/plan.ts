@@ -1,4 +1,4 @@
-import type { Change, Diagnostic, JsonObject, Leftover, Machine } from "@spindrift/core";
+import type { Change, Diagnostic, JsonObject, Leftover, Machine, Part } from "@spindrift/core";
 import type { ProviderGap } from "../query.ts";
 import type { Source } from "../work.ts";
 import type { PlanInputs } from "./inputs.ts";
@@ -48,6 +48,12 @@ export interface Step extends StepRef {
   readonly leftovers?: readonly Leftover[] | undefined;
   /** The machine is the unfinished duplicate of another, and the name lives on. */
   readonly twin?: boolean | undefined;
+  /** What goes with a machine that is destroyed or replaced, and what stays. Absent if its driver does not say. */
+  readonly parts?: readonly Part[] | undefined;
+  /** In a replacement, the old machine is destroyed only once the new one exists. */
+  readonly overlap?: boolean | undefined;
+  /** Another machine has the name of the one that is destroyed, and lives on. */
+  readonly sharesName?: boolean | undefined;
 }
 
 export interface PlanOptions {
@@ -67,6 +73,8 @@ export interface PlanOptions {
   readonly createOnly?: boolean | undefined;
   /** Reads every provider and, as salt-cloud does, counts a name as existing wherever it is found. */
   readonly searchAll?: boolean | undefined;
+  /** For the driver's destroy, such as Azure's `delete_data_disks`. Only a destroy's plan has them. */
+  readonly destroyArgs?: JsonObject | undefined;
 }
 
 export interface PlanGap extends ProviderGap {
@@ -87,6 +95,8 @@ export interface Plan {
   readonly inputs?: PlanInputs | undefined;
   readonly options: PlanOptions;
   readonly steps: readonly Step[];
+  /** With `prune`: how many machines the stack has, and how many of them the steps destroy. */
+  readonly pruning?: { readonly members: number; readonly destroyed: number } | undefined;
   readonly gaps: readonly PlanGap[];
   readonly warnings: readonly Diagnostic[];
 }

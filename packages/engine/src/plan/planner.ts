@@ -4,7 +4,7 @@ import { isForeign, plannedChanges } from "./changes.ts";
 import { type PlanOptions, type Step, withoutDetails } from "./plan.ts";
 import { withPruning } from "./prune.ts";
 import { destroyRefusal, destroyStep, discardSteps, gapRefusal } from "./removals.ts";
-import type { ProviderView, Sighting, World } from "./world.ts";
+import { meant, named, type ProviderView, type Sighting, sparing, type World } from "./world.ts";
 
 type Decision = Pick<Step, "action"> & Partial<Step>;
 
@@ -23,7 +23,7 @@ export function planSteps(
     const { provider, profile, requires } = one.config;
     const view = world.providers.get(provider.id);
     if (!view) throw new Error(`Provider "${provider.id}" was not observed`);
-    const namesakes = view.byName.get(one.name) ?? [];
+    const namesakes = meant(named(view, one.name));
     const decision = decide(one, view, world, options);
     const clearing =
       decision.action === "blocked"
@@ -60,18 +60,23 @@ function requirementsOf(name: string | undefined, byName: ReadonlyMap<string, Wa
 
 function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanOptions): Decision {
   const { changes = [], refusal } = world.verdicts.get(wanted.name) ?? {};
-  const namesakes = view.byName.get(wanted.name) ?? [];
+  const all = named(view, wanted.name);
+  const replacing = options.replace?.includes(wanted.name) === true;
+  const namesakes = meant(all, replacing);
   const fresh = { settings: wanted.shown, deploy: wanted.deploy };
 
   if (namesakes.length === 0) {
-    const elsewhere = findElsewhere(wanted.name, world);
-    if (elsewhere && options.searchAll) return { action: "none", ...elsewhere };
+    const other = findOnAnotherProvider(wanted.name, world, all);
+    if (other && options.searchAll) return { action: "none", ...other };
+    const moved = all.find(({ standing }) => options.stack && standing.mark?.stack === options.stack);
+    if (moved)
+      return blocked(`the stack has it in ${moved.elsewhere}. Move it with --replace ${wanted.name}`);
     const why = refusal ?? gapRefusal(view, options);
-    const reason = elsewhere
-      ? `another machine on "${elsewhere.provider}" has the same name`
-      : options.replace?.includes(wanted.name)
+    const reason = other
+      ? `another machine on "${other.provider}" has the same name`
+      : replacing
         ? "none was found to replace. One in a location that nothing names any more is not seen, and stays"
-        : undefined;
+        : sparing(all);
     return why ? blocked(why) : { action: "create", reason, ...fresh };
   }
 
@@ -90,9 +95,14 @@ function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanO
   const adoptFirst = seen.standing.mark
     ? `it belongs to stack "${seen.standing.mark.stack}". Take it over with --adopt`
     : "spindrift did not make it. Take charge of it with --adopt";
-  if (options.replace?.includes(wanted.name)) {
-    const why = foreign ? adoptFirst : destroyRefusal(view, seen, wanted.protect, options);
-    return why ? { ...blocked(why), machine } : { action: "replace", machine, changes, ...fresh };
+  if (replacing) {
+    const why = foreign
+      ? adoptFirst
+      : (moveRefusal(seen, options) ?? destroyRefusal(view, seen, wanted.protect, options));
+    if (why) return { ...blocked(why), machine };
+    const reason = seen.elsewhere ? `this moves it: it is in ${seen.elsewhere}` : sparing(all);
+    const sharesName = (!seen.elsewhere && sparing(all) !== undefined) || undefined;
+    return { action: "replace", machine, changes, reason, sharesName, ...fresh };
   }
   if (isPending(seen)) {
     if (foreign) return { ...blocked(adoptFirst), machine };
@@ -103,15 +113,26 @@ function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanO
 
   const planned = options.createOnly ? [] : plannedChanges(wanted, view, seen, changes, options);
   if (planned.length === 0) return { action: "none", machine };
-  return { action: planned.some(({ waitsFor }) => !waitsFor) ? "update" : "hold", machine, changes: planned };
+  const action = planned.some(({ waitsFor }) => !waitsFor) ? "update" : "hold";
+  const reason = seen.standing.held ? "another run is changing it, and goes first" : undefined;
+  return { action, machine, changes: planned, reason };
 }
 
-function findElsewhere(
+/** In another place and in a stack that the command does not name, it is most likely another map's. */
+function moveRefusal({ elsewhere, standing }: Sighting, options: PlanOptions): string | undefined {
+  const stack = standing.mark?.stack;
+  if (!elsewhere || stack === undefined || options.stack !== undefined) return undefined;
+  return `it is in ${elsewhere}, and belongs to stack "${stack}". To move it, pass --stack ${stack}`;
+}
+
+/** Another alias of the same account shows the `known` ones again. */
+function findOnAnotherProvider(
   name: string,
   world: World,
+  known: readonly Sighting[],
 ): Pick<Step, "provider" | "driver" | "machine"> | undefined {
   for (const view of world.providers.values()) {
-    const [seen] = view.byName.get(name) ?? [];
+    const seen = named(view, name).find((one) => !known.some(({ identity }) => identity === one.identity));
     if (seen) return { provider: view.id, driver: view.driver, machine: withoutDetails(seen.machine) };
   }
   return undefined;
@@ -125,6 +146,6 @@ function twinSteps(view: ProviderView, namesakes: readonly Sighting[], options: 
     .map((seen) => {
       const refusal = gapRefusal(view, options);
       const reason = refusal ?? `an unfinished duplicate of id ${kept?.machine.id}`;
-      return { ...destroyStep(view, seen, refusal), reason, twin: true };
+      return { ...destroyStep(view, seen, refusal), reason, twin: true, sharesName: undefined };
     });
 }

@@ -1,12 +1,14 @@
+import { PROTECTED } from "../guards.ts";
 import { decodeMark } from "../marks.ts";
-import type { PlanOptions, Step } from "./plan.ts";
-import { destroyRefusal, destroyStep, discardSteps, PROTECTED, withoutRepeatedDiscards } from "./removals.ts";
-import type { ProviderView, Sighting, World } from "./world.ts";
+import { nameKey } from "../namesakes.ts";
+import type { Plan, PlanOptions, Step } from "./plan.ts";
+import { destroyRefusal, destroyStep, discardSteps, withoutRepeatedDiscards } from "./removals.ts";
+import { named, type ProviderView, type Sighting, type World } from "./world.ts";
 
 /** Errs towards yes: two aliases may be one account, though a gap hides the machine from one of them. */
 function mayBeAt(home: ProviderView | undefined, { identity, machine }: Sighting): boolean {
   if (!home || home.gaps.length > 0) return true;
-  return (home.byName.get(machine.name) ?? []).some(
+  return named(home, machine.name).some(
     (other) =>
       other.identity === identity ||
       (other.machine.id === machine.id && other.machine.incarnation === machine.incarnation),
@@ -18,11 +20,23 @@ function staysInStack({ action, changes = [] }: Step): boolean {
   return action !== "blocked" && !changes.some(({ field, waitsFor }) => field === "stack" && waitsFor);
 }
 
+export function pruningOf(steps: readonly Step[], world: World, { stack }: PlanOptions): Plan["pruning"] {
+  const removals = steps.filter(({ action }) => action === "destroy");
+  const twins = new Set(removals.flatMap(({ twin, machine }) => (twin && machine ? machine.id : [])));
+  const members = [...world.providers.values()]
+    .flatMap(({ byName }) => [...byName.values()].flat())
+    .filter(({ standing, machine }) => standing.mark?.stack === stack && !twins.has(machine.id));
+  return {
+    members: new Set(members.map(({ identity }) => identity)).size,
+    destroyed: removals.filter(({ twin }) => !twin).length,
+  };
+}
+
 /** Adds to a map's steps those that remove the rest of its stack. */
 export function withPruning(mapSteps: readonly Step[], world: World, options: PlanOptions): Step[] {
   const { stack } = options;
   // A machine's own step has its name for a key.
-  const own = new Map(mapSteps.filter(({ key, name }) => key === name).map((step) => [step.name, step]));
+  const ownSteps = mapSteps.filter(({ key, name }) => key === name);
   const handled = new Set<string>();
   const refused = new Map<Step, string>();
   const steps: Step[] = [];
@@ -46,9 +60,15 @@ export function withPruning(mapSteps: readonly Step[], world: World, options: Pl
   }
 
   for (const view of world.providers.values()) {
+    const own = new Map(ownSteps.map((step) => [nameKey(view, step.name), step]));
     for (const seen of [...view.byName.values()].flat()) {
       if (stack === undefined || seen.standing.mark?.stack !== stack || handled.has(seen.identity)) continue;
-      const successor = own.get(seen.machine.name);
+      const successor = own.get(nameKey(view, seen.machine.name));
+      if (seen.elsewhere && successor?.action !== "blocked" && successor?.machine?.id !== seen.machine.id) {
+        const remedy = `If it is not needed, run \`spindrift destroy ${view.id}:${seen.machine.id}\``;
+        const reason = `in stack "${stack}", but stays, since it is in ${seen.elsewhere}. ${remedy}`;
+        steps.push({ ...destroyStep(view, seen, undefined), action: "none", reason });
+      }
       if (successor && mayBeAt(world.providers.get(successor.provider), seen)) continue;
       handled.add(seen.identity);
       steps.push(prune(view, seen, successor));

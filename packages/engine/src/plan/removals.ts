@@ -1,19 +1,14 @@
+import { protectionOf } from "../guards.ts";
 import { markName } from "../marks.ts";
-import { type Seen, type Standing, UNREADABLE_MARK } from "../standing.ts";
+import { nameKey } from "../namesakes.ts";
+import type { Seen } from "../standing.ts";
 import { type PlanOptions, type Step, withoutDetails } from "./plan.ts";
-import type { ProviderView } from "./world.ts";
+import { meant, named, type ProviderView } from "./world.ts";
 
 /** Why nothing may be created or destroyed on a provider, if its listing has gaps. */
 export function gapRefusal(view: ProviderView, options: PlanOptions): string | undefined {
   if (view.gaps.length === 0 || view.allowPartial || options.allowPartial) return undefined;
   return `provider "${view.id}" could not be read in full. Mend that, or go ahead with --allow-partial`;
-}
-
-export const PROTECTED = `it is protected. Set "protect: False" and apply that first`;
-
-/** A provider's `protect` covers every machine whose mark does not record that its own settings lifted it. */
-export function providerProtects(view: ProviderView, { mark }: Standing): boolean {
-  return view.protect && mark?.protect !== false;
 }
 
 /** Why a machine may not be destroyed. */
@@ -23,8 +18,8 @@ export function destroyRefusal(
   declaredProtect: boolean | undefined,
   options: PlanOptions,
 ): string | undefined {
-  if (standing.kind === "unreadable") return UNREADABLE_MARK;
-  if (standing.protect || (declaredProtect ?? providerProtects(view, standing))) return PROTECTED;
+  const protection = protectionOf(standing, view.protect, declaredProtect);
+  if (protection) return protection;
   if (standing.kind === "leased") return "another run is still creating it. Wait for that run, or stop it";
   return gapRefusal(view, options);
 }
@@ -39,13 +34,14 @@ export function destroyStep(view: ProviderView, { machine }: Seen, refusal: stri
     after: [],
     reason: refusal,
     machine: withoutDetails(machine),
+    sharesName: named(view, machine.name).length > 1 || undefined,
   };
 }
 
 /** What failed creates of `name` left behind, unless a machine of that name may yet want it. One that is `leaving` does not. */
 export function discardSteps(view: ProviderView, name: string, { leaving = false } = {}): Step[] {
-  const leftovers = view.leftovers.get(markName(name));
-  const wanted = view.byName.get(name)?.some(({ standing }) => standing.kind !== "abandoned");
+  const leftovers = view.leftovers.get(nameKey(view, markName(name)));
+  const wanted = meant(named(view, name)).some(({ standing }) => standing.kind !== "abandoned");
   if (!leftovers || (wanted && !leaving)) return [];
   const key = `${view.id}:${name}#leftovers`;
   const reason = "left behind by a run that did not finish";

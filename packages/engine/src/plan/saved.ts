@@ -46,6 +46,7 @@ const step = z.object({
   deploy: switched,
   leftovers: z.array(z.object({ kind: z.string(), id: z.string() })).optional(),
   twin: switched,
+  parts: z.array(z.object({ kind: z.string(), id: z.string(), fate: z.string() })).optional(),
 });
 type SavedStep = z.output<typeof step>;
 
@@ -90,7 +91,10 @@ export async function confirmPlan(
     );
   }
   const fresh = await plan(saved.source, saved.options);
-  const moves = movesBetween(saved, parse(JSON.parse(JSON.stringify(fresh))));
+  // A step that was saved without `parts` was reviewed as the loss of the machine, with whatever it has.
+  const silent = new Set(saved.steps.filter(({ parts }) => !parts).map(({ key }) => key));
+  const steps = fresh.steps.map((step) => (silent.has(step.key) ? { ...step, parts: undefined } : step));
+  const moves = movesBetween(saved, parse(JSON.parse(JSON.stringify({ ...fresh, steps }))));
   if (moves.length === 0) return fresh;
   const more = moves.length > MOVES_SHOWN ? [`and ${moves.length - MOVES_SHOWN} more`] : [];
   const lines = [...moves.slice(0, MOVES_SHOWN), ...more].map((move) => `- ${move}`);
@@ -164,12 +168,19 @@ function stepMoves(before: SavedStep | undefined, now: SavedStep | undefined): s
       ...causes.map((cause) => `the machine's ${told(cause)}`),
     ];
   }
-  const facts = ({ machine, settings, changes = [], ...rest }: SavedStep): Record<string, unknown> =>
+  const facts = ({
+    machine,
+    settings,
+    changes = [],
+    parts = [],
+    ...rest
+  }: SavedStep): Record<string, unknown> =>
     Object.fromEntries([
       ...Object.entries(rest),
       ...Object.entries(machine ?? {}).map(([key, value]) => [`the machine's ${key}`, value]),
       ...Object.entries(settings ?? {}).map(([key, value]) => [`"${key}"`, value]),
       ...changes.map(({ field, ...change }) => [`the change to "${field}"`, change]),
+      ...parts.map(({ kind, id, fate }) => [`the fate of ${kind} ${id}`, fate]),
     ]);
   const moves = differing(facts(before), facts(now));
   // The steps are known to differ, whatever the summary above can tell.

@@ -1,6 +1,7 @@
 import type { Provider } from "@spindrift/config";
 import type { EngineEvent } from "../events.ts";
 import { type Observation, type Question, unobserved } from "../plan/look.ts";
+import type { PartsAnswer, PartsQuestion } from "../plan/parts.ts";
 import type { Session } from "../session.ts";
 import type { Work } from "../work.ts";
 import { addressOfWork, machineDigest, targetDigest } from "./agreement.ts";
@@ -9,6 +10,7 @@ import {
   type LookInquiry,
   type MatchInquiry,
   MESSAGES_VERSION,
+  type PartsInquiry,
   type Reply,
   siteOf,
 } from "./messages.ts";
@@ -28,15 +30,43 @@ export function retell(session: Session, events: readonly EngineEvent[] = []): v
 export async function ask(
   session: RemoteSession,
   site: string,
-  inquiry: LookInquiry | MatchInquiry,
+  inquiry: LookInquiry | PartsInquiry | MatchInquiry,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const reply = await session.dispatcher.ask(site, { ...inquiry, version: MESSAGES_VERSION }, signal);
+  const reply = await session.dispatcher.ask(
+    site,
+    { ...inquiry, version: MESSAGES_VERSION, guards: session.guards },
+    signal,
+  );
   retell(session, reply.events);
   return reply;
 }
 
-/** As `look`, by a worker of the provider's site. `work` holds only the machines that are wanted there. */
+/** `work` holds only the machines that the question is about. */
+async function askAbout(
+  session: RemoteSession,
+  provider: Provider,
+  asked: Pick<LookInquiry, "kind" | "question"> | Pick<PartsInquiry, "kind" | "question">,
+  work: Work | undefined,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const names = work?.wanted.map(({ name }) => name) ?? [];
+  const [digest] = await Promise.allSettled([targetDigest(session, provider)]);
+  if (digest.status === "rejected")
+    return { trouble: { kind: "refused", message: session.explain(digest.reason) } };
+
+  const machines = names.map((name) => [name, (work && machineDigest(work, name)) ?? ""] as const);
+  const inquiry = {
+    ...asked,
+    work: work && names.length > 0 ? addressOfWork(session, work) : undefined,
+    expected: { provider: digest.value, machines },
+  };
+  return ask(session, siteOf(provider), inquiry, signal);
+}
+
+const NO_ANSWER = "its site gave no answer";
+
+/** As `look`, by a worker of the provider's site. */
 export async function lookAtSite(
   session: RemoteSession,
   provider: Provider,
@@ -44,18 +74,25 @@ export async function lookAtSite(
   work: Work | undefined,
   signal: AbortSignal,
 ): Promise<Observation> {
-  const names = work?.wanted.map(({ name }) => name) ?? [];
-  const gap = (reason: string): Observation => unobserved({ provider: provider.id, reason }, names);
-  const [digest] = await Promise.allSettled([targetDigest(session, provider)]);
-  if (digest.status === "rejected") return gap(session.explain(digest.reason));
+  const { observation, trouble } = await askAbout(
+    session,
+    provider,
+    { kind: "look", question },
+    work,
+    signal,
+  );
+  const gap = { provider: provider.id, reason: trouble?.message ?? NO_ANSWER };
+  return observation ?? unobserved(gap, work?.wanted.map(({ name }) => name) ?? []);
+}
 
-  const machines = names.map((name) => [name, (work && machineDigest(work, name)) ?? ""] as const);
-  const inquiry: LookInquiry = {
-    kind: "look",
-    question,
-    work: work && names.length > 0 ? addressOfWork(session, work) : undefined,
-    expected: { provider: digest.value, machines },
-  };
-  const { observation, trouble } = await ask(session, siteOf(provider), inquiry, signal);
-  return observation ?? gap(trouble?.message ?? "its site gave no answer");
+/** As `lookAtParts`, by a worker of the provider's site. */
+export async function partsAtSite(
+  session: RemoteSession,
+  provider: Provider,
+  question: PartsQuestion,
+  work: Work | undefined,
+  signal: AbortSignal,
+): Promise<readonly PartsAnswer[]> {
+  const { parts, trouble } = await askAbout(session, provider, { kind: "parts", question }, work, signal);
+  return parts ?? question.removals.map(() => ({ refusal: trouble?.message ?? NO_ANSWER }));
 }

@@ -9,13 +9,15 @@ import type { Arguments } from "../call/arguments.ts";
 import type { CallResult } from "../call/results.ts";
 import type { Targeting } from "../call/targets.ts";
 import type { EngineEvent } from "../events.ts";
+import type { Guards } from "../guards.ts";
 import type { Observation, Question } from "../plan/look.ts";
+import type { PartsAnswer, PartsQuestion } from "../plan/parts.ts";
 import type { PlanGap } from "../plan/plan.ts";
 import type { Hold, Pace, Ran, Turn } from "../rollout/schedule.ts";
 import type { Source } from "../work.ts";
 
-/** Raise it with any change that an older worker, or `watch` of an older run, would misread. */
-export const MESSAGES_VERSION = 1;
+/** Raise it with any change that an older worker would misread. A worker takes the earlier versions too. */
+export const MESSAGES_VERSION = 2;
 
 export const DEFAULT_SITE = "default";
 
@@ -43,6 +45,11 @@ export interface LookInquiry {
   readonly expected: Expected;
 }
 
+export interface PartsInquiry extends Pick<LookInquiry, "work" | "expected"> {
+  readonly kind: "parts";
+  readonly question: PartsQuestion;
+}
+
 export interface MatchInquiry {
   readonly kind: "match";
   readonly targeting: Targeting;
@@ -59,8 +66,15 @@ export interface Matches {
   readonly unknown?: readonly Diagnostic[] | undefined;
 }
 
+/** What every message to a worker says. */
+export interface Heading {
+  readonly version: number;
+  /** The command's, which bind the worker beside its own. Version 1 has none. */
+  readonly guards?: Guards | undefined;
+}
+
 /** A read that comes before a rollout. */
-export type Inquiry = { readonly version: number } & (LookInquiry | MatchInquiry);
+export type Inquiry = Heading & (LookInquiry | PartsInquiry | MatchInquiry);
 
 /** Why no worker gave an answer. */
 export interface Trouble {
@@ -71,6 +85,7 @@ export interface Trouble {
 
 export interface Reply {
   readonly observation?: Observation;
+  readonly parts?: readonly PartsAnswer[];
   readonly matches?: Matches;
   readonly trouble?: Trouble;
   readonly events?: readonly EngineEvent[];
@@ -96,7 +111,7 @@ export interface CallBrief {
 }
 
 /** What all the turns of a rollout share. */
-export type Brief = { readonly version: number } & (StepBrief | CallBrief);
+export type Brief = Heading & (StepBrief | CallBrief);
 
 /** A turn, and who is to take it. One with a lane needs a slot there that no other rollout has. */
 export interface Assignment extends Turn, Partial<Pick<StepTurn, "step">> {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Device, Provider } from "@spindrift/config";
 import { ConfigError, isSecretKey, maskSecretKeys, usageError } from "@spindrift/core";
 import { type ApplyOptions, standingMaster } from "../apply/apply.ts";
-import { stackOf } from "../apply/perform.ts";
+import { checkDestroyArgs } from "../apply/destroy-args.ts";
 import { turnsOf } from "../apply/turns.ts";
 import type { Arguments } from "../call/arguments.ts";
 import { type CallOptions, paceOfCall, type TargetList, type TargetOptions } from "../call/call.ts";
@@ -13,6 +13,7 @@ import { isIncomplete, isWork, type Plan } from "../plan/plan.ts";
 import { providerNamed } from "../providers.ts";
 import { withCanaries } from "../rollout/waves.ts";
 import type { Session } from "../session.ts";
+import { markOf } from "../standing.ts";
 import type { Work } from "../work.ts";
 import { addressOfWork, machineDigest, targetDigest } from "./agreement.ts";
 import { ask } from "./ask.ts";
@@ -34,6 +35,7 @@ export async function rolloutOfPlan(
 ): Promise<Rollout> {
   const { turns, pace } = await turnsOf(session, plan, work, options);
   refuseSecrets(session, { named: options.destroyArgs });
+  await checkDestroyArgs(session, plan.steps, options.destroyArgs);
   const working = plan.steps.filter(isWork);
   const providers = new Map<string, { site: string; digest: string }>();
   for (const id of new Set(working.map(({ provider }) => provider))) {
@@ -48,10 +50,11 @@ export async function rolloutOfPlan(
     const expected = digest && !turn.idle ? { provider: digest, machines } : undefined;
     return { ...turn, step, site, expected, repeatable: true };
   });
-  const stacks = [plan.options.stack, ...working.map(({ machine }) => machine && stackOf(machine))];
+  const stacks = [plan.options.stack, ...working.map(({ machine }) => machine && markOf(machine)?.stack)];
   return {
     brief: {
       version: MESSAGES_VERSION,
+      guards: session.guards,
       kind: plan.kind,
       work: work && addressOfWork(session, work),
       master: standingMaster(plan, work),
@@ -149,7 +152,15 @@ export function rolloutOfCall(
     refuseSecrets(run.session, args);
     const pace = paceFor(turns.length);
     return {
-      brief: { version: MESSAGES_VERSION, kind: "call", name, args, timeoutMs, skipUnsupported },
+      brief: {
+        version: MESSAGES_VERSION,
+        guards: run.session.guards,
+        kind: "call",
+        name,
+        args,
+        timeoutMs,
+        skipUnsupported,
+      },
       turns: withCanaries(turns, canary),
       // Each worker has a window of its own, so that more workers do more at once.
       pace: batch === undefined && !failhard ? { ...pace, window: undefined } : pace,

@@ -5,7 +5,8 @@ import { type StepResult, succeeded } from "../apply/outcome.ts";
 import { createPerformer, type Perform } from "../apply/perform.ts";
 import type { Reachable } from "../deployer.ts";
 import { newOwner } from "../owner.ts";
-import { look, type Observation } from "../plan/look.ts";
+import { look } from "../plan/look.ts";
+import { lookAtParts } from "../plan/parts.ts";
 import { withoutDetails } from "../plan/plan.ts";
 import { providerNamed } from "../providers.ts";
 import type { Session } from "../session.ts";
@@ -16,6 +17,8 @@ import {
   type Expected,
   type LookInquiry,
   type Order,
+  type PartsInquiry,
+  type Reply,
   type StepBrief,
   siteOf,
   type WorkAddress,
@@ -23,7 +26,7 @@ import {
 
 /** Both reject, with nothing touched, if the worker's files disagree with the command's. */
 export interface SiteMachines {
-  look(heard: Session, inquiry: LookInquiry, signal: AbortSignal): Promise<Observation>;
+  look(heard: Session, inquiry: LookInquiry | PartsInquiry, signal: AbortSignal): Promise<Reply>;
   perform(heard: Session, brief: StepBrief, order: Order, signal: AbortSignal): Promise<Omit<Ending, "key">>;
 }
 
@@ -87,11 +90,14 @@ export function machinesAt(
   }
 
   return {
-    async look(heard, { question, work: address, expected }, signal) {
+    async look(heard, { kind, question, work: address, expected }, signal) {
       const { work } = await agreedShare(question.provider, address, expected);
       const names = new Set(expected.machines.map(([name]) => name));
       const wanted = work?.wanted.filter(({ name }) => names.has(name)) ?? [];
-      return look(heard, providerNamed(session, question.provider), question, wanted, signal);
+      const provider = providerNamed(session, question.provider);
+      return kind === "look"
+        ? { observation: await look(heard, provider, question, wanted, signal) }
+        : { parts: await lookAtParts(heard, provider, question, wanted, signal) };
     },
     async perform(heard, brief, { turn: { step, expected }, handed }, signal) {
       if (!step) throw new Error("the order has no step");

@@ -7,12 +7,14 @@ import { type Caller, type RunOptions, requireKnown, saltFiles, withRun } from "
 import { type CallResult, callError } from "../call/results.ts";
 import { endpointOf, matchHere } from "../call/targets.ts";
 import type { EngineEvent } from "../events.ts";
+import { withGuards } from "../guards.ts";
 import type { Changed } from "../modules/generations.ts";
 import { type Session, signalFor, voice } from "../session.ts";
 import { targetDigest } from "./agreement.ts";
 import {
   type CallBrief,
   type Ending,
+  type Heading,
   type Inquiry,
   type Matches,
   type MatchInquiry,
@@ -68,7 +70,7 @@ export function openSite(caller: Caller, site: string): Site {
 
   /** Runs `work`, and gathers what the command's user should hear of it. */
   async function attend<Result>(
-    version: number,
+    { version, guards }: Heading,
     signal: AbortSignal,
     events: EngineEvent[],
     work: (session: Session, options: RunOptions) => Promise<Result>,
@@ -78,12 +80,15 @@ export function openSite(caller: Caller, site: string): Site {
       if (isForTheCommand(event) && events.length < MOST_EVENTS) events.push(event);
     }
     try {
-      if (version !== MESSAGES_VERSION)
+      if (!(version >= 1 && version <= MESSAGES_VERSION))
         throw new Error(
           `its messages are of version ${MESSAGES_VERSION}, not ${version}. Upgrade whichever is older`,
         );
       return {
-        ...(await work({ ...session, ...voice(session.masker, onEvent) }, { signal, onEvent })),
+        ...(await work(
+          { ...withGuards(session, guards), ...voice(session.masker, onEvent) },
+          { signal, onEvent, guards },
+        )),
         events,
       };
     } catch (error) {
@@ -154,14 +159,14 @@ export function openSite(caller: Caller, site: string): Site {
 
   return {
     answer: (inquiry, signal) =>
-      attend<Reply>(inquiry.version, signal, [], async (heard, options) =>
-        inquiry.kind === "look"
-          ? { observation: await machines.look(heard, inquiry, signalFor(session, signal)) }
-          : { matches: await match(inquiry, options) },
+      attend<Reply>(inquiry, signal, [], async (heard, options) =>
+        inquiry.kind === "match"
+          ? { matches: await match(inquiry, options) }
+          : machines.look(heard, inquiry, signalFor(session, signal)),
       ),
     async carryOut(order, signal, events = []) {
       const { brief, turn } = order;
-      const ending = await attend(brief.version, signal, events, (heard, options) =>
+      const ending = await attend(brief, signal, events, (heard, options) =>
         brief.kind === "call"
           ? call(brief, order, options)
           : machines.perform(heard, brief, order, signalFor(session, signal)),

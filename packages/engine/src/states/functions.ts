@@ -11,7 +11,7 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import { shown } from "../call/builtins/facts.ts";
-import { audienceOf, defineEntry, type Entry, type Job, meansTest, optsOf, saysFailed } from "../call/job.ts";
+import { audienceOf, defineEntry, type Entry, type Job, optsOf, saysFailed } from "../call/job.ts";
 import { lowOf } from "./low.ts";
 import { runStates } from "./run.ts";
 
@@ -55,8 +55,7 @@ async function begin(job: Job, given: Selection): Promise<Job & { readonly test:
   const pillar = job.files.overlay(own, given.pillar ?? {});
   // As in Salt, the argument overrules `test` in the main file, the master file and pillar.
   // But a function that runs states cannot leave its own caller's test mode.
-  const test =
-    job.test === true || (given.test ?? (meansTest(optsOf(job.session).test) || pillar.test === true));
+  const test = job.test === true || (given.test ?? (job.session.guards.test || pillar.test === true));
   return { ...job, test, exit: undefined, endpoint: { ...job.endpoint, pillar: async () => pillar } };
 }
 

@@ -8,8 +8,9 @@ import {
   suggest,
 } from "@spindrift/core";
 import { bind } from "../call/arguments.ts";
-import { type Job, meansTest, optsOf } from "../call/job.ts";
+import { type Job, optsOf } from "../call/job.ts";
 import type { ScriptedState } from "../call/table.ts";
+import { isOn } from "../guards.ts";
 import { describeFailure, failureBehind } from "../modules/failures.ts";
 import { stopOnErrors } from "../problems.ts";
 import { lowRequisites } from "./low.ts";
@@ -30,6 +31,7 @@ export interface Phases {
   readonly args: unknown;
   readonly read: DriverState<unknown>["read"];
   readonly diff: DriverState<unknown>["diff"];
+  readonly destroys: DriverState<unknown>["destroys"];
   readonly apply?: DriverState<unknown>["apply"];
 }
 
@@ -113,7 +115,7 @@ export function prepare(job: Job, states: States, test: boolean): Prepared {
       Object.entries(chunk.args).filter(([key]) => !OWN_KEYWORDS.includes(key)),
     );
     // A state can ask for test mode, but never its way out of it.
-    const testing = test || meansTest(chunk.args.test);
+    const testing = test || isOn(chunk.args.test);
     const failhard = !testing && (chunk.args.failhard ?? optsOf(session).failhard) === true;
     const script = (own: ScriptedState, more: () => JsonObject = () => ({})): Script => ({
       run: (job) => own.run({ ...job, test: testing }, { ...named, name: chunk.name, ...more() }),
@@ -129,7 +131,14 @@ export function prepare(job: Job, states: States, test: boolean): Prepared {
     }
     try {
       const args = bind(name, state, { named }, { place: chunk.place, warn: session.report });
-      const looking = { args, read: state.read.bind(state), diff: state.diff.bind(state), failhard, onWatch };
+      const looking = {
+        args,
+        read: state.read.bind(state),
+        diff: state.diff.bind(state),
+        destroys: state.destroys?.bind(state),
+        failhard,
+        onWatch,
+      };
       steps.set(chunk, testing ? looking : { ...looking, apply: state.apply.bind(state) });
     } catch (error) {
       if (!isConfigError(error)) throw error;

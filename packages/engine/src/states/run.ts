@@ -2,6 +2,7 @@ import type { Chunk } from "@spindrift/config";
 import type { JsonObject, StateReport } from "@spindrift/core";
 import type { Link } from "../call/endpoint.ts";
 import { callDriver, holding, type Job, requestOf } from "../call/job.ts";
+import { gate } from "../gate.ts";
 import { type Phases, prepare, type Script } from "./prepare.ts";
 import { type States, schedule } from "./requisites.ts";
 import { failure, judge, type Verdict, watchFires } from "./verdict.ts";
@@ -71,7 +72,7 @@ async function converge(
   job: Job,
   link: Link,
   chunk: Chunk,
-  { args, read, diff, apply }: Phases,
+  { args, read, diff, destroys, apply }: Phases,
 ): Promise<Verdict> {
   const { name } = chunk;
   const doing = `${chunk.module}.${chunk.fun}`;
@@ -80,16 +81,28 @@ async function converge(
     result: failed ? false : result,
     comment,
   });
-  const current = await callDriver(job, link, { doing, readOnly: true }, (operation) =>
-    read(link.client, { ...requestOf(job, operation, true), name, args }),
-  );
+  const current = await callDriver(job, link, {
+    doing,
+    readOnly: true,
+    run: (operation) => read(link.client, { ...requestOf(job, operation, true), name, args }),
+  });
   const difference = diff({ name, args, current });
   if (!difference.pending || difference.failed) return reported(difference, true);
-  if (!apply) return reported(difference, null);
-  const report = await callDriver(job, link, { doing, readOnly: false }, (operation) =>
-    apply(link.client, { ...requestOf(job, operation, false), name, args, current }),
-  );
-  return reported(report, true);
+  return gate(job.session, job, {
+    doing,
+    effect: apply ? "writes" : "rehearses",
+    target: link,
+    test: job.test,
+    destroys: async (operation) =>
+      destroys?.(link.client, { ...requestOf(job, operation, true), name, args, current }),
+    run: async (operation) =>
+      apply
+        ? reported(
+            await apply(link.client, { ...requestOf(job, operation, false), name, args, current }),
+            true,
+          )
+        : reported(difference, null),
+  });
 }
 
 /** Local time, with Python's six digits of fraction. */

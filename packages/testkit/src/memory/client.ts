@@ -25,7 +25,7 @@ export interface Client {
 export function createClient(
   cloud: Cloud,
   { account, password, location }: Settings,
-  { target, log, clock, timeoutMs }: ConnectContext,
+  { target, log, clock, timeoutMs, reportTime }: ConnectContext,
 ): Client {
   return {
     cloud,
@@ -33,7 +33,11 @@ export function createClient(
     location,
     send(op, name, { signal }, effect) {
       log.debug(name ? `${op} ${name}` : op);
-      const attempt = () => cloud.send({ op, target, account, name }, password, signal, effect);
+      async function attempt(): Promise<ReturnType<typeof effect>> {
+        const reply = await cloud.send({ op, target, account, name }, password, signal, effect);
+        if (cloud.tellsTime) reportTime?.(cloud.clock.now());
+        return reply;
+      }
       return retry(attempt, { clock, signal, timeoutMs, maxAttempts: 3 });
     },
   };

@@ -25,6 +25,8 @@ export interface Disk {
   readonly mark: string;
   /** The serial of the server that uses it. */
   server?: number | undefined;
+  /** It was attached later, and outlives its server. */
+  readonly data?: boolean | undefined;
 }
 
 export interface Account {
@@ -81,6 +83,12 @@ export interface Traits {
   readonly tokens: boolean;
   /** A mark is stored only over the one that was read. Default true. */
   readonly conditionalMarks: boolean;
+  /** Names that differ only in letter case are the same. Default false. */
+  readonly ignoresCase: boolean;
+  /** A replacement is made beside the old machine, unless names are unique. Default false. */
+  readonly overlaps: boolean;
+  /** Each reply carries the time by `clock`. Default true. */
+  readonly tellsTime: boolean;
   /** How long a listing takes to show a create or a destroy. Default 0. */
   readonly lagMs: number;
   readonly clock: Clock;
@@ -104,7 +112,7 @@ export interface Cloud extends Traits {
 
 export function createCloud(traits: Partial<Traits> = {}): Cloud {
   const { uniqueNames = false, tokens = true, conditionalMarks = true, lagMs = 0 } = traits;
-  const { clock = systemClock } = traits;
+  const { ignoresCase = false, overlaps = false, tellsTime = true, clock = systemClock } = traits;
   const accounts = new Map<string, Account>();
   const interceptors = new Set<Interceptor>();
   const calls: Call[] = [];
@@ -132,6 +140,9 @@ export function createCloud(traits: Partial<Traits> = {}): Cloud {
     uniqueNames,
     tokens,
     conditionalMarks,
+    ignoresCase,
+    overlaps,
+    tellsTime,
     lagMs,
     clock,
     calls,

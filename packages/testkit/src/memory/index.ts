@@ -15,7 +15,7 @@ export function memoryDriver(cloud: Cloud): Driver<Settings, Client, Spec> {
     connect: (settings, context) => createClient(cloud, settings, context),
     ping: (client, request) => client.send("ping", undefined, request, () => undefined),
     grains: async ({ account, location }) => ({ account, location }),
-    machines,
+    machines: { ...machines, ignoresCase: cloud.ignoresCase },
     functions: { "note.get": getNote, "note.set": setNote },
     states: { "note.present": notePresent },
   });

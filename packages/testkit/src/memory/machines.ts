@@ -10,7 +10,7 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "./client.ts";
-import type { Account, CallName, Server } from "./cloud.ts";
+import type { Account, CallName, Disk, Server } from "./cloud.ts";
 
 const SIZES = ["small", "medium", "large"];
 
@@ -62,6 +62,10 @@ function withServer(
     effect?.(server);
     return server;
   });
+}
+
+function disksOf({ disks }: Account, { incarnation }: Machine): Disk[] {
+  return [...disks.values()].filter(({ server }) => String(server) === incarnation);
 }
 
 /** Looks before it writes, so that a repeat writes nothing. */
@@ -121,7 +125,8 @@ export const machines: Machines<Client, Spec> = {
       const servers = [...account.servers.values()];
       const made = cloud.tokens && servers.find((server) => server.token === token);
       if (made) return made;
-      if (cloud.uniqueNames && servers.some((server) => server.name === name)) {
+      const plain = (text: string): string => (cloud.ignoresCase ? text.toLowerCase() : text);
+      if (cloud.uniqueNames && servers.some((server) => plain(server.name) === plain(name))) {
         if (account.disks.get(diskId)?.server === undefined) account.disks.delete(diskId);
         throw new DriverError("conflict", `The name ${name} is taken`);
       }
@@ -159,21 +164,41 @@ export const machines: Machines<Client, Spec> = {
     const { machine } = request;
     if (!(await client.send("read", machine.name, request, (account) => serverOf(account, machine))))
       return {};
-    await client.send("delete", machine.name, request, (account) => {
+    return client.send("delete", machine.name, request, (account) => {
       const server = serverOf(account, machine);
-      if (!server) return;
+      if (!server) return {};
       account.servers.delete(server.id);
       account.deleted.push({ server, at: client.cloud.clock.now() });
-      for (const disk of account.disks.values())
-        if (disk.server === server.serial) account.disks.delete(disk.id);
+      const kept: string[] = [];
+      for (const disk of disksOf(account, machine)) {
+        account.disks.delete(disk.id);
+        if (!disk.data && !request.keep?.some(({ id }) => id === disk.id)) continue;
+        account.disks.set(disk.id, { ...disk, server: undefined, data: true });
+        kept.push(`disk ${disk.id}`);
+      }
+      return kept.length > 0 ? { kept } : {};
     });
-    return {};
+  },
+
+  async parts(client, request) {
+    const { machine } = request;
+    const disks = await client.send("listDisks", machine.name, request, (account) =>
+      disksOf(account, machine),
+    );
+    return disks.map(({ id, data }) => ({ kind: "disk", id, fate: data ? "stays" : "goes" }));
+  },
+
+  overlaps: async ({ cloud }) => cloud.overlaps && !cloud.uniqueNames,
+
+  elsewhere({ details }, settings, { client }) {
+    const location = settings.location ?? client.location;
+    return details.location === location ? undefined : `${details.location}, not ${location}`;
   },
 
   async leftovers(client, request) {
     const disks = await client.send("listDisks", undefined, request, ({ disks }) => [...disks.values()]);
     return disks
-      .filter(({ server }) => server === undefined)
+      .filter(({ server, data }) => server === undefined && !data)
       .map(({ id, mark }) => ({ kind: "disk", id, mark }));
   },
 

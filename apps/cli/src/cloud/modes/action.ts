@@ -1,5 +1,5 @@
 import type { JsonObject, MachineState } from "@spindrift/core";
-import type { ActionResult } from "@spindrift/engine";
+import type { ActionResult, Source } from "@spindrift/engine";
 import { Refusal } from "../exit.ts";
 import { type CloudContext, confirm, group, type Leaf, logError, type Mode, nest, placeOf } from "../mode.ts";
 import { findMachines } from "./query.ts";
@@ -18,14 +18,14 @@ export function act(action: string, names: readonly string[], kwargs: JsonObject
   return actOn(action, [[names]], kwargs);
 }
 
-function actOn(action: string, batches: readonly Batch[], kwargs: JsonObject): Mode {
+function actOn(action: string, batches: readonly Batch[], kwargs: JsonObject, source?: Source): Mode {
   return async (context) => {
     const { engine, terminal, signal } = context;
     const all = batches.flatMap(([names]) => names);
     if (!(await confirm(context, group(`are set to be actioned with "${action}"`, all))))
       return { result: {}, ok: true };
     const acting = batches.map(([names, providers]) =>
-      engine.act(action, names, kwargs, { providers, signal }),
+      engine.act(action, names, kwargs, { providers, source, signal }),
     );
     const results = (await Promise.all(acting)).flat();
     const undone = results.filter(({ status }) => status !== "done");
@@ -45,7 +45,7 @@ export function actOnMap(action: string, map: string, names: readonly string[], 
     const batches = [...new Set(due.map(({ provider }) => provider))].map(
       (id): Batch => [due.filter(({ provider }) => provider === id).map(({ name }) => name), [id]],
     );
-    const answer = await actOn(action, batches, kwargs)(context);
+    const answer = await actOn(action, batches, kwargs, { map, names, skipUnknownProfiles: true })(context);
     return { ...answer, ok: answer.ok && ok };
   };
 }

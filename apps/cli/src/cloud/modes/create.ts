@@ -11,6 +11,7 @@ import {
   logError,
   type Mode,
   nest,
+  noteLosses,
   placeOf,
   stepsDoing,
 } from "../mode.ts";
@@ -71,13 +72,12 @@ export function createFromMap(map: string, names: readonly string[]): Mode {
   };
 }
 
-async function planCreates(
-  { engine, terminal, options, signal }: CloudContext,
-  source: Source,
-): Promise<Plan> {
+async function planCreates(context: CloudContext, source: Source): Promise<Plan> {
+  const { engine, terminal, options, signal } = context;
   const allowPartial = options.allow_partial;
   const plan = await engine.plan(source, { createOnly: true, searchAll: true, allowPartial, signal });
   reportGaps(terminal, plan.gaps);
+  noteLosses(context, plan);
   return plan;
 }
 

@@ -11,6 +11,7 @@ import {
   logError,
   type Mode,
   nest,
+  noteLosses,
   placeOf,
   stepsDoing,
 } from "../mode.ts";
@@ -18,7 +19,7 @@ import {
 export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode {
   return async (context) => {
     const { terminal } = context;
-    const plan = await planDestroy(context, names);
+    const plan = await planDestroy(context, names, destroyArgs);
     reportGaps(terminal, plan.gaps);
     const [doomed, refused] = [stepsDoing(plan, "destroy", "discard"), stepsDoing(plan, "blocked")];
     for (const { name, reason } of refused) logError(terminal, `${name} is not destroyed: ${reason}`);
@@ -30,18 +31,23 @@ export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode
     }
     for (const { name } of stepsDoing(plan, "none"))
       terminal.diagnose({ severity: "warning", message: `${name} does not exist` });
+    noteLosses(context, plan);
     if (!(await confirm(context, group("are set to be destroyed", outline(context, doomed)))))
       return { result: {}, ok: true };
-    const { results, ok } = await applyPlan(context, plan, { destroyArgs });
+    const { results, ok } = await applyPlan(context, plan);
     return { result: nest(results.flatMap((result) => describe(context, result))), ok };
   };
 }
 
-function planDestroy({ engine, options, signal }: CloudContext, names: readonly string[]): Promise<Plan> {
+function planDestroy(
+  { engine, options, signal }: CloudContext,
+  names: readonly string[],
+  destroyArgs: JsonObject,
+): Promise<Plan> {
   const { map, profile, allow_partial: allowPartial } = options;
   if (map !== undefined) {
     if (names.length === 0)
-      return engine.planDestroy({ map, skipUnknownProfiles: true }, { allowPartial, signal });
+      return engine.planDestroy({ map, skipUnknownProfiles: true }, { allowPartial, destroyArgs, signal });
     throw new Refusal(
       `Supplying a mapfile, '${map}', in addition to instance names is not supported with --destroy. ` +
         "Please choose to delete either the entire map file or individual instances.",
@@ -50,7 +56,7 @@ function planDestroy({ engine, options, signal }: CloudContext, names: readonly 
   const only = profile === undefined ? undefined : engine.config.profiles.get(profile)?.provider.id;
   if (profile !== undefined && only === undefined) throw new Refusal(`Profile ${profile} is not defined`);
   const providers = only === undefined ? undefined : [only];
-  return engine.planDestroy({ selectors: names }, { providers, allowPartial, signal });
+  return engine.planDestroy({ selectors: names }, { providers, profile, allowPartial, destroyArgs, signal });
 }
 
 /** Aliases, their drivers, and then names. */

@@ -62,21 +62,27 @@ export async function findMachines(
   names?: readonly string[],
 ): Promise<Found> {
   const { engine, terminal, signal } = context;
-  const wanted =
-    map === undefined ? undefined : await engine.wanted({ map, names, skipUnknownProfiles: true });
+  const source = map === undefined ? undefined : { map, names, skipUnknownProfiles: true };
+  const wanted = source && (await engine.wanted(source));
   const { machines, gaps } = await engine.query({
     names: wanted?.machines.map(({ name }) => name),
     locations: wanted?.locations,
+    source,
     signal,
   });
   reportGaps(terminal, gaps);
-  const present = new Set(machines.map(({ name }) => name));
+  const written = new Set(wanted?.machines.map(({ name }) => name));
+  const byLowerCase = new Map([...written].map((name) => [name.toLowerCase(), name]));
+  // Only a provider that ignores letter case answers with a name that was not asked for.
+  const spelt = ({ name }: ListedMachine): string =>
+    written.has(name) ? name : (byLowerCase.get(name.toLowerCase()) ?? name);
+  const present = new Set(machines.map(spelt));
   const unread = new Set(gaps.map(({ provider }) => provider));
   const errors = wanted?.warnings.filter(({ severity }) => severity === "error") ?? [];
   const homes = new Map(wanted?.machines.map(({ name, provider }) => [name, provider]));
   return {
     machines,
-    declared: machines.filter(({ name, provider }) => homes.get(name) === provider),
+    declared: machines.filter((machine) => homes.get(spelt(machine)) === machine.provider),
     absent:
       wanted?.machines.filter(({ name, provider }) => !present.has(name) && !unread.has(provider)) ?? [],
     errors,

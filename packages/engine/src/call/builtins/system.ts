@@ -1,7 +1,7 @@
 import { matchesGlob } from "@spindrift/config";
 import { DriverError, type Json, oneOrMany, text } from "@spindrift/core";
 import * as z from "zod";
-import { bounded } from "../../connections.ts";
+import { gate } from "../../gate.ts";
 import { describeTable, type FunctionInfo } from "../describe.ts";
 import { defineEntry, type Entry, holding } from "../job.ts";
 import { listMachines } from "./machines.ts";
@@ -48,7 +48,12 @@ export const SYSTEM_FUNCTIONS: Readonly<Record<string, Entry>> = {
       if (driver.ping) {
         // The driver's own limit goes first, since its error says more.
         await holding(job, (held, { client, limits }) =>
-          bounded("The ping", limits.timeoutMs * 2, held, async (request) => driver.ping?.(client, request)),
+          gate(job.session, held, {
+            doing: "The ping",
+            effect: "reads",
+            timeoutMs: limits.timeoutMs * 2,
+            run: async (request) => driver.ping?.(client, request),
+          }),
         );
       } else if (driver.machines) {
         await listMachines(job, { detail: false });

@@ -1,0 +1,42 @@
+import { type Leftover, waitFor } from "@spindrift/core";
+import { decodeMark } from "../marks.ts";
+import { discardIfDeparted } from "../plan/departures.ts";
+import { isOver, LEASE_MS } from "./lease.ts";
+import type { Report } from "./outcome.ts";
+import type { Task } from "./task.ts";
+
+/** Discards those of the planned leftovers that still are such: a run or a person may have put one to use since. */
+export async function discardLeftovers(
+  task: Task,
+  planned: readonly Leftover[],
+  locations: readonly string[],
+): Promise<Report> {
+  const { session, fleet, signal, progress } = task;
+  const { clock } = session;
+  const isSame = (a: Leftover, b: Leftover): boolean =>
+    a.kind === b.kind && a.id === b.id && a.mark === b.mark;
+  const mayBeHeld = ({ mark: text }: Leftover): boolean => {
+    const mark = decodeMark(text);
+    return typeof mark === "object" && mark.lease !== undefined && !isOver(task, mark.lease);
+  };
+
+  const rest: Leftover[] = [];
+  for (const leftover of planned) {
+    progress(`discarding ${leftover.kind} ${leftover.id}`);
+    if (!(await discardIfDeparted(session, fleet, leftover))) rest.push(leftover);
+  }
+  if (rest.length === 0) return { status: "done" };
+
+  const began = clock.now();
+  async function look(): Promise<Leftover[] | undefined> {
+    const listed = await fleet.leftovers({ locations, detail: true });
+    const left = rest.filter((leftover) => listed.some((one) => isSame(one, leftover)));
+    if (!left.some(mayBeHeld) || clock.now() - began >= LEASE_MS) return left;
+    progress("watching for another host's run, since only this host's clock says that its lease has lapsed");
+    return undefined;
+  }
+  const pace = { timeoutMs: 2 * LEASE_MS, intervalMs: 1000, maxIntervalMs: 30_000 };
+  for (const leftover of await waitFor(look, { what: "a listing of leftovers", clock, signal, ...pace }))
+    await fleet.discard(leftover);
+  return { status: "done" };
+}

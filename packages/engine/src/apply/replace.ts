@@ -1,0 +1,61 @@
+import { type Destroyed, DriverError, type Machine } from "@spindrift/core";
+import { encodeMark } from "../marks.ts";
+import type { Step } from "../plan/plan.ts";
+import { proveCreate } from "../plan/proof.ts";
+import { markOf, standingOf } from "../standing.ts";
+import { type Creation, createMachine } from "./create.ts";
+import { type Destruction, destroyMachine } from "./destroy.ts";
+import { whenFree } from "./lease.ts";
+import { type Report, succeeded } from "./outcome.ts";
+import { failure, type Task } from "./task.ts";
+import { finishedMark } from "./update.ts";
+
+/** Puts a new machine in the place of `old`, which stays until the new one exists wherever the driver allows. */
+export async function replaceMachine(
+  task: Task,
+  given: Creation,
+  old: Machine,
+  { overlap, destruction }: Pick<Step, "overlap"> & { readonly destruction: Destruction },
+): Promise<Report> {
+  const { session, fleet } = task;
+  const creation = { ...given, stack: given.stack ?? markOf(old)?.stack };
+  const predecessor = await (overlap ? whenFree(task, old, creation.owner) : fleet.reread(old));
+  // The plan may have waited long at a prompt.
+  const { refusal } = predecessor ? await proveCreate(session, fleet, creation.wanted, { predecessor }) : {};
+  if (refusal) throw new DriverError("fatal", `${old.name} (id ${old.id}) was not replaced: ${refusal}`);
+
+  let gone = predecessor === undefined;
+  let destroyed: Destroyed | undefined;
+  async function retire(): Promise<void> {
+    if (gone) return;
+    destroyed = await destroyMachine(task, old, { ...destruction, successor: creation.wanted.spec });
+    gone = true;
+  }
+
+  if (overlap && predecessor) await takeCharge(task, creation, predecessor);
+  else await retire();
+  const waiting = gone || !predecessor ? undefined : { machine: predecessor, retire };
+  const report = await createMachine(task, { ...creation, predecessor: waiting }).catch(
+    (error: unknown): Report => {
+      if (task.signal.aborted) throw error;
+      return failure(session, error);
+    },
+  );
+  // Another run's replacement may have got there first.
+  const stays = !gone && (await fleet.reread(old)) !== undefined;
+  if (succeeded(report) && !stays) return { ...report, kept: destroyed?.kept };
+  const cause = succeeded(report) ? "another machine took its name meanwhile" : report.message;
+  const fate = stays ? "is kept, since" : "was destroyed, but";
+  const message = `the old machine (id ${old.id}) ${fate}: ${cause}`;
+  return { ...report, status: "failed", message, kept: destroyed?.kept };
+}
+
+/** If this run dies with both machines alive, the next must see that the new one is the old one's duplicate. */
+async function takeCharge({ fleet }: Task, { wanted, stack }: Creation, machine: Machine): Promise<void> {
+  const standing = standingOf(machine, fleet.now());
+  if (standing.kind !== "unmarked" && (standing.kind !== "done" || standing.mark?.stack === stack)) return;
+  await fleet.mark(
+    machine,
+    encodeMark(finishedMark({ machine, standing }, { stack, protect: wanted.protect })),
+  );
+}

@@ -1,0 +1,44 @@
+// Whether a create can work, asked when planning and again before a replacement destroys anything.
+import { type Diagnostic, type Finding, formatPosition, type Machine } from "@spindrift/core";
+import type { Fleet } from "../fleet.ts";
+import { maskDiagnostic } from "../problems.ts";
+import { deployContext, type Session } from "../session.ts";
+import type { Wanted } from "../wanted.ts";
+
+export interface Proof {
+  /** Why it would fail. */
+  readonly refusal: string | undefined;
+  readonly warnings: readonly Diagnostic[];
+}
+
+/** `finishing` asks only about the deploy, for a machine that exists already. */
+export async function proveCreate(
+  session: Session,
+  fleet: Fleet,
+  { name, spec, config, deploy, values }: Wanted,
+  { predecessor, finishing }: { readonly predecessor?: Machine | undefined; readonly finishing?: boolean },
+): Promise<Proof> {
+  const findings: Finding[] = [];
+  if (!finishing)
+    findings.push(...(await fleet.check({ name, spec, replacing: predecessor !== undefined, predecessor })));
+  if (deploy && session.deployer)
+    findings.push(
+      ...(await session.deployer.check(deployContext(session, name), { name, settings: values })),
+    );
+  const placed = findings.map((finding) =>
+    maskDiagnostic(session.masker, {
+      ...finding,
+      at: (finding.key && config.settings.origin(finding.key.split("."))) || config.at,
+    }),
+  );
+  const refusals = placed
+    .filter(({ severity }) => severity === "error")
+    .map(
+      ({ message, hint, at = config.at }) =>
+        `${message.replace(/\.$/, "")} (${formatPosition(at)})${hint ? `. ${hint}` : ""}`,
+    );
+  return {
+    refusal: refusals.join("\n") || undefined,
+    warnings: placed.filter(({ severity }) => severity === "warning"),
+  };
+}
