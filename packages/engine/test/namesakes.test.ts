@@ -1,0 +1,190 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { ALIAS, actions, createWorld, PROVIDERS, recordingDeployer, statuses, work } from "./world.ts";
+
+const PROFILES = `
+prod: {provider: one, image: debian, deploy: False, location: north}
+staging: {provider: one, image: debian, deploy: False}
+`;
+
+/** Production's web1 exists in the north. The map is staging's, whose place is the provider's default. */
+async function besideProduction(options = {}, more = {}) {
+  const world = createWorld({ map: "prod: [web1]", files: { "cloud.profiles": PROFILES }, ...more });
+  await world.apply(options);
+  world.write({ map: "staging: [web1]" });
+  const prod = structuredClone(world.server("web1"));
+  return {
+    ...world,
+    prod,
+    places: () => world.servers().map(({ location }) => location),
+    expectProdUntouched: () => expect(world.servers().filter(({ id }) => id === prod.id)).toEqual([prod]),
+  };
+}
+
+describe("a namesake in another place", () => {
+  test("is not destroyed by the map, which says so", async () => {
+    const world = await besideProduction();
+    const { plan, apply } = await world.prepareDestroy();
+    expect(plan.steps).toMatchObject([
+      { action: "none", reason: expect.stringContaining("north, not home") },
+    ]);
+    expect(await world.writesOf(apply)).toEqual([]);
+  });
+
+  test("is not taken for the map's own, through a create, a change, a replacement and a destroy", async () => {
+    const world = await besideProduction();
+    expect(statuses(await world.apply())).toEqual({ web1: "done" });
+    expect(world.places()).toEqual(["north", "home"]);
+    expect(work(await world.plan())).toEqual([]);
+    world.write({ map: "staging: [{web1: {size: large}}]" });
+    expect(statuses(await world.apply({ restart: true }))).toEqual({ web1: "done" });
+    expect(statuses(await world.apply({ replace: ["web1"] }))).toEqual({ web1: "done" });
+    expect((await world.destroy()).ok).toBe(true);
+    expect(world.places()).toEqual(["north"]);
+    world.expectProdUntouched();
+  });
+
+  test("is neither finished nor removed as a duplicate while it is unfinished", async () => {
+    const world = createWorld({ map: "prod: [web1]", files: { "cloud.profiles": PROFILES } });
+    await world.applyAndDie(({ op }) => op === "configure");
+    world.clock.skip(400_000);
+    const prod = structuredClone(world.server("web1"));
+    world.write({ map: "staging: [web1]" });
+    await world.apply();
+    expect(work(await world.plan())).toEqual([]);
+    await world.destroy();
+    expect(world.servers()).toEqual([prod]);
+  });
+
+  test("is moved by a replacement, whose plan names both places", async () => {
+    const world = await besideProduction();
+    const { plan, apply } = await world.prepare({ replace: ["web1"] });
+    expect(plan.steps).toMatchObject([
+      { action: "replace", reason: "this moves it: it is in north, not home" },
+    ]);
+    expect((await apply()).ok).toBe(true);
+    expect(world.places()).toEqual(["home"]);
+  });
+
+  test("in a stack is moved only by a command that names that stack", async () => {
+    const world = await besideProduction({ stack: "prod" });
+    expect(actions(await world.plan({ replace: ["web1"] }))).toEqual({ web1: "blocked" });
+    expect(actions(await world.plan({ replace: ["web1"], stack: "staging" }))).toEqual({ web1: "blocked" });
+    expect(actions(await world.plan({ replace: ["web1"], stack: "prod" }))).toEqual({ web1: "replace" });
+  });
+
+  test("in the map's own stack waits for that move, and is never pruned", async () => {
+    const world = await besideProduction({ stack: "shop" });
+    const { plan, apply } = await world.prepare({ stack: "shop", prune: true });
+    expect(plan.steps).toMatchObject([
+      { action: "blocked", reason: expect.stringContaining("--replace web1") },
+    ]);
+    expect(await world.writesOf(apply)).toEqual([]);
+
+    await world.apply();
+    expect((await world.apply({ stack: "shop", prune: true })).ok).toBe(true);
+    world.expectProdUntouched();
+  });
+
+  test("does not count as existing for salt-cloud's map, even through a second alias", async () => {
+    const world = await besideProduction();
+    world.write({ "cloud.providers": PROVIDERS + ALIAS.replace("}", ", location: north}") });
+    expect(actions(await world.plan({ createOnly: true, searchAll: true }))).toEqual({ web1: "create" });
+  });
+
+  test("is not what a map's or a profile's names select", async () => {
+    const world = await besideProduction();
+    const engine = await world.open();
+    const { source } = world;
+    expect((await engine.query({ names: ["web1"], source })).machines).toEqual([]);
+    expect(await engine.act("stop", ["web1"], {}, { source })).toMatchObject([{ status: "not-found" }]);
+    expect(work((await world.prepareDestroy(["web1"], { profile: "staging" })).plan)).toEqual([]);
+    expect((await engine.inventory({ map: source.map })).hosts).toMatchObject([{ profile: undefined }]);
+
+    await world.apply();
+    expect(await engine.act("stop", ["web1"], {}, { source })).toMatchObject([{ status: "done" }]);
+    expect((await engine.reach("web1", { map: source.map })).machine.details.location).toBe("home");
+    world.expectProdUntouched();
+  });
+
+  test("keeps the key that goes by their name, when Salt made both", async () => {
+    const asked = [];
+    const deployer = {
+      ...recordingDeployer().deployer,
+      forget: async (_, { settings }) => asked.push(settings),
+    };
+    const world = createWorld({ map: "salted: [web1]", engine: { deployer } });
+    world.write({ "cloud.profiles": `${PROFILES}salted: {provider: one, image: debian}` });
+    for (const location of ["north", "home"]) world.cloud.addServer({ name: "web1", location });
+    await world.destroy();
+    expect(asked).toEqual([{ deploy: false }]);
+  });
+});
+
+describe("where names ignore letter case", () => {
+  async function renamedInTheMap() {
+    const world = createWorld({ traits: { ignoresCase: true, uniqueNames: true } });
+    await world.apply({ stack: "shop" });
+    world.write({ map: "web: [WEB1]", "cloud.providers": PROVIDERS + ALIAS });
+    return world;
+  }
+
+  test("WEB1 in the map is the machine web1, and nothing is made or pruned", async () => {
+    const world = await renamedInTheMap();
+    expect(actions(await world.plan({ stack: "shop", prune: true }))).toEqual({ WEB1: "none" });
+    world.write({ map: "web: [{WEB1: {tags: {role: db}}}]" });
+    expect(statuses(await world.apply())).toEqual({ WEB1: "done" });
+    expect(actions(await world.plan({ stack: "shop" }))).toEqual({ WEB1: "none" });
+  });
+
+  test("it is found by either spelling, and protected by the map's", async () => {
+    const world = await renamedInTheMap();
+    expect((await (await world.open()).show("Web1")).name).toBe("web1");
+    world.write({ map: "web: [{WEB1: {protect: True}}]" });
+    expect((await world.destroy()).ok).toBe(false);
+    expect((await world.destroy(["WEB1"])).ok).toBe(true);
+    expect(world.names()).toEqual([]);
+  });
+
+  test("a map cannot have both", async () => {
+    const world = await renamedInTheMap();
+    world.write({ map: "web: [web1, WEB1]" });
+    await expect(world.plan()).rejects.toThrow('"WEB1" and "web1" are one machine');
+  });
+});
+
+describe("a word that is no name", () => {
+  test.each(["size=t3.large", "=", "a,b", "web*", "web[1-3]", "web{1..3}", "one:x2", "size:large", "–y"])(
+    "%s stops a create before anything is made",
+    async (word) => {
+      const engine = await createWorld().open();
+      await expect(engine.plan({ profile: "web", names: ["x1", word] })).rejects.toThrow(word);
+    },
+  );
+
+  test.each(["- size=large", '- "size=large"', "- size=large:", "- web*", "- web[1-3]", "- web{1..3}"])(
+    "%s stops a map",
+    async (line) => {
+      const world = createWorld({ map: `web:\n  - x1\n  ${line}\n` });
+      await expect(world.plan()).rejects.toThrow(`${join(world.directory, "map")}:3`);
+    },
+  );
+
+  test("test=True beside a name stops a destroy and a power command", async () => {
+    const world = createWorld();
+    await world.apply();
+    const engine = await world.open();
+    await expect(engine.planDestroy({ selectors: ["web1", "test=True"] })).rejects.toThrow(
+      "no machine's name",
+    );
+    await expect(engine.power("stop", ["web1", "test=True"])).rejects.toThrow("no machine's name");
+    expect(world.server("web1").power).toBe("on");
+  });
+
+  test("a machine that has such a name can still be destroyed", async () => {
+    const world = createWorld();
+    world.cloud.addServer({ name: "size=t3.large" });
+    expect((await world.destroy(["size=t3.large"])).ok).toBe(true);
+    expect(world.names()).toEqual([]);
+  });
+});
