@@ -31,6 +31,15 @@ describe("a namesake in another place", () => {
     expect(await world.writesOf(apply)).toEqual([]);
   });
 
+  test("that Salt made fails the map's destroy, which may have meant it", async () => {
+    const world = await besideProduction();
+    world.server("web1").mark = undefined;
+    const { results } = await world.destroy();
+    expect(results).toMatchObject([
+      { status: "blocked", message: expect.stringContaining("destroy one:100") },
+    ]);
+  });
+
   test("is not taken for the map's own, through a create, a change, a replacement and a destroy", async () => {
     const world = await besideProduction();
     expect(statuses(await world.apply())).toEqual({ web1: "done" });

@@ -83,6 +83,12 @@ test.each([
   expect(world.cloud.writes()).toEqual([]);
 });
 
+test("an order of version 1, which has no guards, is carried out", async () => {
+  const world = createWorld();
+  const earlier = (rollout) => ({ ...rollout, brief: { ...rollout.brief, version: 1, guards: undefined } });
+  expect(statuses(await (await sitesOf(world))(earlier))).toEqual({ web1: "done" });
+});
+
 test("a password that reads like another of the provider's settings is no disagreement", async () => {
   const world = createWorld();
   world.cloud.account("main").password = "memory";

@@ -274,6 +274,30 @@ const BROKEN = [
     /second run must be clean/,
   ],
   [
+    "runs",
+    "parts that write",
+    method("parts", async (real, request, client, machines) => {
+      await machines.power(client, { ...request, action: "reboot" });
+      return real();
+    }),
+    /A destroy's plan/,
+  ],
+  [
+    "runs",
+    "parts that go by another name each time",
+    method("parts", async () => [{ kind: "disk", id: crypto.randomUUID(), fate: "goes" }]),
+    /the plan did not name disk/,
+  ],
+  [
+    "runs",
+    "a machine that is elsewhere for its own settings",
+    (driver) => ({
+      ...driver,
+      machines: { ...driver.machines, elsewhere: ({ mark }) => mark.includes("done") && "north" },
+    }),
+    /A second apply/,
+  ],
+  [
     "state-cases",
     "a state with no case",
     (driver) => ({ ...driver, states: { ...driver.states, "note.absent": driver.states["note.present"] } }),

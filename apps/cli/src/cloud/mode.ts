@@ -67,7 +67,7 @@ export function group(predicate: string, members: readonly string[]): string[] {
 /** On standard error, since scripts read Salt's prompt and result from standard output. */
 export function noteLosses({ terminal }: CloudContext, plan: Plan): void {
   if (terminal.quiet) return;
-  for (const step of stepsDoing(plan, "destroy", "discard")) {
+  for (const step of stepsDoing(plan, "create", "destroy", "discard")) {
     const lines = [...(step.reason ? [printable(step.reason)] : []), ...lossLines(terminal.paintNotes, step)];
     if (lines.length > 0) terminal.note(hang([printable(`${step.name}:`), ...lines].join("\n"), 2));
   }

@@ -97,7 +97,7 @@ function destroyWanted(
   const spared = sparing(named(view, name));
   const base = { key: name, name, provider: view.id, driver: view.driver, after: [] };
   if (namesakes.length === 0) {
-    const refusal = gapRefusal(view, options);
+    const refusal = gapRefusal(view, options) ?? doubtAboutStranger(view, name);
     const discards = discardSteps(view, name);
     if (discards.length > 0) return discards;
     return [
@@ -119,6 +119,13 @@ function destroyWanted(
   return steps.some(({ action }) => action === "blocked")
     ? steps
     : [...discardSteps(view, name, { leaving: true }), ...steps];
+}
+
+/** Salt's destroy would have taken it, so whoever ran this may believe that it is gone. */
+function doubtAboutStranger(view: ProviderView, name: string): string | undefined {
+  const seen = named(view, name).find(({ standing }) => !standing.mark);
+  const remedy = `If it is yours, run \`spindrift destroy ${view.id}:${seen?.machine.id}\``;
+  return seen && `it has no mark, and is in ${seen.elsewhere}. ${remedy}`;
 }
 
 export async function planDestroyNames(

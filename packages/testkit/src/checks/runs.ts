@@ -38,7 +38,8 @@ export const runChecks: readonly Check[] = [
         later.apply(await later.plan(source)),
       );
       assertAll("A second apply", "unchanged", again);
-      assertAll("A destroy", "done", await later.apply(await later.planDestroy(source)));
+      const removal = await bench.writesNothing("A destroy's plan", () => later.planDestroy(source));
+      assertAll("A destroy", "done", await later.apply(removal));
       assert.deepEqual(await later.query({ names }), { machines: [], gaps: [] });
     },
   },

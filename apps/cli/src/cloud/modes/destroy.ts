@@ -25,12 +25,14 @@ export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode
     for (const { name, reason } of refused) logError(terminal, `${name} is not destroyed: ${reason}`);
     const complete = refused.length === 0 && !hasErrors(plan.warnings);
 
+    for (const { name, reason } of stepsDoing(plan, "none")) {
+      if (doomed.length > 0 || reason !== "does not exist")
+        terminal.diagnose({ severity: "warning", message: `${name} ${reason}` });
+    }
     if (doomed.length === 0) {
       if (refused.length === 0) process.stdout.write("No machines were found to be destroyed\n");
       return { ok: complete };
     }
-    for (const { name } of stepsDoing(plan, "none"))
-      terminal.diagnose({ severity: "warning", message: `${name} does not exist` });
     noteLosses(context, plan);
     if (!(await confirm(context, group("are set to be destroyed", outline(context, doomed)))))
       return { result: {}, ok: true };
