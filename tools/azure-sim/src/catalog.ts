@@ -11,14 +11,6 @@ import {
 } from "./protocol.ts";
 import { LOCATIONS, nameOf, same } from "./world.ts";
 
-export const SIZES: readonly { name: string; numberOfCores: number; memoryInMB: number }[] = [
-  { name: "Standard_B1s", numberOfCores: 1, memoryInMB: 1024 },
-  { name: "Standard_B2s", numberOfCores: 2, memoryInMB: 4096 },
-  { name: "Standard_A1_v2", numberOfCores: 1, memoryInMB: 2048 },
-  { name: "Standard_D2s_v5", numberOfCores: 2, memoryInMB: 8192 },
-  { name: "Standard_D4s_v5", numberOfCores: 4, memoryInMB: 16384 },
-];
-
 /** Publisher, offer, SKU and version. Those whose SKU is `server-gen1` cannot use trusted launch. */
 const IMAGES: readonly (readonly string[])[] = [
   ["Canonical", "ubuntu-24_04-lts", "server", "24.04.202510010"],
@@ -65,8 +57,8 @@ export const catalogRoutes: readonly Route[] = [
       })),
     ),
   ),
-  route("ResourceGroups_Get", "GET", GROUP, ({ path }) =>
-    ok({ id: path, name: nameOf(path), location: "westeurope" }),
+  route("ResourceGroups_Get", "GET", GROUP, ({ path, world }) =>
+    ok({ id: path, name: nameOf(path), location: "westeurope", managedBy: world.groups.get(path).managedBy }),
   ),
   route("Providers_Get", "GET", `${SUBSCRIPTION}/providers/Microsoft.Compute`, () =>
     ok({
@@ -85,7 +77,6 @@ export const catalogRoutes: readonly Route[] = [
       ]);
     },
   ),
-  route("VirtualMachineSizes_List", "GET", `${REGION}/vmSizes`, () => ok({ value: SIZES })),
   route("VirtualMachineImages_ListPublishers", "GET", `${REGION}/publishers`, imageLevel),
   route("VirtualMachineImages_ListOffers", "GET", OFFERS, imageLevel),
   route("VirtualMachineImages_ListSkus", "GET", `${OFFERS}/{offer}/skus`, imageLevel),

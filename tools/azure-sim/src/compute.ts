@@ -12,24 +12,28 @@ import {
   route,
   SUBSCRIPTION,
 } from "./protocol.ts";
-import { checkSize, provision, removeVm } from "./provision.ts";
+import { provision, removeVm } from "./provision.ts";
+import { checkSize } from "./sizes.ts";
 import { groupIdOf, nameOf } from "./world.ts";
 
 const VMS = "providers/Microsoft.Compute/virtualMachines";
 const VM = `${GROUP}/${VMS}/{name}`;
-const DISK = `${GROUP}/providers/Microsoft.Compute/disks/{name}`;
 
 const etagOf = (vm: Vm): string => `"${vm.version}"`;
 const vmIdOf = (path: string): string => path.split("/").slice(0, 9).join("/");
 const shouting = (id: string): string =>
   id.replace(/(?<=resourceGroups\/)[^/]+/i, (group) => group.toUpperCase());
 
-function instanceView({ provisioningState, failure, power }: Vm): object {
+function instanceView({ provisioningState, failure, power, hibernated }: Vm): object {
   const provisioning =
     provisioningState === "Failed" && failure
       ? { code: `ProvisioningState/failed/${failure.code}`, level: "Error", message: failure.message }
       : { code: `ProvisioningState/${provisioningState.toLowerCase()}`, level: "Info" };
-  return { statuses: [provisioning, ...(power ? [{ code: `PowerState/${power}`, level: "Info" }] : [])] };
+  const codes = [
+    ...(power ? [`PowerState/${power}`] : []),
+    ...(hibernated ? ["HibernationState/Hibernated"] : []),
+  ];
+  return { statuses: [provisioning, ...codes.map((code) => ({ code, level: "Info" }))] };
 }
 
 function showVm(vm: Vm, expand = false): { id: string; name: string; etag: string; properties: object } {
@@ -78,6 +82,7 @@ function writable({ world, path, headers }: Call): Vm {
 /** Work that leaves the VM in the power state `after`. Only such work clears an earlier failure. */
 function transition(vm: Vm, state: Work["state"], seconds: number, during: string, after: string): Work {
   vm.power = during;
+  vm.hibernated = false;
   return {
     resource: vm,
     state,
@@ -98,7 +103,17 @@ function update(call: Call, method: "PUT" | "PATCH"): Reply {
   const vm = writable(call);
   const { tags, properties: patch = {} } = parseBody(vmPatch, call.body);
   const { hardwareProfile, storageProfile, networkProfile } = vm.body.properties;
-  if (patch.hardwareProfile) checkSize(patch.hardwareProfile.vmSize);
+  if (patch.hardwareProfile) checkSize(call.world, patch.hardwareProfile.vmSize);
+  if (vm.hibernated && Object.keys(patch).length > 0)
+    throw new Refusal(
+      409,
+      "OperationNotAllowed",
+      "The size, disks and interfaces of a hibernated VM are fixed.",
+    );
+  for (const { deleteOption, managedDisk } of patch.storageProfile?.dataDisks ?? []) {
+    if (deleteOption === "Delete" && call.world.disks.find(managedDisk?.id ?? "")?.maxShares)
+      throw new Refusal(400, "InvalidParameter", "A shared disk cannot have the delete option Delete.");
+  }
   vm.body.tags = tags ?? vm.body.tags;
   Object.assign(hardwareProfile, patch.hardwareProfile);
   storageProfile.osDisk.deleteOption =
@@ -198,17 +213,4 @@ export const computeRoutes: readonly Route[] = [
     ok(showExtension(world.extensions.get(path))),
   ),
   route("VirtualMachineExtensions_CreateOrUpdate", "PUT", `${VM}/extensions/{extension}`, putExtension),
-  route("Disks_Get", "GET", DISK, ({ world, path }) => {
-    const { id, location, sizeGb, provisioningState } = world.disks.get(path);
-    const properties = { provisioningState, diskSizeGB: sizeGb, creationData: { createOption: "Empty" } };
-    return ok({ id, name: nameOf(id), location, managedBy: world.vmUsing(id)?.id, properties });
-  }),
-  route("Disks_Delete", "DELETE", DISK, (call) => {
-    const { world, path } = call;
-    const resource = world.disks.find(path);
-    if (!resource) return { status: 204 };
-    if (world.vmUsing(path))
-      throw new Refusal(409, "OperationNotAllowed", `Disk ${nameOf(path)} is attached.`);
-    return accepted(call, { resource, state: "Deleting", seconds: 5, done: () => world.disks.delete(path) });
-  }),
 ];

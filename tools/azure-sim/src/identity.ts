@@ -4,6 +4,12 @@ import * as z from "zod";
 import type { SimClock } from "./clock.ts";
 import { ok, Refusal, type Reply } from "./protocol.ts";
 
+export interface Role {
+  readonly scope: string;
+  readonly actions: readonly string[];
+  readonly notActions?: readonly string[];
+}
+
 export interface Principal {
   readonly clientId: string;
   secret?: string;
@@ -17,6 +23,8 @@ export interface Principal {
   /** Rights on these groups only. Subscription-wide lists are filtered, or refused with `refuseWideLists`. */
   groups?: readonly string[];
   refuseWideLists?: boolean;
+  /** Its role assignments. Without any, it is an owner. */
+  roles?: readonly Role[];
 }
 
 export interface Identity {

@@ -4,7 +4,7 @@ import * as z from "zod";
 
 const reference = z.looseObject({ id: z.string() });
 const deleteOption = z.enum(["Delete", "Detach"]).optional();
-const tags = z
+export const tags = z
   .record(z.string().regex(/^[^<>%&\\?/]{1,512}$/), z.string().max(256))
   .refine((all) => Object.keys(all).length <= 50, "at most 50 tags")
   .optional();
@@ -45,7 +45,9 @@ const disk = z.looseObject({
   createOption: z.string(),
   diskSizeGB: z.number().optional(),
   deleteOption,
-  managedDisk: z.looseObject({ id: z.string().optional() }).optional(),
+  managedDisk: z
+    .looseObject({ id: z.string().optional(), storageAccountType: z.string().optional() })
+    .optional(),
 });
 
 const inlineInterface = z.object({
@@ -103,6 +105,7 @@ export const vmBody = z.looseObject({
     }),
     securityProfile: z.looseObject({ securityType: z.string().optional() }).optional(),
     evictionPolicy: z.string().optional(),
+    priority: z.string().optional(),
   }),
 });
 
@@ -143,12 +146,19 @@ export interface Resource {
   provisioningState: string;
 }
 
-export interface Address extends Resource {
+export interface NetworkResource extends Resource {
+  readonly guid: string;
+  /** Counts the writes, for the ETag. */
+  version: number;
+  body: { tags?: Record<string, string> | undefined };
+}
+
+export interface Address extends NetworkResource {
   body: AddressBody;
   ipAddress: string | undefined;
 }
 
-export interface Interface extends Resource {
+export interface Interface extends NetworkResource {
   body: InterfaceBody;
   /** Set by a VM request that named this interface and was refused. */
   reserved?: { readonly vm: string; readonly until: number };
@@ -157,6 +167,29 @@ export interface Interface extends Resource {
 export interface Disk extends Resource {
   readonly location: string;
   readonly sizeGb: number;
+  /** Tells a disk from a new one of its name. */
+  readonly uniqueId: string;
+  readonly zones?: readonly string[] | undefined;
+  readonly sku?: string | undefined;
+  readonly maxShares?: number | undefined;
+  tags?: Record<string, string> | undefined;
+}
+
+export interface Group extends Resource {
+  /** The service that owns the group, such as a Kubernetes cluster. */
+  managedBy?: string;
+}
+
+export interface Lock {
+  readonly scope: string;
+  readonly name: string;
+  readonly level: "CanNotDelete" | "ReadOnly";
+}
+
+/** A policy with the effect `deny`. */
+export interface Policy {
+  readonly name: string;
+  denies(resource: { readonly id: string; readonly body: unknown }): boolean;
 }
 
 export interface Extension extends Resource {
@@ -172,10 +205,14 @@ export interface Vm extends Resource {
   version: number;
   /** Undefined leaves the power state out of the instance view. */
   power: string | undefined;
+  /** Deallocated, with its memory saved on the OS disk. */
+  hibernated?: boolean;
   failure?: { readonly code: string; readonly message: string } | undefined;
 }
 
 export interface Subnet extends Resource {
+  /** That of its network. Default westeurope. */
+  readonly location?: string | undefined;
   readonly properties: Readonly<Record<string, unknown>>;
 }
 

@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import * as z from "zod";
 import {
   type Address,
   type AddressBody,
@@ -5,8 +7,9 @@ import {
   type Interface,
   type InterfaceBody,
   interfaceBody,
-  type Resource,
+  type NetworkResource,
   type Subnet,
+  tags,
 } from "./model.ts";
 import { accepted, begin, runningOn } from "./operations.ts";
 import {
@@ -24,6 +27,13 @@ import {
 import { groupIdOf, nameOf, same, type Table, type World } from "./world.ts";
 
 const NETWORK = "providers/Microsoft.Network";
+
+const etagOf = ({ guid, version }: NetworkResource): string => `W/"${guid}-${version}"`;
+const fresh = (): Omit<NetworkResource, "id" | "body"> => ({
+  guid: randomUUID(),
+  version: 1,
+  provisioningState: "Succeeded",
+});
 
 export function checkAddress({ sku, properties }: Pick<AddressBody, "sku" | "properties">): void {
   if (sku?.name !== "Standard") {
@@ -43,7 +53,7 @@ export function putAddress(world: World, id: string, body: AddressBody): Address
   const taken = new Set(world.addresses.all().map(({ ipAddress }) => ipAddress));
   let host = 1;
   while (host < 254 && taken.has(`203.0.113.${host}`)) host++;
-  return world.addresses.put({ id, body, ipAddress: `203.0.113.${host}`, provisioningState: "Succeeded" });
+  return world.addresses.put({ ...fresh(), id, body, ipAddress: `203.0.113.${host}` });
 }
 
 export function putInterface(world: World, id: string, body: InterfaceBody): Interface {
@@ -73,10 +83,11 @@ export function putInterface(world: World, id: string, body: InterfaceBody): Int
   }
   const existing = world.interfaces.find(id);
   if (existing) return Object.assign(existing, { body });
-  return world.interfaces.put({ id, body, provisioningState: "Succeeded" });
+  return world.interfaces.put({ ...fresh(), id, body });
 }
 
-function showInterface(world: World, { id, body, provisioningState }: Interface): { id: string } {
+function showInterface(world: World, nic: Interface): { id: string } {
+  const { id, body, provisioningState, guid: resourceGuid } = nic;
   const vm = world.vmUsing(id);
   const ipConfigurations = body.properties.ipConfigurations.map((one) => ({
     ...one,
@@ -86,19 +97,21 @@ function showInterface(world: World, { id, body, provisioningState }: Interface)
     ...body.properties,
     ipConfigurations,
     provisioningState,
+    resourceGuid,
     virtualMachine: vm && { id: vm.id },
   };
-  const shown = { ...body, id, name: nameOf(id), etag: 'W/"1"', properties };
+  const shown = { ...body, id, name: nameOf(id), etag: etagOf(nic), properties };
   return shown;
 }
 
-function showAddress(world: World, { id, body, ipAddress, provisioningState }: Address): { id: string } {
+function showAddress(world: World, address: Address): { id: string } {
+  const { id, body, ipAddress, provisioningState, guid: resourceGuid } = address;
   const user = world.interfaceUsing(id);
   const ipConfiguration = user && {
     id: `${user.id}/ipConfigurations/${user.body.properties.ipConfigurations[0]?.name}`,
   };
-  const properties = { ...body.properties, ipAddress, provisioningState, ipConfiguration };
-  const shown = { ...body, id, name: nameOf(id), properties };
+  const properties = { ...body.properties, ipAddress, provisioningState, resourceGuid, ipConfiguration };
+  const shown = { ...body, id, name: nameOf(id), etag: etagOf(address), properties };
   return shown;
 }
 
@@ -106,7 +119,7 @@ function showSubnet({ id, properties }: Subnet): { id: string; name: string; pro
   return { id, name: nameOf(id), properties: { addressPrefix: "10.0.0.0/16", ...properties } };
 }
 
-interface Kind<Item extends Resource> {
+interface Kind<Item extends NetworkResource> {
   readonly operations: string;
   readonly type: string;
   table(world: World): Table<Item>;
@@ -115,7 +128,7 @@ interface Kind<Item extends Resource> {
   checkDelete(world: World, item: Item): void;
 }
 
-function resourceRoutes<Item extends Resource>(kind: Kind<Item>): Route[] {
+function resourceRoutes<Item extends NetworkResource>(kind: Kind<Item>): Route[] {
   const { operations, type, table, show } = kind;
   const one = `${GROUP}/${NETWORK}/${type}/{name}`;
   const list = (call: Call, parent?: string): Reply =>
@@ -125,11 +138,14 @@ function resourceRoutes<Item extends Resource>(kind: Kind<Item>): Route[] {
         .all(parent)
         .map((item) => show(call.world, item)),
     );
-  const idle = ({ world, path }: Call): Item | undefined => {
+  const idle = ({ world, path, headers }: Call): Item | undefined => {
     const item = table(world).find(path);
     if (item && runningOn(world, item).length > 0) {
       throw new Refusal(429, "RetryableErrorDueToAnotherOperation", "Another operation is in progress.");
     }
+    const stale = headers["if-match"] !== undefined && headers["if-match"] !== (item && etagOf(item));
+    if (stale || (item && headers["if-none-match"] === "*"))
+      throw new Refusal(412, "PreconditionFailed", "The precondition failed.");
     return item;
   };
   return [
@@ -143,8 +159,15 @@ function resourceRoutes<Item extends Resource>(kind: Kind<Item>): Route[] {
         throw new Refusal(400, "InvalidResourceName", "The name is too long.");
       const status = idle(call) ? 200 : 201;
       const resource = kind.put(call);
+      resource.version++;
       const headers = begin(call, { resource, state: "Updating", seconds: 2 });
       return { status, headers, body: show(call.world, resource) };
+    }),
+    route(`${operations}_UpdateTags`, "PATCH", one, (call) => {
+      const resource = idle(call) ?? table(call.world).get(call.path);
+      resource.body.tags = parseBody(z.object({ tags }), call.body).tags;
+      resource.version++;
+      return ok(show(call.world, resource));
     }),
     route(`${operations}_Delete`, "DELETE", one, (call) => {
       const resource = idle(call);
@@ -157,6 +180,8 @@ function resourceRoutes<Item extends Resource>(kind: Kind<Item>): Route[] {
 }
 
 const networkOf = (subnetId: string): string => subnetId.split("/").slice(0, 9).join("/");
+const locationOf = (world: World, network: string): string =>
+  world.subnets.all(network)[0]?.location ?? "westeurope";
 const SUBNETS = `${GROUP}/${NETWORK}/virtualNetworks/{network}/subnets`;
 
 export const networkRoutes: readonly Route[] = [
@@ -193,10 +218,15 @@ export const networkRoutes: readonly Route[] = [
     const networks = [...new Set(subnets.all().map(({ id }) => networkOf(id)))].map((id) => ({
       id,
       name: nameOf(id),
-      location: "westeurope",
+      location: locationOf(call.world, id),
       properties: { subnets: subnets.all(id).map(showSubnet) },
     }));
     return page(call, networks);
+  }),
+  route("VirtualNetworks_Get", "GET", `${GROUP}/${NETWORK}/virtualNetworks/{network}`, ({ world, path }) => {
+    if (world.subnets.all(path).length === 0)
+      throw new Refusal(404, "ResourceNotFound", `The Resource '${path}' was not found.`);
+    return ok({ id: path, name: nameOf(path), location: locationOf(world, path) });
   }),
   route(
     "VirtualNetworks_CheckIPAddressAvailability",

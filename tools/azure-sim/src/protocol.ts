@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type * as z from "zod";
 import type { Fault } from "./faults.ts";
+import type { Role } from "./identity.ts";
 import type { World } from "./world.ts";
 
 export interface Reply {
@@ -18,6 +19,7 @@ export interface Call {
   readonly headers: IncomingHttpHeaders;
   readonly body: unknown;
   readonly fault: Fault | undefined;
+  readonly roles: readonly Role[] | undefined;
   /** Whether the caller has rights on this resource. */
   sees(id: string): boolean;
 }
@@ -41,9 +43,11 @@ export function route(id: string, method: string, template: string, handle: Rout
 /** Thrown anywhere to answer with Resource Manager's error envelope. */
 export class Refusal extends Error {
   readonly reply: Reply;
+  readonly code: string;
 
   constructor(status: number, code: string, message: string, headers: Record<string, string> = {}) {
     super(message);
+    this.code = code;
     this.reply = { status, headers, body: { error: { code, message } } };
   }
 }

@@ -1,21 +1,20 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { imagesUnder, SIZES } from "./catalog.ts";
+import { imagesUnder } from "./catalog.ts";
+import { checkAttach } from "./disks.ts";
 import type { InlineInterface, Vm, VmBody, VmDisk } from "./model.ts";
 import { checkAddress, putAddress, putInterface } from "./network.ts";
 import { Refusal } from "./protocol.ts";
+import { checkQuota, checkSize } from "./sizes.ts";
 import { groupIdOf, LOCATIONS, nameOf, same, type World } from "./world.ts";
 
 const RESERVED_USERS = ["root", "admin", "administrator", "user", "test", "guest", "owner", "support", "sys"];
+const STORAGE_TYPE = /^((Standard|StandardSSD|Premium|PremiumV2|UltraSSD)_LRS|(StandardSSD|Premium)_ZRS)$/;
 const RESERVATION_MS = 180_000;
 
 const invalid = (message: string): Refusal => new Refusal(400, "InvalidParameter", message);
 const suffix = (): string => randomBytes(4).toString("hex");
 const diskId = (vmId: string, name: string): string =>
   `${groupIdOf(vmId)}/providers/Microsoft.Compute/disks/${name}`;
-
-export function checkSize(size: string): void {
-  if (!SIZES.some(({ name }) => same(name, size))) throw invalid(`The VM size ${size} is not valid.`);
-}
 
 function checkGuest({ osProfile, storageProfile, securityProfile }: VmBody["properties"]): void {
   const { publisher, offer, sku, version } = storageProfile.imageReference ?? {};
@@ -50,22 +49,32 @@ function checkGuest({ osProfile, storageProfile, securityProfile }: VmBody["prop
   if (Buffer.from(customData ?? "", "base64").length > 65_535) throw invalid("Custom data is too long.");
 }
 
-function checkVm(world: World, id: string, { location, zones, properties }: VmBody): void {
+/** What Compute can refuse without a look at other resources, and so in a template's validation too. */
+export function preflight(world: World, id: string, { location, zones, properties }: VmBody): void {
   if (nameOf(id).length > 64) throw invalid("The name of the VM is longer than 64 characters.");
   if (!LOCATIONS.includes(location)) {
     throw new Refusal(400, "LocationNotAvailableForResourceType", `Location '${location}' is not available.`);
   }
   if (zones && properties.availabilitySet)
     throw invalid("A VM cannot have both a zone and an availability set.");
-  checkSize(properties.hardwareProfile.vmSize);
+  checkSize(world, properties.hardwareProfile.vmSize);
   checkGuest(properties);
 
   const { osDisk, dataDisks } = properties.storageProfile;
   if (new Set(dataDisks.map(({ lun }) => lun)).size < dataDisks.length) throw invalid("A LUN is used twice.");
+  for (const { managedDisk: { storageAccountType: type } = {} } of [osDisk, ...dataDisks]) {
+    if (type && !STORAGE_TYPE.test(type)) throw invalid(`The storage account type ${type} is invalid.`);
+  }
+}
+
+function checkVm(world: World, id: string, body: VmBody): void {
+  const { properties } = body;
+  preflight(world, id, body);
+  checkQuota(world, body, "OperationNotAllowed");
+  const { osDisk, dataDisks } = properties.storageProfile;
   for (const { createOption, name, managedDisk } of [osDisk, ...dataDisks]) {
     if (createOption === "Attach") {
-      const disk = world.disks.referenced(managedDisk?.id ?? "");
-      if (world.vmUsing(disk.id)) throw new Refusal(409, "OperationNotAllowed", `${disk.id} is attached.`);
+      checkAttach(world, managedDisk?.id ?? "", body);
     } else if (name && world.disks.find(diskId(id, name))) {
       throw new Refusal(
         409,
@@ -120,7 +129,7 @@ function makeInterface(world: World, vmId: string, location: string, inline: Inl
   return putInterface(world, id, { location, properties: { ...settings, primary, ipConfigurations } }).id;
 }
 
-function makeDisk(world: World, vmId: string, location: string, disk: VmDisk): void {
+function makeDisk(world: World, vmId: string, { location, zones }: VmBody, disk: VmDisk): void {
   disk.deleteOption ??= "Detach";
   if (disk.createOption === "Attach") {
     disk.name ??= nameOf(disk.managedDisk?.id ?? "");
@@ -130,7 +139,13 @@ function makeDisk(world: World, vmId: string, location: string, disk: VmDisk): v
   disk.diskSizeGB ??= 30;
   const id = diskId(vmId, disk.name);
   disk.managedDisk = { ...disk.managedDisk, id };
-  world.disks.put({ id, location, sizeGb: disk.diskSizeGB, provisioningState: "Succeeded" });
+  const sku = disk.managedDisk.storageAccountType;
+  const made = { id, location, sku, sizeGb: disk.diskSizeGB, uniqueId: randomUUID() };
+  world.disks.put({
+    ...made,
+    zones: sku?.endsWith("_ZRS") ? undefined : zones,
+    provisioningState: "Succeeded",
+  });
 }
 
 /** Refuses what Azure refuses at once; otherwise adds a running VM with its disks and inline interfaces. */
@@ -139,7 +154,7 @@ export function provision(world: World, id: string, body: VmBody): Vm {
   checkVm(world, id, body);
   const { storageProfile, networkProfile } = body.properties;
   for (const disk of [storageProfile.osDisk, ...storageProfile.dataDisks]) {
-    makeDisk(world, id, body.location, disk);
+    makeDisk(world, id, body, disk);
   }
   for (const reference of networkProfile.networkInterfaces)
     delete world.interfaces.get(reference.id).reserved;

@@ -1,7 +1,11 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { backupRoutes } from "./backups.ts";
 import { catalogRoutes } from "./catalog.ts";
 import { computeRoutes } from "./compute.ts";
+import { deploymentRoute } from "./deployments.ts";
+import { diskRoutes } from "./disks.ts";
 import type { Fault } from "./faults.ts";
+import { enforce, governanceRoutes } from "./governance.ts";
 import type { Identity } from "./identity.ts";
 import { vmBody } from "./model.ts";
 import { networkRoutes } from "./network.ts";
@@ -10,6 +14,7 @@ import { parseBody, Refusal, type Reply } from "./protocol.ts";
 import { reserveInterfaces } from "./provision.ts";
 import { referenceRoutes } from "./references.ts";
 import type { Schemas } from "./schemas.ts";
+import { sizeRoutes } from "./sizes.ts";
 import { createThrottle } from "./throttle.ts";
 import { groupIdOf, same, type World } from "./world.ts";
 
@@ -27,11 +32,33 @@ export interface Matched {
   answer(fault: Fault | undefined, refusal: Refusal | undefined): Reply;
 }
 
-const ROUTES = [operationRoute, ...computeRoutes, ...networkRoutes, ...catalogRoutes, ...referenceRoutes];
+const ROUTES = [
+  operationRoute,
+  deploymentRoute,
+  ...governanceRoutes,
+  ...backupRoutes,
+  ...sizeRoutes,
+  ...diskRoutes,
+  ...computeRoutes,
+  ...networkRoutes,
+  ...catalogRoutes,
+  ...referenceRoutes,
+];
 
 /** By provider: the versions of the schemas, and those that Microsoft's pinned SDK sends. */
 const API_VERSIONS: Readonly<Record<string, readonly string[]>> = {
-  compute: ["2022-11-01", "2024-07-01", "2024-11-01", "2025-01-02", "2025-03-03", "2025-11-01", "2026-03-01"],
+  authorization: ["2020-05-01", "2022-04-01"],
+  recoveryservices: ["2023-04-01"],
+  compute: [
+    "2021-07-01",
+    "2022-11-01",
+    "2024-07-01",
+    "2024-11-01",
+    "2025-01-02",
+    "2025-03-03",
+    "2025-11-01",
+    "2026-03-01",
+  ],
   network: ["2022-01-01", "2023-11-01", "2024-07-01", "2025-05-01", "2025-07-01"],
   managedidentity: ["2023-01-31"],
   storage: ["2023-05-01"],
@@ -39,7 +66,7 @@ const API_VERSIONS: Readonly<Record<string, readonly string[]>> = {
 };
 
 function checkVersion(url: URL): void {
-  const provider = /\/providers\/microsoft\.(\w+)\//.exec(url.pathname.toLowerCase())?.[1] ?? "resources";
+  const provider = /.*\/providers\/microsoft\.(\w+)\//.exec(url.pathname.toLowerCase())?.[1] ?? "resources";
   const version = url.searchParams.get("api-version");
   if (version === null) throw new Refusal(400, "MissingApiVersionParameter", "api-version is required.");
   if (!API_VERSIONS[provider]?.includes(version)) {
@@ -69,7 +96,7 @@ export function createResourceManager(
     const operation = route?.id ?? "Unknown";
 
     function answer(fault: Fault | undefined, refusal: Refusal | undefined): Reply {
-      const { clientId, groups, refuseWideLists } = identity.authenticate(headers.authorization);
+      const { clientId, groups, refuseWideLists, roles } = identity.authenticate(headers.authorization);
       if (!route) throw new Refusal(404, "InvalidResourceType", `Nothing answers ${method} ${path}.`);
       checkVersion(url);
       const params = route.pattern.exec(path)?.groups ?? {};
@@ -104,7 +131,9 @@ export function createResourceManager(
           reserveInterfaces(world, path, parseBody(vmBody, body));
         throw refusal;
       }
-      const reply = route.handle({ world, url, path, params, headers, body, fault, sees });
+      const call = { world, url, path, params, headers, body, fault, roles, sees };
+      enforce(call, method);
+      const reply = route.handle(call);
       const sent = parseJson(JSON.stringify(reply.body) ?? "");
       violations.push(...(schemas?.reply(operation, reply.status, sent) ?? []));
       return { status: reply.status, headers: { ...remaining, ...reply.headers }, body: sent };

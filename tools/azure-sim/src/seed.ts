@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { Disk, SecurityGroup, Subnet, Vm } from "./model.ts";
 import { putAddress, putInterface } from "./network.ts";
 import { provision, removeVm } from "./provision.ts";
@@ -21,7 +22,9 @@ export interface Seeds {
   addSubnet(name: string, properties?: Record<string, unknown>): Subnet;
   /** Each rule allows inbound TCP from anywhere, unless its properties say otherwise. */
   addSecurityGroup(name: string, rules: readonly Record<string, unknown>[]): SecurityGroup;
-  addDisk(name: string): Disk;
+  /** A network with the subnet `default`. A create does not check that its VM is in the same region. */
+  addNetwork(name: string, options?: { readonly group?: string; readonly location?: string }): void;
+  addDisk(name: string, properties?: Partial<Disk>): Disk;
   /** An image, availability set, identity or backend pool in westeurope, by its whole id. */
   addReference(id: string): void;
   /** A VM as salt-cloud leaves it: Salt's names, and nothing set to go with the VM. */
@@ -37,7 +40,8 @@ export function createSeeds(world: World): Seeds {
   const subnetId = (name: string): string => idOf("lab", `Network/virtualNetworks/lab-net/subnets/${name}`);
 
   function addGroup(name: string): void {
-    world.groups.put({ id: world.groupId(name), provisioningState });
+    const id = world.groupId(name);
+    if (!world.groups.find(id)) world.groups.put({ id, provisioningState });
   }
 
   function addInterface(name: string, group: string, publicIp: boolean): { id: string } {
@@ -71,8 +75,20 @@ export function createSeeds(world: World): Seeds {
           ...rule,
         })),
       }),
-    addDisk: (name) =>
-      world.disks.put({ id: idOf("lab", `Compute/disks/${name}`), location, sizeGb: 100, provisioningState }),
+    addNetwork(name, { group = "lab", location: region } = {}) {
+      addGroup(group);
+      const id = idOf(group, `Network/virtualNetworks/${name}/subnets/default`);
+      world.subnets.put({ id, location: region, properties: {}, provisioningState });
+    },
+    addDisk: (name, properties) =>
+      world.disks.put({
+        id: idOf("lab", `Compute/disks/${name}`),
+        location,
+        sizeGb: 100,
+        uniqueId: randomUUID(),
+        provisioningState,
+        ...properties,
+      }),
     addReference: (id) => void world.references.put({ id, provisioningState }),
     addVm(name, options = {}) {
       const {

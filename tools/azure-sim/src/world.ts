@@ -1,5 +1,17 @@
 import type { SimClock } from "./clock.ts";
-import type { Address, Disk, Extension, Interface, Resource, SecurityGroup, Subnet, Vm } from "./model.ts";
+import type {
+  Address,
+  Disk,
+  Extension,
+  Group,
+  Interface,
+  Lock,
+  Policy,
+  Resource,
+  SecurityGroup,
+  Subnet,
+  Vm,
+} from "./model.ts";
 import type { Operation, PollingStyle } from "./operations.ts";
 import { Refusal } from "./protocol.ts";
 
@@ -8,6 +20,8 @@ export const LOCATIONS: readonly string[] = ["westeurope", "eastus", "southcentr
 export const same = (a: string | undefined, b: string): boolean => a?.toLowerCase() === b.toLowerCase();
 export const nameOf = (id: string): string => id.slice(id.lastIndexOf("/") + 1);
 export const groupIdOf = (id: string): string => id.split("/").slice(0, 5).join("/");
+export const isWithin = (id: string, scope: string): boolean =>
+  `${id}/`.toLowerCase().startsWith(`${scope}/`.toLowerCase());
 
 /** Resources of one type by id, in any case. */
 export class Table<Item extends Resource> {
@@ -57,7 +71,7 @@ export class World {
   readonly subscriptionId: string;
   readonly pageSize: number;
   readonly polling: PollingStyle;
-  readonly groups = new Table<Resource>();
+  readonly groups = new Table<Group>();
   readonly vms = new Table<Vm>();
   readonly extensions = new Table<Extension>();
   readonly disks = new Table<Disk>();
@@ -67,6 +81,15 @@ export class World {
   readonly securityGroups = new Table<SecurityGroup>();
   /** Images, availability sets, identities and backend pools. */
   readonly references = new Table<Resource>();
+  readonly locks: Lock[] = [];
+  readonly policies: Policy[] = [];
+  /** Limits on cores in each region, by the name of the usage: `cores`, `lowPriorityCores` or a family. */
+  readonly quotas = new Map<string, number>();
+  /** The sizes that this subscription may not use. */
+  readonly restrictedSizes = new Set<string>();
+  readonly roleAssignments: { readonly principalId: string; readonly scope: string }[] = [];
+  /** The VMs that Azure Backup protects, with the id of each one's vault. */
+  readonly backups: { readonly vault: string; readonly vm: string }[] = [];
   readonly operations = new Map<string, Operation>();
 
   constructor(options: WorldOptions) {
@@ -81,7 +104,12 @@ export class World {
   }
 
   vmUsing(id: string): Vm | undefined {
-    return this.vms.all().find(({ body: { properties } }) => {
+    return this.vmsUsing(id)[0];
+  }
+
+  /** More than one only for a shared disk. */
+  vmsUsing(id: string): Vm[] {
+    return this.vms.all().filter(({ body: { properties } }) => {
       const { osDisk, dataDisks } = properties.storageProfile;
       return (
         properties.networkProfile.networkInterfaces.some((reference) => same(reference.id, id)) ||

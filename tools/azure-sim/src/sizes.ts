@@ -1,0 +1,124 @@
+// What Compute sells, and how much of it the subscription may have.
+import type { VmBody } from "./model.ts";
+import { ok, Refusal, type Route, route, SUBSCRIPTION } from "./protocol.ts";
+import { same, type World } from "./world.ts";
+
+interface Size {
+  readonly name: string;
+  readonly family: string;
+  readonly cores: number;
+  readonly memoryGb: number;
+  readonly dataDisks: number;
+  readonly premium: boolean;
+}
+
+const SIZES: readonly Size[] = [
+  { name: "Standard_B1s", family: "standardBSFamily", cores: 1, memoryGb: 1, dataDisks: 2, premium: true },
+  { name: "Standard_B2s", family: "standardBSFamily", cores: 2, memoryGb: 4, dataDisks: 4, premium: true },
+  {
+    name: "Standard_A1_v2",
+    family: "standardAv2Family",
+    cores: 1,
+    memoryGb: 2,
+    dataDisks: 2,
+    premium: false,
+  },
+  {
+    name: "Standard_D2s_v5",
+    family: "standardDSv5Family",
+    cores: 2,
+    memoryGb: 8,
+    dataDisks: 4,
+    premium: true,
+  },
+  {
+    name: "Standard_D4s_v5",
+    family: "standardDSv5Family",
+    cores: 4,
+    memoryGb: 16,
+    dataDisks: 8,
+    premium: true,
+  },
+];
+
+const USAGES = ["cores", "lowPriorityCores", ...new Set(SIZES.map(({ family }) => family))];
+const DEFAULT_QUOTA = 100_000;
+
+export function checkSize(world: World, name: string): Size {
+  const size = SIZES.find((one) => same(one.name, name));
+  if (!size) throw new Refusal(400, "InvalidParameter", `The VM size ${name} is not valid.`);
+  if (world.restrictedSizes.has(size.name))
+    throw new Refusal(409, "SkuNotAvailable", `The size ${name} is not available to this subscription.`);
+  return size;
+}
+
+function coresOf({ properties }: VmBody, usage: string): number {
+  const size = SIZES.find(({ name }) => same(name, properties.hardwareProfile.vmSize));
+  const counted = properties.priority === "Spot" ? ["lowPriorityCores"] : ["cores", size?.family];
+  return size && counted.includes(usage) ? size.cores : 0;
+}
+
+/** Deallocated VMs count too. */
+function used(world: World, location: string, usage: string): number {
+  return world.vms
+    .all()
+    .filter(({ body }) => same(body.location, location))
+    .reduce((sum, { body }) => sum + coresOf(body, usage), 0);
+}
+
+/** A create and a template's validation name this refusal differently. */
+export function checkQuota(world: World, body: VmBody, code: "OperationNotAllowed" | "QuotaExceeded"): void {
+  for (const [usage, limit] of world.quotas) {
+    const wanted = coresOf(body, usage);
+    if (wanted > 0 && used(world, body.location, usage) + wanted > limit)
+      throw new Refusal(409, code, `The operation results in exceeding approved ${usage} quota.`);
+  }
+}
+
+function showSku(world: World, size: Size, location: string): object {
+  const capabilities = {
+    vCPUs: String(size.cores),
+    MaxDataDiskCount: String(size.dataDisks),
+    PremiumIO: size.premium ? "True" : "False",
+  };
+  const restriction = { type: "Location", values: [location], reasonCode: "NotAvailableForSubscription" };
+  return {
+    resourceType: "virtualMachines",
+    name: size.name,
+    family: size.family,
+    locations: [location],
+    locationInfo: [{ location, zones: ["1", "2", "3"] }],
+    capabilities: Object.entries(capabilities).map(([name, value]) => ({ name, value })),
+    restrictions: world.restrictedSizes.has(size.name)
+      ? [{ ...restriction, restrictionInfo: { locations: [location] } }]
+      : [],
+  };
+}
+
+const COMPUTE = `${SUBSCRIPTION}/providers/Microsoft.Compute`;
+
+export const sizeRoutes: readonly Route[] = [
+  route("VirtualMachineSizes_List", "GET", `${COMPUTE}/locations/{location}/vmSizes`, () =>
+    ok({
+      value: SIZES.map(({ name, cores, memoryGb }) => ({
+        name,
+        numberOfCores: cores,
+        memoryInMB: memoryGb * 1024,
+      })),
+    }),
+  ),
+  route("ResourceSkus_List", "GET", `${COMPUTE}/skus`, ({ world, url }) => {
+    const location = /^location eq '(\w+)'$/.exec(url.searchParams.get("$filter") ?? "")?.[1] ?? "westeurope";
+    return ok({ value: SIZES.map((size) => showSku(world, size, location)) });
+  }),
+  route("Usage_List", "GET", `${COMPUTE}/locations/{location}/usages`, ({ world, params }) =>
+    ok({
+      value: USAGES.map((usage) => ({
+        unit: "Count",
+        name: { value: usage },
+        currentValue: used(world, params.location ?? "", usage),
+        limit: world.quotas.get(usage) ?? DEFAULT_QUOTA,
+      })),
+    }),
+  ),
+];
