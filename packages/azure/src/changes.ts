@@ -1,26 +1,40 @@
 import {
   type Change,
   DriverError,
+  isDriverError,
   type Json,
   type MachineRequest,
   type MachineSpecRequest,
 } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "./client.ts";
-import { same } from "./ids.ts";
-import { imageName } from "./machine.ts";
+import { operationError } from "./errors.ts";
+import { regionOf, same } from "./ids.ts";
+import { failureOf, imageName, isHibernated } from "./machine.ts";
 import { submit, write } from "./operations.ts";
 import type { Spec } from "./spec.ts";
 import { tagOf, withTags } from "./tags.ts";
 import { idleVm, ifUnchanged, ownVm, untilUncontested } from "./vm.ts";
-import { resource, type Vm } from "./wire.ts";
+import { list, resource, type Vm } from "./wire.ts";
 
+const publicAddress = z.object({
+  ip_address: z.string().optional(),
+  public_ip_allocation_method: z.string().optional(),
+});
 const details = z.object({
   location: z.string().optional(),
   resource_group: z.string(),
   zones: z.array(z.string()).optional(),
   priority: z.string().optional(),
   tags: resource.shape.tags,
+  storage_profile: z
+    .object({ os_disk: z.object({ diff_disk_settings: z.unknown().optional() }).optional() })
+    .optional(),
+  network_profile: z.object({
+    network_interfaces: list(
+      z.object({ ip_configurations: list(z.object({ public_ip_address: publicAddress.optional() })) }),
+    ),
+  }),
 });
 
 const withoutVersion = (image: string): string => image.replace(/\|[^|]*$/, "");
@@ -39,13 +53,24 @@ export async function diff(_: Client, { machine, spec }: MachineSpecRequest<Spec
       changes.push({ field, from: from ?? null, to, needs });
   }
 
-  compare("size", machine.size, spec.size, "restart");
+  // Azure wipes an ephemeral OS disk in a resize.
+  const ephemeral = current.storage_profile?.os_disk?.diff_disk_settings;
+  compare("size", machine.size, spec.size, ephemeral ? "replace" : "restart");
+  const dynamic = current.network_profile.network_interfaces
+    .flatMap((nic) => nic.ip_configurations)
+    .flatMap(
+      ({ public_ip_address: ip }) =>
+        (same(ip?.public_ip_allocation_method, "Dynamic") && ip?.ip_address) || [],
+    );
+  // The stop before a resize deallocates, which releases these.
+  if (changes[0]?.needs === "restart" && dynamic.length > 0)
+    changes.push({ field: "public_ips", from: dynamic, to: "whichever Azure gives it", needs: "restart" });
   const image = imageName(spec.image);
   const anyVersion =
     same(spec.image.version, "latest") && same(withoutVersion(machine.image), withoutVersion(image));
   // A VM that was made from a disk does not know its image.
   if (machine.image !== "" && !anyVersion) compare("image", machine.image, image, "replace");
-  compare("location", current.location, spec.location, "replace");
+  compare("location", regionOf(current.location), spec.location, "replace");
   compare("resource_group", current.resource_group, spec.resource_group, "replace");
   compare("zone", current.zones?.[0], spec.zone, "replace");
   compare("spot", same(current.priority, "Spot"), spec.spot, "replace");
@@ -72,10 +97,29 @@ export function setTags(
   });
 }
 
-export function resize(client: Client, vm: Vm, request: MachineSpecRequest<Spec>): Promise<void> {
-  const body = { properties: { hardwareProfile: { vmSize: request.spec.size } } };
-  request.progress(`resizing to ${request.spec.size}`);
-  return write(client, `the resize of ${vm.name}`, { method: "PATCH", path: vm.id, body }, request);
+export async function resize(client: Client, vm: Vm, request: MachineSpecRequest<Spec>): Promise<void> {
+  const { size } = request.spec;
+  if (vm.properties.storageProfile?.osDisk?.diffDiskSettings) {
+    const hint = `Use --replace ${vm.name}.`;
+    throw new DriverError("fatal", `A resize would wipe the ephemeral OS disk of ${vm.name}`, { hint });
+  }
+  if (isHibernated(vm))
+    throw new DriverError("fatal", `${vm.name} is hibernated, and cannot be resized`, {
+      hint: "Start it first.",
+    });
+  const body = { properties: { hardwareProfile: { vmSize: size } } };
+  request.progress(`resizing to ${size}`);
+  try {
+    await write(client, `the resize of ${vm.name}`, { method: "PATCH", path: vm.id, body }, request);
+  } catch (error) {
+    // A later write, such as a renewed mark, takes over the work. The VM itself shows how it ended.
+    if (!isDriverError(error) || error.code !== "OperationPreempted") throw error;
+    const after = await idleVm(client, request);
+    const failure = failureOf(after);
+    if (failure && same(after.properties.provisioningState, "Failed"))
+      throw operationError(`The resize of ${vm.name}`, failure);
+    if (!same(after.properties.hardwareProfile?.vmSize, size)) throw error;
+  }
 }
 
 export async function update(
@@ -83,7 +127,7 @@ export async function update(
   request: MachineSpecRequest<Spec> & { readonly changes: readonly Change[] },
 ): Promise<void> {
   const { spec, changes } = request;
-  const fixed = changes.find(({ field }) => field !== "size" && !field.startsWith("tags."));
+  const fixed = changes.find(({ field }) => !/^(size$|public_ips$|tags\.)/.test(field));
   if (fixed) throw new DriverError("unsupported", `Azure cannot change the ${fixed.field} of an existing VM`);
   const asked = (field: string): boolean => changes.some((change) => change.field === field);
   const tags = Object.entries(spec.tags).filter(([name]) => asked(`tags.${name}`));

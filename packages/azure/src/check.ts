@@ -1,12 +1,17 @@
 import { type CheckRequest, type Finding, isDriverError, suggest } from "@spindrift/core";
 import * as z from "zod";
+import { checkSku, findSku, shortQuotas } from "./capacity.ts";
 import type { Client } from "./client.ts";
 import { checkDisks } from "./disks.ts";
-import { error, ifAllowed, lookUp, warning } from "./findings.ts";
+import { dryRun } from "./dry-run.ts";
+import { error, ifAllowed, ifAnswered, warning } from "./findings.ts";
 import { guestFaults, isWindows, readPublicKey } from "./guest.ts";
 import { collection, nameOf, same } from "./ids.ts";
+import { type Inspection, inspect } from "./inspection.ts";
 import { securityGroupId, subnetId, subnetName } from "./interfaces.ts";
 import { checkInterface } from "./obstacles.ts";
+import { checkLocks, checkPermissions } from "./permissions.ts";
+import { lookUp } from "./recent.ts";
 import { checkReferences } from "./references.ts";
 import type { Spec } from "./spec.ts";
 import { named, type SecurityGroup, securityGroupRecord, subnetRecord } from "./wire.ts";
@@ -111,8 +116,11 @@ async function checkSize(client: Client, request: Request): Promise<Finding[]> {
     ({ name }) => name,
   );
   if (!names || names.some((name) => same(name, size))) return [];
-  // Azure's list of sizes can lag behind what it sells.
-  return [warning("size", `Azure lists no size ${size} in ${location}`, suggest(size, names))];
+  // This list can lag behind what Azure sells, so a replacement goes by the fuller one.
+  const proof =
+    request.predecessor && (await ifAnswered(client, "the sizes", findSku(client, size, request)));
+  const finding = request.predecessor ? error : warning;
+  return proof ? [] : [finding("size", `Azure lists no size ${size} in ${location}`, suggest(size, names))];
 }
 
 async function checkLocally(client: Client, { name, spec }: Request): Promise<Finding[]> {
@@ -126,17 +134,6 @@ async function checkLocally(client: Client, { name, spec }: Request): Promise<Fi
       warning(key, `Azure no longer grants ${spec[key]} public addresses, so this one will be ${only}`),
     );
   }
-  if (client.settings.cleanup_data_disks === false && spec.volumes.some(({ attach }) => !attach)) {
-    const message =
-      "New data disks are deleted with their VM: `cleanup_data_disks: False` keeps only those that Salt made";
-    findings.push(
-      warning(
-        "volumes",
-        message,
-        "For a disk that outlives the VM, make it first and give it `attach: true`.",
-      ),
-    );
-  }
   try {
     await readPublicKey(client, spec);
   } catch (cause) {
@@ -146,8 +143,34 @@ async function checkLocally(client: Client, { name, spec }: Request): Promise<Fi
   return findings;
 }
 
-export async function check(client: Client, request: Request): Promise<Finding[]> {
-  const checks = [checkLocally, checkGroup, checkSize, checkNetwork, checkDisks, checkInterface];
+/** What Azure would otherwise refuse only after the old VM had gone. */
+function proofs(client: Client, request: Inspection): Promise<Finding[]>[] {
+  return [
+    ifAllowed(checkSku(client, request), "size"),
+    ifAllowed(shortQuotas(client, request, request.old?.vm), "size", "The quota"),
+    ifAllowed(checkPermissions(client, request), undefined, "This login's permissions"),
+    ifAllowed(checkLocks(client, request), undefined, "The locks"),
+  ];
+}
+
+const hasError = (findings: readonly Finding[]): boolean =>
+  findings.some(({ severity }) => severity === "error");
+
+export async function check(client: Client, asked: CheckRequest<Spec>): Promise<Finding[]> {
+  const local = await checkLocally(client, asked);
+  // Such a name must not reach a URL.
+  if (local.some(({ key }) => key === "name")) return local;
+  const request = await inspect(client, asked);
+  if ("severity" in request) return [...local, request];
+  const checks = [checkGroup, checkSize, checkNetwork, checkDisks, checkInterface];
   if (request.replacing) checks.push(checkReferences);
-  return (await Promise.all(checks.map((one) => ifAllowed(one(client, request))))).flat();
+  const findings = [
+    ...local,
+    ...(await Promise.all(checks.map((one) => ifAllowed(one(client, request))))).flat(),
+  ];
+  // Each round takes for granted what the one before has checked.
+  if (!request.predecessor || hasError(findings)) return findings;
+  findings.push(...(await Promise.all(proofs(client, request))).flat());
+  if (hasError(findings)) return findings;
+  return [...findings, ...(await ifAllowed(dryRun(client, request), undefined, "The dry run"))];
 }

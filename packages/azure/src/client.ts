@@ -22,6 +22,15 @@ export interface ArmRequest extends Pick<HttpRequest<Reply>, "method" | "query" 
   readonly body?: object | undefined;
   /** Nearly every call states a goal and can be sent twice. False for those that cannot. */
   readonly repeatable?: boolean;
+  /** A status of failure whose reply the caller will read for itself. */
+  readonly accept?: number;
+}
+
+export interface Recent {
+  readonly at: number;
+  readonly value: Promise<unknown>;
+  /** The checks of replacements that have relied on it, by machine name. */
+  readonly checks: Map<string, object>;
 }
 
 export interface Client {
@@ -30,10 +39,10 @@ export interface Client {
   readonly scope: string;
   /** `/subscriptions/…` */
   readonly subscription: string;
-  /** What `check` has read lately, by request. */
-  readonly recent: Map<string, { readonly at: number; readonly value: Promise<unknown> }>;
+  /** What plans have read lately, by request. */
+  readonly recent: Map<string, Recent>;
   group(name: string): string;
-  /** Resolves only with a reply of success. */
+  /** Resolves only with a reply of success, or one that `accept` names. */
   send(request: ArmRequest, operation: Pick<Operation, "signal">): Promise<Reply>;
   close(): Promise<void>;
 }
@@ -89,7 +98,7 @@ export function connect(settings: Settings, context: ConnectContext): Client {
     subscription,
     recent: new Map(),
     group: (name) => `${subscription}/resourceGroups/${name}`,
-    async send({ path, query, headers, body, method, repeatable = true }, { signal }) {
+    async send({ path, query, headers, body, method, repeatable = true, accept }, { signal }) {
       signal.throwIfAborted();
       // Logging in has a deadline of its own, so that its failure is the one reported.
       await untilAborted(tokens.get(), signal);
@@ -111,7 +120,7 @@ export function connect(settings: Settings, context: ConnectContext): Client {
           if (status === 401) tokens.drop(authorization.replace("Bearer ", ""));
           return status === 401;
         },
-        classify: successful,
+        classify: (reply) => (reply.status === accept ? reply : successful(reply)),
       });
     },
     async close() {
@@ -165,13 +174,14 @@ export async function* pages(
 /** A whole list, or an error. */
 export async function getAll<Item>(
   client: Client,
-  path: string,
+  target: string | ArmRequest,
   schema: z.ZodType<Item>,
   operation: Reading,
 ): Promise<Item[]> {
   const items: Item[] = [];
-  for await (const page of pages(client, { path }, operation)) {
-    items.push(...parseData({ request: `GET ${path}`, repeatable: true }, z.array(schema), page));
+  const request = typeof target === "string" ? { path: target } : target;
+  for await (const page of pages(client, request, operation)) {
+    items.push(...parseData({ request: `GET ${request.path}`, repeatable: true }, z.array(schema), page));
   }
   return items;
 }

@@ -10,11 +10,14 @@ import {
 import type { Client } from "./client.ts";
 import { guestFaults } from "./guest.ts";
 import { idIn, same } from "./ids.ts";
-import { ensureInterface, inlineNetwork, needsOwnInterface, rollBackInterface } from "./interfaces.ts";
+import { ensureInterface, inlineNetwork, needsOwnInterface } from "./interfaces.ts";
+import { rollBackInterface } from "./leftovers.ts";
 import { submit } from "./operations.ts";
+import { confirmProvisioned } from "./overlap.ts";
 import type { Spec } from "./spec.ts";
-import { describeVm, findVm } from "./vm.ts";
+import { describeVm, findOwnVm, findVm } from "./vm.ts";
 import { osDiskName, vmBody } from "./vm-body.ts";
+import { findVolumes, type Volume, whyForeign } from "./volumes.ts";
 import type { Vm } from "./wire.ts";
 
 const VISIBLE_WITHIN_MS = 120_000;
@@ -77,8 +80,24 @@ async function putVmWithInterface(
   }
 }
 
-/** Returns once Azure has accepted the VM and shows it. `finish` waits for the rest. */
-export async function create(client: Client, request: CreateRequest<Spec>): Promise<Machine> {
+/** The volumes, or else a conflict if it is a run that has just won the race which holds them. */
+async function ownVolumes(client: Client, path: string, request: CreateRequest<Spec>): Promise<Volume[]> {
+  const volumes = await findVolumes(client, request);
+  for (const { disk, attach } of volumes) {
+    const fault = disk && !attach && whyForeign(disk, request);
+    if (!fault) continue;
+    throw new DriverError(
+      same(disk.managedBy, path) ? "conflict" : "fatal",
+      `The disk ${disk.name} ${fault}`,
+      {
+        hint: "Rename the volume, or give it `attach: true`.",
+      },
+    );
+  }
+  return volumes;
+}
+
+async function requestVm(client: Client, request: CreateRequest<Spec>): Promise<Machine> {
   const { name, spec, signal } = request;
   const [fault] = guestFaults(name, spec);
   if (fault) throw new DriverError("fatal", fault.message, { hint: fault.hint });
@@ -86,7 +105,7 @@ export async function create(client: Client, request: CreateRequest<Spec>): Prom
   const made = await findMade(client, path, request);
   if (made) return describeVm(client, made, request);
 
-  const body = await vmBody(client, request);
+  const body = await vmBody(client, request, await ownVolumes(client, path, request));
   const put = (networkProfile: object): Promise<void> => {
     request.progress("requesting the VM");
     return putVm(client, path, { ...body, properties: { ...body.properties, networkProfile } }, request);
@@ -104,4 +123,12 @@ export async function create(client: Client, request: CreateRequest<Spec>): Prom
     signal,
     timeoutMs: VISIBLE_WITHIN_MS,
   });
+}
+
+/** Returns once Azure has accepted the VM and shows it. `finish` waits for the rest. */
+export async function create(client: Client, request: CreateRequest<Spec>): Promise<Machine> {
+  const machine = await requestVm(client, request);
+  const { predecessor } = request;
+  const overlapping = predecessor && (await findOwnVm(client, { ...request, machine: predecessor }));
+  return overlapping ? confirmProvisioned(client, { ...request, machine }) : machine;
 }

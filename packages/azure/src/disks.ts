@@ -1,44 +1,69 @@
-// Whether a VM's data disks can be made or attached, once any VM of its name has gone.
-import type { CheckRequest, Finding } from "@spindrift/core";
-import { type Client, find } from "./client.ts";
-import { takesAlong } from "./destroy.ts";
-import { error, findOldVm } from "./findings.ts";
-import { idIn, nameOf } from "./ids.ts";
-import type { Spec } from "./spec.ts";
-import { type DataDisk, dataDisks } from "./vm-body.ts";
-import { diskRecord } from "./wire.ts";
+// Whether a VM's data disks can be made or attached, once the VM that it replaces has gone.
+import type { Finding } from "@spindrift/core";
+import type { Client } from "./client.ts";
+import { goes } from "./fates.ts";
+import { error, warning } from "./findings.ts";
+import { nameOf, same } from "./ids.ts";
+import type { Inspection } from "./inspection.ts";
+import { findVolumes, holdersOf, isInherited, type Volume, whyForeign, whyUnattachable } from "./volumes.ts";
+import type { Disk } from "./wire.ts";
 
-type Request = CheckRequest<Spec>;
-
-async function checkDisk(client: Client, wanted: DataDisk, request: Request): Promise<Finding[]> {
-  const path =
-    wanted.managedDisk.id ?? idIn(client.group(request.spec.resource_group), "disks", wanted.name ?? "");
-  const name = nameOf(path);
-  const refuse = (message: string, hint?: string): Finding[] => [error("volumes", message, hint)];
-  const attach = wanted.createOption === "Attach";
-  const disk = await find(client, { path }, diskRecord, request);
-  if (!disk) return attach ? refuse(`There is no disk ${name} to attach`) : [];
-
-  // A VM that is about to be replaced may take its disks with it. One that Salt made usually leaves them.
-  const owner = disk.managedBy;
-  const old = await findOldVm(client, owner, request);
-  const goes = old !== undefined && takesAlong(client, old, path);
-  if (!attach) {
-    const hint = "Delete it, rename the volume, or give it `attach: true`.";
-    return goes ? [] : refuse(`A disk named ${name} exists already`, hint);
-  }
-  if (goes) {
-    return refuse(
-      `The disk ${name} would be deleted with the old VM, so it cannot be attached`,
-      `To keep it, first destroy ${request.name} with delete_data_disks=False.`,
-    );
-  }
-  // The same run may be about to destroy that VM, and a create that fails loses nothing.
-  if (!request.replacing || !owner || old || (disk.properties?.maxShares ?? 1) > 1) return [];
-  return refuse(`The disk ${name} is attached to the VM ${nameOf(owner)}`, "Detach it there first.");
+/** The volumes as the create will find them. */
+export async function comingVolumes(client: Client, request: Inspection): Promise<Volume[]> {
+  const fates = request.old?.fates ?? [];
+  return (await findVolumes(client, request)).map((one) =>
+    goes(fates, one.disk?.id) ? { ...one, disk: undefined } : one,
+  );
 }
 
-export async function checkDisks(client: Client, request: Request): Promise<Finding[]> {
-  const disks = dataDisks(client, request.name, request.spec);
-  return (await Promise.all(disks.map((disk) => checkDisk(client, disk, request)))).flat();
+/** Whether a disk that the profile does not say to attach is this machine's own. */
+function checkOwnership(disk: Disk, others: string[], request: Inspection): Finding[] {
+  const hint = "Rename the volume, or give it `attach: true`.";
+  const fault = whyForeign({ ...disk, managedBy: undefined, managedByExtended: others }, request);
+  if (fault) return [error("volumes", `The disk ${disk.name} ${fault}`, hint)];
+  const held = holdersOf(disk).length > 0;
+  // Salt tags nothing, but names a volume after its VM.
+  const named = disk.name.toLowerCase().startsWith(`${request.name.toLowerCase()}-`);
+  return held || named || isInherited(disk, request)
+    ? []
+    : [
+        error(
+          "volumes",
+          `A disk named ${disk.name} exists already, and is not known to be ${request.name}'s`,
+          hint,
+        ),
+      ];
+}
+
+function checkVolume({ name, attach, disk, sizeGb }: Volume, request: Inspection): Finding[] {
+  const refuse = (message: string, hint?: string): Finding[] => [error("volumes", message, hint)];
+  const { old, spec } = request;
+  const stayer = old?.fates.find((fate) => fate.disk && !fate.goes && same(fate.disk.name, name));
+  if (stayer && !attach && !same(stayer.id, disk?.id))
+    return refuse(
+      `The new VM would not find the old one's disk ${name}`,
+      `Give the volume \`attach: ${stayer.id}\`.`,
+    );
+  if (!disk) return attach ? refuse(`There is no disk ${name} to attach`) : [];
+
+  const others = holdersOf(disk).filter((id) => !same(id, old?.vm.id));
+  const foreign = attach ? [] : checkOwnership(disk, others, request);
+  if (foreign.length > 0) return foreign;
+  const fault = whyUnattachable(disk, spec);
+  if (fault)
+    return refuse(`The disk ${name} ${fault}`, "Put the VM where its disk is, or name another disk.");
+  // The same run may be about to destroy that VM, and a create that fails loses nothing.
+  if (request.replacing && others.length >= (disk.properties?.maxShares ?? 1))
+    return refuse(
+      `The disk ${name} is attached to the VM ${others.map(nameOf).join(", ")}`,
+      "Detach it there first.",
+    );
+  const actual = disk.properties?.diskSizeGB;
+  return sizeGb && actual && sizeGb !== actual
+    ? [warning("volumes", `The disk ${name} is attached as it is, with ${actual} GB and not ${sizeGb}`)]
+    : [];
+}
+
+export async function checkDisks(client: Client, request: Inspection): Promise<Finding[]> {
+  return (await comingVolumes(client, request)).flatMap((volume) => checkVolume(volume, request));
 }

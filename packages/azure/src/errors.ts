@@ -1,4 +1,4 @@
-import { DriverError, type ErrorKind } from "@spindrift/core";
+import { DriverError, type ErrorKind, isDriverError } from "@spindrift/core";
 import { type Reply, statusError } from "@spindrift/http";
 import type { ZodType } from "zod";
 import { errorReply, type Failure } from "./wire.ts";
@@ -32,6 +32,14 @@ export function isBusy({ code = "", message }: Partial<Pick<Failure, "code" | "m
   );
 }
 
+export const UNKNOWN_TO_CLOUD =
+  /^(InvalidResource(Type|Namespace)|InvalidApiVersionParameter|NoRegisteredProviderFound)$/;
+const NOT_ALLOWED = /AuthorizationFailed$|^MissingSubscriptionRegistration$/;
+
+/** Whether this login may not ask a question, or this cloud does not know it. */
+export const isUnanswerable = (error: unknown): boolean =>
+  isDriverError(error) && [NOT_ALLOWED, UNKNOWN_TO_CLOUD].some((codes) => codes.test(error.code ?? ""));
+
 /** For a body that is allowed to be something else, as an error's is. */
 export function tryJson<Body>(text: string, schema: ZodType<Body>): Body | undefined {
   try {
@@ -42,7 +50,7 @@ export function tryJson<Body>(text: string, schema: ZodType<Body>): Body | undef
   }
 }
 
-function explain({ code, message, details }: Failure): string {
+export function explain({ code, message, details }: Failure): string {
   const sentences = [message, ...(details ?? []).map((detail) => detail.message)].filter(Boolean);
   return `${code}: ${sentences.join(" ").slice(0, 2000)}`;
 }

@@ -34,7 +34,7 @@ export function scriptOf(spec: Spec): { commandToExecute: string; fileUris?: str
   return { commandToExecute: runner + quoted, fileUris: [address] };
 }
 
-const scriptPath = (vm: Vm): string => `${vm.id}/extensions/${vm.name}_custom_userdata_script`;
+export const scriptPath = (vm: Vm): string => `${vm.id}/extensions/${vm.name}_custom_userdata_script`;
 
 /** Whether there is a script that has not yet run to success. One that is running is awaited. */
 export async function scriptIsDue(

@@ -8,6 +8,7 @@ import { failureOf } from "./machine.ts";
 import { act, reach } from "./power.ts";
 import type { Spec } from "./spec.ts";
 import { describeVm, idleVm } from "./vm.ts";
+import { claimVolumes } from "./volumes.ts";
 import type { Vm } from "./wire.ts";
 
 /** Gives a failed VM one more try, at the size that is now wanted. */
@@ -36,6 +37,7 @@ export async function finish(
 ): Promise<Machine> {
   request.progress("waiting for Azure to provision the VM");
   let vm = await repair(client, await idleVm(client, request), request);
+  await claimVolumes(client, vm, request);
   if (await scriptIsDue(client, vm, request)) {
     await runScript(client, await reach(client, vm, "start", request), request);
     vm = await idleVm(client, request);

@@ -1,14 +1,27 @@
-import { DriverError, type DriverFunction, defineFunction, flag, secret, text } from "@spindrift/core";
+import {
+  DriverError,
+  type DriverFunction,
+  defineFunction,
+  flag,
+  type Loss,
+  type Operation,
+  secret,
+  text,
+} from "@spindrift/core";
 import * as z from "zod";
 import { createInterface, interfaceArgs } from "./actions.ts";
 import { orSetting } from "./catalogue.ts";
 import { type Client, find, get, getAll } from "./client.ts";
 import { LINUX_SCRIPT } from "./extensions.ts";
+import { ifAnswered } from "./findings.ts";
 import { collection, idIn, nameOf, resourceId, same } from "./ids.ts";
+import { machineIdOf } from "./machine.ts";
 import { remove, write } from "./operations.ts";
 import { byName, saltShape } from "./salt-shape.ts";
 import { nameOrId, region, resourceName } from "./settings.ts";
-import { describeVm, findVm } from "./vm.ts";
+import { markOf, ownerOf } from "./tags.ts";
+import { describeVm, findVm, vmPath } from "./vm.ts";
+import { findDisk, holdersOf } from "./volumes.ts";
 import { interfaceRecord, named, resource } from "./wire.ts";
 import { fromYaml } from "./yaml.ts";
 
@@ -39,6 +52,25 @@ function retiredBlobFunction(name: string): DriverFunction<Client> {
         new DriverError("unsupported", `${name} served unmanaged disks, which Azure has retired`, { hint }),
       ),
   };
+}
+
+/** A disk belongs to the VMs that have it and, while it is detached, to the one whose volume it is. */
+async function diskLosses(client: Client, path: string, operation: Operation): Promise<Loss[]> {
+  const what = `disk ${nameOf(path)}`;
+  const disk = await ifAnswered(
+    client,
+    `the ${what}`,
+    findDisk(client, path, operation).then((found) => found ?? null),
+  );
+  if (disk === null) return [];
+  const owner = disk && ownerOf(disk);
+  const ids = [
+    ...(disk ? holdersOf(disk) : []),
+    ...(owner && !disk.managedBy ? [vmPath(client, { id: owner })] : []),
+  ];
+  const vms = (await Promise.all(ids.map((id) => findVm(client, id, operation)))).flatMap((vm) => vm ?? []);
+  if (vms.length === 0) return [{ what }];
+  return vms.map((vm) => ({ what, machine: { id: machineIdOf(vm), name: vm.name, mark: markOf(vm) } }));
 }
 
 export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
@@ -155,6 +187,8 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
     doc: "Deletes a managed disk. As in Salt, `blob` is the disk's name.",
     args: z.object({ blob: resourceName, ...inGroup, container: z.string().optional() }),
     readOnly: false,
+    destroys: (client: Client, request) =>
+      diskLosses(client, idIn(groupId(client, request.args), "disks", request.args.blob), request),
     async run(client: Client, request) {
       await remove(client, idIn(groupId(client, request.args), "disks", request.args.blob), request);
       return true;

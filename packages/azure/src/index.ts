@@ -5,15 +5,18 @@ import { diff, update } from "./changes.ts";
 import { check } from "./check.ts";
 import { type Client, connect, get } from "./client.ts";
 import { create } from "./create.ts";
-import { destroy, destroyArgs } from "./destroy.ts";
+import { destroy } from "./destroy.ts";
+import { destroyArgs } from "./fates.ts";
 import { finish } from "./finish.ts";
 import { functions } from "./functions.ts";
 import { adminOf } from "./guest.ts";
-import { same } from "./ids.ts";
-import { discard, leftovers } from "./interfaces.ts";
+import { discard, leftovers } from "./leftovers.ts";
 import { list } from "./list.ts";
 import { summary } from "./machine.ts";
 import { mark } from "./marks.ts";
+import { overlaps } from "./overlap.ts";
+import { parts } from "./parts.ts";
+import { elsewhere } from "./place.ts";
 import { power } from "./power.ts";
 import { type Settings, settings } from "./settings.ts";
 import { type Spec, spec } from "./spec.ts";
@@ -32,16 +35,18 @@ export default defineDriver<Settings, Client, Spec>({
   },
   machines: {
     spec,
+    ignoresCase: true,
     list,
     read,
     check,
     create,
     finish,
     mark,
+    parts,
     destroy,
+    overlaps,
     destroyArgs,
-    elsewhere: ({ details: { resource_group: group } }, { resource_group: wanted = group }) =>
-      same(String(group), String(wanted)) ? undefined : `the resource group ${group}`,
+    elsewhere,
     leftovers,
     discard,
     power,

@@ -1,13 +1,12 @@
-import { DriverError, type Leftover, type ListRequest, type Operation } from "@spindrift/core";
-import { type Client, find } from "./client.ts";
-import { groupOf, idIn, nameOf, same } from "./ids.ts";
-import { readAll } from "./inventory.ts";
-import { addressIdsOf } from "./machine.ts";
+import { DriverError, type Operation } from "@spindrift/core";
+import { type ArmRequest, type Client, find } from "./client.ts";
+import { idIn, nameOf, parentOf, regionOf, same } from "./ids.ts";
 import { type Misfit, misfits } from "./misfits.ts";
-import { remove, write } from "./operations.ts";
+import { write } from "./operations.ts";
 import type { InterfaceSpec } from "./spec.ts";
-import { MARK_TAG, markOf } from "./tags.ts";
-import { addressRecord, type Interface, interfaceRecord } from "./wire.ts";
+import { MARK_TAG, MAX_TAGS, markOf, OWNER_TAG, ownerOf, withTags } from "./tags.ts";
+import { ifUnchanged, untilUncontested } from "./vm.ts";
+import { type Address, addressRecord, type Interface, interfaceRecord, type Resource } from "./wire.ts";
 
 export function networkId(client: Client, spec: InterfaceSpec): string {
   const group = client.group(spec.network_resource_group ?? spec.resource_group);
@@ -91,14 +90,14 @@ export interface Reference {
   readonly properties: { readonly deleteOption: "Delete" | "Detach" };
 }
 
-const referTo = (id: string, ours: boolean): Reference => ({
+export const referTo = (id: string, ours: boolean): Reference => ({
   id,
   properties: { deleteOption: ours ? "Delete" : "Detach" },
 });
 
 export function ownIds(
   client: Client,
-  { name, spec }: InterfaceRequest,
+  { name, spec }: Pick<InterfaceRequest, "name" | "spec">,
 ): { nicId: string; addressId: string } {
   const group = client.group(spec.resource_group);
   const nicName = interfaceName(name, spec);
@@ -108,28 +107,72 @@ export function ownIds(
   };
 }
 
-function common({ spec, mark }: InterfaceRequest): object {
-  return { location: spec.location, tags: { ...spec.tags, ...(mark && { [MARK_TAG]: mark }) } };
+function tagsFor({ name, spec, mark }: InterfaceRequest): Record<string, string> {
+  if (mark === undefined) return spec.tags;
+  const room = Object.keys(spec.tags).length + 2 <= MAX_TAGS;
+  return { ...spec.tags, [MARK_TAG]: mark, ...(room && { [OWNER_TAG]: `${spec.resource_group}/${name}` }) };
 }
 
-async function ensureAddress(client: Client, request: InterfaceRequest): Promise<Reference> {
-  const { addressId: path } = ownIds(client, request);
-  const existing = await find(client, { path }, addressRecord, request);
-  if (existing && markOf(existing) === undefined) return referTo(path, false);
-  const body = {
-    ...common(request),
+export function addressBody(request: InterfaceRequest): object {
+  const { location, zone } = request.spec;
+  return {
+    location,
+    tags: tagsFor(request),
     sku: { name: "Standard" },
-    zones: request.spec.zone && [request.spec.zone],
+    zones: zone && [zone],
     properties: { publicIPAllocationMethod: "Static" },
   };
-  await write(client, `the creation of ${nameOf(path)}`, { method: "PUT", path, body }, request);
-  return referTo(path, request.mark !== undefined);
+}
+
+export function interfaceBody(
+  client: Client,
+  request: InterfaceRequest,
+  address: Reference | undefined,
+): object {
+  const { name, spec } = request;
+  const properties = interfaceProperties(client, interfaceName(name, spec), spec, {
+    privateIPAddress: spec.private_ip_address,
+    privateIPAllocationMethod: spec.private_ip_address ? "Static" : "Dynamic",
+    publicIPAddress: address,
+  });
+  return { location: spec.location, tags: tagsFor(request), properties };
+}
+
+/** The interface, balancer or gateway that has the address. */
+export function userOf({ properties }: Address): string | undefined {
+  const id = properties.ipConfiguration?.id ?? properties.natGateway?.id;
+  return id ? parentOf(id) : undefined;
+}
+
+/** Only a create of the machine that it was made for may take over what carries a mark. */
+function whyTaken(found: Resource, { name, spec, mark }: InterfaceRequest): string | undefined {
+  const [owner, home] = [ownerOf(found), regionOf(found.location)];
+  if (home !== spec.location) return `is in ${home}, not ${spec.location}`;
+  if (markOf(found) === undefined) return undefined;
+  const ours = mark !== undefined && (owner === undefined || same(owner, `${spec.resource_group}/${name}`));
+  return ours ? undefined : `was made for ${owner ? `the VM ${owner}` : "a VM"}, whose create has not ended`;
+}
+
+/** Why an address that is there already cannot serve, if so. Completes "The address NAME …". */
+export function whyAddressUnfit(
+  client: Client,
+  address: Address,
+  request: InterfaceRequest,
+): string | undefined {
+  const user = userOf(address);
+  if (user && !same(user, ownIds(client, request).nicId)) return `is in use by ${nameOf(user)}`;
+  return whyTaken(address, request);
 }
 
 /** Why an interface that is there already cannot serve, if so. One that we did not make is never altered. */
-export function unfit(client: Client, nic: Interface, spec: InterfaceSpec): Misfit[] {
-  const { virtualMachine } = nic.properties;
-  if (virtualMachine) return [{ key: "iface_name", fault: `belongs to the VM ${nameOf(virtualMachine.id)}` }];
+export function unfit(client: Client, nic: Interface, request: InterfaceRequest): Misfit[] {
+  const { spec } = request;
+  const { virtualMachine, privateEndpoint } = nic.properties;
+  const fault =
+    (virtualMachine && `belongs to the VM ${nameOf(virtualMachine.id)}`) ||
+    (privateEndpoint?.id && `belongs to the private endpoint ${nameOf(privateEndpoint.id)}`) ||
+    whyTaken(nic, request);
+  if (fault) return [{ key: "iface_name", fault }];
   if (markOf(nic) !== undefined) return [];
   return misfits(nic, spec, {
     network: networkId(client, spec),
@@ -138,93 +181,48 @@ export function unfit(client: Client, nic: Interface, spec: InterfaceSpec): Misf
   });
 }
 
-/** Makes the address and the interface, or takes over those that an earlier attempt left. */
-export async function ensureInterface(client: Client, request: InterfaceRequest): Promise<Reference> {
-  const { spec, mark } = request;
-  const { nicId: path } = ownIds(client, request);
-  const existing = await find(client, { path }, interfaceRecord, request);
-  const fault =
-    existing &&
-    unfit(client, existing, spec)
-      .map((one) => one.fault)
-      .join(", and ");
-  if (fault) {
-    throw new DriverError("fatal", `The interface ${nameOf(path)} ${fault}`, {
-      hint: "Delete it, or choose another iface_name.",
-    });
-  }
+const ifAbsent = (path: string, body: object): ArmRequest => ({
+  method: "PUT",
+  path,
+  body,
+  headers: { "if-none-match": "*" },
+});
+
+const refusal = (message: string): DriverError =>
+  new DriverError("fatal", message, { hint: "Delete it, or choose another iface_name." });
+
+async function ensureAddress(client: Client, request: InterfaceRequest): Promise<Reference> {
+  const { addressId: path } = ownIds(client, request);
+  const existing = await find(client, { path }, addressRecord, request);
+  const fault = existing && whyAddressUnfit(client, existing, request);
+  if (fault) throw refusal(`The address ${nameOf(path)} ${fault}`);
   if (existing && markOf(existing) === undefined) return referTo(path, false);
+  // One that an earlier attempt left keeps whatever has been set on it since, such as a DNS name.
+  const call = existing
+    ? ifUnchanged("PATCH", existing, { tags: withTags(existing, tagsFor(request)) })
+    : ifAbsent(path, addressBody(request));
+  await write(client, `the creation of ${nameOf(path)}`, call, request);
+  return referTo(path, request.mark !== undefined);
+}
 
-  request.progress(`creating the interface ${nameOf(path)}`);
-  const properties = interfaceProperties(client, nameOf(path), spec, {
-    privateIPAddress: spec.private_ip_address,
-    privateIPAllocationMethod: spec.private_ip_address ? "Static" : "Dynamic",
-    publicIPAddress: spec.allocate_public_ip ? await ensureAddress(client, request) : undefined,
+/** Makes the address and the interface, or takes over those that an earlier attempt left. */
+export function ensureInterface(client: Client, request: InterfaceRequest): Promise<Reference> {
+  const { name, spec, mark } = request;
+  const { nicId: path } = ownIds(client, request);
+  return untilUncontested(client, request, async () => {
+    const existing = await find(client, { path }, interfaceRecord, request);
+    const vmId = idIn(client.group(spec.resource_group), "virtualMachines", name);
+    if (mark !== undefined && same(existing?.properties.virtualMachine?.id, vmId))
+      throw new DriverError("conflict", `The group ${spec.resource_group} already has a VM named ${name}`);
+    const faults = existing ? unfit(client, existing, request).map(({ fault }) => fault) : [];
+    if (faults.length > 0) throw refusal(`The interface ${nameOf(path)} ${faults.join(", and ")}`);
+    if (existing && markOf(existing) === undefined) return referTo(path, false);
+
+    request.progress(`creating the interface ${nameOf(path)}`);
+    const address = spec.allocate_public_ip ? await ensureAddress(client, request) : undefined;
+    const body = interfaceBody(client, request, address);
+    const call = existing ? ifUnchanged("PUT", existing, body) : ifAbsent(path, body);
+    await write(client, `the creation of ${nameOf(path)}`, call, request);
+    return referTo(path, mark !== undefined);
   });
-  const body = { ...common(request), properties };
-  await write(client, `the creation of ${nameOf(path)}`, { method: "PUT", path, body }, request);
-  return referTo(path, mark !== undefined);
-}
-
-/** Deletes the interface or address only while it still has this mark and nothing uses it. */
-async function removeIfUnused(
-  client: Client,
-  path: string,
-  mark: string | undefined,
-  operation: Operation,
-): Promise<void> {
-  const isInterface = same(path.split("/").at(-2), "networkInterfaces");
-  const nic = isInterface ? await find(client, { path }, interfaceRecord, operation) : undefined;
-  const address = isInterface ? undefined : await find(client, { path }, addressRecord, operation);
-  const found = nic ?? address;
-  if (
-    !found ||
-    markOf(found) !== mark ||
-    nic?.properties.virtualMachine ||
-    address?.properties.ipConfiguration
-  )
-    return;
-  operation.progress(`removing ${nameOf(path)}`);
-  await remove(client, path, operation);
-}
-
-/** Undoes `ensureInterface`. */
-export async function rollBackInterface(
-  client: Client,
-  request: InterfaceRequest & { readonly mark: string },
-): Promise<void> {
-  const { nicId, addressId } = ownIds(client, request);
-  for (const path of [nicId, addressId]) await removeIfUnused(client, path, request.mark, request);
-}
-
-export async function leftovers(client: Client, request: ListRequest): Promise<Leftover[]> {
-  const [interfaces, addresses] = await Promise.all([
-    readAll(client, "networkInterfaces", interfaceRecord, request),
-    readAll(client, "publicIPAddresses", addressRecord, request),
-  ]);
-  const [gap] = [...interfaces.gaps, ...addresses.gaps];
-  if (gap) throw new DriverError("fatal", `Cannot look for leftovers. ${gap.reason}`);
-  const idle = interfaces.items.filter((nic) => markOf(nic) !== undefined && !nic.properties.virtualMachine);
-  const freed = new Set(idle.flatMap(addressIdsOf).map((id) => id.toLowerCase()));
-  const loose = addresses.items.filter(
-    ({ id, properties }) => !properties.ipConfiguration || freed.has(id.toLowerCase()),
-  );
-  return [
-    ...idle.map((item) => ({ kind: "interface", item })),
-    ...loose.map((item) => ({ kind: "address", item })),
-  ].flatMap(({ kind, item }) => {
-    const mark = markOf(item);
-    return mark === undefined ? [] : [{ kind, id: `${groupOf(item.id).toLowerCase()}/${item.name}`, mark }];
-  });
-}
-
-export function discard(client: Client, request: Operation & { readonly leftover: Leftover }): Promise<void> {
-  const { kind, id, mark } = request.leftover;
-  const [group = "", name = ""] = id.split("/");
-  const path = idIn(
-    client.group(group),
-    kind === "interface" ? "networkInterfaces" : "publicIPAddresses",
-    name,
-  );
-  return removeIfUnused(client, path, mark, request);
 }

@@ -10,6 +10,7 @@ import {
 import type * as z from "zod";
 import type { Client } from "./client.ts";
 import { byId, collection, same } from "./ids.ts";
+import { rememberVms } from "./inspection.ts";
 import { type Inventory, lacksRights, orGap, readAll, readList } from "./inventory.ts";
 import { addressIdsOf, interfaceIdsOf, machineIdOf, toMachine } from "./machine.ts";
 import { describeVm, findVm } from "./vm.ts";
@@ -38,6 +39,7 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
     orGap("public addresses", readAll(client, "publicIPAddresses", addressRecord, request), request),
   ]);
 
+  rememberVms(client, vms.items);
   const names = request.names && new Set(request.names.map((name) => name.toLowerCase()));
   const wanted = (vm: Resource): boolean =>
     !names || names.has(vm.name.toLowerCase()) || names.has(machineIdOf(vm).toLowerCase());

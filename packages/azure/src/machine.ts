@@ -28,6 +28,9 @@ function statusOf({ properties }: Vm, prefix: string): { word: string; message?:
 
 export const powerOf = (vm: Vm): string | undefined => statusOf(vm, "PowerState/")?.word.toLowerCase();
 
+/** Azure then refuses any change to its size, disks and interfaces. */
+export const isHibernated = (vm: Vm): boolean => same(statusOf(vm, "HibernationState/")?.word, "Hibernated");
+
 export function failureOf(vm: Vm): Failure | undefined {
   if (!/^(Failed|Canceled)$/i.test(vm.properties.provisioningState ?? "")) return undefined;
   const status = statusOf(vm, "ProvisioningState/failed/");
@@ -83,6 +86,7 @@ export function toMachine(scope: string, vm: Vm, network: Network): Machine {
   const size = hardwareProfile?.vmSize ?? "";
   const image = imageName(storageProfile?.imageReference ?? { id: storageProfile?.osDisk?.image?.uri });
   const power = powerOf(vm);
+  const steady = isHibernated(vm) ? "hibernated" : power;
   // A VM passes through `running` and `stopped` while it is made and removed.
   const changing = /^(Creating|Deleting)$/i.test(provisioningState ?? "");
   const networkInterfaces = (networkProfile?.networkInterfaces ?? []).map((reference) => {
@@ -96,7 +100,7 @@ export function toMachine(scope: string, vm: Vm, network: Network): Machine {
     incarnation: vmId,
     name: vm.name,
     state: changing ? "pending" : (STATES.get(power ?? "") ?? "unknown"),
-    status: ((changing || failureOf(vm) ? provisioningState : power) ?? "unknown").toLowerCase(),
+    status: ((changing || failureOf(vm) ? provisioningState : steady) ?? "unknown").toLowerCase(),
     size,
     image,
     ...addresses,

@@ -1,5 +1,5 @@
 // Where an existing interface disagrees with a profile. A key that the profile leaves out agrees with anything.
-import { nameOf, same } from "./ids.ts";
+import { childName, nameOf, same } from "./ids.ts";
 import { addressIdsOf } from "./machine.ts";
 import type { InterfaceSpec } from "./spec.ts";
 import type { Interface } from "./wire.ts";
@@ -23,8 +23,6 @@ function contrast(actual: string, wanted: string): string {
     ? `${actual}, not ${wanted}`
     : `${nameOf(actual)}, not ${nameOf(wanted)}`;
 }
-
-const poolName = (id: string): string => `${id.split("/").at(-3)}/${nameOf(id)}`;
 
 export function misfits(nic: Interface, spec: InterfaceSpec, wanted: Wanted): Misfit[] {
   const found: Misfit[] = [];
@@ -60,7 +58,7 @@ export function misfits(nic: Interface, spec: InterfaceSpec, wanted: Wanted): Mi
   if (wanted.pools) {
     const joined = ips.flatMap((ip) => ip.loadBalancerBackendAddressPools ?? []).map(({ id }) => id);
     const beyond = (these: readonly string[], those: readonly string[]): string[] =>
-      these.filter((id) => !those.some((other) => same(id, other))).map(poolName);
+      these.filter((id) => !those.some((other) => same(id, other))).map(childName);
     const faults = [
       ...beyond(wanted.pools, joined).map((pool) => `is not in the pool ${pool}`),
       ...beyond(joined, wanted.pools).map((pool) => `is in the unlisted pool ${pool}`),

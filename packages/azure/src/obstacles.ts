@@ -1,67 +1,100 @@
 // What will still be in the way of a VM's interface once any old VM of its name has gone.
 import { BlockList } from "node:net";
-import type { CheckRequest, Finding } from "@spindrift/core";
+import type { Finding } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, find } from "./client.ts";
-import { takesAlong } from "./destroy.ts";
-import { error, findOldVm, ifAllowed, lookUp, share } from "./findings.ts";
+import { goes } from "./fates.ts";
+import { error, ifAllowed } from "./findings.ts";
 import { nameOf, same } from "./ids.ts";
-import { needsOwnInterface, networkId, ownIds, subnetId, subnetName, unfit } from "./interfaces.ts";
+import type { Inspection } from "./inspection.ts";
+import {
+  needsOwnInterface,
+  networkId,
+  ownIds,
+  subnetId,
+  subnetName,
+  unfit,
+  userOf,
+  whyAddressUnfit,
+} from "./interfaces.ts";
 import { readAll } from "./inventory.ts";
-import type { Spec } from "./spec.ts";
-import { availabilityReply, type Interface, interfaceRecord, subnetRecord } from "./wire.ts";
-
-type Request = CheckRequest<Spec>;
+import { lookUp, share } from "./recent.ts";
+import { MARK_TAG, markOf, withoutTags } from "./tags.ts";
+import { addressRecord, availabilityReply, type Interface, interfaceRecord, subnetRecord } from "./wire.ts";
 
 const KEY = "private_ip_address";
 const CLEAN_UP = "Set `cleanup_interfaces: true` on the provider to delete it with the old VM";
 
-/** What the destroy does to an interface. */
-async function fateOf(
-  client: Client,
-  nic: Interface,
-  request: Request,
-): Promise<"deleted" | "freed" | "none"> {
-  const vm = await findOldVm(client, nic.properties.virtualMachine?.id, request);
-  if (!vm) return "none";
-  return takesAlong(client, vm, nic.id) ? "deleted" : "freed";
+/** What the destroy does to an interface or address. */
+function fateOf(id: string | undefined, { old }: Inspection): "deleted" | "freed" | "none" {
+  if (!old?.fates.some((fate) => same(fate.id, id))) return "none";
+  return goes(old.fates, id) ? "deleted" : "freed";
 }
 
-async function checkName(client: Client, request: Request): Promise<Finding[]> {
-  const { spec } = request;
-  const nic = await find(client, { path: ownIds(client, request).nicId }, interfaceRecord, request);
+/** The interface of the VM's own name, as the create will find it. */
+export async function comingInterface(client: Client, request: Inspection): Promise<Interface | undefined> {
+  const { nicId } = ownIds(client, request);
+  const fate = fateOf(nicId, request);
+  const nic = fate === "deleted" ? undefined : await find(client, { path: nicId }, interfaceRecord, request);
+  if (!nic || fate === "none") return nic;
+  return {
+    ...nic,
+    tags: withoutTags(nic, [MARK_TAG]),
+    properties: { ...nic.properties, virtualMachine: undefined },
+  };
+}
+
+async function checkPublicAddress(client: Client, request: Inspection): Promise<Finding[]> {
+  const { addressId } = ownIds(client, request);
+  const address = await find(client, { path: addressId }, addressRecord, request);
+  if (!address || fateOf(addressId, request) === "deleted") return [];
+  const freed = fateOf(userOf(address), request) === "deleted";
+  const properties = { ...address.properties, ...(freed && { ipConfiguration: undefined }) };
+  const fault = whyAddressUnfit(client, { ...address, properties }, { ...request, mark: "" });
+  const hint = "Delete it, or choose another iface_name.";
+  return fault ? [error("allocate_public_ip", `The address ${address.name} ${fault}`, hint)] : [];
+}
+
+async function checkName(client: Client, request: Inspection): Promise<Finding[]> {
+  const { spec, replacing } = request;
+  const nic = await comingInterface(client, request);
   // The same run may be about to destroy the VM that has it, and a create that fails loses nothing.
-  if (!nic || (nic.properties.virtualMachine && !request.replacing)) return [];
-  const fate = await fateOf(client, nic, request);
-  if (fate === "deleted") return [];
-  const freed = { ...nic, properties: { ...nic.properties, virtualMachine: undefined } };
+  if (!replacing && nic?.properties.virtualMachine) return [];
   const [subject, remedy] =
-    fate === "freed" ? [`${nic.name}, which the old VM leaves,`, CLEAN_UP] : [nic.name, "Delete it"];
-  return unfit(client, fate === "freed" ? freed : nic, spec).map(({ key, fault }) =>
+    fateOf(nic?.id, request) === "freed"
+      ? [`${nic?.name}, which the old VM leaves,`, CLEAN_UP]
+      : [nic?.name, "Delete it"];
+  const findings = (nic ? unfit(client, nic, { ...request, mark: "" }) : []).map(({ key, fault }) =>
     error(
       key === "iface_name" && !spec.iface_name ? KEY : key,
       `The interface ${subject} ${fault}`,
       `${remedy}, ${key === "iface_name" ? "" : `make it and ${key} agree, `}or choose another iface_name.`,
     ),
   );
+  const reused = nic && markOf(nic) === undefined;
+  return findings.length > 0 || reused || !spec.allocate_public_ip
+    ? findings
+    : checkPublicAddress(client, request);
 }
 
-async function findHolder(client: Client, address: string, request: Request): Promise<Interface | undefined> {
+async function findHolder(
+  client: Client,
+  address: string,
+  request: Inspection,
+): Promise<Interface | undefined> {
   const listed = await share(
     client,
     "interfaces",
     async (operation) => (await readAll(client, "networkInterfaces", interfaceRecord, operation)).items,
+    z.array(interfaceRecord),
     request,
   );
   const subnet = subnetId(client, request.spec);
-  return z
-    .array(interfaceRecord)
-    .parse(listed)
-    .find((nic) =>
-      nic.properties.ipConfigurations.some(
-        ({ properties }) => properties.privateIPAddress === address && same(properties.subnet?.id, subnet),
-      ),
-    );
+  return listed.find((nic) =>
+    nic.properties.ipConfigurations.some(
+      ({ properties }) => properties.privateIPAddress === address && same(properties.subnet?.id, subnet),
+    ),
+  );
 }
 
 function isWithin(address: string, prefix: string): boolean {
@@ -71,7 +104,7 @@ function isWithin(address: string, prefix: string): boolean {
   return range.check(address);
 }
 
-async function checkAddress(client: Client, request: Request): Promise<Finding[]> {
+async function checkAddress(client: Client, request: Inspection): Promise<Finding[]> {
   const { spec } = request;
   const address = spec.private_ip_address;
   const subnet = address && (await lookUp(client, subnetId(client, spec), subnetRecord, request))?.properties;
@@ -92,7 +125,7 @@ async function checkAddress(client: Client, request: Request): Promise<Finding[]
   if (holder) {
     // The create takes over the interface of its own name, and `checkName` says whether it can.
     if (same(holder.id, ownIds(client, request).nicId)) return [];
-    const fate = await fateOf(client, holder, request);
+    const fate = fateOf(holder.id, request);
     if (fate === "deleted") return [];
     const message = `${address} is held by the interface ${holder.name}`;
     return fate === "freed"
@@ -109,7 +142,7 @@ async function checkAddress(client: Client, request: Request): Promise<Finding[]
   return [error(KEY, `${address} is in use or reserved in the network ${nameOf(spec.network)}`, hint)];
 }
 
-export async function checkInterface(client: Client, request: Request): Promise<Finding[]> {
+export async function checkInterface(client: Client, request: Inspection): Promise<Finding[]> {
   if (!needsOwnInterface(request.spec)) return [];
   const findings = [ifAllowed(checkName(client, request))];
   if (request.replacing) findings.push(ifAllowed(checkAddress(client, request), KEY));

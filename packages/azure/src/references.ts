@@ -1,12 +1,13 @@
 // What a create names without looking it up. Azure finds these mistakes by itself, but for a replacement
 // that is after the old VM has gone.
-import type { Finding, SpecRequest } from "@spindrift/core";
+import type { CheckRequest, Finding } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "./client.ts";
-import { error, ifAllowed, lookUp } from "./findings.ts";
-import { collection, idIn, same } from "./ids.ts";
-import { poolIds } from "./interfaces.ts";
+import { error, ifAllowed } from "./findings.ts";
+import { collection, idIn, regionOf, same } from "./ids.ts";
+import { networkId, poolIds, securityGroupId } from "./interfaces.ts";
 import { imageName } from "./machine.ts";
+import { lookUp } from "./recent.ts";
 import type { Spec } from "./spec.ts";
 
 interface Reference {
@@ -63,16 +64,27 @@ function referencesOf(client: Client, spec: Spec): Reference[] {
   ];
 }
 
-export async function checkReferences(client: Client, request: SpecRequest<Spec>): Promise<Finding[]> {
+/** A VM that moves to another region cannot take these along. */
+function networkReferences(client: Client, spec: Spec): Reference[] {
+  const group = securityGroupId(client, spec);
+  return [
+    { key: "network", noun: "network", path: networkId(client, spec), regional: true },
+    ...(group ? [{ key: "security_group", noun: "security group", path: group, regional: true }] : []),
+  ];
+}
+
+export async function checkReferences(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
   const { location } = request.spec;
   async function check({ key, noun, path, shown = path, regional, hint }: Reference): Promise<Finding[]> {
     const found = await lookUp(client, path, reply, request);
     if (!found || (Array.isArray(found) && found.length === 0))
       return [error(key, `There is no ${noun} ${shown}`, hint ?? `Correct ${key}, or create it first.`)];
     const home = Array.isArray(found) ? undefined : found.location;
-    if (!regional || !home || same(home.replaceAll(" ", ""), location)) return [];
+    if (!regional || !home || regionOf(home) === location) return [];
     return [error(key, `The ${noun} ${shown} is in ${home}`, `Name one in ${location}, or change location.`)];
   }
-  const findings = referencesOf(client, request.spec).map((one) => ifAllowed(check(one), one.key));
+  const references = referencesOf(client, request.spec);
+  if (request.predecessor) references.push(...networkReferences(client, request.spec));
+  const findings = references.map((one) => ifAllowed(check(one), one.key));
   return (await Promise.all(findings)).flat();
 }

@@ -4,7 +4,7 @@ const MAX_DEPTH = 64;
 /** The keys under these are the user's own. */
 const VERBATIM: ReadonlySet<string> = new Set(["tags", "settings", "userAssignedIdentities"]);
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 const snakeCase = (key: string): string =>

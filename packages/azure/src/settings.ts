@@ -1,7 +1,7 @@
 import { flag, retired, secret, text } from "@spindrift/core";
 import { caFileSetting } from "@spindrift/http";
 import * as z from "zod";
-import { RESOURCE_ID } from "./ids.ts";
+import { RESOURCE_ID, regionOf } from "./ids.ts";
 
 export interface Cloud {
   readonly authority: string;
@@ -46,11 +46,10 @@ export const nameOrId = z.union([z.string().regex(RESOURCE_ID), resourceName], {
   error: "expected an Azure resource name, or an id that starts with /subscriptions/",
 });
 
-/** `West Europe` is `westeurope`. */
 export const region = z
   .string()
   .regex(/^[a-z\d][a-z\d -]*$/i, "expected a region such as westeurope")
-  .transform((name) => name.replaceAll(" ", "").toLowerCase());
+  .transform(regionOf);
 
 const httpsUrl = z.url({ protocol: /^https$/, error: "expected an https:// address" });
 const endpoint = httpsUrl.transform((url) => url.replace(/\/+$/, ""));
@@ -100,9 +99,17 @@ export const settings = z
     location: region.optional().describe("The default region for profiles and functions"),
     resource_group: resourceName.optional().describe("The default group for profiles and functions"),
     network: nameOrId.optional().describe("The default virtual network for profiles and functions"),
-    cleanup_disks: flag.default(false).describe("Lets cleanup_vhds and cleanup_data_disks take effect"),
-    cleanup_vhds: flag.default(false).describe("Deletes the OS disk with a VM that Salt made"),
-    cleanup_data_disks: flag.optional().describe("Deletes the data disks with a VM that Salt made"),
+    cleanup_disks: flag
+      .optional()
+      .describe(
+        "True lets cleanup_vhds and cleanup_data_disks delete. False keeps every disk, the OS disk too",
+      ),
+    cleanup_vhds: flag
+      .optional()
+      .describe("True deletes the OS disk of a VM that Salt made. False keeps that of any VM"),
+    cleanup_data_disks: flag
+      .optional()
+      .describe("Deletes a VM's own data disks with it. By default they stay"),
     cleanup_interfaces: flag
       .default(false)
       .describe("Deletes interfaces and addresses with a VM that Salt made"),

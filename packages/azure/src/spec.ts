@@ -134,7 +134,9 @@ export const spec = z
     deploy: flag.default(true).describe("Whether the plan checks that a deploy can reach the VM"),
     os_disk_size_gb: positive.optional().describe("The OS disk's size. Default: the image's"),
     os_disk_type: z.string().optional().describe("The OS disk's storage type, such as Premium_LRS"),
-    volumes: volumes.default([]).describe("Data disks"),
+    volumes: volumes
+      .default([])
+      .describe("Data disks. They outlive the VM, and its successor attaches them again"),
     availability_set: nameOrId.optional().describe("The availability set to join"),
     spot: flag.optional().describe("Asks for a spot VM, which Azure may take back at any time"),
     eviction_policy: z

@@ -2,6 +2,9 @@ import { same } from "./ids.ts";
 import type { Resource } from "./wire.ts";
 
 export const MARK_TAG = "spindrift";
+/** Names the machine, as `group/name`, that a volume, interface or address was made for. */
+export const OWNER_TAG = "spindrift-vm";
+export const MAX_TAGS = 50;
 
 type Tags = Readonly<Record<string, string | null>>;
 
@@ -12,8 +15,14 @@ export function tagOf({ tags }: Pick<Resource, "tags">, name: string): string | 
 
 export const markOf = (resource: Pick<Resource, "tags">): string | undefined => tagOf(resource, MARK_TAG);
 
-export function withTags({ tags }: Pick<Resource, "tags">, wanted: Tags): Tags {
-  const names = Object.keys(wanted);
-  const others = Object.entries(tags ?? {}).filter(([key]) => !names.some((name) => same(name, key)));
-  return { ...Object.fromEntries(others), ...wanted };
+export const ownerOf = (resource: Pick<Resource, "tags">): string | undefined => tagOf(resource, OWNER_TAG);
+
+export function withoutTags({ tags }: Pick<Resource, "tags">, names: readonly string[]): Tags {
+  return Object.fromEntries(
+    Object.entries(tags ?? {}).filter(([key]) => !names.some((name) => same(name, key))),
+  );
+}
+
+export function withTags(resource: Pick<Resource, "tags">, wanted: Tags): Tags {
+  return { ...withoutTags(resource, Object.keys(wanted)), ...wanted };
 }

@@ -1,54 +1,38 @@
 import type { CreateRequest } from "@spindrift/core";
 import type { Client } from "./client.ts";
+import { deletesDataDisks, keepsOsDisk } from "./fates.ts";
 import { base64, osProfile } from "./guest.ts";
 import { idIn } from "./ids.ts";
 import type { Spec } from "./spec.ts";
 import { MARK_TAG } from "./tags.ts";
-
-export interface DataDisk {
-  readonly lun: number;
-  readonly name?: string;
-  readonly caching: string;
-  readonly createOption: "Attach" | "Empty" | "FromImage";
-  readonly deleteOption: "Delete" | "Detach";
-  readonly diskSizeGB?: number | undefined;
-  readonly managedDisk: { readonly id?: string; readonly storageAccountType?: string | undefined };
-}
+import type { Volume } from "./volumes.ts";
 
 /** The token in this name shows which create a VM came from, and no kept disk can be in its way. */
 export function osDiskName({ name, token }: CreateRequest<Spec>): string {
   return `${name}-os-${token.slice(0, 6)}${token.slice(-6)}`;
 }
 
-export function dataDisks(client: Client, vmName: string, spec: Spec): DataDisk[] {
-  const taken = new Set(spec.volumes.flatMap(({ lun }) => lun ?? []));
-  let next = 0;
-  return spec.volumes.map((volume) => {
-    while (taken.has(next)) next++;
-    const lun = volume.lun ?? next++;
-    const name = volume.name ?? `${vmName}-datadisk${lun}`;
-    const caching = volume.caching ?? volume.host_caching ?? "ReadOnly";
-    if (volume.attach) {
-      const id = idIn(
-        client.group(spec.resource_group),
-        "disks",
-        volume.attach === true ? name : volume.attach,
-      );
-      return { lun, caching, createOption: "Attach", deleteOption: "Detach", managedDisk: { id } };
-    }
-    const size = volume.disk_size_gb ?? volume.logical_disk_size_in_gb ?? volume.size;
+function dataDisk({ settings }: Client, volume: Volume): object {
+  const { lun, name, caching, disk, fromImage } = volume;
+  if (disk || volume.attach) {
     return {
       lun,
-      name,
       caching,
-      createOption: volume.image ? "FromImage" : "Empty",
-      deleteOption: "Delete",
-      diskSizeGB: size ?? (volume.image ? undefined : 100),
-      managedDisk: {
-        storageAccountType: volume.storage_account_type ?? volume.managed_disk?.storage_account_type,
-      },
+      createOption: "Attach",
+      deleteOption: "Detach",
+      managedDisk: { id: disk?.id ?? volume.id },
     };
-  });
+  }
+  return {
+    lun,
+    name,
+    caching,
+    createOption: fromImage ? "FromImage" : "Empty",
+    // An eviction, or a delete in the portal, goes by this too.
+    deleteOption: deletesDataDisks(settings) ? "Delete" : "Detach",
+    diskSizeGB: volume.sizeGb ?? (fromImage ? undefined : 100),
+    managedDisk: { storageAccountType: volume.storageType },
+  };
 }
 
 function identity(group: string, { identity_type, user_assigned_identities = [] }: Spec): object | undefined {
@@ -64,6 +48,7 @@ function identity(group: string, { identity_type, user_assigned_identities = [] 
 export async function vmBody(
   client: Client,
   request: CreateRequest<Spec>,
+  volumes: readonly Volume[],
 ): Promise<{ readonly properties: object }> {
   const { name, spec, mark } = request;
   const group = client.group(spec.resource_group);
@@ -74,11 +59,11 @@ export async function vmBody(
       osDisk: {
         name: osDiskName(request),
         createOption: "FromImage",
-        deleteOption: "Delete",
+        deleteOption: keepsOsDisk(client.settings) ? "Detach" : "Delete",
         diskSizeGB: spec.os_disk_size_gb,
         managedDisk: { storageAccountType: spec.os_disk_type },
       },
-      dataDisks: spec.volumes.length > 0 ? dataDisks(client, name, spec) : undefined,
+      dataDisks: volumes.length > 0 ? volumes.map((volume) => dataDisk(client, volume)) : undefined,
     },
     osProfile: await osProfile(client, name, spec),
     userData: base64(spec.user_data),

@@ -84,11 +84,11 @@ export function ifUnchanged(method: "PUT" | "PATCH", { id, etag }: Resource, bod
 }
 
 /** Runs a read followed by an `ifUnchanged` write, again if someone else wrote in between. */
-export function untilUncontested(
+export function untilUncontested<Result>(
   client: Client,
   { signal }: Operation,
-  attempt: () => Promise<void>,
-): Promise<void> {
+  attempt: () => Promise<Result>,
+): Promise<Result> {
   return retry(attempt, {
     clock: client.context.clock,
     signal,

@@ -3,11 +3,13 @@ import { RESOURCE_ID } from "./ids.ts";
 
 const optionalText = z.string().nullish();
 const reference = z.looseObject({ id: z.string() });
+const optionalReference = z.looseObject({ id: optionalText }).nullish();
+const references = z.array(reference).nullish();
 const withDeleteOption = reference.extend({
   properties: z.looseObject({ deleteOption: optionalText }).nullish(),
 });
 
-function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+export function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z
     .array(item)
     .nullish()
@@ -18,7 +20,7 @@ export const failure = z.object({
   code: z.string(),
   message: optionalText,
   details: z
-    .array(z.object({ message: optionalText }))
+    .array(z.object({ code: optionalText, message: optionalText }))
     .nullish()
     .catch(undefined),
 });
@@ -53,8 +55,21 @@ const vmDisk = z.looseObject({
 
 export const vmRecord = resource.extend({
   zones: z.array(z.string()).nullish(),
+  identity: z
+    .looseObject({
+      principalId: optionalText,
+      userAssignedIdentities: z.record(z.string(), z.unknown()).nullish(),
+    })
+    .nullish(),
+  resources: z.array(z.looseObject({ id: optionalText })).nullish(),
   properties: z.looseObject({
     vmId: z.string(),
+    availabilitySet: optionalReference,
+    virtualMachineScaleSet: optionalReference,
+    proximityPlacementGroup: optionalReference,
+    host: optionalReference,
+    hostGroup: optionalReference,
+    capacityReservation: z.looseObject({ capacityReservationGroup: optionalReference }).nullish(),
     provisioningState: optionalText,
     priority: optionalText,
     hardwareProfile: z.looseObject({ vmSize: optionalText }).nullish(),
@@ -76,7 +91,9 @@ export const statusRecord = resource.extend({
 
 export const interfaceRecord = resource.extend({
   properties: z.looseObject({
+    resourceGuid: optionalText,
     virtualMachine: reference.nullish(),
+    privateEndpoint: optionalReference,
     networkSecurityGroup: reference.nullish(),
     ipConfigurations: list(
       z.looseObject({
@@ -84,7 +101,10 @@ export const interfaceRecord = resource.extend({
         properties: z.looseObject({
           privateIPAddress: optionalText,
           subnet: reference.nullish(),
-          loadBalancerBackendAddressPools: z.array(reference).nullish(),
+          loadBalancerBackendAddressPools: references,
+          loadBalancerInboundNatRules: references,
+          applicationGatewayBackendAddressPools: references,
+          applicationSecurityGroups: references,
           publicIPAddress: withDeleteOption.nullish(),
         }),
       }),
@@ -93,14 +113,32 @@ export const interfaceRecord = resource.extend({
 });
 
 export const addressRecord = resource.extend({
-  properties: z.looseObject({ ipAddress: optionalText, ipConfiguration: reference.nullish() }),
+  zones: z.array(z.string()).nullish(),
+  properties: z.looseObject({
+    resourceGuid: optionalText,
+    ipAddress: optionalText,
+    ipConfiguration: reference.nullish(),
+    natGateway: optionalReference,
+  }),
 });
+
+export const groupRecord = named.extend({ managedBy: optionalText });
 
 export const subscriptionRecord = z.object({ subscriptionId: z.string() });
 
 export const diskRecord = resource.extend({
   managedBy: optionalText,
-  properties: z.looseObject({ maxShares: z.number().nullish() }).nullish(),
+  managedByExtended: list(z.string()),
+  zones: list(z.string()),
+  sku: z.looseObject({ name: optionalText }).nullish(),
+  properties: z
+    .looseObject({
+      uniqueId: optionalText,
+      diskState: optionalText,
+      diskSizeGB: z.number().nullish(),
+      maxShares: z.number().nullish(),
+    })
+    .nullish(),
 });
 
 export const subnetRecord = z.object({
@@ -138,5 +176,6 @@ export type Resource = z.output<typeof resource>;
 export type Vm = z.output<typeof vmRecord>;
 export type VmDisk = z.output<typeof vmDisk>;
 export type Interface = z.output<typeof interfaceRecord>;
+export type Disk = z.output<typeof diskRecord>;
 export type Address = z.output<typeof addressRecord>;
 export type SecurityGroup = z.output<typeof securityGroupRecord>;

@@ -1,6 +1,6 @@
 import { describeKeys } from "@spindrift/core";
 import { expect, test } from "vitest";
-import { bodyOf, connectTo, driver, machines, sent, setUp, specOf, writes } from "./support.ts";
+import { bodyOf, driver, machines, sent, setUp, specOf, writes } from "./support.ts";
 
 const reachable = { allocate_public_ip: true, security_group: "ssh" };
 const inside = { bootstrap_interface: "private" };
@@ -101,22 +101,11 @@ test("every key has help, and credentials are secret", () => {
   ).toBe("secret client_certificate_password password storage_key sas_token ssh_password win_password");
 });
 
-test("a replacement is refused if the old VM would leave a disk in its way", async () => {
-  const { sim, up, check } = await checker();
-  const keys = { ...inside, volumes: [{ disk_size_gb: 50 }] };
-  sim.addVm("salted", { dataDisks: 1 });
-  await up("ours", keys);
-  expect([await check(keys, "salted"), await check(keys, "ours")]).toEqual([["error volumes"], []]);
-  const { ask } = await connectTo(sim, { cleanup_disks: true, cleanup_data_disks: true });
-  expect(await ask("check", { name: "salted", spec: specOf(sim, keys) })).toEqual([]);
-});
-
-test("a provider that asks to keep data disks is told that new ones go with their VM", async () => {
-  const { sim, ask } = await setUp({ cleanup_data_disks: false });
-  const check = (volumes) => ask("check", { name: "web", spec: specOf(sim, { ...inside, volumes }) });
-  expect(await check([{ size: 10 }])).toMatchObject([{ severity: "warning", key: "volumes" }]);
-  sim.addDisk("lasting");
-  expect(await check([{ attach: "lasting" }])).toEqual([]);
+test("a volume that Salt left is attached as it is, with a warning if its size differs", async () => {
+  const { sim, check } = await checker();
+  sim.addDisk("web-datadisk0");
+  expect(await check({ ...inside, volumes: [{ disk_size_gb: 100 }] })).toEqual([]);
+  expect(await check({ ...inside, volumes: [{ disk_size_gb: 50 }] })).toEqual(["warning volumes"]);
 });
 
 test("a volume's type may be under managed_disk, as Salt's manual writes it", async () => {

@@ -21,7 +21,7 @@ describe.each(["async-operation", "location", "resource"])("polling by %s", (pol
         privateIps: [keys.private_ip_address ?? "10.0.0.4"],
       });
       expect(await ask("addresses", { machine })).toMatchObject({ publicIps: ["203.0.113.1"] });
-      expect(await destroy(machine)).toMatchObject({ kept: [] });
+      expect(await destroy(machine, { delete_data_disks: true })).toMatchObject({ kept: [] });
       expect([sim.world.vms.all(), orphans(sim)]).toEqual([[], []]);
       expect(sim.requests.filter(({ status }) => status === 429)).toEqual([]);
     },
@@ -89,7 +89,7 @@ test("every option reaches the request", async () => {
     storageProfile: {
       osDisk: { diskSizeGB: 64, managedDisk: { storageAccountType: "Premium_LRS" } },
       dataDisks: [
-        { lun: 1, name: "logs", diskSizeGB: 100, caching: "ReadOnly", deleteOption: "Delete" },
+        { lun: 1, name: "logs", diskSizeGB: 100, caching: "ReadOnly", deleteOption: "Detach" },
         { lun: 0, name: "web_1.example.com-datadisk0", diskSizeGB: 5, caching: "None" },
         { lun: 2, createOption: "Attach", deleteOption: "Detach" },
       ],
@@ -211,9 +211,10 @@ describe("a create that was killed before its VM", () => {
   test("leaves marked leftovers that can be discarded in order, twice", async () => {
     const { sim, leftovers, ask } = await killed();
     const found = await leftovers();
+    const place = { resource_group: "lab", location: "westeurope" };
     expect(found).toEqual([
-      { kind: "interface", id: "lab/web-iface0", mark: "v=1 pending" },
-      { kind: "address", id: "lab/web-iface0-ip", mark: "v=1 pending" },
+      { kind: "interface", id: "lab/web-iface0", mark: "v=1 pending", place },
+      { kind: "address", id: "lab/web-iface0-ip", mark: "v=1 pending", place },
     ]);
     for (const leftover of [...found, ...found]) await ask("discard", { leftover });
     expect(orphans(sim)).toEqual([]);

@@ -96,14 +96,14 @@ test("a replacement is refused if its address or interface will not be free", as
   expect(await ask("check", { name: "salted", replacing: true, spec })).toEqual([]);
 });
 
-test("a replacement is refused a disk that goes with the old VM, or that another VM has", async () => {
-  const { sim, up, check, findings } = await replacer();
+test("a replacement keeps a disk that it is to attach, and is refused one that another VM has", async () => {
+  const { sim, up, check, parts } = await replacer({ cleanup_disks: true, cleanup_data_disks: true });
   sim.addVm("salted", { dataDisks: 1 });
-  await up("ours", { volumes: ["data"] });
+  const machine = await up("ours", { volumes: ["data"] });
   const salts = { volumes: [{ attach: "salted-datadisk0" }] };
-  expect(await findings({ volumes: [{ attach: "data" }] }, "ours")).toMatchObject([
-    { severity: "error", message: expect.stringContaining("would be deleted with the old VM") },
-  ]);
+  const own = { volumes: [{ attach: "data" }] };
+  expect(await check(own, "ours")).toEqual([]);
+  expect(await parts(machine, { successor: specOf(sim, own) })).toContain("disk data stays");
   expect([await check(salts, "ours"), await check(salts, "salted")]).toEqual([["error volumes"], []]);
 });
 

@@ -71,6 +71,16 @@ export async function connectTo(sim, settings = {}, context = {}) {
     up: async (name, keys = {}) => finish(await create(name, keys), keys),
     one: async (name) => (await list({ names: [name] })).machines[0],
     destroy: (machine, args = {}, request = {}) => ask("destroy", { machine, args, ...request }),
+    /** As lines such as "disk web-data stays", with the OS disk's random ending left out. */
+    parts: async (machine, request = {}) =>
+      (await ask("parts", { machine, args: {}, ...request })).map(
+        ({ kind, id, fate }) => `${kind} ${id.replace(/[-_][\da-f]{8,12}$/, "")} ${fate}`,
+      ),
+    /** The errors of a plan, as one text. */
+    refusals: async (name, keys = {}, predecessor) =>
+      (await ask("check", { name, spec: specOf(sim, keys), replacing: Boolean(predecessor), predecessor }))
+        .flatMap(({ severity, message }) => (severity === "error" ? message : []))
+        .join("\n"),
     leftovers: () => ask("leftovers", { locations: [], detail: false }),
     call: (name, args) => run(driver.functions[name], args),
   };
@@ -84,5 +94,12 @@ export async function setUp(settings = {}, options = {}) {
 export const sent = (sim, name) => sim.requests.filter((request) => request.operation === name);
 export const bodyOf = (sim, name) => JSON.parse(sent(sim, name).at(-1).body);
 export const writes = (sim) =>
-  sim.requests.filter(({ method, operation }) => method !== "GET" && operation !== "Token");
+  sim.requests.filter(
+    ({ method, operation }) => method !== "GET" && !["Token", "Deployments_Validate"].includes(operation),
+  );
 export const orphans = (sim) => sim.world.orphans().map((id) => id.split("/").at(-1));
+export const idOf = (sim, rest, group = "lab") => `${sim.world.groupId(group)}/providers/Microsoft.${rest}`;
+export const vmOf = (sim, name, group) =>
+  sim.world.vms.find(idOf(sim, `Compute/virtualMachines/${name}`, group));
+export const diskOf = (sim, name, group) => sim.world.disks.find(idOf(sim, `Compute/disks/${name}`, group));
+export const denied = { refuse: { status: 403, code: "AuthorizationFailed" } };

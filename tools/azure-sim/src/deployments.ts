@@ -2,7 +2,8 @@
 import * as z from "zod";
 import { enforce } from "./governance.ts";
 import { vmBody } from "./model.ts";
-import { type Call, GROUP, ok, parseBody, Refusal, type Route, route } from "./protocol.ts";
+import { accepted } from "./operations.ts";
+import { type Call, GROUP, ok, parseBody, Refusal, type Reply, type Route, route } from "./protocol.ts";
 import { preflight } from "./provision.ts";
 import { checkQuota } from "./sizes.ts";
 import { groupIdOf, same } from "./world.ts";
@@ -45,21 +46,32 @@ function validate(call: Call, { type, name, apiVersion: _, ...body }: z.output<t
   checkQuota(world, vm, "QuotaExceeded");
 }
 
+function resultOf(call: Call): Reply {
+  const { template, parameters } = parseBody(deployment, call.body).properties;
+  const resources = parseBody(z.array(resource), evaluate(template.resources, parameters));
+  try {
+    for (const one of resources) validate(call, one);
+  } catch (cause) {
+    if (!(cause instanceof Refusal)) throw cause;
+    const message = "The template deployment is not valid according to the validation procedure.";
+    const details = [{ code: cause.code, message: cause.message }];
+    return { status: 400, body: { error: { code: "InvalidTemplateDeployment", message, details } } };
+  }
+  return ok({ properties: { provisioningState: "Succeeded" } });
+}
+
 export const deploymentRoute: Route = route(
   "Deployments_Validate",
   "POST",
   `${GROUP}/providers/Microsoft.Resources/deployments/{name}/validate`,
   (call) => {
-    const { template, parameters } = parseBody(deployment, call.body).properties;
-    const resources = parseBody(z.array(resource), evaluate(template.resources, parameters));
-    try {
-      for (const one of resources) validate(call, one);
-    } catch (cause) {
-      if (!(cause instanceof Refusal)) throw cause;
-      const message = "The template deployment is not valid according to the validation procedure.";
-      const details = [{ code: cause.code, message: cause.message }];
-      return { status: 400, body: { error: { code: "InvalidTemplateDeployment", message, details } } };
-    }
-    return ok({ properties: { provisioningState: "Succeeded" } });
+    const result = resultOf(call);
+    if (call.world.polling !== "location") return result;
+    return accepted(call, {
+      resource: { id: call.path, provisioningState: "Accepted" },
+      state: "Creating",
+      seconds: 5,
+      result,
+    });
   },
 );

@@ -17,6 +17,8 @@ export interface Work {
   /** The resource's provisioning state meanwhile. */
   readonly state: "Creating" | "Updating" | "Deleting";
   readonly seconds: number;
+  /** What its `Location` answers in the end, if that is more than success. */
+  readonly result?: Reply;
   done?(): void;
   failed?(failure: Failure): void;
 }
@@ -99,6 +101,8 @@ export const operationRoute: Route = route(
       return ended ? ok(ended) : { status: 200, headers, body: { status: runningWord } };
     }
     if (!ended) return { status: 202, headers: { ...headers, location: url.href } };
-    return ended.error ? { status: 409, body: { error: ended.error } } : { status: 200 };
+    return ended.error
+      ? { status: 409, body: { error: ended.error } }
+      : (operation.work.result ?? { status: 200 });
   },
 );

@@ -24,6 +24,7 @@ export interface Seeds {
   addSecurityGroup(name: string, rules: readonly Record<string, unknown>[]): SecurityGroup;
   /** A network with the subnet `default`. A create does not check that its VM is in the same region. */
   addNetwork(name: string, options?: { readonly group?: string; readonly location?: string }): void;
+  /** Zone-redundant, unless `properties` say otherwise. */
   addDisk(name: string, properties?: Partial<Disk>): Disk;
   /** An image, availability set, identity or backend pool in westeurope, by its whole id. */
   addReference(id: string): void;
@@ -85,6 +86,7 @@ export function createSeeds(world: World): Seeds {
         id: idOf("lab", `Compute/disks/${name}`),
         location,
         sizeGb: 100,
+        sku: "StandardSSD_ZRS",
         uniqueId: randomUUID(),
         provisioningState,
         ...properties,

@@ -1,0 +1,48 @@
+// A move to another group, where the name is free, can make the new VM before the old one goes.
+import type { Machine, MachineRequest, MachineSpecRequest, Part } from "@spindrift/core";
+import { shortQuotas } from "./capacity.ts";
+import type { Client } from "./client.ts";
+import { destroy } from "./destroy.ts";
+import { operationError } from "./errors.ts";
+import { shownId } from "./fates.ts";
+import { ifAnswered } from "./findings.ts";
+import { groupOf, same } from "./ids.ts";
+import { needsOwnInterface, ownIds } from "./interfaces.ts";
+import { failureOf, interfaceIdsOf } from "./machine.ts";
+import type { Spec } from "./spec.ts";
+import { describeVm, findOwnVm, idleVm } from "./vm.ts";
+import { findVolumes, holdersOf } from "./volumes.ts";
+
+export async function overlaps(client: Client, request: MachineSpecRequest<Spec>): Promise<boolean> {
+  const { machine, spec } = request;
+  const vm = await findOwnVm(client, request);
+  if (!vm || same(groupOf(vm.id), spec.resource_group)) return false;
+  const creation = { ...request, name: machine.name, predecessor: machine };
+  const { nicId } = ownIds(client, creation);
+  if (needsOwnInterface(spec) && interfaceIdsOf(vm).some((id) => same(id, nicId))) return false;
+  if (machine.privateIps.some((address) => address === spec.private_ip_address)) return false;
+  const volumes = await findVolumes(client, creation);
+  if (volumes.some(({ disk }) => disk && holdersOf(disk).some((id) => same(id, vm.id)))) return false;
+  return !(await ifAnswered(client, "the quotas", shortQuotas(client, creation, undefined)))?.length;
+}
+
+/** Azure accepts a VM before it has found room for it. One that fails is removed, with the empty disks made for it. */
+export async function confirmProvisioned(client: Client, request: MachineRequest): Promise<Machine> {
+  const vm = await idleVm(client, request);
+  const failure = failureOf(vm);
+  if (!failure) return describeVm(client, vm, request);
+  const keep = (vm.properties.storageProfile?.dataDisks ?? []).flatMap(
+    ({ createOption, managedDisk }): Part[] =>
+      same(createOption, "Attach") && managedDisk?.id
+        ? [{ kind: "disk", id: shownId(vm, { kind: "disk", id: managedDisk.id }), fate: "stays" }]
+        : [],
+  );
+  const { kept = [] } = await destroy(client, {
+    ...request,
+    args: { delete_vhd: true, delete_data_disks: true },
+    keep,
+  });
+  if (kept.length > 0)
+    client.context.log.warn(`The new ${vm.name} was removed, but these stay: ${kept.join(", ")}`);
+  throw operationError(`The provisioning of the new ${vm.name}`, failure);
+}

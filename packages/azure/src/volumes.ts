@@ -1,0 +1,150 @@
+// A profile's volumes outlive their VM. A create attaches those that exist, and makes only the rest.
+import {
+  describeError,
+  isDriverError,
+  type Machine,
+  type Operation,
+  type SpecRequest,
+} from "@spindrift/core";
+import * as z from "zod";
+import { type Client, find } from "./client.ts";
+import { ifAnswered } from "./findings.ts";
+import { idIn, nameOf, regionOf, same } from "./ids.ts";
+import { readAll } from "./inventory.ts";
+import { machineIdOf } from "./machine.ts";
+import { write } from "./operations.ts";
+import { share } from "./recent.ts";
+import type { Spec } from "./spec.ts";
+import { OWNER_TAG, ownerOf, withTags } from "./tags.ts";
+import { type Disk, diskRecord, type Vm } from "./wire.ts";
+
+export interface Volume {
+  readonly lun: number;
+  readonly name: string;
+  /** The disk to attach, or else the one to make. */
+  readonly id: string;
+  /** Whether the profile says that the disk exists already. */
+  readonly attach: boolean;
+  readonly fromImage: boolean;
+  readonly caching: string;
+  readonly sizeGb: number | undefined;
+  readonly storageType: string | undefined;
+  /** The disk, once it has been looked for and found. */
+  readonly disk?: Disk | undefined;
+}
+
+type Request = SpecRequest<Spec> & { readonly predecessor?: Machine | undefined };
+
+export function volumesOf(client: Client, vmName: string, spec: Spec): Volume[] {
+  const taken = new Set(spec.volumes.flatMap(({ lun }) => lun ?? []));
+  let next = 0;
+  return spec.volumes.map((volume) => {
+    while (taken.has(next)) next++;
+    const lun = volume.lun ?? next++;
+    const given = typeof volume.attach === "string" ? volume.attach : volume.name;
+    const id = idIn(client.group(spec.resource_group), "disks", given ?? `${vmName}-datadisk${lun}`);
+    return {
+      lun,
+      name: nameOf(id),
+      id,
+      attach: Boolean(volume.attach),
+      fromImage: Boolean(volume.image),
+      caching: volume.caching ?? volume.host_caching ?? "ReadOnly",
+      sizeGb: volume.disk_size_gb ?? volume.logical_disk_size_in_gb ?? volume.size,
+      storageType: volume.storage_account_type ?? volume.managed_disk?.storage_account_type,
+    };
+  });
+}
+
+export const findDisk = (client: Client, path: string, operation: Operation): Promise<Disk | undefined> =>
+  find(client, { path }, diskRecord, operation);
+
+export function holdersOf({ managedBy, managedByExtended }: Disk): string[] {
+  return managedByExtended.length > 0 || !managedBy ? managedByExtended : [managedBy];
+}
+
+export const isShared = (disk: Disk): boolean => (disk.properties?.maxShares ?? 1) > 1;
+
+/** Whether the disk is tagged as a volume of the machine to be made, or of the one that it replaces. */
+export function isInherited(disk: Pick<Disk, "tags">, { name, spec, predecessor }: Request): boolean {
+  const owner = ownerOf(disk);
+  return (
+    owner !== undefined && (same(owner, `${spec.resource_group}/${name}`) || same(owner, predecessor?.id))
+  );
+}
+
+/** A volume stays in its old group when its machine moves to another. */
+async function findMoved(client: Client, { name }: Volume, request: Request): Promise<Disk | undefined> {
+  const [oldGroup] = request.predecessor?.id.split("/") ?? [];
+  if (oldGroup && !same(oldGroup, request.spec.resource_group)) {
+    const disk = await findDisk(client, idIn(client.group(oldGroup), "disks", name), request);
+    if (disk && (ownerOf(disk) === undefined || isInherited(disk, request))) return disk;
+  }
+  const read = async (shared: Operation): Promise<Disk[]> =>
+    (await readAll(client, "disks", diskRecord, shared)).items.filter((disk) => ownerOf(disk) !== undefined);
+  const tagged = await ifAnswered(
+    client,
+    "the disks of other groups",
+    share(client, "disks", read, z.array(diskRecord), request),
+  );
+  const moved = tagged?.find((disk) => same(disk.name, name) && isInherited(disk, request));
+  return moved && findDisk(client, moved.id, request);
+}
+
+/** The profile's volumes, each with its disk if there is one. */
+export function findVolumes(client: Client, request: Request): Promise<Volume[]> {
+  async function locate(volume: Volume): Promise<Volume> {
+    const here = await findDisk(client, volume.id, request);
+    return {
+      ...volume,
+      disk: here ?? (volume.attach ? undefined : await findMoved(client, volume, request)),
+    };
+  }
+  return Promise.all(volumesOf(client, request.name, request.spec).map(locate));
+}
+
+/** Why Azure would not attach this disk to such a VM even if it were free. Completes "The disk NAME …". */
+export function whyUnattachable(disk: Disk, { location, zone }: Spec): string | undefined {
+  if (regionOf(disk.location) !== location) return `is in ${regionOf(disk.location)}, not ${location}`;
+  const spell = (one: string | undefined): string => (one ? `zone ${one}` : "no zone");
+  const zoneRedundant = /_ZRS$/i.test(disk.sku?.name ?? "");
+  if (!zoneRedundant && disk.zones[0] !== zone) return `is in ${spell(disk.zones[0])}, not ${spell(zone)}`;
+  return /SAS|Upload/i.test(disk.properties?.diskState ?? "") ? "is being exported or uploaded" : undefined;
+}
+
+/** Why a disk that merely has a volume's name must not be taken for it. Completes "The disk NAME …". */
+export function whyForeign(disk: Disk, request: Request): string | undefined {
+  const [holder] = holdersOf(disk);
+  if (holder) return `is attached to the VM ${nameOf(holder)}`;
+  const owner = ownerOf(disk);
+  return owner === undefined || isInherited(disk, request) ? undefined : `belongs to the VM ${owner}`;
+}
+
+/** Tags a disk as a volume of this VM. A failure loses nothing: at worst a later plan asks for `attach`. */
+export async function claimDisk(client: Client, vm: Vm, path: string, operation: Operation): Promise<void> {
+  const owner = machineIdOf(vm);
+  try {
+    const disk = await findDisk(client, path, operation);
+    if (!disk || same(ownerOf(disk), owner)) return;
+    const body = { tags: withTags(disk, { [OWNER_TAG]: owner }) };
+    await write(client, `the tagging of ${disk.name}`, { method: "PATCH", path, body }, operation);
+  } catch (error) {
+    if (!isDriverError(error, "fatal", "denied") || operation.signal.aborted) throw error;
+    client.context.log.warn(
+      `The disk ${nameOf(path)} could not be tagged as a volume of ${owner}: ${describeError(error)}`,
+    );
+  }
+}
+
+/** Tags the disks that stand for the profile's own volumes, however the VM comes to its end. */
+export async function claimVolumes(
+  client: Client,
+  vm: Vm,
+  request: Operation & { readonly spec: Spec },
+): Promise<void> {
+  const own = volumesOf(client, vm.name, request.spec).filter(({ attach }) => !attach);
+  for (const { managedDisk } of vm.properties.storageProfile?.dataDisks ?? []) {
+    const id = managedDisk?.id;
+    if (id && own.some(({ name }) => same(name, nameOf(id)))) await claimDisk(client, vm, id, request);
+  }
+}
