@@ -15,7 +15,7 @@ import { rollBackInterface } from "./leftovers.ts";
 import { submit } from "./operations.ts";
 import { confirmProvisioned } from "./overlap.ts";
 import type { Spec } from "./spec.ts";
-import { describeVm, findOwnVm, findVm } from "./vm.ts";
+import { describeVm, findVm } from "./vm.ts";
 import { osDiskName, vmBody } from "./vm-body.ts";
 import { findVolumes, type Volume, whyForeign } from "./volumes.ts";
 import type { Vm } from "./wire.ts";
@@ -125,10 +125,8 @@ async function requestVm(client: Client, request: CreateRequest<Spec>): Promise<
   });
 }
 
-/** Returns once Azure has accepted the VM and shows it. `finish` waits for the rest. */
+/** Returns once Azure has accepted the VM and shows it, or beside a predecessor once it has been provisioned. */
 export async function create(client: Client, request: CreateRequest<Spec>): Promise<Machine> {
   const machine = await requestVm(client, request);
-  const { predecessor } = request;
-  const overlapping = predecessor && (await findOwnVm(client, { ...request, machine: predecessor }));
-  return overlapping ? confirmProvisioned(client, { ...request, machine }) : machine;
+  return request.predecessor ? confirmProvisioned(client, { ...request, machine }) : machine;
 }

@@ -17,18 +17,21 @@ import { unmark } from "./leftovers.ts";
 import { lockOn } from "./locks.ts";
 import { interfaceIdsOf } from "./machine.ts";
 import { remove } from "./operations.ts";
-import { requireDestroyable } from "./parts.ts";
+import { heirOf, requireDestroyable } from "./parts.ts";
 import { findOwnVm, readNetwork } from "./vm.ts";
-import { claimDisk } from "./volumes.ts";
+import { claimDisk, handOver } from "./volumes.ts";
 import type { Vm } from "./wire.ts";
 
 /** So that a later create knows the volumes that stay, and no later run takes the rest for leftovers. */
-async function tagKept(client: Client, { vm, locks, fates }: Estate, operation: Operation): Promise<void> {
+async function tagKept(client: Client, { vm, locks, fates }: Estate, request: DestroyRequest): Promise<void> {
   const frozen = locks.filter(({ readOnly }) => readOnly);
   for (const { kind, id, entry, disk } of fates.filter((fate) => !fate.goes && !lockOn(frozen, fate.id))) {
-    if (kind === "interface" || kind === "address") await unmark(client, id, operation);
-    const volume = entry !== vm.properties.storageProfile?.osDisk && !same(entry?.createOption, "Attach");
-    if (volume && same(disk?.managedBy, vm.id)) await claimDisk(client, vm, id, operation);
+    if (kind === "interface" || kind === "address") await unmark(client, id, request);
+    if (!disk || entry === vm.properties.storageProfile?.osDisk) continue;
+    const heir = heirOf(request.keep, id);
+    if (heir) await handOver(client, id, heir, request);
+    else if (!same(entry?.createOption, "Attach") && same(disk.managedBy, vm.id))
+      await claimDisk(client, vm, id, request);
   }
 }
 
@@ -137,5 +140,8 @@ export async function destroy(client: Client, request: DestroyRequest): Promise<
     await remove(client, vm.id, request);
   }
   const kept = await sweep(client, estate, request);
+  // The clearing up after a failed create has no plan to name them.
+  if (!request.keep && kept.length > 0)
+    client.context.log.warn(`${vm.name} is gone, and these stay: ${kept.join(", ")}`);
   return { kept, details: { [vm.name]: saltReport(client, vm, estate.fates) } };
 }

@@ -11,7 +11,7 @@ import type { Disk } from "./wire.ts";
 /** The volumes as the create will find them. */
 export async function comingVolumes(client: Client, request: Inspection): Promise<Volume[]> {
   const fates = request.old?.fates ?? [];
-  return (await findVolumes(client, request)).map((one) =>
+  return (await findVolumes(client, request, request.old?.vm)).map((one) =>
     goes(fates, one.disk?.id) ? { ...one, disk: undefined } : one,
   );
 }

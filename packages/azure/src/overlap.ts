@@ -21,7 +21,7 @@ export async function overlaps(client: Client, request: MachineSpecRequest<Spec>
   const { nicId } = ownIds(client, creation);
   if (needsOwnInterface(spec) && interfaceIdsOf(vm).some((id) => same(id, nicId))) return false;
   if (machine.privateIps.some((address) => address === spec.private_ip_address)) return false;
-  const volumes = await findVolumes(client, creation);
+  const volumes = await findVolumes(client, creation, vm);
   if (volumes.some(({ disk }) => disk && holdersOf(disk).some((id) => same(id, vm.id)))) return false;
   return !(await ifAnswered(client, "the quotas", shortQuotas(client, creation, undefined)))?.length;
 }
@@ -37,12 +37,10 @@ export async function confirmProvisioned(client: Client, request: MachineRequest
         ? [{ kind: "disk", id: shownId(vm, { kind: "disk", id: managedDisk.id }), fate: "stays" }]
         : [],
   );
-  const { kept = [] } = await destroy(client, {
+  await destroy(client, {
     ...request,
     args: { delete_vhd: true, delete_data_disks: true },
-    keep,
+    keep: keep.length > 0 ? keep : undefined,
   });
-  if (kept.length > 0)
-    client.context.log.warn(`The new ${vm.name} was removed, but these stay: ${kept.join(", ")}`);
   throw operationError(`The provisioning of the new ${vm.name}`, failure);
 }

@@ -11,7 +11,7 @@ import { lookUp } from "./recent.ts";
 import type { Spec } from "./spec.ts";
 import { markOf } from "./tags.ts";
 import { findOwnVm } from "./vm.ts";
-import { volumesOf, whyUnattachable } from "./volumes.ts";
+import { isOwnVolume, whyUnattachable } from "./volumes.ts";
 import { groupRecord } from "./wire.ts";
 
 export async function requireDestroyable(
@@ -43,17 +43,37 @@ export async function requireDestroyable(
   }
 }
 
-/** `check` asks this too, but without the destroy's arguments, which may keep more. */
-function requireAttachable(client: Client, { vm, fates }: Estate, successor: Spec): void {
-  const volumes = volumesOf(client, vm.name, successor).filter(({ attach }) => !attach);
-  for (const { disk, goes } of fates) {
-    const needed = disk && !goes && volumes.some(({ name }) => same(name, disk.name));
-    const fault = needed && whyUnattachable(disk, successor);
-    if (fault)
+/**
+ * The successor's volumes that are in another group than its own, as parts of the form `group/vm/disk`. They come back
+ * to `destroy` among the parts to keep, which tells it whose they become.
+ */
+function handovers(client: Client, { vm, fates }: Estate, successor: Spec): Part[] {
+  return fates.flatMap(({ disk, goes }): Part[] => {
+    if (!disk || goes || !isOwnVolume(client, vm, successor, disk.id)) return [];
+    // `check` asks this too, but without the destroy's arguments, which may keep more.
+    const fault = whyUnattachable(disk, successor);
+    if (fault) {
       throw new DriverError("fatal", `The new VM cannot have the disk ${disk.name}, which ${fault}`, {
         hint: "Keep the VM where its disk is, or give the volume another name.",
       });
-  }
+    }
+    if (same(groupOf(disk.id), successor.resource_group)) return [];
+    const id = `${successor.resource_group.toLowerCase()}/${vm.name}/${disk.name}`;
+    return [
+      {
+        kind: "volume",
+        id,
+        fate: "stays",
+        note: `the new VM takes over the disk in ${groupOf(disk.id).toLowerCase()}`,
+      },
+    ];
+  });
+}
+
+/** The machine that the plan gave this disk to, if any. */
+export function heirOf(keep: readonly Part[] | undefined, diskId: string): string | undefined {
+  const id = keep?.find((part) => part.kind === "volume" && same(nameOf(part.id), nameOf(diskId)))?.id;
+  return id?.slice(0, id.lastIndexOf("/"));
 }
 
 export async function parts(client: Client, request: PartsRequest<Spec>): Promise<Part[]> {
@@ -61,7 +81,7 @@ export async function parts(client: Client, request: PartsRequest<Spec>): Promis
   if (!vm) return [];
   const estate = await readEstate(client, vm, request);
   await requireDestroyable(client, estate, request);
-  if (request.successor) requireAttachable(client, estate, request.successor);
+  const volumes = request.successor ? handovers(client, estate, request.successor) : [];
   const held = estate.fates.map(
     (fate): Part => ({
       kind: fate.kind,
@@ -70,5 +90,5 @@ export async function parts(client: Client, request: PartsRequest<Spec>): Promis
       note: fate.note,
     }),
   );
-  return [...held, ...(await membershipsOf(client, estate, request))];
+  return [...held, ...volumes, ...(await membershipsOf(client, estate, request))];
 }

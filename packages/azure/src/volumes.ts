@@ -18,6 +18,8 @@ import type { Spec } from "./spec.ts";
 import { OWNER_TAG, ownerOf, withTags } from "./tags.ts";
 import { type Disk, diskRecord, type Vm } from "./wire.ts";
 
+const TAGGED_DISKS = "tagged disks";
+
 export interface Volume {
   readonly lun: number;
   readonly name: string;
@@ -63,6 +65,9 @@ export function holdersOf({ managedBy, managedByExtended }: Disk): string[] {
   return managedByExtended.length > 0 || !managedBy ? managedByExtended : [managedBy];
 }
 
+const dataDiskIds = (vm: Vm): string[] =>
+  vm.properties.storageProfile?.dataDisks.flatMap(({ managedDisk }) => managedDisk?.id ?? []) ?? [];
+
 export const isShared = (disk: Disk): boolean => (disk.properties?.maxShares ?? 1) > 1;
 
 /** Whether the disk is tagged as a volume of the machine to be made, or of the one that it replaces. */
@@ -74,30 +79,38 @@ export function isInherited(disk: Pick<Disk, "tags">, { name, spec, predecessor 
 }
 
 /** A volume stays in its old group when its machine moves to another. */
-async function findMoved(client: Client, { name }: Volume, request: Request): Promise<Disk | undefined> {
-  const [oldGroup] = request.predecessor?.id.split("/") ?? [];
-  if (oldGroup && !same(oldGroup, request.spec.resource_group)) {
-    const disk = await findDisk(client, idIn(client.group(oldGroup), "disks", name), request);
-    if (disk && (ownerOf(disk) === undefined || isInherited(disk, request))) return disk;
+async function findMoved(
+  client: Client,
+  { name }: Volume,
+  request: Request,
+  old: Vm | undefined,
+): Promise<Disk | undefined> {
+  const held = old && dataDiskIds(old).find((id) => same(nameOf(id), name));
+  if (held) return findDisk(client, held, request);
+  async function read(shared: Operation): Promise<Disk[]> {
+    const { items, gaps } = await readAll(client, "disks", diskRecord, shared);
+    for (const { reason } of gaps)
+      client.context.log.warn(`A volume in another group may be missed. ${reason}`);
+    return items.filter((disk) => ownerOf(disk) !== undefined);
   }
-  const read = async (shared: Operation): Promise<Disk[]> =>
-    (await readAll(client, "disks", diskRecord, shared)).items.filter((disk) => ownerOf(disk) !== undefined);
   const tagged = await ifAnswered(
     client,
     "the disks of other groups",
-    share(client, "disks", read, z.array(diskRecord), request),
+    share(client, TAGGED_DISKS, read, z.array(diskRecord), request),
   );
-  const moved = tagged?.find((disk) => same(disk.name, name) && isInherited(disk, request));
+  const moved = tagged?.find(
+    (disk) => same(disk.name, name) && same(ownerOf(disk), `${request.spec.resource_group}/${request.name}`),
+  );
   return moved && findDisk(client, moved.id, request);
 }
 
-/** The profile's volumes, each with its disk if there is one. */
-export function findVolumes(client: Client, request: Request): Promise<Volume[]> {
+/** The profile's volumes, each with its disk if there is one. `old` is a VM that has yet to hand its volumes over. */
+export function findVolumes(client: Client, request: Request, old?: Vm): Promise<Volume[]> {
   async function locate(volume: Volume): Promise<Volume> {
     const here = await findDisk(client, volume.id, request);
     return {
       ...volume,
-      disk: here ?? (volume.attach ? undefined : await findMoved(client, volume, request)),
+      disk: here ?? (volume.attach ? undefined : await findMoved(client, volume, request, old)),
     };
   }
   return Promise.all(volumesOf(client, request.name, request.spec).map(locate));
@@ -120,31 +133,48 @@ export function whyForeign(disk: Disk, request: Request): string | undefined {
   return owner === undefined || isInherited(disk, request) ? undefined : `belongs to the VM ${owner}`;
 }
 
+async function setOwner(client: Client, path: string, owner: string, operation: Operation): Promise<void> {
+  const disk = await findDisk(client, path, operation);
+  if (!disk || same(ownerOf(disk), owner)) return;
+  const body = { tags: withTags(disk, { [OWNER_TAG]: owner }) };
+  await write(client, `the tagging of ${disk.name}`, { method: "PATCH", path, body }, operation);
+}
+
+/** Makes a disk a volume of the machine that replaces its own in another group. */
+export async function handOver(
+  client: Client,
+  path: string,
+  owner: string,
+  operation: Operation,
+): Promise<void> {
+  await setOwner(client, path, owner, operation);
+  client.recent.delete(TAGGED_DISKS);
+}
+
 /** Tags a disk as a volume of this VM. A failure loses nothing: at worst a later plan asks for `attach`. */
 export async function claimDisk(client: Client, vm: Vm, path: string, operation: Operation): Promise<void> {
-  const owner = machineIdOf(vm);
   try {
-    const disk = await findDisk(client, path, operation);
-    if (!disk || same(ownerOf(disk), owner)) return;
-    const body = { tags: withTags(disk, { [OWNER_TAG]: owner }) };
-    await write(client, `the tagging of ${disk.name}`, { method: "PATCH", path, body }, operation);
+    await setOwner(client, path, machineIdOf(vm), operation);
   } catch (error) {
     if (!isDriverError(error, "fatal", "denied") || operation.signal.aborted) throw error;
     client.context.log.warn(
-      `The disk ${nameOf(path)} could not be tagged as a volume of ${owner}: ${describeError(error)}`,
+      `The disk ${nameOf(path)} could not be tagged as a volume of ${vm.name}: ${describeError(error)}`,
     );
   }
 }
 
-/** Tags the disks that stand for the profile's own volumes, however the VM comes to its end. */
+/** Whether a disk has the name of one of the volumes that the profile would make. */
+export function isOwnVolume(client: Client, vm: Vm, spec: Spec, id: string): boolean {
+  return volumesOf(client, vm.name, spec).some(({ attach, name }) => !attach && same(name, nameOf(id)));
+}
+
+/** Tags the disks of the profile's own volumes now, since the VM may come to its end without a destroy. */
 export async function claimVolumes(
   client: Client,
   vm: Vm,
   request: Operation & { readonly spec: Spec },
 ): Promise<void> {
-  const own = volumesOf(client, vm.name, request.spec).filter(({ attach }) => !attach);
-  for (const { managedDisk } of vm.properties.storageProfile?.dataDisks ?? []) {
-    const id = managedDisk?.id;
-    if (id && own.some(({ name }) => same(name, nameOf(id)))) await claimDisk(client, vm, id, request);
+  for (const id of dataDiskIds(vm)) {
+    if (isOwnVolume(client, vm, request.spec, id)) await claimDisk(client, vm, id, request);
   }
 }

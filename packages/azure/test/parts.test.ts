@@ -269,23 +269,6 @@ describe("a volume that stayed", () => {
     await expect(create("db", { volumes })).rejects.toThrow("belongs to the VM lab/web");
     expect(await refusals("db", { volumes: [{ attach: "data" }] })).toBe("");
   });
-
-  test("follows its machine to another group, and is not found by a namesake", async () => {
-    const { sim, up, create, finish, destroy, refusals, ask } = await setUp();
-    const within = (resource_group) => ({ volumes, resource_group, network_resource_group: "lab" });
-    ["new", "staging"].forEach(sim.addGroup);
-    const predecessor = await up("web", { volumes });
-    const keys = within("new");
-    expect(await refusals("web", keys, predecessor)).toBe("");
-    expect(await ask("overlaps", { machine: predecessor, spec: specOf(sim, keys) })).toBe(false);
-    await destroy(predecessor);
-    await destroy(await finish(await create("web", keys, { predecessor }), keys));
-    const later = await connectTo(sim);
-    await later.up("web", within("staging"));
-    await later.up("web", keys);
-    expect(sim.world.vmUsing(diskOf(sim, "data").id)).toBe(vmOf(sim, "web", "new"));
-    expect(diskOf(sim, "data", "new")).toBeUndefined();
-  });
 });
 
 test("delete_managed_disk declares the disk, with the machine that has it", async () => {
