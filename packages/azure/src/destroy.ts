@@ -17,19 +17,25 @@ import { unmark } from "./leftovers.ts";
 import { lockOn } from "./locks.ts";
 import { interfaceIdsOf } from "./machine.ts";
 import { remove } from "./operations.ts";
-import { heirOf, requireDestroyable } from "./parts.ts";
+import { requireDestroyable } from "./parts.ts";
+import type { Spec } from "./spec.ts";
 import { findOwnVm, readNetwork } from "./vm.ts";
-import { claimDisk, handOver } from "./volumes.ts";
+import { claimDisk, handOver, isOwnVolume } from "./volumes.ts";
 import type { Vm } from "./wire.ts";
 
 /** So that a later create knows the volumes that stay, and no later run takes the rest for leftovers. */
-async function tagKept(client: Client, { vm, locks, fates }: Estate, request: DestroyRequest): Promise<void> {
+async function tagKept(
+  client: Client,
+  { vm, locks, fates }: Estate,
+  request: DestroyRequest<Spec>,
+): Promise<void> {
+  const { successor } = request;
   const frozen = locks.filter(({ readOnly }) => readOnly);
   for (const { kind, id, entry, disk } of fates.filter((fate) => !fate.goes && !lockOn(frozen, fate.id))) {
     if (kind === "interface" || kind === "address") await unmark(client, id, request);
     if (!disk || entry === vm.properties.storageProfile?.osDisk) continue;
-    const heir = heirOf(request.keep, id);
-    if (heir) await handOver(client, id, heir, request);
+    if (successor && isOwnVolume(client, vm, successor, id) && !same(groupOf(id), successor.resource_group))
+      await handOver(client, id, `${successor.resource_group.toLowerCase()}/${vm.name}`, request);
     else if (!same(entry?.createOption, "Attach") && same(disk.managedBy, vm.id))
       await claimDisk(client, vm, id, request);
   }
@@ -129,7 +135,7 @@ function saltReport({ settings }: Client, vm: Vm, fates: readonly Fate[]): JsonO
   };
 }
 
-export async function destroy(client: Client, request: DestroyRequest): Promise<Destroyed> {
+export async function destroy(client: Client, request: DestroyRequest<Spec>): Promise<Destroyed> {
   const vm = await findOwnVm(client, request);
   if (!vm) return {};
   const estate = await readEstate(client, vm, request);

@@ -3,7 +3,7 @@ import { DriverError, type Operation, type Part, type PartsRequest } from "@spin
 import type { Client } from "./client.ts";
 import { atRisk, type Estate, label, readEstate, shownId } from "./fates.ts";
 import { ifAnswered } from "./findings.ts";
-import { groupOf, nameOf, same } from "./ids.ts";
+import { groupOf, nameOf } from "./ids.ts";
 import { lockOn } from "./locks.ts";
 import { isHibernated } from "./machine.ts";
 import { membershipsOf } from "./memberships.ts";
@@ -43,13 +43,10 @@ export async function requireDestroyable(
   }
 }
 
-/**
- * The successor's volumes that are in another group than its own, as parts of the form `group/vm/disk`. They come back
- * to `destroy` among the parts to keep, which tells it whose they become.
- */
-function handovers(client: Client, { vm, fates }: Estate, successor: Spec): Part[] {
-  return fates.flatMap(({ disk, goes }): Part[] => {
-    if (!disk || goes || !isOwnVolume(client, vm, successor, disk.id)) return [];
+/** Throws if a volume that stays is one that the successor declares and cannot have. */
+function requireAttachable(client: Client, { vm, fates }: Estate, successor: Spec): void {
+  for (const { disk, goes } of fates) {
+    if (!disk || goes || !isOwnVolume(client, vm, successor, disk.id)) continue;
     // `check` asks this too, but without the destroy's arguments, which may keep more.
     const fault = whyUnattachable(disk, successor);
     if (fault) {
@@ -57,23 +54,7 @@ function handovers(client: Client, { vm, fates }: Estate, successor: Spec): Part
         hint: "Keep the VM where its disk is, or give the volume another name.",
       });
     }
-    if (same(groupOf(disk.id), successor.resource_group)) return [];
-    const id = `${successor.resource_group.toLowerCase()}/${vm.name}/${disk.name}`;
-    return [
-      {
-        kind: "volume",
-        id,
-        fate: "stays",
-        note: `the new VM takes over the disk in ${groupOf(disk.id).toLowerCase()}`,
-      },
-    ];
-  });
-}
-
-/** The machine that the plan gave this disk to, if any. */
-export function heirOf(keep: readonly Part[] | undefined, diskId: string): string | undefined {
-  const id = keep?.find((part) => part.kind === "volume" && same(nameOf(part.id), nameOf(diskId)))?.id;
-  return id?.slice(0, id.lastIndexOf("/"));
+  }
 }
 
 export async function parts(client: Client, request: PartsRequest<Spec>): Promise<Part[]> {
@@ -81,7 +62,7 @@ export async function parts(client: Client, request: PartsRequest<Spec>): Promis
   if (!vm) return [];
   const estate = await readEstate(client, vm, request);
   await requireDestroyable(client, estate, request);
-  const volumes = request.successor ? handovers(client, estate, request.successor) : [];
+  if (request.successor) requireAttachable(client, estate, request.successor);
   const held = estate.fates.map(
     (fate): Part => ({
       kind: fate.kind,
@@ -90,5 +71,5 @@ export async function parts(client: Client, request: PartsRequest<Spec>): Promis
       note: fate.note,
     }),
   );
-  return [...held, ...volumes, ...(await membershipsOf(client, estate, request))];
+  return [...held, ...(await membershipsOf(client, estate, request))];
 }

@@ -106,14 +106,13 @@ export interface Part {
 }
 
 export interface PartsRequest<Spec> extends MachineRequest {
-  /** What `destroy` will be given. */
+  /** The user's `KEY=VALUE` arguments for the destroy. */
   readonly args: JsonObject;
   /** In a replacement, the new machine's spec. A membership that it restores stays, and any other goes. */
   readonly successor?: Spec | undefined;
 }
 
-export interface DestroyRequest extends MachineRequest {
-  readonly args: JsonObject;
+export interface DestroyRequest<Spec = unknown> extends PartsRequest<Spec> {
   /** The plan said that these stay. Keep them, even if `parts` would now let them go, or else fail. */
   readonly keep?: readonly Part[] | undefined;
 }
@@ -179,7 +178,7 @@ export interface Machines<Client, Spec> {
    */
   parts?(client: Client, request: PartsRequest<Spec>): Promise<readonly Part[]>;
   /** Removes the machine in whatever state it is, with no more than what `parts` says goes. */
-  destroy(client: Client, request: DestroyRequest): Promise<Destroyed>;
+  destroy(client: Client, request: DestroyRequest<Spec>): Promise<Destroyed>;
   /**
    * Whether a replacement's `create` can run while this machine exists, so that a failure costs nothing. The
    * machine is then destroyed between `create` and `finish`. Default: it is destroyed first.

@@ -49,6 +49,7 @@ type Given<Request> = Omit<Request, keyof Operation>;
 export interface Destroying {
   readonly args?: JsonObject | undefined;
   readonly keep?: readonly Part[] | undefined;
+  readonly successor?: unknown;
   /** Absent only for an unfinished duplicate, whose `protect` is meant for the machine that lives on. */
   readonly guard?: Pick<GuardedLoss, "protect" | "run">;
   /** Refuses by throwing. It gets the machine as it is before each attempt. */
@@ -194,7 +195,7 @@ export function fleetOf(session: Session, connection: Connection, operation: Ope
         (op) =>
           machines.update?.(client, { ...op, machine, spec, changes }) ?? unsupported("change a machine"),
       ),
-    destroy(machine, { args = {}, keep, guard, allow }) {
+    destroy(machine, { args = {}, keep, successor, guard, allow }) {
       let current: Machine | undefined;
       let sent = false;
       return gate(session, operation, {
@@ -212,7 +213,7 @@ export function fleetOf(session: Session, connection: Connection, operation: Ope
           await allow?.(current);
           sent = true;
           try {
-            return await machines.destroy(client, { ...op, machine: current, args, keep });
+            return await machines.destroy(client, { ...op, machine: current, args, keep, successor });
           } catch (error) {
             if (isDriverError(error, "not-found") && !(await reread(machine))) return {};
             throw error;

@@ -1,6 +1,10 @@
 // Which of the machines that share a name is the one that a map means.
+import { machinesFromProfile } from "@spindrift/config";
 import type { Machine } from "@spindrift/core";
 import type { Fleet } from "./fleet.ts";
+import { forcedLocation } from "./providers.ts";
+import type { Session } from "./session.ts";
+import { withoutNulls } from "./settings.ts";
 import type { Wanted } from "./wanted.ts";
 
 /** Equal for names that a provider takes for the same. */
@@ -25,4 +29,22 @@ export async function withoutStrangers(
     }),
   );
   return machines.filter((_, index) => !places[index]);
+}
+
+/** Another profile that puts its machines where this one is, so that it may be another map's. */
+export async function rivalProfile(
+  session: Session,
+  fleet: Fleet,
+  machine: Machine,
+  { config: own }: Wanted,
+): Promise<string | undefined> {
+  for (const { name, provider } of session.config.profiles.values()) {
+    if (name === own.profile || provider.driver !== own.provider.driver) continue;
+    const { settings } = machinesFromProfile(session.config, name, ["example"]).machines[0] ?? provider;
+    const values = { ...withoutNulls(settings.values), ...forcedLocation(session, provider) };
+    // A profile whose place cannot be looked up may be the one.
+    const [place] = await Promise.allSettled([fleet.elsewhere(machine, values)]);
+    if (place.status === "rejected" || !place.value) return name;
+  }
+  return undefined;
 }

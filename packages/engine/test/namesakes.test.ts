@@ -69,10 +69,26 @@ describe("a namesake in another place", () => {
     const world = await besideProduction();
     const { plan, apply } = await world.prepare({ replace: ["web1"] });
     expect(plan.steps).toMatchObject([
-      { action: "replace", reason: "this moves it: it is in north, not home" },
+      { action: "replace", reason: expect.stringContaining("in north, not home"), rivalProfile: "prod" },
     ]);
     expect((await apply()).ok).toBe(true);
     expect(world.places()).toEqual(["home"]);
+  });
+
+  test("has no rival once its own profile has moved", async () => {
+    const world = await besideProduction();
+    const moved = PROFILES.replace("north", "south");
+    world.write({
+      map: "prod: [web1]",
+      "cloud.profiles": moved,
+      "cloud.providers": PROVIDERS.replace("}", ", location: west}"),
+    });
+    world.server("web1").location = "west";
+    expect((await world.plan({ replace: ["web1"] })).steps).toMatchObject([{ rivalProfile: "staging" }]);
+    world.write({ "cloud.profiles": moved.replace("False}", "False, location: east}") });
+    expect((await world.plan({ replace: ["web1"] })).steps).toMatchObject([
+      { reason: "--replace moves it: it is in west, not south", rivalProfile: undefined },
+    ]);
   });
 
   test("in a stack is moved only by a command that names that stack", async () => {

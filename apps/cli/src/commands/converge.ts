@@ -130,6 +130,18 @@ function checkPruneCount(plan: Plan, { yes, confirmPrune }: Flags): void {
   );
 }
 
+/** A replacement that is run again after it failed finds its own machine gone, and must not take another map's. */
+function checkMoves({ steps }: Plan, { yes, plan: reviewed }: Flags): void {
+  const doubtful = steps.find(
+    ({ action, rivalProfile }) => action === "replace" && rivalProfile !== undefined,
+  );
+  if (!doubtful || !yes || reviewed !== undefined) return;
+  throw usageError(
+    `The only ${doubtful.name} is where profile "${doubtful.rivalProfile}" puts its machines, so nothing was changed`,
+    "To make a new one beside it, leave out --replace. To destroy it and make it here, add --adopt, or leave out -y.",
+  );
+}
+
 /** Shows the plan, asks, applies it, and prints a result for each machine. */
 async function carryOut(context: Converging, plan: Plan, flags: Flags): Promise<number> {
   const { yes, onFailure } = flags;
@@ -141,7 +153,7 @@ async function carryOut(context: Converging, plan: Plan, flags: Flags): Promise<
   if (asking || (work.length > 0 && !terminal.quiet))
     terminal.note(`${planText(terminal.paintNotes, plan)}\n`);
 
-  if (!test) checkPruneCount(plan, flags);
+  if (!test) for (const check of [checkPruneCount, checkMoves]) check(plan, flags);
   if (asking) {
     if (!process.stdin.isTTY)
       throw usageError("There is no terminal to ask on, so nothing was changed", "Pass -y to go ahead.");

@@ -87,7 +87,7 @@ async function destroyAndForget(
   object: (current: Machine) => string | undefined,
 ): Promise<Destroyed | undefined> {
   const { session, fleet, stage } = task;
-  const { settings, args, keep, guard } = destruction;
+  const { settings, args, keep, successor, guard } = destruction;
   const context = deployContext(session, machine.name);
   const adopted = markOf(machine)?.adopted;
   const request = { machine, provider: fleet.connection.provider.id, settings, adopted };
@@ -103,7 +103,7 @@ async function destroyAndForget(
       );
     }
   }
-  const destroyed = await fleet.destroy(machine, { args, keep, guard, allow });
+  const destroyed = await fleet.destroy(machine, { args, keep, successor, guard, allow });
   if (destroyed) stage("destroyed", machine.id);
   try {
     // If it was gone already, the name and the key kept under it may by now belong to a successor.

@@ -20,8 +20,10 @@ export async function abandon(
   }
   try {
     await holding.drop();
-    await destroyMachine(task, machine, { settings: wanted.values, protect: wanted.protect, owner });
-    return `${machine.name} (id ${machine.id}) was destroyed.`;
+    const destruction = { settings: wanted.values, protect: wanted.protect, owner };
+    const { kept: left = [] } = (await destroyMachine(task, machine, destruction)) ?? {};
+    const remains = left.length > 0 ? ` Left in place: ${left.join(", ")}.` : "";
+    return `${machine.name} (id ${machine.id}) was destroyed.${remains}`;
   } catch (error) {
     if (isDriverError(error) && error.code === NOT_FORGOTTEN) return task.session.explain(error);
     await holding.release();

@@ -5,7 +5,7 @@ import * as z from "zod";
 import type { Fleet } from "../fleet.ts";
 import { groupBy } from "../group.ts";
 import { decodeMark, markName } from "../marks.ts";
-import { nameKey } from "../namesakes.ts";
+import { nameKey, rivalProfile } from "../namesakes.ts";
 import { isLive } from "../owner.ts";
 import { type ProviderGap, type Survey, survey } from "../query.ts";
 import { identityOf } from "../select.ts";
@@ -194,16 +194,18 @@ async function examine(
   const own = meant(namesakes, replacing);
   const seen = survivor(own);
   const creating = mayCreate && (own.length === 0 || replacing);
+  const rival = seen?.elsewhere ? await rivalProfile(session, fleet, seen.machine, wanted) : undefined;
   if (creating || (seen && isPending(seen))) {
     const proof = await proveCreate(session, fleet, wanted, {
       predecessor: seen?.machine,
       finishing: !creating,
     });
     warnings.push(...proof.warnings);
-    if (proof.refusal) return { changes: [], refusal: proof.refusal };
+    if (proof.refusal) return { changes: [], refusal: proof.refusal, rivalProfile: rival };
   }
 
-  if (!seen || seen.elsewhere || isPending(seen) || createOnly) return { changes: [] };
+  if (seen?.elsewhere) return { changes: [], rivalProfile: rival };
+  if (!seen || isPending(seen) || createOnly) return { changes: [] };
   const changes = await fleet.diff(seen.machine, wanted.spec);
   return {
     changes: changes.map((change) => ({

@@ -98,7 +98,8 @@ export async function withParts(
     steps.map((step): Step => {
       const answer = answers.get(step.key) ?? {};
       if (!("refusal" in answer)) return { ...step, ...answer };
-      return { ...step, action: "blocked", reason: answer.refusal, settings: undefined, deploy: undefined };
+      const reason = [answer.refusal, step.rivalProfile && step.reason].filter(Boolean).join("\n");
+      return { ...step, action: "blocked", reason, settings: undefined, deploy: undefined };
     }),
   );
 }

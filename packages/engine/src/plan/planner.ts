@@ -59,7 +59,7 @@ function requirementsOf(name: string | undefined, byName: ReadonlyMap<string, Wa
 }
 
 function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanOptions): Decision {
-  const { changes = [], refusal } = world.verdicts.get(wanted.name) ?? {};
+  const { changes = [], refusal, rivalProfile } = world.verdicts.get(wanted.name) ?? {};
   const all = named(view, wanted.name);
   const replacing = options.replace?.includes(wanted.name) === true;
   const namesakes = meant(all, replacing);
@@ -89,7 +89,13 @@ function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanO
   }
   const machine = withoutDetails(seen.machine);
   const why = refusal ?? (seen.standing.kind === "unreadable" ? UNREADABLE_MARK : undefined);
-  if (why) return { ...blocked(why), machine };
+  const move = moveOf(seen, options.adopt ? undefined : rivalProfile);
+  const refuse = (why: string): Decision => ({
+    ...move,
+    ...blocked([why, move?.reason].filter(Boolean).join("\n")),
+    machine,
+  });
+  if (why) return refuse(why);
 
   const foreign = isForeign(seen, options) && !options.adopt;
   const adoptFirst = seen.standing.mark
@@ -99,13 +105,13 @@ function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanO
     const why = foreign
       ? adoptFirst
       : (moveRefusal(seen, options) ?? destroyRefusal(view, seen, wanted.protect, options));
-    if (why) return { ...blocked(why), machine };
-    const reason = seen.elsewhere ? `this moves it: it is in ${seen.elsewhere}` : sparing(all);
-    const sharesName = (!seen.elsewhere && sparing(all) !== undefined) || undefined;
-    return { action: "replace", machine, changes, reason, sharesName, ...fresh };
+    if (why) return refuse(why);
+    const spared = move ? undefined : sparing(all);
+    const sharesName = spared !== undefined || undefined;
+    return { action: "replace", machine, changes, reason: spared, sharesName, ...move, ...fresh };
   }
   if (isPending(seen)) {
-    if (foreign) return { ...blocked(adoptFirst), machine };
+    if (foreign) return refuse(adoptFirst);
     const reason =
       seen.standing.kind === "leased" ? "another run is at work on it" : "an earlier run left it unfinished";
     return { action: "finish", machine, reason, deploy: wanted.deploy };
@@ -118,11 +124,17 @@ function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanO
   return { action, machine, changes: planned, reason };
 }
 
+function moveOf({ elsewhere }: Sighting, rivalProfile: string | undefined): Partial<Step> | undefined {
+  if (!elsewhere) return undefined;
+  const doubt = `\nprofile "${rivalProfile}" puts machines there. If this one is another map's, leave out --replace`;
+  return { reason: `--replace moves it: it is in ${elsewhere}${rivalProfile ? doubt : ""}`, rivalProfile };
+}
+
 /** In another place and in a stack that the command does not name, it is most likely another map's. */
 function moveRefusal({ elsewhere, standing }: Sighting, options: PlanOptions): string | undefined {
   const stack = standing.mark?.stack;
   if (!elsewhere || stack === undefined || options.stack !== undefined) return undefined;
-  return `it is in ${elsewhere}, and belongs to stack "${stack}". To move it, pass --stack ${stack}`;
+  return `it belongs to stack "${stack}". To move it, pass --stack ${stack}`;
 }
 
 /** Another alias of the same account shows the `known` ones again. */

@@ -47,6 +47,8 @@ export interface Verdict {
   readonly changes: readonly Change[];
   /** Why nothing can be done for it. */
   readonly refusal?: string | undefined;
+  /** For a move: see `rivalProfile`. */
+  readonly rivalProfile?: string | undefined;
 }
 
 /** All that the planner knows of the outside. */
