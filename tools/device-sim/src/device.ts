@@ -32,11 +32,20 @@ export interface ProxyPillar {
   readonly optional_args: Readonly<Record<string, string | number | boolean>>;
 }
 
+export interface ConsoleChange {
+  /** False leaves the startup config as it is. Junos has none. */
+  readonly save?: boolean;
+  /** Makes it a timed commit of so many minutes, which is not saved. */
+  readonly revertIn?: number;
+}
+
 /** What a test can see and do at the device's console. None of it is counted or recorded. */
 export interface Console {
   runningConfig(): string;
   /** Changes the running config and saves it. Throws on a line that the device rejects. */
-  configure(text: string): void;
+  configure(text: string, change?: ConsoleChange): void;
+  /** Ends the timer of a timed commit and keeps its change. On junos that is a `commit check`. */
+  confirm(): void;
   /** Whether anybody has an uncommitted candidate, or a lock, on the device. */
   hasCandidate(): boolean;
   /** Whether a timed commit is waiting to be confirmed. */

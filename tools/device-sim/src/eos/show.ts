@@ -3,7 +3,7 @@ import { uptimeSeconds } from "../device.ts";
 import { difference, ntpAssociations, type Port, ports, render } from "../lines.ts";
 import { named, type Tree, valueAt } from "../tree.ts";
 import { accountParts, INDENT } from "./grammar.ts";
-import { candidate, type Eos } from "./state.ts";
+import { candidate, type Eos, onFlash } from "./state.ts";
 
 export const VERSION = "4.30.1F";
 
@@ -136,6 +136,7 @@ export const TEXT_SHOWS: Commands<Eos, string> = [
     (eos, sanitized) => configText(eos.running, sanitized),
   ],
   [/^show startup-config$/, (eos) => configText(eos.startup, "")],
+  [/^more flash:(\S+)$/, (eos, file) => configText(onFlash(eos, file), "")],
   [/^show session-config named (\S+) diffs$/, sessionDiff],
   [
     /^show session-config named (\S+)( sanitized)?$/,

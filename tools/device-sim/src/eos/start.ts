@@ -5,7 +5,7 @@ import { createChassis, type Device, type DeviceOptions, describeDevice } from "
 import { merged, render } from "../lines.ts";
 import { serveEapi } from "./eapi.ts";
 import { GRAMMAR, INDENT } from "./grammar.ts";
-import { createEos, openSession } from "./state.ts";
+import { createEos, openSession, startTimer, stopTimer } from "./state.ts";
 
 export interface EosOptions extends DeviceOptions {
   readonly transport?: "http" | "https";
@@ -48,10 +48,13 @@ async function start(options: DeviceOptions, secureContext: SecureContext | unde
     startupConfig: () => render(eos.startup, INDENT),
     hasCandidate: () => eos.sessions.size > 0,
     awaitsConfirmation: () => eos.timer !== undefined,
-    configure(text) {
-      eos.running = merged(eos.running, GRAMMAR, text.split("\n"));
-      eos.startup = eos.running;
+    configure(text, { save = true, revertIn } = {}) {
+      const before = eos.running;
+      eos.running = merged(before, GRAMMAR, text.split("\n"));
+      if (revertIn) startTimer(eos, "console", before, revertIn * 60_000);
+      else if (save) eos.startup = eos.running;
     },
+    confirm: () => stopTimer(eos),
     stageOthersCandidate(text) {
       openSession(eos, OTHERS_SESSION).lines.push(...text.split("\n"));
       return () => void eos.sessions.delete(OTHERS_SESSION);

@@ -45,7 +45,7 @@ export function candidate(eos: Eos, name: string): Tree {
   return merged(session.clean ? new Map() : eos.running, GRAMMAR, session.lines);
 }
 
-function stopTimer(eos: Eos): void {
+export function stopTimer(eos: Eos): void {
   eos.timer?.cancel();
   eos.timer = undefined;
 }
@@ -59,8 +59,13 @@ function abort(eos: Eos, name: string): string {
   return "";
 }
 
+export function startTimer(eos: Eos, session: string, before: Tree, ms: number): void {
+  const { clock } = eos.chassis;
+  eos.timer = { session, due: clock.now() + ms, before, cancel: clock.after(ms, () => abort(eos, session)) };
+}
+
 function commit(eos: Eos, name: string, timer: string): string {
-  const { clock, traffic } = eos.chassis;
+  const { traffic } = eos.chassis;
   if (eos.timer && eos.timer.session !== name) {
     throw new Rejection(`Cannot commit while session ${eos.timer.session} is pending a commit timer`);
   }
@@ -68,15 +73,8 @@ function commit(eos: Eos, name: string, timer: string): string {
   eos.running = candidate(eos, name);
   if (eos.sessions.delete(name)) traffic.counts.commits++;
   stopTimer(eos);
-  if (timer) {
-    const ms = 1000 * timer.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
-    eos.timer = {
-      session: name,
-      due: clock.now() + ms,
-      before,
-      cancel: clock.after(ms, () => abort(eos, name)),
-    };
-  }
+  const seconds = timer.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
+  if (timer) startTimer(eos, name, before, 1000 * seconds);
   return "";
 }
 
@@ -90,10 +88,14 @@ function backUp(eos: Eos, source: string, file: string): string {
   return "Copy completed successfully.\n";
 }
 
-function restore(eos: Eos, file: string): string {
+export function onFlash(eos: Eos, file: string): Tree {
   const saved = eos.flash.get(file);
   if (!saved) throw new Rejection(`Error opening flash:${file} (No such file or directory)`);
-  eos.running = saved;
+  return saved;
+}
+
+function restore(eos: Eos, file: string): string {
+  eos.running = onFlash(eos, file);
   return "";
 }
 

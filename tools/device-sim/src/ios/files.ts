@@ -24,6 +24,11 @@ function write(ios: Ios, file: string, text: string): string {
   return `${text.length} bytes copied in 0.010 secs\n`;
 }
 
+function remove(ios: Ios, file: string): string {
+  ios.staged.delete(file);
+  return ios.flash.delete(file) ? "" : `%Error deleting flash:/${file} (No such file or directory)\n`;
+}
+
 function directory(ios: Ios, file: string): string {
   const rows = (file ? [file] : [...ios.flash.keys()]).map(
     (name) => `  -rw-  ${read(ios, name).length}  ${name}\n`,
@@ -128,6 +133,7 @@ export const FILES: Commands<Ios, string> = [
     (ios, file) => `.Done!\nverify /md5 (flash:/${file}) = ${md5(read(ios, file))}\n`,
   ],
   [/^copy running-config flash:\/?(\S+)$/, (ios, file) => write(ios, file, render(ios.running, INDENT))],
+  [/^delete \/force flash:\/?(\S+)$/, remove],
   [/^copy null: flash:\/?(\S+)$/, (ios, file) => write(ios, file, "")],
   [/^copy flash:\/?(\S+) running-config$/, merge],
   [/^(?:write(?: mem(?:ory)?)?|copy running-config startup-config)$/, save],

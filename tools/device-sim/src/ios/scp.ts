@@ -10,8 +10,10 @@ export function receiveFile(ios: Ios, file: string, channel: ServerChannel, hang
   let size: number | undefined;
 
   function store(text: string): string {
-    traffic.counts.loads++;
     ios.flash.set(file, text);
+    // Comments alone are no candidate.
+    if (!/^\s*[^!\s]/m.test(text)) return ACK;
+    traffic.counts.loads++;
     ios.staged.add(file);
     return ACK;
   }

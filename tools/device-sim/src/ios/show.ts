@@ -53,9 +53,15 @@ function runningConfig({ running }: Ios): string {
   return `Building configuration...\n\nCurrent configuration : ${text.length} bytes\n${text}`;
 }
 
-function rollbackTimer({ timer, chassis }: Ios): string {
+/** Such as `22:50:48 UTC Sat Feb 21 2009`. */
+function dateTime(ms: number, fraction = ""): string {
+  const [weekday, day, month, year, time] = new Date(ms).toUTCString().split(/,? /);
+  return `${time}${fraction} UTC ${weekday} ${month} ${Number(day)} ${year}`;
+}
+
+function rollbackTimer({ timer, timerSetAt, chassis }: Ios): string {
   if (!timer) return NO_TIMER;
-  return `Time configured(or reconfigured): ${new Date(timer.since).toUTCString()}
+  return `Time configured(or reconfigured): ${dateTime(timerSetAt)}
 Timer type: absolute timer
 Timer value: ${timer.minutes} min
 User: ${chassis.username}
@@ -89,7 +95,7 @@ Total entries displayed: 1
 export const SHOWS: Commands<Ios, string> = [
   [/^show version$/, version],
   [/^show hosts$/, (ios) => `Default domain is ${domain(ios)}\n`],
-  [/^show clock$/, ({ chassis }) => `${new Date(chassis.clock.now()).toUTCString()}\n`],
+  [/^show clock$/, ({ chassis }) => `*${dateTime(chassis.clock.now(), ".000")}\n`],
   [/^show run(?:ning-config)?(?: all)?$/, runningConfig],
   [/^show startup-config$/, ({ startup }) => render(startup, INDENT)],
   [/^show interfaces$/, (ios) => eachPort(ios, details)],

@@ -1,10 +1,11 @@
+import type { Undo } from "../clock.ts";
 import { createChassis, type Device, type DeviceOptions, describeDevice } from "../device.ts";
 import { merged, render } from "../lines.ts";
 import { listenSsh } from "../ssh.ts";
 import { GRAMMAR, INDENT } from "./grammar.ts";
 import { receiveFile } from "./scp.ts";
 import { type ShellOptions, serveShell } from "./shell.ts";
-import { createIos, replaceRunning } from "./state.ts";
+import { createIos, replaceRunning, startTimer, stopTimer } from "./state.ts";
 
 export interface IosOptions extends DeviceOptions, ShellOptions {}
 
@@ -12,7 +13,11 @@ export interface IosDevice extends Device {
   startupConfig(): string;
   /** The text of each file on flash, by name. */
   readonly flash: ReadonlyMap<string, string>;
+  /** Leaves another NAPALM user's merge on flash. Undoing it deletes the file. */
+  stageOthersCandidate(text: string): Undo;
 }
+
+const NAPALM_MERGE_FILE = "merge_config.txt";
 
 /** A Cisco router with an SSH shell and scp. */
 export async function startIos(options: IosOptions = {}): Promise<IosDevice> {
@@ -39,9 +44,20 @@ export async function startIos(options: IosOptions = {}): Promise<IosDevice> {
     startupConfig: () => render(ios.startup, INDENT),
     hasCandidate: () => ios.staged.size > 0,
     awaitsConfirmation: () => ios.timer !== undefined,
-    configure(text) {
-      ios.startup = merged(ios.running, GRAMMAR, text.split("\n"));
-      replaceRunning(ios, structuredClone(ios.startup));
+    configure(text, { save = true, revertIn } = {}) {
+      const changed = merged(ios.running, GRAMMAR, text.split("\n"));
+      if (revertIn) startTimer(ios, revertIn);
+      else if (save) ios.startup = changed;
+      replaceRunning(ios, structuredClone(changed));
+    },
+    confirm: () => stopTimer(ios),
+    stageOthersCandidate(text) {
+      ios.flash.set(NAPALM_MERGE_FILE, text);
+      ios.staged.add(NAPALM_MERGE_FILE);
+      return () => {
+        ios.flash.delete(NAPALM_MERGE_FILE);
+        ios.staged.delete(NAPALM_MERGE_FILE);
+      };
     },
   };
 }

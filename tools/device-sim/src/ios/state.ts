@@ -10,11 +10,10 @@ export interface Ios {
   readonly running: Tree;
   startup: Tree;
   readonly flash: Map<string, string>;
-  /** The files that were uploaded and have been neither applied nor overwritten. */
+  /** The files that were uploaded and have been neither applied, overwritten nor deleted. */
   readonly staged: Set<string>;
-  timer:
-    | { readonly minutes: number; readonly since: number; readonly before: Tree; cancel: Undo }
-    | undefined;
+  timer: { readonly minutes: number; readonly before: Tree; cancel: Undo } | undefined;
+  timerSetAt: number;
 }
 
 export function createIos(chassis: Chassis, config: string): Ios {
@@ -27,6 +26,7 @@ export function createIos(chassis: Chassis, config: string): Ios {
     flash: new Map(),
     staged: new Set(),
     timer: undefined,
+    timerSetAt: 0,
   };
 }
 
@@ -54,5 +54,7 @@ export function startTimer(ios: Ios, minutes: number): void {
   const { clock } = ios.chassis;
   stopTimer(ios);
   const cancel = clock.after(minutes * 60_000, () => revert(ios));
-  ios.timer = { minutes, since: clock.now(), before: structuredClone(ios.running), cancel };
+  // The clock may stand still, but no two timers start in the same second.
+  ios.timerSetAt = Math.max(clock.now(), ios.timerSetAt + 1000);
+  ios.timer = { minutes, before: structuredClone(ios.running), cancel };
 }

@@ -13,6 +13,7 @@ import {
   release,
   rollbackPoint,
   type Session,
+  stopTimer,
   writable,
 } from "./state.ts";
 import { child, type Element, fields, rpcError, tag } from "./xml.ts";
@@ -76,12 +77,17 @@ function load({ session, rpc }: Call): string {
 function commit({ session, rpc }: Call): string {
   const candidate = writable(session);
   check(candidate.tree);
-  if (child(rpc, "check")) return OK;
+  if (session.own && isModified(session.junos)) throw new Rejection("shared configuration database modified");
+  if (child(rpc, "check")) {
+    stopTimer(session.junos);
+    return OK;
+  }
   if (candidate.loaded) session.junos.chassis.traffic.counts.commits++;
   candidate.loaded = false;
   const minutes =
     child(rpc, "confirmed") && Number(child(rpc, "confirm-timeout")?.text ?? DEFAULT_CONFIRM_MINUTES);
-  activate(session.junos, candidate.tree, minutes);
+  const by = `${session.username} via netconf`;
+  activate(session.junos, candidate.tree, { by, log: child(rpc, "log")?.text, minutes });
   return OK;
 }
 

@@ -4,7 +4,7 @@ import { uptimeSeconds } from "../device.ts";
 import { named, type Statement, valueAt } from "../tree.ts";
 import type { Call } from "./configure.ts";
 import { asCommands, asText } from "./render.ts";
-import { below, type Junos } from "./state.ts";
+import { below, type Commit, type Junos } from "./state.ts";
 import { child, fields, tag } from "./xml.ts";
 
 const VERSION = "21.4R3.15";
@@ -35,13 +35,25 @@ function uptime({ chassis }: Junos): string {
   );
 }
 
-function revision({ committedAt, timer }: Junos): string {
-  const comment = timer && `commit confirmed, rollback in ${timer.minutes}mins`;
+const timerNote = ({ minutes }: Commit): string | undefined =>
+  minutes ? `commit confirmed, rollback in ${minutes}mins` : undefined;
+
+function revision({ commits }: Junos): string {
+  const [latest] = commits;
   return tag(
     "commit-revision-information",
-    fields({ revision: `re0-${committedAt}`, comment }),
-    dateTime(committedAt),
+    fields({ revision: `re0-${Math.floor(latest.at / 1000)}-${commits.length}`, comment: timerNote(latest) }),
+    dateTime(latest.at),
   );
+}
+
+function commitHistory({ commits, timer }: Junos): string {
+  const entries = commits.slice(0, 50).map((commit, index) => {
+    const time = new Date(commit.at).toISOString().slice(0, 19).replace("T", " ");
+    const head = `${String(index).padEnd(3)} ${time} UTC by ${commit.by} ${timerNote(commit) ?? ""}`.trimEnd();
+    return [head, commit.log, index === 0 && timer && "rollback pending"].filter(Boolean).join("\n    ");
+  });
+  return `${entries.join("\n")}\n`;
 }
 
 function logicalInterface(name: string, { children }: Statement): string {
@@ -115,6 +127,7 @@ const CLI: Commands<Junos, string> = [
   ],
   [/^show configuration \| display set/, ({ running }) => asCommands(running)],
   [/^show configuration(?: \||$)/, ({ running }) => asText(running)],
+  [/^show system commit$/, commitHistory],
   [/^show ntp associations(?: no-resolve)?$/, associations],
 ];
 

@@ -5,7 +5,7 @@ import type { Tree } from "../tree.ts";
 import { loadText } from "./load.ts";
 import { serveNetconf } from "./netconf.ts";
 import { asCommands, asText } from "./render.ts";
-import { activate, below, createJunos, isModified, lock, release } from "./state.ts";
+import { activate, below, createJunos, isModified, lock, release, stopTimer } from "./state.ts";
 
 export interface JunosDevice extends Device {
   /** The running config as `set` commands. */
@@ -40,7 +40,9 @@ export async function startJunos(options: DeviceOptions = {}): Promise<JunosDevi
     runningCommands: () => asCommands(junos.running),
     hasCandidate: () => junos.lockedBy !== undefined || isModified(junos),
     awaitsConfirmation: () => junos.timer !== undefined,
-    configure: (text) => activate(junos, edited(junos.running, text)),
+    configure: (text, { revertIn } = {}) =>
+      activate(junos, edited(junos.running, text), { by: `${chassis.username} via cli`, minutes: revertIn }),
+    confirm: () => stopTimer(junos),
     stageOthersCandidate(text, { exclusive = false } = {}) {
       const colleague = { junos, username: "colleague" };
       if (exclusive) lock(colleague);

@@ -11,6 +11,14 @@ export interface Candidate {
   loaded: boolean;
 }
 
+export interface Commit {
+  /** Such as `admin via netconf`. */
+  readonly by: string;
+  readonly log?: string | undefined;
+  /** Of a timed commit. The history keeps them after it has been confirmed. */
+  readonly minutes?: number | undefined;
+}
+
 /** The trees are never changed in place, so they can be shared. */
 export interface Junos {
   readonly chassis: Chassis;
@@ -19,8 +27,9 @@ export interface Junos {
   earlier: Tree[];
   shared: Candidate;
   lockedBy: Session | undefined;
-  committedAt: number;
-  timer: { readonly minutes: number; readonly cancel: Undo } | undefined;
+  /** The latest comes first. */
+  commits: [Commit & { readonly at: number }, ...(Commit & { readonly at: number })[]];
+  timer: Undo | undefined;
 }
 
 export interface Session {
@@ -43,7 +52,7 @@ export function createJunos(chassis: Chassis, config: string): Junos {
     earlier: [],
     shared,
     lockedBy: undefined,
-    committedAt: chassis.bootedAt,
+    commits: [{ by: "root via other", at: chassis.bootedAt }],
     timer: undefined,
   };
 }
@@ -91,16 +100,20 @@ export function check(tree: Tree): void {
   }
 }
 
+export function stopTimer(junos: Junos): void {
+  junos.timer?.();
+  junos.timer = undefined;
+}
+
 /** Any commit confirms the one before it. */
-export function activate(junos: Junos, tree: Tree, confirmMinutes?: number): void {
+export function activate(junos: Junos, tree: Tree, commit: Commit): void {
   const { clock } = junos.chassis;
   const before = junos.running;
   junos.earlier = [before, ...junos.earlier].slice(0, ROLLBACKS_KEPT);
   junos.running = tree;
   junos.shared = { tree, loaded: false };
-  junos.committedAt = clock.now();
-  junos.timer?.cancel();
-  junos.timer = confirmMinutes
-    ? { minutes: confirmMinutes, cancel: clock.after(confirmMinutes * 60_000, () => activate(junos, before)) }
-    : undefined;
+  junos.commits.unshift({ ...commit, at: clock.now() });
+  stopTimer(junos);
+  if (!commit.minutes) return;
+  junos.timer = clock.after(commit.minutes * 60_000, () => activate(junos, before, { by: "root via other" }));
 }
