@@ -17,6 +17,9 @@ import { WorkerLost } from "./workers/worker.ts";
 const REPLIES_PER_CALL = 5;
 const CLOSE_TIMEOUT_MS = 15_000;
 
+const UNSAVED =
+  "The change is live but not saved, since saving would also keep changes that someone else has not saved. Compare the running and startup configurations, then save on the device.";
+
 /** A device, as one job sees it. */
 export interface Client {
   readonly device: Device;
@@ -111,6 +114,12 @@ export function inheritsCandidate({ device, turn }: Client): boolean {
   return device.held.candidate && !device.abandoned && device.held.candidates === turn?.before.candidates;
 }
 
+/** The comment, with a note if this job has had to leave a change out of the startup configuration. */
+export function notingUnsaved({ device, turn }: Client, comment = ""): string {
+  const unsaved = turn && device.held.unsaved > turn.before.unsaved;
+  return [comment, unsaved && UNSAVED].filter(Boolean).join("\n");
+}
+
 /** Why what the job staged must not outlast it, if it must not. */
 function reasonToDiscard(client: Client, { before, failed }: Turn): string | undefined {
   const { held, abandoned } = client.device;
@@ -127,6 +136,7 @@ function reasonToDiscard(client: Client, { before, failed }: Turn): string | und
 async function tidy(client: Client, turn: Turn): Promise<void> {
   const { device } = client;
   const { context, settings } = device;
+  if (device.held.unsaved > turn.before.unsaved) context.log.warn(`${context.target}: ${UNSAVED}`);
   try {
     const reason = reasonToDiscard(client, turn);
     if (reason) {
@@ -147,7 +157,8 @@ async function hangUp(client: Client): Promise<void> {
 export async function discardOurs(client: Client): Promise<void> {
   const { device } = client;
   device.abandoned = true;
-  if (device.held.candidate || device.held.lost) await invoke(client, regardless(), "discard_ours");
+  if (device.held.candidate || device.held.lost)
+    await deliver(client, regardless(), "discard_config", { op: "discard" });
   device.abandoned = false;
 }
 
@@ -155,6 +166,8 @@ export interface Invocation {
   readonly args?: readonly Json[];
   /** Undefined and null leave the driver's default. */
   readonly kwargs?: Readonly<Record<string, Json | undefined>>;
+  /** Names the timed commit to make, confirm or roll back. The last two then return whether it was found. */
+  readonly tag?: string | undefined;
 }
 
 /** Runs one of NAPALM's methods. The worker decides what test mode allows, and reconnects. */
@@ -162,11 +175,16 @@ export function invoke(
   client: Client,
   operation: Operation,
   method: string,
-  { args = [], kwargs = {} }: Invocation = {},
+  { args = [], kwargs = {}, tag }: Invocation = {},
 ): Promise<Json> {
+  const message = { op: "call", method, args, kwargs: kwargs as JsonObject, tag: tag ?? null };
+  return deliver(client, operation, method, message);
+}
+
+function deliver(client: Client, operation: Operation, method: string, message: JsonObject): Promise<Json> {
   const { device, test } = client;
   const request = {
-    message: { op: "call", device: device.key, method, args, kwargs: kwargs as JsonObject, test },
+    message: { ...message, device: device.key, test },
     timeoutMs: device.settings.timeout * 1000 * REPLIES_PER_CALL,
   };
   const reads = /^(get_.*|probe|is_alive|has_pending_commit|compliance_report|ping|traceroute)$/.test(method);

@@ -31,8 +31,6 @@ export interface Device extends Tenant {
   modules: number;
   /** The candidate is left from a change of ours that failed, and is anyone's to discard. */
   abandoned: boolean;
-  /** The last timed commit made through this process. */
-  commitId: string | undefined;
   grains: JsonObject | undefined;
 }
 
@@ -57,7 +55,6 @@ export function createDevice(settings: Settings, context: ConnectContext): Devic
     worker: undefined,
     modules: 0,
     abandoned: false,
-    commitId: undefined,
     grains: undefined,
   };
 }

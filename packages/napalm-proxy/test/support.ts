@@ -35,7 +35,10 @@ export function createHost({ env = { SPINDRIFT_PYTHON: python.path }, options = 
   };
   afterAll(() => Promise.all([...resources.values()].map((resource) => resource.close())));
 
-  async function connect(proxy, { id = "r1", pillar = {}, grains = {}, modules = undefined } = {}) {
+  async function connect(
+    proxy,
+    { id = "r1", pillar = {}, grains = {}, modules = undefined, onFinished = onTestFinished } = {},
+  ) {
     const settings = driver.settings.parse(proxy);
     const client = await driver.connect(settings, {
       ...context,
@@ -43,7 +46,7 @@ export function createHost({ env = { SPINDRIFT_PYTHON: python.path }, options = 
       concurrency: 1,
       timeoutMs: 20_000,
     });
-    onTestFinished(() => driver.close(client));
+    onFinished(() => driver.close(client));
     const target = {
       id,
       pillar: async () => pillar,
@@ -99,7 +102,7 @@ export function createHost({ env = { SPINDRIFT_PYTHON: python.path }, options = 
   /** A simulated device, and the driver's client for it. */
   async function start(vendor, { device = {}, proxy = {}, ...rest } = {}) {
     const sim = await starters[vendor](device);
-    onTestFinished(() => sim.close());
+    (rest.onFinished ?? onTestFinished)(() => sim.close());
     return { sim, ...(await connect({ ...sim.proxy, ...proxy }, rest)) };
   }
 

@@ -19,6 +19,10 @@ class Failure(Exception):
         self.kind = kind
 
 
+class NotOursError(Exception):
+    """Going on would commit, undo or discard someone else's change."""
+
+
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
     for _ in range(10):
         if error is None:

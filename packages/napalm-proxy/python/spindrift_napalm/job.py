@@ -24,7 +24,11 @@ class GuardedDriver:
 
     def __init__(self, device: Device, test: bool) -> None:
         self._device = device
-        self._test = test
+        self._is_test = test
+
+    @property
+    def _test(self) -> bool:
+        return self._is_test or self._device.is_in_test_job
 
     def call(self, method: str, /, *args: Any, **kwargs: Any) -> Any:
         return self._device.call(method, args, kwargs, test=self._test)

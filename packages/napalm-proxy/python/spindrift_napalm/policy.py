@@ -10,23 +10,49 @@ STAGING = ("load_merge_candidate", "load_replace_candidate", "load_template", "d
 
 _READS = ("is_alive", "ping", "traceroute", "compare_config", "has_pending_commit", "probe")
 _SHOWS = re.compile(r"\s*(sh|sho|show|display|dir|more|ping|traceroute)(\s|$)", re.IGNORECASE)
-_SIDE_EFFECT = re.compile(r"[\x00-\x1f;>]|\|\s*(red|tee|sa|ap|req)", re.IGNORECASE)
-_CONTROL = re.compile(r"[\x00-\x1f]")
+_SECOND_COMMAND = re.compile(r"[\x00-\x1f;>`]|\$\(")
+# A pipe may also lead to a file or a program, and commands can be abbreviated to a letter.
+_FILTER = re.compile(
+    r"\s*(i|in|inc|incl|inclu|includ|include|e|ex|exc|excl|exclude|b|be|beg|begin|s|se|sec|sect|section|count"
+    r"|match|except|find|last|trim|display|compare|resolve|no-more|json|json-pretty|xml|format|nz|wc|head|tail"
+    r"|grep|egrep)(\s|$)",
+    re.IGNORECASE,
+)
+_WRITER = re.compile(r"(red|tee|sa|ap|req|file|util|vsh|email|source|bash|sh\b|xargs)", re.IGNORECASE)
 _LEAVES_CANDIDATE = re.compile(
-    r"(comm(it?)?|conf(i|ig|igu|igur|igure)?|wr(i|it|ite)?|copy)(\s.*)?|reload(\s+(now|all|in|at)\b.*)?",
+    r"(comm(it?)?|conf(i|ig|igu|igur|igure)?|wr(i|it|ite)?|copy)(\s.*)?|reload(\s+(now|all|in|at)\b.*)?"
+    r"|(do|bash|clear|erase)\s.*|(delete|rename|format)\s+(/\w+\s+)*\w+:.*",
     re.IGNORECASE,
 )
 
 
+def _only_filters(text: str) -> bool:
+    """Whether the text starts no second command, and pipes only to filters."""
+    before, *pipes = re.sub(r'(?<=\s)"[^"]*"', '""', text).split("|")
+    for index, after in enumerate(pipes):
+        # As in `include ntp|snmp`.
+        is_in_pattern = index > 0 and not (before[-1:].isspace() or after[:1].isspace())
+        if _WRITER.match(after) if is_in_pattern else not _FILTER.match(after):
+            return False
+        before = after
+    return not _SECOND_COMMAND.search(text)
+
+
 def _only_shows(command: object) -> bool:
-    return isinstance(command, str) and bool(_SHOWS.match(command)) and not _SIDE_EFFECT.search(command)
+    return isinstance(command, str) and bool(_SHOWS.match(command)) and _only_filters(command)
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return not isinstance(value, str) or not ("|" in value or _SECOND_COMMAND.search(value))
 
 
 def is_read(method: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
     if method == "cli":
         return all(map(_only_shows, args[0] if args else kwargs.get("commands", ())))
-    # NAPALM pastes arguments into a command line, where a line break would start another command.
-    if any(isinstance(value, str) and _CONTROL.search(value) for value in (*args, *kwargs.values())):
+    # NAPALM pastes arguments into a command line, where they could start another command.
+    if not _is_plain((*args, *kwargs.values())):
         return False
     return method.startswith("get_") or method in _READS
 

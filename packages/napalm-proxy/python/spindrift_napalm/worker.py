@@ -13,8 +13,9 @@ from collections.abc import Callable
 from typing import Any
 
 from .channel import Channel, Message
-from .device import Device, Held
+from .device import Device
 from .failures import Failure, reason, trace
+from .held import Held
 from .job import Job
 from .logs import start_logging
 from .snapshot import Snapshot
@@ -75,11 +76,16 @@ class Worker:
             self._devices.pop(request["device"]).close()
             return None
         device = self._devices[request["device"]]
+        if op == "discard":
+            device.discard()
+            return None
         if op == "call":
-            return device.call(request["method"], request["args"], request["kwargs"], test=request["test"])
+            method, args, kwargs = request["method"], request["args"], request["kwargs"]
+            return device.call(method, args, kwargs, test=request["test"], tag=request["tag"])
         snapshot = self._snapshots[request["snapshot"]]
         job = Job(snapshot, device, request, lambda question: self._channel.ask(request["id"], question))
-        return job.grains() if op == "grains" else job.run()
+        with device.job(test=request["test"]):
+            return job.grains() if op == "grains" else job.run()
 
 
 def _start(target: Callable[..., object], *args: Any) -> threading.Thread:

@@ -1,9 +1,9 @@
 import { DriverError, isDriverError, type Operation } from "@spindrift/core";
-import { type Client, discardOurs, inheritsCandidate, inTurn, invoke } from "../client.ts";
+import { type Client, discardOurs, inheritsCandidate, inTurn, invoke, notingUnsaved } from "../client.ts";
 import { accountsRemoved, guardLogin } from "../dialects/index.ts";
 import { readRunning } from "../dialects/read.ts";
 import { failed } from "../envelope.ts";
-import { commitIdFor, type Timers, timerFor } from "./timers.ts";
+import { newCommitId, type Timers, tagOf, timerFor } from "./timers.ts";
 
 const DISCARDED = "Configuration discarded.";
 const JOINED = "The commit includes what an earlier commit=False had left.";
@@ -99,9 +99,12 @@ async function attempt(client: Client, operation: Operation, load: Load): Promis
       return { diff, already_configured, comment: client.test ? DISCARDED : "Already configured." };
     }
     if (load.commit === false) return { diff };
-    if (minutes) commit_id = device.commitId = commitIdFor(client, minutes);
-    await invoke(client, operation, "commit_config", { kwargs: { revert_in: minutes && minutes * 60 } });
-    if (!commit_id) return { diff, comment: joined.join("") };
+    if (minutes) commit_id = newCommitId();
+    await invoke(client, operation, "commit_config", {
+      kwargs: { revert_in: minutes && minutes * 60 },
+      tag: commit_id && tagOf(client, commit_id),
+    });
+    if (!commit_id) return { diff, comment: notingUnsaved(client, joined.join("")) };
     const comment = `The commit ID is: ${commit_id}.\nThe device reverts it in ${minutes} min unless you run net.confirm_commit ${commit_id}`;
     return { diff, commit_id, comment: [...joined, comment].join("\n") };
   } catch (error) {

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { DriverError, type Operation } from "@spindrift/core";
-import { type Client, inTurn, invoke } from "../client.ts";
+import { type Client, inTurn, invoke, notingUnsaved } from "../client.ts";
 import { failed } from "../envelope.ts";
 
 /** eos writes its timer as HH:MM:SS, and would wrap around. */
@@ -71,25 +71,15 @@ function confirmsFromAnywhere({ device }: Client): boolean {
   return ["junos", "ios"].includes(device.settings.driver);
 }
 
-/** An id says when its timer ends and for which device, so that another process can check it. */
-export function commitIdFor({ device }: Client, minutes: number): string {
-  return signed(device.context.target, stamp(device.context.clock.now() + minutes * 60_000));
+/** It says nothing of the device or the time: the device itself knows which commit it names. */
+export function newCommitId(): string {
+  return `commit-${randomBytes(6).toString("hex")}`;
 }
 
-function stamp(time: number): string {
-  return new Date(time).toISOString().replace(/[-:.]/g, "");
-}
-
-function signed(target: string, expiry: string): string {
-  return `${expiry}-${createHash("sha256").update(`${target} ${expiry}`).digest("hex").slice(0, 6)}`;
-}
-
-function isOurs(client: Client, id: string): boolean {
-  const { commitId, held, context } = client.device;
-  if (held.timer) return id === commitId;
-  const [expiry = ""] = id.split("-");
-  const live = expiry > stamp(context.clock.now()) && id !== commitId;
-  return confirmsFromAnywhere(client) && live && id === signed(context.target, expiry);
+/** What the device is told. One id may be given to many devices, and is good only for those. */
+export function tagOf({ device }: Client, id: string): string {
+  const target = createHash("sha256").update(device.context.target).digest("hex").slice(0, 6);
+  return `${id}/${target}`;
 }
 
 /** Keeps or undoes a commit that awaits confirmation. */
@@ -101,12 +91,10 @@ export function settleCommit(
 ): Promise<{ result: boolean; comment: string }> {
   return inTurn(client, operation, async (client) => {
     try {
-      // With nothing pending, a rollback would undo some other commit.
-      if (!isOurs(client, id) || !(await invoke(client, operation, "has_pending_commit"))) {
-        return { result: false, comment: `Unable to find commit #${id}.` };
-      }
-      await invoke(client, operation, verb === "confirmed" ? "confirm_commit" : "rollback");
-      return { result: true, comment: `Commit #${id} ${verb}.` };
+      const method = verb === "confirmed" ? "confirm_commit" : "rollback";
+      const found = await invoke(client, operation, method, { tag: tagOf(client, id) });
+      if (!found) return { result: false, comment: `Unable to find commit #${id}.` };
+      return { result: true, comment: notingUnsaved(client, `Commit #${id} ${verb}.`) };
     } catch (error) {
       return failed(error);
     }

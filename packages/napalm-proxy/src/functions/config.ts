@@ -8,7 +8,7 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, discardOurs, inTurn, invoke } from "../client.ts";
+import { type Client, discardOurs, inTurn, invoke, notingUnsaved } from "../client.ts";
 import { configure, type Load, type Switches } from "../config/load.ts";
 import { renderTemplates, saltenv, switchArgs, templateArgs } from "../config/source.ts";
 import { settleCommit } from "../config/timers.ts";
@@ -40,7 +40,11 @@ function step(method: string, doc: string): DriverFunction<Client> {
     doc,
     args: none,
     readOnly: false,
-    run: (client, request) => envelope(invoke(client, request, method)),
+    run: (client, request) =>
+      inTurn(client, request, async (client) => {
+        const outcome = await envelope(invoke(client, request, method));
+        return { ...outcome, comment: notingUnsaved(client, outcome.comment) };
+      }),
   };
 }
 
@@ -69,7 +73,7 @@ async function configControl(client: Client, operation: Operation): Promise<[boo
   if (!changed[0]) return changed;
   try {
     await invoke(client, operation, "commit_config");
-    return [true, ""];
+    return [true, notingUnsaved(client)];
   } catch (error) {
     const comment = `Unable to commit the changes: ${failed(error).comment}`;
     if (client.test || isDriverError(error, "outcome-unknown")) return [false, comment];
@@ -106,8 +110,11 @@ export const configFunctions: Readonly<Record<string, DriverFunction<Client>>> =
       loadFrom(client, request, () => renderTemplates(client, request), { finishes: true }),
   }),
   "net.commit": step("commit_config", "Commits the candidate that commit=False left."),
-  "net.discard_config": step("discard_config", "Discards the pending candidate."),
-  "net.rollback": step("rollback", "Undoes the last commit."),
+  "net.discard_config": step("discard_config", "Discards the candidate that commit=False left."),
+  "net.rollback": step(
+    "rollback",
+    "Undoes spindrift's last commit, unless someone has changed the device since.",
+  ),
   "net.config_changed": {
     doc: "Whether the pending candidate would change anything.",
     args: none,

@@ -7,7 +7,7 @@ import {
   type Operation,
 } from "@spindrift/core";
 import type { ZodType } from "zod";
-import { type Client, inTurn } from "../client.ts";
+import { type Client, inTurn, notingUnsaved } from "../client.ts";
 import { configure } from "../config/load.ts";
 import type { Edit } from "../dialects/dialect.ts";
 import { textOf } from "../dialects/index.ts";
@@ -63,7 +63,7 @@ export function managed<Args>({ doc, args, says, plan }: Managed<Args>): DriverS
           (error) => `it could not be checked. ${describeError(error)}`,
         );
         if (doubt) return { failed: true, comment: `The change was committed, but ${doubt}`, changes };
-        return { comment: noted(says.applied, request.current), changes };
+        return { comment: notingUnsaved(client, noted(says.applied, request.current)), changes };
       }),
   });
 }

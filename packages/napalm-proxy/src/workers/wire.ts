@@ -13,13 +13,18 @@ const typed = json.transform(untagMembers);
 
 const held = z.object({
   candidate: z.boolean(),
-  timer: z.boolean(),
+  /** Our timed commit, by its tag. */
+  timer: z.string().nullable(),
   /** A candidate went with its connection, and nobody has been told yet. */
   lost: z.boolean(),
-  session: z.string().nullable(),
-  /** Running totals, which tell what one job began or added to. */
+  /** Only the worker reads these three. */
+  name: z.string().nullable(),
+  expected: z.string().nullable(),
+  outcome: z.string().nullable(),
+  /** Running totals, which tell what one job began, added to, or left unsaved. */
   candidates: z.int(),
   loads: z.int(),
+  unsaved: z.int(),
 });
 
 /** What we have open on a device. It pins the connection, and is handed to a replacement worker. */
@@ -27,11 +32,14 @@ export type Held = z.output<typeof held>;
 
 export const NOTHING_HELD: Held = {
   candidate: false,
-  timer: false,
+  timer: null,
   lost: false,
-  session: null,
+  name: null,
+  expected: null,
+  outcome: null,
   candidates: 0,
   loads: 0,
+  unsaved: 0,
 };
 
 const question = z.discriminatedUnion("about", [

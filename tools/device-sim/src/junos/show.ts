@@ -50,7 +50,8 @@ function revision({ commits }: Junos): string {
 function commitHistory({ commits, timer }: Junos): string {
   const entries = commits.slice(0, 50).map((commit, index) => {
     const time = new Date(commit.at).toISOString().slice(0, 19).replace("T", " ");
-    const head = `${String(index).padEnd(3)} ${time} UTC by ${commit.by} ${timerNote(commit) ?? ""}`.trimEnd();
+    const head =
+      `${String(index).padEnd(3)} ${time} UTC by ${commit.by} ${timerNote(commit) ?? ""}`.trimEnd();
     return [head, commit.log, index === 0 && timer && "rollback pending"].filter(Boolean).join("\n    ");
   });
   return `${entries.join("\n")}\n`;
