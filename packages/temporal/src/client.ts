@@ -1,14 +1,19 @@
 import { randomBytes } from "node:crypto";
 import { hostname, userInfo } from "node:os";
-import { DriverError, isDriverError, usageError } from "@spindrift/core";
+import { DriverError, isDriverError, usageError, withDeadline } from "@spindrift/core";
 import type { Dispatcher, Reply, Rollout } from "@spindrift/engine";
-import type { WorkflowExecutionInfo } from "@temporalio/client";
+import {
+  type Client,
+  WorkflowExecutionAlreadyStartedError,
+  type WorkflowExecutionInfo,
+  type WorkflowOptions,
+} from "@temporalio/client";
 import * as z from "zod";
 import { fitsIn, valueIn } from "./codec.ts";
 import type { InquiryInput, RolloutInput, Route } from "./contract.ts";
-import { follow, type Listener, untilAccepted } from "./follow.ts";
+import { follow, type Listener, tellsOfEnd, untilAccepted } from "./follow.ts";
 import { eventsOf, whileServed } from "./history.ts";
-import { openServer, type Server } from "./server.ts";
+import { isRefusal, openServer, type Server } from "./server.ts";
 import type { Settings } from "./settings.ts";
 
 const LARGEST_INPUT_BYTES = 2_000_000;
@@ -17,6 +22,8 @@ const LARGEST_BRIEF_BYTES = 32_000;
 const INQUIRY_TIMEOUT = "2 hours";
 const ROLLOUT_TIMEOUT = "7 days";
 const MOST_RUNS_LISTED = 100;
+/** The command has already failed, or been told to stop. */
+const WITHDRAWAL_MS = 5000;
 
 export interface RunInfo {
   readonly id: string;
@@ -32,49 +39,87 @@ export interface RunInfo {
 
 /** One command's connection to Temporal. */
 export interface Temporal extends Dispatcher {
-  /** Gives the run's id once it has its stacks. A stack that another run has is a `conflict`. */
-  start(rollout: Rollout, title: string, signal: AbortSignal): Promise<string>;
+  /**
+   * Gives the run's id once it has its stacks. A stack that another run has is a `conflict`. `onDoubt` gets the
+   * id before anything is sent, and undefined if the start fails and the run is known not to be going.
+   */
+  start(
+    rollout: Rollout,
+    title: string,
+    signal: AbortSignal,
+    onDoubt?: (id: string | undefined) => void,
+  ): Promise<string>;
   rolloutOf(id: string, signal: AbortSignal): Promise<Rollout>;
   /** Tells of a run from its beginning to its end. An abort ends only the following. */
   follow(id: string, listener: Listener, signal: AbortSignal): Promise<{ readonly stopped: boolean }>;
   /** Those that are running, and then the latest. */
-  list(): Promise<RunInfo[]>;
+  list(signal?: AbortSignal): Promise<RunInfo[]>;
   /** Has a run start nothing further and stop what is in flight. False if it had already ended. */
-  cancel(id: string): Promise<boolean>;
+  cancel(id: string, signal?: AbortSignal): Promise<boolean>;
   close(): Promise<void>;
+}
+
+interface Beginning extends Pick<WorkflowOptions, "workflowId" | "memo" | "workflowExecutionTimeout"> {
+  readonly type: string;
+  readonly input: object;
+  readonly onDoubt?: ((id: string | undefined) => void) | undefined;
 }
 
 const newId = (kind: string): string => `${kind}-${randomBytes(5).toString("hex")}`;
 
-export async function connectTemporal(settings: Settings): Promise<Temporal> {
-  const server = await openServer(settings);
+export async function connectTemporal(settings: Settings, signal?: AbortSignal): Promise<Temporal> {
+  const server = await openServer(settings, signal);
   const { taskQueue, siteTimeoutMs } = settings;
   const route: Route = { queue: taskQueue, command: newId("command"), siteTimeoutMs };
 
-  async function begin(type: string, workflowId: string, input: object, more: object): Promise<void> {
+  /** A workflow that nobody waits for must not spring to life when a worker turns up. */
+  async function begin<Result>(
+    { type, input, onDoubt, ...options }: Beginning,
+    signal: AbortSignal,
+    wait: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
     if (!fitsIn(LARGEST_INPUT_BYTES, input))
       throw usageError(
         "This is more than Temporal takes in one run (2 MB, packed)",
         "Split the map or the target.",
       );
-    await server.once((client) =>
-      client.workflow.start(type, { workflowId, taskQueue, args: [input], ...more }),
-    );
-  }
+    signal.throwIfAborted();
+    const id = options.workflowId;
+    // The attempts that the server has not turned away.
+    let sent = 0;
+    async function send(client: Client): Promise<void> {
+      sent++;
+      try {
+        // The id is ours alone, so the server can tell a repeat even after the first has ended.
+        const once = { workflowIdReusePolicy: "REJECT_DUPLICATE" } as const;
+        await client.workflow.start(type, { ...options, ...once, taskQueue, args: [input] });
+      } catch (error) {
+        if (error instanceof WorkflowExecutionAlreadyStartedError) return;
+        if (isRefusal(error)) sent--;
+        throw error;
+      }
+    }
 
-  /** A workflow that nobody waits for must not spring to life when a worker turns up. */
-  async function orWithdraw<Result>(
-    id: string,
-    signal: AbortSignal,
-    wait: (signal: AbortSignal) => Promise<Result>,
-  ): Promise<Result> {
+    onDoubt?.(id);
     try {
+      await server.patiently(send, signal);
       return await whileServed(server, signal, wait);
     } catch (error) {
-      // It may have ended by itself, and the first error is the one to tell.
-      await Promise.allSettled([server.once((client) => client.workflow.getHandle(id).cancel())]);
+      const isOver = sent === 0 || tellsOfEnd(error);
+      const withdrawn = !isOver && (await withdraw(id));
+      if (isOver || (withdrawn && isDriverError(error) && error.code === "no-worker")) onDoubt?.(undefined);
       throw error;
     }
+  }
+
+  /** Whether it was cancelled. The error that led here is the one to tell. */
+  async function withdraw(id: string): Promise<boolean> {
+    const cancel = (client: Client): Promise<unknown> => client.workflow.getHandle(id).cancel();
+    const deadline = { timeoutMs: WITHDRAWAL_MS, expired: () => new Error("it did not answer") };
+    const [{ status }] = await Promise.allSettled([
+      withDeadline((signal) => server.patiently(cancel, signal), deadline),
+    ]);
+    return status === "fulfilled";
   }
 
   async function rolloutOf(id: string, signal: AbortSignal): Promise<Rollout> {
@@ -93,10 +138,15 @@ export async function connectTemporal(settings: Settings): Promise<Temporal> {
     async ask(site, inquiry, signal) {
       const id = newId("inquiry");
       const input: InquiryInput = { route, site, inquiry };
-      await begin("inquire", id, input, { workflowExecutionTimeout: INQUIRY_TIMEOUT });
-      return orWithdraw(id, signal, (signal) => replyOf(server, id, signal));
+      const beginning: Beginning = {
+        type: "inquire",
+        workflowId: id,
+        input,
+        workflowExecutionTimeout: INQUIRY_TIMEOUT,
+      };
+      return begin(beginning, signal, (signal) => replyOf(server, id, signal));
     },
-    async start(rollout, title, signal) {
+    async start(rollout, title, signal, onDoubt) {
       if (Buffer.byteLength(JSON.stringify(rollout.brief)) > LARGEST_BRIEF_BYTES) {
         throw usageError(
           `The arguments are more than a run on Temporal takes (${LARGEST_BRIEF_BYTES / 1000} kB)`,
@@ -107,30 +157,51 @@ export async function connectTemporal(settings: Settings): Promise<Temporal> {
       const user = `${process.env.SUDO_USER ?? process.env.USER ?? `uid-${userInfo().uid}`}@${hostname()}`;
       const memo = { title, user, size: rollout.turns.filter(({ idle }) => !idle).length };
       const input: RolloutInput = { route, rollout };
-      await begin("rollOut", id, input, { memo, workflowExecutionTimeout: ROLLOUT_TIMEOUT });
-      await orWithdraw(id, signal, (signal) => untilAccepted(server, id, signal));
-      return id;
+      let mayBeGoing = false;
+      const beginning: Beginning = {
+        type: "rollOut",
+        workflowId: id,
+        input,
+        memo,
+        workflowExecutionTimeout: ROLLOUT_TIMEOUT,
+      };
+      function tell(doubted: string | undefined): void {
+        mayBeGoing = doubted !== undefined;
+        onDoubt?.(doubted);
+      }
+      try {
+        await begin({ ...beginning, onDoubt: tell }, signal, (signal) => untilAccepted(server, id, signal));
+        return id;
+      } catch (cause) {
+        if (!mayBeGoing || !isDriverError(cause) || signal.aborted) throw cause;
+        const message = `The outcome of starting the run ${id} is unknown. ${cause.message}`;
+        throw new DriverError("outcome-unknown", message, { code: cause.code, hint: cause.hint, cause });
+      }
     },
     rolloutOf,
     follow: async (id, listener, signal) => ({
       stopped: await whileServed(server, signal, (signal) => follow(server, id, listener, signal)),
     }),
-    list: () =>
-      server.once(async (client) => {
+    list: (signal) =>
+      server.patiently(async (client) => {
         const runs: RunInfo[] = [];
         const query = `WorkflowType = "rollOut" AND TaskQueue = ${JSON.stringify(taskQueue)}`;
         for await (const run of client.workflow.list({ query, pageSize: MOST_RUNS_LISTED }))
           if (runs.push(infoOf(run)) === MOST_RUNS_LISTED) break;
         return runs;
-      }),
-    async cancel(id) {
-      await rolloutOf(id, new AbortController().signal);
-      return server.once(async (client) => {
-        const handle = client.workflow.getHandle(id);
-        const running = (await handle.describe()).status.name === "RUNNING";
-        if (running) await handle.cancel();
-        return running;
-      });
+      }, signal),
+    async cancel(id, signal = new AbortController().signal) {
+      await rolloutOf(id, signal);
+      // Asked apart, or a repeat would take the end that we caused for an earlier one.
+      const { status } = await server.patiently((client) => client.workflow.getHandle(id).describe(), signal);
+      if (status.name !== "RUNNING") return false;
+      try {
+        await server.patiently((client) => client.workflow.getHandle(id).cancel(), signal);
+      } catch (error) {
+        // It has ended meanwhile.
+        if (!isDriverError(error, "not-found")) throw error;
+      }
+      return true;
     },
     close: server.close,
   };

@@ -1,4 +1,4 @@
-import { DriverError } from "@spindrift/core";
+import { DriverError, isDriverError } from "@spindrift/core";
 import type { Assignment, Ending, Follower } from "@spindrift/engine";
 import { valueIn } from "./codec.ts";
 import { INCOMPLETE, type OrderInput, type PartResult, STACK_BUSY, stackLock } from "./contract.ts";
@@ -7,6 +7,13 @@ import { type Execution, followProgress } from "./progress.ts";
 import type { Server } from "./server.ts";
 
 export type Listener = Pick<Follower<unknown>, "started" | "progressed" | "ended">;
+
+const BROKE_OFF = "broke-off";
+
+/** Whether the error tells how a run ended. After any other, the run may be going. */
+export function tellsOfEnd(error: unknown): boolean {
+  return isDriverError(error) && (error.code === BROKE_OFF || error.code === STACK_BUSY);
+}
 
 function partStartedBy({
   childWorkflowExecutionStartedEventAttributes: child,
@@ -18,7 +25,7 @@ function partStartedBy({
 export async function untilAccepted(server: Server, id: string, signal: AbortSignal): Promise<void> {
   for await (const event of eventsOf(server, id, signal)) {
     if (partStartedBy(event)) return;
-    await requireSoundEnd(server, id, event);
+    await requireSoundEnd(server, id, event, signal);
   }
 }
 
@@ -48,7 +55,7 @@ export async function follow(
   }
   await Promise.all(parts);
   if (faults.length > 0) throw faults[0];
-  await requireSoundEnd(server, id, last);
+  await requireSoundEnd(server, id, last, signal);
   return !last.workflowExecutionCompletedEventAttributes && !last.workflowExecutionFailedEventAttributes;
 }
 
@@ -90,19 +97,28 @@ async function followPart(
 }
 
 /** A run whose turns failed has ended soundly. One that could not run its turns has not. */
-async function requireSoundEnd(server: Server, id: string, event: HistoryEvent): Promise<void> {
+async function requireSoundEnd(
+  server: Server,
+  id: string,
+  event: HistoryEvent,
+  signal: AbortSignal,
+): Promise<void> {
   const failure = event.workflowExecutionFailedEventAttributes?.failure;
   const { type, details } = failure?.applicationFailureInfo ?? {};
   if (!failure || type === INCOMPLETE) return;
   if (type !== STACK_BUSY) {
     const reason = [failure.message, failure.cause?.message].filter(Boolean).join(": ");
     throw new DriverError("fatal", `The run ${id} broke off: ${reason}`, {
+      code: BROKE_OFF,
       hint: "Run the command again to finish.",
     });
   }
   const stack = valueIn<string>(details);
   const lock = stackLock(server.settings.taskQueue, stack);
-  const { parentExecution } = await server.once((client) => client.workflow.getHandle(lock).describe());
+  const { parentExecution } = await server.patiently(
+    (client) => client.workflow.getHandle(lock).describe(),
+    signal,
+  );
   throw new DriverError(
     "conflict",
     `The run ${parentExecution?.workflowId} is at work on stack "${stack}", so nothing was changed`,

@@ -1,5 +1,5 @@
 import { DriverError, describeError, isDriverError, retry, systemClock, withDeadline } from "@spindrift/core";
-import { Client, Connection, isGrpcServiceError } from "@temporalio/client";
+import { Client, Connection, isGrpcServiceError, isRetryableError } from "@temporalio/client";
 import { dataConverter } from "./codec.ts";
 import type { Settings } from "./settings.ts";
 
@@ -7,6 +7,10 @@ import type { Settings } from "./settings.ts";
 const REQUEST_TIMEOUT_MS = 70_000;
 /** How long the server may be away, as for a restart. */
 const OUTAGE_MS = 120_000;
+
+/** Enough to outlast a lost reply, and few enough to tell of a wrong address within about a second. */
+const FIRST_CONTACT = { maxAttempts: 4, timeoutMs: 15_000 };
+const FIRST_REPLY_MS = 10_000;
 
 /** gRPC's status codes. */
 const KINDS: ReadonlyMap<number, DriverError["kind"]> = new Map([
@@ -18,6 +22,8 @@ const KINDS: ReadonlyMap<number, DriverError["kind"]> = new Map([
   [14, "passing"],
   [16, "denied"],
 ]);
+/** An invalid request, a denial, a rate limit, a failed precondition and a missing login. */
+const REFUSALS: ReadonlySet<number> = new Set([3, 7, 8, 9, 16]);
 const HINTS: Partial<Record<DriverError["kind"], string>> = {
   passing: "Check the address, the server's health and the TLS settings under `temporal` in the main file.",
   denied: "Check api_key and namespace under `temporal` in the main file.",
@@ -27,18 +33,59 @@ const HINTS: Partial<Record<DriverError["kind"], string>> = {
 export interface Server {
   readonly settings: Settings;
   once<Result>(request: (client: Client) => Promise<Result>, signal?: AbortSignal): Promise<Result>;
-  /** For a request that may be repeated: it outlasts a restart of the server. */
-  patiently<Result>(request: (client: Client) => Promise<Result>, signal: AbortSignal): Promise<Result>;
+  /** For a request that may be repeated: it outlasts lost replies, rate limits and a restart of the server. */
+  patiently<Result>(request: (client: Client) => Promise<Result>, signal?: AbortSignal): Promise<Result>;
+  /** Also ends the requests that are being repeated. */
   close(): Promise<void>;
 }
 
-export async function openServer(settings: Settings): Promise<Server> {
+const patience = { clock: systemClock, timeoutMs: OUTAGE_MS + REQUEST_TIMEOUT_MS };
+
+export async function openServer(
+  settings: Settings,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Server> {
+  const reach = (): Promise<Server> =>
+    retry(() => contact(settings, signal), {
+      ...FIRST_CONTACT,
+      clock: systemClock,
+      signal,
+      shouldRetry: ({ kind }) => kind === "passing",
+    });
+  // A server that asks us to slow down is at the right address.
+  return retry(reach, { ...patience, signal, shouldRetry: ({ kind }) => kind === "throttled" });
+}
+
+/** On a new connection, since one that has gone silent would swallow the next attempt too. */
+async function contact(settings: Settings, signal: AbortSignal): Promise<Server> {
+  const { address, namespace } = settings;
+  const server = createServer(settings);
+  try {
+    await server.once(
+      ({ connection, workflowService }) =>
+        connection.withDeadline(Date.now() + FIRST_REPLY_MS, () =>
+          workflowService.describeNamespace({ namespace }),
+        ),
+      signal,
+    );
+    return server;
+  } catch (error) {
+    await server.close();
+    if (!isDriverError(error, "not-found")) throw error;
+    throw new DriverError("not-found", `Temporal at ${address} has no namespace "${namespace}"`, {
+      hint: "Create it, or set namespace under `temporal` in the main file.",
+    });
+  }
+}
+
+function createServer(settings: Settings): Server {
   const { address, namespace, tls, apiKey } = settings;
   // A lost connection is tried again soon, however long the server was away.
   const channelArgs = { "grpc.max_reconnect_backoff_ms": 2000 };
   // Without interceptors the client repeats nothing by itself, and a wrong address is told at once.
   const connection = Connection.lazy({ address, tls, apiKey, channelArgs, interceptors: [] });
   const client = new Client({ connection, namespace, dataConverter });
+  const closed = new AbortController();
 
   const once: Server["once"] = async (request, signal = new AbortController().signal) => {
     try {
@@ -56,34 +103,44 @@ export async function openServer(settings: Settings): Promise<Server> {
     }
   };
 
-  try {
-    await once(({ workflowService }) => workflowService.describeNamespace({ namespace }));
-  } catch (error) {
-    await connection.close();
-    if (!isDriverError(error, "not-found")) throw error;
-    throw new DriverError("not-found", `Temporal at ${address} has no namespace "${namespace}"`, {
-      hint: "Create it, or set namespace under `temporal` in the main file.",
-    });
-  }
   return {
     settings,
     once,
-    patiently: (request, signal) =>
-      retry(() => once(request, signal), {
-        clock: systemClock,
-        signal,
-        timeoutMs: OUTAGE_MS + REQUEST_TIMEOUT_MS,
-      }),
-    close: () => connection.close(),
+    patiently(request, outer) {
+      const signal = AbortSignal.any(outer ? [outer, closed.signal] : [closed.signal]);
+      return retry(() => once(request, signal), { ...patience, signal });
+    },
+    close() {
+      closed.abort(new Error("The connection to Temporal was closed"));
+      return connection.close();
+    },
   };
 }
 
-function classified(address: string, error: unknown): DriverError {
+type Status = Parameters<typeof isRetryableError>[0];
+
+function kindOf(status: Status): DriverError["kind"] {
+  // It has the code of a rate limit.
+  if (/message .*larger than max/i.test(status.details)) return "fatal";
+  // The SDK knows the other shapes of a broken connection, such as a stream that a proxy has reset.
+  return KINDS.get(status.code) ?? (isRetryableError(status) ? "passing" : "fatal");
+}
+
+function statusIn(error: unknown): Status | undefined {
   let cause = error;
   while (cause instanceof Error && !isGrpcServiceError(cause) && cause.cause) cause = cause.cause;
-  const grpc = isGrpcServiceError(cause) ? cause : undefined;
+  return isGrpcServiceError(cause) ? cause : undefined;
+}
+
+/** Whether an error of the SDK's is the server turning a request away, so that it did nothing. */
+export function isRefusal(error: unknown): boolean {
+  return REFUSALS.has(statusIn(error)?.code ?? -1);
+}
+
+function classified(address: string, error: unknown): DriverError {
+  const grpc = statusIn(error);
   const missing = error instanceof Error && error.name === "WorkflowNotFoundError";
-  const kind = missing ? "not-found" : (KINDS.get(grpc?.code ?? -1) ?? "fatal");
+  const kind = missing ? "not-found" : grpc ? kindOf(grpc) : "fatal";
   const reason = grpc?.details.replace(/\s*Resolution note:\s*$/, "") || describeError(error);
   return new DriverError(kind, `Temporal at ${address}: ${reason}`, { hint: HINTS[kind], cause: error });
 }

@@ -1,5 +1,5 @@
 import { usageError } from "@spindrift/core";
-import { isWork } from "@spindrift/engine";
+import { type Follower, isWork } from "@spindrift/engine";
 import type { Temporal } from "@spindrift/temporal";
 import { reportCall } from "../call/command.ts";
 import { EXIT } from "../exit.ts";
@@ -8,6 +8,7 @@ import { withProgress } from "../output/progress.ts";
 import { table } from "../output/table.ts";
 import type { Handler } from "../program.ts";
 import { type Context, openEngine } from "../run.ts";
+import { tellingOfRun } from "./doubt.ts";
 import { loadTemporal, withTemporal } from "./load.ts";
 
 interface Flags {
@@ -37,15 +38,15 @@ export const worker: Handler<Flags> = async ({ engine, terminal, signal }, _args
 };
 
 export const runs: Handler<Flags> = (context, [action = "list", id], { temporal: address }) => {
-  const { engine, terminal } = context;
+  const { terminal, signal } = context;
   if ((action === "list") !== (id === undefined)) {
     const fault = action === "list" ? "takes no run" : "needs the id of a run";
     throw usageError(`\`runs ${action}\` ${fault}`, "`spindrift runs` lists them.");
   }
-  return withTemporal(engine, address, async (temporal) => {
+  return withTemporal(context, address, async (temporal) => {
     if (id === undefined) return list(context, temporal);
-    if (action === "watch") return watch(context, temporal, id);
-    const cancelled = await temporal.cancel(id);
+    if (action === "watch") return watch(context, temporal, id, address);
+    const cancelled = await temporal.cancel(id, signal);
     terminal.result({ run: id, cancelled }, () =>
       cancelled ? `${id} is stopping.` : `${id} had already ended.`,
     );
@@ -56,8 +57,8 @@ export const runs: Handler<Flags> = (context, [action = "list", id], { temporal:
 const COLOURS = { running: "cyan", succeeded: "green", failed: "red", stopped: "yellow" } as const;
 const LONGEST_TITLE = 60;
 
-async function list({ terminal }: Context, temporal: Temporal): Promise<number> {
-  const all = await temporal.list();
+async function list({ terminal, signal }: Context, temporal: Temporal): Promise<number> {
+  const all = await temporal.list(signal);
   const rows = all.map(({ id, status, size, startedAt, user, title }) => [
     id,
     [status, COLOURS[status]] as const,
@@ -72,21 +73,22 @@ async function list({ terminal }: Context, temporal: Temporal): Promise<number> 
 }
 
 /** Prints what the command that began the run would have, and exits as it would have. */
-async function watch(context: Context, temporal: Temporal, id: string): Promise<number> {
+async function watch(context: Context, temporal: Temporal, id: string, address: string): Promise<number> {
   const { engine, terminal, signal } = context;
   const rollout = await temporal.rolloutOf(id, signal);
   const { brief, turns, gaps } = rollout;
-  if (brief.kind === "call") {
-    return reportCall(context, brief, {}, async (onResult) => {
-      const follower = engine.sites.followCall(rollout, { onResult });
+  const follow = <Result>(follower: Follower<Result>): Promise<Result> =>
+    tellingOfRun(terminal, address, async (doubt) => {
+      doubt(id);
       return follower.outcome((await temporal.follow(id, follower, signal)).stopped);
     });
+  if (brief.kind === "call") {
+    return reportCall(context, brief, {}, (onResult) =>
+      follow(engine.sites.followCall(rollout, { onResult })),
+    );
   }
   const total = turns.filter(({ step }) => step && isWork(step)).length;
-  const outcome = await withProgress(context, total, async () => {
-    const follower = engine.sites.followSteps(rollout);
-    return follower.outcome((await temporal.follow(id, follower, signal)).stopped);
-  });
+  const outcome = await withProgress(context, total, () => follow(engine.sites.followSteps(rollout)));
   printOutcome(terminal, outcome, gaps);
   return outcome.ok ? EXIT.done : EXIT.failed;
 }

@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import { hasErrorCode, usageError } from "@spindrift/core";
 import type { Engine } from "@spindrift/engine";
 import type * as Package from "@spindrift/temporal";
+import type { Context } from "../run.ts";
 
 const NAME = "@spindrift/temporal";
 
@@ -22,12 +23,12 @@ export async function loadTemporal({ config }: Engine): Promise<typeof Package> 
 }
 
 export async function withTemporal<Result>(
-  engine: Engine,
+  { engine, signal }: Pick<Context, "engine" | "signal">,
   address: string,
   work: (temporal: Package.Temporal) => Promise<Result>,
 ): Promise<Result> {
   const { connectTemporal, readSettings } = await loadTemporal(engine);
-  const temporal = await connectTemporal(readSettings(engine, address));
+  const temporal = await connectTemporal(readSettings(engine, address), signal);
   try {
     return await work(temporal);
   } finally {

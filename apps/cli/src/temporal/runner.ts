@@ -4,6 +4,7 @@ import type { Temporal } from "@spindrift/temporal";
 import { shortPath } from "../output/terminal.ts";
 import type { Context } from "../run.ts";
 import type { Detached, Runner } from "../runner.ts";
+import { tellingOfRun } from "./doubt.ts";
 import { withTemporal } from "./load.ts";
 
 export function withRemoteRunner(
@@ -20,8 +21,17 @@ export function withRemoteRunner(
   ): Promise<Result | Detached> {
     // A script that detaches counts on an id.
     if (!detach && rollout.turns.every(({ idle }) => idle)) return open().outcome(false);
-    const run = await temporal.start(rollout, engine.deployContext().mask(title), signal);
-    if (detach) return { run };
+    return tellingOfRun(terminal, address, async (doubt) => {
+      const run = await temporal.start(rollout, engine.deployContext().mask(title), signal, doubt);
+      return detach ? { run } : follow(temporal, run, open);
+    });
+  }
+
+  async function follow<Result>(
+    temporal: Temporal,
+    run: string,
+    open: () => Follower<Result>,
+  ): Promise<Result> {
     if (!terminal.quiet) terminal.note(terminal.paintNotes("dim", `Run ${run}`));
 
     const left = new AbortController();
@@ -29,7 +39,8 @@ export function withRemoteRunner(
     function onSignal(): void {
       if (signal.reason?.cause !== "SIGINT") left.abort(signal.reason);
       else
-        temporal.cancel(run).catch((error: unknown) => {
+        temporal.cancel(run, left.signal).catch((error: unknown) => {
+          if (left.signal.aborted) return;
           terminal.diagnose({
             severity: "error",
             message: `The run was not stopped: ${describeError(error)}`,
@@ -42,15 +53,13 @@ export function withRemoteRunner(
     const follower = open();
     try {
       return follower.outcome((await temporal.follow(run, follower, left.signal)).stopped);
-    } catch (error) {
-      terminal.note(`The run may still be going: spindrift runs watch ${run} --temporal ${address}`);
-      throw error;
     } finally {
+      left.abort(new Error("The run is no longer followed"));
       signal.removeEventListener("abort", onSignal);
     }
   }
 
-  return withTemporal(engine, address, (temporal) => {
+  return withTemporal({ engine, signal }, address, (temporal) => {
     const { sites } = engine;
     const planner = sites.planner(temporal);
     return work({
