@@ -1,11 +1,10 @@
 import { scratch } from "@spindrift/lab/scratch";
 import { TEMPLATES } from "@spindrift/proxmox-sim";
 import { expect, test } from "vitest";
-import { CLONE, CONTAINER, cluster, connectTo, MARK } from "./support.ts";
+import { CLONE, CONTAINER, cluster, connectTo, MARK, withPassword } from "./support.ts";
 
 const KEYS = { ...CLONE, cores: 2, disk_size: 20 };
 const ours = (sim) => sim.guests().filter(({ createdBy }) => createdBy === "api");
-const withPassword = (sim) => connectTo(sim, { token: undefined, password: sim.password });
 
 test("100 parallel clones, with a rival and stalled statistics, give exactly 100 running guests", async () => {
   const { sim, pve } = await cluster();

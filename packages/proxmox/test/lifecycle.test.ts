@@ -1,7 +1,7 @@
 import { TEMPLATES } from "@spindrift/proxmox-sim";
 import { describe, expect, test } from "vitest";
 import driver from "../src/index.ts";
-import { CLONE, CONTAINER, cluster, connectTo, MARK } from "./support.ts";
+import { CLONE, CONTAINER, cluster, connectTo, MARK, withPassword } from "./support.ts";
 
 const KEY = "ssh-ed25519 AAAA+b/c= me@host";
 const COMMON = {
@@ -90,7 +90,8 @@ test("a declared 0 is written where leaving it out means something else", async 
 });
 
 test("taking a part out of a setting is a change, which keeps the MAC", async () => {
-  const { sim, pve } = await cluster();
+  const { sim } = await cluster({ user: "root@pam" });
+  const pve = await withPassword(sim);
   const fewer = { ...CONTAINER, vmid: 555, net0: "name=eth0,bridge=vmbr0,ip=dhcp", features: "nesting=1" };
   const keys = { ...fewer, net0: `${fewer.net0},tag=20`, features: "nesting=1,keyctl=1" };
   const machine = await pve.finish(await pve.create("web1", keys), keys);

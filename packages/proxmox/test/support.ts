@@ -68,6 +68,16 @@ export async function connectTo(sim, provider = {}) {
     find: async (name) => (await pve.list({ names: [name] })).machines[0],
     read: (machine) => call("read", { machine }),
     check: (name, keys) => call("check", { name, spec: parse(keys) }),
+    checkReplacing: (predecessor, keys) =>
+      call("check", { name: predecessor.name, spec: parse(keys), replacing: true, predecessor }),
+    overlaps: (machine, keys) => call("overlaps", { machine, spec: parse(keys) }),
+    elsewhere: (machine, settings) => machines.elsewhere(machine, settings, { ...operation, client }),
+    parts: (machine, { successor, args = {} } = {}) =>
+      call("parts", { machine, args, successor: successor && parse(successor) }),
+    losses: (machine, name, args) => {
+      const action = machines.actions[name];
+      return action.destroys(client, { ...operation, machine, args: action.args.parse(args) });
+    },
     create: (name, keys = CLONE, request = {}) =>
       call("create", {
         name,
@@ -79,7 +89,7 @@ export async function connectTo(sim, provider = {}) {
     finish: (machine, keys = CLONE, start = true) => call("finish", { machine, spec: parse(keys), start }),
     make: async (name, keys = CLONE) => pve.finish(await pve.create(name, keys), keys),
     mark: (machine, mark) => call("mark", { machine, mark }),
-    destroy: (machine) => call("destroy", { machine, args: {} }),
+    destroy: (machine, request = {}) => call("destroy", { machine, args: {}, ...request }),
     power: (machine, action) => call("power", { machine, action }),
     addresses: (machine, keys?) => call("addresses", { machine, spec: keys && parse(keys) }),
     diff: (machine, keys) => call("diff", { machine, spec: parse(keys) }),
@@ -88,6 +98,8 @@ export async function connectTo(sim, provider = {}) {
   };
   return pve;
 }
+
+export const withPassword = (sim) => connectTo(sim, { token: undefined, password: sim.password });
 
 /** A simulated cluster and a client. The test fails if any request or reply breaks the API's schema. */
 export async function cluster({ provider = {}, ...options } = {}) {

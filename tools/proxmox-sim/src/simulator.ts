@@ -7,6 +7,7 @@ import { clusterRoutes } from "./api/cluster.ts";
 import { configRoutes } from "./api/config.ts";
 import { createRoutes } from "./api/create.ts";
 import { lifecycleRoutes } from "./api/lifecycle.ts";
+import { membershipRoutes } from "./api/memberships.ts";
 import { networkRoutes } from "./api/network.ts";
 import { nodeRoutes } from "./api/nodes.ts";
 import { powerRoutes } from "./api/power.ts";
@@ -24,10 +25,20 @@ import {
 } from "./http/intercept.ts";
 import { loadSchema } from "./http/schema.ts";
 import { listen } from "./http/server.ts";
+import type { AclEntry, Grants } from "./model/acl.ts";
+import { allVolumes } from "./model/disks.ts";
 import { addGuest, createWorld, type GuestSeed } from "./model/seed.ts";
 import { publishNode } from "./model/statistics.ts";
 import type { Task } from "./model/tasks.ts";
-import { type Guest, nameKey, type Storage, type Volume } from "./model/world.ts";
+import {
+  type BackupJob,
+  type Guest,
+  type HaRule,
+  nameKey,
+  type ReplicationJob,
+  type Storage,
+  type Volume,
+} from "./model/world.ts";
 
 export interface ProxmoxSimOptions {
   /** Simulated seconds per real second. Default 100; at 0 only `clock.advance` moves time. */
@@ -77,6 +88,17 @@ export interface ProxmoxSim {
   addPool(name: string): void;
   addStorage(storage: Storage): void;
   addVolume(volume: Volume): void;
+  /** Every volume that exists, whether or not a guest refers to it. */
+  volumes(): Volume[];
+  /** A bridge on every node, or with `zone` a VNet. `vmbr0` to `vmbr9` are there from the start. */
+  addBridge(name: string, zone?: string): void;
+  addBackupJob(job: BackupJob): void;
+  backupJobs(): BackupJob[];
+  addReplicationJob(job: ReplicationJob): void;
+  addHaRule(rule: HaRule): void;
+  addAcl(entry: AclEntry): void;
+  /** Replaces the account's rights, at first all on `/`. With `token`, the token has privilege separation. */
+  grant(user: Grants, token?: Grants): void;
   /** Sets how many bytes a node would have free with no guest running. */
   setFreeMemory(node: string, bytes: number): void;
   setLatency(ms: number): void;
@@ -116,7 +138,7 @@ export async function startProxmoxSim(options: ProxmoxSimOptions = {}): Promise<
     latencyMs: options.latencyMs ?? 0,
     routes: [
       ...[access.routes, clusterRoutes, nodeRoutes, storageRoutes, createRoutes, configRoutes].flat(),
-      ...[powerRoutes, lifecycleRoutes, snapshotRoutes, networkRoutes].flat(),
+      ...[powerRoutes, lifecycleRoutes, snapshotRoutes, networkRoutes, membershipRoutes].flat(),
       route("GET /nodes/{node}/certificates/info", () => [
         {
           filename: "pve-root-ca.pem",
@@ -171,6 +193,14 @@ export async function startProxmoxSim(options: ProxmoxSimOptions = {}): Promise<
     addPool: (name) => void world.pools.add(name),
     addStorage: (storage) => void world.storages.set(storage.name, storage),
     addVolume: (volume) => void world.volumes.push(volume),
+    volumes: () => upToDate(() => allVolumes(world)),
+    addBridge: (name, zone = "localnetwork") => void world.bridges.set(name, zone),
+    addBackupJob: (job) => void world.backupJobs.push({ ...job }),
+    backupJobs: () => upToDate(() => world.backupJobs),
+    addReplicationJob: (job) => void world.replicationJobs.push(job),
+    addHaRule: (rule) => void world.haRules.push({ ...rule }),
+    addAcl: (entry) => void world.acl.others.push(entry),
+    grant: (user, token) => void Object.assign(world.acl, structuredClone({ user, token })),
     setFreeMemory(name, bytes) {
       const node = world.nodes.get(name);
       if (!node) throw new Error(`The simulated cluster has no node ${name}.`);

@@ -2,24 +2,15 @@ import { randomBytes, randomUUID } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
 import { fail } from "../errors.ts";
+import { knownPaths, privilegesOn } from "../model/acl.ts";
 import { seconds } from "../model/values.ts";
-import { since, type World } from "../model/world.ts";
+import type { World } from "../model/world.ts";
 import { CLUSTER_NAME } from "./cluster.ts";
 import { type Call, type Route, required, route } from "./route.ts";
 
 const TICKET_LIFE_MS = 2 * 3_600_000;
 const REJECTION_DELAY_MS = 3000;
 const TOKEN_ID = "automation";
-const PRIVILEGES = [
-  ...["Allocate", "Audit", "Clone", "Migrate", "PowerMgmt", "Snapshot", "Snapshot.Rollback"].map(
-    (p) => `VM.${p}`,
-  ),
-  ...["CDROM", "CPU", "Cloudinit", "Disk", "HWType", "Memory", "Network", "Options"].map(
-    (p) => `VM.Config.${p}`,
-  ),
-  ...["Datastore.AllocateSpace", "Datastore.Audit", "Pool.Allocate", "Pool.Audit", "SDN.Use"],
-  ...["Sys.Audit", "Sys.Console", "Sys.Modify"],
-];
 
 export interface Access {
   readonly user: string;
@@ -29,7 +20,6 @@ export interface Access {
   readonly routes: readonly Route[];
   /** Returns who is calling, or refuses with 401 after the server's delay. */
   authenticate(method: string, headers: IncomingHttpHeaders): Promise<string>;
-  can(caller: string, privilege: string, vmid?: number): boolean;
   expireTickets(): void;
 }
 
@@ -38,7 +28,6 @@ export function createAccess(world: World, user: string): Access {
   const password = randomBytes(12).toString("base64url");
   const token = `${TOKEN_ID}=${randomUUID()}`;
   const tickets = new Map<string, { issuedAt: number; csrf: string }>();
-  const privileges = [...PRIVILEGES, since(world, 9) ? "VM.GuestAgent.Audit" : "VM.Monitor"];
 
   async function reject(message: string): Promise<never> {
     await clock.sleep(REJECTION_DELAY_MS);
@@ -48,11 +37,6 @@ export function createAccess(world: World, user: string): Access {
   function session(ticket: string): { csrf: string } | undefined {
     const found = tickets.get(ticket);
     return found && clock.now() - found.issuedAt < TICKET_LIFE_MS ? found : undefined;
-  }
-
-  function can(caller: string, privilege: string, vmid?: number): boolean {
-    if (trouble.tokenWithoutAcls && caller.includes("!")) return false;
-    return !trouble.deniedPrivileges.has(privilege) && !(vmid && trouble.hiddenGuests.has(vmid));
   }
 
   async function logIn(call: Call): Promise<unknown> {
@@ -73,21 +57,16 @@ export function createAccess(world: World, user: string): Access {
 
   function permissions(call: Call): unknown {
     const { path } = call.params;
-    const paths = path ? [path] : ["/", "/access", "/nodes", "/pool", "/sdn", "/storage", "/vms"];
-    const vmid = Number(/^\/vms\/(\d+)$/.exec(path ?? "")?.[1]);
-    const held = privileges
-      .filter((privilege) => call.can(privilege, vmid))
-      .map((privilege) => [privilege, 1]);
-    return Object.fromEntries(
-      path || held.length > 0 ? paths.map((each) => [each, Object.fromEntries(held)]) : [],
+    const held = (path ? [path] : knownPaths(world)).map(
+      (each) => [each, privilegesOn(world, call.user, each)] as const,
     );
+    return Object.fromEntries(held.filter(([, privileges]) => path || Object.keys(privileges).length > 0));
   }
 
   return {
     user,
     password,
     token,
-    can,
     routes: [route("POST /access/ticket", logIn), route("GET /access/permissions", permissions)],
     expireTickets: () => tickets.clear(),
     async authenticate(method, { authorization, cookie, csrfpreventiontoken }) {

@@ -1,7 +1,8 @@
 import { badParameters, fail } from "../errors.ts";
 import { requestHaState } from "../model/config.ts";
 import { lastBroadcast } from "../model/statistics.ts";
-import { type ClusterNode, type Guest, lowestFreeId, type Row, type World } from "../model/world.ts";
+import { type ClusterNode, type Guest, lowestFreeId, type Row, since } from "../model/world.ts";
+import { sidOf } from "./memberships.ts";
 import { type Call, demand, type Route, required, route } from "./route.ts";
 import { storageStatus } from "./storage.ts";
 
@@ -14,12 +15,13 @@ export function versionOf({ world }: Call): Row {
 export function nodeRow(call: Call, node: ClusterNode): Row {
   const statistics = lastBroadcast(call.world, node.name);
   const status = !node.online ? "offline" : statistics ? "online" : "unknown";
-  const metrics = status === "online" && call.can("Sys.Audit") ? statistics : {};
+  const metrics = status === "online" && call.can("Sys.Audit", `/nodes/${node.name}`) ? statistics : {};
   return { ...metrics, id: `node/${node.name}`, type: "node", node: node.name, status };
 }
 
-function guestRow(world: World, guest: Guest): Row {
-  const { type, vmid, node, pool, config } = guest;
+function guestRow({ world, can }: Call, guest: Guest): Row {
+  const { type, vmid, node, config } = guest;
+  const pool = can("Pool.Audit", `/pool/${guest.pool}`) ? guest.pool : undefined;
   const statistics = lastBroadcast(world, vmid) ?? { status: "unknown" };
   const current = { pool, lock: config.lock, tags: config.tags, hastate: guest.ha };
   return { ...statistics, ...current, id: `${type}/${vmid}`, type, vmid, node };
@@ -33,23 +35,27 @@ function resources(call: Call): Row[] {
       [...world.guests.values()]
         .filter(({ vmid }) => call.can("VM.Audit", vmid))
         .sort((a, b) => a.vmid - b.vmid)
-        .map((guest) => guestRow(world, guest)),
+        .map((guest) => guestRow(call, guest)),
     node: () => nodes.map((node) => nodeRow(call, node)),
     storage: () =>
       nodes.flatMap(({ name: node, online }) =>
-        (call.can("Datastore.Audit") ? [...world.storages.values()] : []).map((each) => {
-          const { storage, content, shared, used, total } = storageStatus(world, node, each);
-          const state = online ? { status: "available", disk: used, maxdisk: total } : { status: "unknown" };
-          const id = `storage/${node}/${storage}`;
-          return { ...state, id, type: "storage", plugintype: each.type, node, storage, content, shared };
-        }),
+        [...world.storages.values()]
+          .filter(({ name }) => call.can("Datastore.Audit", `/storage/${name}`))
+          .map((each) => {
+            const { storage, content, shared, used, total } = storageStatus(world, node, each);
+            const state = online
+              ? { status: "available", disk: used, maxdisk: total }
+              : { status: "unknown" };
+            const id = `storage/${node}/${storage}`;
+            return { ...state, id, type: "storage", plugintype: each.type, node, storage, content, shared };
+          }),
       ),
   };
   return Object.entries(groups).flatMap(([type, rows]) => ((params.type ?? type) === type ? rows() : []));
 }
 
 function status(call: Call): Row[] {
-  demand(call, "Sys.Audit", undefined, "/");
+  demand(call, "Sys.Audit", "/");
   const { nodes, trouble } = call.world;
   const quorate = Number(!trouble.quorumLost);
   return [
@@ -68,11 +74,11 @@ function nextId({ world, params: { vmid } }: Call): string {
 
 function haRow(guest: Guest): Row {
   const type = guest.type === "qemu" ? "vm" : "ct";
-  return { sid: `${type}:${guest.vmid}`, type, state: guest.ha, digest: "0".repeat(40) };
+  return { sid: sidOf(guest), type, state: guest.ha, group: guest.haGroup, digest: "0".repeat(40) };
 }
 
 function haGuest(call: Call, privilege: string, managed: boolean): Guest {
-  demand(call, privilege, undefined, "/");
+  demand(call, privilege, "/");
   const sid = required(call, "sid");
   const guest = call.world.guests.get(Number(sid.replace(/^(vm|ct):/, "")));
   if (!guest || (managed && !guest.ha)) fail(`no such resource '${sid}'`);
@@ -86,14 +92,19 @@ export const clusterRoutes: readonly Route[] = [
   route("GET /cluster/status", status),
   route("GET /cluster/nextid", nextId),
   route("GET /cluster/ha/resources", (call) => {
-    demand(call, "Sys.Audit", undefined, "/");
+    demand(call, "Sys.Audit", "/");
     const rows = [...call.world.guests.values()].filter((guest) => guest.ha).map(haRow);
     return rows.filter(({ type }) => (call.params.type ?? type) === type);
   }),
   route("GET /cluster/ha/resources/{sid}", (call) => haRow(haGuest(call, "Sys.Audit", true))),
-  route("POST /cluster/ha/resources", (call) =>
-    requestHaState(call.world, haGuest(call, "Sys.Console", false), call.params.state ?? "started"),
-  ),
+  route("POST /cluster/ha/resources", (call) => {
+    const { world, params } = call;
+    const guest = haGuest(call, "Sys.Console", false);
+    if (params.group && since(world, 9))
+      fail("invalid parameter 'group': ha groups have been migrated to rules");
+    guest.haGroup = params.group;
+    requestHaState(world, guest, params.state ?? "started");
+  }),
   route("PUT /cluster/ha/resources/{sid}", (call) => {
     const guest = haGuest(call, "Sys.Console", true);
     if (call.params.state) requestHaState(call.world, guest, call.params.state);
@@ -101,5 +112,7 @@ export const clusterRoutes: readonly Route[] = [
   route("DELETE /cluster/ha/resources/{sid}", (call) => {
     haGuest(call, "Sys.Console", true).ha = undefined;
   }),
-  route("GET /pools", ({ world }) => [...world.pools].map((poolid) => ({ poolid }))),
+  route("GET /pools", ({ world, can }) =>
+    [...world.pools].filter((pool) => can("Pool.Audit", `/pool/${pool}`)).map((poolid) => ({ poolid })),
+  ),
 ];

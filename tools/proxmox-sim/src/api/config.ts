@@ -1,32 +1,20 @@
 import { badParameters, fail } from "../errors.ts";
-import { checkDigest, digestOf, NET_KEY, shown, withPending, writeConfig } from "../model/config.ts";
-import { changeDisk, DISK_KEY, disksOf } from "../model/disks.ts";
+import { awaited, checkDigest, digestOf, pinnedMachine, shown, writeConfig } from "../model/config.ts";
+import { changeDisk, disksOf, volumeIn } from "../model/disks.ts";
 import { awaitFileLock } from "../model/tasks.ts";
 import { isOn, parseSize, printSize, splitList } from "../model/values.ts";
 import { checkUnlocked, type Guest, type Row, since } from "../model/world.ts";
+import { demandSettings, demandSpace } from "./rights.ts";
 import { type Call, GUEST_TYPES, guestRoute, guestTask, type Route, required } from "./route.ts";
 
 const NOT_CONFIG =
   /^(node|vmid|delete|revert|digest|force|skiplock|background_delay|import-working-storage)$/;
-const PRIVILEGES: readonly (readonly [RegExp, string])[] = [
-  [DISK_KEY, "Disk"],
-  [NET_KEY, "Network"],
-  [/^(cores|sockets|cpu.*|vcpus|numa)$/, "CPU"],
-  [/^(memory|balloon|swap|shares)$/, "Memory"],
-  [/^(ci.*|sshkeys|ipconfig\d+)$/, "Cloudinit"],
-];
 
 const valuesIn = ({ params }: Call): Record<string, string> =>
   Object.fromEntries(Object.entries(params).filter(([key]) => !NOT_CONFIG.test(key)));
 
-function privilegesFor(call: Call): string[] {
-  return [...Object.keys(valuesIn(call)), ...splitList(call.params.delete)].map(
-    (key) => `VM.Config.${PRIVILEGES.find(([keys]) => keys.test(key))?.[1] ?? "Options"}`,
-  );
-}
-
 function read({ params }: Call, guest: Guest): Row {
-  let config = isOn(params.current) ? guest.config : withPending(guest);
+  let config = isOn(params.current) ? guest.config : awaited(guest);
   if (params.snapshot) {
     const snapshot = guest.snapshots.find(({ name }) => name === params.snapshot);
     config = snapshot?.config ?? fail(`snapshot '${params.snapshot}' does not exist`);
@@ -45,24 +33,47 @@ function listPending(_call: Call, guest: Guest): Row[] {
   });
 }
 
-function checkWritable({ params }: Call, guest: Guest): void {
-  checkDigest(guest, params.digest);
-  if (!isOn(params.skiplock)) checkUnlocked(guest);
+/** The one write that a hibernated guest takes. */
+const discardsState = ({ params }: Call, guest: Guest): boolean =>
+  guest.config.lock === "suspended" && splitList(params.delete).includes("vmstate");
+
+function checkWritable(call: Call, guest: Guest): void {
+  checkDigest(guest, call.params.digest);
+  if (!isOn(call.params.skiplock) && !discardsState(call, guest)) checkUnlocked(guest);
 }
 
 /** Checks a write, and returns the step that makes it. */
 function prepareWrite(call: Call, guest: Guest): () => void {
-  const values = valuesIn(call);
+  const { cdrom, ...values } = valuesIn(call);
+  if (cdrom) values.ide2 = cdrom.includes("media=") ? cdrom : `${cdrom},media=cdrom`;
   const deletions = splitList(call.params.delete);
+  const { type, vmid, config } = guest;
+  demandSettings(
+    call,
+    { type, vmid, before: config, unprivileged: isOn(config.unprivileged) },
+    values,
+    deletions,
+  );
   const reverts = splitList(call.params.revert);
   if (Object.keys(values).length + deletions.length + reverts.length === 0) fail("no options specified");
   const both = deletions.find((key) => key in values);
   if (both) badParameters({ delete: `you can't use '-${both}' and '-delete ${both}' at the same time` });
   if (guest.type === "lxc" && "unprivileged" in values)
     fail("unable to modify read-only option: 'unprivileged'");
+  const mount = Object.keys(values).find((key) => /^(rootfs|mp\d+)$/.test(key));
+  if (mount && isOn(config.protection))
+    fail(`can't update CT ${vmid} drive '${mount}' - protection mode enabled`);
   checkWritable(call, guest);
   return () => {
-    writeConfig(call.world, guest, values, deletions);
+    const pins = type === "qemu" && values.ostype && !values.machine && !deletions.includes("machine");
+    const pinned = pins && !guest.pending.machine && pinnedMachine(call.world, { ...config, ...values });
+    const forced = deletions.filter((key) => type === "qemu" && isOn(call.params.force) && config[key]);
+    writeConfig(call.world, guest, { ...values, ...pinned }, deletions);
+    const freed = disksOf(guest.config).filter(({ volid }) =>
+      forced.some((key) => volumeIn(config[key]) === volid),
+    );
+    for (const { key } of freed) if (key.startsWith("unused")) delete guest.config[key];
+    if (discardsState(call, guest)) delete guest.config.lock;
     for (const key of reverts) delete guest.pending[key];
   };
 }
@@ -96,6 +107,7 @@ async function resize(call: Call, guest: Guest): Promise<string | undefined> {
     const disk =
       disksOf(guest.config).find((each) => each.key === key) ?? fail(`disk '${key}' does not exist`);
     if (disk.cloudInit) fail("you can't resize a cdrom");
+    demandSpace(call, disk.storage);
     const bytes = size.startsWith("+") ? disk.size + parseSize(size.slice(1)) : parseSize(size);
     if (bytes < disk.size) fail(qemu ? "shrinking disks is not supported" : "unable to shrink disk size");
     if (bytes === disk.size && !qemu) fail("disk is already at specified size");
@@ -113,12 +125,15 @@ async function resize(call: Call, guest: Guest): Promise<string | undefined> {
   return void grow();
 }
 
+/** What a write needs depends on the values, old and new, so `prepareWrite` asks for it. */
+const byValue = (): string[] => [];
+
 export const configRoutes: readonly Route[] = [
   ...GUEST_TYPES.flatMap((type) => [
     guestRoute(type, "GET /config", "VM.Audit", read),
     guestRoute(type, "GET /pending", "VM.Audit", listPending),
-    guestRoute(type, "PUT /config", privilegesFor, writeNow),
+    guestRoute(type, "PUT /config", byValue, writeNow),
     guestRoute(type, "PUT /resize", "VM.Config.Disk", resize),
   ]),
-  { ...guestRoute("qemu", "POST /config", privilegesFor, writeInTask), nullable: true },
+  { ...guestRoute("qemu", "POST /config", byValue, writeInTask), nullable: true },
 ];

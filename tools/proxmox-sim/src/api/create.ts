@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { ApiError, fail } from "../errors.ts";
 import {
   NET_KEY,
+  pinnedMachine,
   realiseNet,
   requestHaState,
   setPower,
@@ -23,6 +24,7 @@ import {
   since,
   taskType,
 } from "../model/world.ts";
+import { demandCopy, demandOnGuest, demandSettings, demandSpace, demandVolume } from "./rights.ts";
 import {
   type Call,
   checkTargetNode,
@@ -56,7 +58,7 @@ function containerDefaults(call: Call): Config {
   if (!world.volumes.some((volume) => volume.volid === ostemplate && (volume.node ?? node) === node)) {
     fail(`volume '${ostemplate}' does not exist`);
   }
-  if (since(world, 9) && params.unprivileged === "0") demand(call, "Sys.Modify", undefined, "/");
+  if (since(world, 9) && params.unprivileged === "0") demand(call, "Sys.Modify", "/");
   const system = {
     arch: "amd64",
     ostype: "debian",
@@ -74,7 +76,7 @@ function containerDefaults(call: Call): Config {
 function create(type: GuestType, call: Call): string {
   const { world, params, node } = call;
   const vmid = Number(required(call, "vmid"));
-  demand(call, "VM.Allocate", vmid);
+  demandOnGuest(call, { vmid, pool: params.pool }, "VM.Allocate");
   checkPool(world, params.pool);
   const meta = `creation-qemu=9.2.0,ctime=${seconds(world.clock.now())}`;
   const defaults = type === "qemu" ? { ...newIdentity(), meta } : containerDefaults(call);
@@ -83,6 +85,13 @@ function create(type: GuestType, call: Call): string {
     if (/^(rootfs|mp\d+)$/.test(key) && /^\d+(\.\d+)?$/.test(value))
       given[key] = `${params.storage ?? "local"}:${value}`;
   }
+  if (type === "lxc" && !given.rootfs && Object.keys(given).some((key) => /^mp\d+$/.test(key)))
+    fail("mount points configured, but 'rootfs' not set - aborting");
+  const { unprivileged = defaults.unprivileged, ...settings } = given;
+  demandSettings(call, { type, vmid, pool: params.pool, unprivileged: isOn(unprivileged) }, settings);
+  if (type === "qemu" ? params.storage : !given.rootfs) demandSpace(call, params.storage ?? "local");
+  if (params.ostemplate) demandVolume(call, params.ostemplate, vmid);
+  if (type === "qemu") Object.assign(given, pinnedMachine(world, given));
   const prefix = `unable to create ${kind(type)} ${vmid} - `;
   letRivalClaim(world, "beforeReply", vmid, node);
   checkIdFree(world, vmid, prefix);
@@ -115,6 +124,7 @@ interface ClonePlan {
   readonly full: boolean;
   readonly target: string;
   readonly from: Config;
+  readonly firewall: Guest["firewall"];
 }
 
 function planClone(call: Call, source: Guest): ClonePlan {
@@ -123,13 +133,16 @@ function planClone(call: Call, source: Guest): ClonePlan {
   const newid = Number(required(call, "newid"));
   const template = isOn(source.config.template);
   const full = params.full === undefined ? !template : isOn(params.full);
-  demand(call, "VM.Allocate", newid);
+  demandOnGuest(call, { vmid: newid, pool: params.pool }, "VM.Allocate");
   checkPool(world, params.pool);
   checkTargetNode(world, target);
   checkUnlocked(source);
   const snapshot = source.snapshots.find(({ name }) => name === snapname);
   if (snapname && !snapshot) fail(`snapshot '${snapname}' does not exist`);
   const from = { ...(snapshot ?? source).config };
+  demandCopy(call, source.type, from);
+  const bound = Object.keys(from).find((key) => /^mp\d+$/.test(key) && from[key]?.startsWith("/"));
+  if (bound) fail(`unable to clone mountpoint '${bound}' (type bind)`);
   for (const key of ["storage", "format"]) {
     if (!full && params[key]) fail(`parameter '${key}' not allowed for linked clones`);
   }
@@ -146,7 +159,7 @@ function planClone(call: Call, source: Guest): ClonePlan {
   if (source.type === "lxc" && full && source.status !== "stopped" && !snapname) {
     fail("Full clone of a running container is only possible from a snapshot");
   }
-  return { newid, full, target, from };
+  return { newid, full, target, from, firewall: structuredClone(source.firewall) };
 }
 
 /** Everything that a clone inherits or is given, apart from its disks. */
@@ -170,7 +183,7 @@ function copyDisks(call: Call, plan: ClonePlan, guest: Guest, config: Config, lo
   return undoOnFailure(world, guest, "clone failed: ", function* () {
     yield plan.full ? 12_000 : 3000;
     for (const { key, volid, storage, cloudInit } of disksOf(plan.from)) {
-      if (key.startsWith("unused")) continue;
+      if (/^(unused|vmstate)/.test(key)) continue;
       const linked = !plan.full && !cloudInit;
       log.push(`create ${linked ? "linked" : "full"} clone of drive ${key} (${volid})`);
       const own = allocate(world, guest, params.storage ?? storage, config, cloudInit);
@@ -178,7 +191,7 @@ function copyDisks(call: Call, plan: ClonePlan, guest: Guest, config: Config, lo
       const namesBase = linked && findStorage(world, storage).type !== "lvmthin";
       config[key] = changeDisk(plan.from[key], { "": namesBase ? `${volid}/${own.split(":")[1]}` : own });
     }
-    Object.assign(guest, { config, node: plan.target, pool: params.pool });
+    Object.assign(guest, { config, node: plan.target, pool: params.pool, firewall: plan.firewall });
   });
 }
 

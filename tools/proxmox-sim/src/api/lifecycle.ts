@@ -1,9 +1,17 @@
 import { badParameters, fail } from "../errors.ts";
 import { setPower } from "../model/config.ts";
-import { changeDisk, convertToTemplate, disksOf, findStorage, localDisk } from "../model/disks.ts";
+import {
+  changeDisk,
+  convertToTemplate,
+  disksOf,
+  findStorage,
+  localDisk,
+  ownVolumes,
+} from "../model/disks.ts";
 import { holdLock } from "../model/tasks.ts";
 import { isOn } from "../model/values.ts";
 import { checkUnlocked, type Guest, label, taskType } from "../model/world.ts";
+import { forget } from "./memberships.ts";
 import {
   type Call,
   checkTargetNode,
@@ -21,7 +29,10 @@ function destroy(call: Call, guest: Guest): string {
     if (guest.ha && !isOn(params.purge)) {
       fail(`unable to remove ${label(guest)} - used in HA resources and purge parameter not set.`);
     }
-    if (!isOn(params.skiplock)) checkUnlocked(guest);
+    const job = world.replicationJobs.find((each) => each.guest === guest.vmid);
+    if (job && !isOn(params.purge)) fail(`There is a replication job '${job.id}' for guest '${guest.vmid}'`);
+    const hibernated = guest.type === "qemu" && guest.config.lock === "suspended";
+    if (!isOn(params.skiplock) && !hibernated) checkUnlocked(guest);
     if (guest.status === "stopped") return;
     if (guest.type === "qemu") fail(`${label(guest)} is running - destroy failed`);
     if (!isOn(params.force)) fail(`unable to destroy ${label(guest)} - container is running`);
@@ -36,9 +47,13 @@ function destroy(call: Call, guest: Guest): string {
     if (base) fail(`base volume '${base.volid}' is still in use by linked cloned`);
     yield* holdLock(guest, "destroyed", 2000);
     if (world.guests.get(guest.vmid) === guest) world.guests.delete(guest.vmid);
-    if (isOn(params["destroy-unreferenced-disks"])) {
-      world.volumes = world.volumes.filter(({ vmid }) => vmid !== guest.vmid);
-    }
+    const gone = new Set(ownVolumes(guest).map(({ volid }) => volid));
+    const all = isOn(params["destroy-unreferenced-disks"]);
+    world.volumes = world.volumes.filter(
+      ({ volid, vmid, node = guest.node }) =>
+        !gone.has(volid) && !(all && vmid === guest.vmid && node === guest.node),
+    );
+    forget(world, guest, isOn(params.purge));
   });
 }
 

@@ -1,15 +1,16 @@
 import { badParameters, fail } from "../errors.ts";
+import { knownPaths } from "../model/acl.ts";
 import { memoryInUse, NODE_CPUS } from "../model/statistics.ts";
 import type { Task } from "../model/tasks.ts";
 import { GIB } from "../model/values.ts";
-import type { Row } from "../model/world.ts";
+import { type Row, since } from "../model/world.ts";
 import { nodeRow, versionOf } from "./cluster.ts";
 import { type Call, demand, type Params, type Route, required, route } from "./route.ts";
 
 const PUBLISHED_TASKS = 25;
 
 function nodeStatus(call: Call): Row {
-  demand(call, "Sys.Audit", undefined, `/nodes/${call.node}`);
+  demand(call, "Sys.Audit", `/nodes/${call.node}`);
   const node = call.world.nodes.get(call.node) ?? fail(`no such cluster node '${call.node}'`);
   const used = memoryInUse(call.world, node);
   const free = node.memory - used;
@@ -25,6 +26,21 @@ function nodeStatus(call: Call): Row {
   };
 }
 
+/** Those that the caller may use, if only for one VLAN. */
+function bridges({ world, params, can }: Call): Row[] {
+  const entries = knownPaths(world);
+  return [...world.bridges].flatMap(([iface, zone]) => {
+    const path = `/sdn/zones/${zone}/${iface}`;
+    const type = zone === "localnetwork" ? "bridge" : "vnet";
+    const usable = [path, ...entries.filter((each) => each.startsWith(`${path}/`))].some((each) =>
+      can("SDN.Use", each),
+    );
+    return (usable || !since(world, 8)) && (type === "bridge" || params.type === "any_bridge")
+      ? { iface, type }
+      : [];
+  });
+}
+
 function taskRow({ upid, node, type, id, user, pid, pstart, starttime }: Task): Row {
   return { upid, node, type, id, user, pid, pstart, starttime };
 }
@@ -38,7 +54,7 @@ const historyRow = (task: Task): Row => ({
 function taskIn(call: Call, privilege = "Sys.Audit"): Task {
   const task = call.world.tasks.get(required(call, "upid"));
   if (task?.node !== call.node) badParameters({ upid: "no such task" });
-  if (task.user !== call.user) demand(call, privilege, undefined, `/nodes/${call.node}`);
+  if (task.user !== call.user) demand(call, privilege, `/nodes/${call.node}`);
   return task;
 }
 
@@ -56,6 +72,7 @@ function page<Item>(items: Item[], { start = "0", limit = "50" }: Params): Item[
 export const nodeRoutes: readonly Route[] = [
   route("GET /nodes", (call) => [...call.world.nodes.values()].map((node) => nodeRow(call, node))),
   route("GET /nodes/{node}/status", nodeStatus),
+  route("GET /nodes/{node}/network", bridges),
   route("GET /nodes/{node}/version", versionOf),
   route("GET /cluster/tasks", (call) =>
     [...call.world.nodes.keys()].flatMap((node) =>

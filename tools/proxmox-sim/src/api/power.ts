@@ -1,5 +1,6 @@
 import { fail } from "../errors.ts";
 import { requestHaState, setPower } from "../model/config.ts";
+import { stateVolume } from "../model/disks.ts";
 import { measureGuest } from "../model/statistics.ts";
 import { startTask, type Work } from "../model/tasks.ts";
 import { isOn, parseProperties } from "../model/values.ts";
@@ -72,6 +73,7 @@ function start(call: Call, guest: Guest): string {
       check();
       yield 1500;
       if (guest.config.lock === "suspended") delete guest.config.lock;
+      delete guest.config.vmstate;
       setPower(call.world, guest, "running");
     })
   );
@@ -123,7 +125,7 @@ function suspend(call: Call, guest: Guest): string {
   return powerTask(call, guest, toDisk || guest.type === "lxc" ? "suspend" : "pause", function* () {
     yield toDisk ? 5000 : 500;
     guest.status = toDisk ? "stopped" : "paused";
-    if (toDisk) guest.config.lock = "suspended";
+    if (toDisk) Object.assign(guest.config, { lock: "suspended", vmstate: stateVolume(guest, "suspend") });
   });
 }
 

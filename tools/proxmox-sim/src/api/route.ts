@@ -12,7 +12,8 @@ export interface Call {
   readonly user: string;
   /** The node in the path, if there is one. */
   readonly node: string;
-  can(privilege: string, vmid?: number): boolean;
+  /** On a path, or on the guest with that id. Default `/`. */
+  can(privilege: string, on?: number | string): boolean;
 }
 
 export interface Route {
@@ -33,8 +34,10 @@ export function route(signature: string, handle: Route["handle"]): Route {
   return { method, path, handle };
 }
 
-export function demand(call: Call, privilege: string, vmid?: number, path = `/vms/${vmid}`): void {
-  if (!call.can(privilege, vmid)) fail(`Permission check failed (${path}, ${privilege})`, 403);
+export const pathOf = (on: number | string): string => (typeof on === "number" ? `/vms/${on}` : on);
+
+export function demand(call: Call, privilege: string, on: number | string): void {
+  if (!call.can(privilege, on)) fail(`Permission check failed (${pathOf(on)}, ${privilege})`, 403);
 }
 
 /** A route under one guest, such as `POST /clone`. */

@@ -1,5 +1,6 @@
 import { fail } from "../errors.ts";
 import { setPower } from "../model/config.ts";
+import { disksOf, stateVolume } from "../model/disks.ts";
 import { holdLock } from "../model/tasks.ts";
 import { isOn, seconds } from "../model/values.ts";
 import { checkUnlocked, type Guest, type Row, type Snapshot, taskType } from "../model/world.ts";
@@ -22,12 +23,14 @@ function take(call: Call, guest: Guest): string {
     if (isOn(guest.config.template)) fail("you can't take a snapshot if it's a template");
     if (guest.snapshots.some((each) => each.name === name)) fail(`snapshot name '${name}' already used`);
     yield* holdLock(guest, "snapshot", 2000);
+    const withMemory = isOn(call.params.vmstate) && guest.status !== "stopped";
+    const settings = Object.entries(guest.config).filter(([key]) => !key.startsWith("unused"));
     guest.snapshots.push({
       name,
       description: call.params.description ?? "",
       time: seconds(call.world.clock.now()),
-      withMemory: isOn(call.params.vmstate) && guest.status !== "stopped",
-      config: { ...guest.config },
+      withMemory,
+      config: { ...Object.fromEntries(settings), ...(withMemory && { vmstate: stateVolume(guest, name) }) },
     });
     guest.config.parent = name;
   });
@@ -59,10 +62,20 @@ function rollBack(call: Call, guest: Guest): string {
     const snapshot = named(call, guest);
     setPower(call.world, guest, "stopped");
     yield* holdLock(guest, "rollback", 3000);
-    // The description is the one setting that a rollback keeps.
+    // A rollback keeps the description and the unused disks, which those added since the snapshot join.
+    const { description: _then, vmstate: _memory, ...restored } = snapshot.config;
     const { description } = guest.config;
-    const { description: _then, ...restored } = snapshot.config;
-    guest.config = { ...restored, ...(description && { description }), parent: snapshot.name };
+    const attached = disksOf(restored).map(({ volid }) => volid);
+    const unused = disksOf(guest.config)
+      .filter(({ volid }) => !attached.includes(volid))
+      .map(({ volid }, index) => [`unused${index}`, volid]);
+    guest.config = {
+      ...restored,
+      ...Object.fromEntries(unused),
+      ...(description && { description }),
+      parent: snapshot.name,
+    };
+    guest.pending = {};
     if (snapshot.withMemory || isOn(call.params.start)) setPower(call.world, guest, "running");
   });
 }

@@ -1,15 +1,16 @@
-import { findStorage, volumesOn } from "../model/disks.ts";
+import { findStorage, usedOn, volumesOn } from "../model/disks.ts";
 import { splitList } from "../model/values.ts";
 import type { Row, Storage, World } from "../model/world.ts";
+import { lackedFor, seesStorage } from "./rights.ts";
 import { type Call, demand, type Route, required, route } from "./route.ts";
 
 const FORMATS: Readonly<Record<string, string>> = { iso: "iso", vztmpl: "tzst" };
 
 export function storageStatus(world: World, node: string, storage: Storage): Row {
   const { name, type, size: total } = storage;
-  const sum = volumesOn(world, node, storage).reduce((bytes, { size }) => bytes + size, 0);
-  const used = world.trouble.fullStorages.has(name) ? total : Math.min(sum, total);
-  const flags = { active: 1, enabled: 1, shared: Number(storage.shared) };
+  const used = world.trouble.fullStorages.has(name) ? total : Math.min(usedOn(world, node, storage), total);
+  const here = Number(storage.nodes?.includes(node) ?? true);
+  const flags = { active: here, enabled: here, shared: Number(storage.shared) };
   return {
     ...flags,
     storage: name,
@@ -23,18 +24,24 @@ export function storageStatus(world: World, node: string, storage: Storage): Row
 
 function storageIn(call: Call): Storage {
   const name = required(call, "storage");
-  demand(call, "Datastore.Audit", undefined, `/storage/${name}`);
+  if (!seesStorage(call, name)) demand(call, "Datastore.Audit", `/storage/${name}`);
   return findStorage(call.world, name);
 }
 
 export const storageRoutes: readonly Route[] = [
-  route("GET /nodes/{node}/storage", ({ world, node, params, can }) =>
-    [...world.storages.values()]
-      .filter(({ name }) => can("Datastore.Audit") && (params.storage ?? name) === name)
+  route("GET /storage", (call) =>
+    [...call.world.storages.values()]
+      .filter(({ name }) => seesStorage(call, name))
+      .map(({ name, type }) => ({ storage: name, type })),
+  ),
+  route("GET /nodes/{node}/storage", (call) => {
+    const { world, node, params } = call;
+    return [...world.storages.values()]
+      .filter(({ name }) => seesStorage(call, name) && (params.storage ?? name) === name)
       .filter(({ content }) => splitList(params.content).every((wanted) => content.includes(wanted)))
       .filter(({ shared }) => shared || (params.target ?? node) === node)
-      .map((storage) => storageStatus(world, node, storage)),
-  ),
+      .map((storage) => storageStatus(world, node, storage));
+  }),
   route("GET /nodes/{node}/storage/{storage}/status", (call) =>
     storageStatus(call.world, call.node, storageIn(call)),
   ),
@@ -42,6 +49,7 @@ export const storageRoutes: readonly Route[] = [
     volumesOn(call.world, call.node, storageIn(call))
       .filter(({ content }) => (call.params.content ?? content) === content)
       .filter(({ vmid }) => !call.params.vmid || Number(call.params.vmid) === vmid)
+      .filter(({ volid }) => !lackedFor(call, volid))
       .map(({ volid, content, size, vmid }) => ({
         volid,
         content,

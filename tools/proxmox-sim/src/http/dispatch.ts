@@ -2,8 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Access } from "../api/access.ts";
-import type { Params, Route } from "../api/route.ts";
+import { type Params, pathOf, type Route } from "../api/route.ts";
 import { ApiError, badParameters, fail } from "../errors.ts";
+import { privilegesOn } from "../model/acl.ts";
 import { since, type World } from "../model/world.ts";
 import { checkCommonParameters } from "./formats.ts";
 import type { Interceptors, RecordedRequest } from "./intercept.ts";
@@ -93,7 +94,8 @@ async function execute(
   if (inPath.node) checkReachable(world, inPath.node);
   if (world.trouble.quorumLost && isWrite(request)) fail("cluster not ready - no quorum?");
   const user = request.user ?? "";
-  const can = (privilege: string, vmid?: number): boolean => access.can(user, privilege, vmid);
+  const can = (privilege: string, on: number | string = "/"): boolean =>
+    privilege in privilegesOn(world, user, pathOf(on));
   const body = shuffledJson({
     data: (await route.handle({ world, params, user, can, node: inPath.node ?? "" })) ?? null,
   });

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { fail } from "../errors.ts";
-import { DISK_KEY, disksOf, realiseDisk } from "./disks.ts";
+import { DISK_KEY, disksOf, ownerOf, realiseDisk } from "./disks.ts";
 import { isOn, parseProperties, printProperties, splitList } from "./values.ts";
-import { type Config, type Guest, type GuestType, label, type World } from "./world.ts";
+import { type Config, type Guest, type GuestType, label, since, type World } from "./world.ts";
 
 export const NET_KEY = /^net\d+$/;
 const NIC_MODEL = /^(virtio|e1000.*|i825.*|ne2k_.*|pcnet|rtl8139|vmxnet3)$/;
@@ -47,11 +47,22 @@ function realise(world: World, guest: Guest, key: string, value: string, config:
   return value;
 }
 
-function commit(config: Config, key: string, value: string | null): void {
+/** Windows is tied to the newest version of its machine type, unless one is named. */
+export function pinnedMachine(world: World, { machine, ostype = "" }: Config): Config {
+  const { "": first, type = first ?? "pc", ...options } = parseProperties(machine);
+  const family = { pc: "pc-i440fx", q35: "pc-q35", virt: "virt" }[type];
+  if (!family || !/^(wxp|w2k[38]?|wvista|win\d+)$/.test(ostype)) return {};
+  const version = since(world, 9) ? "10.1" : "9.2+pve1";
+  return { machine: printProperties({ ...options, "": `${family}-${version}` }) };
+}
+
+/** A disk of the guest's own that loses its slot becomes an unused one. */
+function commit({ vmid }: Guest, config: Config, key: string, value: string | null): void {
   const old = disksOf(config).find((disk) => disk.key === key);
   if (value === null) delete config[key];
   else config[key] = value;
-  if (!old || old.cloudInit || key.startsWith("unused") || value?.split(",")[0] === old.volid) return;
+  if (!old || old.cloudInit || /^(unused|vmstate)/.test(key) || ownerOf(old.volid) !== vmid) return;
+  if (value?.split(",")[0] === old.volid) return;
   let index = 0;
   while (config[`unused${index}`]) index++;
   config[`unused${index}`] = old.volid;
@@ -68,7 +79,7 @@ export function writeConfig(world: World, guest: Guest, values: Config, deletion
   const pending = { ...guest.pending };
   const put = (key: string, value: string | null): void => {
     delete pending[key];
-    if (appliesAtOnce(guest, key)) commit(config, key, value);
+    if (appliesAtOnce(guest, key)) commit(guest, config, key, value);
     else if (value !== (config[key] ?? null)) pending[key] = value;
   };
   for (const key of deletions) {
@@ -82,10 +93,17 @@ export function writeConfig(world: World, guest: Guest, values: Config, deletion
   Object.assign(guest, { config, pending });
 }
 
-export function withPending(guest: Guest): Config {
+function withPending(guest: Guest): Config {
   const config = { ...guest.config };
-  for (const [key, value] of Object.entries(guest.pending)) commit(config, key, value);
+  for (const [key, value] of Object.entries(guest.pending)) commit(guest, config, key, value);
   return config;
+}
+
+/** What the API shows by default. Nothing has been detached yet, so there is no new unused disk. */
+export function awaited({ config, pending }: Guest): Config {
+  return Object.fromEntries(
+    Object.entries({ ...config, ...pending }).filter((entry): entry is [string, string] => entry[1] !== null),
+  );
 }
 
 export function digestOf({ config, pending, snapshots }: Guest): string {

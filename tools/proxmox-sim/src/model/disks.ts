@@ -17,13 +17,21 @@ function parseDisk(value: string | undefined): Record<string, string> {
   return { "": file ?? volume ?? "", ...rest };
 }
 
-/** The volumes that a guest owns; ISO images and host paths are not among them. */
+export const volumeIn = (value: string | undefined): string => parseDisk(value)[""] ?? "";
+
+/** A volume belongs to the guest whose id is in its name, whoever refers to it. */
+export function ownerOf(volid: string): number | undefined {
+  const [, folder, named] = /[:/](?:(\d+)\/[^/]+|(?:vm|base|subvol|basevol)-(\d+)-[^/]+)$/.exec(volid) ?? [];
+  return Number(folder ?? named) || undefined;
+}
+
+/** The volumes that a configuration refers to; ISO images and host paths are not among them. */
 export function disksOf(config: Config): Disk[] {
   return Object.entries(config).flatMap(([key, value]) => {
-    if (!DISK_KEY.test(key)) return [];
+    if (!DISK_KEY.test(key) && key !== "vmstate") return [];
     const { "": volid = "", size = "0", media } = parseDisk(value);
-    const cloudInit = volid.includes("cloudinit");
-    if (!volid.includes(":") || (media === "cdrom" && !cloudInit)) return [];
+    const cloudInit = /[:/](vm-\d+-)?cloudinit(\.\w+)?$/.test(volid);
+    if (!/^[^/]+:/.test(volid) || (media === "cdrom" && !cloudInit)) return [];
     return { key, volid, cloudInit, storage: volid.slice(0, volid.indexOf(":")), size: parseSize(size) };
   });
 }
@@ -36,16 +44,35 @@ export function localDisk(world: World, config: Config): Disk | undefined {
   return disksOf(config).find((disk) => !findStorage(world, disk.storage).shared);
 }
 
+/** What goes with a guest: all that it owns and refers to, if only in a pending change or as a snapshot's memory. */
+export function ownVolumes({ config, pending, snapshots, vmid, type, node }: Guest): Volume[] {
+  const waiting = Object.entries(pending).map(([key, value]) => ({ [key]: value ?? "" }));
+  const memories = snapshots.map((snapshot) => ({ vmstate: snapshot.config.vmstate ?? "" }));
+  return [config, ...waiting, ...memories]
+    .flatMap(disksOf)
+    .filter(({ volid }) => ownerOf(volid) === vmid)
+    .map(({ volid, size }) => ({ volid, size, vmid, node, content: type === "qemu" ? "images" : "rootdir" }));
+}
+
+export function allVolumes(world: World): Volume[] {
+  const all = [...world.volumes, ...[...world.guests.values()].flatMap(ownVolumes)];
+  return [...new Map(all.map((volume) => [`${volume.volid} ${volume.node}`, volume])).values()];
+}
+
 export function volumesOn(world: World, node: string, storage: Storage): Volume[] {
-  const owned = [...world.guests.values()].flatMap(({ config, vmid, type, node: home }) =>
-    disksOf(config).map(({ volid, size }) => {
-      return { volid, size, vmid, node: home, content: type === "qemu" ? "images" : "rootdir" };
-    }),
-  );
-  return [...world.volumes, ...owned].filter(
+  return allVolumes(world).filter(
     (volume) =>
       volume.volid.startsWith(`${storage.name}:`) && (storage.shared || (volume.node ?? node) === node),
   );
+}
+
+export const usedOn = (world: World, node: string, storage: Storage): number =>
+  volumesOn(world, node, storage).reduce((bytes, { size }) => bytes + size, 0);
+
+/** Where a virtual machine's memory is written, for a snapshot or when it hibernates. */
+export function stateVolume(guest: Guest, name: string): string {
+  const storage = guest.config.vmstatestorage ?? disksOf(guest.config)[0]?.storage ?? "local-lvm";
+  return `${storage}:vm-${guest.vmid}-state-${name}`;
 }
 
 export function changeDisk(value: string | undefined, changes: Record<string, string>): string {
@@ -60,6 +87,8 @@ export function allocate(world: World, guest: Guest, name: string, taken: Config
       `storage '${name}' does not support ${guest.type === "qemu" ? "vm images" : "container directories"}`,
     );
   }
+  if (storage.nodes?.includes(guest.node) === false)
+    fail(`storage '${name}' is not available on node '${guest.node}'`);
   if (world.trouble.fullStorages.has(name))
     fail(`unable to create image on '${name}': No space left on device`);
   const used = disksOf(taken).map(({ volid }) => /-disk-(\d+)[^/]*$/.exec(volid)?.[1]);
@@ -78,12 +107,16 @@ export function realiseDisk(world: World, guest: Guest, value: string, config: C
       (volume) => volume.volid === id,
     ) ?? fail(`volume '${id}' does not exist`);
   if (!storage) {
-    if (!volid.includes(":")) return value;
+    if (!/^[^/]+:/.test(volid)) return value;
     return printProperties({ ...options, "": volid, size: printSize(known(volid).size) });
   }
   const created = allocate(world, guest, storage, config, wanted === "cloudinit");
   if (wanted === "cloudinit") return printProperties({ ...options, "": created, media: "cdrom" });
   const size = source ? known(source).size : Math.max(Number(wanted) * GIB, 4 * MIB);
+  const home = findStorage(world, storage);
+  // The other kinds are thin, and can be promised more than they have.
+  if (home.type === "lvm" && size > home.size - usedOn(world, guest.node, home))
+    fail(`lvcreate '${created}' error: Volume group has insufficient free space`);
   return printProperties({ ...options, "": created, size: printSize(Math.round(size)) });
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Scheduler } from "../clock.ts";
+import { PRIVILEGES } from "./acl.ts";
 import { setPower, writeConfig } from "./config.ts";
 import { convertToTemplate } from "./disks.ts";
 import { publishGuest, publishNode, startStatistics } from "./statistics.ts";
@@ -112,6 +113,11 @@ export function createWorld(clock: Scheduler, release: string, idRange: World["i
     pools: new Set(),
     tasks: new Map(),
     statistics: new Map(),
+    acl: { user: { "/": PRIVILEGES }, token: undefined, others: [] },
+    bridges: new Map(Array.from({ length: 10 }, (_, index) => [`vmbr${index}`, "localnetwork"])),
+    backupJobs: [],
+    replicationJobs: [],
+    haRules: [],
     macsIssued: 0,
     volumes: [
       { volid: TEMPLATES.ostemplate, content: "vztmpl", size: 120 * MIB },

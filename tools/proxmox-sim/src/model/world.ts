@@ -1,5 +1,6 @@
 import type { Scheduler } from "../clock.ts";
 import { fail } from "../errors.ts";
+import type { Acl } from "./acl.ts";
 import type { Task, TaskFault } from "./tasks.ts";
 
 export type GuestType = "qemu" | "lxc";
@@ -27,6 +28,8 @@ export interface Guest {
   pool?: string | undefined;
   /** The state requested of the HA manager, if it manages this guest. */
   ha?: string | undefined;
+  haGroup?: string | undefined;
+  firewall?: { rules?: Row[]; options?: Row; aliases?: Row[]; ipset?: Row[] } | undefined;
   startedAt: number;
   /** How many times it has been started. */
   boots: number;
@@ -52,6 +55,8 @@ export interface Storage {
   readonly shared: boolean;
   readonly content: readonly string[];
   readonly size: number;
+  /** The nodes that have it. Default: all. */
+  readonly nodes?: readonly string[];
 }
 
 /** A volume that no guest's configuration refers to: an image, a template or a stray disk. */
@@ -62,6 +67,28 @@ export interface Volume {
   /** Absent means every node. */
   readonly node?: string;
   readonly vmid?: number;
+}
+
+/** It takes the guests listed in `vmid`, those of `pool`, or `all` but those in `exclude`. */
+export interface BackupJob {
+  readonly id: string;
+  vmid?: string;
+  readonly pool?: string;
+  readonly all?: 1;
+  exclude?: string | undefined;
+  readonly node?: string;
+}
+
+export interface ReplicationJob {
+  readonly id: string;
+  readonly guest: number;
+  readonly target: string;
+}
+
+export interface HaRule {
+  readonly rule: string;
+  /** Such as `vm:100,ct:101`. */
+  resources: string;
 }
 
 /** What is wrong with the cluster at present; `faults.ts` sets these. */
@@ -95,6 +122,12 @@ export interface World {
   /** The last broadcast about each vmid or node name. */
   readonly statistics: Map<number | string, { readonly at: number; readonly values: Row }>;
   readonly trouble: Trouble;
+  readonly acl: Acl;
+  /** Every node's bridges and VNets, each with its SDN zone. */
+  readonly bridges: Map<string, string>;
+  backupJobs: BackupJob[];
+  replicationJobs: ReplicationJob[];
+  haRules: HaRule[];
   volumes: Volume[];
   macsIssued: number;
 }
