@@ -1,13 +1,17 @@
 import { DriverError, defineAction, flag, type MachineAction, type PowerAction, text } from "@spindrift/core";
 import * as z from "zod";
-import { lockedError, perform } from "./api/tasks.ts";
+import { lockedError, perform, persist } from "./api/tasks.ts";
 import * as wire from "./api/wire.ts";
 import { writeConfig } from "./changes.ts";
 import type { Client } from "./client.ts";
-import { type Guest, guestPath, withGuest } from "./guests.ts";
+import { findGuest, type Guest, guestPath, withGuest } from "./guests.ts";
+import { displacedBy, reconfigureLosses, rollbackLosses } from "./losses.ts";
 import { writeNotes } from "./notes.ts";
+import { NAME_KEY } from "./parameters.ts";
 import { switchPower } from "./power.ts";
+import { words } from "./properties.ts";
 import { speaksSaltext } from "./settings.ts";
+import { findSharers, refuseShared } from "./sharing.ts";
 import { parameter } from "./spec.ts";
 
 const apiArguments = z.object({}).catchall(parameter);
@@ -28,14 +32,12 @@ function powerAction(name: string, action: PowerAction, done: string, doc: strin
   });
 }
 
-async function snapshotsOf(
+function snapshotsOf(
   { api }: Client,
   guest: Guest,
   signal: AbortSignal,
 ): Promise<z.output<typeof wire.snapshots>> {
-  const all = await api.get(guestPath(guest, "snapshot"), wire.snapshots, signal);
-  // "current" is the guest's present state, which Proxmox lists among them.
-  return all.filter(({ name }) => name !== "current");
+  return api.get(guestPath(guest, "snapshot"), wire.snapshots, signal);
 }
 
 async function hasSnapshot(
@@ -49,6 +51,17 @@ async function hasSnapshot(
   return (await snapshotsOf(client, guest, signal)).some(({ name }) => name === wanted);
 }
 
+/** What a rollback must not take back. It leaves the mark, but that counts only beside the name that it was made for. */
+function safeguards(before: Guest, after: Guest): Record<string, string> {
+  const keys = [
+    ...(before.notes.stamp ? [NAME_KEY[before.type]] : []),
+    ...(before.config.protection === "1" ? ["protection"] : []),
+  ];
+  return Object.fromEntries(
+    Object.entries(before.config).filter(([key, value]) => keys.includes(key) && after.config[key] !== value),
+  );
+}
+
 export const actions: Readonly<Record<string, MachineAction<Client>>> = {
   start: powerAction("start", "start", "Started", "Start or resume the guest."),
   stop: powerAction("stop", "poweroff", "Stopped", "Cut the guest's power."),
@@ -58,14 +71,19 @@ export const actions: Readonly<Record<string, MachineAction<Client>>> = {
     doc: "Write the arguments to the guest's configuration.",
     args: apiArguments,
     readOnly: false,
+    destroys: reconfigureLosses,
     async run(client: Client, request) {
-      const { args } = request;
+      const { args, signal } = request;
       for (const key of ["cipassword", "password"]) if (args[key]) client.context.conceal(args[key]);
       await withGuest(
         client,
         request,
-        (guest) => {
-          const deleted = args.delete?.split(/[;,\s]+/) ?? [];
+        async (guest) => {
+          const freed = (await displacedBy(client, guest, args, signal)).flatMap((volume) =>
+            volume.deleted ? volume.id : [],
+          );
+          if (freed.length > 0) refuseShared(guest, await findSharers(client, guest, freed, signal));
+          const deleted = words(args.delete);
           const clears = deleted.includes("description");
           if (!guest.notes.stamp || (args.description === undefined && !clears))
             return writeConfig(client, request, guest, args);
@@ -139,9 +157,10 @@ export const actions: Readonly<Record<string, MachineAction<Client>>> = {
     doc: "Return the guest to a snapshot. All that it has written since is lost.",
     args: z.object({ snapname, start: flag.optional().describe("Start the guest afterwards") }),
     readOnly: false,
+    destroys: rollbackLosses,
     async run(client: Client, request) {
       const { args, signal } = request;
-      const step = async (guest: Guest): Promise<void> => {
+      const step = async (guest: Guest): Promise<Guest> => {
         if (!(await hasSnapshot(client, guest, args.snapname, signal))) {
           throw new DriverError("not-found", `${guest.name} has no snapshot ${args.snapname}`);
         }
@@ -150,8 +169,14 @@ export const actions: Readonly<Record<string, MachineAction<Client>>> = {
           what,
           path: guestPath(guest, "snapshot", args.snapname, "rollback"),
         });
+        return guest;
       };
-      await withGuest(client, request, step, { once: true });
+      const before = await withGuest(client, request, step, { once: true });
+      // Looked up by id alone, since an older MAC address or UUID may have come back too.
+      await persist(client, request, async () => {
+        const after = await findGuest(client, before, signal);
+        if (after) await writeConfig(client, request, after, safeguards(before, after));
+      });
       if (args.start) await switchPower(client, request, "start");
       return { success: true, action: "rollback_snapshot" };
     },

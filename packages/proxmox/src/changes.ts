@@ -2,14 +2,24 @@ import { unescape as decode } from "node:querystring";
 import { type Change, DriverError, type MachineSpecRequest, type Operation } from "@spindrift/core";
 import type { Parameters } from "./api/api.ts";
 import { perform } from "./api/tasks.ts";
-import { type GuestType, record } from "./api/wire.ts";
+import type { Config, GuestType } from "./api/wire.ts";
 import type { Client } from "./client.ts";
 import { findSources } from "./create/source.ts";
-import { diskSetting, formatSize, isDiskSlot, type Resize, resizes } from "./disks.ts";
-import { type Guest, guestPath, toConfig, withGuest } from "./guests.ts";
+import { diskSetting, displaces, formatSize, type Resize, resizes } from "./disks.ts";
+import {
+  type Guest,
+  guestPath,
+  haId,
+  hibernatedError,
+  isHibernated,
+  readConfig,
+  withGuest,
+} from "./guests.ts";
+import { isWindows, withPin } from "./machine-type.ts";
 import { ownText, writeNotes } from "./notes.ts";
-import { formatProperties, parseProperties, satisfies } from "./properties.ts";
+import { formatProperties, parseProperties, satisfies, words } from "./properties.ts";
 import { declaredConfig, type Spec } from "./spec.ts";
+import { isDiskSlot } from "./volumes.ts";
 
 /** What a running guest takes at once. Anything else would be left pending until its next start. */
 const LIVE: Readonly<Record<GuestType, RegExp>> = {
@@ -65,7 +75,8 @@ function settingValue(
   const isNic = /^net\d/.test(key);
   // The guest's identity stays (its MAC addresses and its UUID), and so does what an interface needs.
   const stays = (name: string): boolean =>
-    key === "smbios1" || (isNic && (partial || /^(model|macaddr|hwaddr|type|name|bridge)$/.test(name)));
+    key === "smbios1" ||
+    (isNic && (partial || /^(model|macaddr|hwaddr|type|name|bridge|host-managed)$/.test(name)));
   const whole = new Map([...[...have].filter(([name]) => stays(name)), ...wanted]);
   if (satisfies(have, whole) && satisfies(whole, have)) return undefined;
   if (!isNic && key !== "smbios1") return declared;
@@ -73,12 +84,11 @@ function settingValue(
   return formatProperties(key, whole);
 }
 
-function words(list = ""): string[] {
-  return list.split(/[;,\s]+/).filter(Boolean);
-}
-
-export function edits({ type, config, notes }: Guest, spec: Spec): Edit[] {
-  const found = Object.entries(declaredConfig(spec, type)).flatMap(([field, declared]): Edit[] => {
+export function edits({ type, config, notes }: Pick<Guest, "type" | "config" | "notes">, spec: Spec): Edit[] {
+  const wanted = { ...declaredConfig(spec, type) };
+  if (wanted.machine && isWindows({ ...config, ...wanted }))
+    wanted.machine = withPin(wanted.machine, config.machine);
+  const found = Object.entries(wanted).flatMap(([field, declared]): Edit[] => {
     const current = config[field];
     // A clone's interface inherits the rest, and `ip_address` says nothing of the rest of `net0`.
     const partial = spec.clone !== undefined || spec.parameters[field] === undefined;
@@ -86,7 +96,8 @@ export function edits({ type, config, notes }: Guest, spec: Spec): Edit[] {
     if (value === undefined) return [];
     const shown = (text: string): string | number =>
       /^\d+$/.test(text) ? Number(text) : field === "sshkeys" ? decode(text) : text;
-    const needs = field === "unprivileged" ? "replace" : LIVE[type].test(field) ? undefined : "restart";
+    const fixed = field === "unprivileged" || displaces(field, current, value);
+    const needs = fixed ? "replace" : LIVE[type].test(field) ? undefined : "restart";
     return [{ field, from: current === undefined ? null : shown(current), to: shown(value), needs, value }];
   });
 
@@ -111,16 +122,31 @@ export function diskChanges({ type, config }: Guest, spec: Spec): Resize[] {
 const sizeField = (slot: string): string => `${slot}.size`;
 
 /** A guest's config shows what it will have at its next start. This finds declared values that it still waits for. */
-async function pendingEdits(
-  client: Client,
-  guest: Guest,
-  { spec, signal }: MachineSpecRequest<Spec>,
-): Promise<Edit[]> {
+async function pendingEdits(guest: Guest, spec: Spec, present: () => Promise<Config>): Promise<Edit[]> {
   const mayWait = Object.keys(declaredConfig(spec, guest.type)).some((key) => !LIVE[guest.type].test(key));
   if (guest.status === "stopped" || !mayWait) return [];
-  const options = { query: { current: true }, impatient: true };
-  const config = toConfig(await client.api.get(guestPath(guest, "config"), record, signal, options));
-  return edits({ ...guest, config }, spec).filter(({ needs }) => needs === "restart");
+  return edits({ ...guest, config: await present() }, spec).filter(({ needs }) => needs === "restart");
+}
+
+/** A restart carries out all that is pending, whoever asked for it, and so does any write to a stopped guest. */
+async function refusePendingRemoval(
+  guest: Guest,
+  changes: readonly Change[],
+  present: () => Promise<Config>,
+): Promise<void> {
+  const commits = ({ field, needs }: Change): boolean =>
+    guest.status === "stopped" || needs === "restart" || field.endsWith(".size");
+  if (changes.some(({ needs }) => needs === "replace") || !changes.some(commits)) return;
+  const [slot] =
+    Object.entries(await present()).find(([key, value]) => displaces(key, value, guest.config[key])) ?? [];
+  if (!slot) return;
+  throw new DriverError(
+    "fatal",
+    `${guest.name} has a pending change that takes its disk out of ${slot}, which this update would carry out`,
+    {
+      hint: `Restart the guest to accept that, or undo it with the action \`reconfigure revert=${slot}\`.`,
+    },
+  );
 }
 
 /** The other type of guest, if that is what the files would make. */
@@ -143,7 +169,12 @@ export function diff(client: Client, request: MachineSpecRequest<Spec>): Promise
     // The remaining settings describe the new guest, and must not be written to this one.
     if (other) return [{ field: "technology", from: guest.type, to: other, needs: "replace" }];
     const stored = edits(guest, spec);
-    const pending = (await pendingEdits(client, guest, request)).filter(
+    let asked: Promise<Config> | undefined;
+    const present = (): Promise<Config> => {
+      asked ??= readConfig(client, guest, request.signal, { current: true });
+      return asked;
+    };
+    const pending = (await pendingEdits(guest, spec, present)).filter(
       ({ field }) => !stored.some((edit) => edit.field === field),
     );
     const changes: Change[] = [...stored, ...pending].map(({ value: _, ...change }) => change);
@@ -157,6 +188,7 @@ export function diff(client: Client, request: MachineSpecRequest<Spec>): Promise
     }
     if (spec.ha !== undefined && spec.ha !== guest.haManaged)
       changes.push({ field: "ha", from: guest.haManaged, to: spec.ha });
+    await refusePendingRemoval(guest, changes, present);
     return changes;
   });
 }
@@ -167,14 +199,19 @@ export async function update(
 ): Promise<void> {
   const { spec } = request;
   const fields = new Set(request.changes.map(({ field }) => field));
-  await withGuest(client, request, (guest) =>
-    writeConfig(
-      client,
-      request,
-      guest,
-      valuesOf(edits(guest, spec).filter(({ field }) => fields.has(field))),
-    ),
-  );
+  const agreed = (guest: Guest): Config => {
+    const list = edits(guest, spec).filter(({ field }) => fields.has(field));
+    const fixed = list.find(({ needs }) => needs === "replace");
+    if (!fixed) return valuesOf(list);
+    throw new DriverError("fatal", `${fixed.field} of ${guest.name} cannot be changed in place`, {
+      hint: "Plan again.",
+    });
+  };
+  if (fields.has("machine") && fields.has("ostype"))
+    await withGuest(client, request, (guest) =>
+      writeSettings(client, request, guest, boardFirst(agreed(guest))),
+    );
+  await withGuest(client, request, (guest) => writeSettings(client, request, guest, agreed(guest)));
   await withGuest(client, request, async (guest) => {
     await grow(
       client,
@@ -188,6 +225,21 @@ export async function update(
 
 export function valuesOf(list: readonly Edit[]): Record<string, string> {
   return Object.fromEntries(list.map(({ field, value }) => [field, value]));
+}
+
+/** Proxmox pins the machine version when a guest becomes a Windows one, but not if the same write has `machine`. */
+export function boardFirst(values: Config): Config {
+  return values.machine && isWindows(values) ? { machine: values.machine } : {};
+}
+
+export async function writeSettings(
+  client: Client,
+  operation: Operation,
+  guest: Guest,
+  values: Config,
+): Promise<void> {
+  if (isHibernated(guest) && Object.keys(values).length > 0) throw hibernatedError(guest);
+  await writeConfig(client, operation, guest, values);
 }
 
 /** Writes only if the config is still the one that was read. */
@@ -215,6 +267,7 @@ export async function grow(
   disks: readonly Resize[],
 ): Promise<void> {
   for (const { slot, from, to } of disks) {
+    if (isHibernated(guest)) throw hibernatedError(guest);
     if (from === undefined) {
       throw new DriverError("fatal", `${guest.name} has no ${slot} disk to grow`, {
         hint: "Name one of its disks under `disk_size`.",
@@ -234,10 +287,10 @@ export async function setHa(
   client: Client,
   operation: Operation,
   guest: Guest,
-  { ha, haGroup }: Spec,
+  { ha, haGroup }: Pick<Spec, "ha" | "haGroup">,
 ): Promise<void> {
   if (ha === undefined || ha === guest.haManaged) return;
-  const sid = `${guest.type === "qemu" ? "vm" : "ct"}:${guest.vmid}`;
+  const sid = haId(guest);
   const path = "/cluster/ha/resources";
   const state = guest.status === "stopped" ? "stopped" : "started";
   await perform(

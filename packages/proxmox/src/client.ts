@@ -1,6 +1,6 @@
 import { type ConnectContext, DriverError, isDriverError } from "@spindrift/core";
 import type { ZodType } from "zod";
-import { type Api, createApi, nodePath } from "./api/api.ts";
+import { type Api, createApi, nodePath, type ReadOptions } from "./api/api.ts";
 import * as wire from "./api/wire.ts";
 import { type Cached, cached } from "./cache.ts";
 import type { Settings } from "./settings.ts";
@@ -13,7 +13,7 @@ export interface Client {
   readonly context: ConnectContext;
   readonly scope: Cached<string>;
   /** A read whose answer the machines of one plan can share for a few seconds. */
-  shared<T>(path: string, schema: ZodType<T>, signal: AbortSignal): Promise<T>;
+  shared<T>(path: string, schema: ZodType<T>, signal: AbortSignal, options?: ReadOptions): Promise<T>;
   /** Creates in flight, by the id that each is trying. */
   readonly creating: Map<number, { readonly name: string; readonly mark: string }>;
   /** Ids that planned machines ask for, which are not to be handed to others. */
@@ -30,20 +30,12 @@ export interface Client {
 
 export function connect(settings: Settings, context: ConnectContext): Client {
   const api = createApi(settings, context);
-  const reads = new Map<string, Cached<unknown>>();
   return {
     api,
     settings,
     context,
     scope: cached(context, Infinity, (signal) => identify(api, signal)),
-    shared<T>(path: string, schema: ZodType<T>, signal: AbortSignal): Promise<T> {
-      const read =
-        reads.get(path) ??
-        cached(context, SHARED_MS, (own) => api.get(path, schema, own, { impatient: true }));
-      reads.set(path, read);
-      // A path is always read with the same schema.
-      return read.get(signal) as Promise<T>;
-    },
+    shared: sharedReads(api, context),
     creating: new Map(),
     declaredIds: new Map(),
     attempts: new Map(),
@@ -51,6 +43,24 @@ export function connect(settings: Settings, context: ConnectContext): Client {
     cloneQueues: new Map(),
     lockedSince: new Map(),
   };
+}
+
+function sharedReads(api: Api, context: ConnectContext): Client["shared"] {
+  const reads = new Map<string, Cached<unknown>>();
+  return <T>(path: string, schema: ZodType<T>, signal: AbortSignal, options?: ReadOptions): Promise<T> => {
+    const key = JSON.stringify([path, options?.query ?? {}]);
+    const read =
+      reads.get(key) ??
+      cached(context, SHARED_MS, (own) => api.get(path, schema, own, { ...options, impatient: true }));
+    reads.set(key, read);
+    // A path is always read with the same schema.
+    return read.get(signal) as Promise<T>;
+  };
+}
+
+/** The same client with none of its earlier answers, for a decision that cannot be taken back. */
+export function uncached(client: Client): Client {
+  return { ...client, shared: sharedReads(client.api, client.context) };
 }
 
 /** Every node shows the cluster's own authority to any user. A cluster's name is neither unique nor public. */

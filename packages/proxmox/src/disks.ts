@@ -1,11 +1,12 @@
 import type { Config } from "./api/wire.ts";
 import { formatProperties, parseProperties, satisfies } from "./properties.ts";
+import { ALLOCATION, isDiskSlot, leadsTo, storageOf, volumeIn, volumesOf } from "./volumes.ts";
 
 const UNITS = "BKMGT";
 /** Storage rounds a size up to its own blocks. */
 const ROUNDING_BYTES = 8 * 2 ** 20;
-/** `local-lvm:32` asks for a new volume of 32 GiB. */
-const ALLOCATION = /^(?:[^:]+:)?(\d+(?:\.\d+)?)$/;
+/** Options that say how a volume's content is laid out, with their defaults. */
+const LAYOUT = { efitype: "2m", version: "v1.2" };
 
 export function parseSize(size: string, unit = "B"): number {
   const power = UNITS.indexOf(/[KMGT]$/i.exec(size)?.[0].toUpperCase() ?? unit);
@@ -17,25 +18,19 @@ export function formatSize(bytes: number): string {
   return power ? `${bytes / 1024 ** power}${UNITS[power]}` : String(bytes);
 }
 
-export function isDiskSlot(key: string): boolean {
-  return /^(rootfs|(ide|sata|scsi|virtio|mp|efidisk|tpmstate)\d+)$/.test(key);
-}
-
-function holdsData(value: string | undefined): value is string {
-  return value !== undefined && !/media=cdrom|cloudinit/.test(value);
+function holdsData(slot: string, value: string | undefined): boolean {
+  return isDiskSlot(slot) && volumeIn(slot, value)?.use === "disk";
 }
 
 /** The storages that hold a guest's own volumes. */
 export function storagesOf(config: Config): string[] {
-  return Object.entries(config)
-    .filter(([key, value]) => isDiskSlot(key) && holdsData(value))
-    .flatMap(([key, value]) => /^([^:/]+):/.exec(parseProperties(key, value).get("volume") ?? "")?.[1] ?? []);
+  return volumesOf(config).flatMap(({ slot, storage }) => (holdsData(slot, config[slot]) && storage) || []);
 }
 
-function bootDisk(config: Config): string | undefined {
+export function bootDisk(config: Config): string | undefined {
   const order = parseProperties("boot", config.boot).get("order")?.split(";") ?? [];
-  return ["rootfs", ...order, config.bootdisk ?? "", "scsi0", "virtio0", "sata0", "ide0"].find(
-    (slot) => isDiskSlot(slot) && holdsData(config[slot]),
+  return ["rootfs", ...order, config.bootdisk ?? "", "scsi0", "virtio0", "sata0", "ide0"].find((slot) =>
+    holdsData(slot, config[slot]),
   );
 }
 
@@ -48,10 +43,23 @@ export function diskSetting(slot: string, declared: string, current: string | un
   const have = parseProperties(slot, current);
   const wanted = parseProperties(slot, declared);
   const volume = wanted.get("volume") ?? have.get("volume") ?? "";
-  if (volume.endsWith(":cloudinit")) return current.includes("cloudinit") ? undefined : declared;
-  if (ALLOCATION.test(volume) ? !holdsData(current) : volume !== have.get("volume")) return declared;
+  const held = volumeIn(slot, current);
+  if (volume.endsWith(":cloudinit")) return held?.use === "cloud-init" ? undefined : declared;
+  const stays = ALLOCATION.test(volume)
+    ? held?.use === "disk" || held?.use === "bind mount"
+    : volume === have.get("volume") || (held?.storage && storageOf(volume) && leadsTo(volume, held.id));
+  if (!stays) return declared;
   for (const spent of ["volume", "size", "import-from", "format"]) wanted.delete(spent);
   return satisfies(have, wanted) ? undefined : formatProperties(slot, new Map([...have, ...wanted]));
+}
+
+/** Whether writing `next` takes a disk out of its slot, or has its content read in another way. */
+export function displaces(slot: string, current: string | undefined, next: string | undefined): boolean {
+  if (!holdsData(slot, current)) return false;
+  const [from, to] = [parseProperties(slot, current), parseProperties(slot, next)];
+  const differs = ([name, fallback]: [string, string]): boolean =>
+    (from.get(name) ?? fallback) !== (to.get(name) ?? fallback);
+  return !holdsData(slot, next) || Object.entries({ volume: "", ...LAYOUT }).some(differs);
 }
 
 export interface Resize {
@@ -70,16 +78,19 @@ export function resizes(
   const wanted = new Map<string, number>();
   for (const [slot, value] of Object.entries(declared)) {
     if (!isDiskSlot(slot) || /^(efidisk|tpmstate)/.test(slot)) continue;
-    if (!holdsData(value) || !holdsData(config[slot])) continue;
+    if (!holdsData(slot, value) || !holdsData(slot, config[slot])) continue;
     const properties = parseProperties(slot, value);
-    const gibibytes = ALLOCATION.exec(properties.get("volume") ?? "")?.[1];
+    const gibibytes = ALLOCATION.exec(properties.get("volume") ?? "")?.[2];
     const bytes = gibibytes ? parseSize(gibibytes, "G") : parseSize(properties.get("size") ?? "0");
     if (bytes > 0) wanted.set(slot, bytes);
   }
   for (const { slot, bytes } of sizes) wanted.set(slot === "boot" ? (bootDisk(config) ?? slot) : slot, bytes);
 
   return [...wanted].flatMap(([slot, to]): Resize[] => {
-    if (!isDiskSlot(slot) || !holdsData(config[slot])) return [{ slot, from: undefined, to }];
+    // A size that is declared for another volume is not this one's.
+    const next = declared[slot] && diskSetting(slot, declared[slot], config[slot]);
+    if (next && displaces(slot, config[slot], next)) return [];
+    if (!holdsData(slot, config[slot])) return [{ slot, from: undefined, to }];
     const from = parseSize(parseProperties(slot, config[slot]).get("size") ?? "0");
     return from >= to && from - to < ROUNDING_BYTES ? [] : [{ slot, from, to }];
   });

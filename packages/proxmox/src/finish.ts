@@ -1,6 +1,6 @@
 import type { Machine, MachineSpecRequest } from "@spindrift/core";
 import { lockedError, perform } from "./api/tasks.ts";
-import { diskChanges, edits, grow, setHa, valuesOf, writeConfig } from "./changes.ts";
+import { boardFirst, diskChanges, edits, grow, setHa, valuesOf, writeSettings } from "./changes.ts";
 import type { Client } from "./client.ts";
 import { type Guest, guestPath, toMachine, withGuest } from "./guests.ts";
 import { writeNotes } from "./notes.ts";
@@ -26,6 +26,12 @@ const migrate: Step = async (client, request, guest) => {
   return true;
 };
 
+const setBoard: Step = async (client, request, guest) => {
+  const values = boardFirst(valuesOf(edits(guest, request.spec)));
+  await writeSettings(client, request, guest, values);
+  return Object.keys(values).length > 0;
+};
+
 const configure: Step = async (client, request, guest) => {
   const { spec } = request;
   const values = valuesOf(edits(guest, spec).filter(({ needs }) => needs !== "replace"));
@@ -40,7 +46,7 @@ const configure: Step = async (client, request, guest) => {
       stamp: { ...stamp, owes: undefined, to: undefined },
     });
   }
-  await writeConfig(client, request, guest, values);
+  await writeSettings(client, request, guest, values);
   return Object.keys(values).length > 0;
 };
 
@@ -62,7 +68,7 @@ const manage: Step = async (client, request, guest) => {
 };
 
 export async function finish(client: Client, request: Request): Promise<Machine> {
-  const steps = [migrate, configure, growDisks, start, manage];
+  const steps = [migrate, setBoard, configure, growDisks, start, manage];
   for (;;) {
     // A view of the guest serves one step after another, until one of them writes.
     const finished = await withGuest(client, request, async (guest) => {

@@ -7,7 +7,7 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import { configuredAddresses, sortAddresses } from "./addresses.ts";
-import { nodePath } from "./api/api.ts";
+import { nodePath, type Parameters } from "./api/api.ts";
 import { hasCode } from "./api/errors.ts";
 import { lockedError, persist } from "./api/tasks.ts";
 import * as wire from "./api/wire.ts";
@@ -48,6 +48,34 @@ export function isBeingMade(lock: string | undefined): boolean {
 export function toConfig(raw: wire.Row): wire.Config {
   return Object.fromEntries(
     Object.entries(raw).flatMap(([key, value]) => (typeof value === "object" ? [] : [[key, String(value)]])),
+  );
+}
+
+/** The guest's `config` is what it will have at its next start. This asks for it as it is `current`, or at a `snapshot`. */
+export async function readConfig(
+  { api }: Client,
+  at: Place,
+  signal: AbortSignal,
+  query: Parameters,
+): Promise<wire.Config> {
+  return toConfig(await api.get(guestPath(at, "config"), wire.record, signal, { query, impatient: true }));
+}
+
+export const haId = ({ type, vmid }: Place): string => `${type === "qemu" ? "vm" : "ct"}:${vmid}`;
+
+/** Its memory is on disk, and fits only the hardware that it was saved from. The state outlasts a `qm unlock`. */
+export function isHibernated({ config }: Guest): boolean {
+  return config.vmstate !== undefined || config.lock === "suspended";
+}
+
+export function hibernatedError({ name, vmid }: Guest): DriverError {
+  return new DriverError(
+    "fatal",
+    `${name} (${vmid}) is hibernated, and cannot be changed until it has resumed`,
+    {
+      code: "hibernated",
+      hint: `Start it first, with \`spindrift start ${name}\`.`,
+    },
   );
 }
 

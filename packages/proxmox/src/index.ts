@@ -5,8 +5,10 @@ import { diff, update } from "./changes.ts";
 import { type Client, connect } from "./client.ts";
 import { check } from "./create/check.ts";
 import { create } from "./create/create.ts";
-import { destroy, destroyArgs } from "./destroy.ts";
+import { overlaps } from "./create/overlap.ts";
+import { destroy, destroyArgs, parts } from "./destroy/destroy.ts";
 import { addresses } from "./discover.ts";
+import { elsewhere } from "./elsewhere.ts";
 import { finish } from "./finish.ts";
 import { functions, images, locations } from "./functions.ts";
 import { list, read } from "./list.ts";
@@ -33,8 +35,11 @@ export default defineDriver<Settings, Client, Spec>({
     create,
     finish,
     mark,
+    parts,
     destroy,
     destroyArgs,
+    overlaps,
+    elsewhere,
     power,
     addresses,
     diff,

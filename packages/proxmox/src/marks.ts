@@ -1,7 +1,7 @@
 import { DriverError, type MachineRequest } from "@spindrift/core";
 import { writeConfig } from "./changes.ts";
 import type { Client } from "./client.ts";
-import { withGuest } from "./guests.ts";
+import { hibernatedError, withGuest } from "./guests.ts";
 import { writeNotes } from "./notes.ts";
 
 export function mark(client: Client, request: MachineRequest & { readonly mark: string }): Promise<void> {
@@ -11,6 +11,7 @@ export function mark(client: Client, request: MachineRequest & { readonly mark: 
     if (stamp?.mark !== request.machine.mark) {
       throw new DriverError("conflict", `Someone else has changed the mark of ${guest.name} (${guest.vmid})`);
     }
+    if (guest.config.lock === "suspended") throw hibernatedError(guest);
     const description = writeNotes({ text, stamp: { ...stamp, vmid: guest.vmid, mark: request.mark } });
     // A lease is renewed often, and is no news to the user.
     await writeConfig(client, { signal: request.signal, progress: () => undefined }, guest, { description });

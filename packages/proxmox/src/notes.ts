@@ -10,6 +10,8 @@ export interface Stamp {
   readonly to?: string | undefined;
   /** Set until a clone has its own `cipassword`, which cannot be read back. */
   readonly owes?: string | undefined;
+  /** The pool that it was made in, which Proxmox tells only a login with Pool.Audit. */
+  readonly pool?: string | undefined;
   readonly mark: string;
 }
 
@@ -21,7 +23,7 @@ export interface Notes {
 
 const VERSION = "1";
 const ANY_LINE = /^\[spindrift-v(\d+) .*\]\s*$/;
-const LINE = /^\S+ vmid=(\d+)(?: birth=(\S+))?(?: to=(\S+))?(?: owes=(\S+))? mark=(.*)\]\s*$/;
+const LINE = /^\S+ vmid=(\d+)(?: birth=(\S+))?(?: to=(\S+))?(?: owes=(\S+))?(?: pool=(\S+))? mark=(.*)\]\s*$/;
 
 export function ownText(description = ""): string {
   return description
@@ -41,15 +43,15 @@ export function readNotes(vmid: number, description = ""): Notes {
         hint: "Upgrade spindrift.",
       });
     }
-    const [, owner, birth, to, owes, mark = ""] = LINE.exec(line) ?? [];
-    if (Number(owner) === vmid) stamp = { vmid, birth, to, owes, mark };
+    const [, owner, birth, to, owes, pool, mark = ""] = LINE.exec(line) ?? [];
+    if (Number(owner) === vmid) stamp = { vmid, birth, to, owes, pool, mark };
   }
   return { text: ownText(description), stamp };
 }
 
 export function writeNotes({ text, stamp }: Notes): string {
   if (!stamp) return text;
-  const fields = (["vmid", "birth", "to", "owes", "mark"] as const).flatMap((key) =>
+  const fields = (["vmid", "birth", "to", "owes", "pool", "mark"] as const).flatMap((key) =>
     stamp[key] === undefined ? [] : `${key}=${stamp[key]}`,
   );
   // The empty line keeps it out of the user's last Markdown paragraph.

@@ -3,6 +3,8 @@ export type Properties = ReadonlyMap<string, string>;
 
 export const NIC_MODEL = /^(virtio|e1000.*|i8255\w+|ne2k_\w+|pcnet|rtl8139|vmxnet3)$/;
 
+const MAC = /^([\da-f]{2}:){5}[\da-f]{2}$/i;
+
 /** The name of the unnamed value, by setting. */
 const DEFAULT_KEYS: Readonly<Record<string, string>> = {
   net: "model",
@@ -27,7 +29,9 @@ export function parseProperties(setting: string, value: string | undefined): Map
   const properties = new Map<string, string>();
   for (const part of (value ?? "").split(",").filter((piece) => piece.trim())) {
     const [, key = defaultKey(setting), item = part] = /^\s*([\w-]+)=(.*)$/s.exec(part) ?? [];
-    if (setting.startsWith("net") && NIC_MODEL.test(key)) properties.set("model", key).set("macaddr", item);
+    // A later version's model is known by the MAC address that it is given.
+    const isModel = NIC_MODEL.test(key) || (MAC.test(item) && !/^(macaddr|hwaddr|model)$/.test(key));
+    if (setting.startsWith("net") && isModel) properties.set("model", key).set("macaddr", item);
     else properties.set(key === "file" ? "volume" : key, item.trim());
   }
   return properties;
@@ -55,7 +59,12 @@ function canonical(value: string): string {
   if (/^(on|yes|true)$/i.test(value)) return "1";
   if (/^(off|no|false)$/i.test(value)) return "0";
   if (/^\d+(\.\d+)?$/.test(value)) return String(Number(value));
-  return /^([\da-f]{2}:){5}[\da-f]{2}$/i.test(value) ? value.toUpperCase() : value;
+  return MAC.test(value) ? value.toUpperCase() : value;
+}
+
+/** The items of one of Proxmox's lists. */
+export function words(list = ""): string[] {
+  return list.split(/[;,\s\0]+/).filter(Boolean);
 }
 
 /** The MAC address of each interface, in upper case. */

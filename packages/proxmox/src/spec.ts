@@ -235,6 +235,13 @@ export function declaredConfig({ parameters, cdrom, address }: Spec, type: Guest
   return config;
 }
 
+/** A new container's root disk, where Proxmox's default will not do. It has none once there are mount points. */
+export function rootfsOf({ diskSizes, storage = "local", parameters }: Spec): string | undefined {
+  const bytes = diskSizes.find(({ slot }) => slot === "boot" || slot === "rootfs")?.bytes;
+  if (bytes) return `${storage}:${bytes / 2 ** 30}`;
+  return Object.keys(parameters).some((key) => /^mp\d/.test(key)) ? `${storage}:4` : undefined;
+}
+
 /** What only the create call takes. */
 export function creationParameters(
   machine: Spec,

@@ -13,7 +13,12 @@ export type Code =
   | "no-agent"
   | "no-quorum"
   | "node-down"
+  | "root-only"
+  | "no-pool"
   | "shutdown-ignored";
+
+export const ROOT_HINT =
+  "No privilege allows it. Leave the setting out, or log in as root@pam with its `password` and no `token`.";
 
 /**
  * Nearly every failure is a 500 or a task's last words, so only the text tells them apart. Clashes are
@@ -26,6 +31,8 @@ const RULES: readonly (readonly [RegExp, ErrorKind, Code, string?])[] = [
     "id-taken",
     "Choose another `vmid`, or leave it out.",
   ],
+  [/only root\b|only (allowed|possible) for root/i, "denied", "root-only", ROOT_HINT],
+  [/pool '.*' does not exist/, "denied", "no-pool", "Make it with `pveum pool add`."],
   [/(VM|CT)( \d+)? is locked/, "conflict", "locked"],
   [/can't lock file .* got timeout|cfs-lock .* timeout/, "conflict", "busy"],
   [
@@ -73,8 +80,11 @@ export function replyError(reply: Reply): DriverError {
       hint: "Check the provider's `user`, and its `token` or `password`.",
     });
   }
-  if (status === 403)
-    return new DriverError("denied", message, { hint: "Grant that privilege to the user and its token." });
+  if (status === 403) {
+    const hint = "Grant that privilege to the user and its token.";
+    const known = recognise(`${request} answered ${status}`, reason);
+    return known?.kind === "denied" ? known : new DriverError("denied", message, { hint });
+  }
   if (status === 501)
     return new DriverError("unsupported", message, { hint: "This may need a later Proxmox VE." });
   // The node that was asked could not reach the owner, so nothing was passed on.

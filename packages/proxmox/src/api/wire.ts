@@ -2,10 +2,8 @@ import * as z from "zod";
 
 // Proxmox sends numbers as text and booleans as numbers, and not the same way in every version.
 const number = z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)]);
-const bit = z
-  .unknown()
-  .transform((value) => value === true || Number(value) === 1)
-  .default(false);
+const stated = z.unknown().transform((value) => value === true || Number(value) === 1);
+const bit = stated.default(false);
 const word = z.union([z.string(), z.number().transform(String)]);
 
 export const guestType = z.enum(["qemu", "lxc"]);
@@ -34,13 +32,44 @@ export const nodes = z.array(z.object({ node: z.string(), status: z.string().def
 
 export const nodeStatus = z.object({ memory: z.object({ total: number, used: number }) });
 
-export const storages = z.array(z.object({ storage: z.string(), shared: bit }));
+const storage = z.object({
+  storage: z.string(),
+  shared: bit,
+  type: z.string().optional(),
+  content: z.string().optional(),
+  enabled: stated.optional(),
+  active: stated.optional(),
+  total: number.optional(),
+  avail: number.optional(),
+});
+export type Storage = z.output<typeof storage>;
+export const storages = z.array(storage);
+
+/** What a storage must hold to take a guest's disks. */
+export const DISK_CONTENT: Readonly<Record<GuestType, string>> = { qemu: "images", lxc: "rootdir" };
+
+export const storageSettings = z.array(z.object({ storage: z.string(), sparse: bit }));
+
+export const bridges = z.array(z.object({ iface: z.string() }).transform(({ iface }) => iface));
+
+export const release = z
+  .object({ version: z.string().regex(/^\d/) })
+  .transform(({ version }) => Number.parseFloat(version));
 
 export const pools = z.array(z.object({ poolid: z.string() }));
 
 export const volumes = z.array(z.object({ volid: z.string() }).catchall(z.json()));
 
 export type Config = Readonly<Record<string, string>>;
+
+/** A guest's settings as they are, and the values that wait for its next start. */
+export const pending = z
+  .array(z.object({ key: z.string(), value: word.optional(), pending: word.optional() }))
+  .transform((items): [Config, Config] => {
+    const column = (name: "value" | "pending"): Config =>
+      Object.fromEntries(items.flatMap(({ key, [name]: text }) => (text === undefined ? [] : [[key, text]])));
+    return [column("value"), column("pending")];
+  });
 
 export const status = z.object({
   status: z.string(),
@@ -65,11 +94,43 @@ export const ticket = z.object({
 
 export const permissions = z.record(z.string(), z.record(z.string(), z.unknown()));
 
+export type Permissions = z.output<typeof permissions>;
+
+export const acl = z.array(z.object({ path: z.string(), ugid: z.string(), roleid: z.string() }));
+
+const backupJob = z.object({
+  id: word,
+  vmid: word.optional(),
+  exclude: word.optional(),
+  pool: word.optional(),
+  node: z.string().optional(),
+  all: bit,
+});
+export type BackupJob = z.output<typeof backupJob>;
+export const backupJobs = z.array(backupJob);
+
+export const replicationJobs = z.array(z.object({ id: z.string(), guest: number }));
+
+/** Each number is 1 unless someone has set it. */
+export const haResource = z.object({
+  group: word.optional(),
+  max_restart: number.optional(),
+  max_relocate: number.optional(),
+  failback: number.optional(),
+});
+
+export const leases = z.array(z.object({ ip: z.string(), vnet: word, vmid: number.optional() }));
+
+export const haRules = z.array(z.object({ rule: word, resources: z.string().optional() }));
+
 export const certificates = z.array(
   z.object({ filename: z.string().optional(), fingerprint: z.string().optional() }),
 );
 
-export const snapshots = z.array(z.object({ name: word }).catchall(z.json()));
+/** "current" is the guest's present state, which Proxmox lists among them. */
+export const snapshots = z
+  .array(z.object({ name: word }).catchall(z.json()))
+  .transform((all) => all.filter(({ name }) => name !== "current"));
 
 export const interfaces = z
   .array(

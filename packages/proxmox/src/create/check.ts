@@ -1,31 +1,23 @@
-import { type Finding, isDriverError, type SpecRequest, suggest } from "@spindrift/core";
-import { nodePath } from "../api/api.ts";
+import { type CheckRequest, type Finding, isDriverError, type SpecRequest, suggest } from "@spindrift/core";
+import { releaseOf } from "../access.ts";
+import { ifAnswered } from "../api/optional.ts";
 import * as wire from "../api/wire.ts";
-import type { Client } from "../client.ts";
-import { formatSize, resizes } from "../disks.ts";
-import { findGuest, placesIn } from "../guests.ts";
+import { type Client, uncached } from "../client.ts";
+import { findGuest, findSame, type Guest, isFree, placesIn, readConfig } from "../guests.ts";
 import { CONFIG_KEYS, CREATE_KEYS, FORBIDDEN_KEYS } from "../parameters.ts";
 import { parseProperties } from "../properties.ts";
 import { knownNames, propertyFault, requiredProperty } from "../property-faults.ts";
 import { creationParameters, declaredConfig, type Spec } from "../spec.ts";
-import { checkPool, checkStorages } from "./homes.ts";
-import { candidates, wantedHost } from "./placement.ts";
-import { findSources, isLocal, type Source } from "./source.ts";
+import { checkClone } from "./check-clone.ts";
+import { draftOf } from "./draft.ts";
+import { error, warning } from "./findings.ts";
+import { checkBridges, checkPool, checkReferences } from "./homes.ts";
+import { possibleNodes, wantedHost } from "./placement.ts";
+import { checkRights } from "./rights.ts";
+import { findSources, type Source } from "./source.ts";
+import { checkStorages } from "./space.ts";
 
 const DNS_LABEL = /^[a-z\d]([a-z\d-]*[a-z\d])?$/i;
-
-const error = (key: string | undefined, message: string, hint?: string): Finding => ({
-  severity: "error",
-  key,
-  message,
-  hint,
-});
-const warning = (key: string, message: string, hint?: string): Finding => ({
-  severity: "warning",
-  key,
-  message,
-  hint,
-});
 
 /** What can be told without asking the cluster. */
 export function mistakes(client: Client, { name, spec }: SpecRequest<Spec>): Finding[] {
@@ -85,8 +77,9 @@ export function mistakes(client: Client, { name, spec }: SpecRequest<Spec>): Fin
   return found;
 }
 
-export async function check(client: Client, request: SpecRequest<Spec>): Promise<Finding[]> {
-  const { spec, signal } = request;
+export async function check(shared: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
+  const { spec, predecessor, replacing, signal } = request;
+  const client = replacing ? uncached(shared) : shared;
   const found = mistakes(client, request);
   if (found.some(({ severity }) => severity === "error")) return found;
 
@@ -102,24 +95,74 @@ export async function check(client: Client, request: SpecRequest<Spec>): Promise
   }
 
   const host = wantedHost(client, spec);
-  const node = host === "auto" ? undefined : host;
-  const nodeFaults = node ? await checkNode(client, node, signal) : [];
+  const nodeFaults = host && host !== "auto" ? await checkNode(client, host, signal) : [];
   const from = spec.clone?.from;
-  const sources = from ? await asking("clone_from", () => findSources(client, from, signal)) : undefined;
-  const source = sources?.find((held) => held.node === node) ?? sources?.[0];
-  const type = source?.type ?? (spec.technology === "lxc" ? "lxc" : "qemu");
-  if (host === "auto") await asking("host", () => candidates(client, spec, sources ?? [], signal));
+  const sources = from ? await asking("clone_from", () => clonedSources(client, request, from)) : [];
   found.push(...nodeFaults, ...(await checkId(client, request)));
-  if (source) found.push(...(await checkClone(client, request, source, node)));
-  if (source || !from) found.push(...checkKeys(spec, type, source), ...checkProperties(spec, type, source));
-  if (nodeFaults.length === 0 && (source || !from)) {
-    found.push(...(await checkStorages(client, request, type, [node, source?.node])));
+  if (!sources) return found;
+
+  const nodes = (await asking("host", () => possibleNodes(client, spec, sources, signal))) ?? [];
+  // A replacement must work on whichever node `host: auto` comes to choose.
+  const sure = nodeFaults.length === 0 && nodes.length > 0 && (replacing || host !== "auto");
+  const old = predecessor && (await findSame(client, { ...request, machine: predecessor }));
+  for (const node of sure ? nodes : [undefined]) {
+    const source = sources.find((held) => held.node === node) ?? sources[0];
+    found.push(...(await checkOn(client, request, { node, source, old })));
   }
-  found.push(...(await checkPool(client, request)));
-  if (!from && type === "lxc" && node && nodeFaults.length === 0) {
-    found.push(...((await asking("image", () => checkImage(client, request, node))) ?? []));
-  }
-  return found;
+  if (spec.ha && spec.haGroup !== undefined && ((await releaseOf(client, signal)) ?? 0) >= 9)
+    found.push(
+      error(
+        "ha_group",
+        "Proxmox VE 9 has HA rules in place of groups",
+        "Remove `ha_group`, and set `ha: true`.",
+      ),
+    );
+  return [...new Map(found.map((finding) => [`${finding.key} ${finding.message}`, finding])).values()];
+}
+
+/** The sources, with the settings of the snapshot if one is to be cloned. */
+async function clonedSources(
+  client: Client,
+  { spec, signal }: SpecRequest<Spec>,
+  from: string,
+): Promise<Source[]> {
+  const sources = await findSources(client, from, signal);
+  const snapshot = spec.clone?.snapname;
+  if (!snapshot) return sources;
+  return Promise.all(
+    sources.map(async (source) => ({
+      ...source,
+      config: await readConfig(client, source, signal, { snapshot }),
+    })),
+  );
+}
+
+async function checkOn(
+  client: Client,
+  request: CheckRequest<Spec>,
+  {
+    node,
+    source,
+    old,
+  }: {
+    readonly node: string | undefined;
+    readonly source: Source | undefined;
+    readonly old: Guest | undefined;
+  },
+): Promise<Finding[]> {
+  const draft = await draftOf(client, request, source, node);
+  const { spec, type } = draft;
+  const [rights, ...others] = await Promise.all([
+    checkRights(client, draft),
+    source ? checkClone(client, draft, source) : [],
+    checkKeys(spec, type, source),
+    checkProperties(spec, type, source),
+    checkStorages(client, draft, old),
+    checkPool(client, draft),
+    checkReferences(client, draft, old),
+    old ? checkBridges(client, draft, old) : [],
+  ]);
+  return [...others.flat(), ...rights];
 }
 
 async function checkNode(client: Client, name: string, signal: AbortSignal): Promise<Finding[]> {
@@ -130,114 +173,41 @@ async function checkNode(client: Client, name: string, signal: AbortSignal): Pro
   return status === "offline" ? [error("host", `Node ${name} is offline`)] : [];
 }
 
-async function checkId(client: Client, { name, spec, signal }: SpecRequest<Spec>): Promise<Finding[]> {
+async function checkId(
+  client: Client,
+  { name, spec, predecessor, signal }: CheckRequest<Spec>,
+): Promise<Finding[]> {
   if (spec.vmid === undefined) return [];
   const rival = client.declaredIds.get(spec.vmid) ?? name;
   client.declaredIds.set(spec.vmid, name);
+  if (String(spec.vmid) === predecessor?.id) return [];
   const place = placesIn(await client.shared("/cluster/resources", wire.rows, signal)).find(
     ({ vmid }) => vmid === spec.vmid,
   );
   const holder = place && (await findGuest(client, place, signal));
-  // The machine itself holds the id when it is to be replaced.
-  if (!holder && rival !== name) {
+  const hint = "Choose another, or leave it out to get a free one.";
+  if (holder)
+    return [
+      error(
+        "vmid",
+        `The id ${spec.vmid} belongs to ${holder.name === name ? "another " : ""}${holder.name}`,
+        hint,
+      ),
+    ];
+  if ((await ifAnswered(client, signal, isFree(client, spec.vmid, signal))) === false)
+    return [
+      error(
+        "vmid",
+        `The id ${spec.vmid} belongs to a guest that this login cannot see, or was just taken`,
+        hint,
+      ),
+    ];
+  if (rival !== name) {
     // Not an error, since the other may be from an earlier plan that was never applied.
     const message = `${rival} and ${name} both ask for the id ${spec.vmid}, and only one can have it`;
     return [warning("vmid", message, "Leave the id out, and each gets a free one.")];
   }
-  if (!holder || holder.name === name) return [];
-  return [
-    error(
-      "vmid",
-      `The id ${spec.vmid} belongs to ${holder.name}`,
-      "Choose another, or leave it out to get a free one.",
-    ),
-  ];
-}
-
-async function checkImage(
-  client: Client,
-  { spec, signal }: SpecRequest<Spec>,
-  node: string,
-): Promise<Finding[]> {
-  const image = creationParameters(spec, "lxc").ostemplate ?? "";
-  const storage = /^([^:/]+):/.exec(image)?.[1];
-  if (!storage) return [];
-  const visible = await client.shared(nodePath(node, "storage"), wire.storages, signal);
-  if (!visible.some((entry) => entry.storage === storage)) {
-    return [
-      error(
-        "image",
-        `${node} has no storage ${storage} that this login can see`,
-        "It needs Datastore.Audit there.",
-      ),
-    ];
-  }
-  const volumes = await client.shared(nodePath(node, "storage", storage, "content"), wire.volumes, signal);
-  const ids = volumes.map(({ volid }) => volid);
-  if (ids.includes(image)) return [];
-  return [
-    error(
-      "image",
-      `${node} has no template ${image}`,
-      suggest(image, ids) ?? "Download it there with `pveam`.",
-    ),
-  ];
-}
-
-async function checkClone(
-  client: Client,
-  { spec, signal }: SpecRequest<Spec>,
-  source: Source,
-  node: string | undefined,
-): Promise<Finding[]> {
-  const { vmid, type, config } = source;
-  const found: Finding[] = [];
-  if (spec.technology && spec.technology !== type) {
-    found.push(error("technology", `Guest ${vmid} is ${type}, so its clone cannot be ${spec.technology}`));
-  }
-  if (spec.clone?.full === false) {
-    if (config.template !== "1") {
-      found.push(
-        error(
-          "clone_full",
-          `Guest ${vmid} is not a template, so it cannot have a linked clone`,
-          "Make a full clone.",
-        ),
-      );
-    } else if (node && node !== source.node && (await isLocal(client, source, signal))) {
-      const message = `Template ${vmid} is on storage local to ${source.node}, so a linked clone cannot run on ${node}`;
-      found.push(error("clone_full", message, "Make a full clone, or keep the template on shared storage."));
-    }
-    if (spec.storage || spec.clone.format) {
-      found.push(
-        warning(
-          spec.storage ? "storage" : "clone_format",
-          "A linked clone keeps the storage and format of its template",
-        ),
-      );
-    }
-  }
-  if (config.protection === "1" && spec.parameters.protection === undefined) {
-    found.push(
-      warning(
-        "clone_from",
-        `The clone will inherit the protection of ${vmid}, which blocks a destroy`,
-        "Set `protection` to true or false.",
-      ),
-    );
-  }
-  const declared = declaredConfig(spec, type);
-  for (const { slot, from, to } of resizes(config, declared, spec.diskSizes)) {
-    const key = slot in declared ? slot : "disk_size";
-    if (from === undefined && !(slot in declared))
-      found.push(error(key, `Guest ${vmid} has no ${slot} disk to grow`));
-    if (from !== undefined && from > to) {
-      found.push(
-        error(key, `${slot} of ${vmid} has ${formatSize(from)}, and cannot shrink to ${formatSize(to)}`),
-      );
-    }
-  }
-  return found;
+  return [];
 }
 
 /** Settings that would be dropped, or stored to no effect. */

@@ -14,7 +14,7 @@ import type { Client } from "../client.ts";
 import { findGuest, type Guest, guestPath, isBeingMade, type Place, toMachine } from "../guests.ts";
 import { ownText, writeNotes } from "../notes.ts";
 import { NAME_KEY } from "../parameters.ts";
-import { creationParameters, declaredConfig, type Spec } from "../spec.ts";
+import { creationParameters, declaredConfig, rootfsOf, type Spec } from "../spec.ts";
 import { mistakes } from "./check.ts";
 import { reserveId } from "./ids.ts";
 import { chooseNode, wantedHost } from "./placement.ts";
@@ -141,20 +141,22 @@ async function recipeFor(client: Client, request: Request): Promise<Recipe> {
 function building(client: Client, request: Request, node: string): Recipe {
   const { name, mark, token, spec } = request;
   const type = spec.technology === "lxc" ? "lxc" : "qemu";
-  const rootBytes =
-    type === "lxc" && spec.diskSizes.find(({ slot }) => slot === "boot" || slot === "rootfs")?.bytes;
   return {
     node,
     type,
     async make(vmid) {
       const parameters = {
-        rootfs: rootBytes ? `${spec.storage ?? "local"}:${rootBytes / 2 ** 30}` : undefined,
+        rootfs: type === "lxc" ? rootfsOf(spec) : undefined,
         ...declaredConfig(spec, type),
         ...creationParameters(spec, type),
         vmid,
         [NAME_KEY[type]]: name,
-        description: writeNotes({ text: spec.description ?? "", stamp: { vmid, birth: token, mark } }),
-        tags: spec.tags.join(";") || undefined,
+        description: writeNotes({
+          text: spec.description ?? "",
+          stamp: { vmid, birth: token, pool: spec.pool, mark },
+        }),
+        // Tags are checked before the guest has the rights of its pool, so there they are left to `finish`.
+        tags: (!spec.pool && spec.tags.join(";")) || undefined,
         pool: spec.pool,
         storage: spec.storage,
         bwlimit: spec.bwlimit,
@@ -185,7 +187,7 @@ function cloning(client: Client, request: Request, source: Source, node: string)
     const parameters = {
       newid: vmid,
       [NAME_KEY[type]]: name,
-      description: writeNotes({ text, stamp: { vmid, birth: token, to, owes, mark } }),
+      description: writeNotes({ text, stamp: { vmid, birth: token, to, owes, pool: spec.pool, mark } }),
       target: to || node === from.node ? undefined : node,
       full: copy,
       ...(copy && { storage: spec.storage, format: type === "qemu" ? format : undefined }),

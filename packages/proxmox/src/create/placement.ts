@@ -44,6 +44,17 @@ export async function candidates(
   });
 }
 
+/** Every node that a create might put the guest on. */
+export async function possibleNodes(
+  client: Client,
+  spec: Spec,
+  sources: readonly Source[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const host = wantedHost(client, spec) ?? sources[0]?.node ?? "auto";
+  return host === "auto" ? (await candidates(client, spec, sources, signal)).map(({ node }) => node) : [host];
+}
+
 /** The node with the most memory left, once the guests just sent to each are counted. */
 export async function chooseNode(
   client: Client,

@@ -2,7 +2,7 @@ import { badParameters, fail } from "../errors.ts";
 import { requestHaState } from "../model/config.ts";
 import { lastBroadcast } from "../model/statistics.ts";
 import { type ClusterNode, type Guest, lowestFreeId, type Row, since } from "../model/world.ts";
-import { sidOf } from "./memberships.ts";
+import { leaveHa, sidOf } from "./memberships.ts";
 import { type Call, demand, type Route, required, route } from "./route.ts";
 import { storageStatus } from "./storage.ts";
 
@@ -110,7 +110,7 @@ export const clusterRoutes: readonly Route[] = [
     if (call.params.state) requestHaState(call.world, guest, call.params.state);
   }),
   route("DELETE /cluster/ha/resources/{sid}", (call) => {
-    haGuest(call, "Sys.Console", true).ha = undefined;
+    leaveHa(call.world, haGuest(call, "Sys.Console", true));
   }),
   route("GET /pools", ({ world, can }) =>
     [...world.pools].filter((pool) => can("Pool.Audit", `/pool/${pool}`)).map((poolid) => ({ poolid })),

@@ -6,22 +6,28 @@ import { demand, GUEST_TYPES, guestRoute, type Route, route } from "./route.ts";
 
 export const sidOf = ({ type, vmid }: Guest): string => `${type === "qemu" ? "vm" : "ct"}:${vmid}`;
 
+const without = (list: string, item: string | number): string =>
+  splitList(list)
+    .filter((each) => each !== String(item))
+    .join();
+
+export function leaveHa(world: World, guest: Guest): void {
+  Object.assign(guest, { ha: undefined, haGroup: undefined });
+  for (const rule of world.haRules) rule.resources = without(rule.resources, sidOf(guest));
+  world.haRules = world.haRules.filter(({ resources }) => resources !== "");
+}
+
 /** A destroy always takes the guest's permissions. With `purge`, jobs and rules lose it, and go once empty. */
 export function forget(world: World, guest: Guest, purge: boolean): void {
   removeAccess(world, guest.vmid);
   if (!purge) return;
-  const without = (list: string, item: string | number): string =>
-    splitList(list)
-      .filter((each) => each !== String(item))
-      .join();
   world.replicationJobs = world.replicationJobs.filter((job) => job.guest !== guest.vmid);
   for (const job of world.backupJobs) {
     if (job.vmid) job.vmid = without(job.vmid, guest.vmid);
     else if (job.exclude) job.exclude = without(job.exclude, guest.vmid) || undefined;
   }
   world.backupJobs = world.backupJobs.filter(({ vmid }) => vmid !== "");
-  for (const rule of world.haRules) rule.resources = without(rule.resources, sidOf(guest));
-  world.haRules = world.haRules.filter(({ resources }) => resources !== "");
+  leaveHa(world, guest);
 }
 
 export const membershipRoutes: readonly Route[] = [
@@ -38,6 +44,14 @@ export const membershipRoutes: readonly Route[] = [
       return call.world.haRules;
     }),
     since: 9,
+  },
+  {
+    ...route("GET /cluster/sdn/ipams/pve/status", ({ world }) =>
+      [...world.guests.values()].flatMap(({ vmid, reserved = [] }) =>
+        reserved.map((entry) => ({ ...entry, vmid })),
+      ),
+    ),
+    since: 8.1,
   },
   route("GET /access/acl", ({ world: { acl }, can, user }) => {
     const own = Object.keys(acl.user).map((path) => ({ path, ugid: user.split("!")[0], roleid: "Custom" }));

@@ -28,6 +28,8 @@ export interface Guest {
   pool?: string | undefined;
   /** The state requested of the HA manager, if it manages this guest. */
   ha?: string | undefined;
+  /** What the SDN's address book holds for it. */
+  reserved?: { readonly ip: string; readonly vnet: string }[];
   haGroup?: string | undefined;
   firewall?: { rules?: Row[]; options?: Row; aliases?: Row[]; ipset?: Row[] } | undefined;
   startedAt: number;

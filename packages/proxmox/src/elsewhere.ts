@@ -1,0 +1,49 @@
+import { DriverError, type JsonObject, type Machine, type Operation, text } from "@spindrift/core";
+import * as z from "zod";
+import type { Client } from "./client.ts";
+import { placeOf } from "./guests.ts";
+import { readNotes } from "./notes.ts";
+import { type Pool, poolOf } from "./pools.ts";
+import { vmid } from "./spec.ts";
+
+// A destroy needs no valid spec, so whatever is not understood counts as not said.
+const id = vmid.optional().catch(undefined);
+const pool = text.optional().catch(undefined);
+const placement = z.object({
+  vmid: id,
+  pool,
+  create: z.object({ vmid: id, pool }).catch({}),
+  clone: z.object({ newid: id, pool }).catch({}),
+});
+const listed = z.object({ pool, config: z.object({ description: text.optional() }).catch({}) });
+
+/** A guest's node is no part of where it belongs, since guests migrate. */
+export async function elsewhere(
+  machine: Machine,
+  settings: JsonObject,
+  { client, signal }: Operation & { readonly client: Client },
+): Promise<string | undefined> {
+  const { create, clone, ...flat } = placement.parse(settings);
+  const { vmid: actual } = placeOf(machine);
+  const wantedId = clone.newid ?? create.vmid ?? flat.vmid ?? actual;
+  if (wantedId !== actual) return `guest ${actual}, not ${wantedId}`;
+
+  const wanted = clone.pool ?? create.pool ?? flat.pool;
+  if (!wanted) return undefined;
+  const details = listed.parse(machine.details);
+  const notes = readNotes(actual, details.config.description);
+  const { name, hidden }: Pool = details.pool
+    ? { name: details.pool }
+    : await poolOf(client, { vmid: actual, notes }, signal);
+  if (!hidden) return (name ?? wanted) === wanted ? undefined : `pool ${name}, not ${wanted}`;
+  if (hidden.ruledOut(wanted)) return `a pool that this login cannot see, not ${wanted}`;
+  // A guest joins its pool a moment before it is unlocked, and has no notes until then.
+  if (machine.state === "pending") return undefined;
+  throw new DriverError(
+    "denied",
+    `This login cannot tell whether ${machine.name} (${actual}) is in pool ${wanted}`,
+    {
+      hint: `Grant Pool.Audit on /pool/${wanted} to the user and its token.`,
+    },
+  );
+}
