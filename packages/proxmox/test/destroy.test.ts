@@ -207,7 +207,8 @@ test("memberships go, unless the new guest has them again", async () => {
     "stays pool membership shop",
   ]);
   const jobs = structuredClone(sim.backupJobs());
-  await pve.destroy(machine, { keep });
+  await expect(pve.destroy(machine, { keep })).rejects.toThrow("pool membership shop");
+  await pve.destroy(machine, { keep, successor });
   const next = await pve.make("db", successor);
   expect(sim.guest("db")).toMatchObject({ vmid: 200, pool: "shop", ha: "started" });
   expect(sim.backupJobs()).toEqual(jobs);
@@ -217,7 +218,7 @@ test("memberships go, unless the new guest has them again", async () => {
   expect(lines(await pve.parts(next, { successor }))).toEqual(
     expect.arrayContaining(["goes replication job 200-0", "goes backup job nightly"]),
   );
-  await expect(pve.destroy(next, { keep })).rejects.toThrow("nightly");
+  await expect(pve.destroy(next, { keep, successor })).rejects.toThrow("nightly");
   await pve.destroy(next);
   expect(sim.backupJobs().map(({ id }) => id)).not.toContain("nightly");
 });

@@ -89,7 +89,8 @@ export async function connectTo(sim, provider = {}) {
     finish: (machine, keys = CLONE, start = true) => call("finish", { machine, spec: parse(keys), start }),
     make: async (name, keys = CLONE) => pve.finish(await pve.create(name, keys), keys),
     mark: (machine, mark) => call("mark", { machine, mark }),
-    destroy: (machine, request = {}) => call("destroy", { machine, args: {}, ...request }),
+    destroy: (machine, { successor, ...request } = {}) =>
+      call("destroy", { machine, args: {}, successor: successor && parse(successor), ...request }),
     power: (machine, action) => call("power", { machine, action }),
     addresses: (machine, keys?) => call("addresses", { machine, spec: keys && parse(keys) }),
     diff: (machine, keys) => call("diff", { machine, spec: parse(keys) }),

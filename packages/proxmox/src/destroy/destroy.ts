@@ -72,7 +72,7 @@ export async function parts(client: Client, request: PartsRequest<Spec>): Promis
     const guest = await findSame(client, request);
     return guest ? partsOf(client, guest, request) : [];
   });
-  return found.map(({ restorable: _, ...part }) => part);
+  return found.map(({ byId: _, ...part }) => part);
 }
 
 const among = (list: readonly Part[], { kind, id }: Part): boolean =>
@@ -86,17 +86,18 @@ function refuseLoss(guest: Guest, lost: readonly Part[], why: string): void {
   });
 }
 
-export async function destroy(client: Client, request: DestroyRequest): Promise<Destroyed> {
+export async function destroy(client: Client, request: DestroyRequest<Spec>): Promise<Destroyed> {
   const { keep = [] } = request;
   const args = parseArgs(request);
   /** Kept between tries, so that none of them takes more than the first would have. */
   let first: Membership[] | undefined;
 
   async function vet(guest: Guest): Promise<Membership[]> {
-    const lost = (await partsOf(client, guest, request)).filter(({ fate }) => fate === "goes");
+    const all = await partsOf(client, guest, request);
+    const lost = all.filter(({ fate }) => fate === "goes");
     const keepsBackups = keep.some(({ kind }) => kind.startsWith("backup"));
     const unkept = lost.filter((part) =>
-      part.id === ANY ? keepsBackups && part.kind === "backup job" : !part.restorable && among(keep, part),
+      part.id === ANY ? keepsBackups && part.kind === "backup job" : among(keep, part),
     );
     refuseLoss(guest, unkept, "and was to stay");
     const earlier = first ?? lost;
@@ -106,17 +107,17 @@ export async function destroy(client: Client, request: DestroyRequest): Promise<
       lost.filter((part) => part.kind === "disk" && !among(earlier, part)),
       "and was attached meanwhile",
     );
-    return lost;
+    return all;
   }
 
   try {
     await persist(client, request, async () => {
       const found = await findSame(client, request);
       if (!found) return;
-      const lost = await vet(found);
+      const all = await vet(found);
       const guest = found.status === "stopped" ? found : await switchPower(client, request, "poweroff");
       if (guest.config.digest !== found.config.digest) await vet(guest);
-      const purge = !lost.some((part) => part.restorable === "by id" && among(keep, part));
+      const purge = !all.some(({ byId, fate }) => byId && fate === "stays");
       if (!purge) await setHa(client, request, guest, { ha: false, haGroup: undefined });
       await perform(client, request, {
         what: `destroying ${guest.name}`,

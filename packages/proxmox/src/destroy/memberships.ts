@@ -12,9 +12,9 @@ import { unknown } from "./unknown.ts";
 
 const AUDIT = "Sys.Audit on /";
 
-/** `restorable` is set on what a successor can have again: by its own settings, or by taking over the `id`. */
 export interface Membership extends Part {
-  readonly restorable?: "by settings" | "by id";
+  /** It stays only if the destroy leaves the id in the job, for the successor to take over. */
+  readonly byId?: boolean;
 }
 
 const restored = (part: Omit<Membership, "fate">, again: boolean): Membership => ({
@@ -65,7 +65,7 @@ export async function memberships(
 
 function poolParts({ name, hidden }: Pool, successor: Spec | undefined): Membership[] {
   const kind = "pool membership";
-  if (name) return [restored({ kind, id: name, restorable: "by settings" }, name === successor?.pool)];
+  if (name) return [restored({ kind, id: name }, name === successor?.pool)];
   return hidden ? [unknown(kind, "Pool.Audit on /pool")] : [];
 }
 
@@ -81,11 +81,10 @@ async function haParts(
     inquire(client, `/cluster/ha/resources/${sid}`, wire.haResource, signal),
     inquire(client, "/cluster/ha/rules", wire.haRules, signal),
   ]);
-  const restorable = "by settings";
-  const parts = [restored({ kind: "HA resource", id: sid, restorable }, successor?.ha === true)];
+  const parts = [restored({ kind: "HA resource", id: sid }, successor?.ha === true)];
   if (!resource) return [...parts, unknown("HA group or rule", AUDIT)];
   const { group, ...options } = resource;
-  if (group) parts.push(restored({ kind: "HA group", id: group, restorable }, group === successor?.haGroup));
+  if (group) parts.push(restored({ kind: "HA group", id: group }, group === successor?.haGroup));
   for (const [name, value = 1] of Object.entries(options))
     if (value !== 1) parts.push({ kind: "HA option", id: `${name}=${value}`, fate: "goes" });
   // Rules came with version 9, which has no groups.
@@ -108,20 +107,19 @@ function backupParts(job: wire.BackupJob, { guest, pool, successor, sparable }: 
   // A job for one node misses a successor on any other.
   const onNode = node === undefined || node === successor?.host;
   const inherited = sparable && successor?.vmid === guest.vmid;
-  const restorable = sparable ? "by id" : undefined;
   if (words(job.exclude).includes(vmid))
-    return [restored({ kind: "backup exclusion", id, restorable }, inherited)];
+    return [restored({ kind: "backup exclusion", id, byId: true }, inherited)];
   if (words(job.vmid).includes(vmid)) {
     const last = words(job.vmid).length === 1 && !inherited;
     const note = last ? "the whole job, which has no other guest" : `its entry for ${vmid}`;
-    return [restored({ kind: "backup job", id, restorable, note }, inherited && onNode)];
+    return [restored({ kind: "backup job", id, byId: true, note }, inherited && onNode)];
   }
   // A destroy leaves the remaining jobs as they are. What matters is whether they take the successor too.
   const takes = (member: string | undefined): boolean =>
     job.all || (job.pool !== undefined && job.pool === member);
   if (!successor || !takes(pool) || (node ?? guest.node) !== guest.node) return [];
   const again = takes(successor.pool) && onNode && !words(job.exclude).includes(String(successor.vmid));
-  return [restored({ kind: "backup job", id, restorable: "by settings" }, again)];
+  return [restored({ kind: "backup job", id }, again)];
 }
 
 async function firewallParts(client: Client, guest: Guest, signal: AbortSignal): Promise<Part[]> {
