@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { loadMap, type MachineConfig, type MachineSet, machinesFromProfile } from "@spindrift/config";
 import { type Diagnostic, hasErrors, suggest } from "@spindrift/core";
-import { pillarForMaps } from "./call/caller.ts";
 import { groupBy } from "./group.ts";
 import { digest } from "./marks.ts";
 import { nameKey } from "./namesakes.ts";
 import { inputsOf, type PlanInputs } from "./plan/inputs.ts";
 import { softenUnused, stopOnErrors, tidy } from "./problems.ts";
 import { type CheckedProvider, checkProvider } from "./providers.ts";
+import { pillarForMaps } from "./salt-files.ts";
 import type { Session } from "./session.ts";
 import { siteOf } from "./sites/messages.ts";
 import { checkMachine, locationsOf, type Wanted } from "./wanted.ts";

@@ -116,7 +116,7 @@ describe("power", () => {
     const world = createWorld({ map: web1("power: stopped") });
     expect(await world.writesOf(() => world.apply())).not.toContain("power web1");
     world.write({ map: web1("power: running") });
-    expect(await world.writesOf(() => world.apply())).toEqual(leased("power web1"));
+    expect(await world.writesOf(() => world.apply())).toEqual(["power web1"]);
     expect(world.server("web1").power).toBe("on");
   });
 

@@ -1,6 +1,6 @@
 import { DriverError } from "@spindrift/core";
 
-/** The one line that spindrift keeps in a guest's description. */
+/** What spindrift keeps in a guest's description. */
 export interface Stamp {
   /** The guest that it was written for. A clone inherits the line, but not the id. */
   readonly vmid: number;
@@ -23,7 +23,9 @@ export interface Notes {
 
 const VERSION = "1";
 const ANY_LINE = /^\[spindrift-v(\d+) .*\]\s*$/;
-const LINE = /^\S+ vmid=(\d+)(?: birth=(\S+))?(?: to=(\S+))?(?: owes=(\S+))?(?: pool=(\S+))? mark=(.*)\]\s*$/;
+const LINE = /^\S+ vmid=(\d+)(?: birth=(\S+))?(?: to=(\S+))?(?: owes=(\S+))? mark=(.*)\]\s*$/;
+/** A line of its own, which a release that does not know it passes over. */
+const POOL_LINE = /^\[spindrift-v1 pool=(\S+)\]\s*$/m;
 
 export function ownText(description = ""): string {
   return description
@@ -35,6 +37,7 @@ export function ownText(description = ""): string {
 
 export function readNotes(vmid: number, description = ""): Notes {
   let stamp: Stamp | undefined;
+  const pool = POOL_LINE.exec(description)?.[1];
   for (const line of description.split("\n")) {
     const version = ANY_LINE.exec(line)?.[1];
     if (version === undefined) continue;
@@ -43,7 +46,7 @@ export function readNotes(vmid: number, description = ""): Notes {
         hint: "Upgrade spindrift.",
       });
     }
-    const [, owner, birth, to, owes, pool, mark = ""] = LINE.exec(line) ?? [];
+    const [, owner, birth, to, owes, mark = ""] = LINE.exec(line) ?? [];
     if (Number(owner) === vmid) stamp = { vmid, birth, to, owes, pool, mark };
   }
   return { text: ownText(description), stamp };
@@ -51,9 +54,11 @@ export function readNotes(vmid: number, description = ""): Notes {
 
 export function writeNotes({ text, stamp }: Notes): string {
   if (!stamp) return text;
-  const fields = (["vmid", "birth", "to", "owes", "pool", "mark"] as const).flatMap((key) =>
+  const fields = (["vmid", "birth", "to", "owes", "mark"] as const).flatMap((key) =>
     stamp[key] === undefined ? [] : `${key}=${stamp[key]}`,
   );
   // The empty line keeps it out of the user's last Markdown paragraph.
-  return [ownText(text), `[spindrift-v${VERSION} ${fields.join(" ")}]`].filter(Boolean).join("\n\n");
+  const lines = [fields.join(" "), ...(stamp.pool === undefined ? [] : [`pool=${stamp.pool}`])];
+  const own = lines.map((line) => `[spindrift-v${VERSION} ${line}]`).join("\n");
+  return [ownText(text), own].filter(Boolean).join("\n\n");
 }

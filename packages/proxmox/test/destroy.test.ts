@@ -249,6 +249,13 @@ test("a namesake in another pool or with another id is another machine", async (
   expect(await pve.check("web1", keys)).toEqual([]);
   const staging = await pve.make("web1", keys);
   expect(await pve.elsewhere(staging, keys)).toBeUndefined();
+  expect(await pve.elsewhere(await pve.read(staging), CLONE)).toMatch(/^pool staging/);
+  expect(sim.guest(Number(staging.id)).config.description).toMatch(
+    /birth=\w+ mark=.*\n\[spindrift-v1 pool=staging\]/,
+  );
+  expect(await pve.elsewhere(await pve.read(await pve.make("plain", CLONE)), keys)).toBe(
+    "no pool, not staging",
+  );
 
   // Without Pool.Audit, Proxmox does not say which pool a guest is in.
   const rights = PRIVILEGES.filter((name) => name !== "Pool.Audit");

@@ -54,11 +54,15 @@ export async function updateMachine(task: Task, update: Update, planned: Machine
     }
     const mark = finishedMark(seen, { stack: options.stack, protect: wanted.protect });
     const { changes, restart, target } = await workOn(task, update, seen);
-    if (changes.length === 0 && (target ?? machine.state) === machine.state) {
-      // One write needs no lease.
-      if (machine.mark === encodeMark(mark))
+    const switching = target !== undefined && target !== machine.state;
+    // A start or a new mark is one write and needs no lease, which a hibernated guest could not be given.
+    if (changes.length === 0 && !(switching && target === "stopped")) {
+      const marking = machine.mark !== encodeMark(mark);
+      if (!switching && !marking)
         return { status: "unchanged", message: "already changed", machine: listed(session, fleet, machine) };
-      await fleet.mark(machine, encodeMark(mark));
+      if (switching) task.progress("starting");
+      if (switching) await fleet.power(machine, "start");
+      if (marking) await fleet.mark(machine, encodeMark(mark));
       return done();
     }
 

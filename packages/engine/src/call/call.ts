@@ -3,6 +3,7 @@ import { describeFailure } from "../modules/failures.ts";
 import type { Changed } from "../modules/generations.ts";
 import { type Hold, type Pace, schedule } from "../rollout/schedule.ts";
 import { paceOf, type WaveOptions, withCanaries } from "../rollout/waves.ts";
+import { saltFiles } from "../salt-files.ts";
 import type { Arguments } from "./arguments.ts";
 import { SALTUTIL_FUNCTIONS } from "./builtins/saltutil.ts";
 import {
@@ -13,7 +14,6 @@ import {
   type Run,
   type RunOptions,
   requireKnown,
-  saltFiles,
   withRun,
 } from "./caller.ts";
 import type { Endpoint } from "./endpoint.ts";

@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { hostname } from "node:os";
-import { type Device, openSaltFiles, type Provider, type SaltFiles } from "@spindrift/config";
+import type { Device, Provider, SaltFiles } from "@spindrift/config";
 import {
   ConfigError,
   DriverError,
@@ -21,12 +20,13 @@ import { createGenerations, type Generation, type Generations } from "../modules
 import { tidy } from "../problems.ts";
 import { providerNamed } from "../providers.ts";
 import { requireUsableConfig } from "../query.ts";
+import { saltFiles } from "../salt-files.ts";
 import { type Session, voice } from "../session.ts";
 import { concealSecrets } from "../settings.ts";
 import type { Arguments } from "./arguments.ts";
 import { MACHINE_FUNCTIONS } from "./builtins/machines.ts";
 import { type Endpoint, providerEndpoint } from "./endpoint.ts";
-import { argumentsFor, type Entry, type Job, optsOf } from "./job.ts";
+import { argumentsFor, type Entry, type Job } from "./job.ts";
 import { buildTable, type Table } from "./table.ts";
 
 /** What the calls of one engine share. */
@@ -102,22 +102,6 @@ export async function withRun<T>(
     stop.abort(new Error("The call has ended"));
     await links.leave(stop);
   }
-}
-
-/** A fresh view of pillar and SLS files, for one command. */
-export function saltFiles(session: Session): SaltFiles {
-  return openSaltFiles(session.config, { conceal: session.masker.add, warn: session.report });
-}
-
-/** A map is rendered on this host, so it gets the pillar of the `id` setting, or else of the host's name. */
-export function pillarForMaps(session: Session): () => Promise<JsonObject> {
-  const { id: written } = optsOf(session);
-  const id = typeof written === "string" ? written : hostname();
-  let pillar: Promise<JsonObject> | undefined;
-  return () => {
-    pillar ??= saltFiles(session).pillar({ id, grains: async () => ({ id }) });
-    return pillar;
-  };
 }
 
 export async function jobOn(

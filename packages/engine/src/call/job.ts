@@ -13,6 +13,7 @@ import {
 import { gate, readTimeout, refuseInTestMode } from "../gate.ts";
 import { describeFailure, failureBehind } from "../modules/failures.ts";
 import type { Changed } from "../modules/generations.ts";
+import { optsOf } from "../salt-files.ts";
 import type { Session } from "../session.ts";
 import type { SkippedState } from "../states/prepare.ts";
 import { type Arguments, bind, type Signature } from "./arguments.ts";
@@ -64,11 +65,6 @@ export interface Entry<Args = unknown> extends Signature<Args> {
 
 export function defineEntry<Args>(entry: Entry<Args>): Entry<Args> {
   return entry;
-}
-
-/** The main file's settings over the master's: Salt's `opts`. */
-export function optsOf({ config }: Session): JsonObject {
-  return { ...config.master.values, ...config.main.values };
 }
 
 /** What a function, an action or a step of a state says that it does. */

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { type Config, type Device, moduleFolders } from "@spindrift/config";
 import { type Diagnostic, isConfigError, type JsonObject, type Position, suggest } from "@spindrift/core";
-import { type Caller, type Run, saltFiles, withRun } from "../call/caller.ts";
+import { type Caller, type Run, withRun } from "../call/caller.ts";
 import type { Table } from "../call/table.ts";
 import { matchesId } from "../call/targets.ts";
 import { type Census, takeCensus } from "../modules/generations.ts";
 import { ignoredHookWarnings } from "../modules/hooks.ts";
+import { saltFiles } from "../salt-files.ts";
 import { readCachedGrains } from "./grain-cache.ts";
 import { checkDevice, writtenGrains } from "./settings.ts";
 

@@ -1,5 +1,5 @@
 import { formatDiagnostic, suggest, usageError } from "@spindrift/core";
-import { type Caller, saltFiles, withRun } from "../call/caller.ts";
+import { type Caller, withRun } from "../call/caller.ts";
 import { describeTable, type FunctionInfo } from "../call/describe.ts";
 import { inventoryOf } from "../call/targets.ts";
 import { driverContext } from "../connections.ts";
@@ -8,6 +8,7 @@ import { describeFailure } from "../modules/failures.ts";
 import { takeCensus } from "../modules/generations.ts";
 import { findProvider } from "../providers.ts";
 import { requireUsableConfig } from "../query.ts";
+import { saltFiles } from "../salt-files.ts";
 import { type Session, signalFor } from "../session.ts";
 
 const SETUP_TIMEOUT_MS = 30 * 60_000;

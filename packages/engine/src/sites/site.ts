@@ -3,12 +3,13 @@ import { compileTarget, type Device, type DeviceInventory, type Provider } from 
 import { describeError, isConfigError, usageError } from "@spindrift/core";
 import { SALTUTIL_FUNCTIONS } from "../call/builtins/saltutil.ts";
 import { callOne } from "../call/call.ts";
-import { type Caller, type RunOptions, requireKnown, saltFiles, withRun } from "../call/caller.ts";
+import { type Caller, type RunOptions, requireKnown, withRun } from "../call/caller.ts";
 import { type CallResult, callError } from "../call/results.ts";
 import { endpointOf, matchHere } from "../call/targets.ts";
 import type { EngineEvent } from "../events.ts";
 import { withGuards } from "../guards.ts";
 import type { Changed } from "../modules/generations.ts";
+import { saltFiles } from "../salt-files.ts";
 import { type Session, signalFor, voice } from "../session.ts";
 import { targetDigest } from "./agreement.ts";
 import {

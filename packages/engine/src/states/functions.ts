@@ -11,7 +11,8 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import { shown } from "../call/builtins/facts.ts";
-import { audienceOf, defineEntry, type Entry, type Job, optsOf, saysFailed } from "../call/job.ts";
+import { audienceOf, defineEntry, type Entry, type Job, saysFailed } from "../call/job.ts";
+import { optsOf } from "../salt-files.ts";
 import { lowOf } from "./low.ts";
 import { runStates } from "./run.ts";
 

@@ -8,11 +8,12 @@ import {
   suggest,
 } from "@spindrift/core";
 import { bind } from "../call/arguments.ts";
-import { type Job, optsOf } from "../call/job.ts";
+import type { Job } from "../call/job.ts";
 import type { ScriptedState } from "../call/table.ts";
 import { isOn } from "../guards.ts";
 import { describeFailure, failureBehind } from "../modules/failures.ts";
 import { stopOnErrors } from "../problems.ts";
+import { optsOf } from "../salt-files.ts";
 import { lowRequisites } from "./low.ts";
 import { type Graph, linkRequisites, prerequisites, REQUISITE_KEYWORDS, type States } from "./requisites.ts";
 import type { Verdict } from "./verdict.ts";

@@ -11,7 +11,8 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { defineEntry, type Entry, type Job, option, optsOf } from "../job.ts";
+import { optsOf } from "../../salt-files.ts";
+import { defineEntry, type Entry, type Job, option } from "../job.ts";
 
 const json = z.custom<Json>();
 const lookUp = z.object({
