@@ -27,12 +27,9 @@ export async function readDefinition(host: Host, domain: Domain, options: CallOp
   return parseXml(await host.call("domainGetXml", { domain, flags }, options));
 }
 
-/** The definition, and for a running domain also what it runs with: either may hold a disk that the other lacks. */
-export function readDocuments(host: Host, domain: Domain, options: CallOptions): Promise<XmlElement[]> {
-  const views = domain.id < 0 ? [DomainXml.persistent] : [DomainXml.persistent, 0];
-  return Promise.all(
-    views.map(async (flags) => parseXml(await host.call("domainGetXml", { domain, flags }, options))),
-  );
+/** Whether it is off with its memory saved, and so will go on with the disks and hardware that it had. */
+export function isHibernated(host: Host, domain: Domain, options: CallOptions): Promise<boolean> {
+  return host.call("domainHasManagedSaveImage", { domain }, options);
 }
 
 /** One of `DomainState`. A domain that is gone counts as off, as a transient one vanishes when it stops. */

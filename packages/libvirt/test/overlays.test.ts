@@ -75,7 +75,7 @@ describeWith(libvirtNeeds, "a volume under an overlay that its pool has not list
     expect(existsSync(disk)).toBe(true);
   });
 
-  test("is kept for a stopped domain, through several pools and after a wait for a busy one", async () => {
+  test("is kept for a stopped domain, through several pools, one of them busy", async () => {
     const { disk, destroy } = await make("lender");
     await define("sleeps", overlay(`${pool}/upper`, overlay(`${other}/lower`, disk)));
     busyFor(2);
@@ -93,7 +93,7 @@ describeWith(libvirtNeeds, "a volume under an overlay that its pool has not list
     );
   });
 
-  test("is kept by virt.purge, which waits for a busy pool", async () => {
+  test("is kept by virt.purge, while its pool is busy", async () => {
     const { disk } = await make("purged");
     await define("on-purged", overlay(`${pool}/on-purged`, disk));
     busyFor(2);

@@ -42,6 +42,7 @@ describeWith(libvirtNeeds, "the table of procedures", () => {
     expect(await call("connectGetDomainCapabilities", { type: "qemu" })).toMatch(/^<domainCapabilities>/);
     expect((await call("nodeGetInfo")).cpus).toBeGreaterThan(0);
     expect(await call("nodeDeviceGetXml", { name: "computer" })).toMatch(/^<device>/);
+    expect((await call("interfaceLookupByName", { name: "lo" })).name).toBe("lo");
     await call("eventDeregister", { callback: await call("eventRegister", { kind: 0 }) });
 
     const poolXml = (name) =>
@@ -162,6 +163,7 @@ describeWith(libvirtNeeds, "the table of procedures", () => {
     expect(await state()).toBe(DomainState.running);
     await call("domainManagedSave", { domain });
     expect(await call("domainHasManagedSaveImage", { domain })).toBe(true);
+    expect(await call("domainManagedSaveGetXml", { domain })).toContain(path);
     await call("domainManagedSaveRemove", { domain });
     expect((await call("domainCreateWithFlags", { domain })).id).toBeGreaterThan(0);
     for (const name of ["domainDestroy", "domainUndefine"]) await call(name, { domain });

@@ -3,10 +3,12 @@ import { type Change, DriverError, type MachineSpecRequest } from "@spindrift/co
 import type { Client } from "../client.ts";
 import { readDefinition } from "../domains.ts";
 import { type Host, ifPresent } from "../rpc/index.ts";
+import { openSession } from "../session.ts";
+import { requireNoClones } from "../storage/bases.ts";
 import { parseXml } from "../xml.ts";
 import { domainOf } from "./identity.ts";
 import { readStored } from "./marks.ts";
-import { redefine } from "./redefine.ts";
+import { redefine, requireChangeable } from "./redefine.ts";
 import { ceilingOf, resize, sizeOf } from "./sizing.ts";
 import { type Spec, sourceOf } from "./spec.ts";
 import { showVolume } from "./volumes.ts";
@@ -74,6 +76,10 @@ export async function diff(client: Client, request: Request): Promise<Change[]> 
   const { field, value } = sourceOf(spec);
   if (source !== undefined && !(await isSameSource(client, source, volumes[0]?.pool, request)))
     changes.push({ field, from: source, to: value, needs: "replace" });
+  else if (changes.length > 0) {
+    await requireChangeable(host, domain, request);
+    if (active) await requireNoClones(openSession(client, request), definition);
+  }
   return changes;
 }
 

@@ -1,31 +1,62 @@
 import {
   type Destroyed,
+  type DestroyRequest,
   DriverError,
   describeError,
   isDriverError,
-  type MachineRequest,
+  type Part,
+  type PartsRequest,
   retry,
 } from "@spindrift/core";
 import type { Client } from "../client.ts";
-import { powerOff, readDefinition } from "../domains.ts";
-import { ifPresent, Undefine, type Volume } from "../rpc/index.ts";
-import { findAll, parseXml, type XmlElement } from "../xml.ts";
-import { domainOf } from "./identity.ts";
+import { openSession, type Session } from "../session.ts";
+import type { Holding } from "../storage/holdings.ts";
+import {
+  confirmRemoval,
+  doomedFiles,
+  planRemoval,
+  type Removal,
+  snapshotNames,
+  undefineWhole,
+} from "../storage/removal.ts";
+import { find } from "../xml.ts";
 import { closeEntry, openEntry } from "./journal.ts";
 import { readStored } from "./marks.ts";
-import { confirmUsers } from "./users.ts";
-import { deleteVolume, diskSource, findVolume, showVolume, type VolumeName } from "./volumes.ts";
+import type { Spec } from "./spec.ts";
+import { deleteVolume, showVolume, type VolumeName } from "./volumes.ts";
 
-function undefineFlags({ attributes: { type } }: XmlElement): number {
-  // Other hypervisors refuse these two.
-  const qemuOnly = type === "kvm" || type === "qemu" ? Undefine.nvram | Undefine.checkpoints : 0;
-  return Undefine.managedSave | Undefine.snapshots | qemuOnly;
+/** What goes with the definition, whatever else is found. */
+function builtInParts(removal: Removal): Part[] {
+  const { domain, definition, hibernated } = removal.record;
+  const goes = (kind: string, id: string): Part => ({ kind, id, fate: "goes" });
+  const tpm = find(definition, "devices/tpm/backend")?.attributes;
+  return [
+    ...(hibernated ? [goes("saved memory", domain.name)] : []),
+    ...snapshotNames(removal).map((name) => goes("snapshot", name)),
+    ...(tpm?.type === "emulator" && tpm.persistent_state !== "yes" ? [goes("TPM state", domain.name)] : []),
+  ];
+}
+
+export async function parts(client: Client, request: PartsRequest<Spec>): Promise<Part[]> {
+  const session = openSession(client, request);
+  const removal = await planRemoval(session, request.machine.id, "made");
+  if (!removal) return [];
+  const { domain } = removal.record;
+  const autostart = request.successor && (await session.call("domainGetAutostart", { domain }));
+  return [
+    ...removal.holdings.map(
+      ({ kind, location: id, need }): Part =>
+        need ? { kind, id, fate: "stays", note: need.reason } : { kind, id, fate: "goes" },
+    ),
+    ...builtInParts(removal),
+    ...(autostart ? [{ kind: "setting", id: "autostart", fate: "goes" } as const] : []),
+  ];
 }
 
 /** For steps that are safe to repeat, and that no caller could repeat once the domain is gone. */
-function insist(client: Client, { signal }: MachineRequest, step: () => Promise<unknown>): Promise<unknown> {
+function insist({ context, signal }: Session, step: () => Promise<unknown>): Promise<unknown> {
   return retry(step, {
-    clock: client.context.clock,
+    clock: context.clock,
     signal,
     timeoutMs: Infinity,
     maxAttempts: 4,
@@ -33,80 +64,56 @@ function insist(client: Client, { signal }: MachineRequest, step: () => Promise<
   });
 }
 
-/** Which of the volumes made for a domain can go, and what stays of those and of its other disks. */
-async function sortStorage(
-  client: Client,
-  uuid: string,
-  names: readonly VolumeName[],
-  disks: readonly XmlElement[],
-  request: MachineRequest,
-): Promise<{ doomed: VolumeName[]; kept: string[] }> {
-  const isAt = (disk: XmlElement, { name }: VolumeName): boolean =>
-    diskSource(disk)?.endsWith(`/${name}`) ?? false;
-  const outliving = disks
-    .filter((disk) => diskSource(disk) && !names.some((name) => isAt(disk, name)))
-    .map((disk) => ({ disk, user: `disk ${diskSource(disk)}` }));
-  const named = outliving.filter(({ disk }) => disk.attributes.device !== "cdrom");
-  const kept = [...new Set(named.map(({ user }) => user))];
-  const doomed: VolumeName[] = [];
+function madeAt({ record }: Removal, location: string): VolumeName | undefined {
+  return readStored(record.definition).volumes.find(({ name }) => location.endsWith(`/${name}`));
+}
 
-  const findVolumes = async (): Promise<Volume[]> => {
-    const found = await Promise.all(names.map((name) => findVolume(client.host(), name, request)));
-    return found.filter((volume) => volume !== undefined);
-  };
-  const listed = await findVolumes();
-  if (listed.length === 0) return { doomed, kept };
-  const users = await confirmUsers(client, listed, { uuid, outliving }, request);
-  const opaque = outliving.find(({ disk }) => users.isOpaque(disk));
-  // The refresh drops a volume whose file was deleted by hand.
-  for (const volume of await findVolumes()) {
-    const user = await users.of(volume);
-    if (user) kept.push(`volume ${showVolume(volume)}, which ${user} uses`);
-    // The disk that took this volume's place is likely to be an overlay of it.
-    else if (opaque && !disks.some((disk) => isAt(disk, volume)))
-      kept.push(`volume ${showVolume(volume)}, which ${opaque.user} may use`);
-    else doomed.push({ pool: volume.pool, name: volume.name });
+function describeKept(removal: Removal): string[] {
+  function describe({ location, kind, made, need }: Holding): string[] {
+    if (!need || kind === "medium") return [];
+    const volume = made && madeAt(removal, location);
+    if (!volume) return [`${kind} ${location}`];
+    return [`volume ${showVolume(volume)}${need.clause ? `, which ${need.clause}` : `: ${need.reason}`}`];
   }
-  return { doomed, kept };
+  return removal.holdings.flatMap(describe);
 }
 
 /** However it is interrupted, the volumes are listed somewhere: in the definition, or in the journal. */
-export async function destroy(client: Client, request: MachineRequest): Promise<Destroyed> {
-  const host = client.host();
-  const domain = domainOf(request.machine);
-  const definition = await ifPresent(readDefinition(host, domain, request));
-  if (!definition) return {};
-  const { mark, volumes: names } = readStored(definition);
-  // Only a running domain's document shows whole backing chains, so it is read before the power goes.
-  const live = await ifPresent(host.call("domainGetXml", { domain }, request));
-  const disks = [definition, ...(live ? [parseXml(live)] : [])].flatMap((document) =>
-    findAll(document, "devices/disk"),
-  );
-  await powerOff(host, domain, request);
-  const { doomed, kept } = await sortStorage(client, domain.uuid, names, disks, request);
-
-  const undefine = (): Promise<unknown> =>
-    ifPresent(host.call("domainUndefine", { domain, flags: undefineFlags(definition) }, request));
+async function remove(session: Session, removal: Removal): Promise<void> {
+  const { client, host } = session;
+  const { domain, definition } = removal.record;
+  const { mark } = readStored(definition);
+  const volumes = doomedFiles(removal).flatMap((location) => madeAt(removal, location) ?? []);
   async function clear(): Promise<void> {
-    for (const volume of doomed) await deleteVolume(host, volume, request);
-    await closeEntry(host, domain.uuid, request);
+    for (const volume of volumes) await deleteVolume(host, volume, session);
+    await closeEntry(host, domain.uuid, session);
   }
 
   if (
     !mark ||
-    doomed.length === 0 ||
-    !(await openEntry(client, { uuid: domain.uuid, mark, volumes: doomed }, request))
+    volumes.length === 0 ||
+    !(await openEntry(client, { uuid: domain.uuid, mark, volumes }, session))
   ) {
     await clear();
-    await undefine();
-    return { kept };
+    return undefineWhole(session, removal);
   }
   // The domain goes first, or a kill would leave one without its disks that passes for finished.
-  await insist(client, request, undefine);
-  await insist(client, request, clear).catch((cause: unknown) => {
+  await insist(session, () => undefineWhole(session, removal));
+  await insist(session, clear).catch((cause: unknown) => {
     if (!isDriverError(cause)) throw cause;
     const message = `${domain.name} is gone, but its volumes may stay: ${describeError(cause)}`;
     throw new DriverError("fatal", message, { hint: "Run the destroy again to remove them.", cause });
   });
-  return { kept };
+}
+
+export async function destroy(client: Client, request: DestroyRequest): Promise<Destroyed> {
+  const session = openSession(client, request);
+  const { machine, keep = [] } = request;
+  const plan = await planRemoval(session, machine.id, "made", (location) =>
+    keep.some(({ id }) => id === location) ? { reason: "the plan said that it stays" } : undefined,
+  );
+  if (!plan) return {};
+  const confirmed = await confirmRemoval(session, plan, async (removal) => removal);
+  await remove(session, confirmed);
+  return { kept: describeKept(confirmed) };
 }

@@ -9,7 +9,7 @@ import { domainOf } from "./identity.ts";
 import { closeEntry } from "./journal.ts";
 import { readExisting } from "./list.ts";
 import { readStored } from "./marks.ts";
-import { redefine } from "./redefine.ts";
+import { redefine, requireChangeable } from "./redefine.ts";
 import { resize } from "./sizing.ts";
 import { type Spec, sourceOf } from "./spec.ts";
 
@@ -43,6 +43,7 @@ async function correct(client: Client, domain: Domain, request: Request): Promis
 
   const network = valueAt(definition, "devices/interface/source/@network");
   if (network) await host.call("networkLookupByName", { name: network }, request);
+  await requireChangeable(host, domain, request);
   request.progress("applying the corrected settings");
   // First, or a run that was killed in between would leave it running with what only looks corrected.
   await shutDown(host, domain, request);

@@ -17,9 +17,13 @@ export interface ImageFile {
   readonly format: "qcow2" | "raw";
   /** The size that a guest sees. */
   readonly capacity: number;
+  /** The length of the file. */
+  readonly size: number;
   /** Changes when the file does. */
   readonly version: string;
 }
+
+export const IMAGE_PREFIX = "spindrift-image-";
 
 /** Taken for raw, any of these would make a machine that does not boot. By their first bytes, in hex. */
 const OTHER_FORMATS = {
@@ -55,10 +59,10 @@ export async function inspectImageFile(path: string): Promise<ImageFile> {
   if (other) throw refuse(`is a ${other[0]} file`, "Unpack it, or convert it to qcow2 with qemu-img.");
   if (size === 0) throw refuse("is empty", "Download it again.");
   const version = `${size} ${mtimeMs}`;
-  if (!magic.startsWith(QCOW)) return { path, format: "raw", capacity: size, version };
+  if (!magic.startsWith(QCOW)) return { path, format: "raw", capacity: size, size, version };
   if (header.readBigUInt64BE(8) !== 0n)
     throw refuse("depends on a backing file", "Flatten it with qemu-img convert.");
-  return { path, format: "qcow2", capacity: Number(header.readBigUInt64BE(24)), version };
+  return { path, format: "qcow2", capacity: Number(header.readBigUInt64BE(24)), size, version };
 }
 
 async function digestOf(path: string, signal: AbortSignal): Promise<string> {
@@ -116,7 +120,7 @@ export async function ensureUploaded(
   const digest = await client.once(`digest ${image.version} ${image.path}`, signal, () =>
     digestOf(image.path, signal),
   );
-  const stem = `spindrift-image-${digest}-`;
+  const stem = `${IMAGE_PREFIX}${digest}-`;
   const inTurn = await client.once(`upload ${stem} ${storage.pool.uuid}`, signal, async () => pLimit(1));
   const findOrUpload = async (): Promise<Volume> => {
     const volumes = await host.call("listAllVolumes", { pool: storage.pool }, request);

@@ -2,13 +2,13 @@ import type { Machines } from "@spindrift/core";
 import type { Client } from "../client.ts";
 import { addresses } from "./addresses.ts";
 import { diff, update } from "./changes.ts";
+import { check } from "./check.ts";
 import { create } from "./create.ts";
-import { destroy } from "./destroy.ts";
+import { destroy, parts } from "./destroy.ts";
 import { finish } from "./finish.ts";
 import { discard, leftovers } from "./journal.ts";
 import { list, read } from "./list.ts";
 import { mark } from "./marks.ts";
-import { check } from "./plan.ts";
 import { power } from "./power.ts";
 import { type Spec, spec } from "./spec.ts";
 
@@ -34,6 +34,7 @@ export const machines: Machines<Client, Spec> = {
   create,
   finish,
   mark,
+  parts,
   destroy,
   leftovers,
   discard,

@@ -5,9 +5,12 @@ import * as z from "zod";
 import type { Client } from "../client.ts";
 import { mapLimited } from "../limit.ts";
 import { ErrorCode, type Host, hasCode, ifPresent, type Secret } from "../rpc/index.ts";
+import { openSession } from "../session.ts";
+import type { VolumeFacts } from "../storage/catalogue.ts";
+import { findNeeds, type Need } from "../storage/needs.ts";
+import { lookCloser, type Survey, surveyHost } from "../storage/survey.ts";
 import { element, parseXml, serializeXml, valueAt } from "../xml.ts";
-import { confirmUsers, findUsers } from "./users.ts";
-import { deleteVolume, findVolume, showVolume, type VolumeName } from "./volumes.ts";
+import { deleteVolume, showVolume, type VolumeName } from "./volumes.ts";
 
 const HEADING = "spindrift journal 1: ";
 const volumeName = z.object({ pool: z.string(), name: z.string() });
@@ -114,6 +117,16 @@ async function readEntry(host: Host, secret: Secret, request: Operation): Promis
   }
 }
 
+/** The volume, if it exists, and why it must stay. */
+function judge(survey: Survey, { pool, name }: VolumeName): { found?: VolumeFacts; need?: Need | undefined } {
+  if (survey.pools.some((each) => each.pool.name === pool && !each.active))
+    return { need: { reason: `the pool ${pool} is not running` } };
+  const found = [...survey.volumes.values()].find(
+    ({ volume }) => volume.pool === pool && volume.name === name,
+  );
+  return found ? { found, need: findNeeds(survey, [found.path]).get(found.path) } : {};
+}
+
 export async function leftovers(client: Client, request: Operation): Promise<Leftover[]> {
   const host = client.host();
   const secrets = (await ifAvailable(host.call("listAllSecrets", {}, request))) ?? [];
@@ -123,15 +136,18 @@ export async function leftovers(client: Client, request: Operation): Promise<Lef
   });
   const entries = unfinished.flat();
   if (entries.length === 0) return [];
-  const users = await findUsers(host, request);
+  const survey = await surveyHost(openSession(client, request));
   const found: Leftover[] = [];
   for (const { uuid, mark, volumes } of entries) {
+    let unproved = false;
     for (const name of volumes) {
-      const volume = await findVolume(host, name, request);
-      if (volume && !(await users.of(volume)))
-        found.push({ kind: "volume", id: showVolume(name), mark, handle: { ...name } });
+      const { found: volume, need } = judge(survey, name);
+      if (need) client.context.log.warn(`The leftover volume ${showVolume(name)} is kept: ${need.reason}`);
+      else if (volume) found.push({ kind: "volume", id: showVolume(name), mark, handle: { ...name } });
+      unproved ||= need !== undefined && need.clause === undefined;
     }
-    found.push({ kind: "journal entry", id: uuid, mark });
+    // The entry stays for a later run while a volume of its can be neither cleared nor shown to be in use.
+    if (!unproved) found.push({ kind: "journal entry", id: uuid, mark });
   }
   return found;
 }
@@ -144,9 +160,19 @@ export async function discard(
   const { kind, id, handle } = request.leftover;
   if (kind !== "volume") return closeEntry(host, id, request);
   const name = volumeName.parse(handle);
-  const volume = await findVolume(host, name, request);
-  if (!volume) return;
-  const user = await (await confirmUsers(client, [volume], undefined, request)).of(volume);
-  if (user) throw new DriverError("conflict", `The volume ${id} is now used by ${user}`);
+  const session = openSession(client, request);
+  const survey = await surveyHost(session);
+  let { found, need } = judge(survey, name);
+  if (found && !need) {
+    const { path } = found;
+    need = await lookCloser(session, survey, [path], async (closer) => findNeeds(closer, [path]).get(path));
+  }
+  if (need) {
+    const user = need.clause?.replace(/ uses$/, "");
+    throw new DriverError(
+      "conflict",
+      `The volume ${id} ${user ? `is now used by ${user}` : `is kept: ${need.reason}`}`,
+    );
+  }
   await deleteVolume(host, name, request);
 }

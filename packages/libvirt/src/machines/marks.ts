@@ -51,12 +51,13 @@ function toElement(uuid: string | undefined, { mark, source, volumes }: Stored, 
 }
 
 /** Puts this into a definition that is yet to be defined. */
-export function embedStored(definition: XmlElement, stored: Stored): void {
+export function embedStored(
+  definition: XmlElement,
+  stored: Stored,
+  uuid = valueAt(definition, "uuid"),
+): void {
   remove(definition, "metadata/*", isOurs);
-  const added = append(
-    ensure(definition, "metadata"),
-    toElement(valueAt(definition, "uuid"), stored, `${PREFIX}:`),
-  );
+  const added = append(ensure(definition, "metadata"), toElement(uuid, stored, `${PREFIX}:`));
   added.attributes[`xmlns:${PREFIX}`] = NAMESPACE;
 }
 

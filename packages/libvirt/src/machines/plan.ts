@@ -1,9 +1,11 @@
 // Works out, by reading alone, what a create will make. Whatever would refuse it is found here.
-import { DriverError, type Finding, isDriverError, type SpecRequest } from "@spindrift/core";
+
+import { DriverError, type SpecRequest } from "@spindrift/core";
 import type { Client } from "../client.ts";
-import { findDomain, readDefinition, stateOf } from "../domains.ts";
+import { findDomain, isHibernated, readDefinition, stateOf } from "../domains.ts";
 import { capabilities } from "../facts.ts";
 import { DomainState, type Host, ifPresent, type Volume } from "../rpc/index.ts";
+import { isPrivate } from "../storage/claims.ts";
 import { find, findAll, remove, setAttributes, valueAt, type XmlElement } from "../xml.ts";
 import { connectInterface, forgetIdentity, imageDefinition } from "./definitions.ts";
 import { type ImageFile, inspectImageFile } from "./image-file.ts";
@@ -70,20 +72,18 @@ async function baseDisk(host: Host, base: string, disk: XmlElement, request: Req
   return source;
 }
 
-/** The base's own disks, as opposed to media and disks that are meant to be shared. */
-function isPrivate(disk: XmlElement): boolean {
-  const shared = find(disk, "readonly") ?? find(disk, "shareable");
-  return disk.attributes.device !== "cdrom" && !shared && diskSource(disk) !== undefined;
-}
-
 async function fromBase(host: Host, name: string, request: Request): Promise<Origin> {
   const base = await findDomain(host, name, request);
   if (!base) throw new DriverError("not-found", `The base_domain ${name} does not exist on ${host.label}`);
   const definition = await readDefinition(host, base, request);
-  const own = findAll(definition, "devices/disk").filter(isPrivate);
+  const own = findAll(definition, "devices/disk").filter((disk) => isPrivate(disk) && diskSource(disk));
   if (own.length > 0 && (await stateOf(host, base, request)) !== DomainState.off) {
     const hint = "Shut it down: a copy of a disk in use is corrupt.";
     throw new DriverError("fatal", `The base_domain ${name} is running`, { hint });
+  }
+  if (own.length > 0 && (await isHibernated(host, base, request))) {
+    const hint = "Start it and shut it down: its disks are as it left them, in mid-write.";
+    throw new DriverError("fatal", `The base_domain ${name} is hibernated`, { hint });
   }
   const disks = await Promise.all(
     own.map(async (disk) => ({ disk, from: await baseDisk(host, name, disk, request) })),
@@ -185,28 +185,4 @@ export function checkName(name: string): void {
       hint: "Leave out slashes and control characters.",
     });
   }
-}
-
-export async function check(client: Client, request: Request): Promise<Finding[]> {
-  const { spec } = request;
-  const ignored = spec.base_domain
-    ? (["image", "efi"] as const).filter((key) => spec[key] !== undefined)
-    : [];
-  const findings = ignored.map(
-    (key): Finding => ({ severity: "warning", key, message: `${key} has no effect beside base_domain` }),
-  );
-  try {
-    checkName(request.name);
-    const shared = JSON.stringify({ ...spec, userdata: Boolean(spec.userdata) });
-    await client.once(
-      `check ${shared}`,
-      request.signal,
-      async () => void (await planMachine(client, request)),
-    );
-  } catch (error) {
-    // A host that cannot be reached says nothing about the spec.
-    if (!isDriverError(error, "fatal", "not-found", "unsupported")) throw error;
-    findings.push({ severity: "error", message: error.message, hint: error.hint });
-  }
-  return findings;
 }

@@ -1,7 +1,9 @@
 import type { Machine, MachineRequest, PowerAction } from "@spindrift/core";
 import type { Client } from "../client.ts";
-import { ensureRunning, powerOff, reboot, shutDown } from "../domains.ts";
+import { ensureRunning, powerOff, readDefinition, reboot, shutDown } from "../domains.ts";
 import { DomainState } from "../rpc/index.ts";
+import { openSession } from "../session.ts";
+import { requireNoClones } from "../storage/bases.ts";
 import { domainOf } from "./identity.ts";
 import { outline, readExisting } from "./list.ts";
 
@@ -15,6 +17,8 @@ export async function power(
   const host = client.host();
   const domain = domainOf(machine);
   const persistent = await host.call("domainIsPersistent", { domain }, request);
+  if (action === "start" && !(await host.call("domainIsActive", { domain }, request)))
+    await requireNoClones(openSession(client, request), await readDefinition(host, domain, request));
   await MOVES[action](host, domain, request);
   // A transient domain vanishes when it stops, which is no failure.
   const vanished = !persistent && (action === "stop" || action === "poweroff");

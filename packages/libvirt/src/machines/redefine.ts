@@ -1,8 +1,8 @@
-import { type Operation, untilAborted } from "@spindrift/core";
+import { DriverError, type Operation, untilAborted } from "@spindrift/core";
 import pLimit from "p-limit";
 import type { Client } from "../client.ts";
-import { readDefinition } from "../domains.ts";
-import type { Domain } from "../rpc/index.ts";
+import { isHibernated, readDefinition } from "../domains.ts";
+import type { Domain, Host } from "../rpc/index.ts";
 import { serializeXml, type XmlElement } from "../xml.ts";
 
 /** A definition holds the mark, so one that is written back during a renewal would restore the old mark. */
@@ -14,6 +14,24 @@ export async function inTurn(
 ): Promise<void> {
   const queue = await client.once(`edit ${domain.uuid}`, signal, async () => pLimit(1));
   return untilAborted(queue(edit), signal);
+}
+
+/** Throws unless the domain can be stopped, given other hardware and started with it. */
+export async function requireChangeable(host: Host, domain: Domain, request: Operation): Promise<void> {
+  if (!(await host.call("domainIsPersistent", { domain }, request))) {
+    throw new DriverError(
+      "fatal",
+      `${domain.name} is transient, so stopping it for a change would remove it`,
+      {
+        hint: "Define it first, with virt.defined.",
+      },
+    );
+  }
+  if (await isHibernated(host, domain, request)) {
+    throw new DriverError("fatal", `${domain.name} is hibernated, and would wake up with its old hardware`, {
+      hint: "Start it first.",
+    });
+  }
 }
 
 /** Edits the persistent definition, and writes it only if it has changed. */

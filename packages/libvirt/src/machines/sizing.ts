@@ -47,9 +47,14 @@ export function resize(definition: XmlElement, wanted: Partial<Size>): void {
     setAttributes(setText(ensure(definition, "vcpu"), most), { current: cpu < most ? cpu : undefined });
     remove(definition, "vcpus");
     const topology = find(definition, "cpu/topology");
-    // It must multiply out to the new number. Cores, because some guests are licensed by the socket.
     if (topology && most !== ceiling.cpu) {
-      setAttributes(topology, { sockets: 1, dies: undefined, clusters: undefined, cores: most, threads: 1 });
+      // It must multiply out to the new number. Cores change, because some guests are licensed by the socket.
+      const others = ["sockets", "dies", "clusters", "threads"].map((key) =>
+        Number(topology.attributes[key] ?? 1),
+      );
+      const cores = most / others.reduce((product, each) => product * each);
+      const flat = { sockets: 1, dies: undefined, clusters: undefined, cores: most, threads: 1 };
+      setAttributes(topology, Number.isInteger(cores) ? { cores } : flat);
     }
   }
   if (mem !== undefined && mem !== size.mem) {

@@ -136,7 +136,7 @@ export async function deleteVolume(host: Host, name: VolumeName, request: Operat
 }
 
 /** A `<source>` as a path, or `POOL/VOLUME`. */
-export function showSource(source: XmlElement | undefined): string | undefined {
+function showSource(source: XmlElement | undefined): string | undefined {
   const { file, dev, dir, pool, volume, name } = source?.attributes ?? {};
   return pool && volume ? showVolume({ pool, name: volume }) : (file ?? dev ?? dir ?? name);
 }

@@ -18,6 +18,7 @@ export const ListDomains = {
   persistent: 4,
   managedSave: 256,
   autostart: 1024,
+  hasSnapshot: 4096,
 } as const;
 /** For networks too. */
 export const ListPools = { inactive: 1, active: 2 } as const;
@@ -28,7 +29,15 @@ export const DomainXml = { secrets: 1, persistent: 2 } as const;
 /** For networks too. */
 export const PoolXml = { persistent: 1 } as const;
 export const Define = { validate: 1 } as const;
-export const Undefine = { managedSave: 1, snapshots: 2, nvram: 4, checkpoints: 16 } as const;
+export const Undefine = {
+  managedSave: 1,
+  snapshots: 2,
+  nvram: 4,
+  keepNvram: 8,
+  checkpoints: 16,
+  keepTpm: 64,
+} as const;
+export const SnapshotCreate = { redefine: 1, current: 2 } as const;
 export const Start = { paused: 1, ignoreSave: 8 } as const;
 /** Which of a domain's two documents a change goes to. */
 export const Affect = { live: 1, persistent: 2, maximum: 4 } as const;

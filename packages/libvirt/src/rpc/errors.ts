@@ -17,6 +17,7 @@ export const ErrorCode = {
   noPool: 49,
   noVolume: 50,
   wrongState: 55,
+  noInterface: 57,
   noSecret: 66,
   unsupportedConfig: 67,
   timeout: 68,

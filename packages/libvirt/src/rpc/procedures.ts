@@ -80,6 +80,7 @@ export const procedures = {
     }),
   ),
   nodeDeviceGetXml: read(114, { name, flags }, xml),
+  interfaceLookupByName: read(128, { name }, struct({ name, mac: string })),
   eventRegister: read(316, { kind: int, domain: optional(domain) }, int),
   eventDeregister: read(317, { callback: int }, nothing),
 
@@ -103,6 +104,7 @@ export const procedures = {
   domainGetAutostart: read(15, { domain }, boolean),
   domainHasManagedSaveImage: read(183, { domain, flags }, boolean),
   domainGetXml: read(14, { domain, flags }, xml),
+  domainManagedSaveGetXml: read(388, { domain, flags }, xml),
   domainGetMetadata: read(265, { domain, kind: int, namespace: maybe, flags }, string),
   domainInterfaceAddresses: read(353, { domain, source: uint, flags }, array(guestInterface)),
 

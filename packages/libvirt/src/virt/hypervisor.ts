@@ -1,7 +1,6 @@
 // What every virt function and state starts with: choosing the connection.
 import {
   type CallRequest,
-  type ConnectContext,
   type Difference,
   DriverError,
   type DriverFunction,
@@ -12,22 +11,18 @@ import {
   isDriverError,
   type Json,
   type JsonObject,
+  type Loss,
   type StateReport,
   type Target,
 } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../client.ts";
-import type { ArgsOf, Host, ProcedureName, ReplyOf } from "../rpc/index.ts";
+import type { Host } from "../rpc/index.ts";
+import { openSession, type Session } from "../session.ts";
 import { parse, refused } from "./values.ts";
 
-/** A connection, for the length of one request. It also serves as `CallOptions`. */
-export interface Hypervisor {
-  readonly host: Host;
-  readonly signal: AbortSignal;
+export interface Hypervisor extends Session {
   readonly target: Target;
-  readonly context: ConnectContext;
-  call<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ReplyOf<Name>>;
-  progress(message: string): void;
 }
 
 const NO_LOGIN = "SASL logins are not supported. Connect over ssh, or over TLS with a client certificate.";
@@ -63,20 +58,13 @@ function chooseHost(client: Client, uri: string | null | undefined): Host {
 }
 
 async function reach(client: Client, request: CallRequest<Connected>): Promise<Hypervisor> {
-  const { signal, target, args } = request;
+  const { target, args } = request;
   const key = "virt:connection:uri";
   const host = chooseHost(
     client,
     args.connection || parse(z.string().nullish(), await target.option(key), key),
   );
-  return {
-    host,
-    signal,
-    target,
-    context: client.context,
-    call: (name, values) => host.call(name, values, { signal }),
-    progress: (message) => request.progress(message),
-  };
+  return { ...openSession(client, request, host), target };
 }
 
 export type Functions = Readonly<Record<string, DriverFunction<Client>>>;
@@ -97,15 +85,21 @@ export function query<Args extends Connected>(
   });
 }
 
+export type Destroys<Subject> = (hypervisor: Hypervisor, subject: Subject) => Promise<readonly Loss[]>;
+
 /** A function that writes. One with nothing to return answers true, as Salt's do. */
 export function command<Args extends Connected>(
   doc: string,
   args: z.ZodType<Args>,
   run: (hypervisor: Hypervisor, args: Args) => Promise<Json | undefined> | Promise<void>,
+  destroys?: Destroys<Args>,
 ): DriverFunction<Client, Args> {
   return {
     ...query(doc, args, async (hypervisor, given) => (await run(hypervisor, given)) ?? true),
     readOnly: false,
+    ...(destroys && {
+      destroys: async (client, request) => destroys(await reach(client, request), request.args),
+    }),
   };
 }
 
@@ -115,14 +109,18 @@ export function state<Args extends Connected, Plan>(definition: {
   readonly args: z.ZodType<Args>;
   read(hypervisor: Hypervisor, name: string, args: Args): Promise<Plan>;
   diff(plan: Plan): Difference;
+  readonly destroys?: Destroys<Plan>;
   apply(hypervisor: Hypervisor, plan: Plan): Promise<StateReport>;
 }): DriverState<Client, Args, Plan> {
-  const { doc, args, read, diff, apply } = definition;
+  const { doc, args, read, diff, destroys, apply } = definition;
   return defineState({
     doc,
     args,
     read: async (client: Client, request) => read(await reach(client, request), request.name, request.args),
     diff: ({ current }) => diff(current),
+    ...(destroys && {
+      destroys: async (client, request) => destroys(await reach(client, request), request.current),
+    }),
     apply: async (client, request) => apply(await reach(client, request), request.current),
   });
 }

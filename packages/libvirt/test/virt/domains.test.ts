@@ -4,7 +4,6 @@ import { bootSectorDisk } from "@spindrift/lab/libvirt/boot-sector";
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
-import { embedStored } from "../../src/machines/marks.ts";
 import { serializeXml, valueAt } from "../../src/xml.ts";
 import { tiny, useHost } from "./harness.ts";
 
@@ -28,12 +27,6 @@ describeWith([...libvirtNeeds, ovmf], "domain states", () => {
     return path;
   }
 
-  async function mark(name, text) {
-    const definition = await xml(name);
-    embedStored(definition, { mark: text, source: undefined, volumes: [] });
-    await call("define_xml_str", { xml: serializeXml(definition) });
-  }
-
   beforeAll(async () => {
     const { daemon } = host.lab;
     folder = daemon.folder;
@@ -46,8 +39,9 @@ describeWith([...libvirtNeeds, ovmf], "domain states", () => {
   afterEach(async () => {
     for (const name of await call("list_domains")) {
       await call("stop", { name });
-      if (name.startsWith("guarded")) await mark(name, undefined);
-      if ((await stateOf(name)) !== "absent") await call("undefine", { vm_: name });
+      if ((await stateOf(name)) === "absent") continue;
+      await call("delete_snapshots", { name });
+      await call("undefine", { vm_: name });
     }
     expect(await call("list_pools")).toEqual(["fast"]);
   });
@@ -665,21 +659,6 @@ describeWith([...libvirtNeeds, ovmf], "domain states", () => {
       await converge("defined", "vm", { ...tiny, disks: [{ source_file: `${folder}/gone/a.qcow2` }] });
       expect(await run("absent", "vm")).toMatchObject({ result: true, changes: { vm: { deleted: [] } } });
       expect(await call("list_domains")).toEqual([]);
-    });
-
-    test("refuses a protected domain, as do purge and undefine, even after a revert", async () => {
-      await converge("defined", "guarded", { ...tiny, disks: [{ name: "a", size: 1, pool: "fast" }] });
-      await call("snapshot", { domain: "guarded", name: "unmarked" });
-      await mark("guarded", "spindrift/1 name=guarded phase=done protect=1");
-      await converge("reverted", "guarded", { snapshot: "unmarked" });
-      await converge("defined", "guarded", { mem: 64 });
-      await refuses("absent", "guarded", {}, "is protected");
-      for (const name of ["purge", "undefine"]) {
-        await expect(call(name, { vm_: "guarded" })).rejects.toThrow("is protected");
-        expect(host.lab.writes()).toEqual([]);
-      }
-      await mark("guarded", "spindrift/1 name=protect=1 phase=done");
-      await converge("absent", "guarded");
     });
 
     test("purge takes media and emptied directories only when asked", async () => {

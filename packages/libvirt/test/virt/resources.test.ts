@@ -390,6 +390,7 @@ describeWith(libvirtNeeds, "virt", () => {
 
     const file = newPath();
     writeFileSync(file, "hello world");
+    await call("purge", { vm_: "vm" });
     await call("volume_upload", { pool: "p", volume: "a&b", file, length: 5 });
     expect(readFileSync(backing_store.path).toString("latin1", 0, 6)).toBe("hello\0");
     await call("volume_upload", { pool: "p", volume: "a&b", file });

@@ -1,25 +1,37 @@
 // The functions that change a domain.
+
 import { posix } from "node:path";
 import { DriverError, flag, text } from "@spindrift/core";
 import * as z from "zod";
-import { ensureRunning, findDomain, powerOff, stateOf } from "../../domains.ts";
+import { ensureRunning, findDomain, powerOff, readDefinition, stateOf } from "../../domains.ts";
 import { type Domain, DomainState } from "../../rpc/index.ts";
-import { command, connectionArgs, type Functions, type Hypervisor } from "../hypervisor.ts";
+import { requireNoClones } from "../../storage/bases.ts";
+import { doomedFiles, planRemoval } from "../../storage/removal.ts";
+import { command, connectionArgs, type Destroys, type Functions, type Hypervisor } from "../hypervisor.ts";
+import { domainLoss } from "../losses.ts";
 import { removeDirectory } from "../storage/directories.ts";
 import { name, onOff, positive, refused } from "../values.ts";
 import { applyDomain, type DomainPlan, planDomain, updateStatus } from "./converge.ts";
 import { cpu } from "./cpu.ts";
 import { type DomainArgs, domainArgs } from "./declaration.ts";
+import { defineFromXml } from "./define.ts";
 import { requireDomain } from "./lookup.ts";
 import { mem } from "./memory.ts";
-import { planRemoval, refuseProtected, removeDomain, undefine } from "./removal.ts";
+import { keptBy, removeDomain, undefine } from "./removal.ts";
 
 type Act = (hypervisor: Hypervisor, domain: Domain) => Promise<void>;
 
+const losesVm: Destroys<{ readonly vm_: string }> = async (hypervisor, args) => [
+  await domainLoss(hypervisor, await requireDomain(hypervisor, args.vm_)),
+];
+
 // Salt calls the domain `vm_` in some functions and `name` in others.
-const onVm = (doc: string, act: Act): Functions[string] =>
-  command(doc, z.object({ vm_: name, ...connectionArgs }), async (hypervisor, args) =>
-    act(hypervisor, await requireDomain(hypervisor, args.vm_)),
+const onVm = (doc: string, act: Act, destroys?: typeof losesVm): Functions[string] =>
+  command(
+    doc,
+    z.object({ vm_: name, ...connectionArgs }),
+    async (hypervisor, args) => act(hypervisor, await requireDomain(hypervisor, args.vm_)),
+    destroys,
   );
 const onName = (doc: string, act: Act): Functions[string] =>
   command(doc, z.object({ name, ...connectionArgs }), async (hypervisor, args) =>
@@ -145,9 +157,11 @@ export const domainCommands: Functions = {
     z.object({ vm_: name, vcpus: positive, config, ...connectionArgs }),
     (hypervisor, args) => resize(hypervisor, args.vm_, { cpu: cpu.parse(args.vcpus) }),
   ),
-  "virt.start": onName("Starts a domain, or resumes a paused one.", (hypervisor, domain) =>
-    ensureRunning(hypervisor.host, domain, hypervisor),
-  ),
+  "virt.start": onName("Starts a domain, or resumes a paused one.", async (hypervisor, domain) => {
+    if (domain.id < 0)
+      await requireNoClones(hypervisor, await readDefinition(hypervisor.host, domain, hypervisor));
+    await ensureRunning(hypervisor.host, domain, hypervisor);
+  }),
   "virt.stop": onName("Cuts a domain's power.", (hypervisor, domain) =>
     powerOff(hypervisor.host, domain, hypervisor),
   ),
@@ -167,11 +181,9 @@ export const domainCommands: Functions = {
     hypervisor.call("domainResume", { domain }),
   ),
   "virt.undefine": onVm(
-    "Removes a domain's definition and keeps its disks. A running one runs on until it stops.",
-    async (hypervisor, domain) => {
-      await refuseProtected(hypervisor, domain);
-      await undefine(hypervisor, domain);
-    },
+    "Removes a domain's definition and keeps its disks, UEFI variables and TPM state. A running one runs on until it stops.",
+    undefine,
+    losesVm,
   ),
   "virt.purge": command(
     "Powers a domain off and removes it, with the disks that nothing else uses.",
@@ -182,15 +194,18 @@ export const domainCommands: Functions = {
       ...connectionArgs,
     }),
     async (hypervisor, { vm_, dirs, removables }) => {
-      const plan = await planRemoval(hypervisor, await requireDomain(hypervisor, vm_), removables ?? false);
-      const { deleted, kept } = await removeDomain(hypervisor, plan);
-      for (const [location, reason] of Object.entries(kept))
-        hypervisor.context.log.info(`${location} is kept: ${reason}`);
-      const directories = deleted
+      const { uuid } = await requireDomain(hypervisor, vm_);
+      const plan = await planRemoval(hypervisor, uuid, removables ? "media" : "disks");
+      if (!plan) return;
+      const removal = await removeDomain(hypervisor, plan);
+      for (const [location, reason] of Object.entries(keptBy(removal)))
+        hypervisor.context.log.warn(`${location} is kept: ${reason}`);
+      const directories = doomedFiles(removal)
         .filter((path) => dirs && path.startsWith("/"))
         .map((path) => posix.dirname(path));
       for (const directory of new Set(directories)) await removeDirectory(hypervisor, directory);
     },
+    losesVm,
   ),
   "virt.set_autostart": command(
     "Sets whether a domain starts with its host.",
@@ -204,15 +219,11 @@ export const domainCommands: Functions = {
   "virt.define_xml_str": command(
     "Defines a domain from XML.",
     z.object({ xml: text, ...connectionArgs }),
-    async (hypervisor, { xml }) => {
-      await hypervisor.call("domainDefineXml", { xml });
-    },
+    (hypervisor, { xml }) => defineFromXml(hypervisor, xml),
   ),
   "virt.define_xml_path": command(
     "Defines a domain from a file of XML: a salt:// address, or a path on this machine.",
     z.object({ path: name, ...connectionArgs }),
-    async (hypervisor, { path }) => {
-      await hypervisor.call("domainDefineXml", { xml: await hypervisor.target.readFile(path) });
-    },
+    async (hypervisor, { path }) => defineFromXml(hypervisor, await hypervisor.target.readFile(path)),
   ),
 };

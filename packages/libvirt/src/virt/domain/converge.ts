@@ -1,11 +1,21 @@
 // Planning, describing and making the change from the domain that exists to the one that is declared.
+
 import type { Difference, JsonObject, StateReport } from "@spindrift/core";
-import { ensureRunning, findDomain, isRunning, readDefinition, stateOf } from "../../domains.ts";
+import {
+  ensureRunning,
+  findDomain,
+  isHibernated,
+  isRunning,
+  readDefinition,
+  stateOf,
+} from "../../domains.ts";
 import { type Domain, DomainState } from "../../rpc/index.ts";
+import { requireNoClones } from "../../storage/bases.ts";
+import { locate, poolAwaited } from "../../storage/catalogue.ts";
+import { lookCloser, type Survey, surveyHost } from "../../storage/survey.ts";
 import { findAll, serializeXml, valueAt, type XmlElement } from "../../xml.ts";
 import { checkKept, edited } from "../edit.ts";
 import { failedAfter, type Hypervisor, restartNote } from "../hypervisor.ts";
-import { locate, poolAwaited } from "../storage/catalogue.ts";
 import { MIB } from "../values.ts";
 import {
   blankDomain,
@@ -14,7 +24,18 @@ import {
   domainEdits,
   readDeclaration,
 } from "./declaration.ts";
-import { afterSteps, applyLive, deviceChanges, type LivePlan, planLive, readLive } from "./live.ts";
+import { replaceDefinition } from "./define.ts";
+import { areInPlace, checkHibernated, reviewDisks } from "./disk-safety.ts";
+import { droppedPorts } from "./interfaces.ts";
+import {
+  afterSteps,
+  applyLive,
+  deviceChanges,
+  type LivePlan,
+  planLive,
+  readLive,
+  readSaved,
+} from "./live.ts";
 import { checkNewDisk, makeDisks, type NewDisk } from "./new-disks.ts";
 
 export interface Goal {
@@ -33,6 +54,7 @@ export interface DomainPlan {
   readonly domain: Domain | undefined;
   readonly before: XmlElement;
   readonly after: XmlElement;
+  readonly hibernated: boolean;
   readonly define: boolean;
   readonly newDisks: readonly NewDisk[];
   /** The new setting, if it is to change. */
@@ -42,6 +64,8 @@ export interface DomainPlan {
   /** The arguments that will not be in force until the next start. */
   readonly awaiting: readonly string[];
   readonly notes: readonly string[];
+  /** Plans again after a closer look, which writes. Only a plan that attaches or relabels a disk has it. */
+  readonly confirm: ((writer: Hypervisor) => Promise<DomainPlan>) | undefined;
 }
 
 const NO_STEPS: LivePlan = { steps: [], errors: [] };
@@ -53,7 +77,9 @@ const hasGuest = (state: number): boolean => isRunning(state) || isAsleep(state)
 function findNewDisks({ disks = [], pools }: Declaration, before: XmlElement): NewDisk[] {
   const attached = new Set(findAll(before, "devices/disk/source").map((source) => locate(source, pools)));
   return disks.flatMap((disk) =>
-    disk.home && !attached.has(disk.location) ? [{ ...disk, home: disk.home }] : [],
+    disk.home && ![disk.location, ...(disk.overlays ?? [])].some((location) => attached.has(location))
+      ? [{ ...disk, home: disk.home }]
+      : [],
   );
 }
 
@@ -85,21 +111,34 @@ export async function planDomain(
   name: string,
   given: DomainArgs,
   goal: Goal,
+  closer?: Survey,
 ): Promise<DomainPlan> {
   const { host } = hypervisor;
   const domain = await findDomain(host, name, hypervisor);
   const args = domain && !goal.update ? {} : given;
-  const [declaration, before, state, persistent, autostart] = await Promise.all([
+  const [declared, before, state, persistent, autostart, hibernated] = await Promise.all([
     readDeclaration(hypervisor, name, args),
     domain ? readDefinition(host, domain, hypervisor) : blankDomain(hypervisor, name, args),
     domain ? stateOf(host, domain, hypervisor) : DomainState.off,
     domain ? hypervisor.call("domainIsPersistent", { domain }) : false,
     domain ? hypervisor.call("domainGetAutostart", { domain }) : false,
+    domain ? isHibernated(host, domain, hypervisor) : false,
   ]);
+  const guest = domain && hasGuest(state) ? await readLive(hypervisor, domain) : undefined;
+  // What the guest runs with, or will when it wakes.
+  const inForce = guest ?? (domain && hibernated ? await readSaved(hypervisor, domain) : undefined);
+  const { disks = [], pools } = declared;
+  const survey = areInPlace(disks, [before, inForce ?? before], pools)
+    ? undefined
+    : (closer ?? (await surveyHost(hypervisor)));
+  const review =
+    survey && reviewDisks(survey, disks, { definition: before, starts: goal.running || Boolean(inForce) });
+  const declaration = review ? { ...declared, disks: review.disks } : declared;
   const { document: after, changed } = edited(before, domainEdits(declaration, false));
+  if (domain && goal.running && !guest) await requireNoClones(hypervisor, after);
+  if (hibernated) checkHibernated(after, before, pools);
   const newDisks = findNewDisks(declaration, before);
   for (const disk of newDisks) checkNewDisk(disk, args);
-  const guest = domain && hasGuest(state) ? await readLive(hypervisor, domain) : undefined;
   const live = guest && goal.live ? planLive(before, after, guest) : NO_STEPS;
   const move = isAsleep(state) ? "resumed" : "started";
   return {
@@ -109,13 +148,23 @@ export async function planDomain(
     domain,
     before,
     after,
+    hibernated,
     define: changed.length > 0 || !persistent,
     newDisks,
     autostart: (args.autostart ?? autostart) === autostart ? undefined : !autostart,
     power: goal.running && !isRunning(state) ? move : undefined,
     live,
-    awaiting: guest ? edited(afterSteps(guest, live.steps), domainEdits(declaration, true)).changed : [],
-    notes: findNotes(declaration, before, newDisks),
+    awaiting: inForce ? edited(afterSteps(inForce, live.steps), domainEdits(declaration, true)).changed : [],
+    notes: [
+      ...findNotes(declaration, before, newDisks),
+      ...(review?.notes ?? []),
+      ...droppedPorts(before, after),
+    ],
+    confirm:
+      survey && review?.touched.length
+        ? (writer) =>
+            lookCloser(writer, survey, review.touched, (seen) => planDomain(writer, name, given, goal, seen))
+        : undefined,
   };
 }
 
@@ -163,16 +212,15 @@ export function describeDomain(plan: DomainPlan): Difference {
 /** Returns the plan as it turned out. `record` hears of each change, in case a later one fails. */
 export async function applyDomain(
   hypervisor: Hypervisor,
-  plan: DomainPlan,
+  predicted: DomainPlan,
   record: (change: JsonObject) => void = () => undefined,
 ): Promise<DomainPlan> {
   const { host } = hypervisor;
+  const plan = (await predicted.confirm?.(hypervisor)) ?? predicted;
   const { declaration, autostart } = plan;
   await makeDisks(hypervisor, plan.newDisks);
-  const domain =
-    plan.domain && !plan.define
-      ? plan.domain
-      : await hypervisor.call("domainDefineXml", { xml: serializeXml(plan.after) });
+  if (plan.domain && plan.define) await replaceDefinition(hypervisor, plan.domain, plan.before, plan.after);
+  const domain = plan.domain ?? (await hypervisor.call("domainDefineXml", { xml: serializeXml(plan.after) }));
   if (plan.define) {
     record({ definition: true });
     checkKept(
@@ -188,10 +236,13 @@ export async function applyDomain(
   if (plan.power) await ensureRunning(host, domain, hypervisor);
   const live = await applyLive(hypervisor, domain, plan.live);
   // A guest may ignore a request to let go of a device, and a saved one comes back with its old hardware.
-  const guest = hasGuest(await stateOf(host, domain, hypervisor))
-    ? await readLive(hypervisor, domain)
-    : undefined;
-  return { ...plan, live, awaiting: guest ? edited(guest, domainEdits(declaration, true)).changed : [] };
+  if (!hasGuest(await stateOf(host, domain, hypervisor)))
+    return { ...plan, live, awaiting: plan.hibernated ? plan.awaiting : [] };
+  return {
+    ...plan,
+    live,
+    awaiting: edited(await readLive(hypervisor, domain), domainEdits(declaration, true)).changed,
+  };
 }
 
 export async function convergeDomain(hypervisor: Hypervisor, plan: DomainPlan): Promise<StateReport> {

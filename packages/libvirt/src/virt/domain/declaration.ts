@@ -1,10 +1,10 @@
 // A domain as the user declares it, and the edits that make a document say so.
 import { DriverError, flag, text } from "@spindrift/core";
 import * as z from "zod";
+import { listPools, type PoolFacts } from "../../storage/catalogue.ts";
 import { element, findAll, parseXml, valueAt, type XmlElement } from "../../xml.ts";
 import { type Declared, type Edits, putText } from "../edit.ts";
 import type { Hypervisor } from "../hypervisor.ts";
-import { listPools, type PoolFacts } from "../storage/catalogue.ts";
 import { fields, name } from "../values.ts";
 import { cpu, editCpu } from "./cpu.ts";
 import { editGraphics, editHostDevices, graphics, readHostDevice } from "./devices.ts";

@@ -1,17 +1,19 @@
 // From a declared disk to its place on the host, and from there to a <disk>.
+
 import { posix } from "node:path";
 import { DriverError, flag, text } from "@spindrift/core";
 import * as z from "zod";
-import { append, element, ensure, find, findAll, remove, valueAt, type XmlElement } from "../../xml.ts";
-import { pairUp, put, putAttributes } from "../edit.ts";
-import type { Hypervisor } from "../hypervisor.ts";
 import {
   findVolumeAt,
   isDevicePath,
   locate,
   type PoolFacts,
   type VolumeFacts,
-} from "../storage/catalogue.ts";
+} from "../../storage/catalogue.ts";
+import { isRemovable } from "../../storage/claims.ts";
+import { append, element, ensure, find, findAll, remove, valueAt, type XmlElement } from "../../xml.ts";
+import { pairUp, put, putAttributes } from "../edit.ts";
+import type { Hypervisor } from "../hypervisor.ts";
 import { fields, hostPath, name, positive } from "../values.ts";
 
 export const disk = fields({
@@ -46,15 +48,14 @@ export interface PlacedDisk {
   readonly home: Home | undefined;
   /** Undefined also when the file is in no running pool, where a read cannot see it. */
   readonly volume: VolumeFacts | undefined;
+  /** The domain's disks that rest on this one, as after an external snapshot. Each is this disk. */
+  readonly overlays?: readonly string[];
 }
 
 type Place = Pick<PlacedDisk, "type" | "source" | "home"> & { readonly format?: string };
 
 const FILE_POOLS = ["dir", "fs", "netfs", "vstorage", "gluster"];
 const TARGET_PREFIXES: Readonly<Record<string, string>> = { virtio: "vd", xen: "xvd", fdc: "fd", ide: "hd" };
-
-export const isRemovable = (device: string | null | undefined): boolean =>
-  device === "cdrom" || device === "floppy";
 
 function atUrl(address: string): Place {
   const url = URL.canParse(address) ? new URL(address) : undefined;
@@ -207,8 +208,11 @@ export function editDisks(
   const locationOf = (found: XmlElement): string | undefined => locate(find(found, "source"), pools);
   const sameDevice = (found: XmlElement, { declared }: PlacedDisk): boolean =>
     !declared.device || declared.device === found.attributes.device;
+  const isOverlay = (found: XmlElement, { overlays = [] }: PlacedDisk): boolean =>
+    overlays.includes(locationOf(found) ?? "");
   const pairs = pairUp(disks, findAll(domain, "devices/disk"), [
     (found, wanted) => sameDevice(found, wanted) && locationOf(found) === wanted.location,
+    isOverlay,
     (found, wanted) => isRemovable(wanted.declared.device) && sameDevice(found, wanted),
   ]);
   remove(domain, "devices/disk", (found) => !pairs.includes(found));
@@ -218,9 +222,11 @@ export function editDisks(
     const paired = pairs[index];
     const driver = element("driver", { name: "qemu", cache: "none", io: "native" });
     const drive = paired ?? append(ensure(domain, "devices"), element("disk", { device }, driver));
-    if (!paired || locationOf(drive) !== wanted.location) setSource(drive, wanted);
+    const overlaid = isOverlay(drive, wanted);
+    if (!overlaid && (!paired || locationOf(drive) !== wanted.location)) setSource(drive, wanted);
     // A running domain forgets the format of an empty drive.
-    put(drive, "driver", { type: (wanted.source && format) || undefined, io: io ?? undefined, iothread });
+    const type = (!overlaid && wanted.source && format) || undefined;
+    put(drive, "driver", { type, io: io ?? undefined, iothread });
     const bus = model ?? valueAt(drive, "target/@bus") ?? defaultBus(domain, device);
     if (bus !== valueAt(drive, "target/@bus")) setBus(domain, drive, bus);
   });

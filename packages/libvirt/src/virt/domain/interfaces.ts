@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { text } from "@spindrift/core";
 import * as z from "zod";
-import { append, element, ensure, findAll, remove, valueAt, type XmlElement } from "../../xml.ts";
+import { append, element, ensure, find, findAll, remove, valueAt, type XmlElement } from "../../xml.ts";
 import { type Declared, pairUp, put } from "../edit.ts";
 import { fields, mac, name } from "../values.ts";
 
@@ -61,7 +61,7 @@ function freshMac(domain: XmlElement, declared: readonly Nic[]): string | undefi
   }
 }
 
-/** An interface with no declared MAC takes over an existing one, so that the guest keeps its address. */
+/** A declared interface takes over one that is left, so that its undeclared settings stay, its MAC among them. */
 export function editInterfaces(domain: XmlElement, nics: readonly Nic[]): void {
   const existing = findAll(domain, "devices/interface");
   const pairs = pairUp(nics, existing, [
@@ -72,15 +72,27 @@ export function editInterfaces(domain: XmlElement, nics: readonly Nic[]): void {
       hasSource(found, wanted) &&
       agrees(wanted.model, valueAt(found, "model/@type")),
     (found, wanted) => !wanted.mac && Boolean(wanted.source) && hasSource(found, wanted),
+    (found, wanted) => Boolean(wanted.source) && hasSource(found, wanted),
     (_, wanted) => !wanted.mac,
+    () => true,
   ]);
   const defaultModel = domain.attributes.type === "xen" ? undefined : "virtio";
   nics.forEach((wanted, index) => {
     const paired = pairs[index];
     const found = paired ?? append(ensure(domain, "devices"), element("interface"));
-    if (!paired) put(found, "mac", { address: wanted.mac ?? freshMac(domain, nics) });
+    put(found, "mac", { address: wanted.mac ?? (paired ? undefined : freshMac(domain, nics)) });
     if (!paired || !hasSource(found, wanted)) setSource(found, wanted);
     put(found, "model", { type: wanted.model ?? (paired ? undefined : defaultModel) });
   });
   remove(domain, "devices/interface", (found) => existing.includes(found) && !pairs.includes(found));
+}
+
+/** For a state's comment. A virtual port belongs to what the interface was plugged into, and no argument declares one. */
+export function droppedPorts(before: XmlElement, after: XmlElement): string[] {
+  const without = findAll(after, "devices/interface").filter((found) => !find(found, "virtualport"));
+  const place = (found: XmlElement): string =>
+    JSON.stringify(find(found, "address")?.attributes ?? macOf(found));
+  return findAll(before, "devices/interface")
+    .filter((old) => find(old, "virtualport") && without.some((found) => place(found) === place(old)))
+    .map((old) => `its new type drops the virtualport of ${macOf(old)}`);
 }

@@ -1,6 +1,7 @@
 // Which changes to a definition can also be made to the running guest, and making them.
 import { describeError, isDriverError } from "@spindrift/core";
 import { Affect, type Domain, DomainXml } from "../../rpc/index.ts";
+import { isRemovable } from "../../storage/claims.ts";
 import {
   append,
   ensure,
@@ -14,7 +15,6 @@ import {
 } from "../../xml.ts";
 import type { Hypervisor } from "../hypervisor.ts";
 import { currentCpus, maximumCpus, setCurrentCpus } from "./cpu.ts";
-import { isRemovable } from "./disks.ts";
 import { macOf } from "./interfaces.ts";
 
 /** Asks for the CPU and the interfaces as they were configured, not as they were resolved. */
@@ -42,6 +42,16 @@ export interface LivePlan {
 
 export async function readLive(hypervisor: Hypervisor, domain: Domain): Promise<XmlElement> {
   return parseXml(await hypervisor.call("domainGetXml", { domain, flags: DomainXml.secrets | MIGRATABLE }));
+}
+
+/** What a hibernated domain wakes up with. Only QEMU's driver can show it. */
+export async function readSaved(hypervisor: Hypervisor, domain: Domain): Promise<XmlElement | undefined> {
+  try {
+    return parseXml(await hypervisor.call("domainManagedSaveGetXml", { domain, flags: DomainXml.secrets }));
+  } catch (error) {
+    if (isDriverError(error, "unsupported")) return undefined;
+    throw error;
+  }
 }
 
 /** What makes a device the same one in two documents. */

@@ -2,8 +2,8 @@
 import { posix } from "node:path";
 import { DriverError } from "@spindrift/core";
 import { ifPresent, type Pool } from "../../rpc/index.ts";
+import { findVolumeAt, runningPool, type VolumeFacts } from "../../storage/catalogue.ts";
 import type { Hypervisor } from "../hypervisor.ts";
-import { findVolumeAt, runningPool, type VolumeFacts } from "../storage/catalogue.ts";
 import { type Directories, refresh, withDirectories } from "../storage/directories.ts";
 import { volumeXml } from "../storage/volumes.ts";
 import { MIB } from "../values.ts";

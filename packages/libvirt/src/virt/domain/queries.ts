@@ -2,10 +2,10 @@
 import type { Json, JsonObject } from "@spindrift/core";
 import * as z from "zod";
 import { type Domain, DomainXml, ListDomains, StatsFlag, StatsGroup } from "../../rpc/index.ts";
+import { findVolumeAt, listPools, locate, type PoolFacts, readEach } from "../../storage/catalogue.ts";
 import { find, findAll, parseXml, valueAt, type XmlElement } from "../../xml.ts";
 import type { Declared } from "../edit.ts";
 import { connectionArgs, type Functions, type Hypervisor, query } from "../hypervisor.ts";
-import { findVolumeAt, listPools, locate, type PoolFacts, readEach } from "../storage/catalogue.ts";
 import { name } from "../values.ts";
 import { macOf } from "./interfaces.ts";
 import { listDomains, requireDomain } from "./lookup.ts";

@@ -1,10 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
-import { DriverError, flag, type Json, type JsonObject, oneOrMany } from "@spindrift/core";
+import { DriverError, flag, type Json, type JsonObject, type Loss, oneOrMany } from "@spindrift/core";
 import * as z from "zod";
 import { readDefinition } from "../../domains.ts";
-import { embedStored, readStored } from "../../machines/marks.ts";
 import { Affect, type Domain, ifPresent, MetadataKind, type Snapshot } from "../../rpc/index.ts";
-import { element, findAll, parseXml, serializeXml, valueAt } from "../../xml.ts";
+import { readEach } from "../../storage/catalogue.ts";
+import { element, findAll, parseXml, serializeXml, valueAt, type XmlElement } from "../../xml.ts";
 import type { Declared } from "../edit.ts";
 import {
   command,
@@ -15,13 +14,15 @@ import {
   type States,
   state,
 } from "../hypervisor.ts";
-import { readEach } from "../storage/catalogue.ts";
+import { domainLoss } from "../losses.ts";
 import { name } from "../values.ts";
 import { listDomains, requireDomain } from "./lookup.ts";
+import { checkRevert, deleteSnapshot, revert } from "./snapshot-safety.ts";
 import { applySweep, describeSweep, NO_CHANGES, planSweep, type Task } from "./sweep.ts";
 
 interface SnapshotFacts {
   readonly snapshot: Snapshot;
+  readonly xml: XmlElement;
   readonly name: string;
   readonly parent: string | undefined;
   /** Seconds since the epoch. */
@@ -45,6 +46,7 @@ async function listSnapshots(hypervisor: Hypervisor, domain: Domain): Promise<Sn
     const xml = parseXml(await hypervisor.call("snapshotGetXml", { snapshot }));
     return {
       snapshot,
+      xml,
       name: snapshot.name,
       parent: valueAt(xml, "parent/name"),
       created: Number(valueAt(xml, "creationTime")),
@@ -91,8 +93,7 @@ async function takeSnapshot(
 }
 
 async function deleteSnapshots(hypervisor: Hypervisor, doomed: readonly SnapshotFacts[]): Promise<void> {
-  for (const { snapshot } of doomed)
-    await hypervisor.host.slowCall("snapshotDelete", { snapshot }, hypervisor);
+  for (const each of doomed) await deleteSnapshot(hypervisor, each);
 }
 
 function chooseSnapshot(all: readonly SnapshotFacts[], wanted: Declared<string>): SnapshotFacts {
@@ -110,15 +111,8 @@ function newerThan(target: SnapshotFacts, all: readonly SnapshotFacts[]): Snapsh
   return all.slice(all.indexOf(target) + 1).reverse();
 }
 
-/** A snapshot holds the definition too. The mark is carried over, or reverting could lift a protection. */
-async function revert(hypervisor: Hypervisor, domain: Domain, { snapshot }: SnapshotFacts): Promise<void> {
-  const { host } = hypervisor;
-  const stored = readStored(await readDefinition(host, domain, hypervisor));
-  await host.slowCall("snapshotRevert", { snapshot }, hypervisor);
-  const definition = await readDefinition(host, domain, hypervisor);
-  if (isDeepStrictEqual(stored, readStored(definition))) return;
-  embedStored(definition, stored);
-  await hypervisor.call("domainDefineXml", { xml: serializeXml(definition) });
+function rollbackLoss(hypervisor: Hypervisor, domain: Domain): Promise<Loss> {
+  return domainLoss(hypervisor, domain, `the present state of domain ${domain.name}`);
 }
 
 async function noteScope(hypervisor: Hypervisor, domain: Domain): Promise<number> {
@@ -148,11 +142,13 @@ async function planRevert(
   const target = chooseSnapshot(all, wanted ?? there?.name);
   const doomed = cleanup ? newerThan(target, all) : [];
   if (target === there && doomed.length === 0) return undefined;
+  if (target !== there) await checkRevert(hypervisor, target);
   return {
+    rollsBack: target === there ? undefined : domain,
     expected: { current: target.name, deleted: cleanup ? doomed.map((each) => each.name) : "N/A" },
     async run(writer): Promise<void> {
       if (target !== there) {
-        await revert(writer, domain, target);
+        await revert(writer, target);
         const value = serializeXml(element("reverted", { snapshot: target.name, created: target.created }));
         const flags = await noteScope(writer, domain);
         await writer.call("domainSetMetadata", { domain, ...REVERTED, value, prefix: "reverted", flags });
@@ -217,6 +213,11 @@ export const snapshotStates: States = {
           : { comment: "Domains has been reverted", changes: { reverted } },
     }),
     diff: describeSweep,
+    destroys: (hypervisor, { outcomes }) =>
+      readEach(
+        outcomes.flatMap(({ task }) => task?.rollsBack ?? []),
+        (domain) => rollbackLoss(hypervisor, domain),
+      ),
     apply: applySweep,
   }),
 };
@@ -259,10 +260,11 @@ export const snapshotFunctions: Functions = {
       const all = await listSnapshots(hypervisor, domain);
       const target = chooseSnapshot(all, args.vm_snapshot);
       const doomed = args.cleanup ? newerThan(target, all) : [];
-      await revert(hypervisor, domain, target);
+      await revert(hypervisor, target);
       await deleteSnapshots(hypervisor, doomed);
       return { reverted: target.name, deleted: args.cleanup ? doomed.map((each) => each.name) : "N/A" };
     },
+    async (hypervisor, args) => [await rollbackLoss(hypervisor, await requireDomain(hypervisor, args.name))],
   ),
   "virt.delete_snapshots": {
     ...command(

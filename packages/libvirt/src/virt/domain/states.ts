@@ -1,10 +1,12 @@
 import { type Difference, flag } from "@spindrift/core";
 import * as z from "zod";
 import { findDomain } from "../../domains.ts";
+import { heldTo, planRemoval, type Removal } from "../../storage/removal.ts";
 import { connectionArgs, type States, state } from "../hypervisor.ts";
+import { domainLoss } from "../losses.ts";
 import { convergeDomain, describeDomain, planDomain } from "./converge.ts";
 import { domainArgs } from "./declaration.ts";
-import { describeRemoval, planRemoval, type Removal, removeDomain } from "./removal.ts";
+import { describeRemoval, removeDomain } from "./removal.ts";
 
 const live = flag.nullish().describe("Whether to change a running domain too. Default true.");
 
@@ -44,14 +46,15 @@ export const domainStates: States = {
     args: z.object(connectionArgs),
     async read(hypervisor, name) {
       const domain = await findDomain(hypervisor.host, name, hypervisor);
-      return { name, removal: domain && (await planRemoval(hypervisor, domain, false)) };
+      return { name, removal: domain && (await planRemoval(hypervisor, domain.uuid, "disks")) };
     },
     diff: ({ name, removal }) => describeAbsence(name, removal),
+    destroys: async (hypervisor, { removal }) =>
+      removal ? [await domainLoss(hypervisor, removal.record.domain)] : [],
     async apply(hypervisor, { name, removal }) {
-      const { comment, changes } = describeAbsence(
-        name,
-        removal && (await removeDomain(hypervisor, removal)),
-      );
+      const plan =
+        removal && (await planRemoval(hypervisor, removal.record.domain.uuid, "disks", heldTo(removal)));
+      const { comment, changes } = describeAbsence(name, plan && (await removeDomain(hypervisor, plan)));
       return { comment, changes };
     },
   }),

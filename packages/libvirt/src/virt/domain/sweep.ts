@@ -15,6 +15,8 @@ import { matchDomains } from "./lookup.ts";
 export interface Task {
   /** The record that test mode shows. */
   readonly expected: JsonObject;
+  /** The domain, if this loses what it holds now. */
+  readonly rollsBack?: Domain | undefined;
   /** Returns the record, where it may differ from the expected one. */
   run(hypervisor: Hypervisor): Promise<JsonObject | undefined> | Promise<void>;
 }

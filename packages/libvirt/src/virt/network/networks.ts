@@ -1,6 +1,7 @@
 import { type Difference, DriverError, flag, type JsonObject, type StateReport } from "@spindrift/core";
 import * as z from "zod";
 import { ErrorCode, hasCode, ifPresent, type Lease, type Network, PoolXml } from "../../rpc/index.ts";
+import { readEach } from "../../storage/catalogue.ts";
 import { element, parseXml, serializeXml, valueAt, type XmlElement } from "../../xml.ts";
 import { checkKept, type Edits, edited } from "../edit.ts";
 import {
@@ -14,7 +15,6 @@ import {
   type States,
   state,
 } from "../hypervisor.ts";
-import { readEach } from "../storage/catalogue.ts";
 import { name, onOff } from "../values.ts";
 import { type NetworkArgs, networkArgs, networkEdits } from "./declaration.ts";
 

@@ -1,12 +1,10 @@
 // libvirt touches a file only through a pool. A directory that has none gets a transient one for a moment.
 import { randomUUID } from "node:crypto";
-import { posix } from "node:path";
 import { describeError } from "@spindrift/core";
-import { outwaitCopies, tryRefresh } from "../../refresh.ts";
+import { tryRefresh } from "../../refresh.ts";
 import { ErrorCode, hasCode, type Pool } from "../../rpc/index.ts";
-import { element, serializeXml } from "../../xml.ts";
+import { closePool, directoryPoolXml, listPools, poolStopped, tidyPath } from "../../storage/catalogue.ts";
 import type { Hypervisor } from "../hypervisor.ts";
-import { type DomainFiles, findVolumeAt, isFile, listPools, poolStopped, tidyPath } from "./catalogue.ts";
 
 /** A flag for starting a pool: make its directory first. */
 export const WITH_BUILD = 1;
@@ -18,12 +16,7 @@ export interface Directories {
   make(directory: string): Promise<Pool>;
 }
 
-function poolXml(path: string): string {
-  const name = element("name", {}, `spindrift-${randomUUID()}`);
-  return serializeXml(
-    element("pool", { type: "dir" }, name, element("target", {}, element("path", {}, path))),
-  );
-}
+const poolXml = (path: string): string => directoryPoolXml(`spindrift-${randomUUID()}`, path);
 
 /** Makes libvirt notice files that it did not make. It cannot while a volume is being copied. */
 export async function refresh(hypervisor: Hypervisor, pool: Pool): Promise<void> {
@@ -35,7 +28,6 @@ export async function withDirectories<Result>(
   hypervisor: Hypervisor,
   work: (directories: Directories) => Promise<Result>,
 ): Promise<Result> {
-  const { host, context } = hypervisor;
   const known = await listPools(hypervisor);
   const opened = new Map<string, Pool>();
   const transient: Pool[] = [];
@@ -67,37 +59,7 @@ export async function withDirectories<Result>(
   try {
     return await work({ open, make: (directory) => enter(directory, WITH_BUILD) });
   } finally {
-    for (const pool of transient) {
-      // On the connection's signal, so that an interrupted run tidies up too.
-      await host.call("poolDestroy", { pool }, { signal: context.signal }).catch((error: unknown) => {
-        context.log.warn(`The temporary pool ${pool.name} is left on ${host.label}: ${describeError(error)}`);
-      });
-    }
-  }
-}
-
-/** Opens the directory of every disk and of every layer below one, so that no overlay or link goes unseen. */
-export async function revealLayers(
-  hypervisor: Hypervisor,
-  directories: Directories,
-  domains: readonly DomainFiles[],
-): Promise<void> {
-  const files = new Set(domains.flatMap(({ disks }) => disks).filter(isFile));
-  for (const file of files) {
-    const pool = await directories.open(posix.dirname(file));
-    let volume = await findVolumeAt(hypervisor, file);
-    if (pool && !volume) {
-      // The pool may have been too busy to refresh, and this may be an overlay that it has yet to see.
-      const { host } = hypervisor;
-      await outwaitCopies(
-        host,
-        async () => (await tryRefresh(host, pool, hypervisor)) || undefined,
-        hypervisor,
-      );
-      volume = await findVolumeAt(hypervisor, file);
-    }
-    const below = volume?.backing?.path;
-    if (below && isFile(below)) files.add(below);
+    for (const pool of transient) await closePool(hypervisor, pool);
   }
 }
 

@@ -1,8 +1,11 @@
 // A pool's password lives in a libvirt secret, which never gives it back.
+
 import { scrypt } from "node:crypto";
 import { promisify } from "node:util";
 import { DriverError } from "@spindrift/core";
 import { ifPresent, type Secret } from "../../rpc/index.ts";
+import { listPools } from "../../storage/catalogue.ts";
+import { descendants, documentsOf, readRecords } from "../../storage/claims.ts";
 import { element, find, parseXml, serializeXml, valueAt, type XmlElement } from "../../xml.ts";
 import { type Declared, putText } from "../edit.ts";
 import type { Hypervisor } from "../hypervisor.ts";
@@ -89,11 +92,18 @@ export async function storePassword(hypervisor: Hypervisor, { xml, value }: NewP
   await hypervisor.call("secretDefineXml", { xml: serializeXml(document) });
 }
 
-/** Removes the secret that was made for this pool, and no other. */
+/** Removes the secret that was made for this pool, unless a domain or another pool logs in with it. */
 export async function forgetPassword(hypervisor: Hypervisor, name: string, pool: XmlElement): Promise<void> {
   const usage = `pool_${name}`;
   if (valueAt(pool, "source/auth/secret/@usage") !== usage) return;
   const type = valueAt(pool, "source/auth/@type") === "ceph" ? "ceph" : "chap";
   const secret = await findSecret(hypervisor, { type, username: "", secret: { usage } });
-  if (secret) await hypervisor.call("secretUndefine", { secret });
+  if (!secret) return;
+  const [records, pools] = await Promise.all([readRecords(hypervisor), listPools(hypervisor)]);
+  const documents = [...records.flatMap(documentsOf), ...pools.map(({ xml }) => xml)];
+  const isOurs = ({ name: tag, attributes }: XmlElement): boolean =>
+    tag === "secret" && (attributes.usage === usage || attributes.uuid === secret.uuid);
+  if (documents.flatMap(descendants).some(isOurs))
+    hypervisor.context.log.warn(`The secret ${usage} is kept: it is still in use`);
+  else await hypervisor.call("secretUndefine", { secret });
 }

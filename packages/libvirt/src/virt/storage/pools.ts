@@ -1,6 +1,7 @@
 import { DriverError, flag, type JsonObject } from "@spindrift/core";
 import * as z from "zod";
 import type { Pool } from "../../rpc/index.ts";
+import { readEach, readPool } from "../../storage/catalogue.ts";
 import {
   command,
   connectionArgs,
@@ -11,10 +12,16 @@ import {
   state,
 } from "../hypervisor.ts";
 import { name, onOff } from "../values.ts";
-import { readEach, readPool } from "./catalogue.ts";
 import { bringUp, convergePool, definePool, describePool, planPool, setActive } from "./pool-converge.ts";
 import { type PoolArgs, poolArgs, poolSource } from "./pool-declaration.ts";
-import { describePoolRemoval, planPoolRemoval, removePool, undefinePool } from "./pool-removal.ts";
+import {
+  deletePool,
+  describePoolRemoval,
+  planPoolRemoval,
+  poolLoss,
+  removePool,
+  undefinePool,
+} from "./pool-removal.ts";
 
 /** By libvirt's number. */
 const STATE_NAMES = ["inactive", "building", "running", "degraded", "inaccessible"];
@@ -58,6 +65,7 @@ export const poolStates: States = {
     }),
     read: (hypervisor, own, { purge }) => planPoolRemoval(hypervisor, own, purge ?? false),
     diff: describePoolRemoval,
+    destroys: async (_, { losses }) => losses,
     apply: removePool,
   }),
 };
@@ -183,8 +191,11 @@ export const poolFunctions: Functions = {
   "virt.pool_refresh": act("Makes libvirt list a storage pool's volumes again.", (hypervisor, pool) =>
     hypervisor.call("poolRefresh", { pool }),
   ),
-  "virt.pool_delete": act("Deletes the storage of a pool that is stopped and empty.", (hypervisor, pool) =>
-    hypervisor.call("poolDelete", { pool }),
+  "virt.pool_delete": command(
+    "Deletes the storage of a pool that is stopped. A directory must be empty.",
+    named,
+    async (hypervisor, args) => deletePool(hypervisor, await requirePool(hypervisor, args.name)),
+    async (_, args) => [poolLoss(args.name)],
   ),
   "virt.pool_undefine": act(
     "Removes a storage pool's definition, and the secret that was made for it.",

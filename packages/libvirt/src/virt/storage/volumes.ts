@@ -1,7 +1,17 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { type Difference, DriverError, describeError, flag, type JsonObject, text } from "@spindrift/core";
 import * as z from "zod";
-import { ifPresent, type Pool, type Volume } from "../../rpc/index.ts";
+import { ifPresent, type Pool } from "../../rpc/index.ts";
+import {
+  findPool,
+  poolAwaited,
+  readVolume,
+  runningPool,
+  tidyPath,
+  type VolumeFacts,
+} from "../../storage/catalogue.ts";
+import { usersByLocation } from "../../storage/needs.ts";
+import { surveyHost } from "../../storage/survey.ts";
 import { element, serializeXml, type XmlElement } from "../../xml.ts";
 import { type Declared, putText } from "../edit.ts";
 import {
@@ -14,20 +24,8 @@ import {
   state,
 } from "../hypervisor.ts";
 import { MIB, name, permissions, positive, whole } from "../values.ts";
-import {
-  findPool,
-  listDomainFiles,
-  listPools,
-  listVolumes,
-  poolAwaited,
-  readVolume,
-  runningPool,
-  tidyPath,
-  usersByLocation,
-  type VolumeFacts,
-} from "./catalogue.ts";
 import { refresh } from "./directories.ts";
-import { removeVolume } from "./volume-removal.ts";
+import { namedVolumeLosses, removeVolume, requireWritable } from "./volume-removal.ts";
 
 type Permissions = z.output<typeof permissions>;
 
@@ -166,9 +164,8 @@ async function volumeInfos(
   pool: Declared<string>,
   only: Declared<string>,
 ): Promise<JsonObject> {
-  const pools = await listPools(hypervisor);
-  const volumes = await listVolumes(hypervisor, pools);
-  const users = usersByLocation(await listDomainFiles(hypervisor, pools), volumes);
+  const survey = await surveyHost(hypervisor);
+  const users = usersByLocation(survey);
   const info = ({ volume, type, path, capacity, allocation, format, backing }: VolumeFacts): JsonObject => ({
     type,
     key: volume.key,
@@ -179,7 +176,7 @@ async function volumeInfos(
     backing_store: backing ? { path: backing.path, format: backing.format ?? null } : null,
     used_by: users.get(path) ?? [],
   });
-  const chosen = volumes.filter(
+  const chosen = [...survey.volumes.values()].filter(
     ({ volume }) => volume.pool === (pool ?? volume.pool) && volume.name === (only ?? volume.name),
   );
   return Object.fromEntries(
@@ -190,10 +187,6 @@ async function volumeInfos(
       ),
     ]),
   );
-}
-
-async function requireVolume(hypervisor: Hypervisor, pool: string, volume: string): Promise<Volume> {
-  return hypervisor.call("volumeLookupByName", { pool: await runningPool(hypervisor, pool), name: volume });
 }
 
 async function openFile(path: string): Promise<FileHandle> {
@@ -217,9 +210,10 @@ export const volumeFunctions: Functions = {
       create(hypervisor, await runningPool(hypervisor, args.pool), declared(args.name, args)),
   ),
   "virt.volume_delete": command(
-    "Deletes a volume, unless it is the backing store of another.",
+    "Deletes a volume, unless something needs it other than one domain that is off.",
     z.object({ pool: name, volume: name, ...connectionArgs }),
-    (hypervisor, { pool, volume }) => removeVolume(hypervisor, pool, volume),
+    removeVolume,
+    namedVolumeLosses,
   ),
   "virt.volume_upload": command(
     "Writes a file from this machine over the start of a volume.",
@@ -235,7 +229,7 @@ export const volumeFunctions: Functions = {
       ...connectionArgs,
     }),
     async (hypervisor, args) => {
-      const volume = await requireVolume(hypervisor, args.pool, args.volume);
+      const volume = await requireWritable(hypervisor, args);
       const file = await openFile(hypervisor.context.resolvePath(args.file));
       try {
         const data = file.createReadStream({
@@ -249,5 +243,6 @@ export const volumeFunctions: Functions = {
       }
       await refresh(hypervisor, await runningPool(hypervisor, args.pool));
     },
+    namedVolumeLosses,
   ),
 };

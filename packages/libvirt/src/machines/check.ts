@@ -1,0 +1,42 @@
+import { type CheckRequest, DriverError, type Finding, isDriverError } from "@spindrift/core";
+import type { Client } from "../client.ts";
+import { openSession } from "../session.ts";
+import { checkName, planMachine } from "./plan.ts";
+import { proveReplacement } from "./replacement.ts";
+import type { Spec } from "./spec.ts";
+
+/** Throws what would refuse the create. Nothing is remembered for a replacement, which is asked about twice. */
+async function prove(client: Client, request: CheckRequest<Spec>): Promise<readonly Finding[]> {
+  const { name, spec, predecessor, signal } = request;
+  checkName(name);
+  if (!request.replacing) {
+    const shared = JSON.stringify({ ...spec, userdata: Boolean(spec.userdata) });
+    await client.once(`check ${shared}`, signal, async () => void (await planMachine(client, request)));
+    return [];
+  }
+  if (spec.base_domain === (predecessor?.name ?? name)) {
+    throw new DriverError("fatal", `${name} cannot be made from itself, since it is destroyed first`, {
+      hint: "Clone it under another name, and make that its base_domain.",
+    });
+  }
+  const plan = await planMachine(client, request);
+  return predecessor ? proveReplacement(openSession(client, request), plan, predecessor) : [];
+}
+
+export async function check(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
+  const { spec } = request;
+  const ignored = spec.base_domain
+    ? (["image", "efi"] as const).filter((key) => spec[key] !== undefined)
+    : [];
+  const findings = ignored.map(
+    (key): Finding => ({ severity: "warning", key, message: `${key} has no effect beside base_domain` }),
+  );
+  try {
+    findings.push(...(await prove(client, request)));
+  } catch (error) {
+    // A host that cannot be reached says nothing about the spec.
+    if (!isDriverError(error, "fatal", "not-found", "unsupported")) throw error;
+    findings.push({ severity: "error", message: error.message, hint: error.hint });
+  }
+  return findings;
+}
