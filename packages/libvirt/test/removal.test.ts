@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { createEngine } from "@spindrift/engine";
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
@@ -8,14 +8,16 @@ import { scratch } from "@spindrift/lab/scratch";
 import { describe, expect, onTestFinished, test } from "vitest";
 import driver from "../src/index.ts";
 import { machines } from "../src/machines/index.ts";
+import { openEntry } from "../src/machines/journal.ts";
 import { quick, useScene } from "./scene.ts";
-import { bareDomain, createRequest, fileDisk, operation, procedureName } from "./support.ts";
+import { bareDomain, createRequest, fileDisk, operation } from "./support.ts";
 import { requestFor, tiny } from "./virt/harness.ts";
 
 describeWith(libvirtNeeds, "removing storage", () => {
   const scene = useScene();
   const { host, image, overlay, define, make } = scene;
   const { virsh, call, run, converge } = host;
+  let serial = 0;
   const fates = (parts) => parts.map(({ kind, id, fate }) => `${kind} ${basename(id)} ${fate}`);
 
   /** Each gives the disk of a new machine, and a function that removes the machine and says what stayed. */
@@ -68,31 +70,29 @@ describeWith(libvirtNeeds, "removing storage", () => {
     },
   };
 
-  describe.each(Object.keys(routes))("%s", (route) => {
-    test.each(Object.keys(needs).map((need, index) => [need, `${route}${index}`]))(
-      "keeps a file for %s",
-      async (need, name) => {
-        const { disk, remove } = await routes[route](name);
-        const named = await needs[need](disk, name);
-        expect(await remove()).toMatch(named);
-        expect(existsSync(disk)).toBe(true);
-      },
-    );
+  // The routes share the code that decides, so only the first meets every need.
+  test.each([
+    ...Object.keys(needs).map((need) => ["destroy", need]),
+    ["absent", "a stopped domain's overlay in a stopped pool"],
+    ["volume_delete", "a stopped domain's overlay in a stopped pool"],
+  ])("%s keeps a file for %s", async (route, need) => {
+    const name = `needed${++serial}`;
+    const { disk, remove } = await routes[route](name);
+    const named = await needs[need](disk, name);
+    expect(await remove()).toMatch(named);
+    expect(existsSync(disk)).toBe(true);
+  });
 
-    test("deletes a file beside stopped domains and pools that do not need it", async () => {
-      const { disk, remove } = await routes[route](`${route}-free`);
-      const inside = overlay(`${scene.pool}/${route}-in`, `${scene.pool}/base.qcow2`);
-      await define("others", inside, image(`${scene.outside}/${route}-out`), `${scene.outside}/gone/a`);
-      await host.lab.daemon.define(
-        bareDomain(
-          "plain",
-          fileDisk(image(`${await host.lab.daemon.addPool("idle")}/${route}`, "raw"), "vda", "raw"),
-        ),
-      );
-      await virsh("pool-destroy idle");
-      expect(await remove()).toBe("");
-      expect(existsSync(disk)).toBe(false);
-    });
+  test("a file goes beside stopped domains and pools that do not need it", async () => {
+    const inside = overlay(`${scene.pool}/inside`, `${scene.pool}/base.qcow2`);
+    await define("others", inside, image(`${scene.outside}/apart`), `${scene.outside}/gone/a`);
+    const raw = image(`${await host.lab.daemon.addPool("idle")}/raw`, "raw");
+    await host.lab.daemon.define(bareDomain("plain", fileDisk(raw, "vda", "raw")));
+    await virsh("pool-destroy idle");
+    for (const [route, start] of Object.entries(routes)) {
+      const { disk, remove } = await start(route);
+      expect([await remove(), existsSync(disk)], route).toEqual(["", false]);
+    }
   });
 
   test("a disk in another domain's saved memory is kept, and undefine throws no memory or snapshot away", async () => {
@@ -160,6 +160,14 @@ describeWith(libvirtNeeds, "removing storage", () => {
         deleted: [`${stem}.s0`],
         kept: { [`${stem}.qcow2`]: `a layer below ${stem}.s0` },
       });
+    });
+
+    test("keeps the base that an overlay in a linked directory names by a relative path", async () => {
+      mkdirSync(`${scene.pool}/../beside`);
+      symlinkSync(`${scene.pool}/../beside`, `${scene.outside}/link`);
+      await define("owner", image(`${scene.pool}/climbed`));
+      await define("child", overlay(`${scene.outside}/link/top`, "../disks/climbed"));
+      expect((await run("absent", "owner")).changes.owner.deleted).toEqual([]);
     });
 
     test("deletes nothing that its test run did not name", async () => {
@@ -277,10 +285,10 @@ describeWith(libvirtNeeds, "removing storage", () => {
     });
 
     test("remembers a leftover that it cannot check yet", async () => {
-      const { disk, destroy } = await make("left");
-      host.lab.recorder.intercept((one) => (procedureName(one) === "volumeDelete" ? "cut" : "pass"));
-      await expect(destroy()).rejects.toThrow("left is gone");
-      host.lab.recorder.intercept(undefined);
+      const { disk, machine } = await make("left");
+      const volumes = [{ pool: "disks", name: basename(disk) }];
+      await openEntry(host.lab.client, { uuid: machine.id, mark: machine.mark, volumes }, operation);
+      await virsh("undefine left");
       await define("unknown", image(`${await host.lab.daemon.addPool("shut")}/a`));
       await virsh("pool-destroy shut");
       const leftovers = () => machines.leftovers(host.lab.client, operation);

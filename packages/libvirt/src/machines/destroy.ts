@@ -73,7 +73,7 @@ function describeKept(removal: Removal): string[] {
     if (!need || kind === "medium") return [];
     const volume = made && madeAt(removal, location);
     if (!volume) return [`${kind} ${location}`];
-    return [`volume ${showVolume(volume)}${need.clause ? `, which ${need.clause}` : `: ${need.reason}`}`];
+    return [`volume ${showVolume(volume)}${need.user ? `, which ${need.user} uses` : `: ${need.reason}`}`];
   }
   return removal.holdings.flatMap(describe);
 }

@@ -144,7 +144,7 @@ export async function leftovers(client: Client, request: Operation): Promise<Lef
       const { found: volume, need } = judge(survey, name);
       if (need) client.context.log.warn(`The leftover volume ${showVolume(name)} is kept: ${need.reason}`);
       else if (volume) found.push({ kind: "volume", id: showVolume(name), mark, handle: { ...name } });
-      unproved ||= need !== undefined && need.clause === undefined;
+      unproved ||= need !== undefined && need.user === undefined;
     }
     // The entry stays for a later run while a volume of its can be neither cleared nor shown to be in use.
     if (!unproved) found.push({ kind: "journal entry", id: uuid, mark });
@@ -165,14 +165,14 @@ export async function discard(
   let { found, need } = judge(survey, name);
   if (found && !need) {
     const { path } = found;
-    need = await lookCloser(session, survey, [path], async (closer) => findNeeds(closer, [path]).get(path));
+    // A copy that a killed run began may still be writing to it, and the delete waits for that.
+    need = await lookCloser(session, survey, [path], async (closer) =>
+      findNeeds({ ...closer, changing: new Set() }, [path]).get(path),
+    );
   }
   if (need) {
-    const user = need.clause?.replace(/ uses$/, "");
-    throw new DriverError(
-      "conflict",
-      `The volume ${id} ${user ? `is now used by ${user}` : `is kept: ${need.reason}`}`,
-    );
+    const why = need.user ? `is now used by ${need.user}` : `is kept: ${need.reason}`;
+    throw new DriverError("conflict", `The volume ${id} ${why}`);
   }
   await deleteVolume(host, name, request);
 }

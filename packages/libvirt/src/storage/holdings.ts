@@ -45,8 +45,8 @@ function whyNotDeletable({ pools, volumes }: Survey, location: string): string |
 function listHoldings(survey: Survey, record: DomainRecord, reach: Reach): Holding[] {
   const made = madeFor(survey, record);
   const held = new Map<string, Holding>();
-  function hold(location: string, kind: Holding["kind"], why: string | Need | undefined): void {
-    const need = typeof why === "string" ? { reason: why } : why;
+  function hold(location: string, kind: Holding["kind"], reason: string | undefined): void {
+    const need = reason ? { reason } : undefined;
     if (!held.has(location)) held.set(location, { location, kind, made: made.includes(location), need });
   }
   const drives = survey.claims.filter((claim) => claim.record === record && claim.drive);
@@ -63,7 +63,7 @@ function listHoldings(survey: Survey, record: DomainRecord, reach: Reach): Holdi
   for (const location of made) {
     const hidden = attached.find((claim) => !made.includes(claim.top) && unseenLayer(survey, claim))?.top;
     // The disk that took this volume's place is likely to be an overlay of it.
-    const detached = { reason: "no longer attached", clause: hidden && `disk ${hidden} may use` };
+    const detached = `no longer attached${hidden ? `, and disk ${hidden} may use it` : ""}`;
     if (location.endsWith("-seed.iso")) hold(location, "seed", undefined);
     else hold(location, "disk", layersOf(attached).includes(location) ? undefined : detached);
   }

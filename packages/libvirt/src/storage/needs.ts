@@ -9,8 +9,8 @@ import { chainOf, isMissing, type Survey } from "./survey.ts";
 export interface Need {
   /** Such as "used by db2". */
   readonly reason: string;
-  /** Completes "which …", such as "domain db2 uses". */
-  readonly clause?: string | undefined;
+  /** Who is known to use it, such as "domain db2". */
+  readonly user?: string | undefined;
 }
 
 /** What is known to use a file, under any of its names. */
@@ -33,9 +33,13 @@ export function usesOf(
 ): Uses {
   const all = [...survey.volumes.values()];
   const names = namesOf(survey.volumes.get(location) ?? { path: location, stamp: undefined }, all);
-  const ending = hasUniqueName(location) ? `/${posix.basename(location)}` : undefined;
+  const ending = `/${posix.basename(location)}`;
+  // A relative backing path that climbs out of a linked directory seems to lead nowhere.
+  const isAstray = (path: string): boolean =>
+    isMissing(survey, path) && all.some(({ backing }) => backing?.path === path);
   const leadsHere = (path: string | undefined): boolean =>
-    path !== undefined && (names.includes(path) || (ending !== undefined && path.endsWith(ending)));
+    path !== undefined &&
+    (names.includes(path) || (path.endsWith(ending) && (hasUniqueName(path) || isAstray(path))));
   const claims = survey.claims.filter(
     (claim) => chainOf(survey, claim.layers).some(leadsHere) && (counts.claim?.(claim) ?? true),
   );
@@ -54,9 +58,9 @@ export function describeUses({ pools }: Survey, { claims, overlays, alias }: Use
     return home ? `volume ${home.pool.name}/${posix.basename(path)}` : [];
   });
   const user = pooled ?? (domain && `domain ${domain}`);
-  if (domain) return { reason: `used by ${domainsOf(claims).join(", ")}${as}`, clause: `${user} uses` };
+  if (domain) return { reason: `used by ${domainsOf(claims).join(", ")}${as}`, user };
   const path = overlays[0]?.path;
-  return path ? { reason: `the backing store of ${path}${as}`, clause: `${user ?? path} uses` } : undefined;
+  return path ? { reason: `the backing store of ${path}${as}`, user: user ?? path } : undefined;
 }
 
 /** A layer of a claim that the survey does not show, so that anything may lie below it. */
@@ -117,8 +121,7 @@ export function findNeeds(survey: Survey, files: readonly string[], leaving?: st
     });
     const others = uses.claims.filter((claim) => !isOwn(claim));
     const above = uses.claims[0]?.top;
-    if (above && others.length === 0)
-      return { reason: `a layer below ${above}`, clause: `disk ${above} uses` };
+    if (above && others.length === 0) return { reason: `a layer below ${above}`, user: `disk ${above}` };
     const used = describeUses(survey, { ...uses, claims: others });
     if (used) return used;
     if (survey.changing.has(file)) return { reason: "something else is writing to it" };
