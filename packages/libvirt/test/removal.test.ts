@@ -10,7 +10,7 @@ import driver from "../src/index.ts";
 import { machines } from "../src/machines/index.ts";
 import { openEntry } from "../src/machines/journal.ts";
 import { quick, useScene } from "./scene.ts";
-import { bareDomain, createRequest, fileDisk, operation } from "./support.ts";
+import { bareDomain, createRequest, fileDisk, operation, procedureName } from "./support.ts";
 import { requestFor, tiny } from "./virt/harness.ts";
 
 describeWith(libvirtNeeds, "removing storage", () => {
@@ -89,6 +89,11 @@ describeWith(libvirtNeeds, "removing storage", () => {
     const raw = image(`${await host.lab.daemon.addPool("idle")}/raw`, "raw");
     await host.lab.daemon.define(bareDomain("plain", fileDisk(raw, "vda", "raw")));
     await virsh("pool-destroy idle");
+    // A transient pool whose reply is lost must be closed all the same.
+    let cuts = 1;
+    host.lab.recorder.intercept((one) =>
+      procedureName(one) === "poolCreateXml" && cuts-- > 0 ? "cut-after" : "pass",
+    );
     for (const [route, start] of Object.entries(routes)) {
       const { disk, remove } = await start(route);
       expect([await remove(), existsSync(disk)], route).toEqual(["", false]);

@@ -9,6 +9,7 @@ import type { Session } from "../session.ts";
 import {
   closePool,
   directoryPoolXml,
+  findPool,
   holdsFiles,
   isFile,
   listPools,
@@ -84,10 +85,18 @@ export function chainOf({ volumes }: Pick<Survey, "volumes">, layers: readonly s
  * pool for each spelling of a path, and a spelling of our own keeps the view clear of other pools and other runs.
  */
 function openView(session: Session, directory: string): Promise<Pool> {
-  const open = (): Promise<Pool> => {
+  async function open(): Promise<Pool> {
+    const name = VIEW_PREFIX + randomUUID();
     const path = directory + "/.".repeat(randomInt(1, VIEW_SPELLINGS));
-    return session.call("poolCreateXml", { xml: directoryPoolXml(VIEW_PREFIX + randomUUID(), path) });
-  };
+    try {
+      return await session.call("poolCreateXml", { xml: directoryPoolXml(name, path) });
+    } catch (error) {
+      // If only the reply was lost, the view is there, and nothing else would ever close it.
+      const made = isDriverError(error, "outcome-unknown") && (await findPool(session, name));
+      if (made) return made;
+      throw error;
+    }
+  }
   return retry(open, {
     clock: session.host.clock,
     signal: session.signal,
