@@ -102,6 +102,13 @@ describe("a replacement", () => {
     expect(outcome).toMatchObject({ results: [{ message: expect.stringContaining("image was withdrawn") }] });
   });
 
+  test("goes ahead where the driver refuses the change in place", async () => {
+    const diff = () => Promise.reject(failure("fatal", "it is hibernated"));
+    const world = await withDataDisk({ change: () => ({ diff }) });
+    expect(actions(await world.plan())).toEqual({ web1: "blocked" });
+    expect(statuses(await world.apply(replace))).toEqual({ web1: "done" });
+  });
+
   test("makes the new machine first where it can", async () => {
     const world = await overlapping();
     const writes = await world.writesOf(() => world.apply(replace));

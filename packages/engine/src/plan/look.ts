@@ -1,5 +1,5 @@
 import type { Provider } from "@spindrift/config";
-import type { Diagnostic, Leftover } from "@spindrift/core";
+import { type Diagnostic, isDriverError, type Leftover } from "@spindrift/core";
 import pLimit from "p-limit";
 import * as z from "zod";
 import type { Fleet } from "../fleet.ts";
@@ -206,7 +206,12 @@ async function examine(
 
   if (seen?.elsewhere) return { changes: [], rivalProfile: rival };
   if (!seen || isPending(seen) || createOnly) return { changes: [] };
-  const changes = await fleet.diff(seen.machine, wanted.spec);
+  const changes = await fleet.diff(seen.machine, wanted.spec).catch((error: unknown) => {
+    // A driver may refuse a change in place, which is no reason to refuse the way round it.
+    if (!replacing || !isDriverError(error, "fatal", "unsupported")) throw error;
+    fleet.connection.log.info(`What differs on ${wanted.name} is not shown: ${session.explain(error)}`);
+    return [];
+  });
   return {
     changes: changes.map((change) => ({
       ...change,
