@@ -19,6 +19,8 @@ export interface Reply {
 
 export type Handler = (request: SimRequest) => Promise<Reply>;
 
+export const isDryRun = ({ params }: SimRequest): boolean => params.DryRun?.toLowerCase() === "true";
+
 export function errorReply({ service }: SimRequest, status: number, code: string, message: string): Reply {
   if (service === "ssm") return { status, body: JSON.stringify({ __type: code, message }) };
   const text = message.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
@@ -55,4 +57,21 @@ export function withoutItems(xml: string, unwanted: (item: string) => boolean): 
     }
   }
   return kept + xml.slice(from);
+}
+
+/** The texts of all the elements with this name. */
+export function elements(xml: string, name: string): string[] {
+  return [...xml.matchAll(new RegExp(`<${name}>([^<]*)</${name}>`, "g"))].map(([, text = ""]) => text);
+}
+
+/** Passes each reservation's instances through `rewrite`, with the first one's id. */
+export function rewriteInstances(xml: string, rewrite: (instances: string, id: string) => string): string {
+  return xml.replace(/<instancesSet>.*?<\/instancesSet>/gs, (set) =>
+    rewrite(set, element(set, "instanceId") ?? ""),
+  );
+}
+
+/** A request of a rule's own, in the same account and region. */
+export function aside(request: SimRequest, action: string, params: SimRequest["params"] = {}): SimRequest {
+  return { ...request, action, params: { Action: action, Version: "2016-11-15", ...params } };
 }

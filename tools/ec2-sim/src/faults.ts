@@ -1,4 +1,4 @@
-import { errorReply, type Handler, type Reply, type SimRequest } from "./exchange.ts";
+import { errorReply, type Handler, isDryRun, type Reply, type SimRequest } from "./exchange.ts";
 
 export type Effect =
   /** The key is not accepted. */
@@ -14,7 +14,7 @@ export type Effect =
   /** The first instance in the reply loses its id. */
   | "malform"
   | { readonly status: number; readonly code: string; readonly message?: string }
-  | { rewrite(body: string): string };
+  | { readonly status?: number; rewrite(body: string): string };
 
 /** Applies to requests that match every field given. */
 export interface Fault {
@@ -23,6 +23,8 @@ export interface Fault {
   readonly accessKey?: string;
   readonly account?: string;
   readonly region?: string;
+  /** False for what a dry run does not find out, such as a lack of capacity. */
+  readonly dryRun?: boolean;
   /** How many matching requests go through first. */
   readonly after?: number;
   /** Default: for ever. */
@@ -39,6 +41,7 @@ export function nextEffect(faults: Iterable<ArmedFault>, request: SimRequest): E
   for (const fault of faults) {
     const fields = ["action", "accessKey", "account", "region"] as const;
     if (fields.some((field) => fault[field] !== undefined && fault[field] !== request[field])) continue;
+    if (fault.dryRun === !isDryRun(request)) continue;
     const turn = fault.matched++ - (fault.after ?? 0);
     if (turn >= 0 && turn < (fault.times ?? Infinity)) return fault.effect;
   }
@@ -47,9 +50,9 @@ export function nextEffect(faults: Iterable<ArmedFault>, request: SimRequest): E
 
 export async function applyEffect(effect: Effect, request: SimRequest, next: Handler): Promise<Outcome> {
   const ec2 = request.service === "ec2";
-  const rewritten = async (rewrite: (body: string) => string): Promise<Reply> => {
+  const rewritten = async (rewrite: (body: string) => string, status?: number): Promise<Reply> => {
     const reply = await next(request);
-    return { ...reply, body: rewrite(reply.body) };
+    return { status: status ?? reply.status, body: rewrite(reply.body) };
   };
   switch (effect) {
     case "refuse":
@@ -84,7 +87,7 @@ export async function applyEffect(effect: Effect, request: SimRequest, next: Han
     case "malform":
       return rewritten((body) => body.replace(/<instanceId>[^<]*<\/instanceId>/, ""));
     default:
-      if ("rewrite" in effect) return rewritten(effect.rewrite);
+      if ("rewrite" in effect) return rewritten(effect.rewrite, effect.status);
       return errorReply(request, effect.status, effect.code, effect.message ?? "Injected fault");
   }
 }

@@ -7,12 +7,14 @@ import { setTimeout } from "node:timers/promises";
 import type { Handler, SimRequest } from "./exchange.ts";
 import { type ArmedFault, applyEffect, type Fault, nextEffect, type Outcome } from "./faults.ts";
 import { checkIdentity, DEFAULT_ACCOUNT, type Identities, issueSession } from "./identities.ts";
+import { freedAddresses, implicitInterfaces } from "./interfaces.ts";
+import { dryRuns, exclusiveParts, failedLaunches, launchDisks } from "./launches.ts";
 import { metadataService } from "./metadata.ts";
 import { checkParameters, loadModel } from "./model.ts";
 import { startMoto } from "./moto.ts";
 import * as rules from "./rules.ts";
 
-export type { SimRequest } from "./exchange.ts";
+export { isDryRun, type SimRequest } from "./exchange.ts";
 export type { Effect, Fault } from "./faults.ts";
 export { DEFAULT_ACCOUNT } from "./identities.ts";
 export { IMAGES } from "./moto.ts";
@@ -41,6 +43,8 @@ export interface Ec2Sim extends Identities {
   latencyMs: number;
   /** How many requests fail to see each new instance. */
   lag: number;
+  /** Each launch takes one reason from here, such as `Server.InternalError: …`, is accepted, and then dies of it. */
+  readonly failingLaunches: string[];
   /** Returns a function that lifts the fault. */
   inject(fault: Fault): () => void;
   /** Asks moto itself, unrecorded and past every fault. Returns the XML. */
@@ -67,13 +71,20 @@ export async function startEc2Sim(options: Ec2SimOptions): Promise<Ec2Sim> {
     // From the outside in.
     const layers = [
       rules.associations,
+      (next: Handler) => dryRuns(moto.send, next),
       (next: Handler) => rules.lateVisibility(() => sim.lag, next),
       rules.idempotency,
-      rules.terminationProtection,
+      (next: Handler) => rules.protection("disableApiTermination", next),
+      (next: Handler) => rules.protection("disableApiStop", next),
+      exclusiveParts,
+      (next: Handler) => failedLaunches(() => sim.failingLaunches.shift(), next),
+      launchDisks,
       rules.imageOwners,
-      rules.implicitInterfaces,
+      freedAddresses,
+      implicitInterfaces,
       rules.requestIdFirst,
       rules.monitoring,
+      rules.missingListings,
     ];
     const services = layers.reduceRight((next, layer) => layer(next), moto.send);
     return checkIdentity(sim, model ? checkParameters(model, services) : rules.saltDialect(services));
@@ -124,6 +135,7 @@ export async function startEc2Sim(options: Ec2SimOptions): Promise<Ec2Sim> {
     sessions: new Map(),
     latencyMs: options.latencyMs ?? 0,
     lag: 0,
+    failingLaunches: [],
     now: Date.now,
     inject(fault) {
       const armed = { ...fault, matched: 0 };
@@ -148,6 +160,7 @@ export async function startEc2Sim(options: Ec2SimOptions): Promise<Ec2Sim> {
       for (const table of [faults, sim.accounts, sim.externalIds, sim.sessions]) table.clear();
       sim.requests.length = 0;
       sim.metadataRequests.length = 0;
+      sim.failingLaunches.length = 0;
       Object.assign(sim, { lag: 0, latencyMs: options.latencyMs ?? 0, now: Date.now });
       handler = newHandler();
       await moto.reset();

@@ -13,6 +13,8 @@ export const IMAGES = {
   stranger: { id: "ami-0b000000000000003", name: "linux-2026", owner: "666666666666", year: 2026 },
 } as const;
 
+export const ROOT_DEVICE = "/dev/sda1";
+
 const START_TIMEOUT_MS = 120_000;
 
 export interface Moto {
@@ -96,7 +98,7 @@ function imageRecord({ id, name, owner, year }: (typeof IMAGES)[keyof typeof IMA
     architecture: "x86_64",
     virtualization_type: "hvm",
     image_type: "machine",
-    root_device_name: "/dev/sda1",
+    root_device_name: ROOT_DEVICE,
     root_device_type: "ebs",
   };
 }

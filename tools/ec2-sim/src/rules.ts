@@ -46,36 +46,38 @@ export function lateVisibility(lag: () => number, next: Handler): Handler {
   };
 }
 
-export function terminationProtection(next: Handler): Handler {
+/** Either attribute stops a termination. `attribute` is `disableApiTermination` or `disableApiStop`. */
+export function protection(attribute: string, next: Handler): Handler {
   const guarded = new Set<string>();
+  const parameter = attribute.replace(/^d/, "D");
   return async (request) => {
     const { action, params } = request;
     const refused =
       action === "TerminateInstances" && valuesOf(request, "InstanceId").find((id) => guarded.has(id));
     if (refused) {
-      const message = `The instance '${refused}' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.`;
+      const message = `The instance '${refused}' may not be terminated. Modify its '${attribute}' instance attribute and try again.`;
       return errorReply(request, 400, "OperationNotPermitted", message);
     }
     const reply = await next(request);
+    if (reply.status !== 200) return reply;
     const id = params.InstanceId ?? element(reply.body, "instanceId") ?? "";
-    const wanted = (params.DisableApiTermination ?? params["DisableApiTermination.Value"])?.toLowerCase();
-    if (reply.status === 200 && wanted === "true") guarded.add(id);
-    if (reply.status === 200 && wanted === "false") guarded.delete(id);
-    if (action !== "DescribeInstanceAttribute") return reply;
-    const attribute = `<disableApiTermination><value>${guarded.has(id)}</value></disableApiTermination>`;
-    return {
-      ...reply,
-      body: reply.body.replace(/<disableApiTermination>.*<\/disableApiTermination>/s, attribute),
-    };
+    const wanted = (params[parameter] ?? params[`${parameter}.Value`])?.toLowerCase();
+    if (wanted === "true") guarded.add(id);
+    if (wanted === "false") guarded.delete(id);
+    if (action !== "DescribeInstanceAttribute" || !guarded.has(id)) return reply;
+    const shown = `<${attribute}><value>true</value></${attribute}>`;
+    return { ...reply, body: reply.body.replace(new RegExp(`<${attribute}>.*</${attribute}>`, "s"), shown) };
   };
 }
 
-/** Systems Manager's associations, which moto lacks altogether. */
+/** Systems Manager's associations, which moto lacks altogether. Every document exists. */
 export function associations(next: Handler): Handler {
   const known = new Map<string, string>();
   return async (request) => {
     if (request.service !== "ssm") return next(request);
     const { Name, InstanceId } = JSON.parse(request.body);
+    if (request.action === "DescribeDocument")
+      return { status: 200, body: JSON.stringify({ Document: { Name } }) };
     const key = `${InstanceId} ${Name}`;
     if (request.action === "CreateAssociation") {
       if (known.has(key)) return errorReply(request, 400, "AssociationAlreadyExists", "");
@@ -149,18 +151,24 @@ export function monitoring(next: Handler): Handler {
   };
 }
 
-/** The interface that a launch makes unasked goes with its instance, though moto says that it stays. */
-export function implicitInterfaces(next: Handler): Handler {
-  const implicit = new Set<string | undefined>();
-  const corrected = (attachment: string): string =>
-    implicit.has(element(attachment, "attachmentId"))
-      ? attachment.replace("<deleteOnTermination>false", "<deleteOnTermination>true")
-      : attachment;
+/** moto has no placement groups, and lends no security group to another VPC. */
+export function missingListings(next: Handler): Handler {
+  const groups = new Set<string>();
   return async (request) => {
-    const reply = await next(request);
-    if (request.action === "RunInstances" && !request.params["NetworkInterface.1.DeviceIndex"]) {
-      implicit.add(element(reply.body, "attachmentId"));
+    const { action, params, account, region } = request;
+    const key = (name: string | undefined): string => [account, region, name].join(" ");
+    const reply = (content: string): Reply => ({
+      status: 200,
+      body: `<${action}Response>${content}</${action}Response>`,
+    });
+    if (action === "DescribeSecurityGroupVpcAssociations") return reply("<securityGroupVpcAssociationSet/>");
+    if (action === "CreatePlacementGroup") {
+      groups.add(key(params.GroupName));
+      return reply("<return>true</return>");
     }
-    return { ...reply, body: reply.body.replace(/<attachment>.*?<\/attachment>/gs, corrected) };
+    if (action !== "DescribePlacementGroups") return next(request);
+    const found = valuesOf(request, "Filter.1.Value").filter((name) => groups.has(key(name)));
+    const items = found.map((name) => `<item><groupName>${name}</groupName><state>available</state></item>`);
+    return reply(`<placementGroupSet>${items.join("")}</placementGroupSet>`);
   };
 }
