@@ -1,9 +1,11 @@
-import type { Change, MachineSpecRequest } from "@spindrift/core";
+import { type Change, DriverError, type MachineSpecRequest } from "@spindrift/core";
 import type { Client, Place } from "./client.ts";
 import { current, placeOf, recorded, regionOf, watchInstance } from "./instances.ts";
 import { type GroupChoice, groupIds, isGroup, isImageId, type SubnetChoice, vpcId } from "./lookups.ts";
-import { groupsOf, interfaceAt, interfacesOf, subnetOf } from "./network.ts";
+import { scalersOf } from "./memberships.ts";
+import { groupsOf, interfaceAt, interfacesOf, primaryOf, subnetOf } from "./network.ts";
 import type { Spec } from "./spec.ts";
+import { hasInstanceStore, isStopped, mayHaveInstanceStore } from "./stops.ts";
 import { setTags } from "./tags.ts";
 import type { Instance, SecurityGroup } from "./wire.ts";
 
@@ -44,7 +46,51 @@ function groupChange({ field, wanted, actual }: Membership): Change[] {
   return to.length === 0 || same ? [] : [{ field, from, to }];
 }
 
-function differences(instance: Instance, spec: Spec): Change[] {
+/** EC2 refuses to change these instances' type, but only once they have been stopped for it. */
+function hasFixedSize(instance: Instance): boolean {
+  const { instanceLifecycle, spotInstanceRequestId, hibernationOptions, rootDeviceType } = instance;
+  const spot = instanceLifecycle === "spot" || Boolean(spotInstanceRequestId);
+  return spot || Boolean(hibernationOptions?.configured) || rootDeviceType === "instance-store";
+}
+
+/** Keeps a restart from costing data or the machine, and names what a declared stop costs. */
+async function withStopCosts(
+  client: Client,
+  request: MachineSpecRequest<Spec>,
+  instance: Instance,
+  changes: Change[],
+): Promise<Change[]> {
+  const { name } = request.machine;
+  const declared = request.spec.power === "stopped";
+  if (isStopped(instance) || !(declared || changes.some(({ needs }) => needs === "restart"))) return changes;
+  const at = placeOf(request);
+  const [scaler] = scalersOf(instance);
+  const doom = scaler && `its ${scaler.kind} ${scaler.id} would terminate it`;
+  if (declared) {
+    if (doom)
+      throw new DriverError("fatal", `${name} cannot be kept stopped: ${doom}`, {
+        hint: "Detach it first, or remove power.",
+      });
+    const wiped = await mayHaveInstanceStore(client, at, instance);
+    if (!wiped) return changes;
+    return [
+      ...changes,
+      { field: "instance store", from: wiped === true ? "in use" : "if any", to: "wiped by the stop" },
+    ];
+  }
+  const cost = doom ?? ((await hasInstanceStore(client, at, instance)) && "that wipes its instance store");
+  if (!cost) return changes;
+  client.context.log.warn(
+    `${name} is not stopped for a change, since ${cost}. Stop it yourself first, or replace it.`,
+  );
+  return changes.map((change) => (change.needs === "restart" ? { ...change, needs: "replace" } : change));
+}
+
+function differences(
+  instance: Instance,
+  spec: Spec,
+  groups: readonly Membership[] = memberships(instance, spec),
+): Change[] {
   const compare = (
     field: string,
     from: string | undefined,
@@ -53,11 +99,16 @@ function differences(instance: Instance, spec: Spec): Change[] {
   ): Change[] =>
     to === undefined || to === from ? [] : [{ field, from: from ?? null, to, ...(needs && { needs }) }];
   const { Name: _, ...tags } = spec.tag ?? {};
-  const primary = spec.network_interfaces?.find(({ DeviceIndex }) => DeviceIndex === 0);
+  const primary = primaryOf(spec);
   return [
     ...Object.entries(tags).flatMap(([key, value]) => compare(`tag.${key}`, instance.tagSet.get(key), value)),
-    ...memberships(instance, spec).flatMap(groupChange),
-    ...compare("size", instance.instanceType, spec.size, spec.spot_config ? "replace" : "restart"),
+    ...groups.flatMap(groupChange),
+    ...compare(
+      "size",
+      instance.instanceType,
+      spec.size,
+      spec.spot_config || hasFixedSize(instance) ? "replace" : "restart",
+    ),
     // A pattern's newest match moves on, and that is no reason to replace a machine.
     ...(spec.image && isImageId(spec.image) ? compare("image", instance.imageId, spec.image, "replace") : []),
     ...compare("keyname", instance.keyName, spec.keyname, "replace"),
@@ -72,13 +123,13 @@ async function vpcOf(client: Client, at: Place, instance: Instance): Promise<str
   return instance.vpcId ?? vpcId(client, at, { id: instance.subnetId });
 }
 
-/** The listing holds all that is compared, so only a change of groups sends anything. */
+/** The listing holds all that is compared, so only a change of groups or a stop sends anything. */
 export async function diff(client: Client, request: MachineSpecRequest<Spec>): Promise<Change[]> {
   const { machine, spec } = request;
   const instance = recorded(machine);
   const [from, to = from] = [regionOf(machine), spec.location];
   const moved: Change[] = from === to ? [] : [{ field: "location", from, to, needs: "replace" }];
-  const changes = [...moved, ...differences(instance, spec)];
+  const changes = await withStopCosts(client, request, instance, [...moved, ...differences(instance, spec)]);
   if (changes.some(({ needs }) => needs === "replace")) return changes;
   // A misspelt group must show in the plan, and not once the machine has been stopped.
   const at = placeOf(request);
@@ -99,18 +150,32 @@ export async function update(
   const at = placeOf(request);
   const instance = await current(client, request);
   const InstanceId = instance.instanceId;
+  const agreed = (field: string): Change | undefined => changes.find((change) => change.field === field);
+  // A group that was added since the comparison was named in no plan, so it stays.
+  const wanted = (now: Instance): Membership[] =>
+    memberships(now, spec).map((one) => {
+      const seen = [agreed(one.field)?.from].flat().map(String);
+      const added = one.actual.filter((group) => !seen.some((item) => isGroup(group, item)));
+      return {
+        ...one,
+        wanted: {
+          ...one.wanted,
+          ids: [...new Set([...one.wanted.ids, ...added.map(({ groupId }) => groupId)])],
+        },
+      };
+    });
   const outstanding = (now: Instance): string[] =>
-    differences(now, spec).flatMap(({ field, needs }) =>
-      needs !== "replace" && changes.some((change) => change.field === field) ? field : [],
+    differences(now, spec, wanted(now)).flatMap(({ field, needs }) =>
+      needs !== "replace" && agreed(field) ? field : [],
     );
   const fields = outstanding(instance);
   if (fields.length === 0) return;
 
   const tags = Object.entries(spec.tag ?? {}).filter(([key]) => fields.includes(`tag.${key}`));
   if (tags.length > 0) await setTags(client, at, InstanceId, Object.fromEntries(tags));
-  for (const { field, wanted, interfaceId } of memberships(instance, spec)) {
+  for (const { field, wanted: choice, interfaceId } of wanted(instance)) {
     if (!fields.includes(field)) continue;
-    const ids = await groupIds(client, at, wanted, () => vpcOf(client, at, instance));
+    const ids = await groupIds(client, at, choice, () => vpcOf(client, at, instance));
     if (interfaceId)
       await client.ec2(at, "ModifyNetworkInterfaceAttribute", {
         NetworkInterfaceId: interfaceId,

@@ -9,7 +9,7 @@ import {
 } from "@spindrift/core";
 import { createApi } from "./aws/api.ts";
 import { type Batcher, createBatcher } from "./aws/batch.ts";
-import { unreadable } from "./aws/errors.ts";
+import { hasCode, unreadable } from "./aws/errors.ts";
 import { filters, type Params } from "./aws/params.ts";
 import { itemsOf } from "./aws/xml.ts";
 import { credentialsFor } from "./credentials/index.ts";
@@ -44,11 +44,18 @@ export interface Search extends Query {
   readonly poll?: boolean;
 }
 
+export interface Write {
+  readonly action: string;
+  readonly params: Params;
+}
+
 export interface Client {
   readonly settings: Settings;
   readonly context: ConnectContext;
   /** Instances that this client launched and that no Describe has shown yet, by id. */
   readonly unseen: Map<string, Machine>;
+  /** The mark that this client last wrote on each instance, by id. */
+  readonly marks: Map<string, string>;
   ec2(at: Place, action: string, params?: Params): Promise<JsonObject>;
   ssm(at: Place, action: string, params: Params): Promise<JsonObject>;
   /** Shares one request with concurrent searches, so the result holds their matches too. */
@@ -103,6 +110,7 @@ export function connect(settings: Settings, context: ConnectContext): Client {
     settings,
     context,
     unseen: new Map(),
+    marks: new Map(),
     ec2: (at, action, params = {}) => api.call({ ...at, service: "ec2", action, params, credentials }),
     ssm: (at, action, params) => api.call({ ...at, service: "ssm", action, params, credentials }),
     search: ({ region, signal }, search, values) =>
@@ -161,4 +169,15 @@ export function callOnNew(client: Client, at: Place, action: string, params: Par
     timeoutMs: VISIBILITY_MS,
     shouldRetry: (error) => error.kind === "not-found",
   });
+}
+
+/** Throws what the request itself would, as far as EC2 checks. False if the server carried it out instead. */
+export async function dryRun(client: Client, at: Place, { action, params }: Write): Promise<boolean> {
+  try {
+    await client.ec2(at, action, { ...params, DryRun: true });
+    return false;
+  } catch (error) {
+    if (hasCode(error, "DryRunOperation")) return true;
+    throw error;
+  }
 }

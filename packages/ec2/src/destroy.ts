@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import {
   type Destroyed,
+  type DestroyRequest,
   DriverError,
   describeError,
   ifPresent,
@@ -8,34 +9,119 @@ import {
   isJsonObject,
   type JsonObject,
   type MachineRequest,
+  type Part,
   retry,
 } from "@spindrift/core";
 import { hasCode } from "./aws/errors.ts";
 import { child, itemsOf } from "./aws/xml.ts";
-import { type Client, callOnNew, type Place, VISIBILITY_MS } from "./client.ts";
-import { isGone, lookAt, type Observed, placeOf, pollInstance } from "./instances.ts";
-import { addressesMadeFor, disown, elasticAmong, goesWith, volumesMadeFor } from "./owned.ts";
+import { type Client, callOnNew, dryRun, type Place, VISIBILITY_MS, type Write } from "./client.ts";
+import { disksOf } from "./disks.ts";
+import { isGone, type Observed, placeOf, pollInstance, watchInstance } from "./instances.ts";
+import { disownWrite } from "./owned.ts";
+import { type Belongings, belongingsOf } from "./parts.ts";
+import { requireTerminable } from "./protection.ts";
 import { setTags } from "./tags.ts";
-import type { Address, Volume } from "./wire.ts";
+import { fateWrite } from "./volumes.ts";
 
-export async function destroy(client: Client, request: MachineRequest): Promise<Destroyed> {
-  const { machine } = request;
+/** In order. */
+interface DestroyWrites {
+  /** Saves what stays. Afterwards, it would be gone or look like a leftover. */
+  readonly before: readonly Write[];
+  /** Ahead of the termination, or a persistent spot request would launch a replacement. */
+  readonly cancel: Write | undefined;
+  /** Unset if the instance has gone already. */
+  readonly terminate: Write | undefined;
+  /** Removes what goes and EC2 leaves. */
+  readonly after: readonly Write[];
+}
+
+const stays = ({ fate }: Part): boolean => fate === "stays";
+const goes = ({ fate }: Part): boolean => fate === "goes";
+
+export function cancelWrite({ spotInstanceRequestId: id }: Observed): Write | undefined {
+  return id ? { action: "CancelSpotInstanceRequests", params: { SpotInstanceRequestId: [id] } } : undefined;
+}
+
+/** Stops EC2 from deleting the volumes and interfaces that are to stay. */
+function disarming({ instanceId }: Observed, { volumes, interfaces }: Belongings): Write[] {
+  const devices = volumes.filter(stays).flatMap(({ disk }) => (disk?.deleteOnTermination ? disk.device : []));
+  return [
+    ...(devices.length > 0 ? [fateWrite(instanceId, devices, false)] : []),
+    ...interfaces
+      .filter((part) => stays(part) && part.attachment?.deleteOnTermination)
+      .map(({ id, attachment }) => ({
+        action: "ModifyNetworkInterfaceAttribute",
+        params: {
+          NetworkInterfaceId: id,
+          Attachment: { AttachmentId: attachment?.attachmentId, DeleteOnTermination: false },
+        },
+      })),
+  ];
+}
+
+export function destroyWrites(belongings: Belongings): DestroyWrites {
+  const { instance } = belongings;
+  const live = instance && !isGone(instance) ? instance : undefined;
+  const volumes = belongings.volumes.filter(({ tagged }) => tagged);
+  const addresses = belongings.addresses.filter(({ tagged }) => tagged);
+  return {
+    before: [
+      ...(live ? disarming(live, belongings) : []),
+      ...volumes.filter(stays).map(({ id }) => disownWrite(id)),
+      ...addresses.filter(stays).flatMap(({ elastic }) => (elastic ? disownWrite(elastic.allocationId) : [])),
+    ],
+    cancel: live && cancelWrite(live),
+    terminate: live && { action: "TerminateInstances", params: { InstanceId: [live.instanceId] } },
+    after: [
+      ...volumes.filter(goes).map(({ id }) => ({ action: "DeleteVolume", params: { VolumeId: id } })),
+      ...addresses.filter(goes).flatMap(({ elastic }) => [
+        // An interface that outlives the instance keeps hold of its address.
+        ...(elastic?.associationId
+          ? [{ action: "DisassociateAddress", params: { AssociationId: elastic.associationId } }]
+          : []),
+        { action: "ReleaseAddress", params: { AllocationId: elastic?.allocationId } },
+      ]),
+    ],
+  };
+}
+
+function keeping(belongings: Belongings, keep: readonly Part[], name: string): Belongings {
+  const kept = <One extends Part>(part: One): One =>
+    keep.some(({ kind, id }) => kind === part.kind && id === part.id) ? { ...part, fate: "stays" } : part;
+  const addresses = belongings.addresses.map(kept);
+  const lent = addresses.find((part) => stays(part) && !part.elastic);
+  if (lent) {
+    throw new DriverError(
+      "conflict",
+      `${name} was not destroyed: the address ${lent.id} cannot be kept, since it is not known to be elastic`,
+      { hint: "Plan again." },
+    );
+  }
+  return {
+    ...belongings,
+    volumes: belongings.volumes.map(kept),
+    interfaces: belongings.interfaces.map(kept),
+    addresses,
+  };
+}
+
+export async function destroy(
+  client: Client,
+  request: MachineRequest & Pick<DestroyRequest, "keep">,
+): Promise<Destroyed> {
+  const { machine, keep = [] } = request;
   const at = placeOf(request);
-  const instance = await lookAt(client, request);
-  // Only a machine with a mark has been through `finish`.
-  const [volumes, addresses] =
-    (instance?.machine.mark ?? machine.mark) === undefined
-      ? [[], []]
-      : await Promise.all([volumesMadeFor(client, at, machine.id), addressesMadeFor(client, at, machine.id)]);
+  const belongings = keeping(await belongingsOf(client, request), keep, machine.name);
+  const { instance, volumes, interfaces, addresses } = belongings;
+  const writes = destroyWrites(belongings);
+  const live = instance && !isGone(instance) ? instance : undefined;
 
-  const foreign = instance ? await foreignAddresses(client, at, instance, addresses) : [];
+  // With nothing to do first, the termination itself is the cheaper test.
+  if (live && (writes.before.length > 0 || writes.cancel)) await requireTerminable(client, at, live);
+  for (const { action, params } of writes.before) await client.ec2(at, action, params);
+  if (live && disarming(live, belongings).length > 0) await disarmed(client, request, belongings);
 
-  const stays = (volume: Volume): boolean => !goesWith(volume, machine.id);
-  // Before the instance goes: afterwards, one that holds data would look like one that was never used.
-  for (const { volumeId } of volumes.filter(stays)) await disown(client, at, volumeId);
-
-  const details =
-    instance && !isGone(instance) ? await terminate(client, at, instance) : { instanceId: machine.id };
+  const details = live ? await terminate(client, at, live, writes) : { instanceId: machine.id };
   if (instance && instance.instanceState.name !== "terminated") {
     request.progress("terminating");
     // Its addresses, interfaces and volumes are free for a successor only then.
@@ -47,49 +133,43 @@ export async function destroy(client: Client, request: MachineRequest): Promise<
     );
   }
 
-  const removed = volumes.filter((volume) => !stays(volume)).map(({ volumeId }) => volumeId);
-  for (const VolumeId of removed) await remove(client, at, "DeleteVolume", { VolumeId });
-  const interfaces = instance?.networkInterfaceSet.map(({ networkInterfaceId }) => networkInterfaceId) ?? [];
-  const movedAway = (address: Address): boolean =>
-    Boolean(address.associationId) && !interfaces.includes(address.networkInterfaceId ?? "");
-  for (const address of addresses) {
-    await (movedAway(address) ? disown(client, at, address.allocationId) : release(client, at, address));
-  }
+  for (const write of writes.after) await remove(client, at, write);
 
   const kept = [
-    ...(instance ? survivors(instance, removed) : []),
-    ...[...foreign, ...addresses.filter(movedAway)].map(({ publicIp }) => `address ${publicIp}`),
+    ...volumes.filter(stays).map(({ id, disk }) => `volume ${id}${disk ? ` (${disk.device})` : ""}`),
+    ...[...interfaces, ...addresses].filter(stays).map(({ kind, id }) => `${kind} ${id}`),
   ];
   return { kept, details };
 }
 
-/** The instance's elastic addresses that we did not allocate. They stay, and are billed. */
-async function foreignAddresses(
+/** EC2 takes a moment to act on a changed attribute, and a termination must not overtake it. */
+async function disarmed(
   client: Client,
-  at: Place,
-  { machine }: Observed,
-  ours: readonly Address[],
-): Promise<Address[]> {
-  const ips = machine.publicIps.filter((ip) => !ours.some(({ publicIp }) => publicIp === ip));
-  if (ips.length === 0) return [];
-  try {
-    return await elasticAmong(client, at, ips);
-  } catch (error) {
-    if (!isDriverError(error, "denied")) throw error;
-    client.context.log.warn(
-      `Whether ${ips.join(" or ")} is an elastic address that outlives ${machine.name} is not known: ${describeError(error)}`,
-    );
-    return [];
-  }
+  request: MachineRequest,
+  { volumes, interfaces }: Belongings,
+): Promise<void> {
+  const staying = [...volumes, ...interfaces].filter(stays).map(({ id }) => id);
+  await watchInstance(client, request, "to show that its parts stay", (instance) =>
+    [
+      ...disksOf(instance).map(({ volumeId, deleteOnTermination }) => deleteOnTermination && volumeId),
+      ...instance.networkInterfaceSet.map(
+        (nic) => nic.attachment?.deleteOnTermination && nic.networkInterfaceId,
+      ),
+    ].every((doomed) => !doomed || !staying.includes(doomed)),
+  );
 }
 
-async function terminate(client: Client, at: Place, instance: Observed): Promise<JsonObject> {
+async function terminate(
+  client: Client,
+  at: Place,
+  instance: Observed,
+  writes: DestroyWrites,
+): Promise<JsonObject> {
   const { id, name } = instance.machine;
-  // First, or a persistent request would launch a replacement.
-  const spotId = instance.spotInstanceRequestId;
-  const cancelled =
-    spotId &&
-    (await ifPresent(client.ec2(at, "CancelSpotInstanceRequests", { SpotInstanceRequestId: [spotId] })));
+  const { cancel } = writes;
+  // Cancelling cannot be undone, and terminates a stopped instance whatever the policy says about that.
+  if (cancel && writes.terminate) await dryRun(client, at, writes.terminate);
+  const cancelled = cancel && (await ifPresent(client.ec2(at, cancel.action, cancel.params)));
   const [spotInstance] = itemsOf(child(cancelled, "spotInstanceRequestSet"));
 
   const reply = await callOnNew(client, at, "TerminateInstances", { InstanceId: [id] }).catch(
@@ -124,18 +204,8 @@ async function rename(client: Client, at: Place, { machine }: Observed): Promise
   }
 }
 
-async function release(client: Client, at: Place, { associationId, allocationId }: Address): Promise<void> {
-  // An interface that outlives the instance keeps hold of its address.
-  if (associationId) await remove(client, at, "DisassociateAddress", { AssociationId: associationId });
-  await remove(client, at, "ReleaseAddress", { AllocationId: allocationId });
-}
-
-async function remove(
-  client: Client,
-  at: Place,
-  action: string,
-  params: Record<string, string>,
-): Promise<void> {
+/** Repeats while EC2 still takes the thing to be in use. One that is gone already is no error. */
+export async function remove(client: Client, at: Place, { action, params }: Write): Promise<void> {
   await retry(() => ifPresent(client.ec2(at, action, params)), {
     clock: client.context.clock,
     signal: at.signal,
@@ -144,20 +214,4 @@ async function remove(
       error.kind === "outcome-unknown" ||
       hasCode(error, "InvalidIPAddress.InUse", "IncorrectState", "VolumeInUse"),
   });
-}
-
-function survivors(
-  { blockDeviceMapping, networkInterfaceSet }: Observed,
-  removed: readonly string[],
-): string[] {
-  return [
-    ...blockDeviceMapping.flatMap(({ ebs, deviceName }) =>
-      ebs && !ebs.deleteOnTermination && !removed.some((id) => id === ebs.volumeId)
-        ? `volume ${ebs.volumeId} (${deviceName})`
-        : [],
-    ),
-    ...networkInterfaceSet.flatMap(({ attachment, networkInterfaceId }) =>
-      attachment?.deleteOnTermination ? [] : `interface ${networkInterfaceId}`,
-    ),
-  ];
 }

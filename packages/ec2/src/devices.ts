@@ -2,9 +2,8 @@
 import { type Finding, ifPresent } from "@spindrift/core";
 import type { Client, Place } from "./client.ts";
 import { ifAllowed } from "./findings.ts";
-import { imageId } from "./lookups.ts";
+import { findImage, imageId } from "./lookups.ts";
 import { bareDevice, type Spec } from "./spec.ts";
-import * as wire from "./wire.ts";
 
 const KEY = "volumes";
 
@@ -27,12 +26,10 @@ async function checkImage(
 ): Promise<Finding[]> {
   const id = await imageId(client, at, spec);
   // A missing image is for the launch, or a replacement's own check, to report.
-  const found = await ifPresent(
-    client.lookUp(at, { action: "DescribeImages", set: "imagesSet" }, { ImageId: [id] }),
+  const image = await ifPresent(findImage(client, at, id));
+  const taken = (image?.blockDeviceMapping ?? []).flatMap(({ deviceName, ebs }) =>
+    ebs && !settled.includes(bareDevice(deviceName)) ? deviceName : [],
   );
-  const taken = (found ?? [])
-    .flatMap((item) => wire.parse(wire.imageDisks, item, `The image ${id}`).blockDeviceMapping)
-    .flatMap(({ deviceName, ebs }) => (ebs && !settled.includes(bareDevice(deviceName)) ? deviceName : []));
   const hint = "Choose another device, or change the image's disk with block_device_mappings instead.";
   return clashes(spec, taken, `a disk of the image ${id}`, hint);
 }

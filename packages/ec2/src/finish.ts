@@ -1,12 +1,13 @@
 import type { Machine, MachineSpecRequest } from "@spindrift/core";
 import type { Client, Place } from "./client.ts";
+import { unaskedDevices } from "./disks.ts";
 import { type Observed, placeOf, watchInstance } from "./instances.ts";
 import { finishInterface } from "./interfaces.ts";
 import { settled, start } from "./power.ts";
 import type { Spec } from "./spec.ts";
 import { ensureAssociation } from "./ssm.ts";
 import { ensureTags } from "./tags.ts";
-import { ensureVolumes, setDeleteOnTermination, volumeAt } from "./volumes.ts";
+import { ensureVolumes, finishPlan, setDeleteOnTermination, volumeAt } from "./volumes.ts";
 
 /** Each step looks before it writes, so a later run can pick up from anywhere. */
 export async function finish(
@@ -21,12 +22,7 @@ export async function finish(
   await finishLaunchDisks(client, at, instance, spec);
   if (spec.volumes?.length) {
     progress("attaching volumes");
-    const plan = {
-      volumes: spec.volumes,
-      deleteOnTermination: spec.del_all_vols_on_destroy,
-      occasion: "finish",
-    };
-    await ensureVolumes(client, at, instance, plan);
+    await ensureVolumes(client, at, instance, finishPlan(spec));
   }
   const elastic: string[] = [];
   for (const nic of spec.network_interfaces ?? [])
@@ -55,6 +51,7 @@ async function finishLaunchDisks(client: Client, at: Place, instance: Observed, 
   ) {
     await setDeleteOnTermination(client, at, instanceId, [rootDeviceName], deleteRoot);
   }
+  await setDeleteOnTermination(client, at, instanceId, unaskedDevices(instance, spec), false);
   for (const { device, tag } of spec.block_device_mappings ?? []) {
     if (!tag) continue;
     const id = volumeAt(instance, device)?.volumeId;

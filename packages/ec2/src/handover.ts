@@ -1,24 +1,25 @@
-// Whether the volumes, interfaces and addresses that a replacement names will be free once the old machine has gone.
-import type { Finding, Json } from "@spindrift/core";
-import { literally } from "./aws/params.ts";
-import { child } from "./aws/xml.ts";
-import type { Client, Place, Search } from "./client.ts";
+// Whether the volumes, interfaces and addresses that a new machine names will be free once the old one has gone.
+import type { Finding, MachineSpecRequest } from "@spindrift/core";
+import type { Client, Place } from "./client.ts";
 import { ifAllowed } from "./findings.ts";
-import { INSTANCES, instancesIn, isGone, type Observed, observe } from "./instances.ts";
-import { findSubnet } from "./lookups.ts";
-import { givenAddress, subnetOf } from "./network.ts";
-import { ADDRESSES, goesWith, VOLUMES } from "./owned.ts";
+import { isGone, lookAt, placeOf } from "./instances.ts";
+import { placeFor } from "./launch.ts";
+import { findInterface, interfacesBy, vpcId } from "./lookups.ts";
+import { fixedAddresses, givenAddress, subnetOf, zoneOf } from "./network.ts";
+import { findAddress, findVolume, holdersOf, isSpareAddress, isSpareVolume, orphanMark } from "./owned.ts";
+import type { Belongings, InterfacePart } from "./parts.ts";
 import type { InterfaceSpec, Spec } from "./spec.ts";
 import { OWNER_TAG } from "./tags.ts";
-import * as wire from "./wire.ts";
+import type * as wire from "./wire.ts";
 
-interface Handover {
+export interface Replacement {
   readonly client: Client;
+  /** Where the new instance will be. */
   readonly at: Place;
   readonly name: string;
   readonly spec: Spec;
-  /** The instances of that name. There is none if the machine moves here from another region. */
-  readonly old: readonly Observed[];
+  /** What the old instance has. It may be in another region. */
+  readonly old: Belongings | undefined;
 }
 
 /** `fault` completes "The volume vol-1 …". */
@@ -27,91 +28,45 @@ interface Obstacle {
   readonly hint: string;
 }
 
-interface Kind {
+interface Kind<Thing> {
   readonly key: string;
   readonly noun: string;
-  readonly search: Search;
-  /** The element of a record that holds its id. */
-  readonly field: string;
+  find(client: Client, at: Place, id: string): Promise<Thing | undefined>;
 }
 
-const VOLUME: Kind = {
-  key: "volumes",
-  noun: "volume",
-  search: { ...VOLUMES, filter: "volume-id" },
-  field: "volumeId",
-};
-const INTERFACE: Kind = {
+const VOLUME: Kind<wire.Volume> = { key: "volumes", noun: "volume", find: findVolume };
+const INTERFACE: Kind<wire.DescribedInterface> = {
   key: "network_interfaces",
   noun: "interface",
-  search: {
-    action: "DescribeNetworkInterfaces",
-    set: "networkInterfaceSet",
-    pageSize: 1000,
-    filter: "network-interface-id",
-  },
-  field: "networkInterfaceId",
+  find: findInterface,
 };
-const ADDRESS: Kind = {
-  key: "network_interfaces",
-  noun: "elastic address",
-  search: { ...ADDRESSES, filter: "allocation-id" },
-  field: "allocationId",
-};
+const ADDRESS: Kind<wire.Address> = { key: "network_interfaces", noun: "elastic address", find: findAddress };
 
 const DISOWN = `To keep it, first remove its tag ${OWNER_TAG}, with \`aws ec2 delete-tags\`.`;
 
-const isOld = ({ old }: Handover, id: string | undefined): boolean =>
-  old.some(({ instanceId }) => instanceId === id);
-
-const oldInterface = ({ old }: Handover, id: string | undefined): wire.NetworkInterface | undefined =>
-  old.flatMap(({ networkInterfaceSet }) => networkInterfaceSet).find((nic) => nic.networkInterfaceId === id);
+const oldInterface = ({ old }: Replacement, id: string | undefined): InterfacePart | undefined =>
+  old?.interfaces.find((part) => part.id === id);
 
 const attachedTo = (holder: string | undefined): Obstacle => ({
   fault: `is attached to ${holder ?? "something else"}`,
   hint: "Detach it there first.",
 });
 
-async function recordOf(
-  { client, at }: Handover,
-  { search, field }: Kind,
-  id: string,
-): Promise<Json | undefined> {
-  return (await client.search(at, search, [literally(id)])).find((item) => child(item, field) === id);
-}
+const privateAddressesOf = (nic: wire.NetworkInterface | wire.DescribedInterface): (string | undefined)[] =>
+  [nic, ...nic.privateIpAddressesSet].map(({ privateIpAddress }) => privateIpAddress);
 
-/** Where the new instance will be, unless that is left to EC2. */
-async function zoneOf(handover: Handover): Promise<string | undefined> {
-  const { client, at, spec } = handover;
-  if (spec.availability_zone) return spec.availability_zone;
-  const primary = spec.network_interfaces?.find(({ DeviceIndex }) => DeviceIndex === 0);
-  if (primary?.NetworkInterfaceId) {
-    const record = await recordOf(handover, INTERFACE, primary.NetworkInterfaceId);
-    return record ? wire.parse(wire.describedInterface, record, "An interface").availabilityZone : undefined;
-  }
-  const subnet = subnetOf(spec, primary);
-  return (subnet.id ?? subnet.name) ? (await findSubnet(client, at, subnet)).availabilityZone : undefined;
-}
-
-async function volumeObstacle(handover: Handover, record: Json): Promise<Obstacle | undefined> {
-  const { name, old } = handover;
-  const volume = wire.parse(wire.volume, record, "A volume");
+async function volumeObstacle(replacement: Replacement, volume: wire.Volume): Promise<Obstacle | undefined> {
+  const { client, at, spec, name, old } = replacement;
   const { volumeId, status, availabilityZone } = volume;
   if (/^(error|delet)/.test(status)) return { fault: `is in the state "${status}"`, hint: "Use another." };
-  if (old.some(({ instanceId }) => goesWith(volume, instanceId)))
-    return { fault: `is unfinished, and would be deleted with the old ${name}`, hint: DISOWN };
-  const mapped = old.flatMap(({ blockDeviceMapping }) => blockDeviceMapping);
-  if (mapped.some(({ ebs }) => ebs?.volumeId === volumeId && ebs.deleteOnTermination)) {
-    return {
-      fault: `would be deleted with the old ${name}`,
-      hint: `To keep it, first run the action keepvol_on_destroy on ${name} with volume_id=${volumeId}.`,
-    };
+  const held = old?.volumes.find(({ id }) => id === volumeId);
+  if (held?.fate === "goes") {
+    const keep = `To keep it, first run the action keepvol_on_destroy on ${name} with volume_id=${volumeId}.`;
+    return { fault: `would be deleted with the old ${name}`, hint: held.disk ? keep : DISOWN };
   }
-  const other = volume.attachmentSet.find(
-    (one) => one.status !== "detached" && !isOld(handover, one.instanceId),
-  );
-  if (other && !volume.multiAttachEnabled) return attachedTo(other.instanceId);
-  const zone = await zoneOf(handover);
+  const other = holdersOf(volume).find((holder) => holder !== old?.instance?.instanceId);
+  if (other && !volume.multiAttachEnabled) return attachedTo(other);
+  const zone = await zoneOf(client, at, spec);
   if (!zone || !availabilityZone || zone === availabilityZone) return undefined;
   return {
     fault: `is in ${availabilityZone}, and the new ${name} would be in ${zone}`,
@@ -119,33 +74,36 @@ async function volumeObstacle(handover: Handover, record: Json): Promise<Obstacl
   };
 }
 
-function interfaceObstacle(handover: Handover, record: Json): Obstacle | undefined {
-  const { networkInterfaceId, attachment } = wire.parse(wire.describedInterface, record, "An interface");
-  const held = oldInterface(handover, networkInterfaceId);
-  if (!held)
-    return attachment && attachment.status !== "detached" ? attachedTo(attachment.instanceId) : undefined;
-  if (!held.attachment?.deleteOnTermination) return undefined;
-  return {
-    fault: `would be deleted with the old ${handover.name}`,
-    hint: "To keep it, first turn off DeleteOnTermination on its attachment, with `aws ec2 modify-network-interface-attribute`.",
-  };
-}
-
-function addressObstacle(handover: Handover, nic: InterfaceSpec, record: Json): Obstacle | undefined {
-  const { name } = handover;
-  const { associationId, instanceId, networkInterfaceId, tagSet } = wire.parse(
-    wire.address,
-    record,
-    "An address",
-  );
-  const held = oldInterface(handover, networkInterfaceId);
-  if (isOld(handover, tagSet.get(OWNER_TAG)) && (held || !associationId)) {
+async function interfaceObstacle(
+  replacement: Replacement,
+  nic: wire.DescribedInterface,
+): Promise<Obstacle | undefined> {
+  const { client, at, spec, name } = replacement;
+  const { networkInterfaceId, attachment, availabilityZone } = nic;
+  const held = oldInterface(replacement, networkInterfaceId);
+  if (!held && attachment && attachment.status !== "detached") return attachedTo(attachment.instanceId);
+  if (held?.fate === "goes") {
     return {
-      fault: `was allocated by spindrift, and would be released with the old ${name}`,
-      hint: DISOWN,
+      fault: `would be deleted with the old ${name}`,
+      hint: "To keep it, first turn off DeleteOnTermination on its attachment, with `aws ec2 modify-network-interface-attribute`.",
     };
   }
-  if (!associationId || held?.attachment?.deleteOnTermination) return undefined;
+  const zone = await zoneOf(client, at, spec);
+  if (!zone || !availabilityZone || zone === availabilityZone) return undefined;
+  return { fault: `is in ${availabilityZone}, not in ${zone}`, hint: "Put all the interfaces in one zone." };
+}
+
+function addressObstacle(
+  replacement: Replacement,
+  nic: InterfaceSpec,
+  address: wire.Address,
+): Obstacle | undefined {
+  const { name, old } = replacement;
+  const { associationId, instanceId, networkInterfaceId, publicIp } = address;
+  if (old?.addresses.some(({ id, fate }) => id === publicIp && fate === "goes"))
+    return { fault: `was allocated by spindrift, and would be released with the old ${name}`, hint: DISOWN };
+  const held = oldInterface(replacement, networkInterfaceId);
+  if (!associationId || held?.fate === "goes") return undefined;
   if (networkInterfaceId && networkInterfaceId === nic.NetworkInterfaceId) return undefined;
   const holder = held
     ? `${networkInterfaceId}, which the old ${name} leaves`
@@ -153,43 +111,105 @@ function addressObstacle(handover: Handover, nic: InterfaceSpec, record: Json): 
   return { fault: `is associated with ${holder ?? "something else"}`, hint: "Disassociate it first." };
 }
 
-function checkOne(
-  handover: Handover,
-  kind: Kind,
+async function checkPrivateAddress(
+  replacement: Replacement,
+  nic: InterfaceSpec,
+  address: string,
+): Promise<Finding[]> {
+  const { client, at, spec, name } = replacement;
+  const vpc = await vpcId(client, at, subnetOf(spec, nic));
+  const found = (await interfacesBy(client, at, "addresses.private-ip-address", address)).find(
+    (one) => one.vpcId === vpc && privateAddressesOf(one).includes(address),
+  );
+  const held = oldInterface(replacement, found?.networkInterfaceId);
+  if (!found || held?.fate === "goes") return [];
+  const holder = held
+    ? `${held.id}, which the old ${name} leaves`
+    : (found.attachment?.instanceId ?? found.networkInterfaceId);
+  const hint = held ? "Name that interface with NetworkInterfaceId instead." : "Choose another.";
+  return [
+    { severity: "error", key: INTERFACE.key, message: `The address ${address} belongs to ${holder}`, hint },
+  ];
+}
+
+function checkOne<Thing>(
+  { client, at }: Pick<Replacement, "client" | "at">,
+  { key, noun, find }: Kind<Thing>,
   id: string | undefined,
-  obstacleIn: (record: Json) => Obstacle | undefined | Promise<Obstacle | undefined>,
+  obstacleIn: (thing: Thing) => Obstacle | undefined | Promise<Obstacle | undefined>,
 ): Promise<Finding[]> | Finding[] {
-  const { key, noun } = kind;
   async function look(id: string): Promise<Finding[]> {
-    const record = await recordOf(handover, kind, id);
-    if (!record)
-      return [{ severity: "error", key, message: `There is no ${noun} "${id}" in ${handover.at.region}` }];
-    const obstacle = await obstacleIn(record);
+    const thing = await find(client, at, id);
+    if (!thing) return [{ severity: "error", key, message: `There is no ${noun} "${id}" in ${at.region}` }];
+    const obstacle = await obstacleIn(thing);
     if (!obstacle) return [];
     return [{ severity: "error", key, message: `The ${noun} ${id} ${obstacle.fault}`, hint: obstacle.hint }];
   }
   return id ? ifAllowed(key, `the ${noun} "${id}" can be used`, look(id)) : [];
 }
 
-export async function checkHandover(client: Client, at: Place, name: string, spec: Spec): Promise<Finding[]> {
-  const { volumes = [], network_interfaces: nics = [] } = spec;
-  if (
-    !volumes.some(({ volume_id }) => volume_id) &&
-    !nics.some((nic) => nic.NetworkInterfaceId ?? givenAddress(nic))
-  )
-    return [];
-  const old = instancesIn(await client.search(at, { ...INSTANCES, filter: "tag:Name" }, [literally(name)]))
-    .map((reported) => observe(reported, at.region))
-    .filter((instance) => instance.machine.name === name && !isGone(instance));
-  const handover = { client, at, name, spec, old };
+export async function checkHandover(replacement: Replacement): Promise<Finding[]> {
+  const { volumes = [], network_interfaces: nics = [] } = replacement.spec;
   const findings = [
     ...volumes.map(({ volume_id }) =>
-      checkOne(handover, VOLUME, volume_id, (record) => volumeObstacle(handover, record)),
+      checkOne(replacement, VOLUME, volume_id, (volume) => volumeObstacle(replacement, volume)),
     ),
     ...nics.flatMap((nic) => [
-      checkOne(handover, INTERFACE, nic.NetworkInterfaceId, (record) => interfaceObstacle(handover, record)),
-      checkOne(handover, ADDRESS, givenAddress(nic), (record) => addressObstacle(handover, nic, record)),
+      checkOne(replacement, INTERFACE, nic.NetworkInterfaceId, (found) =>
+        interfaceObstacle(replacement, found),
+      ),
+      checkOne(replacement, ADDRESS, givenAddress(nic), (address) =>
+        addressObstacle(replacement, nic, address),
+      ),
+      ...fixedAddresses(nic).map((address) =>
+        ifAllowed(
+          INTERFACE.key,
+          `the address ${address} is free`,
+          checkPrivateAddress(replacement, nic, address),
+        ),
+      ),
     ]),
   ];
   return (await Promise.all(findings)).flat();
+}
+
+/** The same plan may discard a leftover, before the machine that names it has taken it. */
+export async function checkLeftovers(client: Client, at: Place, spec: Spec): Promise<Finding[]> {
+  async function obstacle(thing: wire.Volume | wire.Address, spare: boolean): Promise<Obstacle | undefined> {
+    if (!spare || !(await orphanMark(client, at, thing))) return undefined;
+    return { fault: "was left by a machine that has gone, and is due to be discarded", hint: DISOWN };
+  }
+  const { volumes = [], network_interfaces: nics = [] } = spec;
+  const findings = [
+    ...volumes.map(({ volume_id }) =>
+      checkOne({ client, at }, VOLUME, volume_id, (one) => obstacle(one, isSpareVolume(one))),
+    ),
+    ...nics.map((nic) =>
+      checkOne({ client, at }, ADDRESS, givenAddress(nic), (one) => obstacle(one, isSpareAddress(one))),
+    ),
+  ];
+  return (await Promise.all(findings)).flat();
+}
+
+/** Volumes and elastic addresses move in `finish`. Only what the launch itself claims can stand in the way. */
+export async function overlaps(client: Client, request: MachineSpecRequest<Spec>): Promise<boolean> {
+  const { spec, machine } = request;
+  const at = placeFor(client, { ...request, name: machine.name });
+  const claims = (spec.network_interfaces ?? []).filter(
+    (nic) => nic.NetworkInterfaceId ?? fixedAddresses(nic)[0],
+  );
+  if (spec.instance_id || claims.length === 0 || at.region !== placeOf(request).region) return true;
+  const old = await lookAt(client, request);
+  if (!old || isGone(old)) return true;
+  const taken = old.networkInterfaceSet.flatMap(privateAddressesOf);
+  for (const nic of claims) {
+    if (
+      old.networkInterfaceSet.some(({ networkInterfaceId }) => networkInterfaceId === nic.NetworkInterfaceId)
+    )
+      return false;
+    if (!fixedAddresses(nic).some((address) => taken.includes(address))) continue;
+    const subnet = subnetOf(spec, nic);
+    if (subnet.id === old.subnetId || (await vpcId(client, at, subnet)) === old.vpcId) return false;
+  }
+  return true;
 }

@@ -1,16 +1,20 @@
 import { defineDriver } from "@spindrift/core";
 import { actions } from "./actions.ts";
 import { diff, update } from "./changes.ts";
+import { check } from "./check.ts";
 import { connect } from "./client.ts";
 import { images, locations, sizes } from "./commands/catalogue.ts";
-import { check, create } from "./create.ts";
+import { create } from "./create.ts";
 import { destroy } from "./destroy.ts";
 import { finish } from "./finish.ts";
 import { functions } from "./functions.ts";
-import { current, INSTANCES, read, regionOf, summary } from "./instances.ts";
+import { overlaps } from "./handover.ts";
+import { current, INSTANCES, read, summary } from "./instances.ts";
 import { list } from "./list.ts";
 import { mark } from "./marks.ts";
 import { discard, leftovers } from "./owned.ts";
+import { parts } from "./parts.ts";
+import { elsewhere } from "./place.ts";
 import { power } from "./power.ts";
 import { settings } from "./settings.ts";
 import { spec } from "./spec.ts";
@@ -38,8 +42,9 @@ export default defineDriver({
     finish,
     mark,
     destroy,
-    elsewhere: (machine, { location }) =>
-      location && location !== regionOf(machine) ? regionOf(machine) : undefined,
+    parts,
+    overlaps,
+    elsewhere,
     leftovers,
     discard,
     power,

@@ -1,11 +1,11 @@
 import { DriverError } from "@spindrift/core";
-import { filters, tagsOnCreation } from "./aws/params.ts";
-import { type Client, callOnNew, describeAll, type Place } from "./client.ts";
+import { tagsOnCreation } from "./aws/params.ts";
+import { type Client, callOnNew, type Place } from "./client.ts";
 import type { Observed } from "./instances.ts";
 import { givenAddress, interfaceAt } from "./network.ts";
-import { ADDRESSES, addressesMadeFor, ownerTags } from "./owned.ts";
+import { addressesMadeFor, disown, findAddress, onceFreed, ownerTags } from "./owned.ts";
 import type { InterfaceSpec } from "./spec.ts";
-import { ensureTags, SLOT_TAG } from "./tags.ts";
+import { ensureTags, OWNER_TAG, SLOT_TAG } from "./tags.ts";
 import * as wire from "./wire.ts";
 
 /** Does for an interface what the launch cannot. Returns the elastic addresses that it now has. */
@@ -46,7 +46,7 @@ export async function finishInterface(
   }
 
   const given = givenAddress(nic);
-  if (given) return [await associate(await findAddress(client, at, given), undefined)];
+  if (given) return [await associate(await claimAddress(client, at, given), undefined)];
   if (!nic.allocate_new_eip && !nic.allocate_new_eips) return [];
 
   const privateIps = nic.allocate_new_eips ? [actual, ...actual.privateIpAddressesSet] : [actual];
@@ -61,10 +61,13 @@ export async function finishInterface(
   return publicIps;
 }
 
-async function findAddress(client: Client, at: Place, id: string): Promise<wire.Address> {
-  const [found] = await describeAll(client, at, ADDRESSES, { Filter: filters({ "allocation-id": id }) });
-  if (!found) throw new DriverError("fatal", `There is no elastic address ${id} in ${at.region}`);
-  return wire.parse(wire.address, found, `The address ${id}`);
+async function claimAddress(client: Client, at: Place, id: string): Promise<wire.Address> {
+  const find = (): Promise<wire.Address | undefined> => findAddress(client, at, id);
+  const address = await onceFreed(client, at, id, find, ({ instanceId }) => (instanceId ? [instanceId] : []));
+  if (!address) throw new DriverError("fatal", `There is no elastic address ${id} in ${at.region}`);
+  // Named by the user, it must not go with the instance that it was allocated for, nor as a leftover.
+  if (address.tagSet.has(OWNER_TAG) && !address.associationId) await disown(client, at, id);
+  return address;
 }
 
 async function allocate(client: Client, at: Place, instance: Observed, slot: string): Promise<wire.Address> {

@@ -8,6 +8,12 @@ import * as wire from "./wire.ts";
 /** Anyone can publish an image under any name, so a pattern is matched among these only. */
 const TRUSTED_OWNERS = ["self", "amazon"];
 
+export const IMAGES = { action: "DescribeImages", set: "imagesSet" };
+export const SUBNETS = { action: "DescribeSubnets", set: "subnetSet", pageSize: 1000 };
+export const GROUPS = { action: "DescribeSecurityGroups", set: "securityGroupInfo", pageSize: 1000 };
+export const OFFERINGS = { action: "DescribeInstanceTypeOfferings", set: "instanceTypeOfferingSet" };
+const INTERFACES = { action: "DescribeNetworkInterfaces", set: "networkInterfaceSet", pageSize: 1000 };
+
 export interface SubnetChoice {
   readonly id?: string | undefined;
   readonly name?: string | undefined;
@@ -26,11 +32,7 @@ export async function imageId(client: Client, at: Place, { image = "", owner }: 
   if (isImageId(image)) return image;
   const owners = owner?.length ? owner : TRUSTED_OWNERS;
   const params = { Owner: owners, Filter: filters({ name: image, state: "available" }) };
-  const found = await client.lookUp(
-    at,
-    { action: "DescribeImages", set: "imagesSet", pageSize: 1000 },
-    params,
-  );
+  const found = await client.lookUp(at, { ...IMAGES, pageSize: 1000 }, params);
   const [newest] = found
     .map((item) => wire.parse(wire.image, item, "An image"))
     .sort((a, b) => (b.creationDate ?? "").localeCompare(a.creationDate ?? ""));
@@ -44,36 +46,72 @@ export async function imageId(client: Client, at: Place, { image = "", owner }: 
   );
 }
 
-export async function checkZone(client: Client, at: Place, name: string): Promise<void> {
-  const found = await client.lookUp(
-    at,
-    { action: "DescribeAvailabilityZones", set: "availabilityZoneInfo" },
-    {},
+export async function findImage(client: Client, at: Place, id: string): Promise<wire.Image | undefined> {
+  const [found] = await client.lookUp(at, IMAGES, { ImageId: [id] });
+  return found ? wire.parse(wire.imageDetail, found, `The image ${id}`) : undefined;
+}
+
+export async function findInstanceType(
+  client: Client,
+  at: Place,
+  name: string,
+): Promise<wire.InstanceType | undefined> {
+  const query = { action: "DescribeInstanceTypes", set: "instanceTypeSet" };
+  const [found] = await client.lookUp(at, query, { InstanceType: [name] });
+  return found ? wire.parse(wire.instanceType, found, `The instance type ${name}`) : undefined;
+}
+
+/** Never cached, since attachments change. The result may hold more than matches. */
+export async function interfacesBy(
+  client: Client,
+  at: Place,
+  filter: string,
+  value: string,
+): Promise<wire.DescribedInterface[]> {
+  const batch = await client.search(at, { ...INTERFACES, filter }, [literally(value)]);
+  return batch.map((item) => wire.parse(wire.describedInterface, item, "An interface"));
+}
+
+export async function findInterface(
+  client: Client,
+  at: Place,
+  id: string,
+): Promise<wire.DescribedInterface | undefined> {
+  return (await interfacesBy(client, at, "network-interface-id", id)).find(
+    ({ networkInterfaceId }) => networkInterfaceId === id,
   );
-  const zones = found.map((item) => wire.parse(wire.zone, item, "A zone"));
-  const available = zones
+}
+
+export async function availableZones(client: Client, at: Place): Promise<string[]> {
+  const query = { action: "DescribeAvailabilityZones", set: "availabilityZoneInfo" };
+  return (await client.lookUp(at, query, {}))
+    .map((item) => wire.parse(wire.zone, item, "A zone"))
     .filter(({ zoneState }) => zoneState === "available")
     .map(({ zoneName }) => zoneName);
+}
+
+export async function checkZone(client: Client, at: Place, name: string): Promise<void> {
+  const available = await availableZones(client, at);
   if (available.includes(name)) return;
   throw new DriverError("fatal", `The zone ${name} is not available in ${at.region}`, {
     hint: `These are: ${available.join(", ")}.`,
   });
 }
 
-export async function findSubnet(
+export async function subnetsFor(
   client: Client,
   at: Place,
   { id, name = "" }: SubnetChoice,
-): Promise<wire.Subnet> {
-  const Filter = filters(id ? { "subnet-id": id } : { "tag:Name": literally(name) });
-  const found = await client.lookUp(
-    at,
-    { action: "DescribeSubnets", set: "subnetSet", pageSize: 1000 },
-    { Filter },
-  );
-  const [subnet, ...others] = found
+): Promise<wire.Subnet[]> {
+  const Filter = filters(id ? { "subnet-id": literally(id) } : { "tag:Name": literally(name) });
+  return (await client.lookUp(at, SUBNETS, { Filter }))
     .map((item) => wire.parse(wire.subnet, item, "A subnet"))
-    .filter(({ tagSet }) => id || tagSet.get("Name") === name);
+    .filter(({ subnetId, tagSet }) => (id ? subnetId === id : tagSet.get("Name") === name));
+}
+
+export async function findSubnet(client: Client, at: Place, choice: SubnetChoice): Promise<wire.Subnet> {
+  const { id, name } = choice;
+  const [subnet, ...others] = await subnetsFor(client, at, choice);
   if (!subnet) throw new DriverError("fatal", `There is no subnet "${id ?? name}" in ${at.region}`);
   if (others.length === 0) return subnet;
   const ids = [subnet, ...others].map(({ subnetId }) => subnetId).join(", ");
@@ -88,12 +126,17 @@ export async function subnetId(client: Client, at: Place, choice: SubnetChoice):
   );
 }
 
+export async function defaultVpc(client: Client, at: Place): Promise<string | undefined> {
+  const Filter = filters({ "is-default": "true" });
+  const [found] = await client.lookUp(at, { action: "DescribeVpcs", set: "vpcSet" }, { Filter });
+  return found ? wire.parse(wire.vpc, found, "The default VPC").vpcId : undefined;
+}
+
 /** The VPC that a subnet is in, or with no subnet the default one. */
 export async function vpcId(client: Client, at: Place, subnet: SubnetChoice): Promise<string> {
   if (subnet.id ?? subnet.name) return (await findSubnet(client, at, subnet)).vpcId;
-  const Filter = filters({ "is-default": "true" });
-  const [found] = await client.lookUp(at, { action: "DescribeVpcs", set: "vpcSet" }, { Filter });
-  if (found) return wire.parse(wire.vpc, found, "The default VPC").vpcId;
+  const vpc = await defaultVpc(client, at);
+  if (vpc) return vpc;
   throw new DriverError("fatal", `${at.region} has no default VPC`, { hint: "Set subnetid or subnetname." });
 }
 
@@ -106,8 +149,7 @@ export async function groupIds(
 ): Promise<readonly string[]> {
   if (names.length === 0) return ids;
   const vpc = await findVpc();
-  const query = { action: "DescribeSecurityGroups", set: "securityGroupInfo", pageSize: 1000 };
-  const found = await client.lookUp(at, query, { Filter: filters({ "vpc-id": vpc }) });
+  const found = await client.lookUp(at, GROUPS, { Filter: filters({ "vpc-id": vpc }) });
   const groups = found.map((item) => wire.parse(wire.securityGroup, item, "A security group"));
   const named = names.map((name) => {
     const group = groups.find((item) => isGroup(item, name));

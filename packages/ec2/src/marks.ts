@@ -21,6 +21,9 @@ export async function mark(
       `The mark on ${machine.name} (${machine.id}) was changed by someone else`,
     );
   });
-  if (tagSet.get(MARK_TAG) === request.mark) return;
+  // What it shows may be from before our own last write, such as a lease that is now to be taken off.
+  const written = client.marks.get(machine.id) ?? request.mark;
+  if (tagSet.get(MARK_TAG) === request.mark && written === request.mark) return;
+  client.marks.set(machine.id, request.mark);
   await setTags(client, placeOf(request), machine.id, { [MARK_TAG]: request.mark });
 }

@@ -1,7 +1,17 @@
 import type { Params } from "./aws/params.ts";
 import type { Client, Place } from "./client.ts";
-import { type GroupChoice, groupIds, type SubnetChoice, subnetId, vpcId } from "./lookups.ts";
-import type { InterfaceSpec, Spec } from "./spec.ts";
+import { findInstance } from "./instances.ts";
+import {
+  findInterface,
+  findSubnet,
+  type GroupChoice,
+  groupIds,
+  type SubnetChoice,
+  subnetId,
+  vpcId,
+} from "./lookups.ts";
+import { findVolume } from "./owned.ts";
+import type { InterfacePlacement, InterfaceSpec, Placement, Spec } from "./spec.ts";
 import type { Instance, NetworkInterface } from "./wire.ts";
 
 /** With none declared, `undefined` stands for the one that EC2 makes. */
@@ -9,14 +19,18 @@ export function interfacesOf(spec: Spec): readonly (InterfaceSpec | undefined)[]
   return spec.network_interfaces?.length ? spec.network_interfaces : [undefined];
 }
 
+export function primaryOf(spec: Placement): InterfacePlacement | undefined {
+  return spec.network_interfaces?.find(({ DeviceIndex }) => DeviceIndex === 0);
+}
+
 /** An interface's own subnet, else the machine's. */
-export function subnetOf(spec: Spec, nic?: InterfaceSpec): SubnetChoice {
+export function subnetOf(spec: Placement, nic?: InterfacePlacement): SubnetChoice {
   if (nic?.SubnetId ?? nic?.subnetname) return { id: nic?.SubnetId, name: nic?.subnetname };
   return { id: spec.subnetid, name: spec.subnetname };
 }
 
 /** An interface's own groups, else the machine's. An interface that existed before keeps those it has. */
-export function groupsOf(spec: Spec, nic?: InterfaceSpec): GroupChoice {
+export function groupsOf(spec: Placement, nic?: InterfacePlacement): GroupChoice {
   if (nic?.NetworkInterfaceId) return { ids: [], names: [] };
   if (nic?.SecurityGroupId || nic?.securitygroupname) {
     return { ids: nic.SecurityGroupId ?? [], names: nic.securitygroupname ?? [] };
@@ -31,6 +45,34 @@ export function groupsOf(spec: Spec, nic?: InterfaceSpec): GroupChoice {
 export function givenAddress(nic: InterfaceSpec): string | undefined {
   const given = nic.associate_eip ?? nic.AssociatePublicIpAddress;
   return typeof given === "string" ? given : undefined;
+}
+
+/** The private addresses that a new interface must have. */
+export function fixedAddresses(nic: InterfaceSpec): string[] {
+  if (nic.NetworkInterfaceId) return [];
+  return [nic, ...(nic.PrivateIpAddresses ?? [])].flatMap(({ PrivateIpAddress }) => PrivateIpAddress ?? []);
+}
+
+/** The zone that a launch asks for. If nothing else decides, it is that of the existing volume to be attached. */
+export async function requestedZone(client: Client, at: Place, spec: Spec): Promise<string | undefined> {
+  const primary = primaryOf(spec);
+  const { id, name } = subnetOf(spec, primary);
+  if (spec.availability_zone ?? primary?.NetworkInterfaceId ?? id ?? name) return spec.availability_zone;
+  const volume = spec.volumes?.find(({ volume_id }) => volume_id)?.volume_id;
+  return volume && (await findVolume(client, at, volume))?.availabilityZone;
+}
+
+/** Where a new instance will be, unless that is left to EC2. */
+export async function zoneOf(client: Client, at: Place, spec: Spec): Promise<string | undefined> {
+  if (spec.instance_id)
+    return (await findInstance(client, at, spec.instance_id))?.placement?.availabilityZone;
+  const requested = await requestedZone(client, at, spec);
+  if (requested) return requested;
+  const primary = primaryOf(spec);
+  if (primary?.NetworkInterfaceId)
+    return (await findInterface(client, at, primary.NetworkInterfaceId))?.availabilityZone;
+  const subnet = subnetOf(spec, primary);
+  return (subnet.id ?? subnet.name) ? (await findSubnet(client, at, subnet)).availabilityZone : undefined;
 }
 
 export function interfaceAt(instance: Instance, index: number): NetworkInterface | undefined {

@@ -35,7 +35,7 @@ export const blockDevice = z
   .transform(({ DeviceName, tag, ...rest }) => ({
     device: DeviceName,
     tag,
-    params: { DeviceName, ...Object.fromEntries(flatten(rest)) },
+    params: Object.fromEntries(flatten({ DeviceName, ...rest })),
   }));
 
 export const volumeKeys = {
@@ -153,7 +153,7 @@ export const spec = z
     block_device_mappings: oneOrMany(blockDevice)
       .optional()
       .describe(
-        "Disks made at launch, as the API spells them, dotted (Ebs.VolumeSize) or nested. `tag` tags that volume",
+        "Disks made at launch, as the API spells them, dotted (Ebs.VolumeSize) or nested. `tag` tags that volume. A data volume outlives the instance unless it sets Ebs.DeleteOnTermination",
       ),
     volumes: volumes
       .optional()
@@ -165,7 +165,9 @@ export const spec = z
       .describe("Whether the root volume goes with the instance. Default: as the image says"),
     del_all_vols_on_destroy: flag
       .optional()
-      .describe("Whether what `volumes` made goes with the instance. Default false"),
+      .describe(
+        "Whether the data volumes that the launch or `volumes` made go with the instance. Default false",
+      ),
     ebs_optimized: flag.optional().describe("Whether the instance has bandwidth set aside for EBS"),
     termination_protection: flag.optional().describe("Whether EC2 refuses to terminate the instance"),
     network_interfaces: z
@@ -180,6 +182,7 @@ export const spec = z
     wait_for_spot_timeout: seconds.default(600).describe("How long to wait for spot capacity, in seconds"),
     wait_for_spot_interval: seconds.default(30).describe("The pause between spot launches, in seconds"),
     ssm_document: text.optional().describe("A Systems Manager document to associate"),
+    power: z.enum(["running", "stopped"]).optional().describe("The state to keep the machine in"),
     wait_for_spot_interval_multiplier: retired(SPOT_AT_ONCE),
     wait_for_spot_max_failures: retired(SPOT_AT_ONCE),
     min_instance: retired(ONE_EACH),
@@ -212,6 +215,35 @@ export const spec = z
     }
   });
 
+/** The keys that say where a machine is. A destroy reads them from settings that may be wrong otherwise. */
+export const placement = z.object({
+  location: spec.shape.location,
+  availability_zone: spec.shape.availability_zone,
+  instance_id: spec.shape.instance_id,
+  subnetid: spec.shape.subnetid,
+  subnetname: spec.shape.subnetname,
+  securitygroup: spec.shape.securitygroup,
+  securitygroupid: spec.shape.securitygroupid,
+  securitygroupname: spec.shape.securitygroupname,
+  network_interfaces: z
+    .array(
+      networkInterface
+        .pick({
+          DeviceIndex: true,
+          NetworkInterfaceId: true,
+          SubnetId: true,
+          subnetname: true,
+          SecurityGroupId: true,
+          securitygroupname: true,
+        })
+        .strip(),
+    )
+    .optional(),
+});
+
+export type Placement = z.output<typeof placement>;
+export type InterfacePlacement = NonNullable<Placement["network_interfaces"]>[number];
+export type Mapping = z.output<typeof blockDevice>;
 export type Spec = z.output<typeof spec>;
 export type InterfaceSpec = z.output<typeof networkInterface>;
 export type VolumeSpec = z.output<typeof volumes>[number];

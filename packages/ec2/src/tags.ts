@@ -11,7 +11,7 @@ export const OWNER_TAG = "spindrift:instance";
 /** Beside the owner: the device or private address that it was made for. */
 export const SLOT_TAG = "spindrift:slot";
 
-/** On a volume that is to go with its instance, until DeleteOnTermination says so. */
+/** On a volume that is to go with its instance, where DeleteOnTermination does not yet say so, or proves nothing. */
 export const DELETE_TAG = "spindrift:delete";
 
 export function isOwnTag(key: string): boolean {

@@ -1,23 +1,17 @@
 import { createHash } from "node:crypto";
 import { DriverError, type JsonObject, waitFor } from "@spindrift/core";
 import { type Params, type Tags, tagsOnCreation } from "./aws/params.ts";
-import { type Client, callOnNew, type Place } from "./client.ts";
+import { type Client, callOnNew, type Place, type Write } from "./client.ts";
 import { type Observed, STATE_CHANGE_MS } from "./instances.ts";
-import { disown, ownerTags, VOLUMES, volumesMadeFor } from "./owned.ts";
-import { bareDevice, type VolumeSpec } from "./spec.ts";
-import { DELETE_TAG, SLOT_TAG } from "./tags.ts";
+import { disown, findVolume, holdersOf, onceFreed, ownerTags, volumesMadeFor } from "./owned.ts";
+import { bareDevice, type Spec, type VolumeSpec } from "./spec.ts";
+import { DELETE_TAG, OWNER_TAG, SLOT_TAG } from "./tags.ts";
 import * as wire from "./wire.ts";
 
 type VolumeKeys = Omit<VolumeSpec, "device" | "volume_id">;
 
-export function createVolume(
-  client: Client,
-  at: Place,
-  volume: VolumeKeys,
-  { zone, token, tags }: { readonly zone: string | undefined; readonly token: string; readonly tags?: Tags },
-): Promise<JsonObject> {
-  return client.ec2(at, "CreateVolume", {
-    ClientToken: token,
+export function volumeParams(volume: VolumeKeys, zone: string | undefined, tags: Tags = {}): Params {
+  return {
     AvailabilityZone: zone,
     Size: volume.size,
     SnapshotId: volume.snapshot,
@@ -27,7 +21,16 @@ export function createVolume(
     Encrypted: volume.encrypted,
     KmsKeyId: volume.kmskeyid,
     TagSpecification: tagsOnCreation("volume", { ...volume.tags, ...tags }),
-  });
+  };
+}
+
+export function createVolume(
+  client: Client,
+  at: Place,
+  volume: VolumeKeys,
+  { zone, token, tags }: { readonly zone: string | undefined; readonly token: string; readonly tags?: Tags },
+): Promise<JsonObject> {
+  return client.ec2(at, "CreateVolume", { ClientToken: token, ...volumeParams(volume, zone, tags) });
 }
 
 function watchVolume(
@@ -39,10 +42,7 @@ function watchVolume(
 ): Promise<wire.Volume> {
   let looks = 0;
   async function look(): Promise<wire.Volume | undefined> {
-    const batch = await client.search(at, { ...VOLUMES, filter: "volume-id", poll: looks++ > 0 }, [id]);
-    const volume = batch
-      .map((item) => wire.parse(wire.volume, item, "A volume"))
-      .find((item) => item.volumeId === id);
+    const volume = await findVolume(client, at, id, looks++ > 0);
     if (volume && /^(error|delet)/.test(volume.status)) {
       throw new DriverError("fatal", `The volume ${id} cannot be used: its state is "${volume.status}"`, {
         hint: "If it is encrypted, check the right to use its KMS key.",
@@ -60,7 +60,7 @@ function watchVolume(
   });
 }
 
-export async function attachVolume(
+async function attachVolume(
   client: Client,
   at: Place,
   instanceId: string,
@@ -92,6 +92,17 @@ export function volumeAt(
   );
 }
 
+export function fateWrite(
+  InstanceId: string,
+  devices: readonly string[],
+  DeleteOnTermination: boolean,
+): Write {
+  const BlockDeviceMapping = devices.map(
+    (DeviceName): Params => ({ DeviceName, Ebs: { DeleteOnTermination } }),
+  );
+  return { action: "ModifyInstanceAttribute", params: { InstanceId, BlockDeviceMapping } };
+}
+
 export async function setDeleteOnTermination(
   client: Client,
   at: Place,
@@ -100,10 +111,8 @@ export async function setDeleteOnTermination(
   DeleteOnTermination: boolean,
 ): Promise<void> {
   if (devices.length === 0) return;
-  const BlockDeviceMapping = devices.map(
-    (DeviceName): Params => ({ DeviceName, Ebs: { DeleteOnTermination } }),
-  );
-  await callOnNew(client, at, "ModifyInstanceAttribute", { InstanceId: instanceId, BlockDeviceMapping });
+  const { action, params } = fateWrite(instanceId, devices, DeleteOnTermination);
+  await callOnNew(client, at, action, params);
 }
 
 /** How a volume plainly differs from the declared one. It may have been enlarged since. */
@@ -145,6 +154,43 @@ export interface VolumePlan {
   readonly occasion: string;
 }
 
+export function finishPlan({ volumes = [], del_all_vols_on_destroy }: Spec): VolumePlan {
+  return { volumes, deleteOnTermination: del_all_vols_on_destroy, occasion: "finish" };
+}
+
+export async function makeVolume(
+  client: Client,
+  at: Place,
+  instance: Observed,
+  volume: VolumeSpec,
+  plan: VolumePlan,
+): Promise<string> {
+  const reply = await createVolume(client, at, volume, {
+    zone: instance.placement?.availabilityZone,
+    token: createHash("sha256")
+      .update([plan.occasion, instance.instanceId, volume.device].join())
+      .digest("hex"),
+    tags: { ...ownerTags(instance, volume.device), ...(plan.deleteOnTermination && { [DELETE_TAG]: "1" }) },
+  });
+  const { volumeId } = wire.parse(wire.volume, reply, "The new volume");
+  await watchVolume(client, at, volumeId, "to be made", ({ status }) => status !== "creating");
+  return volumeId;
+}
+
+/** Attaches a volume that the user named, perhaps the one that a predecessor has just left. */
+export async function attachGiven(
+  client: Client,
+  at: Place,
+  instanceId: string,
+  id: string,
+  device: string,
+): Promise<JsonObject> {
+  const volume = await onceFreed(client, at, id, () => findVolume(client, at, id), holdersOf);
+  // First, so that it is never in use and a leftover at once.
+  if (volume?.tagSet.has(OWNER_TAG) || volume?.tagSet.has(DELETE_TAG)) await disown(client, at, id);
+  return attachVolume(client, at, instanceId, id, device);
+}
+
 /** Makes and attaches whichever of the volumes are missing. Returns their ids, in order. */
 export async function ensureVolumes(
   client: Client,
@@ -155,17 +201,6 @@ export async function ensureVolumes(
   const { instanceId } = instance;
   const unfinished = await volumesMadeFor(client, at, instanceId);
 
-  async function make(volume: VolumeSpec): Promise<string> {
-    const reply = await createVolume(client, at, volume, {
-      zone: instance.placement?.availabilityZone,
-      token: createHash("sha256").update([plan.occasion, instanceId, volume.device].join()).digest("hex"),
-      tags: { ...ownerTags(instance, volume.device), ...(plan.deleteOnTermination && { [DELETE_TAG]: "1" }) },
-    });
-    const { volumeId } = wire.parse(wire.volume, reply, "The new volume");
-    await watchVolume(client, at, volumeId, "to be made", ({ status }) => status !== "creating");
-    return volumeId;
-  }
-
   const ids: string[] = [];
   for (const volume of plan.volumes) {
     const { device } = volume;
@@ -175,14 +210,17 @@ export async function ensureVolumes(
       await watchVolume(client, at, begun.volumeId, "to be made", ({ status }) => status !== "creating");
     const expected = volume.volume_id ?? begun?.volumeId;
     if (present) await checkPresent(client, at, instance, volume, { present, expected });
-    const id = expected ?? present ?? (await make(volume));
+    const id = expected ?? present ?? (await makeVolume(client, at, instance, volume, plan));
     ids.push(id);
     if (present === id && !begun) continue;
 
+    if (volume.volume_id) {
+      if (!present) await attachGiven(client, at, instanceId, id, device);
+      continue;
+    }
     if (begun?.attachmentSet.some((item) => item.instanceId === instanceId))
       await attached(client, at, instanceId, id);
     else await attachVolume(client, at, instanceId, id, device);
-    if (volume.volume_id) continue;
     if (plan.deleteOnTermination) await setDeleteOnTermination(client, at, instanceId, [device], true);
     // From here on it may hold data, and only DeleteOnTermination decides its fate.
     await disown(client, at, id);

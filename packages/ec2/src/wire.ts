@@ -18,11 +18,13 @@ const tagSet = collection(z.object({ key: z.string(), value: optional })).transf
 );
 const association = z.object({ publicIp: optional }).nullish();
 
-export const securityGroup = z.object({ groupId: z.string(), groupName: optional });
+export const securityGroup = z.object({ groupId: z.string(), groupName: optional, vpcId: optional });
 
 const networkInterface = z.object({
   networkInterfaceId: z.string(),
-  attachment: z.object({ deviceIndex: optional, deleteOnTermination: truth }).nullish(),
+  attachment: z
+    .object({ attachmentId: optional, deviceIndex: optional, deleteOnTermination: truth })
+    .nullish(),
   sourceDestCheck: truth,
   groupSet: collection(securityGroup),
   privateIpAddress: optional,
@@ -34,6 +36,9 @@ const networkInterface = z.object({
 export const describedInterface = z.object({
   networkInterfaceId: z.string(),
   availabilityZone: optional,
+  vpcId: optional,
+  privateIpAddress: optional,
+  privateIpAddressesSet: collection(z.object({ privateIpAddress: optional })),
   attachment: z.object({ instanceId: optional, status: optional }).nullish(),
 });
 
@@ -45,20 +50,26 @@ export const instance = z.object({
   imageId: optional,
   keyName: optional,
   launchTime: optional,
-  placement: z.object({ availabilityZone: optional }).nullish(),
+  clientToken: optional,
+  placement: z.object({ availabilityZone: optional, groupName: optional }).nullish(),
   subnetId: optional,
   vpcId: optional,
   privateIpAddress: optional,
   ipAddress: optional,
   rootDeviceName: optional,
+  rootDeviceType: optional,
   spotInstanceRequestId: optional,
+  instanceLifecycle: optional,
+  hibernationOptions: z.object({ configured: truth }).nullish(),
+  iamInstanceProfile: z.object({ arn: optional }).nullish(),
+  operator: z.object({ managed: truth, principal: optional }).nullish(),
   tagSet,
   groupSet: collection(securityGroup),
   networkInterfaceSet: collection(networkInterface),
   blockDeviceMapping: collection(
     z.object({
       deviceName: z.string(),
-      ebs: z.object({ volumeId: optional, deleteOnTermination: truth }).nullish(),
+      ebs: z.object({ volumeId: optional, attachTime: optional, deleteOnTermination: truth }).nullish(),
     }),
   ),
 });
@@ -87,25 +98,32 @@ export const address = z.object({
 
 export const reservation = z.object({ ownerId: z.string() });
 export const image = z.object({ imageId: z.string(), creationDate: optional });
-export const imageDisks = z.object({
+export const imageDetail = image.extend({
+  imageState: optional,
+  architecture: optional,
+  rootDeviceName: optional,
   blockDeviceMapping: collection(z.object({ deviceName: z.string(), ebs: z.unknown().optional() })),
 });
 export const subnet = z.object({
   subnetId: z.string(),
   vpcId: z.string(),
   availabilityZone: optional,
+  cidrBlock: optional,
   tagSet,
 });
 export const vpc = z.object({ vpcId: z.string() });
 export const zone = z.object({ zoneName: z.string(), zoneState: z.string() });
 export const region = z.object({ regionName: z.string(), regionEndpoint: optional });
 export const tag = z.object({ key: z.string(), value: optional });
-export const protection = z.object({ disableApiTermination: z.object({ value: truth }) });
+export const switchValue = z.object({ value: truth });
+export const snapshot = z.object({ status: optional, volumeSize: optional });
 
 export const instanceType = z.object({
   instanceType: z.string(),
   vCpuInfo: z.object({ defaultVCpus: optional }).nullish(),
   memoryInfo: z.object({ sizeInMiB: optional }).nullish(),
+  processorInfo: z.object({ supportedArchitectures: collection(z.string()) }).nullish(),
+  instanceStorageSupported: truth,
   instanceStorageInfo: z.object({ totalSizeInGB: optional }).nullish(),
 });
 
@@ -115,6 +133,9 @@ export type SecurityGroup = z.output<typeof securityGroup>;
 export type Volume = z.output<typeof volume>;
 export type Address = z.output<typeof address>;
 export type Ebs = NonNullable<Instance["blockDeviceMapping"][number]["ebs"]>;
+export type DescribedInterface = z.output<typeof describedInterface>;
+export type Image = z.output<typeof imageDetail>;
+export type InstanceType = z.output<typeof instanceType>;
 export type Subnet = z.output<typeof subnet>;
 
 /** `what` completes "… cannot be read". */

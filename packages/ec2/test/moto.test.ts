@@ -2,13 +2,21 @@ import { describeCommands } from "./suites/commands.ts";
 import { describeCredentials } from "./suites/credentials.ts";
 import { describeFaults } from "./suites/faults.ts";
 import { describeMachines } from "./suites/machines.ts";
+import { describeParts } from "./suites/parts.ts";
+import { describePlaces } from "./suites/places.ts";
+import { describeReplacements } from "./suites/replacements.ts";
 import { describeResources } from "./suites/resources.ts";
+import { describeUpdates } from "./suites/updates.ts";
 import { describeOnMoto } from "./support.ts";
 
 // moto takes seconds to load, so the suites share one.
 describeOnMoto("the EC2 driver on moto", (sim) => {
   describeMachines(sim);
   describeResources(sim);
+  describePlaces(sim);
+  describeParts(sim);
+  describeReplacements(sim);
+  describeUpdates(sim);
   describeFaults(sim);
   describeCredentials(sim);
   describeCommands(sim);

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { type Ec2Sim, IMAGES, startEc2Sim } from "@spindrift/ec2-sim";
+import { type Ec2Sim, IMAGES, isDryRun, startEc2Sim } from "@spindrift/ec2-sim";
 import { describeWith, pythonTool } from "@spindrift/lab/needs";
 import { afterAll, beforeAll, beforeEach, onTestFinished } from "vitest";
 import driver from "../src/index.ts";
@@ -72,8 +72,21 @@ export function open(sim, overrides = {}, contextOverrides = {}) {
     addresses: (machine) => machines.addresses(client, { ...op, machine }),
     check: (keys, replacing = false) =>
       machines.check(client, { ...op, name: "web1", spec: spec(keys), replacing }),
-    create: (name, keys = {}, token = newToken()) =>
-      machines.create(client, { ...op, name, spec: spec(keys), mark: MARK, token }),
+    checkReplacing: (predecessor, keys = {}) =>
+      machines.check(client, {
+        ...op,
+        name: predecessor.name,
+        spec: spec(keys),
+        replacing: true,
+        predecessor,
+      }),
+    overlaps: (machine, keys = {}) => machines.overlaps(client, { ...op, machine, spec: spec(keys) }),
+    create: (name, keys = {}, token = newToken(), predecessor = undefined) =>
+      machines.create(client, { ...op, name, spec: spec(keys), mark: MARK, token, predecessor }),
+    succeed: (predecessor, keys = {}) => aws.create(predecessor.name, keys, newToken(), predecessor),
+    elsewhere: async (machine, settings) => machines.elsewhere(machine, settings, { ...op, client }),
+    parts: (machine, successor = undefined) =>
+      machines.parts(client, { ...op, machine, args: {}, successor: successor && spec(successor) }),
     finish: (machine, keys = {}, request = {}) =>
       machines.finish(client, { ...op, machine, spec: spec(keys), start: true, ...request }),
     build: async (name, keys = {}) => aws.finish(await aws.create(name, keys), keys),
@@ -82,23 +95,46 @@ export function open(sim, overrides = {}, contextOverrides = {}) {
     diff: (machine, keys) => machines.diff(client, { ...op, machine, spec: spec(keys) }),
     update: (machine, keys, changes) =>
       machines.update(client, { ...op, machine, spec: spec(keys), changes }),
-    destroy: (machine) => machines.destroy(client, { ...op, machine, args: {} }),
+    destroy: (machine, keep = undefined) => machines.destroy(client, { ...op, machine, args: {}, keep }),
     leftovers: () => machines.leftovers(client, { ...op, locations: [], detail: true }),
     discard: (leftover) => machines.discard(client, { ...op, leftover }),
     call: (name, args = {}) => run(driver.functions[name] ?? machines[name], args),
     act: (machine, name, args = {}) => run(machines.actions[name], args, { machine }),
+    losses: async (name, args = {}, machine = undefined) =>
+      (machine ? machines.actions : driver.functions)[name].destroys(client, { ...op, args, machine }),
   };
   return aws;
 }
 
 export const sent = (sim, action) => sim.requests.filter((request) => request.action === action);
 export const writes = (sim) =>
-  sim.requests.map(({ action }) => action).filter((action) => !/^(Describe|Get)/.test(action));
+  sim.requests
+    .filter((request) => !isDryRun(request))
+    .map(({ action }) => action)
+    .filter((action) => !/^(Describe|Get)/.test(action));
 export const valuesIn = (xml, name) =>
   [...xml.matchAll(new RegExp(`<${name}>([^<]*)<`, "g"))].map((match) => match[1]);
 
+export const DENIED = { status: 403, code: "UnauthorizedOperation" };
+
+/** The ids of the volumes, or with `size` of those of that size. */
+export async function volumeIds(sim, size = undefined) {
+  const filter = size ? { "Filter.1.Name": "size", "Filter.1.Value.1": `${size}` } : {};
+  return [...new Set(valuesIn(await sim.direct("DescribeVolumes", filter), "volumeId"))];
+}
+
+/** Adds elements to the record of every instance that is listed. */
+export const showing = (sim, xml) =>
+  sim.inject({
+    action: "DescribeInstances",
+    effect: { rewrite: (body) => body.replaceAll("<imageId>", `${xml}$&`) },
+  });
+
+export const setTag = (sim, id, key, value) =>
+  sim.direct("CreateTags", { "ResourceId.1": id, "Tag.1.Key": key, "Tag.1.Value": value });
+
 /** A VPC with a subnet named "backend" and groups named "web" and "db". */
-export async function makeNetwork(sim) {
+export async function makeNetwork(sim, name = "backend") {
   const make = async (action, params, id) => valuesIn(await sim.direct(action, params), id)[0];
   const VpcId = await make("CreateVpc", { CidrBlock: "10.0.0.0/16" }, "vpcId");
   const subnet = await make(
@@ -106,8 +142,8 @@ export async function makeNetwork(sim) {
     { VpcId, CidrBlock: "10.0.1.0/24", AvailabilityZone: "us-east-1a" },
     "subnetId",
   );
-  await sim.direct("CreateTags", { "ResourceId.1": subnet, "Tag.1.Key": "Name", "Tag.1.Value": "backend" });
+  await setTag(sim, subnet, "Name", name);
   const group = (GroupName) =>
     make("CreateSecurityGroup", { VpcId, GroupName, GroupDescription: "test" }, "groupId");
-  return { subnet, web: await group("web"), db: await group("db") };
+  return { vpc: VpcId, subnet, web: await group("web"), db: await group("db") };
 }

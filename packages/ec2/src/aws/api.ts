@@ -53,7 +53,7 @@ export function createApi(settings: Settings, context: ConnectContext): Api {
       path: "/",
       ...encode(call, settings),
       signal,
-      repeatable: REPEATABLE.test(action) || params.ClientToken !== undefined,
+      repeatable: REPEATABLE.test(action) || params.ClientToken !== undefined || params.DryRun === true,
       async prepare(attempt) {
         used = await credentials?.get(attempt.signal);
         return used ? sign(attempt, call, used, context.clock.now()) : {};

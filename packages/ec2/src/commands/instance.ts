@@ -3,6 +3,7 @@ import {
   DriverError,
   defineAction,
   describeError,
+  type Loss,
   type MachineAction,
   type MachineRequest,
   secret,
@@ -12,7 +13,9 @@ import * as z from "zod";
 import { child, itemsOf } from "../aws/xml.ts";
 import type { Client } from "../client.ts";
 import { current, placeOf } from "../instances.ts";
-import * as wire from "../wire.ts";
+import { scalersOf } from "../memberships.ts";
+import { hasProtection } from "../protection.ts";
+import { isStopped, mayHaveInstanceStore } from "../stops.ts";
 import { noArgs, readLocalFile } from "./common.ts";
 
 function changeState(doc: string, action: string): MachineAction<Client> {
@@ -29,9 +32,17 @@ function changeState(doc: string, action: string): MachineAction<Client> {
 }
 
 async function isProtected(client: Client, request: MachineRequest): Promise<string> {
-  const params = { InstanceId: request.machine.id, Attribute: "disableApiTermination" };
-  const reply = await client.ec2(placeOf(request), "DescribeInstanceAttribute", params);
-  return String(wire.parse(wire.protection, reply, "The instance's protection").disableApiTermination.value);
+  return String(await hasProtection(client, placeOf(request), request.machine.id, "disableApiTermination"));
+}
+
+/** A stop is no loss, unless it wipes an instance store or a group answers it with a termination. */
+async function lostByStop(client: Client, request: MachineRequest): Promise<Loss[]> {
+  const instance = await current(client, request);
+  const { machine } = instance;
+  if (isStopped(instance)) return [];
+  if (scalersOf(instance).length > 0) return [{ what: `instance ${machine.name}`, machine }];
+  const wiped = await mayHaveInstanceStore(client, placeOf(request), instance);
+  return wiped ? [{ what: `the instance store of ${machine.name}`, machine }] : [];
 }
 
 function setProtection(doc: string, Value: boolean): MachineAction<Client> {
@@ -89,7 +100,7 @@ function decryptPassword(key: string, data: string): string {
 
 export const instanceActions = {
   start: changeState("Start the instance, without waiting.", "StartInstances"),
-  stop: changeState("Stop the instance, without waiting.", "StopInstances"),
+  stop: { ...changeState("Stop the instance, without waiting.", "StopInstances"), destroys: lostByStop },
   reboot: defineAction({
     doc: "Reboot the instance.",
     args: noArgs,

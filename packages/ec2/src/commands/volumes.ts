@@ -5,16 +5,19 @@ import {
   defineFunction,
   flag,
   type Json,
+  type Loss,
   type MachineAction,
   type MachineRequest,
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, describeAll } from "../client.ts";
-import { current, placeOf, watchInstance } from "../instances.ts";
-import { VOLUMES } from "../owned.ts";
+import { type Client, describeAll, type Place } from "../client.ts";
+import { disksOf, mayBeUnasked } from "../disks.ts";
+import { current, findInstance, isGone, placeOf, watchInstance } from "../instances.ts";
+import { findVolume, holdersOf, leaveToUser, VOLUMES } from "../owned.ts";
 import { tags, volumeKeys, volumes } from "../spec.ts";
-import { attachVolume, createVolume, ensureVolumes, setDeleteOnTermination } from "../volumes.ts";
+import { DELETE_TAG, OWNER_TAG, setTags } from "../tags.ts";
+import { attachGiven, createVolume, ensureVolumes, setDeleteOnTermination } from "../volumes.ts";
 import type * as wire from "../wire.ts";
 import { commaList, fromYaml, home, withAddress, write } from "./common.ts";
 
@@ -45,9 +48,15 @@ function fates({ blockDeviceMapping }: wire.Instance, { device, volume_id }: Sel
 function setFate(doc: string, value: boolean): MachineAction<Client> {
   async function run(client: Client, request: MachineRequest & { readonly args: Selection }): Promise<Json> {
     const { args, machine } = request;
-    const devices = fates(await current(client, request), args).map(({ device_name }) => device_name);
+    const at = placeOf(request);
+    const instance = await current(client, request);
+    const devices = fates(instance, args).map(({ device_name }) => device_name);
     if (devices.length === 0) throw new DriverError("not-found", `${machine.name} has no such volume`);
-    await setDeleteOnTermination(client, placeOf(request), machine.id, devices, value);
+    await setDeleteOnTermination(client, at, machine.id, devices, value);
+    for (const disk of disksOf(instance).filter(({ device, root }) => !root && devices.includes(device))) {
+      if (!value) await leaveToUser(client, at, disk.volumeId);
+      else if (mayBeUnasked(instance, disk)) await setTags(client, at, disk.volumeId, { [DELETE_TAG]: "1" });
+    }
     const changed = await watchInstance(client, request, "to show the change", (instance) =>
       fates(instance, args).every(({ deleteOnTermination }) => deleteOnTermination === String(value)),
     );
@@ -74,7 +83,7 @@ export const volumeActions = {
       const { args, machine } = request;
       const at = placeOf(request);
       return withAddress(client, at, [
-        await attachVolume(client, at, machine.id, args.volume_id, args.device),
+        await attachGiven(client, at, machine.id, args.volume_id, args.device),
       ]);
     },
   }),
@@ -82,11 +91,13 @@ export const volumeActions = {
     doc: "Detach a volume.",
     args: z.object({ volume_id: volumeId }),
     readOnly: false,
-    run: (client: Client, request) =>
-      write(client, placeOf(request), "DetachVolume", {
-        VolumeId: request.args.volume_id,
-        InstanceId: request.machine.id,
-      }),
+    async run(client: Client, request) {
+      const at = placeOf(request);
+      const { volume_id: VolumeId } = request.args;
+      const result = await write(client, at, "DetachVolume", { VolumeId, InstanceId: request.machine.id });
+      await leaveToUser(client, at, VolumeId);
+      return result;
+    },
   }),
   create_attach_volumes: defineAction({
     doc: "Make and attach volumes. A device that has such a volume already keeps it.",
@@ -128,6 +139,16 @@ const describeVolumes = defineFunction({
   },
 });
 
+/** A volume belongs to each instance that has it, and to the one that it is being made for. */
+async function lostWith(client: Client, at: Place, id: string): Promise<Loss[]> {
+  const what = `volume ${id}`;
+  const volume = await findVolume(client, at, id);
+  const ids = volume ? [...holdersOf(volume), volume.tagSet.get(OWNER_TAG) ?? []].flat() : [];
+  const owners = await Promise.all([...new Set(ids)].map((one) => findInstance(client, at, one)));
+  const losses = owners.flatMap((owner) => (owner && !isGone(owner) ? { what, machine: owner.machine } : []));
+  return losses.length > 0 ? losses : [{ what }];
+}
+
 export const volumeFunctions = {
   create_volume: defineFunction({
     doc: "Make a volume, of 10 GiB unless a size or snapshot is given.",
@@ -156,6 +177,7 @@ export const volumeFunctions = {
     doc: "Delete a volume.",
     args: z.object({ volume_id: volumeId }),
     readOnly: false,
+    destroys: (client: Client, request) => lostWith(client, home(client, request), request.args.volume_id),
     run: (client: Client, request) =>
       write(client, home(client, request), "DeleteVolume", { VolumeId: request.args.volume_id }),
   }),
