@@ -54,6 +54,8 @@ export interface Client {
   readonly context: ConnectContext;
   /** Instances that this client launched and that no Describe has shown yet, by id. */
   readonly unseen: Map<string, Machine>;
+  /** The ids of existing instances that this client took over, until a plan names them for destruction. */
+  readonly takenOver: Set<string>;
   /** The mark that this client last wrote on each instance, by id. */
   readonly marks: Map<string, string>;
   ec2(at: Place, action: string, params?: Params): Promise<JsonObject>;
@@ -110,6 +112,7 @@ export function connect(settings: Settings, context: ConnectContext): Client {
     settings,
     context,
     unseen: new Map(),
+    takenOver: new Set(),
     marks: new Map(),
     ec2: (at, action, params = {}) => api.call({ ...at, service: "ec2", action, params, credentials }),
     ssm: (at, action, params) => api.call({ ...at, service: "ssm", action, params, credentials }),

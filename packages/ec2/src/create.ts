@@ -89,6 +89,7 @@ async function takeOver(
       hint: "Remove instance_id.",
     });
   }
+  client.takenOver.add(id);
   await setTags(client, at, id, { ...spec.tag, Name: name, [MARK_TAG]: mark });
   return { ...machine, name, mark, details: { ...machine.details, name } };
 }

@@ -111,6 +111,16 @@ export async function destroy(
 ): Promise<Destroyed> {
   const { machine, keep = [] } = request;
   const at = placeOf(request);
+  // A create that fails or loses a race removes what it made, and this it did not make.
+  if (client.takenOver.has(machine.id)) {
+    throw new DriverError(
+      "fatal",
+      `${machine.id} existed before it became ${machine.name}, and no plan has named it`,
+      {
+        hint: "If it is to go, use `spindrift destroy`.",
+      },
+    );
+  }
   const belongings = keeping(await belongingsOf(client, request), keep, machine.name);
   const { instance, volumes, interfaces, addresses } = belongings;
   const writes = destroyWrites(belongings);

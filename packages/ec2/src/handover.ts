@@ -194,11 +194,13 @@ export async function checkLeftovers(client: Client, at: Place, spec: Spec): Pro
 /** Volumes and elastic addresses move in `finish`. Only what the launch itself claims can stand in the way. */
 export async function overlaps(client: Client, request: MachineSpecRequest<Spec>): Promise<boolean> {
   const { spec, machine } = request;
+  // A successor that cannot take over is removed, which an existing instance must not be.
+  if (spec.instance_id) return false;
   const at = placeFor(client, { ...request, name: machine.name });
   const claims = (spec.network_interfaces ?? []).filter(
     (nic) => nic.NetworkInterfaceId ?? fixedAddresses(nic)[0],
   );
-  if (spec.instance_id || claims.length === 0 || at.region !== placeOf(request).region) return true;
+  if (claims.length === 0 || at.region !== placeOf(request).region) return true;
   const old = await lookAt(client, request);
   if (!old || isGone(old)) return true;
   const taken = old.networkInterfaceSet.flatMap(privateAddressesOf);

@@ -1,6 +1,7 @@
 import {
   type CreateRequest,
   DriverError,
+  type ErrorKind,
   isDriverError,
   type JsonObject,
   type Machine,
@@ -24,6 +25,10 @@ export function placeFor(client: Client, { spec, signal }: SpecRequest<Spec>): P
   return { region: spec.location ?? client.settings.location, signal };
 }
 
+/** A successor must be seen to run, so its create is repeated, with the same token, and not just looked for. */
+const unanswered = ({ predecessor }: CreateRequest<Spec>): ErrorKind =>
+  predecessor ? "passing" : "outcome-unknown";
+
 export async function launch(client: Client, at: Place, request: CreateRequest<Spec>): Promise<Machine> {
   const { spec, name, token } = request;
   const params = {
@@ -33,7 +38,7 @@ export async function launch(client: Client, at: Place, request: CreateRequest<S
   request.progress(`launching ${spec.size} in ${at.region}`);
   const reservation = await (spec.spot_config
     ? launchSpot(client, at, params, request)
-    : runInstances(client, at, params));
+    : runInstances(client, at, params, request));
   const [reported] = instancesIn([reservation]);
   try {
     const { machine } = observe(reported ?? { record: null, account: undefined }, at.region);
@@ -43,7 +48,7 @@ export async function launch(client: Client, at: Place, request: CreateRequest<S
     return launched;
   } catch (error) {
     if (!isDriverError(error)) throw error;
-    throw unreadable(`The reply to the launch of ${name}`, error.message, "outcome-unknown");
+    throw unreadable(`The reply to the launch of ${name}`, error.message, unanswered(request));
   }
 }
 
@@ -90,14 +95,19 @@ export async function launchParams(
 }
 
 /** The token makes a repeat safe, but a launch that was never answered may still have happened. */
-async function runInstances(client: Client, at: Place, params: Params): Promise<JsonObject> {
+async function runInstances(
+  client: Client,
+  at: Place,
+  params: Params,
+  request: CreateRequest<Spec>,
+): Promise<JsonObject> {
   try {
     return await client.ec2(at, "RunInstances", params);
   } catch (error) {
     if (!isDriverError(error, "passing") || /^(unreachable$|connect$|Insufficient)/.test(error.code ?? ""))
       throw error;
     const { message, code, hint } = error;
-    throw new DriverError("outcome-unknown", message, { code, hint, cause: error });
+    throw new DriverError(unanswered(request), message, { code, hint, cause: error });
   }
 }
 
@@ -111,7 +121,7 @@ function launchSpot(
   const { spec, name, signal } = request;
   async function attempt(): Promise<JsonObject> {
     try {
-      return await runInstances(client, at, params);
+      return await runInstances(client, at, params, request);
     } catch (error) {
       if (!hasCode(error, ...NO_SPOT_YET)) throw error;
       request.progress("waiting for spot capacity");

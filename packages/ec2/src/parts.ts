@@ -177,5 +177,6 @@ export async function parts(client: Client, request: PartsRequest<Spec>): Promis
     instanceStore(client, at, instance),
     requireTerminable(client, at, instance),
   ]);
+  client.takenOver.delete(instance.instanceId);
   return [...store, ...listed, ...membershipsOf(instance, successor)];
 }

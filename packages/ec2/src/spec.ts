@@ -124,7 +124,7 @@ export const spec = z
     instance_id: text
       .optional()
       .describe(
-        "An existing instance to name, mark and deploy instead of launching one. It is then destroyed like any other, by `--on-failure destroy` too",
+        "An existing instance to name, mark and deploy instead of launching one. It is kept if the create fails",
       ),
     keyname: text.optional().describe("The key pair's name"),
     private_key: text.optional().describe("The key pair's local file, for logging in"),

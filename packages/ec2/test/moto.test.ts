@@ -4,6 +4,7 @@ import { describeFaults } from "./suites/faults.ts";
 import { describeMachines } from "./suites/machines.ts";
 import { describeParts } from "./suites/parts.ts";
 import { describePlaces } from "./suites/places.ts";
+import { describePlans } from "./suites/plans.ts";
 import { describeReplacements } from "./suites/replacements.ts";
 import { describeResources } from "./suites/resources.ts";
 import { describeUpdates } from "./suites/updates.ts";
@@ -17,6 +18,7 @@ describeOnMoto("the EC2 driver on moto", (sim) => {
   describeParts(sim);
   describeReplacements(sim);
   describeUpdates(sim);
+  describePlans(sim);
   describeFaults(sim);
   describeCredentials(sim);
   describeCommands(sim);

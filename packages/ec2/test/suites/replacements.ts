@@ -128,6 +128,7 @@ export function describeReplacements(sim) {
         [{}, true],
         [nic({ PrivateIpAddress: "10.0.1.11" }), true],
         [fixed, false],
+        [{ instance_id: "i-0123" }, false],
         [nic({ PrivateIpAddresses: [{ PrivateIpAddress: "10.0.1.10", Primary: true }] }), false],
         [nic({ NetworkInterfaceId }), false],
       ];
@@ -166,6 +167,14 @@ export function describeReplacements(sim) {
         aws.succeed(old, { volumes, block_device_mappings, termination_protection: true }),
       ).rejects.toThrow("CreateVolume");
       expect([await ids(aws), await volumeIds(sim(), 33)]).toEqual([[old.id], []]);
+    });
+
+    test("a successor whose launch is never answered is not taken to be running", async () => {
+      const aws = open(sim());
+      const old = await aws.create("web1");
+      sim().inject({ action: "RunInstances", effect: "lose-reply" });
+      // After `outcome-unknown`, the engine would go on with whatever a listing shows.
+      await expect(aws.succeed(old)).rejects.toMatchObject({ kind: "passing" });
     });
 
     test("a volume and an address that are named move to the successor, in the volume's zone", async () => {
