@@ -17,8 +17,8 @@ import { child, itemsOf } from "./aws/xml.ts";
 import { type Client, callOnNew, dryRun, type Place, VISIBILITY_MS, type Write } from "./client.ts";
 import { disksOf } from "./disks.ts";
 import { isGone, type Observed, placeOf, pollInstance, watchInstance } from "./instances.ts";
-import { disownWrite } from "./owned.ts";
-import { type Belongings, belongingsOf } from "./parts.ts";
+import { disown, disownWrite } from "./owned.ts";
+import { addressesNow, type Belongings, belongingsOf } from "./parts.ts";
 import { requireTerminable } from "./protection.ts";
 import { setTags } from "./tags.ts";
 import { fateWrite } from "./volumes.ts";
@@ -122,7 +122,7 @@ export async function destroy(
     );
   }
   const belongings = keeping(await belongingsOf(client, request), keep, machine.name);
-  const { instance, volumes, interfaces, addresses } = belongings;
+  const { instance, volumes, interfaces } = belongings;
   const writes = destroyWrites(belongings);
   const live = instance && !isGone(instance) ? instance : undefined;
 
@@ -143,7 +143,10 @@ export async function destroy(
     );
   }
 
-  for (const write of writes.after) await remove(client, at, write);
+  const addresses = await addressesNow(client, at, belongings);
+  for (const { elastic } of addresses.filter((part) => stays(part) && !belongings.addresses.includes(part)))
+    if (elastic) await disown(client, at, elastic.allocationId);
+  for (const write of destroyWrites({ ...belongings, addresses }).after) await remove(client, at, write);
 
   const kept = [
     ...volumes.filter(stays).map(({ id, disk }) => `volume ${id}${disk ? ` (${disk.device})` : ""}`),

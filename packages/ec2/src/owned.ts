@@ -51,10 +51,14 @@ export function holdersOf({ attachmentSet }: wire.Volume): string[] {
   );
 }
 
+/** Whether it has tags that could make a destroy or a discard remove it. */
+export const isClaimed = ({ tagSet }: wire.Volume): boolean =>
+  tagSet.has(OWNER_TAG) || tagSet.has(DELETE_TAG);
+
 /** A volume that the user has picked out by hand is theirs from then on, whatever it was made for. */
 export async function leaveToUser(client: Client, at: Place, id: string): Promise<void> {
-  const { tagSet } = (await findVolume(client, at, id)) ?? {};
-  if (tagSet?.has(OWNER_TAG) || tagSet?.has(DELETE_TAG)) await disown(client, at, id);
+  const volume = await findVolume(client, at, id);
+  if (volume && isClaimed(volume)) await disown(client, at, id);
 }
 
 /** Looks until no terminated instance has the volume or address, since EC2 is slow to let go. */

@@ -11,7 +11,14 @@ import { type Disk, disksOf, mayBeUnasked } from "./disks.ts";
 import { isGone, lookAt, type Observed, placeOf, pollInstance } from "./instances.ts";
 import { membershipsOf } from "./memberships.ts";
 import { givenAddress } from "./network.ts";
-import { addressesMadeFor, elasticAmong, findVolume, holdersOf, volumesMadeFor } from "./owned.ts";
+import {
+  addressesMadeFor,
+  elasticAmong,
+  findAddress,
+  findVolume,
+  holdersOf,
+  volumesMadeFor,
+} from "./owned.ts";
 import { requireTerminable } from "./protection.ts";
 import type { Spec } from "./spec.ts";
 import { mayHaveInstanceStore } from "./stops.ts";
@@ -119,6 +126,21 @@ function ownAddressPart(elastic: wire.Address, nics: readonly wire.NetworkInterf
   const moved = Boolean(associationId) && !nics.some((nic) => nic.networkInterfaceId === networkInterfaceId);
   const note = moved ? `used by ${instanceId || networkInterfaceId}` : "elastic";
   return { kind: "address", id, fate: fate(!moved), note, elastic, tagged: true };
+}
+
+/** Looks again at the addresses that were to go: a standby may have taken one over as the instance shut down. */
+export function addressesNow(
+  client: Client,
+  at: Place,
+  { instance, addresses }: Belongings,
+): Promise<AddressPart[]> {
+  return Promise.all(
+    addresses.map(async (part) => {
+      const now =
+        part.fate === "goes" && part.elastic && (await findAddress(client, at, part.elastic.allocationId));
+      return now ? ownAddressPart(now, instance?.networkInterfaceSet ?? []) : part;
+    }),
+  );
 }
 
 /** The public addresses that we did not allocate. An elastic one stays, and is billed. */

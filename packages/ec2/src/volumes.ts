@@ -3,9 +3,9 @@ import { DriverError, type JsonObject, waitFor } from "@spindrift/core";
 import { type Params, type Tags, tagsOnCreation } from "./aws/params.ts";
 import { type Client, callOnNew, type Place, type Write } from "./client.ts";
 import { type Observed, STATE_CHANGE_MS } from "./instances.ts";
-import { disown, findVolume, holdersOf, onceFreed, ownerTags, volumesMadeFor } from "./owned.ts";
+import { disown, findVolume, holdersOf, isClaimed, onceFreed, ownerTags, volumesMadeFor } from "./owned.ts";
 import { bareDevice, type Spec, type VolumeSpec } from "./spec.ts";
-import { DELETE_TAG, OWNER_TAG, SLOT_TAG } from "./tags.ts";
+import { DELETE_TAG, SLOT_TAG } from "./tags.ts";
 import * as wire from "./wire.ts";
 
 type VolumeKeys = Omit<VolumeSpec, "device" | "volume_id">;
@@ -60,12 +60,25 @@ function watchVolume(
   });
 }
 
+interface Attachment {
+  readonly instanceId: string;
+  readonly id: string;
+  readonly device: string;
+}
+
+/** Attaches a volume that the user named, perhaps the one that a predecessor has just left. */
+export async function attachGiven(client: Client, at: Place, attachment: Attachment): Promise<JsonObject> {
+  const { id } = attachment;
+  const volume = await onceFreed(client, at, id, () => findVolume(client, at, id), holdersOf);
+  // First, so that it is never in use and a leftover at once.
+  if (volume && isClaimed(volume)) await disown(client, at, id);
+  return attachVolume(client, at, attachment);
+}
+
 async function attachVolume(
   client: Client,
   at: Place,
-  instanceId: string,
-  id: string,
-  device: string,
+  { instanceId, id, device }: Attachment,
 ): Promise<JsonObject> {
   const reply = await client.ec2(at, "AttachVolume", {
     VolumeId: id,
@@ -177,20 +190,6 @@ export async function makeVolume(
   return volumeId;
 }
 
-/** Attaches a volume that the user named, perhaps the one that a predecessor has just left. */
-export async function attachGiven(
-  client: Client,
-  at: Place,
-  instanceId: string,
-  id: string,
-  device: string,
-): Promise<JsonObject> {
-  const volume = await onceFreed(client, at, id, () => findVolume(client, at, id), holdersOf);
-  // First, so that it is never in use and a leftover at once.
-  if (volume?.tagSet.has(OWNER_TAG) || volume?.tagSet.has(DELETE_TAG)) await disown(client, at, id);
-  return attachVolume(client, at, instanceId, id, device);
-}
-
 /** Makes and attaches whichever of the volumes are missing. Returns their ids, in order. */
 export async function ensureVolumes(
   client: Client,
@@ -215,12 +214,12 @@ export async function ensureVolumes(
     if (present === id && !begun) continue;
 
     if (volume.volume_id) {
-      if (!present) await attachGiven(client, at, instanceId, id, device);
+      if (!present) await attachGiven(client, at, { instanceId, id, device });
       continue;
     }
     if (begun?.attachmentSet.some((item) => item.instanceId === instanceId))
       await attached(client, at, instanceId, id);
-    else await attachVolume(client, at, instanceId, id, device);
+    else await attachVolume(client, at, { instanceId, id, device });
     if (plan.deleteOnTermination) await setDeleteOnTermination(client, at, instanceId, [device], true);
     // From here on it may hold data, and only DeleteOnTermination decides its fate.
     await disown(client, at, id);

@@ -83,7 +83,7 @@ export const volumeActions = {
       const { args, machine } = request;
       const at = placeOf(request);
       return withAddress(client, at, [
-        await attachGiven(client, at, machine.id, args.volume_id, args.device),
+        await attachGiven(client, at, { instanceId: machine.id, id: args.volume_id, device: args.device }),
       ]);
     },
   }),

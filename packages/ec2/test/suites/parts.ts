@@ -155,6 +155,25 @@ export function describeParts(sim) {
       expect(await sim().direct("DescribeNetworkInterfaces")).toContain(nic.id);
     });
 
+    test("an address that fails over to another machine during the termination stays", async () => {
+      const aws = open(sim());
+      const nic = { DeviceIndex: 0, SubnetId: (await makeNetwork(sim())).subnet, allocate_new_eip: true };
+      const [machine, heir] = [
+        await aws.build("web1", { network_interfaces: [nic] }),
+        await aws.create("web2"),
+      ];
+      const [AllocationId] = valuesIn(await sim().direct("DescribeAddresses"), "allocationId");
+      const { ec2 } = aws.client;
+      aws.client.ec2 = async (at, action, params) => {
+        const reply = await ec2(at, action, params);
+        if (action === "TerminateInstances")
+          await sim().direct("AssociateAddress", { AllocationId, InstanceId: heir.id });
+        return reply;
+      };
+      expect((await aws.destroy(machine)).kept).toEqual([`address ${machine.publicIps[0]}`]);
+      expect(await addresses()).toEqual(machine.publicIps);
+    });
+
     test("a volume that another instance has too stays", async () => {
       const aws = open(sim());
       const machine = await aws.build("web1", {
