@@ -117,6 +117,22 @@ describe("a replacement", () => {
     expect(world.server("web1").serial).not.toBe(world.serial);
   });
 
+  test("whose new machine dies as it comes up, after a lost reply, leaves the old one", async () => {
+    const reads = [];
+    const change = ({ read }) => ({
+      async read(client, request) {
+        const machine = await read(client, request);
+        if (machine?.id !== "101") return machine;
+        if (reads.push(machine) > 3) client.cloud.account().servers.delete("101");
+        return { ...machine, state: "pending" };
+      },
+    });
+    const world = await withDataDisk({ traits: { overlaps: true }, change });
+    world.cloud.fail({ op: "create", error: failure("outcome-unknown"), afterwards: true, times: 1 });
+    expect(statuses(await world.apply(replace))).toEqual({ web1: "failed" });
+    expect(world.servers()).toMatchObject([{ serial: world.serial }]);
+  });
+
   test.each(["create", "delete"])("whose %s is refused leaves the old machine, and only that", async (op) => {
     const world = await overlapping();
     world.cloud.fail({ op, error: failure(), times: 1 });

@@ -1,4 +1,4 @@
-import { DriverError, type JsonObject, type Machine } from "@spindrift/core";
+import { DriverError, type JsonObject, type Machine, waitFor } from "@spindrift/core";
 import type { DeployRequest, RecordedMachine } from "../deployer.ts";
 import { isSameMachine, vanished } from "../fleet.ts";
 import { decodeMark, type Mark, markName, type Owner } from "../marks.ts";
@@ -16,6 +16,9 @@ import { changesHands, claim, type Holding, hold, isHeldBy, MAX_ROUNDS, whenFree
 import type { Report } from "./outcome.ts";
 import { failure, type Task } from "./task.ts";
 import { findWinningTwin } from "./twins.ts";
+
+/** A full clone of a large disk is slow. */
+const SETTLE_TIMEOUT_MS = 2 * 3_600_000;
 
 export interface Creation {
   readonly wanted: Wanted;
@@ -113,6 +116,7 @@ async function finishHeld(
       await (resumed ? destroyTwin(task, held, creation.owner) : task.fleet.destroy(held, {}));
       return twin;
     }
+    if (predecessor) await untilSettled(holding.task, held);
     await predecessor?.retire();
     predecessor = undefined;
     const { machine, deployed } = await bringUp(holding.task, creation, held, resumed);
@@ -130,6 +134,14 @@ async function finishHeld(
     const failed = failure(task.session, error);
     return { ...failed, message: `${failed.message}\n${fate}` };
   }
+}
+
+/** A machine that was found in a listing, and not returned by its create, may yet fail to come up. */
+async function untilSettled({ session, fleet, signal }: Task, machine: Machine): Promise<void> {
+  const look = async (): Promise<true | undefined> =>
+    ((await fleet.reread(machine)) ?? vanished(machine)).state !== "pending" || undefined;
+  const what = `the new ${machine.name} to come up`;
+  await waitFor(look, { what, clock: session.clock, signal, timeoutMs: SETTLE_TIMEOUT_MS });
 }
 
 async function bringUp(
