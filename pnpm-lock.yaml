@@ -404,6 +404,9 @@ importers:
       '@spindrift/deploy':
         specifier: workspace:^
         version: link:../../packages/deploy
+      '@spindrift/device-sim':
+        specifier: workspace:^
+        version: link:../device-sim
       '@spindrift/ec2':
         specifier: workspace:^
         version: link:../../packages/ec2

@@ -29,6 +29,7 @@ export function deployment({ address }, files, { main = {}, temporal = {}, files
     return {
       ...made,
       here: made.run,
+      startHere: made.start,
       start: (...args) => made.start(...args, "--temporal", address),
       run: (...args) => made.run(...args, "--temporal", address),
     };

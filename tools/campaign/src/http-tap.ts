@@ -23,8 +23,6 @@ export interface HttpTapOptions {
   readonly throttled: Reply;
   provider(url: string): JsonObject;
   describe(method: string, path: string, body: string): Call;
-  /** Runs before a request is passed on. */
-  before?(call: Call): Promise<void>;
   /** Ends every session. Returns the refusal, unless the upstream will give it. */
   expire(): Reply | undefined;
 }
@@ -70,11 +68,11 @@ export async function startHttpTap(options: HttpTapOptions): Promise<Tap> {
     const call = options.describe(request.method ?? "", request.url ?? "", sent);
     const verdict = decide(call);
     if (verdict === "cut") return response.destroy();
-    await options.before?.(call);
     const refusal = verdict === "throttle" ? options.throttled : verdict === "expire" && options.expire();
     const { status, statusText, headers, body } = refusal || (await forward(request, sent));
     if (verdict === "cut-after") return response.destroy();
-    response.writeHead(status, statusText, headers);
+    // The provider lives in the trial's time.
+    response.writeHead(status, statusText, { ...headers, date: new Date(clock.now()).toUTCString() });
     return response.end(verdict === "truncate" ? body.slice(0, body.length / 2) : body);
   }
 

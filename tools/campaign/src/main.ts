@@ -60,6 +60,9 @@ async function runAll(drivers: readonly DriverName[], options: CampaignOptions):
       ),
     );
   }
+  const removed = results.reduce((sum, result) => sum + result.removed, 0);
+  const lost = results.flatMap(({ faults }) => faults).filter((fault) => fault.startsWith("lost")).length;
+  say(`${removed} machines, disks and addresses were removed, and ${lost} of them were lost`);
   const failed = results.filter(({ faults }) => faults.length > 0).length;
   say(
     `Seed ${options.seed}: ${results.length} trials, ${struck.length} struck by a fault, ${failed} failed, ${elapsed()}`,
@@ -70,7 +73,7 @@ async function runAll(drivers: readonly DriverName[], options: CampaignOptions):
 const { values } = parseArgs({
   options: {
     seed: { type: "string", default: "1" },
-    random: { type: "string", default: "650" },
+    random: { type: "string", default: "1300" },
     "skip-sweep": { type: "boolean", default: false },
     driver: { type: "string", multiple: true, default: [...DRIVERS] },
     replay: { type: "string" },

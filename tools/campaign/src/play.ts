@@ -1,13 +1,12 @@
 import type { JsonObject } from "@spindrift/core";
+import type { Plan } from "@spindrift/engine";
 import type { Sshd } from "@spindrift/lab/sshd";
-import { judgeKeys, judgeRecords } from "./judge.ts";
+import { judgeKeys, judgeLosses, judgeRecords } from "./judge.ts";
 import { pick, seeded } from "./random.ts";
-import { type RunOptions, remainingWork, run } from "./run.ts";
+import { LEASE_LAPSED_MS, type RunOptions, remainingWork, run } from "./run.ts";
 import type { Call, Site, Verdict } from "./site.ts";
 import { type Command, FAULTS, SCENARIOS, type Scenario, seedOf, type Trial } from "./trial.ts";
 import { createWorkspace, type Workspace } from "./workspace.ts";
-
-const LEASE_LAPSED_MS = 310_000;
 
 export interface Stage {
   readonly site: Site;
@@ -20,6 +19,8 @@ export interface Result {
   readonly struck: boolean;
   readonly requests: number;
   readonly writes: number;
+  /** How many machines, disks and addresses went, each of which a plan had to name. */
+  readonly removed: number;
   /** Empty if the trial passed. */
   readonly faults: readonly string[];
   readonly trace: readonly string[];
@@ -98,6 +99,7 @@ async function playIn({ site }: Stage, workspace: Workspace, trial: Trial): Prom
   const scenario: Scenario = SCENARIOS[trial.scenario];
   const { kind, names } = castOf(site, trial);
   const trace: string[] = [];
+  const plans: Plan[] = [];
   // A destroy that was cut short may have stopped the machine, and a map that names no power leaves it so.
   const power = scenario.command === "destroy" && { power: "running" };
   const keysOf = (name: string, command: Command): JsonObject =>
@@ -118,6 +120,7 @@ async function playIn({ site }: Stage, workspace: Workspace, trial: Trial): Prom
       Object.fromEntries(names.map((name) => [name, keysOf(name, command)])),
     ),
     trace: (line) => trace.push(`${label}: ${line}`),
+    planned: (plan) => plans.push(plan),
   });
   const noting = (what: string, lines: readonly string[]): string[] =>
     lines.map((line) => `${what}: ${line}`);
@@ -128,13 +131,21 @@ async function playIn({ site }: Stage, workspace: Workspace, trial: Trial): Prom
     ? await run({ ...prepare("apply", 0, "set-up"), trace: () => undefined })
     : [];
   if (scenario.deletedByHand) for (const name of names) await site.deleteByHand(name);
+  const entangled = scenario.exists && !scenario.deletedByHand && trial.variant % 2 === 1;
+  const doomed = scenario.command !== "change" && !scenario.next;
+  const precious = entangled ? await site.entangle("web1", doomed) : [];
+  const atFirst = await site.records();
 
   const { reported, ...counts } = await disturb(site, workspace, trial, prepare);
   trace.push(...noting("first reported", reported));
   site.clock.advance(LEASE_LAPSED_MS);
 
+  const between = await site.records();
+  const disturbed = [...plans];
+
   const next = scenario.next ?? scenario.command;
   const failures = await run(prepare(next, 0, "next"));
+  const atLast = await site.records();
   const living = next === "destroy" ? [] : names;
   const traits = { ...kind.made.traits, ...(next === "change" && kind.changed.traits) };
   // The records already say what matters, so this dearer second opinion is taken on a sample.
@@ -143,20 +154,28 @@ async function playIn({ site }: Stage, workspace: Workspace, trial: Trial): Prom
     ...noting("the set-up failed", setUp),
     ...noting("an undisturbed run failed", trial.fault === "none" ? reported : []),
     ...noting("the next run failed", failures),
-    ...judgeRecords(await site.records(), { names: living, traits, others }),
+    ...judgeLosses(atFirst.assets, between.assets, disturbed),
+    ...judgeLosses(between.assets, atLast.assets, plans.slice(disturbed.length)),
+    ...noting(
+      "lost though someone needs it",
+      precious.filter((one) => !atLast.assets.some(({ key }) => key === one)),
+    ),
+    ...judgeRecords(atLast, { names: living, traits, others, plans }),
     ...judgeKeys(workspace.keys(scenario.deploy ? living : [])),
     ...noting(
       "a further run would still",
       sampled ? await remainingWork(prepare(next === "replace" ? "apply" : next, 0, "further")) : [],
     ),
   ];
-  return { trial, ...counts, faults, trace };
+  const existed = new Set([...atFirst.assets, ...between.assets].map(({ key }) => key));
+  for (const { key } of atLast.assets) existed.delete(key);
+  return { trial, ...counts, removed: existed.size, faults, trace };
 }
 
 /** Disturbs a run, lets its lease lapse, runs once more, and judges the world. One at a time in a process. */
 export async function play(stage: Stage, trial: Trial): Promise<Result> {
   const { deploy }: Scenario = SCENARIOS[trial.scenario];
-  const workspace = createWorkspace(deploy ? stage.sshd : undefined);
+  const workspace = createWorkspace(deploy ? stage.sshd : undefined, stage.site.elsewhere);
   const { random } = Math;
   Math.random = seeded(seedOf(trial));
   try {

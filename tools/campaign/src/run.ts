@@ -5,6 +5,8 @@ import { createEngine, type Deployer, type Engine, isWork, type Plan, succeeded 
 import type { Call, Site, Tap, Verdict } from "./site.ts";
 import type { Command } from "./trial.ts";
 
+export const LEASE_LAPSED_MS = 310_000;
+
 export interface RunOptions {
   readonly site: Site;
   readonly tap: Tap;
@@ -14,12 +16,20 @@ export interface RunOptions {
   /** Sees each request, and each step of the deployer. It may kill the run. */
   decide?(call: Call, kill: () => void): Verdict;
   trace(line: string): void;
+  /** Told of the plan that the run goes by. */
+  planned?(plan: Plan): void;
 }
 
-function planFor(engine: Engine, { directory, command, names }: RunOptions): Promise<Plan> {
+async function planFor(engine: Engine, { directory, command, names }: RunOptions): Promise<Plan> {
   const source = { map: join(directory, "map") };
   if (command === "destroy") return engine.planDestroy(source);
-  return engine.plan(source, { restart: command === "change", replace: command === "replace" ? names : [] });
+  const replace = command === "replace" ? names : [];
+  const plan = await engine.plan(source, { restart: command === "change", replace });
+  // The command refuses to take another profile's machine for one that an earlier run destroyed, and advises this.
+  const gone = plan.steps.filter(({ rivalProfile }) => rivalProfile !== undefined).map(({ name }) => name);
+  return gone.length === 0
+    ? plan
+    : engine.plan(source, { replace: replace.filter((name) => !gone.includes(name)) });
 }
 
 /** The real deployer, with its steps counted as requests. */
@@ -69,6 +79,9 @@ async function withEngine(
     deployer: watchedDeployer(site, step),
     onEvent(event) {
       if (event.type === "log" && event.level === "warn" && !dead) trace(`warning: ${event.message}`);
+      // Where the provider tells no time, a dead run's lease is watched for its whole length.
+      if (event.type === "step-progress" && event.message.startsWith("watching"))
+        setImmediate(site.clock.advance, LEASE_LAPSED_MS);
     },
   });
   tap.intercept(step);
@@ -86,6 +99,7 @@ async function withEngine(
 export function run(options: RunOptions): Promise<string[]> {
   return withEngine(options, async (engine) => {
     const plan = await planFor(engine, options);
+    options.planned?.(plan);
     const { results } = await engine.apply(plan);
     return [
       ...plan.gaps.map(({ reason }) => `gap: ${reason}`),

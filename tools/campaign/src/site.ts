@@ -1,6 +1,9 @@
 import type { Driver, JsonObject } from "@spindrift/core";
 import type { LeapingClock } from "./clock.ts";
 
+/** The mark of someone else's web1, which spindrift made from another map. */
+export const THEIR_MARK = "spindrift/1 name=web1 phase=done";
+
 export interface Call {
   readonly label: string;
   readonly writes: boolean;
@@ -35,10 +38,19 @@ export interface Kind {
   readonly changed: Shape;
 }
 
+/** A machine, disk or address, whoever's it is. */
+export interface Asset {
+  /** Never the same for a later one of the same name. */
+  readonly key: string;
+  /** What a plan may call it. */
+  readonly ids: readonly string[];
+}
+
 /** Read from the provider's own records, never through the driver. */
 export interface Records {
   readonly machines: readonly { readonly name: string; readonly mark: string; readonly traits: Traits }[];
-  /** Disks, interfaces, addresses and the like that no machine has. */
+  readonly assets: readonly Asset[];
+  /** Disks, interfaces, addresses and the like that no machine has, each as a plan calls it. */
   readonly orphans: readonly string[];
   /** All that belongs to someone else, in a form that shows any change. */
   readonly others: string;
@@ -50,9 +62,16 @@ export interface Site {
   readonly clock: LeapingClock;
   readonly taps: readonly [Tap, Tap];
   readonly kinds: readonly Kind[];
-  /** Leaves only what belongs to someone else. */
+  /** The keys that name the place of someone else's web1. */
+  readonly elsewhere?: JsonObject;
+  /** Leaves only what belongs to someone else, which includes a marked web1 in another place if there can be one. */
   reset(): Promise<void>;
   records(): Promise<Records>;
+  /**
+   * Takes a snapshot of the machine and shares disks with it, by hand. Returns the keys of what must outlive it.
+   * One that is `doomed` will never be started again.
+   */
+  entangle(name: string, doomed: boolean): Promise<readonly string[]>;
   /** As someone at the provider's console would. */
   deleteByHand(name: string): Promise<void>;
   /** Takes a node down, and returns the function that brings it back. Default: nothing gets through. */

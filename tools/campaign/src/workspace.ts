@@ -20,7 +20,8 @@ export interface Workspace {
   remove(): void;
 }
 
-export function createWorkspace(sshd: Sshd | undefined): Workspace {
+/** `theirs` is the profile of someone else's machines, if they are in another place. */
+export function createWorkspace(sshd: Sshd | undefined, theirs?: JsonObject): Workspace {
   const root = mkdtempSync(join(tmpdir(), "campaign-"));
   const [master, frozen] = [join(root, "master"), join(root, "frozen")];
   writeFiles(root, {
@@ -62,6 +63,9 @@ export function createWorkspace(sshd: Sshd | undefined): Workspace {
         "cloud.providers": JSON.stringify({ lab: { ...provider, timeout: 120 } }),
         "cloud.profiles": JSON.stringify({
           web: { provider: "lab", ...Object.values(machines)[0], ...deploy },
+          ...(theirs && {
+            theirs: { provider: "lab", ...Object.values(machines)[0], ...theirs, deploy: false },
+          }),
         }),
         map: JSON.stringify({
           web: Object.entries(machines).map(([name, keys]) => ({ [name]: { ...keys, ...deploy, ...over } })),

@@ -48,18 +48,29 @@ const greedy = ({ list, destroy }) => ({
     return {};
   },
 });
+const silent = () => ({ parts: undefined });
+const placeless = () => ({ elsewhere: undefined });
+const takesData = ({ destroy }) => ({
+  destroy: (client, request) => destroy(client, { ...request, keep: [], args: { delete_data_disks: true } }),
+});
 const SABOTAGE = {
   proxmox: [
     [blind, "create/none/1/2", "web1 exists 2 times"],
     [() => ({ update: async () => undefined }), "change/none/1/2", "web1 has cores 2, not 3"],
+    [silent, "destroy/none/1/2", "lost without being named: shared:"],
     [greedy, "destroy/none/1/2", "something of someone else's was changed"],
   ],
   azure: [
+    [takesData, "destroy/none/1/0", "lost without being named: lab/web1-datadisk0"],
+    [placeless, "create-then-destroy/none/1/2", "something of someone else's was changed"],
     [untidy, "create-then-destroy/kill-after-write/2/0", "orphan: "],
     [greedy, "destroy/none/1/2", "something of someone else's was changed"],
   ],
   ec2: [[greedy, "destroy/none/1/1", "something of someone else's was changed"]],
-  libvirt: [[untidy, "create-then-destroy/kill-after-write/2/0", "orphan: "]],
+  libvirt: [
+    [untidy, "create-then-destroy/kill-after-write/2/0", "orphan: "],
+    [silent, "destroy/none/1/1", "lost without being named: "],
+  ],
 };
 
 for (const driver of DRIVERS) {

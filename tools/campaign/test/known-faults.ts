@@ -20,10 +20,10 @@ export async function aliasesShareOneMachine({ site }) {
   });
   const engine = await createEngine({ directory, env: {}, clock, drivers: { [driver.name]: driver } });
   onTestFinished(engine.close);
-  expect((await engine.apply(await engine.plan({ profile: "web", names: ["web1"] }))).ok).toBe(true);
+  expect((await engine.apply(await engine.plan({ profile: "web", names: ["app1"] }))).ok).toBe(true);
 
-  const { results } = await engine.apply(await engine.planDestroy({ selectors: ["web1", "other:web1"] }));
-  expect(results).toMatchObject([{ name: "web1", status: "done" }]);
+  const { results } = await engine.apply(await engine.planDestroy({ selectors: ["app1", "other:app1"] }));
+  expect(results).toMatchObject([{ name: "app1", status: "done" }]);
   expect(await site.records()).toMatchObject({ machines: [], orphans: [] });
 }
 

@@ -7,7 +7,9 @@ import type { JsonObject } from "@spindrift/core";
 import { createAuthority } from "@spindrift/lab/certificates";
 import { leapingClock } from "../clock.ts";
 import { startHttpTap } from "../http-tap.ts";
-import type { Kind, Site, Tap } from "../site.ts";
+import { type Asset, type Kind, type Site, type Tap, THEIR_MARK } from "../site.ts";
+
+const nameOf = (id: string): string => id.slice(id.lastIndexOf("/") + 1);
 
 export async function startSite(): Promise<Site> {
   const clock = leapingClock();
@@ -24,9 +26,39 @@ export async function startSite(): Promise<Site> {
     return [vms, extensions, disks, interfaces, addresses];
   }
   sim.addVm("web10", { publicIp: true, dataDisks: 1 });
+  sim.addVm("web1", { group: "prod", publicIp: true, dataDisks: 1, tags: { spindrift: THEIR_MARK } });
   sim.addDisk("web1-backup");
+  const shared = sim.addDisk("quorum", { maxShares: 2 });
+  attach("web10", shared, 9);
   const theirs = new Set(resources().map(({ id }) => id));
   const isOurs = ({ id }: { id: string }): boolean => !theirs.has(id);
+
+  function assets(): Asset[] {
+    const { vms, disks, interfaces, addresses } = sim.world;
+    const asset = (id: string, key: string): Asset => {
+      const group = id.split("/")[4];
+      return { key, ids: [`${group}/${nameOf(id)}`, ...(group === "lab" ? [nameOf(id)] : [])] };
+    };
+    return [
+      ...vms.all().map(({ id, vmId }) => asset(id, vmId)),
+      ...disks.all().map(({ id, uniqueId }) => asset(id, uniqueId)),
+      ...[...interfaces.all(), ...addresses.all()].map(({ id, guid }) => asset(id, guid)),
+    ];
+  }
+
+  function attach(vm: string, { id }: { id: string }, lun: number): void {
+    const { body } = sim.world.vms.get(
+      `${sim.world.groupId("lab")}/providers/Microsoft.Compute/virtualMachines/${vm}`,
+    );
+    const disk = {
+      lun,
+      name: nameOf(id),
+      createOption: "Attach",
+      deleteOption: "Delete" as const,
+      managedDisk: { id },
+    };
+    body.properties.storageProfile.dataDisks.push(disk);
+  }
 
   const kind = (keys: JsonObject, disks: number, addresses: number): Kind => ({
     made: {
@@ -47,7 +79,7 @@ export async function startSite(): Promise<Site> {
       provider: (url) => ({ ...sim.provider, resource_manager_url: url, authority_url: url, ca_file }),
       describe: (method, path) => ({
         label: `${method} ${path.replace(/^.*\/providers\/|\?.*$/g, "")}`,
-        writes: method !== "GET" && !path.endsWith("/token"),
+        writes: method !== "GET" && !/\/(token$|validate\?)/.test(path),
       }),
       throttled: {
         status: 429,
@@ -71,15 +103,25 @@ export async function startSite(): Promise<Site> {
       kind({ allocate_public_ip: true }, 1, 1),
       kind({}, 1, 0),
     ],
+    elsewhere: { resource_group: "prod", network_resource_group: "lab" },
     async reset() {
       clock.advance(3_600_000);
       await removeOurs();
       sim.world.operations.clear();
       sim.requests.length = 0;
     },
+    async entangle(name) {
+      attach(name, shared, 9);
+      // The profile's own volume holds data too.
+      const own = sim.world.disks
+        .all()
+        .filter((disk) => isOurs(disk) && nameOf(disk.id).includes("datadisk"));
+      return [shared, ...own].map(({ uniqueId }) => uniqueId);
+    },
     async records() {
       const { world } = sim;
       return {
+        assets: assets(),
         machines: world.vms
           .all()
           .filter(isOurs)
@@ -90,13 +132,16 @@ export async function startSite(): Promise<Site> {
               running: vm.power === "running",
               size: vm.body.properties.hardwareProfile.vmSize,
               role: vm.body.tags?.role ?? "",
-              disks: world.disks.all().filter(({ id }) => world.vmUsing(id) === vm).length,
+              disks: world.disks.all().filter((disk) => isOurs(disk) && world.vmUsing(disk.id) === vm).length,
               addresses: world.addresses
                 .all()
                 .filter(({ id }) => world.vmUsing(world.interfaceUsing(id)?.id ?? "") === vm).length,
             },
           })),
-        orphans: world.orphans().filter((id) => isOurs({ id })),
+        orphans: world
+          .orphans()
+          .filter((id) => isOurs({ id }))
+          .map(nameOf),
         others: JSON.stringify(resources().filter((resource) => !isOurs(resource))),
       };
     },

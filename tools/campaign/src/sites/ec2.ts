@@ -4,7 +4,7 @@ import { IMAGES, startEc2Sim } from "@spindrift/ec2-sim";
 import { pythonTool } from "@spindrift/lab/needs";
 import { leapingClock } from "../clock.ts";
 import { type Reply, startHttpTap } from "../http-tap.ts";
-import type { Kind, Site, Tap } from "../site.ts";
+import { type Asset, type Kind, type Site, type Tap, THEIR_MARK } from "../site.ts";
 import { all, type Element, parseXml, textAt } from "../xml.ts";
 
 const ZONE = "us-east-1a";
@@ -38,23 +38,25 @@ export async function startSite(): Promise<Site> {
     (await ask("DescribeInstances", "reservationSet/item/instancesSet/item")).filter(
       (instance) => textAt(instance, "instanceState/name") !== "terminated",
     );
-  const theirTags = (type: string): Record<string, string> => ({
+  const theirTags = (
+    type: string,
+    tags: Record<string, string> = { Name: "web10" },
+  ): Record<string, string> => ({
     "TagSpecification.1.ResourceType": type,
-    "TagSpecification.1.Tag.1.Key": "Name",
-    "TagSpecification.1.Tag.1.Value": "web10",
+    ...Object.fromEntries(
+      Object.entries({ ...tags, team: "theirs" }).flatMap(([key, value], index) => [
+        [`TagSpecification.1.Tag.${index + 1}.Key`, key],
+        [`TagSpecification.1.Tag.${index + 1}.Value`, value],
+      ]),
+    ),
   });
-  const isTheirs = (resource: Element): boolean => tagOf(resource, "Name") === "web10";
+  const isTheirs = (resource: Element): boolean => tagOf(resource, "team") === "theirs";
+  const made = async (action: string, path: string, params: Record<string, string>): Promise<string> =>
+    (await ask(action, path, params))[0]?.text ?? "";
 
-  let terminated = false;
-  /** EC2 frees the address of an interface that went with its instance. moto does not. */
-  async function freeAddresses(): Promise<void> {
-    const interfaces = await ask("DescribeNetworkInterfaces", "networkInterfaceSet/item/networkInterfaceId");
-    for (const address of await ask("DescribeAddresses", "addressesSet/item")) {
-      const nic = textAt(address, "networkInterfaceId");
-      if (nic && !interfaces.some(({ text }) => text === nic))
-        await sim.direct("DisassociateAddress", { AssociationId: textAt(address, "associationId") });
-    }
-  }
+  /** The volume that was attached by hand, and the snapshot. */
+  let lent: string | undefined;
+  let snapshot: string | undefined;
 
   const tap = (): Promise<Tap> =>
     startHttpTap({
@@ -62,12 +64,9 @@ export async function startSite(): Promise<Site> {
       clock,
       provider: (endpoint) => ({ id: "AKIAFAKE", key: "fake-secret-key", endpoint }),
       describe(_method, _path, body) {
-        const label = new URLSearchParams(body).get("Action") ?? "";
-        return { label, writes: !/^(Describe|Get)/.test(label) };
-      },
-      async before({ label }) {
-        terminated ||= label === "TerminateInstances";
-        if (terminated && label === "DescribeAddresses") await freeAddresses();
+        const params = new URLSearchParams(body);
+        const label = params.get("Action") ?? "";
+        return { label, writes: !/^(Describe|Get)/.test(label) && params.get("DryRun") !== "true" };
       },
       throttled: refusal(503, "RequestLimitExceeded"),
       expire: () => refusal(400, "RequestExpired"),
@@ -93,7 +92,6 @@ export async function startSite(): Promise<Site> {
     ],
     async reset() {
       await sim.reset();
-      terminated = false;
       const [subnet] = await ask("DescribeSubnets", "subnetSet/item/subnetId");
       const name = { "Tag.1.Key": "Name", "Tag.1.Value": "lab" };
       await sim.direct("CreateTags", { "ResourceId.1": subnet?.text ?? "", ...name });
@@ -101,6 +99,32 @@ export async function startSite(): Promise<Site> {
       await sim.direct("RunInstances", { ...one, ...theirTags("instance") });
       await sim.direct("CreateVolume", { Size: "1", AvailabilityZone: ZONE, ...theirTags("volume") });
       await sim.direct("AllocateAddress", { Domain: "vpc", ...theirTags("elastic-ip") });
+      const VpcId = await made("CreateVpc", "vpc/vpcId", { CidrBlock: "10.9.0.0/16" });
+      const SubnetId = await made("CreateSubnet", "subnet/subnetId", { VpcId, CidrBlock: "10.9.0.0/24" });
+      await sim.direct("CreateTags", {
+        "ResourceId.1": SubnetId,
+        "Tag.1.Key": "Name",
+        "Tag.1.Value": "prod",
+      });
+      const namesake = theirTags("instance", { Name: "web1", spindrift: THEIR_MARK });
+      await sim.direct("RunInstances", { ...one, SubnetId, ...namesake });
+      lent = snapshot = undefined;
+    },
+    elsewhere: { network_interfaces: [{ ...INTERFACE, subnetname: "prod" }] },
+    async entangle(name) {
+      const own = (await instances()).find((one) => !isTheirs(one) && tagOf(one, "Name") === name);
+      if (!own) throw new Error(`There is no instance ${name}`);
+      const AvailabilityZone = textAt(own, "placement/availabilityZone");
+      const VolumeId = await made("CreateVolume", "volumeId", { Size: "1", AvailabilityZone });
+      await sim.direct("AttachVolume", {
+        VolumeId,
+        InstanceId: textAt(own, "instanceId"),
+        Device: "/dev/sdp",
+      });
+      const root = textAt(own, "blockDeviceMapping/item/ebs/volumeId");
+      snapshot = await made("CreateSnapshot", "snapshotId", { VolumeId: root });
+      lent = VolumeId;
+      return [lent, snapshot];
     },
     async records() {
       const [live, volumes, addresses, interfaces] = await Promise.all([
@@ -115,11 +139,13 @@ export async function startSite(): Promise<Site> {
           .map((item) => textAt(item, "attachment/instanceId"))
           .join();
       const parts = [
-        ...volumes.map((item) => ({
-          item,
-          id: textAt(item, "volumeId"),
-          holder: textAt(item, "attachmentSet/item/instanceId"),
-        })),
+        ...volumes
+          .filter((item) => textAt(item, "volumeId") !== lent)
+          .map((item) => ({
+            item,
+            id: textAt(item, "volumeId"),
+            holder: textAt(item, "attachmentSet/item/instanceId"),
+          })),
         ...addresses.map((item) => ({
           item,
           id: textAt(item, "allocationId"),
@@ -135,7 +161,24 @@ export async function startSite(): Promise<Site> {
         parts.filter(({ id, holder }) => id.startsWith(prefix) && holder === textAt(instance, "instanceId"))
           .length;
       const liveIds = live.map((instance) => textAt(instance, "instanceId"));
+      const snapshots = snapshot
+        ? await ask("DescribeSnapshots", "snapshotSet/item", {
+            "Filter.1.Name": "snapshot-id",
+            "Filter.1.Value.1": snapshot,
+          })
+        : [];
+      const assets = (items: readonly Element[], ...fields: readonly string[]): Asset[] =>
+        items
+          .map((item) => fields.map((field) => textAt(item, field)))
+          .map((ids) => ({ key: ids[0] ?? "", ids }));
       return {
+        assets: [
+          ...assets(live, "instanceId"),
+          ...assets(volumes, "volumeId"),
+          ...assets(addresses, "allocationId", "publicIp"),
+          ...assets(interfaces, "networkInterfaceId"),
+          ...assets(snapshots, "snapshotId"),
+        ],
         machines: live
           .filter((instance) => !isTheirs(instance))
           .map((instance) => ({
@@ -159,7 +202,7 @@ export async function startSite(): Promise<Site> {
     },
     async deleteByHand(name) {
       for (const instance of await instances()) {
-        if (tagOf(instance, "Name") === name)
+        if (!isTheirs(instance) && tagOf(instance, "Name") === name)
           await sim.direct("TerminateInstances", { "InstanceId.1": textAt(instance, "instanceId") });
       }
     },

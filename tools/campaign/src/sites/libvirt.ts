@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { JsonObject } from "@spindrift/core";
 import { bootSectorDisk } from "@spindrift/lab/libvirt/boot-sector";
 import { type Libvirt, startLibvirt } from "@spindrift/lab/libvirt/daemon";
@@ -13,7 +13,7 @@ import { parseXml, textAt } from "../xml.ts";
 
 const THEIR_VOLUMES = ["base.qcow2", "boot.raw", "web1-backup.raw"];
 
-const baseDomain = (disk: string): string => `<domain type="qemu"><name>base</name>
+const theirDomain = (name: string, disk: string): string => `<domain type="qemu"><name>${name}</name>
   <memory unit="MiB">32</memory><vcpu>1</vcpu><os><type arch="x86_64" machine="pc">hvm</type></os>
   <features><acpi/></features><devices><disk type="file"><driver type="qcow2"/><source file="${disk}"/>
   <target dev="vda"/></disk></devices></domain>`;
@@ -50,7 +50,7 @@ export async function startSite(): Promise<Site> {
   writeFileSync(join(pool, "web1-backup.raw"), "someone's data");
   execFileSync("qemu-img", ["convert", "-O", "qcow2", join(pool, "boot.raw"), join(pool, "base.qcow2")]);
   await daemon.virsh("pool-refresh", "disks");
-  await daemon.define(baseDomain(join(pool, "base.qcow2")));
+  await daemon.define(theirDomain("base", join(pool, "base.qcow2")));
   const taps = [await startTap(daemon), await startTap(daemon)] as const;
 
   function stored(folder: string): string[] {
@@ -60,20 +60,25 @@ export async function startSite(): Promise<Site> {
   }
   const definition = (name: string): string =>
     readFileSync(join(daemon.folder, `etc/qemu/${name}.xml`), "utf8");
-  const domains = (): string[] => stored("qemu").filter((name) => name !== "base");
+  const domains = (): string[] => stored("qemu").filter((name) => name !== "base" && name !== "child");
+  const overlay = join(daemon.folder, "outside/child.qcow2");
+  /** The volume of ours that the overlay rests on. */
+  let backing: string | undefined;
   const volumes = (): string[] => readdirSync(pool).filter((name) => !THEIR_VOLUMES.includes(name));
   const running = async (): Promise<string[]> =>
     (await daemon.virsh("list", "--name")).split("\n").filter(Boolean);
 
   async function removeOurs(): Promise<void> {
-    if (domains().length + volumes().length + stored("secrets").length === 0) return;
+    if (domains().length + volumes().length + stored("secrets").length === 0 && !backing) return;
     for (const volume of volumes()) rmSync(join(pool, volume));
     const commands = [
+      ...(backing ? ["undefine child"] : []),
       ...(await running()).map((name) => `destroy ${name}`),
-      ...domains().map((name) => `undefine ${name}`),
+      ...domains().map((name) => `undefine ${name} --snapshots-metadata`),
       ...stored("secrets").map((uuid) => `secret-undefine ${uuid}`),
     ];
     await daemon.virsh([...commands, "pool-refresh disks"].join("; "));
+    backing = undefined;
   }
 
   return {
@@ -86,11 +91,46 @@ export async function startSite(): Promise<Site> {
       kind({ clone_strategy: "full", power: "stopped", userdata: "#cloud-config\n" }, false, 2),
     ],
     reset: removeOurs,
+    async entangle(name, doomed) {
+      const shared = join(pool, "web1-backup.raw");
+      const [own = ""] = volumes().filter(
+        (volume) => volume.startsWith(`${name}-`) && volume.endsWith(".qcow2"),
+      );
+      await daemon.virsh(
+        `snapshot-create-as ${name} nightly; attach-disk ${name} ${shared} vdy --config --mode shareable`,
+      );
+      if (!doomed) return [shared];
+      backing = own;
+      mkdirSync(dirname(overlay), { recursive: true });
+      execFileSync("qemu-img", [
+        "create",
+        "-qu",
+        "-f",
+        "qcow2",
+        "-F",
+        "qcow2",
+        "-b",
+        join(pool, own),
+        overlay,
+        "1M",
+      ]);
+      await daemon.define(theirDomain("child", overlay));
+      return [shared, join(pool, own)];
+    },
     async records() {
       const up = await running();
       const definitions = domains().map((name) => ({ name, xml: definition(name) }));
       const uses = (xml: string, volume: string): boolean => xml.includes(`'${join(pool, volume)}'`);
       return {
+        assets: [
+          ...stored("qemu")
+            .map((name) => textAt(parseXml(definition(name)), "uuid"))
+            .map((uuid) => ({ key: uuid, ids: [uuid] })),
+          ...readdirSync(pool).map((name) => ({
+            key: join(pool, name),
+            ids: [join(pool, name), `disks/${name}`],
+          })),
+        ],
         machines: definitions.map(({ name, xml }) => ({
           name,
           mark: xml,
@@ -101,7 +141,9 @@ export async function startSite(): Promise<Site> {
           },
         })),
         orphans: [
-          ...volumes().filter((volume) => !definitions.some(({ xml }) => uses(xml, volume))),
+          ...volumes()
+            .filter((volume) => volume !== backing && !definitions.some(({ xml }) => uses(xml, volume)))
+            .map((volume) => join(pool, volume)),
           ...stored("secrets")
             .filter((uuid) => !definitions.some(({ xml }) => xml.includes(uuid)))
             .map((uuid) => `secret ${uuid}`),

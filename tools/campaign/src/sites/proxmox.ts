@@ -3,14 +3,14 @@ import driver from "@spindrift/proxmox";
 import { startProxmoxSim, TEMPLATES } from "@spindrift/proxmox-sim";
 import { leapingClock } from "../clock.ts";
 import { startHttpTap } from "../http-tap.ts";
-import type { Kind, Site, Tap } from "../site.ts";
+import { type Kind, type Site, type Tap, THEIR_MARK } from "../site.ts";
 
 const CLONE = { clone: true, clone_from: TEMPLATES.qemu };
 const CONTAINER = { technology: "lxc", host: "pve1", image: TEMPLATES.ostemplate, storage: "local-lvm" };
 
 const kind = (keys: Kind["made"]["keys"], disks: number): Kind => ({
   made: {
-    keys: { ...keys, cores: 2, memory: 1024 },
+    keys: { ...keys, pool: "staging", cores: 2, memory: 1024 },
     traits: { running: true, locked: false, cores: "2", memory: "1024", disks },
   },
   changed: { keys: { cores: 3, memory: 3072 }, traits: { cores: "3", memory: "3072" } },
@@ -23,6 +23,10 @@ export async function startSite(): Promise<Site> {
   const certificate = await (await createAuthority()).issue();
   sim.addGuest({ name: "web10", node: "pve2" });
   sim.addGuest({ name: "web", type: "lxc", status: "stopped" });
+  for (const pool of ["prod", "staging"]) sim.addPool(pool);
+  const description = `[spindrift-v1 vmid=500 birth=0a mark=${THEIR_MARK}]`;
+  sim.addGuest({ vmid: 500, name: "web1", pool: "prod", config: { description, scsi1: "shared:1" } });
+  const theirVolume = "shared:vm-500-disk-1";
   const theirs = new Set(sim.guests({ templates: true }).map(({ vmid }) => vmid));
   const ours = (): ReturnType<typeof sim.guests> => sim.guests().filter(({ vmid }) => !theirs.has(vmid));
 
@@ -51,6 +55,20 @@ export async function startSite(): Promise<Site> {
     clock,
     taps,
     kinds: [kind({ ...CLONE, host: "pve1", scsi1: "shared:4" }, 2), kind(CONTAINER, 1), kind(CLONE, 1)],
+    elsewhere: { pool: "prod" },
+    async entangle(name) {
+      const guest = ours().find(({ config }) => (config.name ?? config.hostname) === name);
+      if (!guest) throw new Error(`There is no guest ${name}`);
+      if (guest.type === "qemu") guest.config.sata0 = `${theirVolume},shared=1,size=1G`;
+      guest.snapshots.push({
+        name: "nightly",
+        description: "",
+        time: 0,
+        withMemory: false,
+        config: { ...guest.config },
+      });
+      return [theirVolume];
+    },
     async reset() {
       clock.advance(60_000);
       for (const { vmid } of ours()) sim.faults.deleteGuest(vmid);
@@ -58,6 +76,13 @@ export async function startSite(): Promise<Site> {
       sim.clearRequests();
     },
     records: async () => ({
+      assets: [
+        ...sim.guests({ templates: true }).map(({ vmid, config }) => ({
+          key: `${vmid} ${/birth=(\w+)/.exec(config.description ?? "")?.[1]}`,
+          ids: [String(vmid)],
+        })),
+        ...sim.volumes().map(({ volid }) => ({ key: volid, ids: [volid] })),
+      ],
       machines: ours().map(({ vmid, status, config }) => ({
         name: config.name ?? config.hostname ?? String(vmid),
         mark: decodeURIComponent(config.description ?? ""),
