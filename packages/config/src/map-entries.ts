@@ -48,12 +48,7 @@ function readItem(item: Node, report: Report): MapEntry | undefined {
     });
     return undefined;
   }
-  if (item.bare && /[*?[\]{}]/.test(name)) {
-    const hint = "Write out each name, or make them with a Jinja loop. Quote a name that is meant so.";
-    report.error(`"${name}" is a pattern or a range, and a map does not expand those`, { at, hint });
-    return undefined;
-  }
-  return { name, at, overrides: checkName(name, at, report) ? mapping(at) : undefined };
+  return { name, at, overrides: checkName(name, !item.bare, at, report) ? mapping(at) : undefined };
 }
 
 function readMappingForm(group: Mapping, report: Report): MapEntry[] {
@@ -82,15 +77,26 @@ function reportLevelWithName(key: string, { at }: Node, machine: string, report:
   );
 }
 
-function checkName(name: string, at: Position, report: Report): boolean {
-  const fault = nameFault(name);
+/** What is more likely a slip than a name, unless it is quoted. */
+function slipIn(name: string): ReturnType<typeof nameFault> {
+  if (name === "None") {
+    const hint = "Check the lookup that gives this name. Quote a name that is meant so.";
+    return { message: `"None" is what a template prints when it finds nothing, so it is no name`, hint };
+  }
+  if (!/[*?[\]{}]/.test(name)) return undefined;
+  const hint = "Write out each name, or make them with a Jinja loop. Quote a name that is meant so.";
+  return { message: `"${name}" is a pattern or a range, and a map does not expand those`, hint };
+}
+
+function checkName(name: string, quoted: boolean, at: Position, report: Report): boolean {
+  const fault = nameFault(name) ?? (quoted ? undefined : slipIn(name));
   if (fault) report.error(fault.message, { at, hint: fault.hint });
   return !fault;
 }
 
 function readNamed(key: string, node: Node, report: Report): MapEntry {
   const { at, keyText: name = key } = node;
-  if (!checkName(name, at, report)) return { name, at, overrides: undefined };
+  if (!checkName(name, node.keyQuoted === true, at, report)) return { name, at, overrides: undefined };
   if (node.kind === "mapping") return { name, at, overrides: readOverrides(node, report) };
   if (isNull(node)) return { name, at, overrides: mapping(at) };
   report.error(`"${name}" stands where a machine should, but holds ${kindOf(node)} instead of settings`, {

@@ -143,7 +143,7 @@ async function readGroups(
       if (at && document.root.entries.size === 0)
         noteBlank(at, `the included map ${address} is empty`, "If that is meant, remove it from `include`.");
       for (const [key, node] of document.root.entries) {
-        if (isNull(node))
+        if (isNull(node) || (node.kind === "mapping" && node.entries.size === 0))
           noteBlank(node.at, `"${key}" has nothing under it`, `If that is meant, write \`${key}: []\`.`);
         if (key === "include") await include(node, [...chain, file]);
         else groups.push([key, node]);

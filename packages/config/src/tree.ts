@@ -22,6 +22,7 @@ interface Placed {
   readonly keyText?: string | undefined;
   /** What YAML read such a key as. */
   readonly keyValue?: Member["key"] | undefined;
+  readonly keyQuoted?: true | undefined;
 }
 
 export interface Scalar extends Placed {

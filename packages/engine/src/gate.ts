@@ -12,6 +12,7 @@ import {
   withDeadline,
 } from "@spindrift/core";
 import { LEAVE_TEST_MODE, protectionOf } from "./guards.ts";
+import { isOver } from "./owner.ts";
 import type { ProviderClock } from "./provider-clock.ts";
 import type { Session } from "./session.ts";
 import { type Standing, standingOf } from "./standing.ts";
@@ -27,7 +28,7 @@ export interface Guarded {
   readonly id: string;
   readonly limits: { readonly timeoutMs: number };
   readonly log: Logger;
-  readonly clock: Pick<ProviderClock, "now">;
+  readonly clock: ProviderClock;
 }
 
 interface Call<T> {
@@ -108,18 +109,24 @@ async function refuseProtected(
   const covered = guards.protect.includes(target.id);
   for (const loss of losses ?? []) {
     const why = loss.machine
-      ? whyKept(loss, standingOf(loss.machine, target.clock.now()), covered)
+      ? whyKept(loss, standingOf(loss.machine, target.clock.now()), covered, target.clock)
       : covered && `it is protected. Remove "protect" from provider "${target.id}" or the main file first`;
     if (why) throw new DriverError("denied", `${loss.what} was not destroyed: ${why}`, { code: "protected" });
   }
 }
 
-function whyKept({ protect, run }: GuardedLoss, standing: Standing, covered: boolean): string | undefined {
-  const held = standing.held && standing.mark?.lease?.run !== run;
-  return (
-    protectionOf(standing, covered, protect) ??
-    (held ? "another run took it up, and is at work on it. Wait for that run, or stop it" : undefined)
-  );
+function whyKept(
+  { protect, run }: GuardedLoss,
+  standing: Standing,
+  covered: boolean,
+  clock: ProviderClock,
+): string | undefined {
+  const protection = protectionOf(standing, covered, protect);
+  const lease = standing.mark?.lease;
+  if (protection || !lease || lease.run === run || isOver(lease, clock)) return protection;
+  return standing.held
+    ? "another run took it up, and is at work on it. Wait for that run, or stop it"
+    : "another run took it up, and only this host's clock says that it has ended. `spindrift apply` and `spindrift destroy` can wait and see";
 }
 
 /** The deadline holds even if the driver has none. */

@@ -8,7 +8,7 @@ import { groupBy } from "./group.ts";
 import { nameKey, withoutStrangers } from "./namesakes.ts";
 import { stopOnErrors } from "./problems.ts";
 import { forcedLocation } from "./providers.ts";
-import { brokenProviders, type ProviderGap, requireUsableConfig, survey } from "./query.ts";
+import { brokenProviders, gapFor, type ProviderGap, requireUsableConfig, survey } from "./query.ts";
 import { type Session, signalFor } from "./session.ts";
 import { parseSettings, withoutNulls } from "./settings.ts";
 import { markOf } from "./standing.ts";
@@ -111,7 +111,12 @@ export async function inventory(session: Session, options: InventoryOptions = {}
       name,
       values: { ...withoutNulls(settings.values), ...forcedLocation(session, provider) },
     }));
-    const own = new Set(await withoutStrangers(fleet, machines, placed));
+    const [placing] = await Promise.allSettled([withoutStrangers(fleet, machines, placed)]);
+    if (placing.status === "rejected") {
+      signal.throwIfAborted();
+      return { found: [], gaps: [...gaps, gapFor(session, provider.id, placing.reason, "error")] };
+    }
+    const own = new Set(placing.value);
     const entryOf = (machine: Machine): MachineConfig | undefined =>
       own.has(machine) ? byName.get(nameKey(fleet.supports, machine.name)) : undefined;
     const { driver, limits } = fleet.connection;

@@ -31,7 +31,7 @@ export async function withoutStrangers(
   return machines.filter((_, index) => !places[index]);
 }
 
-/** Another profile that puts its machines where this one is, so that it may be another map's. */
+/** A profile that puts its machines where this one is, so that it may be another map's. The wanted one's own counts too. */
 export async function rivalProfile(
   session: Session,
   fleet: Fleet,
@@ -39,7 +39,7 @@ export async function rivalProfile(
   { config: own }: Wanted,
 ): Promise<string | undefined> {
   for (const { name, provider } of session.config.profiles.values()) {
-    if (name === own.profile || provider.driver !== own.provider.driver) continue;
+    if (provider.driver !== own.provider.driver) continue;
     const { settings } = machinesFromProfile(session.config, name, ["example"]).machines[0] ?? provider;
     const values = { ...withoutNulls(settings.values), ...forcedLocation(session, provider) };
     // A profile whose place cannot be looked up may be the one.

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { hasErrorCode } from "@spindrift/core";
 import { digest, type Lease, type Owner } from "./marks.ts";
+import type { ProviderClock } from "./provider-clock.ts";
 
 export function newOwner(): Owner {
   return { run: randomBytes(4).toString("hex"), host: thisHost(), pid: process.pid };
@@ -20,8 +21,13 @@ export function isLive(lease: Lease | undefined, now: number): boolean {
   return lease !== undefined && lease.until * 1000 > now && !hasDied(lease);
 }
 
+/** Whether a lease is over for certain. This host's clock alone never proves that, since it may be wrong. */
+export function isOver(lease: Lease, clock: ProviderClock): boolean {
+  return hasDied(lease) || clock.hasSurelyPassed(lease.until * 1000);
+}
+
 /** Known only of a run on this host. */
-export function hasDied({ host, pid }: Owner): boolean {
+function hasDied({ host, pid }: Owner): boolean {
   return host === thisHost() && !isRunning(pid);
 }
 

@@ -117,7 +117,7 @@ export async function surveyFor(
   }
 }
 
-function gapFor(
+export function gapFor(
   session: Session,
   provider: string,
   error: unknown,

@@ -26,6 +26,8 @@ export interface Candidate {
 
 export interface Match extends Candidate {
   readonly fleet: Fleet;
+  /** The map or profile that was named protects it, though that may not have been applied yet. */
+  readonly protect?: true | undefined;
 }
 
 export interface Selected<Found extends Candidate = Match> {
@@ -130,21 +132,21 @@ export async function select(
   const surveys = await Promise.all(
     providers.map((provider) => surveyFor(session, provider, scope, work, signal)),
   );
-  const found = surveys.flatMap(({ provider, fleet, machines }) =>
-    machines.flatMap((machine) =>
-      fleet
-        ? [
-            {
-              provider: provider.id,
-              identity: identityOf(fleet, machine),
-              machine,
-              fleet,
-              ignoresCase: fleet.supports.ignoresCase,
-            },
-          ]
-        : [],
-    ),
-  );
+  const found = surveys.flatMap(({ provider, fleet, machines }): Match[] => {
+    if (!fleet) return [];
+    const guarded = work?.wanted.filter(
+      ({ protect, config }) => protect && config.provider.id === provider.id,
+    );
+    const guardedNames = new Set(guarded?.map(({ name }) => nameKey(fleet.supports, name)));
+    return machines.map((machine) => ({
+      provider: provider.id,
+      identity: identityOf(fleet, machine),
+      machine,
+      fleet,
+      ignoresCase: fleet.supports.ignoresCase,
+      protect: guardedNames.has(nameKey(fleet.supports, machine.name)) || undefined,
+    }));
+  });
   return {
     selected: among(
       found,

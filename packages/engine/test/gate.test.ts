@@ -131,6 +131,30 @@ test("a name is protected by any alias that shows its machine", async () => {
   expect((await world.destroy(["web1"])).results).toMatchObject([{ status: "blocked" }]);
 });
 
+test("a prune is bound by the protect of any alias that shows the machine", async () => {
+  const world = createWorld({ map: "web: [web1, web2]" });
+  await world.apply({ stack: "shop" });
+  world.write({ map: "web: [web1]", "cloud.providers": PROVIDERS + ALIAS.replace("}", ", protect: True}") });
+  await world.apply({ stack: "shop", prune: true });
+  expect(world.names()).toEqual(["web1", "web2"]);
+});
+
+test("protect that is not yet applied binds a command that names its map or profile", async () => {
+  const world = await withWipes();
+  world.write({ "cloud.profiles": "web: {provider: one, image: debian, protect: True}" });
+  const acted = await (await world.open()).act("wipe", ["web1"], {}, { source: world.source });
+  const { results } = await world.destroy(["web1"], { profile: "web" });
+  expect([...acted, ...results].map(({ message }) => /protected/.test(message))).toEqual([true, true]);
+});
+
+test("this host's clock alone frees no leased machine for a function", async () => {
+  const world = await withWipes();
+  world.server("web1").mark += ` run=0a host=0b pid=1 until=${world.clock.now() / 1000 - 200}`;
+  Object.assign(world.cloud, { tellsTime: false });
+  expect(await world.routes.function()).toContain("another run");
+  expect(world.wiped).toEqual([]);
+});
+
 test("a driver's error reaches the library masked", async () => {
   const world = createWorld();
   await world.apply();

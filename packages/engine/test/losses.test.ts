@@ -79,6 +79,13 @@ test("a leftover that was put to use after the plan is not discarded", async () 
   expect(await world.writesOf(apply)).toEqual([]);
 });
 
+test("an unknown argument stops a destroy that would only discard leftovers", async () => {
+  const world = createWorld();
+  await world.applyAndDie(({ op }) => op === "create");
+  world.clock.skip(400_000);
+  await expect(world.destroy(["web1"], { destroyArgs: { test: "True" } })).rejects.toThrow("no argument");
+});
+
 test("a failure destroys only a machine that the same run made", async () => {
   const { deployer } = recordingDeployer(() => Promise.reject(failure()));
   const world = createWorld({ map: "salted: [web1]", engine: { deployer } });
@@ -157,6 +164,35 @@ describe("a replacement", () => {
     },
   );
 
+  test.each([
+    ["renamed", (server) => ({ name: "spare", mark: server.mark })],
+    ["protected", (server) => ({ mark: server.mark.replace("protect=0", "protect=1") })],
+  ])("writes nothing to a machine that was %s after the plan", async (_, change) => {
+    const world = createWorld({ map: "web: [{web1: {protect: False}}]", traits: { overlaps: true } });
+    await world.apply();
+    const { apply } = await world.prepare({ ...replace, stack: "shop" });
+    Object.assign(world.server("web1"), change(world.server("web1")));
+    expect(await world.writesOf(apply)).toEqual([]);
+  });
+
+  test("that was saved as new before old is stale once the old one must go first", async () => {
+    const world = await overlapping();
+    const saved = JSON.parse(JSON.stringify(await world.plan(replace)));
+    Object.assign(world.cloud, { overlaps: false });
+    await expect((await world.open()).confirmPlan(saved)).rejects.toThrow("overlap was true");
+  });
+
+  test("whose new machine fails and is destroyed keeps what was to stay", async () => {
+    const world = await withDataDisk();
+    world.cloud.intercept(async ({ op }, proceed) => {
+      if (op !== "configure") return proceed();
+      world.attach("db-data", false);
+      throw failure();
+    });
+    await world.apply(replace, { onFailure: "destroy" });
+    expect([world.names(), [...world.disks.keys()]]).toEqual([[], ["db-data"]]);
+  });
+
   test("by two runs at once leaves one new machine", async () => {
     const world = await overlapping();
     const runs = [await world.prepare(replace), await world.prepare(replace)];
@@ -181,6 +217,7 @@ describe("a prune", () => {
     [{ "db.map": "# written by generate\n---\n" }, "the included map db.map is empty"],
     [{ "db.map": "{% for name in [] %}web: [{{ name }}]{% endfor %}" }, "the included map db.map is empty"],
     [{ "db.map": "web:\n" }, '"web" has nothing under it'],
+    [{ "db.map": "web: {}" }, '"web" has nothing under it'],
     [{ map: "include: [db.map]\nweb:" }, '"web" has nothing under it'],
     [
       { map: "include: [db.map]\nweb:\n{% for name in ''.split() %}  - {{ name }}\n{% endfor %}" },

@@ -1,6 +1,16 @@
 import { join } from "node:path";
+import { memoryDriver } from "@spindrift/testkit/memory";
 import { describe, expect, test } from "vitest";
-import { ALIAS, actions, createWorld, PROVIDERS, recordingDeployer, statuses, work } from "./world.ts";
+import {
+  ALIAS,
+  actions,
+  createWorld,
+  failure,
+  PROVIDERS,
+  recordingDeployer,
+  statuses,
+  work,
+} from "./world.ts";
 
 const PROFILES = `
 prod: {provider: one, image: debian, deploy: False, location: north}
@@ -89,6 +99,46 @@ describe("a namesake in another place", () => {
     expect((await world.plan({ replace: ["web1"] })).steps).toMatchObject([
       { reason: "--replace moves it: it is in west, not south", rivalProfile: undefined },
     ]);
+  });
+
+  test("has the map's own profile for a rival, when only the entry names the new place", async () => {
+    const world = await besideProduction();
+    world.write({ map: "prod: [{web1: {location: south}}]" });
+    expect((await world.plan({ replace: ["web1"] })).steps).toMatchObject([{ rivalProfile: "prod" }]);
+  });
+
+  test("that a move left behind is named by the run that finishes the new one", async () => {
+    const world = await besideProduction({}, { traits: { overlaps: true } });
+    await world.applyAndDie(({ op }) => op === "delete", { options: { replace: ["web1"] } });
+    world.clock.skip(400_000);
+    expect((await world.plan()).steps).toMatchObject([
+      { action: "finish", reason: expect.stringContaining("another web1 is left alone") },
+    ]);
+  });
+
+  test("that Salt made fails a destroy by profile too", async () => {
+    const world = await besideProduction();
+    world.server("web1").mark = undefined;
+    expect((await world.destroy(["web1"], { profile: "staging" })).results).toMatchObject([
+      { status: "blocked", message: expect.stringContaining("destroy one:100") },
+    ]);
+  });
+
+  test("is refused to a command of version 1, which would take it for its own", async () => {
+    const world = await besideProduction();
+    const { sites } = await world.open();
+    const ask = (site, inquiry, signal) => sites.open(site).answer({ ...inquiry, version: 1 }, signal);
+    expect((await sites.planner({ ask }).plan(world.source)).steps).toMatchObject([
+      { action: "blocked", reason: expect.stringContaining("north, not home") },
+    ]);
+  });
+
+  test("whose place cannot be read is a gap in the inventory", async () => {
+    const world = await besideProduction();
+    const driver = memoryDriver(world.cloud);
+    const machines = { ...driver.machines, elsewhere: () => Promise.reject(failure("denied", "no right")) };
+    const engine = await world.open({ drivers: { memory: { ...driver, machines } } });
+    expect((await engine.inventory({ map: world.source.map })).gaps).toMatchObject([{ reason: "no right" }]);
   });
 
   test("in a stack is moved only by a command that names that stack", async () => {
@@ -187,13 +237,25 @@ describe("a word that is no name", () => {
     },
   );
 
-  test.each(["- size=large", '- "size=large"', "- size=large:", "- web*", "- web[1-3]", "- web{1..3}"])(
-    "%s stops a map",
-    async (line) => {
-      const world = createWorld({ map: `web:\n  - x1\n  ${line}\n` });
-      await expect(world.plan()).rejects.toThrow(`${join(world.directory, "map")}:3`);
-    },
-  );
+  test.each([
+    "- size=large",
+    '- "size=large"',
+    "- size=large:",
+    "- web*",
+    "- web[1-3]",
+    "- web{1..3}",
+    "- web[1-3]: {size: large}",
+    "- None:",
+    "- {{ {}.get('x') }}",
+  ])("%s stops a map", async (line) => {
+    const world = createWorld({ map: `web:\n  - x1\n  ${line}\n` });
+    await expect(world.plan()).rejects.toThrow(`${join(world.directory, "map")}:3`);
+  });
+
+  test("is taken in quotes", async () => {
+    const world = createWorld({ map: `web: ["None", {"web*": {size: large}}]` });
+    expect(work(await world.plan())).toEqual(["create None", "create web*"]);
+  });
 
   test("test=True beside a name stops a destroy and a power command", async () => {
     const world = createWorld();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { createWorld, recordingDeployer, statuses } from "./world.ts";
+import { createWorld, failure, recordingDeployer, statuses } from "./world.ts";
 
 const sized = (size) => ({ map: `web: [{web1: {size: ${size}}}]` });
 const shifted = (clock, ms) => ({ ...clock, now: () => clock.now() + ms });
@@ -69,6 +69,75 @@ test("a plan during another run's restart says so, and does not offer to start t
   const [{ steps }] = await planned();
   expect(steps[0].reason).toContain("another run is changing it");
   expect(steps[0].changes.map(({ field }) => field)).toEqual(["size", "mark"]);
+});
+
+test("a mark that was written during a start is not overwritten", async () => {
+  const world = createWorld({ traits: { conditionalMarks: false } });
+  await world.apply();
+  world.server("web1").power = "off";
+  world.write({ map: "web: [{web1: {power: running}}]" });
+  world.cloud.intercept(async ({ op }, proceed) => {
+    await proceed();
+    if (op === "power") world.server("web1").mark += " protect=1";
+  });
+  expect(statuses(await world.apply({ stack: "shop" }))).toEqual({ web1: "done" });
+  expect(world.server("web1").mark).toContain("stack=shop protect=1");
+});
+
+describe("a run that wakes from suspension to find its machine taken over", () => {
+  /** The run sleeps just after its first `op`, and another host's finishes the machine. Gives its writes after that. */
+  async function writesAfter(world, op, run) {
+    let before: number | undefined;
+    world.cloud.intercept(async (call, proceed) => {
+      await proceed();
+      if (call.op !== op || before !== undefined) return;
+      before = world.cloud.writes().length;
+      takeOver(world);
+    });
+    expect((await run()).results).toMatchObject([{ message: expect.stringContaining("took over") }]);
+    return world.cloud.writes().slice(before);
+  }
+  function takeOver({ clock, servers }) {
+    clock.skip(600_000);
+    const server = servers().at(-1);
+    server.mark = server.mark.replace("pending", "done").replace(/ (at|restart|run)=.*/, "");
+  }
+
+  test("does not go on with its change", async () => {
+    const world = createWorld();
+    await world.apply();
+    world.write(sized("large"));
+    expect(await writesAfter(world, "power", () => world.apply({ restart: true }))).toEqual([]);
+  });
+
+  test("does not deploy it", async () => {
+    const { deployer, deployed } = recordingDeployer();
+    const world = createWorld({ map: "salted: [web1]", engine: { deployer } });
+    await writesAfter(world, "power", () => world.apply());
+    expect(deployed).toEqual([]);
+  });
+
+  test("does not destroy it as its own failure", async () => {
+    const { deployer } = recordingDeployer(async () => {
+      takeOver(world);
+      throw failure("fatal", "the connection was lost");
+    });
+    const world = createWorld({ map: "salted: [web1]", engine: { deployer } });
+    await world.apply({}, { onFailure: "destroy" });
+    expect(world.names()).toEqual(["web1"]);
+  });
+
+  test("keeps the old machine, if the new one was removed as a duplicate", async () => {
+    const world = createWorld({ traits: { overlaps: true } });
+    await world.apply();
+    const { apply } = await world.prepare({ replace: ["web1"] });
+    world.cloud.intercept(async ({ op }, proceed) => {
+      await proceed();
+      if (op === "listDisks" && world.cloud.account().servers.delete("101")) world.clock.skip(600_000);
+    });
+    await apply();
+    expect(world.servers()).toMatchObject([{ id: "100" }]);
+  });
 });
 
 describe.each([{ tellsTime: true }, { tellsTime: false }])("a wrong clock, with %j,", (traits) => {

@@ -12,6 +12,8 @@ const MAX_REDIRECTS = 5;
 const REDIRECTS: readonly number[] = [301, 302, 303, 307, 308];
 /** Enough to ride out a restart of about a second, without holding up a run for a dead server. */
 const UNREACHABLE_ATTEMPTS = 4;
+/** Well within the margin with which a lease is renewed. */
+const FRESH_REPLY_MS = 30_000;
 
 export interface Transport {
   readonly context: ConnectContext;
@@ -66,7 +68,8 @@ export async function perform<T>(transport: Transport, request: HttpRequest<T>):
       unanswered = false;
       outcome = String(raw.status);
       const date = Date.parse(raw.headers.date ?? "");
-      if (!Number.isNaN(date)) context.reportTime?.(date);
+      // A reply that waited for a suspended process would turn the provider's clock back.
+      if (!Number.isNaN(date) && clock.now() - startedAt <= FRESH_REPLY_MS) context.reportTime?.(date);
       const retryAfterMs = parseRetryAfter(raw.headers["retry-after"], clock.now());
       return { reply: { ...raw, request: label, repeatable, retryAfterMs }, sent };
     } finally {

@@ -26,6 +26,19 @@ test("prepares each attempt afresh, and waits for Retry-After", async () => {
   expect(seen.map(({ headers }) => headers.at)).toEqual(["0", "7000"]);
 });
 
+test("reports the provider's time, unless the reply is too old to tell it", async () => {
+  const clock = instantClock();
+  const { baseUrl } = await serve((_, response, count) => {
+    if (count === 2) void clock.sleep(600_000);
+    response.writeHead(200, { date: new Date(count * 1000).toUTCString() }).end();
+  });
+  const told = [];
+  const { send } = open({ baseUrl }, { clock, reportTime: (time) => told.push(time) });
+  await send();
+  await send();
+  expect(told).toEqual([1000]);
+});
+
 test("throttling holds back other requests too", async () => {
   const clock = instantClock();
   const { baseUrl } = await serve((_, response, count) =>

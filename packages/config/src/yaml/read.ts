@@ -172,10 +172,9 @@ export function readYaml(source: string, locate: Locate): YamlDocument {
       } else {
         const keyText = key.bare === name ? undefined : key.bare;
         const keyValue = isMacAddress(key.bare) ? name : key.value;
-        own.set(
-          name,
-          keyText || keyValue !== name ? { ...value, keyText: keyText || undefined, keyValue } : value,
-        );
+        const keyed =
+          keyText || keyValue !== name ? { ...value, keyText: keyText || undefined, keyValue } : value;
+        own.set(name, key.bare === undefined ? { ...keyed, keyQuoted: true } : keyed);
       }
     }
     if (inherited.length === 0) return { kind: "mapping", at, entries: own };

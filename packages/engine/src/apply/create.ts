@@ -9,7 +9,7 @@ import { deployContext } from "../session.ts";
 import { isPending, type Seen, see, survivor, UNREADABLE_MARK } from "../standing.ts";
 import type { Wanted } from "../wanted.ts";
 import type { Namesakes } from "./census.ts";
-import { destroyTwin } from "./destroy.ts";
+import { type Destruction, destroyTwin } from "./destroy.ts";
 import { abandon, abandonSuccessor, clearFailedLaunch } from "./failure.ts";
 import { launch, requireComplete } from "./launch.ts";
 import { changesHands, claim, type Holding, hold, isHeldBy, MAX_ROUNDS, whenFree } from "./lease.ts";
@@ -26,7 +26,9 @@ export interface Creation {
   readonly owner: Owner;
   readonly namesakes: Namesakes;
   /** A machine that this one replaces, and that is destroyed by `retire` only once this one exists. */
-  readonly predecessor?: { readonly machine: Machine; retire(): Promise<void> } | undefined;
+  readonly predecessor?: { readonly machine: Machine; retire(successor: Holding): Promise<void> } | undefined;
+  /** In a replacement, what the plan said would stay. It stays if the new machine is destroyed too. */
+  readonly inherited?: Pick<Destruction, "keep" | "successor"> | undefined;
   readonly allowPartial: boolean;
   readonly onFailure: "keep" | "destroy";
   master(): Promise<DeployRequest["master"]>;
@@ -111,15 +113,16 @@ async function finishHeld(
     const twin = await findWinningTwin(holding.task, creation, held);
     if (twin) {
       task.progress("removing a duplicate: another run made the same machine");
+      await holding.confirm();
       await holding.drop();
       // Only an earlier run can have begun to deploy it.
       await (resumed ? destroyTwin(task, held, creation.owner) : task.fleet.destroy(held, {}));
       return twin;
     }
     if (predecessor) await untilSettled(holding.task, held);
-    await predecessor?.retire();
+    await predecessor?.retire(holding);
     predecessor = undefined;
-    const { machine, deployed } = await bringUp(holding.task, creation, held, resumed);
+    const { machine, deployed } = await bringUp(holding, creation, held, resumed);
     const mark = await holding.complete();
     task.stage("created", machine.id);
     return { status: "done", machine: listed(task.session, task.fleet, { ...machine, mark }), deployed };
@@ -145,7 +148,7 @@ async function untilSettled({ session, fleet, signal }: Task, machine: Machine):
 }
 
 async function bringUp(
-  task: Task,
+  { task, confirm }: Holding,
   { wanted, master }: Creation,
   held: Machine,
   resumed: boolean,
@@ -160,6 +163,7 @@ async function bringUp(
 
   let deployed: JsonObject | undefined;
   if (wanted.deploy && session.deployer) {
+    await confirm();
     progress("deploying");
     const request = {
       ...reachable(session, fleet.connection, machine, wanted),

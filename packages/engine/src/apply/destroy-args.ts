@@ -10,7 +10,7 @@ export async function checkDestroyArgs(
 ): Promise<void> {
   const given = Object.keys(args);
   const names = new Set(
-    steps.flatMap(({ action, driver }) => (/^(destroy|replace)$/.test(action) ? driver : [])),
+    steps.flatMap(({ action, driver }) => (/^(destroy|replace|discard)$/.test(action) ? driver : [])),
   );
   if (given.length === 0 || names.size === 0) return;
   const drivers = await Promise.all([...names].map((name) => loader.load(name)));

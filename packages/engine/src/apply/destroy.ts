@@ -31,6 +31,8 @@ export interface Destruction {
   readonly parts?: readonly Part[] | undefined;
   readonly keep?: readonly Part[] | undefined;
   readonly successor?: unknown;
+  /** The last word before each attempt. Refuses by rejecting. */
+  readonly confirm?: (() => Promise<void>) | undefined;
 }
 
 /**
@@ -47,10 +49,17 @@ export async function destroyMachine(
   task.stage("destroying", machine.id);
   task.progress("destroying");
   const guard = { protect, run: markOf(free)?.lease?.run ?? owner?.run };
-  return destroyAndForget(task, machine, { ...destruction, guard }, (current) => {
-    if (current.name !== machine.name) return `it is now called ${current.name}`;
-    return isTakenUp(free, current, owner) ? "another run took it up" : undefined;
-  });
+  return destroyAndForget(
+    task,
+    machine,
+    { ...destruction, guard },
+    (current) =>
+      renaming(machine, current) ?? (isTakenUp(free, current, owner) ? "another run took it up" : undefined),
+  );
+}
+
+export function renaming(planned: Machine, { name }: Machine): string | undefined {
+  return name === planned.name ? undefined : `it is now called ${name}`;
 }
 
 /** The machine once the lease that the plan saw on it is over. */
@@ -94,6 +103,7 @@ async function destroyAndForget(
   async function allow(current: Machine): Promise<void> {
     const objection = object(current) ?? (await unnamedLosses(task, current, destruction));
     if (objection) throw moved(machine, objection);
+    await destruction.confirm?.();
     try {
       await session.deployer?.noteDeparture?.(context, request);
     } catch (error) {

@@ -1,7 +1,8 @@
 import { type Leftover, waitFor } from "@spindrift/core";
 import { decodeMark } from "../marks.ts";
+import { isOver } from "../owner.ts";
 import { discardIfDeparted } from "../plan/departures.ts";
-import { isOver, LEASE_MS } from "./lease.ts";
+import { LEASE_MS } from "./lease.ts";
 import type { Report } from "./outcome.ts";
 import type { Task } from "./task.ts";
 
@@ -17,7 +18,9 @@ export async function discardLeftovers(
     a.kind === b.kind && a.id === b.id && a.mark === b.mark;
   const mayBeHeld = ({ mark: text }: Leftover): boolean => {
     const mark = decodeMark(text);
-    return typeof mark === "object" && mark.lease !== undefined && !isOver(task, mark.lease);
+    return (
+      typeof mark === "object" && mark.lease !== undefined && !isOver(mark.lease, fleet.connection.clock)
+    );
   };
 
   const rest: Leftover[] = [];

@@ -9,7 +9,7 @@ import type { Task } from "./task.ts";
 /** Keeps or removes a machine that failed, and says which. */
 export async function abandon(
   task: Task,
-  { wanted, onFailure, owner }: Creation,
+  { wanted, onFailure, owner, inherited }: Creation,
   machine: Machine,
   holding: Holding,
 ): Promise<string> {
@@ -19,8 +19,9 @@ export async function abandon(
     return onFailure === "keep" ? kept : `${kept} It is protected, so it was not destroyed.`;
   }
   try {
+    await holding.confirm();
     await holding.drop();
-    const destruction = { settings: wanted.values, protect: wanted.protect, owner };
+    const destruction = { ...inherited, settings: wanted.values, protect: wanted.protect, owner };
     const { kept: left = [] } = (await destroyMachine(task, machine, destruction)) ?? {};
     const remains = left.length > 0 ? ` Left in place: ${left.join(", ")}.` : "";
     return `${machine.name} (id ${machine.id}) was destroyed.${remains}`;
@@ -40,7 +41,7 @@ export async function abandonSuccessor(
   predecessor: Machine | undefined,
 ): Promise<string> {
   const successor = `The new machine (id ${machine.id})`;
-  const kept = `${successor} is kept. The next run will finish it if the old one is gone, and else remove it.`;
+  const kept = `${successor} is kept, unfinished. The next plan shows what becomes of it.`;
   try {
     if (predecessor && (await task.fleet.reread(predecessor))?.state === predecessor.state) {
       await holding.drop();
@@ -58,7 +59,7 @@ export async function abandonSuccessor(
 /** A create that reports failure may still have made the machine, or its disks. */
 export async function clearFailedLaunch(
   task: Task,
-  { wanted, namesakes, owner, predecessor }: Creation,
+  { wanted, namesakes, owner, predecessor, inherited }: Creation,
 ): Promise<void> {
   const { fleet } = task;
   try {
@@ -67,7 +68,12 @@ export async function clearFailedLaunch(
     if (own && wanted.protect) return;
     if (own && predecessor) await destroyTwin(task, own, owner);
     else if (own)
-      await destroyMachine(task, own, { settings: wanted.values, protect: wanted.protect, owner });
+      await destroyMachine(task, own, {
+        ...inherited,
+        settings: wanted.values,
+        protect: wanted.protect,
+        owner,
+      });
     for (const leftover of await fleet.leftovers({
       locations: locationsOf([wanted]),
       names: [wanted.name],

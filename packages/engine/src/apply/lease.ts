@@ -1,8 +1,8 @@
 import { DriverError, isDriverError, type Machine, waitFor } from "@spindrift/core";
 import pLimit from "p-limit";
 import { vanished } from "../fleet.ts";
-import { decodeMark, digest, encodeMark, type Lease, type Mark, type Owner } from "../marks.ts";
-import { hasDied } from "../owner.ts";
+import { decodeMark, digest, encodeMark, type Mark, type Owner } from "../marks.ts";
+import { isOver } from "../owner.ts";
 import { markOf } from "../standing.ts";
 import { type Task, under } from "./task.ts";
 
@@ -31,11 +31,6 @@ export function changesHands(name: string): DriverError {
   });
 }
 
-/** Whether a lease is over for certain. This host's clock alone never proves that, since it may be wrong. */
-export function isOver({ fleet }: Task, lease: Lease): boolean {
-  return hasDied(lease) || fleet.connection.clock.hasSurelyPassed(lease.until * 1000);
-}
-
 /** The machine once no run but `owner` is at work on it. Undefined if it is gone. */
 export async function whenFree(task: Task, machine: Machine, owner?: Owner): Promise<Machine | undefined> {
   const { session, fleet, signal, progress } = task;
@@ -45,7 +40,7 @@ export async function whenFree(task: Task, machine: Machine, owner?: Owner): Pro
   async function look(): Promise<{ current: Machine | undefined } | undefined> {
     const current = await fleet.reread(machine);
     const lease = current && markOf(current)?.lease;
-    if (!lease || lease.run === owner?.run || isOver(task, lease)) return { current };
+    if (!lease || lease.run === owner?.run || isOver(lease, fleet.connection.clock)) return { current };
     if (!watched) {
       progress(
         lease.until * 1000 > fleet.now()
@@ -87,8 +82,10 @@ export async function claim(
 }
 
 export interface Holding {
-  /** Aborts if another run takes the machine over. */
+  /** Aborts if another run takes the machine over. Its fleet confirms the lease before it changes the machine. */
   readonly task: Task;
+  /** Rejects if the machine is no longer this run's, as after a suspension. It costs nothing while the lease is live. */
+  confirm(): Promise<void>;
   /** Changes what the mark says, and keeps the lease. */
   amend(fields: Partial<Mark>): Promise<void>;
   /** Records the machine as done. */
@@ -117,12 +114,17 @@ export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owne
     throw lost.signal.reason;
   }
 
+  function leftMs(): number {
+    const written = decodeMark(stored.mark);
+    return typeof written === "object" ? (written.lease?.until ?? 0) * 1000 - task.fleet.now() : 0;
+  }
+
+  // Nobody else may touch a live lease, so the mark needs reading only when ours is running out.
+  const isRunningOut = (): boolean => leftMs() <= RENEW_MS;
+
   async function write({ fleet }: Task, next: Mark): Promise<string> {
     const text = encodeMark(next);
-    const written = decodeMark(stored.mark);
-    // Nobody else may touch a live lease, so the mark needs reading only when ours is running out.
-    const safe = typeof written === "object" && (written.lease?.until ?? 0) * 1000 - fleet.now() > RENEW_MS;
-    if (!safe) await refresh(fleet);
+    if (isRunningOut()) await refresh(fleet);
     try {
       stored = await fleet.mark(stored, text);
     } catch (error) {
@@ -142,6 +144,16 @@ export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owne
 
   const renew = (): Promise<string> => inTurn(() => write(task, leased(task, bound, owner)));
 
+  async function confirm(): Promise<void> {
+    lost.signal.throwIfAborted();
+    if (isRunningOut()) await renew();
+  }
+
+  const confirming =
+    <Args extends unknown[], Result>(change: (...args: Args) => Promise<Result>) =>
+    (...args: Args): Promise<Result> =>
+      confirm().then(() => change(...args));
+
   async function renewUntilStopped(): Promise<void> {
     const signal = AbortSignal.any([stopped.signal, lost.signal, task.signal]);
     while (!signal.aborted) {
@@ -156,9 +168,7 @@ export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owne
   }
 
   // A long clone may have used up most of the lease that the create wrote.
-  const first = decodeMark(machine.mark);
-  const leftMs = typeof first === "object" ? (first.lease?.until ?? 0) * 1000 - task.fleet.now() : 0;
-  if (leftMs < LEASE_MS - RENEW_MS) await renew();
+  if (leftMs() < LEASE_MS - RENEW_MS) await renew();
   const renewing = renewUntilStopped();
 
   function drop(): Promise<void> {
@@ -166,8 +176,14 @@ export async function hold(task: Task, machine: Machine, mark: Mark, owner: Owne
     return renewing;
   }
 
+  const { fleet, ...held } = under(task, AbortSignal.any([task.signal, lost.signal]));
+  const { finish, power, update } = fleet;
   return {
-    task: under(task, AbortSignal.any([task.signal, lost.signal])),
+    task: {
+      ...held,
+      fleet: { ...fleet, finish: confirming(finish), power: confirming(power), update: confirming(update) },
+    },
+    confirm,
     drop,
     isLost: () => lost.signal.aborted,
     async amend(fields) {

@@ -1,11 +1,12 @@
 import { type Destroyed, DriverError, type Machine } from "@spindrift/core";
+import { protectionOf } from "../guards.ts";
 import { encodeMark } from "../marks.ts";
 import type { Step } from "../plan/plan.ts";
 import { proveCreate } from "../plan/proof.ts";
 import { markOf, standingOf } from "../standing.ts";
 import { type Creation, createMachine } from "./create.ts";
-import { type Destruction, destroyMachine } from "./destroy.ts";
-import { whenFree } from "./lease.ts";
+import { type Destruction, destroyMachine, renaming } from "./destroy.ts";
+import { type Holding, whenFree } from "./lease.ts";
 import { type Report, succeeded } from "./outcome.ts";
 import { failure, type Task } from "./task.ts";
 import { finishedMark } from "./update.ts";
@@ -18,17 +19,22 @@ export async function replaceMachine(
   { overlap, destruction }: Pick<Step, "overlap"> & { readonly destruction: Destruction },
 ): Promise<Report> {
   const { session, fleet } = task;
-  const creation = { ...given, stack: given.stack ?? markOf(old)?.stack };
+  const inherited = { keep: destruction.keep, successor: given.wanted.spec };
+  const creation = { ...given, inherited, stack: given.stack ?? markOf(old)?.stack };
   const predecessor = await (overlap ? whenFree(task, old, creation.owner) : fleet.reread(old));
   // The plan may have waited long at a prompt.
-  const { refusal } = predecessor ? await proveCreate(session, fleet, creation.wanted, { predecessor }) : {};
+  const refusal = predecessor && (await refusalOf(task, creation, old, predecessor));
   if (refusal) throw new DriverError("fatal", `${old.name} (id ${old.id}) was not replaced: ${refusal}`);
 
   let gone = predecessor === undefined;
   let destroyed: Destroyed | undefined;
-  async function retire(): Promise<void> {
+  async function retire(successor?: Holding): Promise<void> {
     if (gone) return;
-    destroyed = await destroyMachine(task, old, { ...destruction, successor: creation.wanted.spec });
+    destroyed = await destroyMachine(task, old, {
+      ...destruction,
+      ...inherited,
+      confirm: successor?.confirm,
+    });
     gone = true;
   }
 
@@ -48,6 +54,21 @@ export async function replaceMachine(
   const fate = stays ? "is kept, since" : "was destroyed, but";
   const message = `the old machine (id ${old.id}) ${fate}: ${cause}`;
   return { ...report, status: "failed", message, kept: destroyed?.kept };
+}
+
+/** Asked before anything is written, since taking charge of the old machine would undo a new name or `protect`. */
+async function refusalOf(
+  { session, fleet }: Task,
+  { wanted }: Creation,
+  planned: Machine,
+  predecessor: Machine,
+): Promise<string | undefined> {
+  const covered = session.guards.protect.includes(fleet.connection.id);
+  return (
+    renaming(planned, predecessor) ??
+    protectionOf(standingOf(predecessor, fleet.now()), covered, wanted.protect) ??
+    (await proveCreate(session, fleet, wanted, { predecessor })).refusal
+  );
 }
 
 /** If this run dies with both machines alive, the next must see that the new one is the old one's duplicate. */

@@ -42,6 +42,7 @@ export async function updateMachine(task: Task, update: Update, planned: Machine
     return { status: "done", changes: update.planned, machine: listed(session, fleet, current) };
   };
 
+  let started = false;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const machine = (await whenFree(task, planned, owner)) ?? vanished(planned);
     const seen = see(machine, fleet.now());
@@ -54,15 +55,19 @@ export async function updateMachine(task: Task, update: Update, planned: Machine
     }
     const mark = finishedMark(seen, { stack: options.stack, protect: wanted.protect });
     const { changes, restart, target } = await workOn(task, update, seen);
-    const switching = target !== undefined && target !== machine.state;
+    const switching = !started && target !== undefined && target !== machine.state;
     // A start or a new mark is one write and needs no lease, which a hibernated guest could not be given.
     if (changes.length === 0 && !(switching && target === "stopped")) {
       const marking = machine.mark !== encodeMark(mark);
-      if (!switching && !marking)
+      if (!switching && !marking && !started)
         return { status: "unchanged", message: "already changed", machine: listed(session, fleet, machine) };
-      if (switching) task.progress("starting");
-      if (switching) await fleet.power(machine, "start");
-      if (marking) await fleet.mark(machine, encodeMark(mark));
+      if (switching) {
+        task.progress("starting");
+        await fleet.power(machine, "start");
+        started = true;
+        // A start is slow, and another run may have written the mark meanwhile.
+        if (marking) continue;
+      } else if (marking) await fleet.mark(machine, encodeMark(mark));
       return done();
     }
 

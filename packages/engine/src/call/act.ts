@@ -72,7 +72,7 @@ export async function act(
 
 async function actOn(
   caller: Caller,
-  { fleet, machine }: Match,
+  { fleet, machine, protect }: Match,
   name: string,
   named: JsonObject,
   signal: AbortSignal,
@@ -106,7 +106,10 @@ async function actOn(
       result = await callDriver(job, connection, {
         doing: name,
         readOnly: action.readOnly,
-        destroys: async (operation) => action.destroys?.(connection.client, request(operation, true)),
+        destroys: async (operation) =>
+          (await action.destroys?.(connection.client, request(operation, true)))?.map((loss) =>
+            loss.machine?.id === current.id ? { ...loss, protect } : loss,
+          ),
         run: (operation) => action.run(connection.client, request(operation, action.readOnly)),
       });
       if (!action.readOnly) await followRename(task, current);

@@ -10,6 +10,7 @@ import { observe, questionsAbout } from "./observe.ts";
 import { withParts } from "./parts.ts";
 import type { Plan, PlanOptions, Step } from "./plan.ts";
 import {
+  anyAliasProtects,
   destroyRefusal,
   destroyStep,
   discardSteps,
@@ -97,16 +98,10 @@ function destroyWanted(
   const spared = sparing(named(view, name));
   const base = { key: name, name, provider: view.id, driver: view.driver, after: [] };
   if (namesakes.length === 0) {
-    const refusal = gapRefusal(view, options) ?? doubtAboutStranger(view, name);
+    const reason = gapRefusal(view, options);
     const discards = discardSteps(view, name);
     if (discards.length > 0) return discards;
-    return [
-      {
-        ...base,
-        action: refusal ? "blocked" : "none",
-        reason: refusal ?? ["does not exist", spared].filter(Boolean).join(", and "),
-      },
-    ];
+    return [reason ? { ...base, action: "blocked", reason } : { ...base, ...absence([view], name) }];
   }
   if (!survivor(namesakes)) {
     const choices = namesakes.map(({ machine }) => `${view.id}:${machine.id}`);
@@ -121,11 +116,15 @@ function destroyWanted(
     : [...discardSteps(view, name, { leaving: true }), ...steps];
 }
 
-/** Salt's destroy would have taken it, so whoever ran this may believe that it is gone. */
-function doubtAboutStranger(view: ProviderView, name: string): string | undefined {
-  const seen = named(view, name).find(({ standing }) => !standing.mark);
-  const remedy = `If it is yours, run \`spindrift destroy ${view.id}:${seen?.machine.id}\``;
-  return seen && `it has no mark, and is in ${seen.elsewhere}. ${remedy}`;
+/** What a destroy says of a name whose only machines, if any, are in other places. */
+function absence(views: readonly ProviderView[], name: string): Pick<Step, "action" | "reason"> {
+  const strangers = views.flatMap((view) => named(view, name));
+  // Salt's destroy would have taken it, so whoever ran this may believe that it is gone.
+  const seen = strangers.find(({ standing }) => !standing.mark);
+  if (!seen)
+    return { action: "none", reason: ["does not exist", sparing(strangers)].filter(Boolean).join(", and ") };
+  const remedy = `If it is yours, run \`spindrift destroy ${seen.provider}:${seen.machine.id}\``;
+  return { action: "blocked", reason: `it has no mark, and is in ${seen.elsewhere}. ${remedy}` };
 }
 
 export async function planDestroyNames(
@@ -141,21 +140,17 @@ export async function planDestroyNames(
     profile === undefined
       ? undefined
       : await prepareWork(session, { profile, names: [...new Set(search.names)] }, "destroy");
-  const { providers: views, verdicts } = (await observe(session, questions, work, signal)).world;
+  const { world } = await observe(session, questions, work, signal);
+  const { providers: views, verdicts } = world;
   const sightings = [...views.values()].flatMap(({ byName }) => meant([...byName.values()].flat()));
   const selected = search.among(
     sightings,
     [...views.values()].flatMap(({ gaps }) => gaps),
   );
-  const aliases = groupBy(sightings, ({ identity }) => identity);
-
-  /** Whichever alias is first to show a machine, the `protect` of any that shows it holds. */
-  function refusalOf({ identity }: Sighting, name: string): string | undefined {
-    const refusals = (aliases.get(identity) ?? []).map(({ provider, standing }) =>
-      protectionOf(standing, views.get(provider)?.protect === true),
-    );
-    return refusals.find(Boolean) ?? verdicts.get(name)?.refusal;
-  }
+  const profileProtects = work?.wanted.some(({ protect }) => protect) === true;
+  const refusalOf = (seen: Sighting, name: string): string | undefined =>
+    protectionOf(seen.standing, profileProtects || anyAliasProtects(world, seen)) ??
+    verdicts.get(name)?.refusal;
   // A name and an id may select the same machine, perhaps through two aliases.
   const distinct = groupBy(selected, ({ selector, matches: [match, ...others] }) =>
     match && others.length === 0 ? match.identity : selector,
@@ -186,12 +181,10 @@ function destroySelected(
   const nowhere = { key: selector, name, provider: "", driver: "", after: [] };
   const [seen, ...others] = matches;
   if (!seen && gaps.length === 0) {
-    const discards = providers.flatMap(({ id }) => {
-      const view = views.get(id);
-      return view ? discardSteps(view, name) : [];
-    });
+    const asked = providers.flatMap(({ id }) => views.get(id) ?? []);
+    const discards = asked.flatMap((view) => discardSteps(view, name));
     if (discards.length > 0) return discards;
-    if (!doubt) return [{ ...nowhere, action: "none", reason: "does not exist" }];
+    if (!doubt) return [{ ...nowhere, ...absence(asked, name) }];
   }
   const view = seen && views.get(seen.provider);
   if (!view || !seen || others.length > 0)

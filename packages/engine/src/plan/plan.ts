@@ -52,7 +52,7 @@ export interface Step extends StepRef {
   readonly parts?: readonly Part[] | undefined;
   /** In a replacement, the old machine is destroyed only once the new one exists. */
   readonly overlap?: boolean | undefined;
-  /** In a move without `adopt`: another profile puts its machines where the old one is, so it may be another map's. */
+  /** In a move without `adopt`: a profile puts its machines where the old one is, so it may be another map's. */
   readonly rivalProfile?: string | undefined;
   /** Another machine has the name of the one that is destroyed, and lives on. */
   readonly sharesName?: boolean | undefined;

@@ -112,8 +112,10 @@ function decide(wanted: Wanted, view: ProviderView, world: World, options: PlanO
   }
   if (isPending(seen)) {
     if (foreign) return refuse(adoptFirst);
-    const reason =
+    const cause =
       seen.standing.kind === "leased" ? "another run is at work on it" : "an earlier run left it unfinished";
+    // The old machine of a move that was cut short is among those.
+    const reason = [cause, sparing(all)].filter(Boolean).join("\n");
     return { action: "finish", machine, reason, deploy: wanted.deploy };
   }
 

@@ -2,7 +2,13 @@ import { PROTECTED } from "../guards.ts";
 import { decodeMark } from "../marks.ts";
 import { nameKey } from "../namesakes.ts";
 import type { Plan, PlanOptions, Step } from "./plan.ts";
-import { destroyRefusal, destroyStep, discardSteps, withoutRepeatedDiscards } from "./removals.ts";
+import {
+  anyAliasProtects,
+  destroyRefusal,
+  destroyStep,
+  discardSteps,
+  withoutRepeatedDiscards,
+} from "./removals.ts";
 import { named, type ProviderView, type Sighting, type World } from "./world.ts";
 
 /** Errs towards yes: two aliases may be one account, though a gap hides the machine from one of them. */
@@ -43,7 +49,12 @@ export function withPruning(mapSteps: readonly Step[], world: World, options: Pl
 
   function prune(view: ProviderView, seen: Sighting, successor: Step | undefined): Step {
     const stray = successor ? `the map has it on "${successor.provider}"` : "not in the map";
-    const refusal = destroyRefusal(view, seen, undefined, options);
+    const refusal = destroyRefusal(
+      { ...view, protect: anyAliasProtects(world, seen) },
+      seen,
+      undefined,
+      options,
+    );
     const step = destroyStep(view, seen, refusal);
     // The deploy would wait for the old key to go, and the prune for the deploy.
     if (successor?.deploy) {

@@ -3,12 +3,19 @@ import { markName } from "../marks.ts";
 import { nameKey } from "../namesakes.ts";
 import type { Seen } from "../standing.ts";
 import { type PlanOptions, type Step, withoutDetails } from "./plan.ts";
-import { meant, named, type ProviderView } from "./world.ts";
+import { meant, named, type ProviderView, type Sighting, type World } from "./world.ts";
 
 /** Why nothing may be created or destroyed on a provider, if its listing has gaps. */
 export function gapRefusal(view: ProviderView, options: PlanOptions): string | undefined {
   if (view.gaps.length === 0 || view.allowPartial || options.allowPartial) return undefined;
   return `provider "${view.id}" could not be read in full. Mend that, or go ahead with --allow-partial`;
+}
+
+/** Whichever alias is first to show a machine, the `protect` of any that shows it holds. */
+export function anyAliasProtects({ providers }: World, { machine, identity }: Sighting): boolean {
+  return [...providers.values()].some(
+    (view) => view.protect && named(view, machine.name).some((other) => other.identity === identity),
+  );
 }
 
 /** Why a machine may not be destroyed. */

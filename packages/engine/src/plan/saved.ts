@@ -46,6 +46,7 @@ const step = z.object({
   deploy: switched,
   leftovers: z.array(z.object({ kind: z.string(), id: z.string() })).optional(),
   twin: switched,
+  overlap: switched,
   parts: z.array(z.object({ kind: z.string(), id: z.string(), fate: z.string() })).optional(),
 });
 type SavedStep = z.output<typeof step>;
@@ -92,8 +93,12 @@ export async function confirmPlan(
   }
   const fresh = await plan(saved.source, saved.options);
   // A step that was saved without `parts` was reviewed as the loss of the machine, with whatever it has.
-  const silent = new Set(saved.steps.filter(({ parts }) => !parts).map(({ key }) => key));
-  const steps = fresh.steps.map((step) => (silent.has(step.key) ? { ...step, parts: undefined } : step));
+  // An `overlap` that was not promised only makes a replacement safer.
+  const reviewed = new Map(saved.steps.map((one) => [one.key, one]));
+  const steps = fresh.steps.map((step) => {
+    const { parts, overlap } = reviewed.get(step.key) ?? {};
+    return { ...step, parts: parts && step.parts, overlap: overlap && step.overlap };
+  });
   const moves = movesBetween(saved, parse(JSON.parse(JSON.stringify({ ...fresh, steps }))));
   if (moves.length === 0) return fresh;
   const more = moves.length > MOVES_SHOWN ? [`and ${moves.length - MOVES_SHOWN} more`] : [];

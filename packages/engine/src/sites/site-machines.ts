@@ -5,7 +5,7 @@ import { type StepResult, succeeded } from "../apply/outcome.ts";
 import { createPerformer, type Perform } from "../apply/perform.ts";
 import type { Reachable } from "../deployer.ts";
 import { newOwner } from "../owner.ts";
-import { look } from "../plan/look.ts";
+import { look, type Observation } from "../plan/look.ts";
 import { lookAtParts } from "../plan/parts.ts";
 import { withoutDetails } from "../plan/plan.ts";
 import { providerNamed } from "../providers.ts";
@@ -15,6 +15,7 @@ import { machineDigest, sourceAt } from "./agreement.ts";
 import {
   type Ending,
   type Expected,
+  type Heading,
   type LookInquiry,
   type Order,
   type PartsInquiry,
@@ -26,7 +27,7 @@ import {
 
 /** Both reject, with nothing touched, if the worker's files disagree with the command's. */
 export interface SiteMachines {
-  look(heard: Session, inquiry: LookInquiry | PartsInquiry, signal: AbortSignal): Promise<Reply>;
+  look(heard: Session, inquiry: Heading & (LookInquiry | PartsInquiry), signal: AbortSignal): Promise<Reply>;
   perform(heard: Session, brief: StepBrief, order: Order, signal: AbortSignal): Promise<Omit<Ending, "key">>;
 }
 
@@ -90,14 +91,14 @@ export function machinesAt(
   }
 
   return {
-    async look(heard, { kind, question, work: address, expected }, signal) {
+    async look(heard, { version, kind, question, work: address, expected }, signal) {
       const { work } = await agreedShare(question.provider, address, expected);
       const names = new Set(expected.machines.map(([name]) => name));
       const wanted = work?.wanted.filter(({ name }) => names.has(name)) ?? [];
       const provider = providerNamed(session, question.provider);
-      return kind === "look"
-        ? { observation: await look(heard, provider, question, wanted, signal) }
-        : { parts: await lookAtParts(heard, provider, question, wanted, signal) };
+      if (kind === "parts") return { parts: await lookAtParts(heard, provider, question, wanted, signal) };
+      const observation = await look(heard, provider, question, wanted, signal);
+      return { observation: version === 1 ? refusingStrangers(observation) : observation };
     },
     async perform(heard, brief, { turn: { step, expected }, handed }, signal) {
       if (!step) throw new Error("the order has no step");
@@ -116,6 +117,15 @@ export function machinesAt(
       return { ok: succeeded(result), step: result, errorKind: result.errorKind, handOn };
     },
   };
+}
+
+/** A command of version 1 would take a namesake in another place for the map's own machine, and destroy it. */
+function refusingStrangers(observation: Observation): Observation {
+  const refusals = observation.sightings.flatMap(({ machine: { name }, elsewhere }) => {
+    const refusal = `a machine of this name is in ${elsewhere}, and this command is too old to tell them apart. Upgrade spindrift`;
+    return elsewhere ? [[name, { changes: [], refusal }] as const] : [];
+  });
+  return { ...observation, verdicts: [...new Map([...observation.verdicts, ...refusals])] };
 }
 
 function masterIn({ provider, machine }: StepResult): Json | undefined {
