@@ -5,6 +5,7 @@ import type { Fleet } from "./fleet.ts";
 import { forcedLocation } from "./providers.ts";
 import type { Session } from "./session.ts";
 import { withoutNulls } from "./settings.ts";
+import { markOf } from "./standing.ts";
 import type { Wanted } from "./wanted.ts";
 
 /** Equal for names that a provider takes for the same. */
@@ -31,15 +32,17 @@ export async function withoutStrangers(
   return machines.filter((_, index) => !places[index]);
 }
 
-/** A profile that puts its machines where this one is, so that it may be another map's. The wanted one's own counts too. */
+/** A profile that puts its machines where this one is, so that it may be another map's. */
 export async function rivalProfile(
   session: Session,
   fleet: Fleet,
   machine: Machine,
   { config: own }: Wanted,
 ): Promise<string | undefined> {
+  // Two maps may share a profile, and then only a stack tells their machines apart.
+  const trusted = markOf(machine)?.stack === undefined ? undefined : own.profile;
   for (const { name, provider } of session.config.profiles.values()) {
-    if (provider.driver !== own.provider.driver) continue;
+    if (name === trusted || provider.driver !== own.provider.driver) continue;
     const { settings } = machinesFromProfile(session.config, name, ["example"]).machines[0] ?? provider;
     const values = { ...withoutNulls(settings.values), ...forcedLocation(session, provider) };
     // A profile whose place cannot be looked up may be the one.

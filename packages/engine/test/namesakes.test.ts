@@ -105,6 +105,9 @@ describe("a namesake in another place", () => {
     const world = await besideProduction();
     world.write({ map: "prod: [{web1: {location: south}}]" });
     expect((await world.plan({ replace: ["web1"] })).steps).toMatchObject([{ rivalProfile: "prod" }]);
+    world.server("web1").mark += " stack=shop";
+    const { steps } = await world.plan({ replace: ["web1"], stack: "shop" });
+    expect(steps).toMatchObject([{ action: "replace", rivalProfile: undefined }]);
   });
 
   test("that a move left behind is named by the run that finishes the new one", async () => {
