@@ -33,8 +33,8 @@ describe("the parts of a machine", () => {
     const world = await withDataDisk();
     const { plan, apply } = await routes[route](world);
     expect(plan.steps.at(-1).parts).toEqual([
-      { kind: "disk", id: world.own, fate: "goes" },
       { kind: "disk", id: "db-data", fate: "stays" },
+      { kind: "disk", id: world.own, fate: "goes" },
     ]);
     world.disks.set("db-data", { ...world.disks.get("db-data"), data: false });
     expect((await apply()).results.at(-1)).toMatchObject({ status: "done", kept: ["disk db-data"] });
@@ -61,8 +61,10 @@ describe("the parts of a machine", () => {
   test("make a saved plan stale when they change, unless it was saved without them", async () => {
     const world = await withDataDisk();
     const saved = JSON.parse(JSON.stringify(await world.plan({ replace: ["web1"] })));
-    world.attach("late", false);
     const engine = await world.open();
+    saved.steps[0].parts.reverse();
+    expect(work(await engine.confirmPlan(saved))).toEqual(["replace web1"]);
+    world.attach("late", false);
     await expect(engine.confirmPlan(saved)).rejects.toThrow('disk late was absent, and is now "goes"');
     delete saved.steps[0].parts;
     expect((await engine.confirmPlan(saved)).steps[0].parts).toHaveLength(3);
@@ -236,6 +238,15 @@ describe("a prune", () => {
     world.write({ "db.map": "wbe: [db1]" });
     const planning = (await world.open()).plan({ ...world.source, skipUnknownProfiles: true }, prune);
     await expect(planning).rejects.toThrow('the machines under "wbe" cannot be made');
+  });
+
+  test("leaves another stack's leftover, though its own has one of that name", async () => {
+    const world = await stack();
+    const { disks } = world.cloud.account();
+    for (const id of ["shop", "other"])
+      disks.set(id, { id, mark: `spindrift/1 name=old phase=pending stack=${id}` });
+    await world.apply(prune);
+    expect(disks.has("other")).toBe(true);
   });
 
   test("takes an empty list as meant, and counts its share of the stack", async () => {

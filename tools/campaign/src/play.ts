@@ -42,7 +42,9 @@ async function disturb(
   let undo: (() => void) | undefined;
   let rival: Promise<unknown> | undefined;
   const startRival = (): void => {
-    rival ??= run(prepare(command, 1, "rival"));
+    if (rival) return;
+    const options = prepare(command, 1, "rival");
+    rival = run(options).then((lines) => lines.map((line) => options.trace(`reported ${line}`)));
   };
 
   function decide(call: Call, kill: () => void): Verdict {

@@ -84,10 +84,11 @@ export function withPruning(mapSteps: readonly Step[], world: World, options: Pl
       handled.add(seen.identity);
       steps.push(prune(view, seen, successor));
     }
-    for (const [name, [leftover]] of view.leftovers) {
-      const mark = decodeMark(leftover?.mark);
+    for (const [name, leftovers] of view.leftovers) {
+      const marks = leftovers.map(({ mark }) => decodeMark(mark));
+      const ofStack = marks.every((mark) => typeof mark === "object" && mark.stack === stack);
       // A name that the mark holds only as a digest cannot be compared with the map's.
-      if (typeof mark !== "object" || mark.stack !== stack || own.has(name) || name.includes(":")) continue;
+      if (!ofStack || own.has(name) || name.includes(":")) continue;
       steps.push(...discardSteps(view, name));
     }
   }

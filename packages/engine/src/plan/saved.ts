@@ -47,7 +47,10 @@ const step = z.object({
   leftovers: z.array(z.object({ kind: z.string(), id: z.string() })).optional(),
   twin: switched,
   overlap: switched,
-  parts: z.array(z.object({ kind: z.string(), id: z.string(), fate: z.string() })).optional(),
+  parts: z
+    .array(z.object({ kind: z.string(), id: z.string(), fate: z.string() }))
+    .transform((parts) => Object.fromEntries(parts.map(({ kind, id, fate }) => [`${kind} ${id}`, fate])))
+    .optional(),
 });
 type SavedStep = z.output<typeof step>;
 
@@ -185,7 +188,7 @@ function stepMoves(before: SavedStep | undefined, now: SavedStep | undefined): s
       ...Object.entries(machine ?? {}).map(([key, value]) => [`the machine's ${key}`, value]),
       ...Object.entries(settings ?? {}).map(([key, value]) => [`"${key}"`, value]),
       ...changes.map(({ field, ...change }) => [`the change to "${field}"`, change]),
-      ...parts.map(({ kind, id, fate }) => [`the fate of ${kind} ${id}`, fate]),
+      ...Object.entries(parts).map(([part, fate]) => [`the fate of ${part}`, fate]),
     ]);
   const moves = differing(facts(before), facts(now));
   // The steps are known to differ, whatever the summary above can tell.
