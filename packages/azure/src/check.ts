@@ -4,7 +4,7 @@ import { checkSku, findSku, shortQuotas } from "./capacity.ts";
 import type { Client } from "./client.ts";
 import { checkDisks } from "./disks.ts";
 import { dryRun } from "./dry-run.ts";
-import { error, ifAllowed, ifAnswered, warning } from "./findings.ts";
+import { error, ifAllowed, ifAnswered, ifServed, warning } from "./findings.ts";
 import { guestFaults, isWindows, readPublicKey } from "./guest.ts";
 import { collection, nameOf, same } from "./ids.ts";
 import { type Inspection, inspect } from "./inspection.ts";
@@ -146,10 +146,10 @@ async function checkLocally(client: Client, { name, spec }: Request): Promise<Fi
 /** What Azure would otherwise refuse only after the old VM had gone. */
 function proofs(client: Client, request: Inspection): Promise<Finding[]>[] {
   return [
-    ifAllowed(checkSku(client, request), "size"),
-    ifAllowed(shortQuotas(client, request, request.old?.vm), "size", "The quota"),
-    ifAllowed(checkPermissions(client, request), undefined, "This login's permissions"),
-    ifAllowed(checkLocks(client, request), undefined, "The locks"),
+    ifServed(checkSku(client, request), "size"),
+    ifServed(shortQuotas(client, request, request.old?.vm), "size", "The quota"),
+    ifServed(checkPermissions(client, request), undefined, "This login's permissions"),
+    ifServed(checkLocks(client, request), undefined, "The locks"),
   ];
 }
 
@@ -172,5 +172,5 @@ export async function check(client: Client, asked: CheckRequest<Spec>): Promise<
   if (!request.predecessor || hasError(findings)) return findings;
   findings.push(...(await Promise.all(proofs(client, request))).flat());
   if (hasError(findings)) return findings;
-  return [...findings, ...(await ifAllowed(dryRun(client, request), undefined, "The dry run"))];
+  return [...findings, ...(await ifServed(dryRun(client, request), undefined, "The dry run"))];
 }

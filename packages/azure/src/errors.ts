@@ -34,11 +34,17 @@ export function isBusy({ code = "", message }: Partial<Pick<Failure, "code" | "m
 
 export const UNKNOWN_TO_CLOUD =
   /^(InvalidResource(Type|Namespace)|InvalidApiVersionParameter|NoRegisteredProviderFound)$/;
-const NOT_ALLOWED = /AuthorizationFailed$|^MissingSubscriptionRegistration$/;
+const NOT_ALLOWED = /AuthorizationFailed$|^(MissingSubscriptionRegistration|Forbidden|403)$/;
+const NOT_IMPLEMENTED = /^(NotImplemented|501)$/;
 
 /** Whether this login may not ask a question, or this cloud does not know it. */
 export const isUnanswerable = (error: unknown): boolean =>
-  isDriverError(error) && [NOT_ALLOWED, UNKNOWN_TO_CLOUD].some((codes) => codes.test(error.code ?? ""));
+  isDriverError(error) &&
+  [NOT_ALLOWED, NOT_IMPLEMENTED, UNKNOWN_TO_CLOUD].some((codes) => codes.test(error.code ?? ""));
+
+/** For a call that names nothing of the user's, where a 404 can only mean that the call is not served. */
+export const isUnserved = (error: unknown): boolean =>
+  isUnanswerable(error) || (isDriverError(error) && /^(NotFound|404)$/.test(error.code ?? ""));
 
 /** For a body that is allowed to be something else, as an error's is. */
 export function tryJson<Body>(text: string, schema: ZodType<Body>): Body | undefined {

@@ -1,7 +1,7 @@
 // What the checks of a plan have in common.
 import { describeError, type Finding } from "@spindrift/core";
 import type { Client } from "./client.ts";
-import { isUnanswerable } from "./errors.ts";
+import { isUnanswerable, isUnserved } from "./errors.ts";
 
 export const error = (key: string, message: string, hint?: string): Finding => ({
   severity: "error",
@@ -18,11 +18,23 @@ export const warning = (key: string, message: string, hint?: string): Finding =>
 });
 
 /** A login may be allowed to use what it is not allowed to read. */
-export async function ifAllowed(checking: Promise<Finding[]>, key?: string, what = key): Promise<Finding[]> {
+export const ifAllowed = (checking: Promise<Finding[]>, key?: string, what = key): Promise<Finding[]> =>
+  warnIf(isUnanswerable, checking, key, what);
+
+/** For a check by a call that a private cloud or a gateway may lack. */
+export const ifServed = (checking: Promise<Finding[]>, key?: string, what = key): Promise<Finding[]> =>
+  warnIf(isUnserved, checking, key, what);
+
+async function warnIf(
+  isExcused: (cause: unknown) => boolean,
+  checking: Promise<Finding[]>,
+  key: string | undefined,
+  what: string | undefined,
+): Promise<Finding[]> {
   try {
     return await checking;
   } catch (cause) {
-    if (!isUnanswerable(cause)) throw cause;
+    if (!isExcused(cause)) throw cause;
     const message = `${what ?? "Part of the profile"} could not be checked: ${describeError(cause)}`;
     return [{ severity: "warning", key, message }];
   }
@@ -37,7 +49,7 @@ export async function ifAnswered<Value>(
   try {
     return await reading;
   } catch (cause) {
-    if (!isUnanswerable(cause)) throw cause;
+    if (!isUnserved(cause)) throw cause;
     client.context.log.warn(`Cannot read ${what}: ${describeError(cause)}`);
     return undefined;
   }

@@ -83,6 +83,20 @@ test("a login that may not ask can still replace, and the second check sees what
   expect(await refused({ security_group: "ssh" })).toMatch("no security group");
 });
 
+test.each([
+  [403, "Forbidden"],
+  [404, "NotFound"],
+  [501, "NotImplemented"],
+])("a gateway that answers the optional calls with %i stops no replacement", async (status, code) => {
+  const { sim, old, ask, refused } = await replacing();
+  const operation = /^(Deployments|Permissions|ManagementLocks|ResourceSkus|Usage|Vaults)_/;
+  sim.inject({ operation, times: Infinity, refuse: { status, code } });
+  expect(await refused()).toBe("");
+  expect(await ask("parts", { machine: old, args: {}, successor: specOf(sim) })).toContainEqual(
+    expect.objectContaining({ kind: "disk", fate: "goes" }),
+  );
+});
+
 test("a move makes the new VM first if both fit, and a failure then costs nothing", async () => {
   const { sim, old, create, refused } = await replacing({ private_ip_address: "10.0.0.9" });
   sim.addGroup("new");

@@ -1,5 +1,6 @@
 // The volumes that a launch makes. EC2 deletes them with the instance by default, and we keep all but the root.
-import { ifPresent, isDriverError } from "@spindrift/core";
+import { ifPresent } from "@spindrift/core";
+import { isUnanswerable } from "./aws/errors.ts";
 import type { Params } from "./aws/params.ts";
 import type { Client, Place } from "./client.ts";
 import type { Observed } from "./instances.ts";
@@ -47,7 +48,7 @@ async function rootDeviceOf(client: Client, at: Place, image: string): Promise<s
     return (await ifPresent(findImage(client, at, image)))?.rootDeviceName;
   } catch (error) {
     // The instance will show its root device, and `finish` then sees to the rest.
-    if (isDriverError(error, "denied")) return undefined;
+    if (isUnanswerable(error)) return undefined;
     throw error;
   }
 }

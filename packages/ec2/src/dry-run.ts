@@ -33,8 +33,10 @@ async function creations({ client, at, name, spec, old }: Replacement): Promise<
   const writes: Write[] = [];
   if (!spec.instance_id)
     writes.push({ action: "RunInstances", params: await launchParams(client, at, { name, spec, mark }) });
+  const sameRegion = old?.instance && regionOf(old.instance.machine) === at.region;
+  const oldZone = sameRegion ? old.instance?.placement?.availabilityZone : undefined;
   for (const volume of spec.volumes?.filter(({ volume_id }) => !volume_id) ?? []) {
-    const zone = (await zoneOf(client, at, spec)) ?? (await availableZones(client, at))[0];
+    const zone = (await zoneOf(client, at, spec)) ?? oldZone ?? (await availableZones(client, at))[0];
     writes.push({ action: "CreateVolume", params: volumeParams(volume, zone, tags) });
   }
   if (spec.network_interfaces?.some((nic) => nic.allocate_new_eip || nic.allocate_new_eips)) {

@@ -1,5 +1,6 @@
 // What the checks of a plan have in common.
-import { describeError, type Finding, isDriverError } from "@spindrift/core";
+import { describeError, type Finding } from "@spindrift/core";
+import { isUnanswerable } from "./aws/errors.ts";
 
 /** A login may be allowed to use what it is not allowed to read. `question` completes "Whether … is not known". */
 export async function ifAllowed(
@@ -10,7 +11,7 @@ export async function ifAllowed(
   try {
     return await checking;
   } catch (error) {
-    if (!isDriverError(error, "denied")) throw error;
+    if (!isUnanswerable(error)) throw error;
     return [
       { severity: "warning", key, message: `Whether ${question} is not known: ${describeError(error)}` },
     ];

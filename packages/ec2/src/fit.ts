@@ -1,6 +1,7 @@
 // Whether the things that a launch names go together. A dry run does not promise to find that out.
 import { BlockList, isIPv4 } from "node:net";
-import { type Finding, isDriverError } from "@spindrift/core";
+import type { Finding } from "@spindrift/core";
+import { isUnanswerable } from "./aws/errors.ts";
 import { filters, literally } from "./aws/params.ts";
 import type { Client, Place } from "./client.ts";
 import { ifAllowed } from "./findings.ts";
@@ -24,7 +25,7 @@ async function sizeFaults(client: Client, at: Place, spec: Spec): Promise<string
     findInstanceType(client, at, size),
     zoneOf(client, at, spec).catch((error: unknown) => {
       // The check of the subnet, interface or volume that decides the zone warns of this.
-      if (!isDriverError(error, "denied")) throw error;
+      if (!isUnanswerable(error)) throw error;
     }),
   ]);
   const runs = type?.processorInfo?.supportedArchitectures ?? [];

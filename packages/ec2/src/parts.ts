@@ -1,11 +1,6 @@
 // What goes with an instance and what stays. A plan prints this, and a destroy acts on it.
-import {
-  describeError,
-  isDriverError,
-  type MachineRequest,
-  type Part,
-  type PartsRequest,
-} from "@spindrift/core";
+import { describeError, type MachineRequest, type Part, type PartsRequest } from "@spindrift/core";
+import { isUnanswerable } from "./aws/errors.ts";
 import type { Client, Place } from "./client.ts";
 import { type Disk, disksOf, mayBeUnasked } from "./disks.ts";
 import { isGone, lookAt, type Observed, placeOf, pollInstance } from "./instances.ts";
@@ -153,7 +148,7 @@ async function foreignAddresses(
   const ips = machine.publicIps.filter((ip) => !ours.some(({ publicIp }) => publicIp === ip));
   if (ips.length === 0) return [];
   const found = await elasticAmong(client, at, ips).catch((error: unknown) => {
-    if (!isDriverError(error, "denied")) throw error;
+    if (!isUnanswerable(error)) throw error;
     client.context.log.warn(
       `Whether ${ips.join(" or ")} is an elastic address that outlives ${machine.name} is not known: ${describeError(error)}`,
     );

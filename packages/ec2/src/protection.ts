@@ -1,5 +1,5 @@
-import { DriverError, describeError, isDriverError } from "@spindrift/core";
-import { hasCode } from "./aws/errors.ts";
+import { DriverError, describeError } from "@spindrift/core";
+import { hasCode, isUnanswerable } from "./aws/errors.ts";
 import { type Client, callOnNew, type Place } from "./client.ts";
 import type { Observed } from "./instances.ts";
 import * as wire from "./wire.ts";
@@ -46,7 +46,7 @@ export async function requireTerminable(
   for (const { attribute, noun, hint } of PROTECTIONS) {
     const on = await hasProtection(client, at, id, attribute).catch((error: unknown) => {
       // An older API version has no stop protection. And unread or not, EC2 enforces both.
-      if (!isDriverError(error, "denied") && !hasCode(error, "InvalidParameterValue")) throw error;
+      if (!isUnanswerable(error) && !hasCode(error, "InvalidParameterValue")) throw error;
       client.context.log.warn(`Whether ${name} has ${noun} is not known: ${describeError(error)}`);
       return false;
     });

@@ -1,6 +1,5 @@
 // What stopping an instance costs, beyond the pause.
-import { isDriverError } from "@spindrift/core";
-import { hasCode } from "./aws/errors.ts";
+import { hasCode, isUnanswerable } from "./aws/errors.ts";
 import type { Client, Place } from "./client.ts";
 import { findInstanceType } from "./lookups.ts";
 import type { Instance } from "./wire.ts";
@@ -23,7 +22,7 @@ export async function mayHaveInstanceStore(
   try {
     return await hasInstanceStore(client, at, instance);
   } catch (error) {
-    if (isDriverError(error, "denied") || hasCode(error, "InvalidInstanceType")) return "unknown";
+    if (isUnanswerable(error) || hasCode(error, "InvalidInstanceType")) return "unknown";
     throw error;
   }
 }

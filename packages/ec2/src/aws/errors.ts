@@ -19,6 +19,7 @@ const KINDS: readonly (readonly [RegExp, ErrorKind, string?])[] = [
   [/^(UnauthorizedOperation|AccessDenied|InvalidIdentityToken)/, "denied", CHECK_POLICY],
   [/^(OptInRequired|Blocked|PendingVerification)$/, "denied"],
   [/^Insufficient\w*Capacity/, "passing", "Try later, or use another availability_zone or size."],
+  [/^InvalidAction$/, "unsupported"],
   [/^IDPCommunicationError$/, "passing"],
   [/LimitExceeded$|^MaxSpotInstanceCountExceeded$/, "fatal", "Free some, or ask AWS for a higher quota."],
   [/NotFound$|DoesNotExist$/, "not-found"],
@@ -47,6 +48,7 @@ export function classify({ what, status, code, message, repeatable }: Refusal): 
 function kindOfStatus(status: number, repeatable: boolean): ErrorKind {
   if (status === 429) return "throttled";
   if (status === 401 || status === 403) return "denied";
+  if (status === 404 || status === 501) return "unsupported";
   if (status >= 500) return repeatable ? "passing" : "outcome-unknown";
   return "fatal";
 }
@@ -58,3 +60,6 @@ export function unreadable(what: string, reason: string, kind: ErrorKind = "fata
 export function hasCode(error: unknown, ...codes: readonly string[]): error is DriverError {
   return isDriverError(error) && codes.includes(error.code ?? "");
 }
+
+/** Whether this login may not ask a question, or this endpoint does not know it. */
+export const isUnanswerable = (error: unknown): boolean => isDriverError(error, "denied", "unsupported");

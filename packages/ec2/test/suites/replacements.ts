@@ -44,6 +44,21 @@ export function describeReplacements(sim) {
       ]);
     });
 
+    test("lookups that the server lacks or refuses stop neither a replacement nor a destroy", async () => {
+      const aws = open(sim());
+      const old = await aws.create("web1");
+      for (const [action, effect] of [
+        ["DescribeInstanceAttribute", { status: 400, code: "InvalidAction" }],
+        ["DescribeInstanceTypes", { status: 501, code: "NotImplemented" }],
+        ["DescribeInstanceTypeOfferings", { status: 404, rewrite: () => "" }],
+        ["DescribeAvailabilityZones", DENIED],
+      ])
+        sim().inject({ action, effect });
+      const findings = await aws.checkReplacing(old, { volumes: [{ device: "/dev/sdf", size: 1 }] });
+      expect(new Set(findings.map(({ severity }) => severity))).toEqual(new Set(["warning"]));
+      expect(await aws.parts(old)).toContainEqual(expect.objectContaining({ id: "instance store" }));
+    });
+
     test("a server that ignores DryRun is sent no write", async () => {
       const aws = open(sim());
       const old = await aws.create("web1");
