@@ -1,7 +1,7 @@
-import { DriverError, type JsonObject, type Machine, type Operation, text } from "@spindrift/core";
+import { DriverError, flag, type JsonObject, type Machine, type Operation, text } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "./client.ts";
-import { placeOf } from "./guests.ts";
+import { clusterPlaces, findGuest, placeOf } from "./guests.ts";
 import { readNotes } from "./notes.ts";
 import { type Pool, poolOf } from "./pools.ts";
 import { vmid } from "./spec.ts";
@@ -17,6 +17,25 @@ const placement = z.object({
 });
 const listed = z.object({ pool, config: z.object({ description: text.optional() }).catch({}) });
 
+/** Salt gives a clone a free id whatever `vmid` says, so this guest may be the profile's own or another's. */
+async function refuseSaltClone(
+  client: Client,
+  machine: Machine,
+  wantedId: number,
+  signal: AbortSignal,
+): Promise<void> {
+  const place = (await clusterPlaces(client, signal)).find(({ vmid }) => vmid === wantedId);
+  const holder = place && (await findGuest(client, place, signal));
+  if (holder?.name === machine.name) return;
+  throw new DriverError(
+    "fatal",
+    `Cannot tell whether ${machine.name} (${machine.id}) is the map's machine, since Salt ignores \`vmid: ${wantedId}\` on a clone`,
+    {
+      hint: `If it is, remove \`vmid\` or set \`vmid: ${machine.id}\`. If not, remove \`clone: True\`, which \`clone_from\` implies.`,
+    },
+  );
+}
+
 /** A guest's node is no part of where it belongs, since guests migrate. */
 export async function elsewhere(
   machine: Machine,
@@ -25,13 +44,17 @@ export async function elsewhere(
 ): Promise<string | undefined> {
   const { create, clone, ...flat } = placement.parse(settings);
   const { vmid: actual } = placeOf(machine);
-  const wantedId = clone.newid ?? create.vmid ?? flat.vmid ?? actual;
-  if (wantedId !== actual) return `guest ${actual}, not ${wantedId}`;
-
-  const wanted = clone.pool ?? create.pool ?? flat.pool;
   const details = listed.parse(machine.details);
   const notes = readNotes(actual, details.config.description);
   const { birth, pool: madeIn } = notes.stamp ?? {};
+  const wantedId = clone.newid ?? create.vmid ?? flat.vmid ?? actual;
+  if (wantedId !== actual) {
+    if (!birth && flag.safeParse(settings.clone).data)
+      await refuseSaltClone(client, machine, wantedId, signal);
+    return `guest ${actual}, not ${wantedId}`;
+  }
+
+  const wanted = clone.pool ?? create.pool ?? flat.pool;
   // People put guests in pools by hand, so only the pool of the profile that made one counts against silence.
   if (!wanted) return madeIn && `pool ${madeIn}, and these settings name no pool`;
   const { name, hidden }: Pool = details.pool

@@ -273,3 +273,16 @@ test("a namesake in another pool or with another id is another machine", async (
     hint: expect.stringContaining("Pool.Audit"),
   });
 });
+
+test("a clone that Salt made under another id than its profile's is not made again", async () => {
+  const { sim, pve } = await cluster();
+  sim.addGuest({ name: "web1", vmid: 200 });
+  const salt = await pve.find("web1");
+  const keys = { clone: true, clone_from: 9000, vmid: 300 };
+  await expect(pve.elsewhere(salt, keys)).rejects.toMatchObject({
+    hint: expect.stringContaining("`vmid: 200`"),
+  });
+  const ours = await pve.read(await pve.make("web1", keys));
+  expect(await pve.elsewhere(salt, keys)).toBe("guest 200, not 300");
+  expect(await pve.elsewhere(ours, { ...keys, vmid: 400 })).toBe("guest 300, not 400");
+});
