@@ -16,11 +16,12 @@ FOREIGN = ""
 NOT_LAST = "someone else has changed the device since spindrift's last commit, or that has been undone"
 
 # What differs between two printings of one configuration. ios prints certificates in full only while
-# they run, and NAPALM adds `file prompt quiet` for its own use.
+# they run, a boot writes the version and the watermark, and NAPALM adds `file prompt quiet` for its own use.
 _NOISE = re.compile(
-    r"^crypto (?:pki|ca) certificate .*(?:\n[ \t].*)*"
+    r"^crypto (?:pki|ca) certificate (?:chain|pool)\b.*(?:\n[ \t].*)*"
     r"|^[ \t]*(?:!(?!!)|#).*"
     r"|^(?:Building configuration|Current configuration|Using \d+ out of|Uncompressed configuration).*"
+    r"|^(?:version \d|memory free low-watermark processor ).*"
     r"|^(?:Load for five secs|Time source is|ntp clock-period|file prompt quiet).*",
     re.MULTILINE,
 )
