@@ -54,6 +54,8 @@ export interface Client {
   readonly context: ConnectContext;
   /** Instances that this client launched and that no Describe has shown yet, by id. */
   readonly unseen: Map<string, Machine>;
+  /** When this client launched each, by this host's clock, which may not agree with EC2's. */
+  readonly launchedAt: Map<string, number>;
   /** The ids of existing instances that this client took over, until a plan names them for destruction. */
   readonly takenOver: Set<string>;
   /** The mark that this client last wrote on each instance, by id. */
@@ -112,6 +114,7 @@ export function connect(settings: Settings, context: ConnectContext): Client {
     settings,
     context,
     unseen: new Map(),
+    launchedAt: new Map(),
     takenOver: new Set(),
     marks: new Map(),
     ec2: (at, action, params = {}) => api.call({ ...at, service: "ec2", action, params, credentials }),

@@ -125,8 +125,9 @@ export async function findInstance(
 }
 
 /** Whether EC2 may only be late in showing this machine. */
-export function mayBeUnseen(client: Client, { status, details }: Machine): boolean {
-  const age = client.context.clock.now() - Date.parse(String(details.launchTime));
+export function mayBeUnseen(client: Client, { id, status, details }: Machine): boolean {
+  const launchedAt = client.launchedAt.get(id) ?? Date.parse(String(details.launchTime));
+  const age = client.context.clock.now() - launchedAt;
   return status === "pending" && age < VISIBILITY_MS;
 }
 

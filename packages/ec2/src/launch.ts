@@ -45,6 +45,7 @@ export async function launch(client: Client, at: Place, request: CreateRequest<S
     // The reply may leave out the tags, though they are part of the launch.
     const launched = { ...machine, name, mark: request.mark, details: { ...machine.details, name } };
     client.unseen.set(launched.id, launched);
+    client.launchedAt.set(launched.id, client.context.clock.now());
     return launched;
   } catch (error) {
     if (!isDriverError(error)) throw error;

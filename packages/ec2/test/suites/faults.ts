@@ -132,6 +132,14 @@ export function describeFaults(sim) {
       ]);
     });
 
+    test("a clock that is ahead of EC2's does not make a late instance pass for terminated", async () => {
+      const aws = open(sim());
+      const old = await aws.build("web1");
+      await aws.clock.sleep(600_000);
+      sim().lag = 3;
+      expect(await aws.succeed(old)).toMatchObject({ name: "web1" });
+    });
+
     test("an instance that dies while starting fails with EC2's reason", async () => {
       const aws = open(sim());
       const machine = await aws.create("web1");
