@@ -88,8 +88,11 @@ async function rolesOf(client: Client, principal: string, operation: Operation):
 const protectedItem = z.object({ properties: z.object({ sourceResourceId: z.string().nullish() }) });
 
 async function backupsOf(client: Client, vm: Vm, operation: Operation): Promise<Part[]> {
-  const read = async (shared: Operation): Promise<unknown> =>
-    (await readAll(client, "vaults", resource, shared)).items;
+  const read = async (shared: Operation): Promise<unknown> => {
+    const { items, gaps } = await readAll(client, "vaults", resource, shared);
+    for (const { reason } of gaps) client.context.log.warn(`The plan may leave out a backup. ${reason}`);
+    return items;
+  };
   const vaults = await share(client, "vaults", read, z.array(resource), operation);
   const query = { $filter: "backupManagementType eq 'AzureIaasVM' and itemType eq 'VM'" };
   const found = vaults.map(async ({ id, name }): Promise<Part[]> => {

@@ -33,8 +33,8 @@ describe("the parts of a machine", () => {
     const world = await withDataDisk();
     const { plan, apply } = await routes[route](world);
     expect(plan.steps.at(-1).parts).toEqual([
-      { kind: "disk", id: "db-data", fate: "stays" },
       { kind: "disk", id: world.own, fate: "goes" },
+      { kind: "disk", id: "db-data", fate: "stays" },
     ]);
     world.disks.set("db-data", { ...world.disks.get("db-data"), data: false });
     expect((await apply()).results.at(-1)).toMatchObject({ status: "done", kept: ["disk db-data"] });

@@ -57,12 +57,13 @@ export async function elsewhere(
   const wanted = clone.pool ?? create.pool ?? flat.pool;
   // People put guests in pools by hand, so only the pool of the profile that made one counts against silence.
   if (!wanted) return madeIn && `pool ${madeIn}, and these settings name no pool`;
+  if (madeIn === wanted) return undefined;
   const { name, hidden }: Pool = details.pool
     ? { name: details.pool }
     : await poolOf(client, { vmid: actual, notes }, signal);
   if (name !== undefined) return name === wanted ? undefined : `pool ${name}, not ${wanted}`;
   // Salt leaves a clone out of its profile's pool, so being in none says something only of a guest that we made.
-  if (!hidden) return birth && madeIn !== wanted ? `no pool, not ${wanted}` : undefined;
+  if (!hidden) return birth ? `no pool, not ${wanted}` : undefined;
   if (hidden.ruledOut(wanted)) return `a pool that this login cannot see, not ${wanted}`;
   // A guest joins its pool a moment before it is unlocked, and has no notes until then.
   if (machine.state === "pending") return undefined;

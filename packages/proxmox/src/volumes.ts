@@ -39,7 +39,10 @@ export function volumeIn(slot: string, value: string | undefined): Volume | unde
 }
 
 export function volumesOf(config: Config): Volume[] {
-  return Object.entries(config).flatMap(([slot, value]) => volumeIn(slot, value) ?? []);
+  // Proxmox sends the keys in another order each time.
+  return Object.keys(config)
+    .sort()
+    .flatMap((slot) => volumeIn(slot, config[slot]) ?? []);
 }
 
 /** The guest whose id the volume's name bears. */

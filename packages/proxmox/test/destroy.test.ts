@@ -249,6 +249,10 @@ test("a namesake in another pool or with another id is another machine", async (
   expect(await pve.check("web1", keys)).toEqual([]);
   const staging = await pve.make("web1", keys);
   expect(await pve.elsewhere(staging, keys)).toBeUndefined();
+  const guest = sim.guest(Number(staging.id));
+  guest.pool = "prod";
+  expect(await pve.elsewhere(await pve.find(staging.id), keys)).toBeUndefined();
+  guest.pool = "staging";
   expect(await pve.elsewhere(await pve.read(staging), CLONE)).toMatch(/^pool staging/);
   expect(sim.guest(Number(staging.id)).config.description).toMatch(
     /birth=\w+ mark=.*\n\[spindrift-v1 pool=staging\]/,

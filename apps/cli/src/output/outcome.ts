@@ -70,7 +70,7 @@ function outcomeText(paint: Paint, { results, interrupted }: Outcome): string {
   return listing + paint("bold", closing);
 }
 
-function remark({ name, message, changes = [], kept = [] }: StepResult): string {
+function remark({ name, action, message, changes = [], kept = [] }: StepResult): string {
   const made = changes.filter(({ waitsFor }) => !waitsFor).map(({ field }) => field);
   return [
     message,
@@ -78,7 +78,7 @@ function remark({ name, message, changes = [], kept = [] }: StepResult): string 
     ...changes
       .filter(({ waitsFor }) => waitsFor)
       .map((change) => `${change.field} waits for ${flagFor(name, change)}`),
-    kept.length > 0 && `left in place: ${kept.join(", ")}`,
+    kept.length > 0 && `${action === "replace" ? "kept" : "left in place"}: ${kept.join(", ")}`,
   ]
     .filter(Boolean)
     .join("\n");

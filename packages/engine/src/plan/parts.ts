@@ -47,7 +47,7 @@ export async function lookAtParts(
       const parts = await fleet.parts({ machine, args, successor });
       const overlap = successor !== undefined && (await fleet.overlaps(machine, successor));
       return {
-        parts: parts && inOrder(parts).map((part) => shown(session, part)),
+        parts: parts?.map((part) => shown(session, part)),
         overlap: overlap || undefined,
       };
     } catch (error) {
@@ -55,12 +55,6 @@ export async function lookAtParts(
       return { refusal: session.explain(error) };
     }
   });
-}
-
-/** Providers list them in any order. The kinds keep the driver's. */
-function inOrder(parts: readonly Part[]): Part[] {
-  const kinds = [...new Set(parts.map(({ kind }) => kind))];
-  return parts.toSorted((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind) || (a.id < b.id ? -1 : 1));
 }
 
 /** An id stays whole, since the destroy is held to it. */

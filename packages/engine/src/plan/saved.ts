@@ -180,7 +180,7 @@ function stepMoves(before: SavedStep | undefined, now: SavedStep | undefined): s
     machine,
     settings,
     changes = [],
-    parts = [],
+    parts = {},
     ...rest
   }: SavedStep): Record<string, unknown> =>
     Object.fromEntries([
