@@ -11,7 +11,7 @@ import {
 import { UNREADABLE } from "./aws/errors.ts";
 import { literally } from "./aws/params.ts";
 import { type Client, pages } from "./client.ts";
-import { INSTANCES, instancesIn, isGone, mayBeUnseen, observe, regionOf } from "./instances.ts";
+import { INSTANCES, instancesIn, isGone, lookAt, mayBeUnseen, observe, regionOf } from "./instances.ts";
 
 interface RegionListing extends Listing {
   /** Set when nothing at all could be read. */
@@ -33,7 +33,26 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
   };
 }
 
-async function listRegion(
+/**
+ * Waits for EC2 to show the instances that this client has launched, and then lists again. Adding them from
+ * memory would make a listing that lags, and so hides another run's twin, pass for one that has caught up.
+ */
+async function listRegion(client: Client, region: string, request: ListRequest): Promise<RegionListing> {
+  // Taken first: a look that sees one of these meanwhile does not put it into this listing.
+  const unseen = [...client.unseen.values()].filter((machine) => regionOf(machine) === region);
+  const listing = await describeRegion(client, region, request);
+  const shown = new Set(listing.machines.map(({ id }) => id));
+  const late = unseen
+    .filter(
+      ({ id, name }) => !shown.has(id) && (request.names?.some((one) => one === name || one === id) ?? true),
+    )
+    .filter((machine) => mayBeUnseen(client, machine));
+  if (late.length === 0 || listing.gaps.length > 0) return listing;
+  await Promise.all(late.map((machine) => lookAt(client, { ...request, machine })));
+  return describeRegion(client, region, request);
+}
+
+async function describeRegion(
   client: Client,
   region: string,
   { names, signal }: ListRequest,
@@ -42,8 +61,6 @@ async function listRegion(
   const reservations: Json[] = [];
   const gaps: Gap[] = [];
   let failure: DriverError | undefined;
-  // Taken first: a look that sees one of these meanwhile does not put it into this listing.
-  const unseen = [...client.unseen.values()].filter((machine) => regionOf(machine) === region);
   try {
     // Filters cannot say "this name or that id".
     if (names && !names.some((name) => /^i-[0-9a-f]+$/.test(name))) {
@@ -60,9 +77,7 @@ async function listRegion(
     if (reservations.length === 0 && error.code !== UNREADABLE) failure = error;
   }
 
-  const machines = new Map<string, Machine>(
-    unseen.filter((machine) => mayBeUnseen(client, machine)).map((machine) => [machine.id, machine]),
-  );
+  const machines = new Map<string, Machine>();
   for (const reported of instancesIn(reservations)) {
     try {
       const instance = observe(reported, region);
@@ -75,6 +90,8 @@ async function listRegion(
     }
   }
   const wanted = names && new Set(names);
-  const matters = ({ id, name }: Machine): boolean => !wanted || wanted.has(name) || wanted.has(id);
-  return { machines: [...machines.values()].filter(matters), gaps, failure };
+  const asked = [...machines.values()].filter(
+    ({ id, name }) => !wanted || wanted.has(name) || wanted.has(id),
+  );
+  return { machines: asked, gaps, failure };
 }

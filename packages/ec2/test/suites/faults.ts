@@ -132,6 +132,14 @@ export function describeFaults(sim) {
       ]);
     });
 
+    test("a listing that shows our own late instance shows a twin that was launched before it", async () => {
+      sim().lag = 1;
+      const [rival, aws] = [open(sim()), open(sim())];
+      await rival.create("web1");
+      await aws.create("web1");
+      expect(await aws.names({ names: ["web1"] })).toEqual(["web1", "web1"]);
+    });
+
     test("a clock that is ahead of EC2's does not make a late instance pass for terminated", async () => {
       const aws = open(sim());
       const old = await aws.build("web1");
