@@ -12,8 +12,8 @@ export default defineConfig({
     include: ["{packages,apps,tools}/*/test/**/*.test.ts"],
     reporters: ["default", "./tools/lab/src/skip-reporter.ts"],
     setupFiles: ["./tools/lab/guard/loopback-only.js"],
-    // Most tests wait on other processes, so three run at once even on a small machine.
-    maxWorkers: 3,
+    // Most tests wait on other processes, so four run at once even on a small machine.
+    maxWorkers: 4,
     // No module keeps state, and loading them all again for each file would add a minute.
     isolate: false,
     // Deadlines against a hang. Nothing here measures speed.

@@ -73,7 +73,7 @@ async function runAll(drivers: readonly DriverName[], options: CampaignOptions):
 const { values } = parseArgs({
   options: {
     seed: { type: "string", default: "1" },
-    random: { type: "string", default: "1300" },
+    random: { type: "string", default: "1400" },
     "skip-sweep": { type: "boolean", default: false },
     driver: { type: "string", multiple: true, default: [...DRIVERS] },
     replay: { type: "string" },
