@@ -21,11 +21,11 @@ export function idempotency(next: Handler): Handler {
   };
 }
 
-/** A new instance is missing from the next `lag()` requests that would have seen it. */
+/** A new instance is missing from the next `lag()` requests that would have seen it, or until that is 0 again. */
 export function lateVisibility(lag: () => number, next: Handler): Handler {
   const hidden = new Map<string, number>();
   function misses(id = ""): boolean {
-    const left = hidden.get(id) ?? 0;
+    const left = lag() > 0 ? (hidden.get(id) ?? 0) : 0;
     if (left > 0) hidden.set(id, left - 1);
     return left > 0;
   }

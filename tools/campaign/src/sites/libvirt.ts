@@ -68,6 +68,13 @@ export async function startSite(): Promise<Site> {
   const running = async (): Promise<string[]> =>
     (await daemon.virsh("list", "--name")).split("\n").filter(Boolean);
 
+  /** When one run defines a secret as another undefines it, libvirtd forgets the secret and leaves its file. */
+  async function secrets(): Promise<string[]> {
+    const files = stored("secrets");
+    const listed = files.length > 0 ? await daemon.virsh("secret-list") : "";
+    return files.filter((uuid) => listed.includes(uuid));
+  }
+
   async function removeOurs(): Promise<void> {
     if (domains().length + volumes().length + stored("secrets").length === 0 && !backing) return;
     for (const volume of volumes()) rmSync(join(pool, volume));
@@ -75,7 +82,7 @@ export async function startSite(): Promise<Site> {
       ...(backing ? ["undefine child"] : []),
       ...(await running()).map((name) => `destroy ${name}`),
       ...domains().map((name) => `undefine ${name} --snapshots-metadata`),
-      ...stored("secrets").map((uuid) => `secret-undefine ${uuid}`),
+      ...(await secrets()).map((uuid) => `secret-undefine ${uuid}`),
     ];
     await daemon.virsh([...commands, "pool-refresh disks"].join("; "));
     backing = undefined;
@@ -144,7 +151,7 @@ export async function startSite(): Promise<Site> {
           ...volumes()
             .filter((volume) => volume !== backing && !definitions.some(({ xml }) => uses(xml, volume)))
             .map((volume) => join(pool, volume)),
-          ...stored("secrets")
+          ...(await secrets())
             .filter((uuid) => !definitions.some(({ xml }) => xml.includes(uuid)))
             .map((uuid) => `secret ${uuid}`),
         ],
