@@ -1,8 +1,20 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const guard = new URL("./tools/lab/guard/", import.meta.url);
 const conditions = ["@spindrift/source", "node", "default"];
+
+/** Short files that run long suites. With no timings yet, vitest starts short files last, and then waits for them. */
+const SLOW =
+  /\/(moto|conformance|campaign|accounts|soak|temporal\/test\/(call|apply|kill\.faults))\.test\.ts$/;
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => (SLOW.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((one, other) => rank(one) - rank(other));
+  }
+}
 
 export default defineConfig({
   resolve: { conditions },
@@ -14,6 +26,7 @@ export default defineConfig({
     setupFiles: ["./tools/lab/guard/loopback-only.js"],
     // Most tests wait on other processes, so four run at once even on a small machine.
     maxWorkers: 4,
+    sequence: { sequencer: SlowFirst },
     // No module keeps state, and loading them all again for each file would add a minute.
     isolate: false,
     // Deadlines against a hang. Nothing here measures speed.
