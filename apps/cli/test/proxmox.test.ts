@@ -152,6 +152,37 @@ test("a stack is pruned of what the map no longer names, apart from what is prot
   expect(refused.stdout).toContain("protected");
 });
 
+test("an unattended prune of more than half of a stack needs its count", async () => {
+  const { sim, run, made, directory } = await proxmoxProject({ map: "small: [a, b, c]" });
+  await run("apply", "map", "-y", "--stack", "shop");
+  writeFiles(directory, { map: "small: [a]" });
+  const prune = (...more) => run("apply", "map", "-y", "--prune", "--stack", "shop", ...more);
+
+  sim.clearRequests();
+  for (const { code, stderr } of [await prune(), await prune("--confirm-prune", "1")])
+    expect([code, stderr]).toEqual([2, expect.stringContaining("pass --confirm-prune 2")]);
+  expect(sim.writes()).toEqual([]);
+
+  expect((await prune("--confirm-prune", "2")).code).toBe(0);
+  expect(names(made())).toEqual(["a"]);
+  expect((await prune("--confirm-prune", "2")).code).toBe(0);
+});
+
+test("an unattended move of what may be another map's machine needs --adopt", async () => {
+  const { sim, run, directory } = await proxmoxProject({ map: "small: [web]" });
+  await run("apply", "map", "-y");
+  writeFiles(directory, { map: "small: [{web: {vmid: 500}}]" });
+  const move = (...more) => run("apply", "map", "-y", "--replace", "web", ...more);
+
+  sim.clearRequests();
+  const { code, stderr } = await move();
+  expect([code, stderr]).toEqual([2, expect.stringContaining('The only web is where profile "small"')]);
+  expect(sim.writes()).toEqual([]);
+
+  expect((await move("--adopt")).code).toBe(0);
+  expect((await run("ls", "--out", "json")).json().machines).toMatchObject([{ name: "web", id: "500" }]);
+});
+
 test("machines are stopped, started, rebooted and shown by name or id, and a repeated name is refused", async () => {
   const { sim, run } = await proxmoxProject();
   await run("create", "small", "web");
