@@ -21,6 +21,8 @@ export interface Templating {
 export interface Document {
   readonly root: Mapping;
   readonly diagnostics: readonly Diagnostic[];
+  /** The empty files that its Jinja included or imported. */
+  readonly emptyImports: readonly string[];
 }
 
 /** Reads a file of top-level keys. Undefined if it does not exist; throws a `ConfigError` if it is unusable. */
@@ -30,11 +32,12 @@ export async function readDocument(file: string, templating?: Templating): Promi
   // Trailing spaces would otherwise show in block texts such as keys and userdata.
   let text = raw.split("\n").map(trimSpaces).join("\n");
   let locate: Locate = (line, column) => ({ file, line, column });
+  let emptyImports: readonly string[] = [];
 
   if (templating && wantsJinja(text, file, templating)) {
     const { globals, facts, conceal } = templating;
     const variables = placeVariables({ env: "base", sls: "", path: basename(file), file });
-    ({ text, locate } = await renderWithPositions(globals, {
+    ({ text, locate, emptyImports } = await renderWithPositions(globals, {
       source: text,
       name: file,
       variables,
@@ -43,8 +46,8 @@ export async function readDocument(file: string, templating?: Templating): Promi
     }));
   }
   const { root, diagnostics } = readYaml(text, locate);
-  if (root.kind === "mapping") return { root, diagnostics };
-  if (isNull(root)) return { root: mapping({ file }), diagnostics };
+  if (root.kind === "mapping") return { root, diagnostics, emptyImports };
+  if (isNull(root)) return { root: mapping({ file }), diagnostics, emptyImports };
   const message = `the file holds ${kindOf(root)}, where \`name: ...\` entries were expected`;
   const hint = "Start each entry at the left margin, with a colon and a space after its name.";
   throw new ConfigError([...diagnostics, { severity: "error", message, hint, at: root.at }]);

@@ -140,6 +140,12 @@ async function readGroups(
         return refuse(`the map ${address} does not exist`, hint);
       }
       for (const diagnostic of document.diagnostics) report.add(diagnostic);
+      for (const empty of document.emptyImports)
+        noteBlank(
+          { file },
+          `the imported file ${empty} is empty`,
+          "If that is meant, remove the Jinja that reads it.",
+        );
       if (at && document.root.entries.size === 0)
         noteBlank(at, `the included map ${address} is empty`, "If that is meant, remove it from `include`.");
       for (const [key, node] of document.root.entries) {

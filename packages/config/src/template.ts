@@ -27,6 +27,8 @@ export interface Rendered {
   readonly text: string;
   /** Leads from a line of `text` back to the line of the template that wrote it. */
   readonly locate: Locate;
+  /** The files that it included or imported, and that hold no more than comments. */
+  readonly emptyImports: readonly string[];
 }
 
 export function hasJinja(text: string): boolean {
@@ -124,6 +126,7 @@ async function renderOnce(
     float ? jinja.hostFloat(Number(value)) : value,
   ]);
   const text = normalizeText(source);
+  const emptyImports = new Set<string>();
   try {
     const { text: output, lines } = await jinja.renderWithLines(text, {
       name,
@@ -131,16 +134,22 @@ async function renderOnce(
       variables: { salt: jinja.hostObject(member), ...data, ...Object.fromEntries(given) },
       load(wanted, from) {
         const found = loadNeighbour(globals, name, wanted, from ?? name, roots);
+        if (found && isEmpty(found.source)) emptyImports.add(found.name);
         return found && admit(found.source) ? found : undefined;
       },
       parseYaml,
       dumpYaml,
     });
-    return { text: output, locate: (line) => ({ file: name, line: lines[line - 1] ?? lines.at(-1) }) };
+    const locate: Locate = (line) => ({ file: name, line: lines[line - 1] ?? lines.at(-1) });
+    return { text: output, locate, emptyImports: [...emptyImports] };
   } catch (error) {
     if (!jinja.isTemplateError(error)) throw error;
     throw new ConfigError([explain(error, name, text, secrets)]);
   }
+}
+
+function isEmpty(source: string): boolean {
+  return !hasJinja(source) && source.split("\n").every((line) => /^(#.*|---)?$/.test(line.trim()));
 }
 
 function explain(error: TemplateError, name: string, source: string, secrets: Iterable<string>): Diagnostic {

@@ -218,6 +218,15 @@ describe("a prune", () => {
     [{ "db.map": "" }, "map:1:11: error: the included map db.map is empty"],
     [{ "db.map": "# written by generate\n---\n" }, "the included map db.map is empty"],
     [{ "db.map": "{% for name in [] %}web: [{{ name }}]{% endfor %}" }, "the included map db.map is empty"],
+    [{ map: "{% include 'db.map' %}\nweb: [web1, web2]", "db.map": "" }, "db.map is empty"],
+    [
+      { "db.map": "web:\n- db1\n{% include 'more' %}", more: "# written by generate\n---\n" },
+      "more is empty",
+    ],
+    [
+      { "db.map": "{% import_text 'names' as names %}web: {{ names.split() | json }}", names: "\n" },
+      "names is empty",
+    ],
     [{ "db.map": "web:\n" }, '"web" has nothing under it'],
     [{ "db.map": "web: {}" }, '"web" has nothing under it'],
     [{ map: "include: [db.map]\nweb:" }, '"web" has nothing under it'],
