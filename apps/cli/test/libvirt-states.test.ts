@@ -42,6 +42,29 @@ describeWith([...libvirtNeeds, ovmf], "state.apply on a libvirt provider", () =>
     };
   }
 
+  test("another target's connection= purges nothing on a protected provider's host", async () => {
+    const url = lab.recorder.uri;
+    await applier(
+      url,
+      "far1: {virt.defined: [vm_type: qemu, cpu: 1, mem: 128, disk_profile: null, nic_profile: null]}",
+    )();
+    const purge = (protect) => {
+      const other = { driver: "libvirt", url: `qemu+unix:///system?socket=${lab.daemon.folder}/none` };
+      const providers = JSON.stringify({ other, kvm: { driver: "libvirt", url, protect } });
+      return project({ "cloud.providers": providers }).run(
+        "call",
+        "other",
+        "virt.purge",
+        "far1",
+        `connection=${url}`,
+      );
+    };
+
+    const { code, stdout, stderr } = await purge(true);
+    expect([code, stdout + stderr]).toEqual([1, expect.stringContaining('the protected provider "kvm"')]);
+    expect((await purge(false)).code).toBe(0);
+  });
+
   test("predicts, makes and then leaves alone an EFI guest with a raw file, a bridge and an unquoted MAC", async () => {
     const { daemon, recorder } = lab;
     const disk = `${daemon.folder}/loose/system.img`;

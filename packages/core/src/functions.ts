@@ -46,6 +46,8 @@ export interface Loss {
   readonly what: string;
   /** The machine that it is or belongs to, whose mark may protect it. Without one, the provider's `protect` decides. */
   readonly machine?: Pick<Machine, "id" | "name" | "mark"> | undefined;
+  /** The call's arguments led away from its target, so the `protect` of any provider of this driver covers it. */
+  readonly beyondTarget?: boolean | undefined;
 }
 
 export interface DriverFunction<Client, Args = unknown> extends Described<Args> {

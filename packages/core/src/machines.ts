@@ -1,7 +1,7 @@
 import type { ZodType } from "zod";
 import type { Operation } from "./context.ts";
 import type { Finding } from "./diagnostics.ts";
-import type { DriverFunction, MachineAction } from "./functions.ts";
+import type { DriverFunction, Loss, MachineAction } from "./functions.ts";
 import type { Json, JsonObject } from "./json.ts";
 
 export type MachineState = "running" | "stopped" | "paused" | "pending" | "unknown";
@@ -200,6 +200,8 @@ export interface Machines<Client, Spec> {
   leftovers?(client: Client, request: ListRequest): Promise<readonly Leftover[]>;
   discard?(client: Client, request: Operation & { readonly leftover: Leftover }): Promise<void>;
   power?(client: Client, request: MachineRequest & { readonly action: PowerAction }): Promise<Machine>;
+  /** Says, without writing, what a stop would destroy. The engine refuses the stop if any of it is protected. */
+  lostByStop?(client: Client, request: MachineRequest): Promise<readonly Loss[]>;
   /** One look, with no waiting: empty lists mean "not yet". There is no `spec` outside a map or profile. */
   addresses?(client: Client, request: MachineRequest & { readonly spec?: Spec }): Promise<Addresses>;
   /** Compares only what the user declared, without writing. Needs `update`. */

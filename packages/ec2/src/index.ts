@@ -18,6 +18,7 @@ import { elsewhere } from "./place.ts";
 import { power } from "./power.ts";
 import { settings } from "./settings.ts";
 import { spec } from "./spec.ts";
+import { lostByStop } from "./stops.ts";
 
 const USERNAMES = ["ec2-user", "centos", "ubuntu", "admin", "bitnami", "root"];
 
@@ -48,6 +49,7 @@ export default defineDriver({
     leftovers,
     discard,
     power,
+    lostByStop,
     async addresses(client, request) {
       const { privateIps, publicIps } = (await current(client, request)).machine;
       return { privateIps, publicIps };

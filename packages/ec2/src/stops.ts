@@ -1,7 +1,10 @@
 // What stopping an instance costs, beyond the pause.
+import type { Loss, MachineRequest } from "@spindrift/core";
 import { hasCode, isUnanswerable } from "./aws/errors.ts";
 import type { Client, Place } from "./client.ts";
+import { current, placeOf } from "./instances.ts";
 import { findInstanceType } from "./lookups.ts";
+import { scalersOf } from "./memberships.ts";
 import type { Instance } from "./wire.ts";
 
 export const isStopped = ({ instanceState }: Instance): boolean => instanceState.name === "stopped";
@@ -25,4 +28,14 @@ export async function mayHaveInstanceStore(
     if (isUnanswerable(error) || hasCode(error, "InvalidInstanceType")) return "unknown";
     throw error;
   }
+}
+
+/** A stop is no loss, unless it wipes an instance store or a group answers it with a termination. */
+export async function lostByStop(client: Client, request: MachineRequest): Promise<Loss[]> {
+  const instance = await current(client, request);
+  const { machine } = instance;
+  if (isStopped(instance)) return [];
+  if (scalersOf(instance).length > 0) return [{ what: `instance ${machine.name}`, machine }];
+  const wiped = await mayHaveInstanceStore(client, placeOf(request), instance);
+  return wiped ? [{ what: `the instance store of ${machine.name}`, machine }] : [];
 }

@@ -100,6 +100,7 @@ export function open(sim, overrides = {}, contextOverrides = {}) {
     discard: (leftover) => machines.discard(client, { ...op, leftover }),
     call: (name, args = {}) => run(driver.functions[name] ?? machines[name], args),
     act: (machine, name, args = {}) => run(machines.actions[name], args, { machine }),
+    lostByStop: (machine) => machines.lostByStop(client, { ...op, machine }),
     losses: async (name, args = {}, machine = undefined) =>
       (machine ? machines.actions : driver.functions)[name].destroys(client, { ...op, args, machine }),
   };

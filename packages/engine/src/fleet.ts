@@ -24,6 +24,7 @@ import * as z from "zod";
 import type { Connection } from "./connections.ts";
 import { type GuardedLoss, gate, readTimeout } from "./gate.ts";
 import type { Session } from "./session.ts";
+import { markOf } from "./standing.ts";
 
 const strings = z.array(z.string());
 const machineRecord = z.object({
@@ -79,7 +80,8 @@ export interface Fleet {
   create(request: Given<CreateRequest<unknown>>): Promise<Machine>;
   finish(machine: Machine, spec: unknown, start: boolean): Promise<Machine>;
   mark(machine: Machine, mark: string): Promise<Machine>;
-  power(machine: Machine, action: PowerAction): Promise<Machine>;
+  /** There is no `guard` for a start, nor for a machine that is being made and has nothing to lose yet. */
+  power(machine: Machine, action: PowerAction, guard?: Pick<GuardedLoss, "protect">): Promise<Machine>;
   update(machine: Machine, spec: unknown, changes: readonly Change[]): Promise<void>;
   /** Checks the machine's identity before each attempt. Undefined if it was gone before the first. */
   destroy(machine: Machine, how: Destroying): Promise<Destroyed | undefined>;
@@ -180,15 +182,23 @@ export function fleetOf(session: Session, connection: Connection, operation: Ope
       await write(`Marking ${machine.name}`, (op) => machines.mark(client, { ...op, machine, mark }));
       return { ...machine, mark };
     },
-    async power(machine, action) {
-      const run = action === "reboot" ? writeOnce : write;
-      return checked(
-        await run(
-          `The ${action} of ${machine.name}`,
-          (op) => machines.power?.(client, { ...op, machine, action }) ?? unsupported(`${action} a machine`),
-        ),
-      );
-    },
+    power: async (machine, action, guard) =>
+      checked(
+        await gate(session, operation, {
+          doing: `The ${action} of ${machine.name}`,
+          ...writes,
+          repeatable: action !== "reboot",
+          async destroys(op) {
+            if (!guard || (action !== "stop" && action !== "poweroff")) return undefined;
+            // The caller holds this lease, has waited it out, or is cutting the power.
+            const run = markOf(machine)?.lease?.run;
+            const losses = await machines.lostByStop?.(client, { ...op, machine });
+            return losses?.map((loss) => ({ ...loss, ...guard, run }));
+          },
+          run: (op) =>
+            machines.power?.(client, { ...op, machine, action }) ?? unsupported(`${action} a machine`),
+        }),
+      ),
     update: (machine, spec, changes) =>
       write(
         `Changing ${machine.name}`,

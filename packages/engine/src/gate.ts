@@ -101,18 +101,29 @@ export function refuseInTestMode({ guards }: Session, doing: string, test = guar
 }
 
 async function refuseProtected(
-  { guards }: Session,
+  session: Session,
   operation: Operation,
   { doing, target, destroys }: Write<unknown>,
 ): Promise<void> {
   const losses = destroys && (await bounded({ doing, run: destroys }, readTimeout(target), operation));
-  const covered = guards.protect.includes(target.id);
+  const covered = session.guards.protect.includes(target.id);
   for (const loss of losses ?? []) {
-    const why = loss.machine
+    const kept = loss.machine
       ? whyKept(loss, standingOf(loss.machine, target.clock.now()), covered, target.clock)
       : covered && `it is protected. Remove "protect" from provider "${target.id}" or the main file first`;
+    const why = kept || (loss.beyondTarget && whyDoubtful(session, target));
     if (why) throw new DriverError("denied", `${loss.what} was not destroyed: ${why}`, { code: "protected" });
   }
+}
+
+/** One host has many addresses, so an address cannot show that the host is not a protected provider's. */
+function whyDoubtful({ config: { providers }, guards }: Session, target: Guarded): string | undefined {
+  const driver = providers.get(target.id)?.driver;
+  const other = guards.protect.find((id) => id !== target.id && providers.get(id)?.driver === driver);
+  return (
+    other &&
+    `it is not on "${target.id}", and may be on the protected provider "${other}". Make its host a provider, and call that`
+  );
 }
 
 function whyKept(

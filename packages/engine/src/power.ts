@@ -56,7 +56,7 @@ async function switchPower(task: Task, match: Match, action: PowerAction): Promi
     return { status: "unchanged", message: "already running", machine: listed(session, fleet, machine) };
   }
   if (action !== "reboot") stage(action === "start" ? "starting" : "stopping", machine.id);
-  const after = await fleet.power(machine, action);
+  const after = await fleet.power(machine, action, { protect: match.protect });
   const same = (action === "stop" || action === "poweroff") && after.status === machine.status;
   const report = same
     ? ({ status: "unchanged", message: "already stopped" } as const)

@@ -18,11 +18,12 @@ async function withWipes(map = "web: [web1]") {
   const base = memoryDriver(world.cloud);
   const driver = {
     ...base,
-    machines: { ...base.machines, actions: { wipe: defineAction(wipe) } },
+    machines: { ...base.machines, lostByStop: destroys, actions: { wipe: defineAction(wipe) } },
     functions: {
       "disk.wipe": defineFunction(wipe),
       "disk.indirect": { doc: "", args, readOnly: false, run: (_, { call }) => call("disk.wipe") },
       "disk.loose": { ...wipe, destroys: async () => [{ what: "a loose disk" }] },
+      "disk.far": { ...wipe, destroys: async () => [{ what: "a far disk", beyondTarget: true }] },
     },
     states: {
       "disk.wiped": defineState({
@@ -96,6 +97,35 @@ test("what belongs to no machine is covered by its provider's protect alone", as
   expect(world.wiped).toEqual([]);
   await world.call("disk.loose");
   expect(world.wiped).toEqual(["disk"]);
+});
+
+test("what a call reaches beyond its target is covered by the protect of any provider of the driver", async () => {
+  const world = await withWipes();
+  world.write({ "cloud.providers": PROVIDERS.replace("other-password}", "other-password, protect: True}") });
+  expect(await world.call("disk.far")).toMatch(/a far disk was not destroyed: .*protected provider .+two/);
+  expect(world.wiped).toEqual([]);
+  await world.call("disk.loose");
+  world.write({ "cloud.providers": PROVIDERS });
+  await world.call("disk.far");
+  expect(world.wiped).toEqual(["disk", "disk"]);
+});
+
+test.each([
+  ["stop", async (world) => world.clock.drive((await world.open()).power("stop", ["web1"]))],
+  ["stop --force", async (world) => world.clock.drive((await world.open()).power("poweroff", ["web1"]))],
+  ["the stop action", async (world) => world.clock.drive((await world.open()).act("stop", ["web1"], {}))],
+  ["power: stopped", (world) => world.apply()],
+])("%s wipes no disk of a protected machine", async (_, stop) => {
+  const world = await withWipes();
+  const state = async () => (await (await world.open()).show("web1")).state;
+  world.write({ map: "web: [{web1: {power: stopped}}]", "cloud.providers": PROTECTING });
+  expect(JSON.stringify(await stop(world))).toContain("web1's disk was not destroyed: it is protected");
+  expect(await state()).toBe("running");
+
+  // An apply has put the protection in the mark, where only a plain no lifts it.
+  world.write({ "cloud.providers": PROTECTING.replace("True", "False") });
+  await stop(world);
+  expect(await state()).toBe("stopped");
 });
 
 test("in test mode a plan is made, and each step is refused before any event", async () => {

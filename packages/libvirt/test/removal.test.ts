@@ -370,7 +370,9 @@ describeWith(libvirtNeeds, "removing storage", () => {
       async function owners(definition, args, name = undefined) {
         const request = { ...requestFor(definition, { ...args, connection: host.lab.recorder.uri }), name };
         const current = await definition.read?.(elsewhere, request);
-        return (await definition.destroys(elsewhere, { ...request, current })).map((loss) => loss.machine);
+        const losses = await definition.destroys(elsewhere, { ...request, current });
+        for (const loss of losses) expect(loss.beyondTarget).toBe(true);
+        return losses.map((loss) => loss.machine);
       }
       const { functions, states } = driver;
       const volume = { pool: "disks", volume: basename(disk) };

@@ -3,7 +3,6 @@ import {
   DriverError,
   defineAction,
   describeError,
-  type Loss,
   type MachineAction,
   type MachineRequest,
   secret,
@@ -13,9 +12,8 @@ import * as z from "zod";
 import { child, itemsOf } from "../aws/xml.ts";
 import type { Client } from "../client.ts";
 import { current, placeOf } from "../instances.ts";
-import { scalersOf } from "../memberships.ts";
 import { hasProtection } from "../protection.ts";
-import { isStopped, mayHaveInstanceStore } from "../stops.ts";
+import { lostByStop } from "../stops.ts";
 import { noArgs, readLocalFile } from "./common.ts";
 
 function changeState(doc: string, action: string): MachineAction<Client> {
@@ -33,16 +31,6 @@ function changeState(doc: string, action: string): MachineAction<Client> {
 
 async function isProtected(client: Client, request: MachineRequest): Promise<string> {
   return String(await hasProtection(client, placeOf(request), request.machine.id, "disableApiTermination"));
-}
-
-/** A stop is no loss, unless it wipes an instance store or a group answers it with a termination. */
-async function lostByStop(client: Client, request: MachineRequest): Promise<Loss[]> {
-  const instance = await current(client, request);
-  const { machine } = instance;
-  if (isStopped(instance)) return [];
-  if (scalersOf(instance).length > 0) return [{ what: `instance ${machine.name}`, machine }];
-  const wiped = await mayHaveInstanceStore(client, placeOf(request), instance);
-  return wiped ? [{ what: `the instance store of ${machine.name}`, machine }] : [];
 }
 
 function setProtection(doc: string, Value: boolean): MachineAction<Client> {

@@ -330,6 +330,7 @@ export function describeParts(sim) {
       expect(await aws.losses("stop", {}, machine)).toMatchObject([
         { what: "the instance store of web1", machine: owner },
       ]);
+      expect(await aws.lostByStop(machine)).toMatchObject([{ what: "the instance store of web1" }]);
       expect(await aws.losses("stop", {}, await aws.create("web2"))).toEqual([]);
     });
   });

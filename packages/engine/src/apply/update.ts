@@ -120,7 +120,8 @@ async function change(holding: Holding, update: Update, seen: Seen): Promise<voi
   let { machine } = seen;
   const bringTo = async (state: "running" | "stopped"): Promise<void> => {
     progress(state === "running" ? "starting" : "stopping");
-    machine = await fleet.power(machine, state === "running" ? "start" : "stop");
+    const { protect } = update.wanted;
+    machine = await fleet.power(machine, state === "running" ? "start" : "stop", { protect });
   };
   const settle = async (): Promise<void> => {
     if (target && machine.state !== target) await bringTo(target);

@@ -114,7 +114,7 @@ async function actOn(
       });
       if (!action.readOnly) await followRename(task, current);
     } else if (power) {
-      result = listed(session, fleet, await task.fleet.power(current, power)).summary;
+      result = listed(session, fleet, await task.fleet.power(current, power, { protect })).summary;
     } else {
       const { summary, details } = listed(session, fleet, current);
       result = Object.keys(details).length > 0 ? details : summary;

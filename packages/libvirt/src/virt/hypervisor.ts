@@ -87,6 +87,17 @@ export function query<Args extends Connected>(
 
 export type Destroys<Subject> = (hypervisor: Hypervisor, subject: Subject) => Promise<readonly Loss[]>;
 
+async function lossesOf<Subject>(
+  client: Client,
+  request: CallRequest<Connected>,
+  destroys: Destroys<Subject>,
+  subject: Subject,
+): Promise<readonly Loss[]> {
+  const hypervisor = await reach(client, request);
+  const losses = await destroys(hypervisor, subject);
+  return hypervisor.host === client.host() ? losses : losses.map((loss) => ({ ...loss, beyondTarget: true }));
+}
+
 /** A function that writes. One with nothing to return answers true, as Salt's do. */
 export function command<Args extends Connected>(
   doc: string,
@@ -98,7 +109,7 @@ export function command<Args extends Connected>(
     ...query(doc, args, async (hypervisor, given) => (await run(hypervisor, given)) ?? true),
     readOnly: false,
     ...(destroys && {
-      destroys: async (client, request) => destroys(await reach(client, request), request.args),
+      destroys: (client, request) => lossesOf(client, request, destroys, request.args),
     }),
   };
 }
@@ -119,7 +130,7 @@ export function state<Args extends Connected, Plan>(definition: {
     read: async (client: Client, request) => read(await reach(client, request), request.name, request.args),
     diff: ({ current }) => diff(current),
     ...(destroys && {
-      destroys: async (client, request) => destroys(await reach(client, request), request.current),
+      destroys: (client, request) => lossesOf(client, request, destroys, request.current),
     }),
     apply: async (client, request) => apply(await reach(client, request), request.current),
   });
