@@ -80,7 +80,7 @@ export interface Fleet {
   create(request: Given<CreateRequest<unknown>>): Promise<Machine>;
   finish(machine: Machine, spec: unknown, start: boolean): Promise<Machine>;
   mark(machine: Machine, mark: string): Promise<Machine>;
-  /** There is no `guard` for a start, nor for a machine that is being made and has nothing to lose yet. */
+  /** `guard` bears only on a stop. A machine that is being made has nothing to lose yet, and needs none. */
   power(machine: Machine, action: PowerAction, guard?: Pick<GuardedLoss, "protect">): Promise<Machine>;
   update(machine: Machine, spec: unknown, changes: readonly Change[]): Promise<void>;
   /** Checks the machine's identity before each attempt. Undefined if it was gone before the first. */
