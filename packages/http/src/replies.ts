@@ -4,14 +4,21 @@ import type { Reply } from "./types.ts";
 
 type Source = Pick<Reply, "request" | "repeatable">;
 
+export interface StatusErrorOptions extends DriverErrorOptions {
+  /** The provider's own message. */
+  readonly detail?: string | undefined;
+  /** Where the provider's code says more than its status. */
+  readonly kind?: ErrorKind | undefined;
+}
+
 /** The error that a status usually means, for the replies that a driver has no rule of its own for. */
 export function statusError(
   reply: Reply,
-  { detail, ...options }: DriverErrorOptions & { readonly detail?: string | undefined } = {},
+  { detail, kind = kindOf(reply), ...options }: StatusErrorOptions = {},
 ): DriverError {
   const status = `${reply.status} ${reply.statusText}`.trim();
   const redirected = reply.status >= 300 && reply.status < 400;
-  return new DriverError(kindOf(reply), `${reply.request} answered ${status}${detail ? `: ${detail}` : ""}`, {
+  return new DriverError(kind, `${reply.request} answered ${status}${detail ? `: ${detail}` : ""}`, {
     ...options,
     code: options.code ?? String(reply.status),
     hint: options.hint ?? (redirected ? "Set the provider's address to that of the API itself." : undefined),
@@ -41,6 +48,15 @@ export function parseJson<T>(reply: Reply, schema: ZodType<T>): T {
     throw unreadable(reply, `it is not JSON (${type}, ${reply.text.length} characters)`);
   }
   return parseData(reply, schema, data);
+}
+
+/** For a body that may be anything, as an error's may. Undefined unless it is JSON that fits `schema`. */
+export function tryJson<T>(text: string, schema: ZodType<T>): T | undefined {
+  try {
+    return schema.safeParse(JSON.parse(text)).data;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Checks data that was already decoded from a reply, such as XML. */
