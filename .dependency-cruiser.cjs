@@ -1,4 +1,4 @@
-// The import rule: which of our packages each package's source may import.
+// Which of our packages each package's source may import.
 const DRIVER = ["core", "http"];
 const allowed = {
   "packages/core": [],
@@ -17,8 +17,44 @@ const allowed = {
   "apps/cli": ["core", "config", "engine", "deploy", "temporal"],
 };
 
+// Within a package, a layer imports only those after it. Nothing else may lie at the top of `src`.
+const DRIVER_LAYERS = ["index.ts", "states", "functions", "kinds", "model", "api", "settings.ts"];
+const layers = {
+  "packages/(?:proxmox|ec2|azure|libvirt|napalm-proxy)": DRIVER_LAYERS,
+  "packages/engine": [
+    "index.ts",
+    "engine.ts",
+    "remote",
+    "describe",
+    "salt",
+    "machines",
+    "resources",
+    "runtime",
+  ],
+  "apps/cli": ["index.ts", "program.ts", "salt-cloud", "commands", "daemon", "output"],
+};
+
+function layerRules([home, names]) {
+  const within = (some) => `^${home}/src/(?:${some.join("|")})(?:/|$)`;
+  return [
+    {
+      name: "outside-every-layer",
+      severity: "error",
+      from: {},
+      to: { path: `^${home}/src/`, pathNot: within(names) },
+    },
+    ...names.slice(1).map((name, index) => ({
+      name: `${name}-imports-a-layer-above`,
+      severity: "error",
+      from: { path: within([name]) },
+      to: { path: within(names.slice(0, index + 1)) },
+    })),
+  ];
+}
+
 module.exports = {
   forbidden: [
+    ...Object.entries(layers).flatMap(layerRules),
     ...Object.entries(allowed).map(([home, others]) => ({
       name: `imports-of-${home.split("/")[1]}`,
       severity: "error",
@@ -52,7 +88,7 @@ module.exports = {
       severity: "error",
       // Statements contain statements, so the interpreter's parts call each other.
       from: { pathNot: "^packages/jinja/src/runtime/" },
-      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+      to: { circular: true },
     },
   ],
   options: {
