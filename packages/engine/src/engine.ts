@@ -1,49 +1,29 @@
 import { type Config, describeConfig } from "@spindrift/config";
 import { type Json, type JsonObject, type PowerAction, usageError } from "@spindrift/core";
-import { type ApplyOptions, applyPlan } from "./apply/apply.ts";
-import type { Outcome } from "./apply/outcome.ts";
-import { type ActionResult, act } from "./call/act.ts";
-import type { Arguments } from "./call/arguments.ts";
-import {
-  type CallOptions,
-  type CallOutcome,
-  call,
-  listTargets,
-  type TargetList,
-  type TargetOptions,
-} from "./call/call.ts";
-import { createCaller, runFunction } from "./call/caller.ts";
-import type { FunctionInfo } from "./call/describe.ts";
-import type { Targeting } from "./call/targets.ts";
-import { type CheckOptions, type CheckReport, check } from "./check.ts";
-import { closeConnections } from "./connections.ts";
-import type { DeployContext, Reachable } from "./deployer.ts";
+import { type CheckOptions, type CheckReport, check } from "./describe/check.ts";
+import { type DriverStatus, driverStatuses } from "./describe/drivers.ts";
+import { type DriverManual, describeDriver } from "./describe/manual.ts";
 import {
   describeFunctions,
   type EngineStatus,
   engineStatus,
   type SetUpOptions,
   setUpDriver,
-} from "./devices/service.ts";
-import { type DriverStatus, driverStatuses } from "./drivers.ts";
-import type { Guards } from "./guards.ts";
-import { type Inventory, type InventoryOptions, inventory } from "./inventory.ts";
-import { type DriverManual, describeDriver } from "./manual/manual.ts";
-import type { Changed } from "./modules/generations.ts";
-import { checkPlanOptions, planConverge } from "./plan/converge.ts";
-import { type DestroyOptions, planDestroyMap, planDestroyNames } from "./plan/destroy.ts";
-import type { Plan, PlanOptions } from "./plan/plan.ts";
-import { confirmPlan } from "./plan/saved.ts";
-import { power } from "./power.ts";
-import { type ListedMachine, type QueryOptions, type QueryResult, query } from "./query.ts";
-import { type ReachOptions, reach, show } from "./reach.ts";
-import type { SelectOptions } from "./select.ts";
-import { deployContext, type EngineOptions, openSession, type Session, signalFor } from "./session.ts";
-import { type Follower, followCall, followSteps } from "./sites/follow.ts";
-import type { Dispatcher, Rollout } from "./sites/messages.ts";
-import { rolloutOfCall, rolloutOfPlan, targetsAtSites } from "./sites/rollouts.ts";
-import { openSite, type Site } from "./sites/site.ts";
-import { unusableIn } from "./unusable.ts";
+} from "./describe/status.ts";
+import { type Inventory, type InventoryOptions, inventory } from "./machines/inventory.ts";
+import { power } from "./machines/power.ts";
+import { type ListedMachine, type QueryOptions, type QueryResult, query } from "./machines/query.ts";
+import { type ReachOptions, reach, show } from "./machines/reach.ts";
+import { type Follower, followCall, followSteps } from "./remote/follow.ts";
+import type { Dispatcher, Rollout } from "./remote/messages.ts";
+import { rolloutOfCall, rolloutOfPlan, targetsAtSites } from "./remote/rollouts.ts";
+import { openSite, type Site } from "./remote/worker.ts";
+import { type ApplyOptions, applyPlan } from "./resources/apply/apply.ts";
+import type { SelectOptions } from "./resources/observe/selectors.ts";
+import type { Plan, PlanOptions } from "./resources/plan/plan.ts";
+import { checkPlanOptions, planConverge } from "./resources/plan/plan-apply.ts";
+import { type DestroyOptions, planDestroyMap, planDestroyNames } from "./resources/plan/plan-destroy.ts";
+import { confirmPlan } from "./resources/plan/saved/confirm.ts";
 import {
   absolute,
   digestOfInputs,
@@ -53,7 +33,33 @@ import {
   type WantedMachines,
   type Work,
   wantedMachines,
-} from "./work.ts";
+} from "./resources/wanted/load.ts";
+import type { DeployContext, Reachable } from "./runtime/deployer.ts";
+import type { Guards } from "./runtime/guards.ts";
+import { closeConnections } from "./runtime/providers/connect.ts";
+import type { Outcome } from "./runtime/results.ts";
+import {
+  deployContext,
+  type EngineOptions,
+  openSession,
+  type Session,
+  signalFor,
+} from "./runtime/session.ts";
+import { unusableIn } from "./runtime/settings/unusable.ts";
+import { type ActionResult, act } from "./salt/actions.ts";
+import {
+  type CallOptions,
+  type CallOutcome,
+  call,
+  listTargets,
+  type TargetList,
+  type TargetOptions,
+} from "./salt/call/call.ts";
+import { createCaller, runFunction } from "./salt/call/caller.ts";
+import type { Targeting } from "./salt/call/targets.ts";
+import type { Arguments } from "./salt/job/arguments.ts";
+import type { FunctionInfo } from "./salt/job/describe.ts";
+import type { Changed } from "./salt/modules/generations.ts";
 
 interface Abortable {
   readonly signal?: AbortSignal | undefined;

@@ -6,7 +6,7 @@ import { memoryDriver } from "@spindrift/testkit/memory";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { decodeMark, encodeMark } from "../src/marks.ts";
+import { decodeMark, encodeMark } from "../src/runtime/marks/mark.ts";
 import { actions, createWorld, failure, recordingDeployer, statuses } from "./world.ts";
 
 const entry = (keys, profile = "web") => ({ map: `${profile}: [{web1: {${keys}}}]` });

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { decodeMark, encodeMark, markName } from "../src/marks.ts";
-import { newOwner } from "../src/owner.ts";
+import { decodeMark, encodeMark, markName } from "../src/runtime/marks/mark.ts";
+import { newOwner } from "../src/runtime/marks/owner.ts";
 import { actions, createWorld, failure, recordingDeployer, statuses, work } from "./world.ts";
 
 const MINUTE = 60_000;

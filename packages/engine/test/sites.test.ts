@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { schedule } from "../src/rollout/schedule.ts";
+import { schedule } from "../src/runtime/scheduler/schedule.ts";
 import { createWorld, recordingDeployer, statuses } from "./world.ts";
 
 const providers = (one = "", two = "") =>

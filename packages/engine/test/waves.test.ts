@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { schedule } from "../src/rollout/schedule.ts";
-import { withCanaries } from "../src/rollout/waves.ts";
+import { schedule } from "../src/runtime/scheduler/schedule.ts";
+import { withCanaries } from "../src/runtime/scheduler/waves.ts";
 import { createWorld, failure, statuses } from "./world.ts";
 
 function failing(world, ...names) {

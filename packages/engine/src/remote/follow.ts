@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from "node:util";
+import { openLedger } from "../resources/apply/outcome.ts";
+import { conclude, refOf } from "../resources/apply/step.ts";
+import type { EngineEvent } from "../runtime/events.ts";
+import type { Outcome } from "../runtime/results.ts";
+import type { Session } from "../runtime/session.ts";
+import { maskDiagnostic } from "../runtime/settings/diagnostics.ts";
+import { type CallOptions, type CallOutcome, heldTarget } from "../salt/call/call.ts";
+import type { CallResult } from "../salt/call/results.ts";
+import { retell } from "./ask.ts";
+import type { Ending, Rollout, Trouble } from "./messages.ts";
+import { unpacked } from "./packing.ts";
+
+/** Turns what happens at the sites into the events and results of a run in this process. */
+export interface Follower<Result> {
+  started(key: string): void;
+  /** All that a turn's present attempt has said so far. */
+  progressed(key: string, events: readonly EngineEvent[]): void;
+  /** Only a turn's first ending counts. */
+  ended(ending: Ending): void;
+  /** A turn that has not ended by now never will. */
+  outcome(stopped: boolean): Result;
+}
+
+const CUT_OFF = "the run was stopped, and what this had begun may still complete";
+const CODES = { absent: "unreachable", lost: "failed", refused: "refused" } as const;
+
+export function troubledTarget(target: string, { kind, message }: Trouble): CallResult {
+  return { target, ok: false, error: { code: CODES[kind], message } };
+}
+
+/** An error may repeat an argument, which may hold a secret that only this host knows for one. */
+function maskedAgain({ masker }: Session, result: CallResult): CallResult {
+  if (!result.error) return result;
+  const { message, diagnostics } = result.error;
+  const places = diagnostics && { diagnostics: diagnostics.map((one) => maskDiagnostic(masker, one)) };
+  return { ...result, error: { ...result.error, message: masker.text(message), ...places } };
+}
+
+export function followSteps(session: Session, { brief, turns, complete }: Rollout): Follower<Outcome> {
+  const steps = turns.flatMap(({ step }) => step ?? []);
+  const open = new Map(steps.map((step) => [step.key, step]));
+  const started = new Set<string>();
+  const ledger = openLedger(
+    session,
+    { kind: brief.kind === "destroy" ? "destroy" : "apply", steps },
+    complete,
+  );
+
+  const told = new Map<string, readonly EngineEvent[]>();
+
+  function progressed(key: string, events: readonly EngineEvent[] = []): void {
+    if (!open.has(key)) return;
+    const earlier = told.get(key) ?? [];
+    const firstNew = events.findIndex((event, index) => !isDeepStrictEqual(event, earlier[index]));
+    if (firstNew < 0) return;
+    told.set(key, events);
+    retell(session, events.slice(firstNew));
+  }
+
+  function ended({ key, step: result, events, hold, trouble }: Ending): void {
+    const step = open.get(key);
+    progressed(key, events);
+    open.delete(key);
+    told.delete(key);
+    if (step && hold) ledger.hold(step, hold);
+    if (!step || hold) return;
+    const status = trouble ? "failed" : "interrupted";
+    ledger.record(conclude(session, step, result ?? { status, message: trouble?.message ?? CUT_OFF }));
+  }
+
+  return {
+    started(key) {
+      const step = open.get(key);
+      started.add(key);
+      if (step) session.emit({ type: "step-start", step: refOf(step) });
+    },
+    progressed,
+    ended,
+    outcome(stopped) {
+      for (const key of started) ended({ key, ok: false });
+      return ledger.outcome(stopped);
+    },
+  };
+}
+
+export function followCall(
+  session: Session,
+  { turns, failures }: Rollout,
+  { onResult }: Pick<CallOptions, "onResult"> = {},
+): Follower<CallOutcome> {
+  const results = new Map<string, CallResult>();
+  const started = new Set<string>();
+  for (const failure of failures) onResult?.(failure);
+
+  function ended({ key, target, events, hold, trouble }: Ending): void {
+    if (results.has(key)) return;
+    retell(session, events);
+    const cutOff: CallResult = {
+      target: key,
+      ok: false,
+      error: { code: "interrupted", message: "Stopped. What it had begun may still complete." },
+    };
+    const answered = target && maskedAgain(session, unpacked(target));
+    const result =
+      answered ?? (hold && heldTarget(key, hold)) ?? (trouble && troubledTarget(key, trouble)) ?? cutOff;
+    results.set(key, result);
+    onResult?.(result);
+  }
+
+  return {
+    started: (key) => void started.add(key),
+    // A call shows nothing of a target until its result.
+    progressed: () => undefined,
+    ended,
+    outcome() {
+      for (const { key } of turns)
+        ended({ key, ok: false, ...(!started.has(key) && { hold: { why: "stopped" } }) });
+      const all = [...turns.flatMap(({ key }) => results.get(key) ?? []), ...failures];
+      return { ok: all.every(({ ok }) => ok), results: all };
+    },
+  };
+}

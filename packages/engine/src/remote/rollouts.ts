@@ -1,0 +1,170 @@
+import type { Device, Provider } from "@spindrift/config";
+import { ConfigError } from "@spindrift/core";
+import { type ApplyOptions, standingMaster } from "../resources/apply/apply.ts";
+import { turnsOf } from "../resources/apply/tasks.ts";
+import { checkDestroyArgs } from "../resources/plan/destroy-args.ts";
+import { isIncomplete, isWork, type Plan } from "../resources/plan/plan.ts";
+import type { Work } from "../resources/wanted/load.ts";
+import { groupBy } from "../runtime/group.ts";
+import { markOf } from "../runtime/marks/ownership.ts";
+import { providerNamed } from "../runtime/providers/providers.ts";
+import { withCanaries } from "../runtime/scheduler/waves.ts";
+import type { Session } from "../runtime/session.ts";
+import { type CallOptions, paceOfCall, type TargetList, type TargetOptions } from "../salt/call/call.ts";
+import { type Caller, type Run, withRun } from "../salt/call/caller.ts";
+import { chooseTargets, type Targeting } from "../salt/call/targets.ts";
+import type { Arguments } from "../salt/job/arguments.ts";
+import { saltFiles } from "../salt/job/files.ts";
+import { addressOfWork, machineDigest, targetDigest } from "./agreement.ts";
+import { ask } from "./ask.ts";
+import { troubledTarget } from "./follow.ts";
+import {
+  type Assignment,
+  type Dispatcher,
+  type Matches,
+  MESSAGES_VERSION,
+  type Rollout,
+  siteOf,
+} from "./messages.ts";
+import { packed } from "./packing.ts";
+
+export async function rolloutOfPlan(
+  session: Session,
+  plan: Plan,
+  work: Work | undefined,
+  options: Omit<ApplyOptions, "signal">,
+): Promise<Rollout> {
+  const { turns, pace } = await turnsOf(session, plan, work, options);
+  await checkDestroyArgs(session, plan.steps, options.destroyArgs);
+  const working = plan.steps.filter(isWork);
+  const providers = new Map<string, { site: string; digest: string }>();
+  for (const id of new Set(working.map(({ provider }) => provider))) {
+    const provider = providerNamed(session, id);
+    providers.set(id, { site: siteOf(provider), digest: await targetDigest(session, provider) });
+  }
+
+  const assignments = turns.map(({ step: { settings: _shown, ...step }, ...turn }): Assignment => {
+    const { site = "", digest } = providers.get(step.provider) ?? {};
+    const machine = work && machineDigest(work, step.name);
+    const machines = machine ? [[step.name, machine] as const] : [];
+    const expected = digest && !turn.idle ? { provider: digest, machines } : undefined;
+    return { ...turn, step, site, expected, repeatable: true };
+  });
+  const stacks = [plan.options.stack, ...working.map(({ machine }) => machine && markOf(machine)?.stack)];
+  return {
+    brief: {
+      version: MESSAGES_VERSION,
+      guards: session.guards,
+      kind: plan.kind,
+      work: work && addressOfWork(session, work),
+      master: standingMaster(plan, work),
+      options: plan.options,
+      onFailure: options.onFailure,
+      destroyArgs: options.destroyArgs,
+    },
+    turns: assignments,
+    pace,
+    stacks: [...new Set(stacks.filter((stack) => stack !== undefined))].sort(),
+    complete: !isIncomplete(plan),
+    gaps: plan.gaps,
+    failures: [],
+  };
+}
+
+interface Matched {
+  readonly target: Provider | Device;
+  readonly readOnly: boolean;
+}
+
+/** Each site decides which of its own targets match, since grains can be read only there. */
+async function matchAtSites(
+  run: Run,
+  dispatcher: Dispatcher,
+  targeting: Targeting,
+  { name, timeoutMs }: { readonly name?: string; readonly timeoutMs?: number | undefined },
+): Promise<{ chosen: readonly Matched[]; failures: Rollout["failures"] }> {
+  const session = { ...run.session, dispatcher };
+  const answers: Matches[] = [];
+  const found = await chooseTargets(run, saltFiles(session), targeting, async (candidates, fail) => {
+    const matched = new Map<string, boolean>();
+    await Promise.all(
+      Array.from(groupBy(candidates, siteOf), async ([site, targets]) => {
+        const ids = targets.map(({ id }) => id);
+        const inquiry = { kind: "match", targeting, ids, name, timeoutMs } as const;
+        const { matches, trouble } = await ask(session, site, inquiry, run.signal);
+        if (trouble) for (const id of ids) fail(troubledTarget(id, trouble));
+        if (!matches) return;
+        if (matches.matched.length > 0) answers.push(matches);
+        for (const { id, readOnly } of matches.matched) matched.set(id, readOnly);
+        matches.failures.forEach(fail);
+      }),
+    );
+    return candidates
+      .filter(({ id }) => matched.has(id))
+      .map((target) => ({ target, readOnly: matched.get(target.id) === true }));
+  });
+  const unknown = answers.every((answer) => answer.unknown) && answers[0]?.unknown;
+  if (unknown) throw new ConfigError(unknown);
+  return found;
+}
+
+export function targetsAtSites(
+  caller: Caller,
+  dispatcher: Dispatcher,
+  targeting: Targeting,
+  options: TargetOptions = {},
+): Promise<TargetList> {
+  return withRun(caller, options, async (run) => {
+    const { chosen, failures } = await matchAtSites(run, dispatcher, targeting, options);
+    return { targets: chosen.map(({ target: { id, driver } }) => ({ id, driver })), failures };
+  });
+}
+
+export function rolloutOfCall(
+  caller: Caller,
+  dispatcher: Dispatcher,
+  targeting: Targeting,
+  name: string,
+  args: Arguments = {},
+  options: Omit<CallOptions, "onResult"> = {},
+): Promise<Rollout> {
+  const { timeoutMs, skipUnsupported, batch, failhard, canary } = options;
+  const paceFor = paceOfCall(options);
+  return withRun(caller, options, async (run) => {
+    const { chosen, failures } = await matchAtSites(run, dispatcher, targeting, { name, timeoutMs });
+    const turns: Assignment[] = [];
+    for (const { target, readOnly } of chosen) {
+      // A driver that does not load here gives a digest that no worker will agree with.
+      const [digest] = await Promise.allSettled([targetDigest(run.session, target)]);
+      turns.push({
+        key: target.id,
+        after: [],
+        wave: 0,
+        site: siteOf(target),
+        repeatable: readOnly,
+        lane: readOnly ? undefined : { id: target.id, limit: 1 },
+        expected: { provider: digest.status === "fulfilled" ? digest.value : "", machines: [] },
+      });
+    }
+    const pace = paceFor(turns.length);
+    return {
+      brief: {
+        version: MESSAGES_VERSION,
+        guards: run.session.guards,
+        kind: "call",
+        name,
+        args: packed(args),
+        timeoutMs,
+        skipUnsupported,
+        maskedCopy: options.maskedCopy,
+      },
+      turns: withCanaries(turns, canary),
+      // Each worker has a window of its own, so that more workers do more at once.
+      pace: batch === undefined && !failhard ? { ...pace, window: undefined } : pace,
+      stacks: [],
+      complete: true,
+      gaps: [],
+      failures,
+    };
+  });
+}

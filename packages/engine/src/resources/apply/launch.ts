@@ -1,0 +1,92 @@
+import { randomBytes } from "node:crypto";
+import {
+  DriverError,
+  describeError,
+  isDriverError,
+  type Listing,
+  type Machine,
+  retry,
+  waitFor,
+} from "@spindrift/core";
+import { encodeMark, type Mark, type Owner } from "../../runtime/marks/mark.ts";
+import type { Wanted } from "../wanted/wanted.ts";
+import { isHeldBy, leased } from "./lease.ts";
+import type { Namesakes } from "./listings.ts";
+import type { Task } from "./step.ts";
+
+const CREATE_ATTEMPTS = 4;
+const RETRY_TIMEOUT_MS = 3_600_000;
+/** How long the machine that holds a name may take to reach the listing. */
+const TAKEN_NAME_LAG_MS = 10_000;
+const LOOK_TIMEOUT_MS = 60_000;
+
+export interface Launch {
+  readonly wanted: Wanted;
+  readonly mark: Mark;
+  readonly owner: Owner;
+  readonly namesakes: Namesakes;
+  readonly predecessor?: { readonly machine: Machine } | undefined;
+  readonly allowPartial: boolean;
+}
+
+export function requireComplete({ gaps }: Listing, { wanted, allowPartial }: Omit<Launch, "mark">): void {
+  if (gaps.length === 0 || allowPartial) return;
+  const message = `${wanted.name} may already exist where the provider could not be read: ${gaps[0]?.reason}`;
+  throw new DriverError("fatal", message, { hint: "Mend that, or go ahead with --allow-partial." });
+}
+
+/** Brings the machine into being, once. Returns another run's machine if that took the name first. */
+export function launch(task: Task, request: Launch): Promise<Machine> {
+  const { wanted, mark, owner, namesakes } = request;
+  const predecessor = request.predecessor?.machine;
+  const { fleet, session, signal } = task;
+  const { clock } = session;
+  // Both stay the same across attempts, so that a provider can recognise a repeat.
+  const token = randomBytes(16).toString("hex");
+  const text = encodeMark(leased(task, mark, owner));
+
+  async function attempt(): Promise<Machine> {
+    try {
+      return {
+        ...(await fleet.create({ name: wanted.name, spec: wanted.spec, mark: text, token, predecessor })),
+        mark: text,
+      };
+    } catch (error) {
+      if (!isDriverError(error, "outcome-unknown", "conflict")) throw error;
+      task.progress("looking whether the machine exists");
+      const listing = await lookFor(error.kind === "conflict" ? TAKEN_NAME_LAG_MS : 0);
+      const found = listing.machines.find((machine) => isHeldBy(machine, owner)) ?? listing.machines[0];
+      if (found) return found;
+      if (error.kind === "outcome-unknown") requireComplete(listing, request);
+      throw error;
+    }
+  }
+
+  // A failure here is never `passing`, which would have the create repeated without a look.
+  function lookFor(patienceMs: number): Promise<Listing> {
+    const until = clock.now() + patienceMs;
+    return waitFor(
+      async () => {
+        const { machines, gaps } = await namesakes.fresh();
+        const present = await fleet.confirm(machines);
+        return present.length > 0 || clock.now() >= until ? { machines: present, gaps } : undefined;
+      },
+      {
+        what: `a listing that says whether ${wanted.name} exists`,
+        clock,
+        signal,
+        timeoutMs: LOOK_TIMEOUT_MS,
+        intervalMs: 500,
+      },
+    );
+  }
+
+  return retry(attempt, {
+    clock,
+    signal,
+    timeoutMs: RETRY_TIMEOUT_MS,
+    maxAttempts: CREATE_ATTEMPTS,
+    shouldRetry: ({ kind }) => ["passing", "throttled", "outcome-unknown"].includes(kind),
+    onRetry: (error) => task.progress(`trying again after: ${describeError(error)}`),
+  });
+}

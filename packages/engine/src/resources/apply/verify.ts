@@ -1,0 +1,56 @@
+// A driver's word that a change took effect is checked against what the provider reports afterwards.
+import { type Change, DriverError, type Machine } from "@spindrift/core";
+import { eventually, LOOK_AT_PROVIDER } from "../../runtime/eventually.ts";
+import { vanished } from "../api.ts";
+import { differences } from "../observe/compare.ts";
+import { revisedDigest, speaksFor } from "../wanted/fixed-edits.ts";
+import type { Wanted } from "../wanted/wanted.ts";
+import type { Holding } from "./lease.ts";
+
+/**
+ * Runs `write`, which makes the changes, and rejects if the driver still finds one of them. Gives the machine as it
+ * is then.
+ */
+export async function verified(
+  holding: Holding,
+  wanted: Wanted,
+  { machine, changes }: { readonly machine: Machine; readonly changes: readonly Change[] },
+  write: () => Promise<void>,
+): Promise<Machine> {
+  const { session, fleet, signal } = holding.task;
+  const { made } = holding.mark();
+
+  async function look(): Promise<{ current: Machine; left: Change[]; isSettled: boolean }> {
+    const current = (await fleet.reread(machine)) ?? vanished(machine);
+    const found = new Set((await differences(fleet, current, wanted)).map(({ field }) => field));
+    const left = changes.filter(({ field }) => found.has(field));
+    return { current, left, isSettled: left.length === 0 };
+  }
+
+  // A new disk, say, has settings that count only at its own creation.
+  async function record(done: readonly Change[]): Promise<void> {
+    const isDone = (field: string): boolean => done.some((change) => speaksFor(change, field));
+    const revised = made && (await revisedDigest(session, fleet.connection, wanted, { made, isDone }));
+    if (revised !== holding.mark().made) await holding.amend({ made: revised });
+  }
+
+  // Beforehand, since the driver's `diff` speaks for whatever a run that dies has left undone.
+  await record(changes);
+  try {
+    await write();
+    const { current, left } = await eventually(session.clock, signal, look);
+    if (left.length === 0) return current;
+    const fields = left.map(({ field }) => field).join(", ");
+    const message = `${wanted.name} still differs in ${fields}, although the change was accepted`;
+    throw new DriverError("fatal", message, { hint: LOOK_AT_PROVIDER });
+  } catch (error) {
+    if (signal.aborted || holding.mark().made === made) throw error;
+    // The user may now take the edit back.
+    await look()
+      .then(({ left }) => record(changes.filter((change) => !left.includes(change))))
+      .catch((cause: unknown) =>
+        fleet.connection.log.warn(`The digest of ${wanted.name} was not restored: ${session.explain(cause)}`),
+      );
+    throw error;
+  }
+}

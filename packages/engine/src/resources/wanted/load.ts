@@ -1,0 +1,181 @@
+import { resolve } from "node:path";
+import { loadMap, type MachineConfig, type MachineSet, machinesFromProfile } from "@spindrift/config";
+import { type Diagnostic, hasErrors, suggest } from "@spindrift/core";
+import { siteOf } from "../../remote/messages.ts";
+import { groupBy } from "../../runtime/group.ts";
+import { digest } from "../../runtime/marks/mark.ts";
+import { type CheckedProvider, checkProvider } from "../../runtime/providers/providers.ts";
+import type { Session } from "../../runtime/session.ts";
+import { softenUnused, stopOnErrors, tidy } from "../../runtime/settings/diagnostics.ts";
+import { faultsHere, withoutUnusable } from "../../runtime/settings/unusable.ts";
+import { nameKey } from "../observe/namesakes.ts";
+import { type Inputs, inputsOf, type PlanInputs } from "./inputs.ts";
+import { firstInputsOf } from "./inputs-v1.ts";
+import { checkMachine, locationsOf, type Wanted } from "./wanted.ts";
+
+/** Where the wanted machines are written down. `names` narrows a map. */
+export type Source =
+  | {
+      readonly map: string;
+      readonly names?: readonly string[] | undefined;
+      /** A profile that cannot be used is an error among the warnings, and the rest of the map goes ahead. */
+      readonly skipUnknownProfiles?: boolean | undefined;
+    }
+  | { readonly profile: string; readonly names: readonly string[] };
+
+export interface Work extends Inputs {
+  readonly source: Source;
+  readonly purpose: "apply" | "destroy";
+  readonly wanted: readonly Wanted[];
+  /** The name of the first `make_master` machine. */
+  readonly master: string | undefined;
+  readonly warnings: readonly Diagnostic[];
+  readonly blanks: MachineSet["blanks"];
+  /** Changes when any wanted machine's settings do, credentials apart. */
+  readonly digest: string;
+  /** The `inputs` of a plan that has no `providers`. */
+  firstInputs(): PlanInputs;
+  /** By id. Undefined where the driver did not load. */
+  readonly providers: ReadonlyMap<string, CheckedProvider | undefined>;
+}
+
+/** So that a plan means the same from any working directory. */
+export function absolute(source: Source): Source {
+  return "map" in source && !source.map.startsWith("salt://")
+    ? { ...source, map: resolve(source.map) }
+    : source;
+}
+
+export async function readMachines(session: Session, source: Source): Promise<MachineSet> {
+  const set =
+    "map" in source
+      ? await loadMap(session.config, source.map)
+      : machinesFromProfile(session.config, source.profile, source.names);
+  session.fileSecrets.addFrom(set);
+  return { ...set, problems: withoutUnusable(set.problems) };
+}
+
+/** Reads and checks everything that the work needs, or one site's share, and throws every mistake at once. */
+export async function prepareWork(
+  session: Session,
+  source: Source,
+  purpose: "apply" | "destroy",
+  site?: string,
+): Promise<Work> {
+  const whole = await readMachines(session, source);
+  const skipped = "map" in source && source.skipUnknownProfiles ? skippable(whole) : [];
+  const set = { ...whole, problems: whole.problems.filter((problem) => !skipped.includes(problem)) };
+  const { problems } = session.config;
+  const diagnostics = [...(hasErrors(set.problems) ? problems : softenUnused(problems)), ...set.problems];
+  const master = set.machines.find(({ settings }) => settings.values.make_master === true)?.name;
+  const chosen = narrow(set, source, purpose === "apply" ? master : undefined, diagnostics);
+
+  const providers = new Map<string, CheckedProvider | undefined>();
+  const wanted: Wanted[] = [];
+  for (const machine of chosen) {
+    const { provider } = machine;
+    if (site !== undefined && siteOf(provider) !== site && machine.name !== master) continue;
+    if (!providers.has(provider.id)) {
+      // A driver that does not load is that provider's failure alone, and listing it will say so.
+      const [checked] = await Promise.allSettled([checkProvider(session, provider)]);
+      providers.set(provider.id, checked.status === "fulfilled" ? checked.value : undefined);
+      const apart = site !== undefined || session.dispatcher !== undefined;
+      if (checked.status === "fulfilled")
+        diagnostics.push(...(apart ? withoutCredentialFaults(checked.value) : checked.value.diagnostics));
+    }
+    // A destroy must not be held up by a setting that only a create would read.
+    const checked = purpose === "apply" ? providers.get(provider.id) : undefined;
+    wanted.push(await checkMachine(session, machine, checked, diagnostics));
+  }
+
+  diagnostics.push(...spelledTwice(wanted, providers));
+  stopOnErrors(session.masker, faultsHere(session, diagnostics));
+  const warnings = tidy(session.masker, [...faultsHere(session, diagnostics), ...skipped]);
+  session.report(warnings);
+  const { inputs, exact } = inputsOf(session, wanted, providers);
+  let first: PlanInputs | undefined;
+  return {
+    source,
+    purpose,
+    wanted,
+    master,
+    warnings,
+    blanks: set.blanks,
+    providers,
+    inputs,
+    exact,
+    digest: digestOfInputs(inputs),
+    firstInputs: () => (first ??= firstInputsOf(session, whole, wanted, providers)),
+  };
+}
+
+export function digestOfInputs(inputs: PlanInputs): string {
+  return digest(JSON.stringify(inputs), 32);
+}
+
+/** Entries that differ only in letter case, on a provider that takes them for one machine. */
+function spelledTwice(
+  wanted: readonly Wanted[],
+  providers: ReadonlyMap<string, CheckedProvider | undefined>,
+): Diagnostic[] {
+  const alike = groupBy(wanted, ({ name, config: { provider } }) =>
+    JSON.stringify([provider.id, nameKey(providers.get(provider.id)?.driver.machines ?? {}, name)]),
+  );
+  return [...alike.values()].flatMap(([first, ...others]) =>
+    others.map(({ name, config: { at, provider } }): Diagnostic => {
+      const message = `"${name}" and "${first?.name}" are one machine, since "${provider.id}" ignores letter case`;
+      return { severity: "error", at, message, hint: "Remove or rename one of the two." };
+    }),
+  );
+}
+
+/** Only a site's workers need have its credentials, and they say what is missing when they connect. */
+function withoutCredentialFaults({ diagnostics, connectionKeys }: CheckedProvider): Diagnostic[] {
+  return diagnostics.filter(({ key }) => key !== undefined && !connectionKeys.secret.has(key));
+}
+
+export interface WantedMachines {
+  readonly machines: readonly { readonly name: string; readonly provider: string }[];
+  /** Every `location` that they name. */
+  readonly locations: readonly string[];
+  readonly warnings: readonly Diagnostic[];
+}
+
+export async function wantedMachines(session: Session, source: Source): Promise<WantedMachines> {
+  // As for a destroy, the settings that only a create would read do not matter.
+  const { wanted, warnings } = await prepareWork(session, source, "destroy");
+  return {
+    machines: wanted.map(({ name, config }) => ({ name, provider: config.provider.id })),
+    locations: locationsOf(wanted),
+    warnings,
+  };
+}
+
+/** The errors of a map's unusable profiles. None can be skipped if what remains requires a machine of theirs. */
+function skippable({ machines, problems }: MachineSet): Diagnostic[] {
+  const names = new Set(machines.map(({ name }) => name));
+  if (machines.some(({ requires }) => requires.some((name) => !names.has(name)))) return [];
+  return problems.filter(({ unusableProfile }) => unusableProfile !== undefined);
+}
+
+function narrow(
+  { machines, problems }: MachineSet,
+  source: Source,
+  master: string | undefined,
+  diagnostics: Diagnostic[],
+): readonly MachineConfig[] {
+  if (!("map" in source) || !source.names?.length || hasErrors(problems)) return machines;
+  const inMap = new Set(machines.map(({ name }) => name));
+  for (const name of source.names.filter((name) => !inMap.has(name))) {
+    const at = { file: source.map };
+    diagnostics.push({
+      severity: "error",
+      at,
+      message: `"${name}" is not in this map`,
+      hint: suggest(name, inMap),
+    });
+  }
+  // A minion cannot be deployed without its master's address.
+  const names = new Set([...source.names, master]);
+  return machines.filter(({ name }) => names.has(name));
+}

@@ -1,0 +1,193 @@
+import { setMaxListeners } from "node:events";
+import { type Config, type LoadOptions, loadConfig, resolveUserPath } from "@spindrift/config";
+import {
+  type Clock,
+  createLoader,
+  createMasker,
+  type Diagnostic,
+  type Driver,
+  type DriverLoader,
+  describeError,
+  formatDiagnostic,
+  type Logger,
+  type Masker,
+  secret,
+  systemClock,
+  text,
+} from "@spindrift/core";
+import * as z from "zod";
+import type { Dispatcher } from "../remote/messages.ts";
+import type { DeployContext, Deployer } from "./deployer.ts";
+import type { EngineEvent } from "./events.ts";
+import { type Guards, guardsOf } from "./guards.ts";
+import type { Connection } from "./providers/connect.ts";
+import type { DriverKeys } from "./providers/providers.ts";
+import { createFileSecrets, type FileSecrets } from "./secrets/file-secrets.ts";
+import { openSealKeys, type SealKeys } from "./secrets/seal-keys.ts";
+import { createSentFiles, type SentFiles } from "./secrets/sent-files.ts";
+import { maskDiagnostic, stopOnErrors } from "./settings/diagnostics.ts";
+import { parseSettings, type Vocabulary } from "./settings/parse.ts";
+
+export interface EngineOptions extends LoadOptions {
+  /** Drivers by name, ahead of the main file's `drivers:` and of installed packages. */
+  readonly drivers?: Readonly<Record<string, Driver | string>> | undefined;
+  /** Where to look for drivers after the config directory. Default: beside this package. */
+  readonly programDir?: string | undefined;
+  /** Without one, a machine that wants deploying is refused at plan time. */
+  readonly deployer?: Deployer | undefined;
+  /** Replaces `location` in every provider and machine, as `salt-cloud -L` does. */
+  readonly location?: string | undefined;
+  /** One that is already loaded, in place of `directory`, `env` and `overrides`. */
+  readonly config?: Config | undefined;
+  /** The engine will stay up: it holds the inventory until `reload`, and tells drivers that connections last. */
+  readonly persistent?: boolean | undefined;
+  readonly clock?: Clock | undefined;
+  readonly onEvent?: ((event: EngineEvent) => void) | undefined;
+}
+
+/** What the parts of one engine share. */
+export interface Session {
+  readonly config: Config;
+  readonly loader: DriverLoader;
+  readonly masker: Masker;
+  /** What `masker` knows, less what came through `concealInLogs`. It says which fields of a call's result to hide. */
+  readonly fieldMasker: Masker;
+  concealInLogs(secret: string): void;
+  readonly fileSecrets: FileSecrets;
+  readonly sealKeys: SealKeys;
+  readonly sentFiles: SentFiles;
+  readonly clock: Clock;
+  readonly deployer: Deployer | undefined;
+  readonly location: EngineOptions["location"];
+  readonly persistent: boolean;
+  readonly guards: Guards;
+  /** Set for a plan that another host will apply. */
+  readonly withoutDeployLogin?: boolean | undefined;
+  /** Set when providers and devices are reached through the workers of their sites. */
+  readonly dispatcher?: Dispatcher | undefined;
+  /** By provider id. */
+  readonly connections: Map<string, Promise<Connection>>;
+  /** What each driver reads from a provider and from a device, worked out once. */
+  readonly driverKeys: Map<Driver, DriverKeys>;
+  readonly deviceKeys: Map<Driver, Vocabulary>;
+  /** What drivers share between their targets. */
+  readonly resources: Map<string, { close(): Promise<void> }>;
+  /** Aborted when the engine is closed. */
+  readonly lifetime: AbortController;
+  emit(event: EngineEvent): void;
+  logger(target?: string): Logger;
+  /** Emits each diagnostic that has not been emitted before. */
+  report(diagnostics: readonly Diagnostic[]): void;
+  /** An error as masked text. Its stack goes to the debug log. */
+  explain(error: unknown): string;
+  resolvePath(path: string): string;
+}
+
+const mainSettings = z.object({
+  drivers: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("Driver names, each with a package or a path"),
+});
+const sealSettings = z.object({
+  digest_secret: secret(text.pipe(z.string().min(16, "expected at least 16 characters")))
+    .optional()
+    .describe("Random text, the same on every host, under which secrets go into a machine's digest"),
+});
+
+export async function openSession(options: EngineOptions): Promise<Session> {
+  const config = options.config ?? (await loadConfig(options));
+  const [logMasker, fieldMasker] = [createMasker(), createMasker()];
+  const masker: Masker = {
+    ...logMasker,
+    add(secret) {
+      logMasker.add(secret);
+      fieldMasker.add(secret);
+    },
+  };
+  const fileSecrets = createFileSecrets(masker);
+  fileSecrets.addFrom(config);
+
+  const main = parseSettings(mainSettings, config.main, { owner: "the main file" });
+  stopOnErrors(masker, main.diagnostics);
+  // Only a digest needs it, so a host that lacks it can still list and call.
+  const sealing = parseSettings(sealSettings, config.main, { owner: "the main file" });
+  function digestSecret(): string | undefined {
+    stopOnErrors(masker, sealing.diagnostics);
+    return sealing.value?.digest_secret;
+  }
+
+  const lifetime = new AbortController();
+  setMaxListeners(0, lifetime.signal);
+
+  return {
+    config,
+    loader: createLoader({
+      configDir: config.directory,
+      programDir: options.programDir ?? import.meta.dirname,
+      drivers: { ...main.value?.drivers, ...options.drivers },
+    }),
+    masker,
+    fieldMasker,
+    concealInLogs: logMasker.add,
+    fileSecrets,
+    sealKeys: openSealKeys(config.env, digestSecret),
+    sentFiles: createSentFiles(),
+    clock: options.clock ?? systemClock,
+    deployer: options.deployer,
+    location: options.location,
+    persistent: options.persistent === true,
+    guards: guardsOf(config),
+    connections: new Map(),
+    driverKeys: new Map(),
+    deviceKeys: new Map(),
+    resources: new Map(),
+    lifetime,
+    ...voice(masker, (event) => options.onEvent?.(event)),
+    resolvePath: (path) => resolveUserPath(config.directory, path, config.env),
+  };
+}
+
+/** The ways in which a session speaks, all to one listener. */
+export function voice(
+  masker: Masker,
+  emit: Session["emit"],
+): Pick<Session, "emit" | "logger" | "report" | "explain"> {
+  const reported = new Set<string>();
+
+  function logger(target?: string): Logger {
+    const at = (level: keyof Logger) => (message: string) =>
+      emit({ type: "log", level, target, message: masker.text(message) });
+    return { debug: at("debug"), info: at("info"), warn: at("warn") };
+  }
+
+  return {
+    emit,
+    logger,
+    report(diagnostics) {
+      for (const diagnostic of diagnostics) {
+        const text = formatDiagnostic(diagnostic);
+        if (reported.has(text)) continue;
+        reported.add(text);
+        emit({ type: "diagnostic", diagnostic: maskDiagnostic(masker, diagnostic) });
+      }
+    },
+    explain(error) {
+      if (error instanceof Error && error.stack) logger().debug(error.stack);
+      return masker.text(describeError(error));
+    },
+  };
+}
+
+/** Aborts with the caller's signal or when the engine is closed. */
+export function signalFor(session: Session, signal: AbortSignal | undefined): AbortSignal {
+  if (!signal) return session.lifetime.signal;
+  const either = AbortSignal.any([signal, session.lifetime.signal]);
+  setMaxListeners(0, either);
+  return either;
+}
+
+export function deployContext(session: Session, target?: string): DeployContext {
+  const { config, clock, masker, resolvePath } = session;
+  return { config, clock, resolvePath, log: session.logger(target), conceal: masker.add, mask: masker.text };
+}

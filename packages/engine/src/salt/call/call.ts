@@ -1,0 +1,200 @@
+import type { SaltFiles } from "@spindrift/config";
+import type { Json } from "@spindrift/core";
+import { type Hold, type Pace, schedule } from "../../runtime/scheduler/schedule.ts";
+import { paceOf, type WaveOptions, withCanaries } from "../../runtime/scheduler/waves.ts";
+import { SALTUTIL_FUNCTIONS } from "../builtins/saltutil.ts";
+import type { Arguments } from "../job/arguments.ts";
+import type { Endpoint } from "../job/endpoint.ts";
+import { saltFiles } from "../job/files.ts";
+import { functionFailed, type Job, type StateRun, saysFailed } from "../job/job.ts";
+import { shownResult } from "../job/shown.ts";
+import { typedResult } from "../job/typed.ts";
+import { describeFailure } from "../modules/failures.ts";
+import type { Changed } from "../modules/generations.ts";
+import {
+  type Caller,
+  entryNamed,
+  jobOn,
+  type Run,
+  type RunOptions,
+  requireKnown,
+  resultOf,
+  withRun,
+} from "./caller.ts";
+import { type CallError, type CallResult, callError } from "./results.ts";
+import { chooseTargets, inTime, matchHere, type Targeting, WINDOW } from "./targets.ts";
+
+export interface TargetOptions extends RunOptions {
+  /** The deadline for each target, from when its turn comes. Default: only the driver's own limits. */
+  readonly timeoutMs?: number | undefined;
+}
+
+export interface CallOptions extends TargetOptions, WaveOptions {
+  /** Start no further target after a failure. Without `batch`, targets then go one at a time. */
+  readonly failhard?: boolean | undefined;
+  /** Leave out unsupported states, and those that depend on them, instead of refusing the SLS. */
+  readonly skipUnsupported?: boolean | undefined;
+  /** Gives each result a `masked` copy for a log. Only the process that runs a function knows its secrets. */
+  readonly maskedCopy?: boolean | undefined;
+  /** Told of each result as it arrives. */
+  onResult?(result: CallResult): void;
+}
+
+export interface CallOutcome {
+  readonly ok: boolean;
+  /** One for each target, whether or not it ran. */
+  readonly results: readonly CallResult[];
+}
+
+export interface TargetList {
+  readonly targets: readonly { readonly id: string; readonly driver: string }[];
+  /** Targets that are broken, or whose grains or pillar could not be read to see whether they match. */
+  readonly failures: readonly CallResult[];
+}
+
+export function listTargets(
+  caller: Caller,
+  targeting: Targeting,
+  options: TargetOptions = {},
+): Promise<TargetList> {
+  return withRun(caller, options, async (run) => {
+    const files = saltFiles(run.session);
+    const { chosen, failures } = await chooseTargets(
+      run,
+      files,
+      targeting,
+      matchHere(run, files, options.timeoutMs),
+    );
+    return { targets: chosen.map(({ id, driver }) => ({ id, driver })), failures };
+  });
+}
+
+export async function call(
+  caller: Caller,
+  targeting: Targeting,
+  name: string,
+  args: Arguments = {},
+  options: CallOptions = {},
+): Promise<CallOutcome> {
+  // A reload goes first, so that its targets include the devices that it adds. Each target tells how it went.
+  const reloaded = Object.hasOwn(SALTUTIL_FUNCTIONS, name) ? caller.generations.reload() : undefined;
+  await Promise.allSettled([reloaded]);
+  return withRun(caller, options, async (run) => {
+    const outcome = await callAll(run, targeting, name, args, { ...options, reloaded });
+    for (const [, { failures }] of reloaded ? await run.generation.tables() : [])
+      run.session.report(
+        failures.map((failure) => ({ severity: "warning", message: describeFailure(failure) })),
+      );
+    return outcome;
+  });
+}
+
+interface Conditions extends CallOptions {
+  readonly reloaded: Promise<Changed> | undefined;
+}
+
+async function callAll(
+  run: Run,
+  targeting: Targeting,
+  name: string,
+  args: Arguments,
+  options: Conditions,
+): Promise<CallOutcome> {
+  const { session, signal } = run;
+  const paceFor = paceOfCall(options);
+  const files = saltFiles(session);
+  const { chosen, failures } = await chooseTargets(
+    run,
+    files,
+    targeting,
+    matchHere(run, files, options.timeoutMs),
+  );
+  if (chosen.length > 0) await requireKnown(run, name, chosen);
+
+  const results = new Map<string, CallResult>();
+  function conclude(result: CallResult): CallResult {
+    results.set(result.target, result);
+    options.onResult?.(result);
+    return result;
+  }
+  failures.forEach(conclude);
+
+  const turns = chosen.map((endpoint) => ({ key: endpoint.id, after: [], wave: 0, endpoint }));
+  await schedule(
+    withCanaries(turns, options.canary),
+    paceFor(turns.length),
+    {
+      run: async ({ endpoint }) =>
+        conclude(await callOne(run, files, endpoint, name, args, { ...options, signal })),
+      hold: ({ key }, hold) => conclude(heldTarget(key, hold)),
+      pause: (ms) => Promise.allSettled([session.clock.sleep(ms, signal)]),
+      isStopped: () => signal.aborted,
+    },
+    { failures: failures.length, unmet: [] },
+  );
+  const all = [...chosen.flatMap(({ id }) => results.get(id) ?? []), ...failures];
+  return { ok: all.every(({ ok }) => ok), results: all };
+}
+
+export function paceOfCall({ failhard, ...waves }: CallOptions): (targets: number) => Pace {
+  const { batch = failhard ? 1 : WINDOW, maxFailures } = waves;
+  return paceOf({ ...waves, batch, maxFailures: failhard ? 0 : maxFailures });
+}
+
+export function heldTarget(target: string, hold: Hold): CallResult {
+  const because =
+    "key" in hold
+      ? `the canary ${hold.key} failed`
+      : hold.why === "stopped"
+        ? "the call was stopped"
+        : "another target failed";
+  return { target, ok: false, error: { code: "not-started", message: `Not started, because ${because}` } };
+}
+
+export async function callOne(
+  run: Run,
+  files: SaltFiles,
+  endpoint: Endpoint,
+  name: string,
+  args: Arguments,
+  options: Conditions & { readonly signal: AbortSignal },
+): Promise<CallResult> {
+  const { session } = run;
+  const target = endpoint.id;
+  const stateRun: StateRun = {
+    skipUnsupported: options.skipUnsupported === true,
+    results: new Map(),
+    skipped: [],
+  };
+  const unknown = "What it had begun may still complete.";
+  const answer = (result: Json): Pick<CallResult, "result" | "masked"> => {
+    const masked = options.maskedCopy ? session.masker.json(result) : result;
+    return masked === result ? { result } : { result, masked };
+  };
+  let job: Job | undefined;
+  try {
+    return await inTime(options, unknown, async (signal): Promise<CallResult> => {
+      job = {
+        ...(await jobOn(run, files, endpoint, signal)),
+        stateRun,
+        exit: { failed: false },
+        reloaded: options.reloaded,
+      };
+      const entry = entryNamed(job, name);
+      const result = await resultOf(job, name, entry, args);
+      if (!entry.runsStates) {
+        const { float } = await typedResult(job, name, args, result);
+        return { target, ok: !functionFailed(job, result), ...answer(result), ...(float && { float }) };
+      }
+      const ok = ![...stateRun.results.values()].some(saysFailed);
+      return { target, ok, ...answer(result), states: true, skipped: stateRun.skipped };
+    });
+  } catch (thrown) {
+    const error: CallError = options.signal.aborted
+      ? { code: "interrupted", message: `Stopped. ${unknown}` }
+      : callError(session, target, thrown);
+    if (!job || stateRun.results.size === 0) return { target, ok: false, error };
+    const reached = shownResult(job, { runsStates: true }, Object.fromEntries(stateRun.results));
+    return { target, ok: false, error, ...answer(reached), states: true };
+  }
+}

@@ -1,0 +1,195 @@
+import { setMaxListeners } from "node:events";
+import type { Device, Provider, SaltFiles } from "@spindrift/config";
+import {
+  ConfigError,
+  DriverError,
+  isConfigError,
+  isDriverError,
+  type Json,
+  type JsonObject,
+  suggest,
+  usageError,
+} from "@spindrift/core";
+import { requireUsableConfig } from "../../machines/query.ts";
+import type { EngineEvent } from "../../runtime/events.ts";
+import { quietly } from "../../runtime/gate.ts";
+import { type Guards, withGuards } from "../../runtime/guards.ts";
+import { providerNamed } from "../../runtime/providers/providers.ts";
+import { type Session, voice } from "../../runtime/session.ts";
+import { tidy } from "../../runtime/settings/diagnostics.ts";
+import { concealSecrets } from "../../runtime/settings/parse.ts";
+import { MACHINE_FUNCTIONS } from "../builtins/machines.ts";
+import { createLinks, type DeviceLink, type DeviceLinks } from "../devices/links.ts";
+import type { Arguments } from "../job/arguments.ts";
+import { type Endpoint, providerEndpoint } from "../job/endpoint.ts";
+import { saltFiles } from "../job/files.ts";
+import { argumentsFor, type Entry, type Job } from "../job/job.ts";
+import { shownResult } from "../job/shown.ts";
+import { describeFailure, failureBehind } from "../modules/failures.ts";
+import { createGenerations, type Generation, type Generations } from "../modules/generations.ts";
+import { buildTable, type Table } from "../modules/table.ts";
+
+/** What the calls of one engine share. */
+export interface Caller {
+  readonly session: Session;
+  readonly links: DeviceLinks;
+  readonly generations: Generations;
+}
+
+export function createCaller(session: Session): Caller {
+  const links = createLinks(session);
+  return { session, links, generations: createGenerations(session, links) };
+}
+
+/** One call's view of the engine, which no reload disturbs. */
+export interface Run {
+  readonly session: Session;
+  readonly generation: Generation;
+  readonly signal: AbortSignal;
+  /** One for all of a driver's targets. Rejects when the driver does not load. */
+  table(driver: string): Promise<Table>;
+  connect(device: Device): Promise<DeviceLink>;
+}
+
+export interface RunOptions {
+  readonly signal?: AbortSignal | undefined;
+  /** Gets this call's warnings and log lines in place of the engine's listener, as if it were the first call. */
+  readonly onEvent?: ((event: EngineEvent) => void) | undefined;
+  /** Those of the command that this call is made for. They add to the engine's own. */
+  readonly guards?: Guards | undefined;
+}
+
+export async function withRun<T>(
+  caller: Caller,
+  options: RunOptions,
+  work: (run: Run) => Promise<T>,
+): Promise<T> {
+  const { links, generations } = caller;
+  const session = {
+    ...withGuards(caller.session, options.guards),
+    ...(options.onEvent && voice(caller.session.masker, options.onEvent)),
+  };
+  // Not `AbortSignal.any`, which leaves something on the engine's signal for every call ever made.
+  const stop = new AbortController();
+  const { signal } = stop;
+  setMaxListeners(0, signal);
+  const sources = [session.lifetime.signal, options.signal].filter((each) => each !== undefined);
+  const forward = (): void => stop.abort(sources.find(({ aborted }) => aborted)?.reason);
+  for (const source of sources) source.addEventListener("abort", forward);
+  if (sources.some(({ aborted }) => aborted)) forward();
+
+  const tables = new Map<string, Promise<Table>>();
+  try {
+    return await generations.use((generation) =>
+      work({
+        session,
+        generation,
+        signal,
+        table(driver) {
+          const table = tables.get(driver) ?? generation.table(driver);
+          tables.set(driver, table);
+          return table;
+        },
+        async connect(device) {
+          signal.throwIfAborted();
+          return links.open(device, stop);
+        },
+      }),
+    );
+  } finally {
+    for (const source of sources) source.removeEventListener("abort", forward);
+    // Work that outlived its deadline must not open a connection that nobody would let go of.
+    stop.abort(new Error("The call has ended"));
+    await links.leave(stop);
+  }
+}
+
+export async function jobOn(
+  { session, table: tableOf }: Pick<Run, "session" | "table">,
+  files: SaltFiles,
+  endpoint: Endpoint,
+  signal: AbortSignal,
+): Promise<Job> {
+  const table = await tableOf(endpoint.driver);
+  concealSecrets(session.masker, endpoint.settings, table.settingKeys);
+  return { session, files, endpoint, table, ...quietly(session.logger(endpoint.id), signal) };
+}
+
+/** For an action on a machine, which has no use for the user's modules. */
+export function providerJob({ session }: Caller, provider: Provider, signal: AbortSignal): Promise<Job> {
+  const files = saltFiles(session);
+  const table = async (driver: string): Promise<Table> => buildTable(await session.loader.load(driver));
+  return jobOn({ session, table }, files, providerEndpoint(session, files, provider), signal);
+}
+
+/** Throws a `ConfigError` unless some driver in use has the function, or one of `endpoints` might. */
+export async function requireKnown(run: Run, name: string, endpoints: readonly Endpoint[]): Promise<void> {
+  const load = (among: readonly Pick<Endpoint, "driver">[]): Promise<PromiseSettledResult<Table>[]> =>
+    Promise.allSettled([...new Set(among.map(({ driver }) => driver))].map(run.table));
+  // A driver that does not load says so in its targets' results.
+  const own = await load(endpoints);
+  const answers = (table: Table): boolean =>
+    table.functions.has(name) || failureBehind(table, name) !== undefined;
+  if (own.some((table) => table.status === "rejected" || answers(table.value))) return;
+
+  const tables = [...own, ...(await load([...run.session.config.providers.values()]))].flatMap((table) =>
+    table.status === "fulfilled" ? [table.value] : [],
+  );
+  const names = new Set([...MACHINE_FUNCTIONS, ...tables.flatMap(({ functions }) => [...functions.keys()])]);
+  if (names.has(name)) return;
+  const hint = tables.some(({ states }) => states.has(name))
+    ? `It is a state: run it with \`state.single ${name} NAME\`.`
+    : (suggest(name, names) ?? "`sys.list_functions` lists those there are.");
+  throw usageError(`There is no function "${name}"`, hint);
+}
+
+export function entryNamed({ table, session }: Job, name: string): Entry {
+  const entry = table.functions.get(name);
+  const failure = failureBehind(table, name);
+  if (entry && failure && name.startsWith(`${failure.namespace}.`))
+    session.report([{ severity: "warning", message: `${name} runs, but ${describeFailure(failure)}` }]);
+  if (entry) return entry;
+  if (failure)
+    throw new DriverError("fatal", `${name}: ${describeFailure(failure)}`, { code: "module-broken" });
+  throw new DriverError("unsupported", `The ${table.driver.name} driver does not support ${name}`);
+}
+
+/** Runs a function for a caller's eyes. */
+export async function resultOf(job: Job, name: string, entry: Entry, given: Arguments): Promise<Json> {
+  const returned = await entry.run(job, argumentsFor(job.session, name, entry, given));
+  return shownResult(job, entry, returned ?? null);
+}
+
+export async function runFunction(
+  caller: Caller,
+  providerId: string,
+  name: string,
+  named: JsonObject,
+  options: RunOptions = {},
+): Promise<Json> {
+  const { session } = caller;
+  requireUsableConfig(session);
+  const files = saltFiles(session);
+  const endpoint = providerEndpoint(session, files, providerNamed(session, providerId));
+  return withRun(caller, options, async (run) => {
+    const job = await jobOn(run, files, endpoint, run.signal);
+    await requireKnown(run, name, [endpoint]);
+    try {
+      return await resultOf(job, name, entryNamed(job, name), { named });
+    } catch (error) {
+      job.signal.throwIfAborted();
+      throw masked(session, providerId, error);
+    }
+  });
+}
+
+/** The error as a caller may see it. One that says "try again later" means that the target is out of reach. */
+export function masked(session: Session, target: string, error: unknown): Error {
+  if (isConfigError(error)) return new ConfigError(tidy(session.masker, error.diagnostics));
+  if (!isDriverError(error)) return new DriverError("fatal", session.explain(error));
+  const { kind, code, hint, message } = error;
+  const advice = hint && session.masker.text(hint);
+  if (kind !== "passing") return new DriverError(kind, session.masker.text(message), { code, hint: advice });
+  const reason = session.masker.text(`${target} is unreachable: ${message}`);
+  return new DriverError(kind, reason, { code: "unreachable", hint: advice });
+}

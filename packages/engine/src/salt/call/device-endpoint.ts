@@ -1,0 +1,97 @@
+import type { Device, SaltFiles, Subject } from "@spindrift/config";
+import { type JsonObject, overlay } from "@spindrift/core";
+import { cacheGrains, readCachedGrains } from "../devices/grain-cache.ts";
+import { writtenGrains } from "../devices/settings.ts";
+import type { Endpoint, Link } from "../job/endpoint.ts";
+import { concealPillar } from "../job/files.ts";
+import { callDriver, holding, type Job } from "../job/job.ts";
+import { moduleRequest } from "../modules/python.ts";
+import { jobOn, type Run } from "./caller.ts";
+
+/** A device for the length of one call. */
+export function deviceEndpoint(run: Run, files: SaltFiles, device: Device): Endpoint {
+  const { session, generation } = run;
+  const { id } = device;
+  const written = writtenGrains(device);
+  concealPillar(session, files, device.pillar);
+  // Values are kept, not promises: a job that holds the device must never wait for a read queued behind it.
+  let pillar: JsonObject | undefined;
+
+  async function connect(): Promise<Link> {
+    const link = await run.connect(device);
+    session.report(link.warnings);
+    return link;
+  }
+
+  async function grains(key?: string, held?: Link): Promise<JsonObject> {
+    if (key !== undefined && Object.hasOwn(written, key)) return written;
+    let read = generation.grains.get(id);
+    if (!read) {
+      // The user's own grains are made from these, and from the pillar as it stands without them.
+      const early: Endpoint = {
+        ...endpoint,
+        connect: async () => held ?? connect(),
+        grains: async () => written,
+        pillar: async () => device.pillar,
+      };
+      read = await askGrains(await jobOn(run, files, early, run.signal), written);
+      generation.grains.set(id, read);
+      await cacheGrains(session, device, read);
+    }
+    return overlay(read, written);
+  }
+
+  const endpoint: Endpoint = {
+    id,
+    driver: device.driver,
+    settings: device.settings.values,
+    connect,
+    grains,
+    async pillar(held) {
+      pillar ??= concealPillar(
+        session,
+        files,
+        await files.pillar({ id, grains: (key) => grains(key, held) }),
+      );
+      return pillar;
+    },
+  };
+  return endpoint;
+}
+
+async function askGrains(plain: Job, written: JsonObject): Promise<JsonObject> {
+  const { driver, modules } = plain.table;
+  if (!driver.grains && !modules?.grains) return {};
+  return holding({ ...plain, test: true }, (job, link) =>
+    callDriver(job, link, {
+      doing: "Reading grains",
+      readOnly: true,
+      async run(operation) {
+        const own = await driver.grains?.(link.client, operation);
+        const endpoint = { ...job.endpoint, grains: async () => ({ ...own, ...written }) };
+        const request = moduleRequest({ ...job, ...operation, endpoint }, {});
+        return overlay(own, await modules?.grains?.(link.client, request));
+      },
+    }),
+  );
+}
+
+/** The device as targets see it: cached grains will do, and it is asked only when there are none. */
+export function cachedSubject(run: Run, files: SaltFiles, device: Device): Subject {
+  const { id } = device;
+  const written = writtenGrains(device);
+  async function grains(key?: string): Promise<JsonObject> {
+    if (key !== undefined && Object.hasOwn(written, key)) return written;
+    const known = run.generation.grains.get(id) ?? (await readCachedGrains(run.session, device));
+    return known ? overlay(known, written) : deviceEndpoint(run, files, device).grains();
+  }
+  return {
+    id,
+    grains,
+    async pillar() {
+      const pillar = device.pillarUsesGrains ? await files.pillar({ id, grains }) : device.pillar;
+      // A roster's keys count, so that `I@proxy:driver:junos` means the same wherever that was written.
+      return overlay(pillar, { proxy: device.settings.values });
+    },
+  };
+}

@@ -1,0 +1,170 @@
+import {
+  compileTarget,
+  type Device,
+  type DeviceInventory,
+  type Matcher,
+  type MatcherName,
+  type Provider,
+  type SaltFiles,
+} from "@spindrift/config";
+import { ConfigError, DriverError, isConfigError, suggest, usageError, withDeadline } from "@spindrift/core";
+import pLimit from "p-limit";
+import { brokenProviders, requireUsableConfig } from "../../machines/query.ts";
+import { tidy } from "../../runtime/settings/diagnostics.ts";
+import { type Endpoint, providerEndpoint } from "../job/endpoint.ts";
+import type { Run } from "./caller.ts";
+import { cachedSubject, deviceEndpoint } from "./device-endpoint.ts";
+import { type CallResult, callError } from "./results.ts";
+
+export interface Targeting {
+  readonly target: string;
+  /** Default `glob`. */
+  readonly matcher?: MatcherName | undefined;
+  /** What separates the steps of a grain or pillar target. Default: a colon. */
+  readonly delimiter?: string | undefined;
+}
+
+export interface Chosen<Target> {
+  readonly chosen: readonly Target[];
+  /** Targets that were meant, or may have been, and that nothing can run on. */
+  readonly failures: readonly CallResult[];
+}
+
+/** Of the targets whose ids do not rule them out, keeps those that match. */
+export type Sieve<Target> = (
+  candidates: readonly (Provider | Device)[],
+  fail: (failure: CallResult) => void,
+  matcher: Matcher,
+) => Promise<readonly Target[]>;
+
+/** How many targets are worked on at once, unless a batch says otherwise. */
+export const WINDOW = 128;
+
+/** A proxy holds its inventory until it is reloaded. */
+export async function inventoryOf({ session, generation }: Run, files: SaltFiles): Promise<DeviceInventory> {
+  try {
+    return generation.census?.inventory ?? (await files.devices());
+  } catch (error) {
+    throw isConfigError(error) ? new ConfigError(tidy(session.masker, error.diagnostics)) : error;
+  }
+}
+
+/** What the id alone says, or undefined if it takes grains or pillar to tell. */
+export function matchesId(matcher: Matcher, id: string): boolean | undefined {
+  const never = (): Promise<never> => new Promise(() => undefined);
+  const answer = matcher.matches({ id, grains: never, pillar: never });
+  return typeof answer === "boolean" ? answer : undefined;
+}
+
+/** Runs `work` within a target's deadline, if it has one. */
+export function inTime<T>(
+  { timeoutMs, signal }: { readonly timeoutMs?: number | undefined; readonly signal: AbortSignal },
+  hint: string,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const expired = (): Error =>
+    new DriverError("fatal", `No answer within ${(timeoutMs ?? 0) / 1000} s`, { code: "timeout", hint });
+  return withDeadline(work, { timeoutMs: timeoutMs ?? Infinity, signal, expired });
+}
+
+export function endpointOf(run: Run, files: SaltFiles, target: Provider | Device): Endpoint {
+  return "alias" in target
+    ? providerEndpoint(run.session, files, target)
+    : deviceEndpoint(run, files, target);
+}
+
+function failureOf({ session, signal }: Run, target: string, error: unknown): CallResult {
+  signal.throwIfAborted();
+  return { target, ok: false, error: callError(session, target, error) };
+}
+
+/** Matches in this process, and connects to a target only for a grain that is not known. */
+export function matchHere(run: Run, files: SaltFiles, timeoutMs: number | undefined): Sieve<Endpoint> {
+  return async (candidates, fail, matcher) => {
+    async function match(target: Provider | Device): Promise<Endpoint[]> {
+      // A device's endpoint searches its pillar for secrets, so only a match gets one.
+      if (!("alias" in target))
+        return (await matcher.matches(cachedSubject(run, files, target)))
+          ? [deviceEndpoint(run, files, target)]
+          : [];
+      const endpoint = providerEndpoint(run.session, files, target);
+      return (await matcher.matches(endpoint)) ? [endpoint] : [];
+    }
+    const matched = await pLimit(WINDOW).map(candidates, (target) =>
+      inTime({ timeoutMs, signal: run.signal }, "Whether it matches is unknown.", () => match(target)).catch(
+        (error: unknown) => {
+          fail(failureOf(run, target.id, error));
+          return [];
+        },
+      ),
+    );
+    return matched.flat();
+  };
+}
+
+/** A target whose grains or pillar cannot be read is a failure, never a quiet "no match". */
+export async function chooseTargets<Target>(
+  run: Run,
+  files: SaltFiles,
+  { target, matcher: kind = "glob", delimiter }: Targeting,
+  sieve: Sieve<Target>,
+): Promise<Chosen<Target>> {
+  const { session } = run;
+  const { providers } = session.config;
+  requireUsableConfig(session);
+  const matcher = compileTarget(session.config, target, kind, delimiter);
+  const failures: CallResult[] = [];
+  const fail = (id: string, error: unknown): undefined => void failures.push(failureOf(run, id, error));
+
+  // A call that names only providers has no need of the inventory, and is spared its mistakes.
+  const onlyNames = kind === "list" || (kind === "glob" && matcher.names.length > 0);
+  const onlyProviders = onlyNames && matcher.names.every((id) => providers.has(id));
+  const inventory = onlyProviders ? undefined : await inventoryOf(run, files);
+  session.report(inventory?.gaps ?? []);
+  const known = new Set([...providers.keys(), ...(inventory?.ids ?? [])]);
+
+  async function lookUp(id: string): Promise<Provider | Device | undefined> {
+    run.signal.throwIfAborted();
+    const found = providers.get(id) ?? (await inventory?.device(id));
+    if (!found) known.delete(id);
+    return found;
+  }
+  // Only an id that may match has its pillar rendered.
+  const ids = [...known].filter((id) => matchesId(matcher, id) !== false);
+  const found = await pLimit(WINDOW).map(ids, (id) => lookUp(id).catch((error: unknown) => fail(id, error)));
+  const candidates = found.filter((candidate) => candidate !== undefined);
+  const chosen = await sieve(candidates, (failure) => failures.push(failure), matcher);
+
+  for (const { provider: id, reason } of brokenProviders(session).filter(
+    ({ provider }) => !known.has(provider),
+  )) {
+    known.add(id);
+    const unreadable = (): Promise<never> => Promise.reject(usageError(reason));
+    const [answer] = await Promise.allSettled([
+      matcher.matches({ id, grains: unreadable, pillar: unreadable }),
+    ]);
+    if (answer.status === "rejected" || answer.value) fail(id, usageError(reason));
+  }
+
+  if (chosen.length + failures.length === 0) {
+    const listed = [...known].slice(0, 10).join(", ") + (known.size > 10 ? " and more" : "");
+    const notDevice = inventory?.ids.includes(target)
+      ? "Its pillar has no proxy mapping with a proxytype."
+      : undefined;
+    const hint =
+      notDevice ??
+      suggest(target, known) ??
+      (listed ? `There are ${listed}.` : `${session.config.directory} defines none.`);
+    throw new DriverError("not-found", `No target matches "${target}"`, { code: "no-match", hint });
+  }
+  for (const id of kind === "list" ? matcher.names.filter((name) => !known.has(name)) : []) {
+    const message = [`There is no target "${id}".`, suggest(id, known)].filter(Boolean).join(" ");
+    failures.push({ target: id, ok: false, error: { code: "no-such-target", message } });
+  }
+  // A device that the inventory could not list may match too, so the answer is not whole.
+  if (!onlyNames && inventory && inventory.gaps.length > 0) {
+    const message = "More devices may match, since the inventory could not be read in full";
+    failures.push({ target, ok: false, error: { code: "failed", message } });
+  }
+  return { chosen, failures };
+}

@@ -1,0 +1,65 @@
+import type { Provider, SaltFiles, Subject } from "@spindrift/config";
+import type { JsonObject } from "@spindrift/core";
+import { gate, quietly } from "../../runtime/gate.ts";
+import { type Connected, connect } from "../../runtime/providers/connect.ts";
+import type { Session } from "../../runtime/session.ts";
+import { concealPillar } from "./files.ts";
+
+/** What a function needs of an open connection, whether to a provider or to anything else. */
+export interface Link extends Connected {
+  /** Set within the driver's `job`, where `client` is that job's own. */
+  readonly held?: { readonly test: boolean };
+}
+
+/** Something that functions run on. Making one opens nothing, and it remembers its facts for one run. */
+export interface Endpoint extends Subject {
+  /** As the user wrote it. */
+  readonly driver: string;
+  /** Where `config.get` looks first. */
+  readonly settings: JsonObject;
+  /** Present when the target is a provider, which is what gives it machines. */
+  readonly provider?: Provider;
+  connect(): Promise<Link>;
+  /** A job that holds the target passes its link, since any other would wait for that very job. */
+  grains(key?: string, held?: Link): Promise<JsonObject>;
+  pillar(held?: Link): Promise<JsonObject>;
+}
+
+export function providerEndpoint(session: Session, files: SaltFiles, provider: Provider): Endpoint {
+  const { id, driver } = provider;
+  const known: JsonObject = { id, driver, provider: provider.alias };
+  let allGrains: Promise<JsonObject> | undefined;
+  let pillar: Promise<JsonObject> | undefined;
+
+  async function askGrains(): Promise<JsonObject> {
+    if (!(await session.loader.load(driver)).grains) return known;
+    const link = await connect(session, provider);
+    const operation = quietly(link.log, session.lifetime.signal);
+    const live = await gate(session, operation, {
+      doing: "Reading grains",
+      effect: "reads",
+      timeoutMs: link.limits.timeoutMs,
+      run: async (request) => link.driver.grains?.(link.client, request),
+    });
+    return { ...live, ...known };
+  }
+
+  async function grains(key?: string): Promise<JsonObject> {
+    if (key !== undefined && Object.hasOwn(known, key)) return known;
+    allGrains ??= askGrains();
+    return allGrains;
+  }
+
+  return {
+    id,
+    driver,
+    provider,
+    settings: provider.settings.values,
+    connect: () => connect(session, provider),
+    grains,
+    pillar() {
+      pillar ??= files.pillar({ id, grains }).then((own) => concealPillar(session, files, own));
+      return pillar;
+    },
+  };
+}

@@ -1,0 +1,209 @@
+import { dirname } from "node:path";
+import {
+  type Device,
+  type DeviceInventory,
+  openSaltFiles,
+  snapshotModules,
+  type UserModule,
+} from "@spindrift/config";
+import {
+  type Diagnostic,
+  DriverError,
+  formatDiagnostic,
+  isConfigError,
+  type JsonObject,
+} from "@spindrift/core";
+import { gate, quietly } from "../../runtime/gate.ts";
+import type { Session } from "../../runtime/session.ts";
+import type { DeviceLinks } from "../devices/links.ts";
+import { describeFailure } from "./failures.ts";
+import { createImporter } from "./javascript.ts";
+import { buildTable, type Table, withUserModules } from "./table.ts";
+
+const RELEASE_TIMEOUT_MS = 60_000;
+
+/** The user's modules at one moment. A call keeps the generation that it began with. */
+export interface Generation {
+  readonly number: number;
+  readonly snapshot: readonly UserModule[];
+  /** Only in an engine that stays up. Any other reads the inventory for each call. */
+  readonly census: Census | undefined;
+  /** What devices have answered, by id. */
+  readonly grains: Map<string, JsonObject>;
+  /** Rejects when the driver does not load. */
+  table(driver: string): Promise<Table>;
+  /** Those built so far, each with a name of its driver. */
+  tables(): Promise<(readonly [string, Table])[]>;
+}
+
+/** An inventory with every id looked into. */
+export interface Census {
+  readonly inventory: DeviceInventory;
+  readonly devices: ReadonlyMap<string, Device>;
+  /** Ids whose pillar has mistakes. */
+  readonly broken: ReadonlyMap<string, readonly Diagnostic[]>;
+}
+
+/** By kind, the modules that were added, edited or removed, as in `modules.transit`. */
+export type Changed = Readonly<Record<UserModule["kind"], readonly string[]>>;
+
+export interface Generations {
+  /** Runs `work` with the current generation, which is not released until that ends. */
+  use<T>(work: (generation: Generation) => Promise<T>): Promise<T>;
+  /** Builds the next generation and swaps it in, or rejects and changes nothing. */
+  reload(): Promise<Changed>;
+}
+
+export async function takeCensus(session: Session, inventory: DeviceInventory): Promise<Census> {
+  const devices = new Map<string, Device>();
+  const broken = new Map<string, readonly Diagnostic[]>();
+  for (const id of inventory.ids.filter((each) => !session.config.providers.has(each))) {
+    try {
+      const device = await inventory.device(id);
+      if (device) devices.set(id, device);
+    } catch (error) {
+      if (!isConfigError(error)) throw error;
+      broken.set(id, error.diagnostics);
+    }
+  }
+  return { inventory, devices, broken };
+}
+
+export function createGenerations(session: Session, links: DeviceLinks): Generations {
+  const importScript = createImporter();
+  const users = new Map<Generation, number>();
+  let first: Promise<void> | undefined;
+  let current: Generation | undefined;
+  let reloads: Promise<unknown> = Promise.resolve();
+
+  async function build(number: number): Promise<Generation> {
+    const snapshot = await snapshotModules(session.config);
+    const files = openSaltFiles(session.config, { conceal: session.masker.add, warn: session.report });
+    const census = session.persistent ? await takeCensus(session, await files.devices()) : undefined;
+    const tables = new Map<string, Promise<Table>>();
+    return {
+      number,
+      snapshot,
+      census,
+      grains: new Map(),
+      async table(written) {
+        const name = session.loader.canonical(written);
+        const driver = await session.loader.load(name);
+        const building =
+          tables.get(name) ?? withUserModules(session, buildTable(driver), snapshot, importScript);
+        tables.set(name, building);
+        const table = await building;
+        if (table.provisional && tables.get(name) === building) tables.delete(name);
+        return table;
+      },
+      tables: () => Promise.all(Array.from(tables, async ([name, table]) => [name, await table] as const)),
+    };
+  }
+
+  async function release(generation: Generation): Promise<void> {
+    if (generation === current || users.has(generation)) return;
+    for (const [, { driver, modules }] of await generation.tables()) {
+      const log = session.logger(driver.name);
+      await gate(session, quietly(log, new AbortController().signal), {
+        doing: "Releasing modules",
+        effect: "reads",
+        timeoutMs: RELEASE_TIMEOUT_MS,
+        run: async () => modules?.release(),
+      }).catch((error: unknown) => {
+        if (!session.lifetime.signal.aborted)
+          log.warn(`Old modules were not released: ${session.explain(error)}`);
+      });
+    }
+  }
+
+  async function install(next: Generation): Promise<void> {
+    const old = current;
+    current = next;
+    if (next.census) await links.keepOnly(next.census.devices);
+    if (old) await release(old);
+  }
+
+  async function use<T>(work: (generation: Generation) => Promise<T>): Promise<T> {
+    while (!current) {
+      first ??= build(1)
+        .then(install)
+        .finally(() => {
+          first = undefined;
+        });
+      await first;
+    }
+    const generation = current;
+    users.set(generation, (users.get(generation) ?? 0) + 1);
+    try {
+      return await work(generation);
+    } finally {
+      const left = (users.get(generation) ?? 1) - 1;
+      if (left > 0) users.set(generation, left);
+      else users.delete(generation);
+      await release(generation);
+    }
+  }
+
+  async function replace(old: Generation): Promise<Changed> {
+    const next = await build(old.number + 1);
+    const losses = await lossesBetween(old, next);
+    if (losses.length > 0) {
+      await release(next);
+      const shown =
+        losses.slice(0, 5).join("\n") + (losses.length > 5 ? `\nand ${losses.length - 5} more` : "");
+      throw new DriverError("fatal", session.masker.text(`Nothing was reloaded, because ${shown}`), {
+        hint: "What was loaded before is still in use. Correct this, and reload again.",
+      });
+    }
+    await install(next);
+    return changedBetween(old.snapshot, next.snapshot);
+  }
+
+  return {
+    use,
+    reload() {
+      const turn = reloads.then(() => use(replace));
+      // Its caller gets the error. The next reload only waits for its end.
+      reloads = Promise.allSettled([turn]);
+      return turn;
+    },
+  };
+}
+
+/** What works now and would not. A file that never loaded does not hold up the rest. */
+async function lossesBetween(old: Generation, next: Generation): Promise<string[]> {
+  const losses = new Set<string>();
+  const had = new Set(old.snapshot.map(({ path }) => path));
+  for (const [driver, before] of await old.tables()) {
+    const failed = new Set(before.failures.map(({ path }) => path));
+    for (const failure of (await next.table(driver)).failures) {
+      // A folder that can no longer be listed stands for the files that were in it.
+      const worked = had.has(failure.path) || old.snapshot.some(({ path }) => dirname(path) === failure.path);
+      if (worked && !failed.has(failure.path)) losses.add(describeFailure(failure));
+    }
+  }
+  for (const [id, [diagnostic]] of next.census?.broken ?? []) {
+    if (diagnostic && old.census?.devices.has(id))
+      losses.add(`${id} would be lost: ${formatDiagnostic(diagnostic)}`);
+  }
+  if (old.census?.inventory.gaps.length === 0) {
+    for (const gap of next.census?.inventory.gaps ?? []) losses.add(formatDiagnostic(gap));
+  }
+  return [...losses];
+}
+
+function changedBetween(old: readonly UserModule[], next: readonly UserModule[]): Changed {
+  const texts = (modules: readonly UserModule[], wanted: string): Map<string, string> =>
+    new Map(modules.filter(({ kind }) => kind === wanted).map(({ name, text }) => [name, text]));
+  function changed(kind: UserModule["kind"]): string[] {
+    const [before, after] = [texts(old, kind), texts(next, kind)];
+    const names = [...new Set([...before.keys(), ...after.keys()])].sort();
+    return names.filter((name) => before.get(name) !== after.get(name)).map((name) => `${kind}.${name}`);
+  }
+  return {
+    grains: changed("grains"),
+    modules: changed("modules"),
+    states: changed("states"),
+    utils: changed("utils"),
+  };
+}

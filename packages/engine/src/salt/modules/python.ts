@@ -1,0 +1,117 @@
+import type { UserModule } from "@spindrift/config";
+import type { Driver, Json, LoadedModules, ModuleEntry, ModuleRequest } from "@spindrift/core";
+import * as z from "zod";
+import { gate, quietly } from "../../runtime/gate.ts";
+import { isOn } from "../../runtime/guards.ts";
+import { driverContext } from "../../runtime/providers/connect.ts";
+import type { Session } from "../../runtime/session.ts";
+import type { Arguments } from "../job/arguments.ts";
+import {
+  callTyped,
+  callWithin,
+  type Entry,
+  functionFailed,
+  holding,
+  inTestMode,
+  type Job,
+  type JobNature,
+  targetOf,
+} from "../job/job.ts";
+import { ignoredHookWarnings } from "./hooks.ts";
+import type { ScriptedState } from "./table.ts";
+
+const LOAD_TIMEOUT_MS = 120_000;
+const anyArguments = z.looseObject({});
+
+export function loadPython(
+  session: Session,
+  driver: Driver,
+  modules: readonly UserModule[],
+): Promise<LoadedModules<unknown> | undefined> {
+  const log = session.logger(driver.name);
+  const context = driverContext(session, driver, log);
+  const sources = modules.map(({ kind, path, text }) => ({ kind, path, text }));
+  return gate(session, quietly(log, context.signal), {
+    doing: "Loading modules",
+    effect: "reads",
+    timeoutMs: LOAD_TIMEOUT_MS,
+    run: async (operation) => driver.loadModules?.({ ...operation, context, sources }),
+  });
+}
+
+export function moduleRequest(job: Job, { positional = [], named = {} }: Arguments): ModuleRequest {
+  return {
+    signal: job.signal,
+    progress: job.progress,
+    args: positional,
+    kwargs: named,
+    target: targetOf(job),
+    test: inTestMode(job),
+    functionNames: [...job.table.functions.keys()],
+    call: (name, positional, named) => callWithin(job, name, { positional, named }),
+    callTyped: (name, positional, named) => callTyped(job, name, { positional, named }),
+    fail() {
+      if (job.exit) job.exit.failed = true;
+    },
+  };
+}
+
+function runEntry<Result>(
+  plain: Job,
+  doing: string,
+  entry: ModuleEntry<unknown, Result>,
+  given: Arguments,
+  about: JobNature<Result>,
+): Promise<Result> {
+  plain.session.report(ignoredHookWarnings(entry));
+  return holding(
+    plain,
+    (job, link) =>
+      gate(job.session, job, {
+        doing,
+        effect: inTestMode(job) ? "rehearses" : "writes",
+        target: link,
+        test: job.test,
+        run: (operation) => entry.run(link.client, moduleRequest({ ...job, ...operation }, given)),
+      }),
+    about,
+  );
+}
+
+/** Nothing says whether the user's function writes. So where writes are barred it runs, and cannot commit. */
+export function pythonFunction(name: string, entry: ModuleEntry<unknown, Json>): Entry<Arguments> {
+  return {
+    doc: entry.doc,
+    args: anyArguments,
+    readOnly: false,
+    scripted: true,
+    run(job, given) {
+      const test = inTestMode(job) || job.readOnly === true || isOn(given.named?.test);
+      return runEntry({ ...job, test }, name, entry, given, {
+        hasFailed: (result) => functionFailed(job, result),
+      });
+    },
+  };
+}
+
+export function pythonState(fun: string, entry: LoadedModules<unknown>["states"][string]): ScriptedState {
+  return {
+    doc: entry.doc,
+    args: anyArguments,
+    async run(job, named) {
+      const { comment, changes, failed, pending, skipWatch } = await runEntry(
+        job,
+        fun,
+        entry,
+        { named },
+        { state: true, hasFailed: (report) => report.failed === true },
+      );
+      return {
+        changes,
+        result: failed ? false : pending ? null : true,
+        comment,
+        ...(skipWatch && { skip_watch: true }),
+      };
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import type { Chunk } from "@spindrift/config";
+import type { JsonObject, StateReport } from "@spindrift/core";
+import { gate } from "../../runtime/gate.ts";
+import type { Link } from "../job/endpoint.ts";
+import { callDriver, holding, type Job, requestOf } from "../job/job.ts";
+import { type Phases, prepare, type Script } from "./prepare.ts";
+import { type States, schedule } from "./requisites.ts";
+import { failure, judge, type Verdict, watchFires } from "./result.ts";
+
+const UNFINISHED = "The run was stopped during this state, so its outcome is unknown";
+
+/** Runs states one at a time, and returns Salt's result for each. A failed state is a result, not an error. */
+export async function runStates(job: Job, states: States, test: boolean): Promise<JsonObject> {
+  const { session, stateRun } = job;
+  const { graph, steps, skipped } = prepare(job, states, test);
+  stateRun?.skipped.push(...skipped);
+  if (steps.size === 0) return {};
+  // A target that cannot be reached fails as a whole, not state by state.
+  await job.endpoint.connect();
+
+  const { order, looped } = schedule(graph);
+  const ended = new Map<Chunk, Verdict>();
+  const results = stateRun?.results ?? new Map<string, JsonObject>();
+  for (const chunk of order) {
+    const step = steps.get(chunk);
+    if (!step) continue;
+    job.signal.throwIfAborted();
+    const { id, name, module, fun, sls } = chunk;
+    const tagWith = (suffix: string): string => [module, id + suffix, name, fun].join("_|-");
+    // One state's result must not hide another's.
+    const tag = results.has(tagWith("")) ? tagWith(` (${ended.size})`) : tagWith("");
+    const began = performance.now();
+    const fixed = {
+      name,
+      __sls__: sls,
+      __run_num__: ended.size,
+      start_time: timeOfDay(session.clock.now()),
+      __id__: id,
+    };
+
+    results.set(tag, { ...failure(UNFINISHED), ...fixed, duration: 0 });
+    const requisites = graph.get(chunk) ?? [];
+    let verdict = looped.has(chunk) ? failure("Recursive requisite found") : judge(requisites, ended);
+    if (!verdict) {
+      verdict = await runStep(job, chunk, step);
+      if (step.onWatch && watchFires(verdict, requisites, ended))
+        verdict = await runStep(job, chunk, step.onWatch);
+    }
+    results.set(tag, { ...verdict, ...fixed, duration: Number((performance.now() - began).toFixed(3)) });
+    ended.set(chunk, verdict);
+    if (step.failhard && verdict.result === false) break;
+  }
+  return Object.fromEntries(results);
+}
+
+async function runStep(job: Job, chunk: Chunk, step: Phases | Script): Promise<Verdict> {
+  try {
+    if ("run" in step) return await step.run(job);
+    return await holding({ ...job, test: !step.apply }, (held, link) => converge(held, link, chunk, step), {
+      state: true,
+      hasFailed: ({ result }) => result === false,
+    });
+  } catch (error) {
+    job.signal.throwIfAborted();
+    return failure(job.session.explain(error));
+  }
+}
+
+/** Read, compare, and write only if there is a difference and the step has a way to. */
+async function converge(
+  job: Job,
+  link: Link,
+  chunk: Chunk,
+  { args, read, diff, destroys, apply }: Phases,
+): Promise<Verdict> {
+  const { name } = chunk;
+  const doing = `${chunk.module}.${chunk.fun}`;
+  const reported = ({ comment, changes, failed }: StateReport, result: true | null): Verdict => ({
+    changes,
+    result: failed ? false : result,
+    comment,
+  });
+  const current = await callDriver(job, link, {
+    doing,
+    readOnly: true,
+    run: (operation) => read(link.client, { ...requestOf(job, operation, true), name, args }),
+  });
+  const difference = diff({ name, args, current });
+  if (!difference.pending || difference.failed) return reported(difference, true);
+  return gate(job.session, job, {
+    doing,
+    effect: apply ? "writes" : "rehearses",
+    target: link,
+    test: job.test,
+    destroys: async (operation) =>
+      destroys?.(link.client, { ...requestOf(job, operation, true), name, args, current }),
+    run: async (operation) =>
+      apply
+        ? reported(
+            await apply(link.client, { ...requestOf(job, operation, false), name, args, current }),
+            true,
+          )
+        : reported(difference, null),
+  });
+}
+
+/** Local time, with Python's six digits of fraction. */
+function timeOfDay(now: number): string {
+  const date = new Date(now);
+  return `${date.toTimeString().slice(0, 8)}.${String(date.getMilliseconds()).padStart(3, "0")}000`;
+}
