@@ -212,6 +212,9 @@ importers:
       '@spindrift/core':
         specifier: workspace:^
         version: link:../core
+      any-signal:
+        specifier: ^4.2.0
+        version: 4.2.0
       p-limit:
         specifier: ^7.3.3
         version: 7.3.3

@@ -11,6 +11,8 @@ export { deepMerge } from "./merge.ts";
 export { resolveUserPath } from "./paths.ts";
 export { type PillarGetOptions, pillarAnswer } from "./pillar/get.ts";
 export { credentialsIn } from "./pillar/secrets.ts";
+export { findCycles } from "./requires.ts";
+export { adviceOnDriver, OWN_DRIVERS, overridingLocation } from "./salt-drivers.ts";
 export { isCredentialName } from "./secrets.ts";
 export { parseArguments } from "./sls/arguments.ts";
 export type { Chunk } from "./sls/chunks.ts";

@@ -11,7 +11,7 @@ import { explainAbsence, findProvider, providerReferences } from "./providers.ts
 import { createReport, diagnosticsOf, type Report } from "./report.ts";
 import { checkRequires, readRequires } from "./requires.ts";
 import { createSdb, resolveSdb } from "./sdb.ts";
-import { given, isNull, itemsOf, type Mapping, type Node, textOf } from "./tree.ts";
+import { child, given, isNull, itemsOf, type Mapping, type Node, textOf } from "./tree.ts";
 import type { Config, MachineConfig, MachineSet, MapOptions, Profile, Provider } from "./types.ts";
 
 /** A profile's name in a map, and what stands under it. */
@@ -48,12 +48,16 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
       }
     }
     for (const entry of entries) {
-      const earlier = wanted.get(entry.name)?.entry;
+      // A network and a machine may share a name.
+      const kind =
+        textOf(child(entry.overrides, "kind") ?? child(profile?.settings.tree, "kind")) ?? "machine";
+      const key = `${kind}\n${entry.name}`;
+      const earlier = wanted.get(key)?.entry;
       if (earlier) {
         const message = `"${entry.name}" is listed again, and this entry replaces the one at ${formatPosition(earlier.at)}`;
         report.warn(message, { at: entry.at, key: entry.name, hint: "Remove or rename one of the two." });
       }
-      wanted.set(entry.name, { entry, profile });
+      wanted.set(key, { entry, profile });
     }
     if (wanted.size > LIMITS.machines) {
       const message = `the map has more than the limit of ${LIMITS.machines} machines`;
@@ -72,7 +76,7 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
     const requires = readRequires(settings.tree, report);
     machines.push({ name, profile: profile.name, provider, at, requires, settings });
   }
-  checkRequires(machines, new Set(wanted.keys()), report);
+  checkRequires(machines, new Set(Array.from(wanted.values(), ({ entry }) => entry.name)), report);
   return { machines, blanks, ...report.finish([...config.secrets, ...config.credentials]) };
 }
 

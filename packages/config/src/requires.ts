@@ -38,7 +38,12 @@ export function checkRequires(
       });
     }
   }
-  for (const cycle of findCycles(machines)) {
+  // Entries of several kinds may share a name. The engine, which knows the kinds, looks for the cycles among those.
+  const only = new Map<string, MachineConfig | undefined>();
+  for (const machine of machines) only.set(machine.name, only.has(machine.name) ? undefined : machine);
+  for (const cycle of findCycles(machines, ({ requires }) =>
+    requires.flatMap((name) => only.get(name) ?? []),
+  )) {
     const [first] = cycle;
     if (!first) continue;
     const names = cycle.map(({ name }) => name);
@@ -48,32 +53,29 @@ export function checkRequires(
   }
 }
 
-/** At most one cycle through any machine. Keeps its own stack, since a chain can be as long as the map. */
-function findCycles(machines: readonly MachineConfig[]): MachineConfig[][] {
-  const unvisited = new Map(machines.map((machine) => [machine.name, machine]));
-  const cycles: MachineConfig[][] = [];
-  for (const start of unvisited.values()) {
-    const path: { machine: MachineConfig; next: number }[] = [];
-    const depths = new Map<string, number>();
-    const enter = (machine: MachineConfig): void => {
-      unvisited.delete(machine.name);
-      depths.set(machine.name, path.length);
-      path.push({ machine, next: 0 });
+/** At most one cycle through any item. Keeps its own stack, since a chain can be as long as the map. */
+export function findCycles<Item>(items: readonly Item[], needsOf: (item: Item) => readonly Item[]): Item[][] {
+  const unvisited = new Set(items);
+  const cycles: Item[][] = [];
+  for (const start of unvisited) {
+    const path: { item: Item; needs: Iterator<Item> }[] = [];
+    const depths = new Map<Item, number>();
+    const enter = (item: Item): void => {
+      unvisited.delete(item);
+      depths.set(item, path.length);
+      path.push({ item, needs: needsOf(item).values() });
     };
     enter(start);
     for (let step = path.at(-1); step; step = path.at(-1)) {
-      const name = step.machine.requires[step.next++];
-      if (name === undefined) {
-        depths.delete(step.machine.name);
+      const { done, value: needed } = step.needs.next();
+      const depth = depths.get(needed);
+      if (done) {
+        depths.delete(step.item);
         path.pop();
-        continue;
-      }
-      const depth = depths.get(name);
-      const required = unvisited.get(name);
-      if (required) enter(required);
+      } else if (unvisited.has(needed)) enter(needed);
       else if (depth !== undefined) {
-        const cycle = path.splice(depth).map(({ machine }) => machine);
-        for (const member of cycle) depths.delete(member.name);
+        const cycle = path.splice(depth).map(({ item }) => item);
+        for (const member of cycle) depths.delete(member);
         cycles.push(cycle);
       }
     }

@@ -2,6 +2,7 @@ import type { ZodType } from "zod";
 import type { ConnectContext, DriverContext, Operation } from "./context.ts";
 import type { DriverFunction, DriverState } from "./functions.ts";
 import type { JsonObject } from "./json.ts";
+import type { Kind } from "./kinds.ts";
 import type { Machines } from "./machines.ts";
 import type { LoadedModules, LoadModulesRequest } from "./modules.ts";
 
@@ -16,7 +17,9 @@ export interface Driver<Settings = unknown, Client = unknown, Spec = unknown> {
    * `.describe()`, and wrap credentials in `secret()`, which also keeps machines from inheriting them.
    */
   readonly settings: ZodType<Settings>;
-  /** Machines worked on at once, when the provider does not set `concurrency`. Default 8. */
+  /** The keys of the main file that it reads with `option`, which `spindrift check` then knows to be in use. */
+  readonly options?: readonly string[];
+  /** Resources worked on at once, when the provider does not set `concurrency`. Default 8. */
   readonly concurrency?: number;
   /** Called once for each target. It need not touch the network. */
   connect(settings: Settings, context: ConnectContext): Client | Promise<Client>;
@@ -49,6 +52,8 @@ export interface Driver<Settings = unknown, Client = unknown, Spec = unknown> {
     work: (client: Client) => Promise<Result>,
   ): Promise<Result>;
   readonly machines?: Machines<Client, Spec>;
+  /** What else it manages, by the word that a profile gives as its `kind`, such as `network`. */
+  readonly kinds?: Readonly<Record<string, Kind<Client, unknown>>>;
   /** By the name users call them: `virt.vm_state`, or `create_volume` for salt-cloud's `-f`. */
   readonly functions?: Readonly<Record<string, DriverFunction<Client>>>;
   readonly states?: Readonly<Record<string, DriverState<Client>>>;

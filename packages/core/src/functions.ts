@@ -1,7 +1,7 @@
 import type { ZodType } from "zod";
 import type { Operation } from "./context.ts";
 import type { Json, JsonObject } from "./json.ts";
-import type { Machine } from "./machines.ts";
+import type { Machine } from "./resources.ts";
 
 /** What Salt's files say about the target that a function or state is running on. */
 export interface Target {
@@ -45,7 +45,7 @@ export interface Loss {
   /** Such as "domain db1" or "volume vol-0a1b". */
   readonly what: string;
   /** The machine that it is or belongs to, whose mark may protect it. Without one, the provider's `protect` decides. */
-  readonly machine?: Pick<Machine, "id" | "name" | "mark"> | undefined;
+  readonly machine?: Pick<Machine, "id" | "name" | "kind" | "mark"> | undefined;
   /** The call's arguments led away from its target, so the `protect` of any provider of this driver covers it. */
   readonly beyondTarget?: boolean | undefined;
 }

@@ -1,7 +1,7 @@
 // What a schema says about each of its keys, beyond the values that it takes.
 import * as z from "zod";
 
-/** How an edit to a machine's key is noticed. */
+/** How an edit to a resource's key is noticed. */
 export type KeyClass = "observed" | "fixed" | "local";
 
 function tagged<Schema extends z.ZodType>(schema: Schema, meta: z.GlobalMeta): Schema {
@@ -28,6 +28,17 @@ export function sentFile<Schema extends z.ZodType>(schema: Schema): Schema {
   return tagged(schema, { sentFile: true });
 }
 
+/**
+ * This key's value, or any text within it, may name a resource of these kinds. A key that is called what a kind is
+ * called needs no such note.
+ */
+export function refersTo<Schema extends z.ZodType>(
+  kinds: string | readonly string[],
+  schema: Schema,
+): Schema {
+  return tagged(schema, { refersTo: [kinds].flat() });
+}
+
 /** Marks a setting as a credential, to be masked everywhere. */
 export function secret<Schema extends z.ZodType>(schema: Schema): Schema {
   return tagged(schema, { secret: true });
@@ -47,6 +58,8 @@ export interface KeyInfo {
   /** Undefined if the schema does not say, which the engine takes for `fixed`. */
   readonly keyClass: KeyClass | undefined;
   readonly sentFile: boolean;
+  /** The kinds given to `refersTo`. */
+  readonly refersTo: readonly string[] | undefined;
 }
 
 /** A schema and those that it wraps, outermost first. Reads by shape: the schema may be another zod's. */
@@ -66,6 +79,7 @@ export function describeKeys(schema: z.ZodType): { keys: KeyInfo[]; open: boolea
     const metas = layers(field).map((layer) => layer.meta() ?? {});
     const advice = metas.find((meta) => meta.retired)?.retired;
     const keyClass = metas.find((meta) => meta.keyClass)?.keyClass;
+    const kinds = metas.find((meta) => meta.refersTo)?.refersTo;
     return {
       name,
       help: metas.find((meta) => meta.description)?.description,
@@ -73,6 +87,7 @@ export function describeKeys(schema: z.ZodType): { keys: KeyInfo[]; open: boolea
       retired: typeof advice === "string" ? advice : undefined,
       keyClass: CLASSES.find((known) => known === keyClass),
       sentFile: metas.some((meta) => meta.sentFile === true),
+      refersTo: Array.isArray(kinds) ? kinds : undefined,
     };
   });
   return { keys, open: !def.shape || (def.catchall !== undefined && def.catchall.def.type !== "never") };

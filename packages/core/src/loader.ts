@@ -6,13 +6,6 @@ import { CONTRACT_VERSION, type Driver } from "./driver.ts";
 import { DriverError, describeError, hasErrorCode } from "./errors.ts";
 import { withDeadline } from "./wait.ts";
 
-const ALIASES: ReadonlyMap<string, string> = new Map([
-  ["azurearm", "azure"],
-  ["azurerm", "azure"],
-  ["napalm", "napalm-proxy"],
-]);
-const OWN_DRIVERS: readonly string[] = ["proxmox", "ec2", "azure", "libvirt", "napalm-proxy"];
-
 export interface LoaderOptions {
   /** Searched first, and where relative paths in `drivers` start. */
   readonly configDir: string;
@@ -20,13 +13,15 @@ export interface LoaderOptions {
   readonly programDir: string;
   /** The main file's `drivers:`, from a name to a package, a path or the driver itself. */
   readonly drivers?: Readonly<Record<string, string | Driver>> | undefined;
+  /** The drivers that come with spindrift, each with the other names that providers may give it. */
+  readonly own?: Readonly<Record<string, readonly string[]>> | undefined;
   readonly importTimeoutMs?: number | undefined;
 }
 
 export interface DriverLoader {
   /** Imports a driver on first use. Rejects with the code `driver-missing` or `driver-broken`. */
   load(name: string): Promise<Driver>;
-  /** The driver that a name in a provider stands for: `azure` for `azurearm`. */
+  /** The driver that a name in a provider stands for. */
   canonical(name: string): string;
   /** The names of our own drivers and of those under `drivers:`, installed or not. */
   names(): string[];
@@ -34,6 +29,10 @@ export interface DriverLoader {
 
 export function createLoader(options: LoaderOptions): DriverLoader {
   const configured = new Map(Object.entries(options.drivers ?? {}));
+  const { own = {} } = options;
+  const aliases = new Map(
+    Object.entries(own).flatMap(([name, others]) => others.map((other) => [other, name])),
+  );
   const loading = new Map<string, Promise<Driver>>();
 
   async function importDriver(name: string): Promise<Driver> {
@@ -55,7 +54,7 @@ export function createLoader(options: LoaderOptions): DriverLoader {
     }
     // A package of our name on a registry would be someone else's.
     const wanted =
-      entry ?? (OWN_DRIVERS.includes(name) ? `${candidates[0]}, from its tarball,` : candidates[1]);
+      entry ?? (Object.hasOwn(own, name) ? `${candidates[0]}, from its tarball,` : candidates[1]);
     throw new DriverError(
       "fatal",
       `Driver "${name}" is not installed (looked for ${candidates.join(", ")})`,
@@ -69,7 +68,7 @@ export function createLoader(options: LoaderOptions): DriverLoader {
     );
   }
 
-  const canonical = (name: string): string => (configured.has(name) ? name : (ALIASES.get(name) ?? name));
+  const canonical = (name: string): string => (configured.has(name) ? name : (aliases.get(name) ?? name));
 
   return {
     canonical,
@@ -79,7 +78,7 @@ export function createLoader(options: LoaderOptions): DriverLoader {
       loading.set(name, driver);
       return driver;
     },
-    names: () => [...new Set([...OWN_DRIVERS, ...configured.keys()])],
+    names: () => [...new Set([...Object.keys(own), ...configured.keys()])],
   };
 }
 
@@ -156,21 +155,27 @@ const NEEDS = [
   ["discard", "leftovers"],
   ["lostByStop", "power"],
 ] as const;
+const kind = z
+  .looseObject({ spec: schema, list: method, read: method, create: method, mark: method, destroy: method })
+  .superRefine((members, context) => {
+    for (const [given, needed] of NEEDS) {
+      if (members[given] === undefined || typeof members[needed] === "function") continue;
+      context.addIssue({
+        code: "custom",
+        path: [needed],
+        message: `expected a function, since there is ${given}`,
+      });
+    }
+  });
 const driverShape = z.object({
   name: z.string(),
   settings: schema,
   connect: method,
-  machines: z
-    .looseObject({ spec: schema, list: method, read: method, create: method, mark: method, destroy: method })
-    .superRefine((machines, context) => {
-      for (const [given, needed] of NEEDS) {
-        if (machines[given] === undefined || typeof machines[needed] === "function") continue;
-        context.addIssue({
-          code: "custom",
-          path: [needed],
-          message: `expected a function, since there is ${given}`,
-        });
-      }
+  machines: kind.optional(),
+  kinds: z
+    .record(z.string().regex(/^(?!machine$)[a-z][a-z_]*$/), kind, {
+      error: ({ code }) =>
+        code === "invalid_key" ? `expected lower-case letters and underscores, and not "machine"` : undefined,
     })
     .optional(),
   functions: z.record(z.string(), callable).optional(),

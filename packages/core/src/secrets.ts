@@ -14,7 +14,7 @@ export function isSecretKey(key: string, siblings: Iterable<string> = []): boole
   // Elsewhere `external_id` is an ordinary tag or grain.
   if (key === "external_id") return [...siblings].includes("role_arn");
   if (!SECRET_KEY.test(key)) return false;
-  // `key` is EC2's secret access key, but beside `value` it only names a tag.
+  // `key` may be a secret access key, but beside `value` it only names a tag.
   return key.toLowerCase() !== "key" || ![...siblings].some((other) => other.toLowerCase() === "value");
 }
 

@@ -15,9 +15,16 @@ const installed = (folder, name, source) => ({
   [`${folder}/node_modules/${name}/main.js`]: source,
 });
 
+const own = { azure: ["azurearm", "azurerm"], proxmox: [] };
+
 function loaderIn(files, options = {}) {
   const root = scratch(files);
-  return createLoader({ configDir: join(root, "config"), programDir: join(root, "program"), ...options });
+  return createLoader({
+    configDir: join(root, "config"),
+    programDir: join(root, "program"),
+    own,
+    ...options,
+  });
 }
 
 const failure = (loader, name) =>

@@ -13,7 +13,7 @@ import type { DeployContext, Deployer } from "@spindrift/engine";
 import { check } from "./check.ts";
 import { deploy } from "./deploy.ts";
 import { createScriptSource } from "./download.ts";
-import { departures, forget, noteDeparture, rename } from "./forget.ts";
+import { forget, noteDestroy, pendingDestroys, rename } from "./forget.ts";
 import { sentFiles } from "./sent-files.ts";
 import { readSettings, settingsSchema } from "./settings.ts";
 import { addressIdentity } from "./ssh/host-keys.ts";
@@ -41,8 +41,8 @@ export function createDeployer(): Deployer {
         progress,
       });
     },
-    noteDeparture,
-    departures,
+    noteDestroy,
+    pendingDestroys,
     forget,
     rename,
   };

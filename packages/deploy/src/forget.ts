@@ -2,8 +2,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { type Config, deepMerge } from "@spindrift/config";
 import { isJsonObject, type JsonObject, type Machine, parseAsWritten, pickMembers } from "@spindrift/core";
-import type { Departure, DeployContext, ForgetRequest, RecordedMachine } from "@spindrift/engine";
-import { departureFile, type Note, readDepartures } from "./keys/departures.ts";
+import type { DeployContext, ForgetRequest, PendingDestroy, RecordedMachine } from "@spindrift/engine";
 import {
   acceptKey,
   claimFile,
@@ -14,6 +13,7 @@ import {
   removeKey,
 } from "./keys/ownership.ts";
 import { isSameKey } from "./keys/pairs.ts";
+import { type Note, pendingDestroyFile, readPendingDestroys } from "./keys/pending-destroys.ts";
 import { isValidMinionId, localStore } from "./keys/stores.ts";
 import { pkiDirectory } from "./places.ts";
 import { whenAbsent } from "./records.ts";
@@ -94,24 +94,24 @@ async function findNotedKey({ config }: DeployContext, { machine, own }: Note): 
   return present && (await ownerOf(request, key)) !== "theirs" ? { request, key } : undefined;
 }
 
-export async function noteDeparture(
+export async function noteDestroy(
   context: DeployContext,
-  request: ForgetRequest & Departure,
+  request: ForgetRequest & PendingDestroy,
 ): Promise<void> {
   const { config } = context;
   const { provider, machine } = request;
   // `forget` gives the warnings, once the machine is gone.
   const own = await findOwnKey({ ...context, log: { ...context.log, warn: context.log.debug } }, request);
   if (!own && !(await deploymentFile(config, machine).read())) return;
-  await departureFile(config, machine).write({
+  await pendingDestroyFile(config, machine).write({
     provider,
     machine: { ...ownerSchema.parse(machine), mark: machine.mark },
     own: own && { store: own.request.store.name, id: own.request.id, key: own.key },
   });
 }
 
-export async function departures({ config }: DeployContext): Promise<Departure[]> {
-  return (await readDepartures(config)).map(({ provider, machine }) => ({ provider, machine }));
+export async function pendingDestroys({ config }: DeployContext): Promise<PendingDestroy[]> {
+  return (await readPendingDestroys(config)).map(({ provider, machine }) => ({ provider, machine }));
 }
 
 /** Frees a minion id whose key belongs to a machine that the provider says is gone. */
@@ -130,8 +130,8 @@ export async function forgetPredecessor(
 export async function forget(context: DeployContext, request: ForgetRequest): Promise<void> {
   const { config, log } = context;
   const { machine } = request;
-  const departure = departureFile(config, machine);
-  const note = await departure.read();
+  const pending = pendingDestroyFile(config, machine);
+  const note = await pending.read();
   const own = (note && (await findNotedKey(context, note))) ?? (await findOwnKey(context, request));
   if (own) await removeKey(own.request, own.key);
 
@@ -148,7 +148,7 @@ export async function forget(context: DeployContext, request: ForgetRequest): Pr
   }
   await file.remove();
   await hostKeyFile(config, machine).remove();
-  await departure.remove();
+  await pending.remove();
 }
 
 /** As in Salt, a key that goes by the machine's name moves to the new one. */

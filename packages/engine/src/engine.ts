@@ -3,41 +3,40 @@ import { type Json, type JsonObject, type PowerAction, usageError } from "@spind
 import { type CheckOptions, type CheckReport, check } from "./describe/check.ts";
 import { type DriverStatus, driverStatuses } from "./describe/drivers.ts";
 import { type DriverManual, describeDriver } from "./describe/manual.ts";
-import {
-  describeFunctions,
-  type EngineStatus,
-  engineStatus,
-  type SetUpOptions,
-  setUpDriver,
-} from "./describe/status.ts";
+import { describeFunctions, type EngineStatus, engineStatus } from "./describe/status.ts";
 import { type Inventory, type InventoryOptions, inventory } from "./machines/inventory.ts";
-import { power } from "./machines/power.ts";
-import { type ListedMachine, type QueryOptions, type QueryResult, query } from "./machines/query.ts";
+import { machineLifecycle } from "./machines/lifecycle.ts";
+import { planPower } from "./machines/power.ts";
 import { type ReachOptions, reach, show } from "./machines/reach.ts";
+import { remoteSession } from "./remote/ask.ts";
 import { type Follower, followCall, followSteps } from "./remote/follow.ts";
 import type { Dispatcher, Rollout } from "./remote/messages.ts";
 import { rolloutOfCall, rolloutOfPlan, targetsAtSites } from "./remote/rollouts.ts";
 import { openSite, type Site } from "./remote/worker.ts";
 import { type ApplyOptions, applyPlan } from "./resources/apply/apply.ts";
+import { type QueryOptions, type QueryResult, query, type ResourceList } from "./resources/observe/query.ts";
 import type { SelectOptions } from "./resources/observe/selectors.ts";
 import type { Plan, PlanOptions } from "./resources/plan/plan.ts";
-import { checkPlanOptions, planConverge } from "./resources/plan/plan-apply.ts";
+import { checkPlanOptions, planApply } from "./resources/plan/plan-apply.ts";
 import { type DestroyOptions, planDestroyMap, planDestroyNames } from "./resources/plan/plan-destroy.ts";
 import { confirmPlan } from "./resources/plan/saved/confirm.ts";
+import type { ResourceSession } from "./resources/session.ts";
 import {
   absolute,
   digestOfInputs,
-  prepareWork,
+  loadWanted,
   readMachines,
   type Source,
   type WantedMachines,
-  type Work,
+  type WantedSet,
   wantedMachines,
 } from "./resources/wanted/load.ts";
 import type { DeployContext, Reachable } from "./runtime/deployer.ts";
 import type { Guards } from "./runtime/guards.ts";
+import { MACHINE } from "./runtime/names.ts";
 import { closeConnections } from "./runtime/providers/connect.ts";
-import type { Outcome } from "./runtime/results.ts";
+import { type SetUpOptions, setUpDriver } from "./runtime/providers/setup.ts";
+import type { ListedMachine, Outcome } from "./runtime/results.ts";
 import {
   deployContext,
   type EngineOptions,
@@ -59,14 +58,21 @@ import { createCaller, runFunction } from "./salt/call/caller.ts";
 import type { Targeting } from "./salt/call/targets.ts";
 import type { Arguments } from "./salt/job/arguments.ts";
 import type { FunctionInfo } from "./salt/job/describe.ts";
-import type { Changed } from "./salt/modules/generations.ts";
+import type { Changed } from "./salt/job/job.ts";
 
 interface Abortable {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** The reads that come before a change. */
+/** All that only reads from providers, which is the same whether this process or a worker reaches them. */
 export interface Planner {
+  query(options?: QueryOptions): Promise<QueryResult>;
+  /** As `query`, for any one kind of resource. */
+  queryKind(kind: string, options?: QueryOptions): Promise<ResourceList>;
+  /** Rejects unless the selector gives exactly one machine. */
+  show(selector: string, options?: SelectOptions): Promise<ListedMachine>;
+  /** Every machine with its address and login, for other tools. */
+  inventory(options?: InventoryOptions): Promise<Inventory>;
   /** Compares what is wanted with what exists. Writes nothing. */
   plan(source: Source, options?: PlanOptions & Abortable): Promise<Plan>;
   planDestroy(
@@ -82,8 +88,13 @@ export interface Planner {
   targets(targeting: Targeting, options?: TargetOptions): Promise<TargetList>;
 }
 
-/** Plans with the answers of each site's workers, and prepares the work that they are to do. */
+/** Reads with the answers of each site's workers, and prepares the work that they are to do. */
 export interface RemotePlanner extends Planner {
+  rolloutOfPower(
+    action: PowerAction,
+    selectors: readonly string[],
+    options?: SelectOptions,
+  ): Promise<Rollout>;
   rolloutOfPlan(plan: Plan, options?: Omit<ApplyOptions, "signal">): Promise<Rollout>;
   /** It rejects as `call` does. */
   rolloutOfCall(
@@ -115,9 +126,6 @@ export interface Engine extends Planner {
   /** What the files say of test mode and `protect`. */
   readonly guards: Guards;
   readonly sites: Sites;
-  query(options?: QueryOptions): Promise<QueryResult>;
-  /** Rejects unless the selector gives exactly one machine. */
-  show(selector: string, options?: SelectOptions): Promise<ListedMachine>;
   apply(plan: Plan, options?: ApplyOptions): Promise<Outcome>;
   power(action: PowerAction, selectors: readonly string[], options?: SelectOptions): Promise<Outcome>;
   /**
@@ -164,25 +172,23 @@ export interface Engine extends Planner {
   drivers(): Promise<DriverStatus[]>;
   /** A driver's settings, functions, states and JSON Schemas. It needs no provider. */
   describeDriver(name: string): Promise<DriverManual>;
-  /** Every machine with its address and login, for other tools. */
-  inventory(options?: InventoryOptions): Promise<Inventory>;
   /** Stops whatever is running and closes every connection. */
   close(): Promise<void>;
 }
 
 /** Reads the configuration. Drivers are imported, and providers connected to, when first needed. */
 export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
-  const session = await openSession(options);
+  const session: ResourceSession = { ...(await openSession(options)), machines: machineLifecycle };
   const caller = createCaller(session);
   // Spares rendering a map twice. A plan that was stored and read back is checked against its files again.
-  const workOf = new WeakMap<Plan, Work>();
+  const wantedSets = new WeakMap<Plan, WantedSet>();
 
-  function remember(plan: Plan, work: Work): Plan {
-    workOf.set(plan, work);
+  function remember(plan: Plan, wantedSet: WantedSet): Plan {
+    wantedSets.set(plan, wantedSet);
     return plan;
   }
 
-  async function workFor(session: Session, plan: Plan): Promise<Work | undefined> {
+  async function wantedSetOf(session: Session, plan: Plan): Promise<WantedSet | undefined> {
     if (plan.version !== 1)
       throw usageError(`This plan has version ${plan.version}`, "Upgrade spindrift, or plan again.");
     if (plan.options.withoutDeployLogin) {
@@ -192,43 +198,55 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       );
     }
     if (!plan.source) return undefined;
-    const work = workOf.get(plan) ?? (await prepareWork(session, plan.source, plan.kind));
-    if (work.digest === plan.digest) return work;
-    if (!plan.providers && digestOfInputs(work.firstInputs()) === plan.digest) return work;
+    const wantedSet = wantedSets.get(plan) ?? (await loadWanted(session, plan.source, plan.kind));
+    if (wantedSet.digest === plan.digest) return wantedSet;
+    if (!plan.providers && digestOfInputs(wantedSet.firstInputs()) === plan.digest) return wantedSet;
     throw usageError("The configuration has changed since this plan was made", "Plan again.");
   }
 
-  function planning(session: Session): Omit<Planner, "targets"> {
+  function planning(session: ResourceSession): Omit<Planner, "targets"> {
     const plan: Planner["plan"] = async (written, { signal, ...options } = {}) => {
       const source = absolute(written);
       checkPlanOptions(source, options);
       const { withoutDeployLogin } = options;
-      const work = await prepareWork({ ...session, withoutDeployLogin }, source, "apply");
-      return remember(await planConverge(session, work, options, signalFor(session, signal)), work);
+      const wantedSet = await loadWanted({ ...session, withoutDeployLogin }, source, "apply");
+      return remember(await planApply(session, wantedSet, options, signalFor(session, signal)), wantedSet);
     };
     return {
+      async query(options) {
+        const { resources, gaps } = await query(session, MACHINE, options);
+        return { machines: resources as readonly ListedMachine[], gaps };
+      },
+      queryKind: (kind, options) => query(session, kind, options),
+      show: (selector, options) => show(session, selector, options),
+      inventory: (options) => inventory(session, options),
       plan,
       confirmPlan: (saved, { signal } = {}) =>
         confirmPlan(saved, session.config.directory, async (source, options) => {
           const fresh = await plan(source, { ...options, signal });
-          return { plan: fresh, firstInputs: workOf.get(fresh)?.firstInputs };
+          return { plan: fresh, firstInputs: wantedSets.get(fresh)?.firstInputs };
         }),
       async planDestroy(what, { signal, ...options } = {}) {
         if ("selectors" in what)
           return planDestroyNames(session, what.selectors, options, signalFor(session, signal));
-        const work = await prepareWork(session, absolute(what), "destroy");
-        return remember(await planDestroyMap(session, work, options, signalFor(session, signal)), work);
+        const wantedSet = await loadWanted(session, absolute(what), "destroy");
+        return remember(
+          await planDestroyMap(session, wantedSet, options, signalFor(session, signal)),
+          wantedSet,
+        );
       },
     };
   }
 
   function remotePlanner(dispatcher: Dispatcher): RemotePlanner {
-    const remote = { ...session, dispatcher };
+    const remote = remoteSession(session, dispatcher);
     return {
       ...planning(remote),
       targets: (targeting, options) => targetsAtSites(caller, dispatcher, targeting, options),
       rolloutOfPlan: async (plan, options = {}) =>
-        rolloutOfPlan(remote, plan, await workFor(remote, plan), options),
+        rolloutOfPlan(remote, plan, await wantedSetOf(remote, plan), options),
+      rolloutOfPower: async (...given) =>
+        rolloutOfPlan(remote, await planPower(remote, ...given), undefined, {}),
       rolloutOfCall: (...given) => rolloutOfCall(caller, dispatcher, ...given),
     };
   }
@@ -236,8 +254,6 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   return {
     config: session.config,
     guards: session.guards,
-    query: (options) => query(session, options),
-    show: (selector, options) => show(session, selector, options),
     ...planning(session),
     sites: {
       planner: remotePlanner,
@@ -245,8 +261,11 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       followCall: (rollout, options) => followCall(session, rollout, options),
       open: (name) => openSite(caller, name),
     },
-    apply: async (plan, options = {}) => applyPlan(session, plan, await workFor(session, plan), options),
-    power: (action, selectors, options) => power(session, action, selectors, options),
+    apply: async (plan, options = {}) => applyPlan(session, plan, await wantedSetOf(session, plan), options),
+    power: async (action, selectors, options) =>
+      applyPlan(session, await planPower(session, action, selectors, options), undefined, {
+        signal: options?.signal,
+      }),
     runFunction: (provider, name, kwargs, options) => runFunction(caller, provider, name, kwargs, options),
     act: (action, selectors, kwargs, options) => act(caller, action, selectors, kwargs, options),
     call: (targeting, name, args, options) => call(caller, targeting, name, args, options),
@@ -266,7 +285,6 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     check: (options) => check(caller, options),
     drivers: () => driverStatuses(session),
     describeDriver: (name) => describeDriver(session, name),
-    inventory: (options) => inventory(session, options),
     close: () => closeConnections(session, caller.links.close),
   };
 }

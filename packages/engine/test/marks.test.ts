@@ -37,7 +37,7 @@ describe("marks", () => {
     (name) => {
       const lease = { ...newOwner(), pid: 4_194_304, until: 9_999_999_999 };
       const mark = {
-        name: markName(name),
+        name: markName({ name: name }),
         phase: "pending",
         stack: "s".repeat(40),
         protect: true,

@@ -130,9 +130,9 @@ describe("a namesake in another place", () => {
   test("is refused to a command of version 1, which would take it for its own", async () => {
     const world = await besideProduction();
     const { sites } = await world.open();
-    const ask = (site, inquiry, signal) => sites.open(site).answer({ ...inquiry, version: 1 }, signal);
+    const ask = (site, request, signal) => sites.open(site).answer({ ...request, version: 1 }, signal);
     expect((await sites.planner({ ask }).plan(world.source)).steps).toMatchObject([
-      { action: "blocked", reason: expect.stringContaining("north, not home") },
+      { action: "blocked", reason: expect.stringContaining("Upgrade whichever is older") },
     ]);
   });
 

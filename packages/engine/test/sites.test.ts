@@ -19,21 +19,21 @@ async function sitesOf(world, engine = {}, password = "main-password") {
   };
   const command = (await open(providers())).sites;
   const planner = command.planner({
-    ask: async (site, inquiry) => asJson(await sites[site].answer(asJson(inquiry), signal)),
+    ask: async (site, request) => asJson(await sites[site].answer(asJson(request), signal)),
   });
 
   async function apply(change = (rollout) => rollout) {
     const rollout = change(asJson(await planner.rolloutOfPlan(await planner.plan(world.source))));
     const follower = command.followSteps(rollout);
-    await schedule(rollout.turns, rollout.pace, {
-      async run(turn, { handed }) {
+    await schedule(rollout.tasks, rollout.pace, {
+      async run(task, { handed }) {
         const ending = asJson(
-          await sites[turn.site].carryOut({ brief: rollout.brief, turn, handed }, signal),
+          await sites[task.site].carryOut({ header: rollout.header, task, handed }, signal),
         );
         follower.ended(ending);
         return ending;
       },
-      hold: ({ key }, hold) => follower.ended({ key, ok: false, hold }),
+      skip: ({ key }, skip) => follower.ended({ key, ok: false, skip }),
       pause: async () => undefined,
       isStopped: () => false,
     });
@@ -68,24 +68,24 @@ test("a minion is told of a master at another site, whether that is new or stand
 test.each([
   [
     "of a later version",
-    (rollout) => ({ ...rollout, brief: { ...rollout.brief, version: 3 } }),
+    (rollout) => ({ ...rollout, header: { ...rollout.header, version: 4 } }),
     "Upgrade whichever is older",
   ],
   [
     "for another site",
-    (rollout) => ({ ...rollout, turns: rollout.turns.map((turn) => ({ ...turn, site: "lon" })) }),
+    (rollout) => ({ ...rollout, tasks: rollout.tasks.map((task) => ({ ...task, site: "lon" })) }),
     'puts one at site "ams"',
   ],
-])("an order %s is refused", async (_, change, said) => {
+])("a task %s is refused", async (_, change, said) => {
   const world = createWorld();
   const { results } = await (await sitesOf(world))(change);
   expect(results).toMatchObject([{ status: "failed", message: expect.stringContaining(said) }]);
   expect(world.cloud.writes()).toEqual([]);
 });
 
-test("an order of version 1, which has no guards, is carried out", async () => {
+test("a task of version 1, which has no guards, is carried out", async () => {
   const world = createWorld();
-  const earlier = (rollout) => ({ ...rollout, brief: { ...rollout.brief, version: 1, guards: undefined } });
+  const earlier = (rollout) => ({ ...rollout, header: { ...rollout.header, version: 1, guards: undefined } });
   expect(statuses(await (await sitesOf(world))(earlier))).toEqual({ web1: "done" });
 });
 

@@ -68,7 +68,7 @@ test("whatever the timing, each turn ends once, after what it needs, and within 
     small,
     small,
     async (timing, items, window, canary) => {
-      const turns = items.map(({ lane, ok, back }, index) => ({
+      const tasks = items.map(({ lane, ok, back }, index) => ({
         key: String(index),
         wave: 0,
         ok,
@@ -77,7 +77,7 @@ test("whatever the timing, each turn ends once, after what it needs, and within 
       }));
       const ended = new Map();
       const slots = new Set();
-      const waved = withCanaries(turns, canary);
+      const waved = withCanaries(tasks, canary);
       const tally = schedule(
         waved,
         { window },
@@ -96,13 +96,13 @@ test("whatever the timing, each turn ends once, after what it needs, and within 
             ended.set(key, ok);
             return { ok };
           },
-          hold: ({ key }) => ended.set(key, false),
+          skip: ({ key }) => ended.set(key, false),
           pause: async () => undefined,
           isStopped: () => false,
         },
       );
       const { unmet } = await timing.waitFor(tally);
-      expect(ended.size).toBe(turns.length);
+      expect(ended.size).toBe(tasks.length);
       expect(new Set(unmet)).toEqual(new Set([...ended].filter(([, ok]) => !ok).map(([key]) => key)));
     },
   );

@@ -100,7 +100,7 @@ test("arguments and results keep their spelling on the way to a site and back", 
   async function call(name, word) {
     const rollout = asJson(await planner.rolloutOfCall({ target: "a" }, name, parseArguments([word])));
     const follower = engine.sites.followCall(rollout);
-    follower.ended(asJson(await site.carryOut({ brief: rollout.brief, turn: rollout.turns[0] }, signal)));
+    follower.ended(asJson(await site.carryOut({ header: rollout.header, task: rollout.tasks[0] }, signal)));
     return follower.outcome(false).results[0].result;
   }
   expect(await call("box.echo", "1.10")).toBe("a 1.10");

@@ -1,9 +1,9 @@
 import { describeError, isConfigError, type Logger } from "@spindrift/core";
-import type { Ending, EngineEvent, Site, Trouble } from "@spindrift/engine";
+import type { EngineEvent, Site, SiteError, TaskResult } from "@spindrift/engine";
 import { Context } from "@temporalio/activity";
 import { ApplicationFailure, CancelledFailure } from "@temporalio/common";
 import { fitsIn } from "./codec.ts";
-import { type OrderInput, RETRY_DELAYS_MS, type Route, type SiteActivities } from "./contract.ts";
+import { RETRY_DELAYS_MS, type Route, type SiteActivities, type TaskInput } from "./contract.ts";
 import type { Engines } from "./engines.ts";
 import type { IsStopped } from "./stops.ts";
 import { createWrites, type Write } from "./writes.ts";
@@ -12,7 +12,7 @@ export const HEARTBEAT_MS = 2000;
 /** The engine has already been patient with a passing error, so one more worker's try is enough. */
 const ATTEMPTS_ON_ERROR = 2;
 /** A part holds a hundred of these in a history of 50 MB. */
-const LARGEST_ENDING_BYTES = 400_000;
+const LARGEST_RESULT_BYTES = 400_000;
 const LARGEST_REPLY_BYTES = 2_000_000;
 
 export function siteActivities(
@@ -29,58 +29,58 @@ export function siteActivities(
     largest: number,
     signal: AbortSignal,
     work: (site: Site) => Promise<Answer>,
-  ): Promise<Answer | { trouble: Trouble }> {
+  ): Promise<Answer | { error: SiteError }> {
     try {
       const answer = await engines.use(command, work);
       if (fitsIn(largest, answer)) return answer;
       const message = `It ran, but its result is more than Temporal is given (${largest / 1000} kB, packed). Run it at site "${name}" without --temporal`;
-      return { trouble: { kind: "lost", message } };
+      return { error: { kind: "lost", message } };
     } catch (error) {
       signal.throwIfAborted();
       // Only an engine can mask an error, and only a `ConfigError` comes masked without one.
       if (!isConfigError(error)) log.warn(describeError(error));
       const cause = isConfigError(error) ? describeError(error) : "see its log";
       const message = `A worker of site "${name}" cannot read its configuration: ${cause}`;
-      return { trouble: { kind: "refused", message } };
+      return { error: { kind: "refused", message } };
     }
   }
 
   async function take(
-    { part, route, order }: OrderInput,
+    { part, route, request }: TaskInput,
     signal: AbortSignal,
     events: EngineEvent[],
-  ): Promise<Ending> {
-    const { key, step } = order.turn;
+  ): Promise<TaskResult> {
+    const { key, step } = request.task;
     // An earlier attempt at a step may have done part of it.
     const untouched = !step || Context.current().info.attempt === 1;
     if (await isStopped(part.replace(/\/\d+$/, "")))
-      return { key, ok: false, ...(untouched && { hold: { why: "stopped" } }) };
-    const answer = await withSite(route, LARGEST_ENDING_BYTES, signal, (site) =>
-      site.carryOut(order, signal, events),
+      return { key, ok: false, ...(untouched && { skip: { why: "stopped" } }) };
+    const answer = await withSite(route, LARGEST_RESULT_BYTES, signal, (site) =>
+      site.carryOut(request, signal, events),
     );
     return { key, ok: false, ...answer };
   }
 
   return {
-    answer: ({ route, inquiry }) =>
+    answer: ({ route, request }) =>
       beating([], (signal) =>
-        withSite(route, LARGEST_REPLY_BYTES, signal, (site) => site.answer(inquiry, signal)),
+        withSite(route, LARGEST_REPLY_BYTES, signal, (site) => site.answer(request, signal)),
       ),
     async carryOut(input) {
       const events: EngineEvent[] = [];
-      if (!input.order.turn.repeatable)
+      if (!input.request.task.repeatable)
         return awaitWrite(writes.begin(input, (signal) => take(input, signal, [])));
-      const ending = await beating(events, (signal) => take(input, signal, events));
+      const result = await beating(events, (signal) => take(input, signal, events));
       const { cancellationSignal, cancellationDetails, info } = Context.current();
-      if (ending.ok || cancellationDetails?.cancelRequested) return ending;
+      if (result.ok || cancellationDetails?.cancelRequested) return result;
       if (cancellationSignal.aborted) throw handOver();
-      if (!ending.errorKind) return ending;
+      if (!result.errorKind) return result;
       throw ApplicationFailure.create({
-        type: ending.errorKind,
-        message: ending.step?.message ?? ending.target?.error?.message,
-        details: [ending],
+        type: result.errorKind,
+        message: result.step?.message ?? result.target?.error?.message,
+        details: [result],
         nonRetryable: info.attempt >= ATTEMPTS_ON_ERROR,
-        nextRetryDelay: RETRY_DELAYS_MS[ending.errorKind],
+        nextRetryDelay: RETRY_DELAYS_MS[result.errorKind],
       });
     },
     async recall(input) {
@@ -112,8 +112,8 @@ async function beating<Result>(
   }
 }
 
-/** A write is not cut short just because the server lost sight of it: `recall` will come for its ending. */
-function awaitWrite({ ending, stop }: Write): Promise<Ending> {
+/** A write is not cut short just because the server lost sight of it: `recall` will come for its result. */
+function awaitWrite({ result, stop }: Write): Promise<TaskResult> {
   const context = Context.current();
   return beating([], (signal) => {
     function onAbort(): void {
@@ -122,11 +122,11 @@ function awaitWrite({ ending, stop }: Write): Promise<Ending> {
     }
     if (signal.aborted) onAbort();
     signal.addEventListener("abort", onAbort);
-    return ending;
+    return result;
   });
 }
 
-/** This worker is going, and the run is not: another may take the turn at once. */
+/** This worker is going, and the run is not: another may take the task at once. */
 function handOver(): ApplicationFailure {
   return ApplicationFailure.retryable("it was shut down", "worker-stopped");
 }

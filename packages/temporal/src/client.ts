@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { hostname, userInfo } from "node:os";
 import { DriverError, isDriverError, usageError, withDeadline } from "@spindrift/core";
-import type { Dispatcher, Reply, Rollout } from "@spindrift/engine";
+import type { Dispatcher, Rollout, SiteReply } from "@spindrift/engine";
 import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowOptions } from "@temporalio/client";
 import { fitsIn, valueIn } from "./codec.ts";
-import { type InquiryInput, NO_KEY, type RolloutInput, type Route } from "./contract.ts";
+import { type AskInput, NO_KEY, type RolloutInput, type Route } from "./contract.ts";
 import { stringify } from "./exact-json.ts";
 import { requireKey } from "./first-key.ts";
 import { follow, type Listener, tellsOfEnd, untilAccepted } from "./follow.ts";
@@ -15,8 +15,8 @@ import type { Settings } from "./settings.ts";
 
 const LARGEST_INPUT_BYTES = 2_000_000;
 /** Every part repeats it in the history of the run. */
-const LARGEST_BRIEF_BYTES = 32_000;
-const INQUIRY_TIMEOUT = "2 hours";
+const LARGEST_HEADER_BYTES = 32_000;
+const ASK_TIMEOUT = "2 hours";
 const ROLLOUT_TIMEOUT = "7 days";
 /** The command has already failed, or been told to stop. */
 const WITHDRAWAL_MS = 5000;
@@ -56,7 +56,7 @@ export async function connectTemporal(settings: Settings, signal?: AbortSignal):
   const { taskQueue, siteTimeoutMs } = settings;
   const route: Route = { queue: taskQueue, command: newId("command"), siteTimeoutMs };
 
-  /** A workflow that nobody waits for must not spring to life when a worker turns up. */
+  /** A workflow that nobody waits for must not spring to life when a worker tasks up. */
   async function begin<Result>(
     { type, input, onDoubt, ...options }: Beginning,
     signal: AbortSignal,
@@ -126,27 +126,27 @@ export async function connectTemporal(settings: Settings, signal?: AbortSignal):
   }
 
   return {
-    async ask(site, inquiry, signal) {
+    async ask(site, request, signal) {
       const id = newId("inquiry");
-      const input: InquiryInput = { route, site, inquiry };
+      const input: AskInput = { route, site, request };
       const beginning: Beginning = {
         type: "inquire",
         workflowId: id,
         input,
-        workflowExecutionTimeout: INQUIRY_TIMEOUT,
+        workflowExecutionTimeout: ASK_TIMEOUT,
       };
       return begin(beginning, signal, (signal) => replyOf(server, id, signal));
     },
     async start(rollout, title, signal, onDoubt) {
-      if (Buffer.byteLength(stringify(rollout.brief)) > LARGEST_BRIEF_BYTES) {
+      if (Buffer.byteLength(stringify(rollout.header)) > LARGEST_HEADER_BYTES) {
         throw usageError(
-          `The arguments are more than a run on Temporal takes (${LARGEST_BRIEF_BYTES / 1000} kB)`,
+          `The arguments are more than a run on Temporal takes (${LARGEST_HEADER_BYTES / 1000} kB)`,
           "Put long text in a file on the workers, and many names in a map.",
         );
       }
-      const id = newId(rollout.brief.kind);
+      const id = newId(rollout.header.kind);
       const user = `${process.env.SUDO_USER ?? process.env.USER ?? `uid-${userInfo().uid}`}@${hostname()}`;
-      const memo = { title, user, size: rollout.turns.filter(({ idle }) => !idle).length };
+      const memo = { title, user, size: rollout.tasks.filter(({ idle }) => !idle).length };
       const input: RolloutInput = { route, rollout };
       let mayBeGoing = false;
       const beginning: Beginning = {
@@ -191,9 +191,9 @@ export async function connectTemporal(settings: Settings, signal?: AbortSignal):
   };
 }
 
-async function replyOf(server: Server, id: string, signal: AbortSignal): Promise<Reply> {
+async function replyOf(server: Server, id: string, signal: AbortSignal): Promise<SiteReply> {
   for await (const { workflowExecutionCompletedEventAttributes: completed } of eventsOf(server, id, signal))
-    if (completed) return valueIn<Reply>(server.keyring, completed.result);
+    if (completed) return valueIn<SiteReply>(server.keyring, completed.result);
   throw new DriverError("fatal", `The workflow ${id} was ended before its site had answered`, {
     hint: "Its history in Temporal says why.",
   });

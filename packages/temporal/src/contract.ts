@@ -1,7 +1,15 @@
 // What commands, workflows and workers agree on. Running and recorded histories depend on every name here.
 import type { ErrorKind } from "@spindrift/core";
-import type { Assignment, Brief, Ending, Inquiry, Order, Reply, Rollout } from "@spindrift/engine";
-import type { Pace, Tally } from "@spindrift/engine/schedule";
+import type {
+  Rollout,
+  RolloutHeader,
+  SiteReply,
+  SiteRequest,
+  SiteTask,
+  TaskRequest,
+  TaskResult,
+} from "@spindrift/engine";
+import type { Pace, SoFar } from "@spindrift/engine/schedule";
 
 /** How one command's work finds its workers. */
 export interface Route {
@@ -23,10 +31,10 @@ export const stackLock = (queue: string, stack: string): string => nameOf(queue,
 export const slotLock = (queue: string, site: string, lane: string, slot: number): string =>
   nameOf(queue, "slot", site, lane, slot);
 
-export interface InquiryInput {
+export interface AskInput {
   readonly route: Route;
   readonly site: string;
-  readonly inquiry: Inquiry;
+  readonly request: SiteRequest;
 }
 
 export interface RolloutInput {
@@ -36,31 +44,31 @@ export interface RolloutInput {
 
 export interface PartInput {
   readonly route: Route;
-  readonly brief: Brief;
-  readonly turns: readonly Assignment[];
+  readonly header: RolloutHeader;
+  readonly tasks: readonly SiteTask[];
   readonly pace: Pace;
-  readonly tally: Tally;
+  readonly soFar: SoFar;
   /** Sites that have been given up on. */
   readonly absent: readonly string[];
 }
 
-export interface PartResult extends Pick<PartInput, "tally" | "absent"> {
+export interface PartResult extends Pick<PartInput, "soFar" | "absent"> {
   /** Those that are not already in the part's history, as the result of an activity or a child. */
-  readonly endings: readonly Ending[];
+  readonly results: readonly TaskResult[];
 }
 
-export interface OrderInput {
-  /** The id of the part, `RUN/NUMBER`, within which a turn's key is unique. */
+export interface TaskInput {
+  /** The id of the part, `RUN/NUMBER`, within which a task's key is unique. */
   readonly part: string;
   readonly route: Route;
-  readonly order: Order;
+  readonly request: TaskRequest;
 }
 
 export interface SiteActivities {
-  answer(input: InquiryInput): Promise<Reply>;
-  carryOut(input: OrderInput): Promise<Ending>;
+  answer(input: AskInput): Promise<SiteReply>;
+  carryOut(input: TaskInput): Promise<TaskResult>;
   /** How a write went, from the worker that took it. It runs nothing, and any other worker fails it. */
-  recall(input: OrderInput): Promise<Ending>;
+  recall(input: TaskInput): Promise<TaskResult>;
 }
 
 export interface RollCallActivities {
@@ -84,7 +92,7 @@ export function lacksKey(identity: string | null | undefined): string {
   return `The worker ${worker} does not have the key that this work is encrypted with. Give every host the same file of keys: \`spindrift temporal-keys\` says where it is`;
 }
 
-/** The pause before another worker tries a turn that failed in each way. Undefined means never. */
+/** The pause before another worker tries a task that failed in each way. Undefined means never. */
 export const RETRY_DELAYS_MS: Readonly<Record<ErrorKind, number | undefined>> = {
   passing: 1000,
   throttled: 15_000,

@@ -1,10 +1,12 @@
 // Temporal's worker loads this file by its path, and looks for these two names.
 import {
   CompositePayloadConverter,
+  type Payload,
   type PayloadConverter,
   UndefinedPayloadConverter,
 } from "@temporalio/common";
 import { parse, stringify } from "./exact-json.ts";
+import { upgraded } from "./upgrade.ts";
 
 export { failureConverter } from "./failures.ts";
 
@@ -18,6 +20,6 @@ export const payloadConverter: PayloadConverter = new CompositePayloadConverter(
       metadata: { encoding: Buffer.from(encodingType) },
       data: Buffer.from(stringify(value)),
     }),
-    fromPayload: ({ data }) => parse(Buffer.from(data ?? []).toString()),
+    fromPayload: <Value>({ data }: Payload) => upgraded(parse(Buffer.from(data ?? []).toString())) as Value,
   },
 );

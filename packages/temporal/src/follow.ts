@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { DriverError, isDriverError } from "@spindrift/core";
-import type { Assignment, Ending, Follower } from "@spindrift/engine";
+import type { Follower, SiteTask, TaskResult } from "@spindrift/engine";
 import type { ProtoFailure } from "@temporalio/common";
 import { valueIn, valueOfPayload } from "./codec.ts";
-import { INCOMPLETE, type OrderInput, type PartResult, STACK_BUSY, stackLock } from "./contract.ts";
+import { INCOMPLETE, type PartResult, STACK_BUSY, stackLock, type TaskInput } from "./contract.ts";
 import { eventsOf, type HistoryEvent } from "./history.ts";
 import { type Execution, followProgress } from "./progress.ts";
 import type { Server } from "./server.ts";
@@ -55,7 +55,7 @@ export async function follow(
       parts.push(
         followPart(server, part, listener, underWay, signal).catch((error: unknown) => faulted.abort(error)),
       );
-    // A part's endings may name those of the parts before it.
+    // A part's results may name those of the parts before it.
     if (last.childWorkflowExecutionCompletedEventAttributes && parts.length === 1) await parts.pop();
   }
   await Promise.all(parts);
@@ -71,13 +71,13 @@ async function followPart(
   underWay: Map<string, Execution>,
   signal: AbortSignal,
 ): Promise<void> {
-  function ended(ending: Ending): void {
-    underWay.delete(ending.key);
-    listener.ended(ending);
+  function ended(result: TaskResult): void {
+    underWay.delete(result.key);
+    listener.ended(result);
   }
 
-  // Starting a turn's workflow may find its slot taken, so only the event after this one is a start.
-  const asked = new Map<string, Assignment>();
+  // Starting a task's workflow may find its slot taken, so only the event after this one is a start.
+  const asked = new Map<string, SiteTask>();
   const activities = new Set<string>();
   for await (const event of eventsOf(server, id, signal)) {
     const {
@@ -90,15 +90,15 @@ async function followPart(
       workflowExecutionCompletedEventAttributes: whole,
     } = event;
     if (initiated)
-      asked.set(String(eventId), valueIn<OrderInput>(server.keyring, initiated.input).order.turn);
+      asked.set(String(eventId), valueIn<TaskInput>(server.keyring, initiated.input).request.task);
     if (scheduled?.activityType?.name === "carryOut") activities.add(String(eventId));
 
-    const turn = started && asked.get(String(started.initiatedEventId));
-    if (turn) listener.started(turn.key);
-    if (turn?.step && started?.workflowExecution) underWay.set(turn.key, started.workflowExecution);
+    const task = started && asked.get(String(started.initiatedEventId));
+    if (task) listener.started(task.key);
+    if (task?.step && started?.workflowExecution) underWay.set(task.key, started.workflowExecution);
     const completed = locked ?? (direct && activities.has(String(direct.scheduledEventId)) && direct);
-    if (completed) ended(valueIn<Ending>(server.keyring, completed.result));
-    if (whole) for (const ending of valueIn<PartResult>(server.keyring, whole.result).endings) ended(ending);
+    if (completed) ended(valueIn<TaskResult>(server.keyring, completed.result));
+    if (whole) for (const result of valueIn<PartResult>(server.keyring, whole.result).results) ended(result);
   }
 }
 
@@ -111,7 +111,7 @@ function messageOf(
     : message;
 }
 
-/** A run whose turns failed has ended soundly. One that could not run its turns has not. */
+/** A run whose tasks failed has ended soundly. One that could not run its tasks has not. */
 async function requireSoundEnd(
   server: Server,
   id: string,

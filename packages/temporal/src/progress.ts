@@ -35,7 +35,7 @@ export async function followProgress(
     !signal.aborted;
     from = from + LOOKS_AT_ONCE < underWay.size ? from + LOOKS_AT_ONCE : 0
   ) {
-    // A look that fails loses nothing: the step's ending repeats its progress, and the history's reader
+    // A look that fails loses nothing: the step's result repeats its progress, and the history's reader
     // reports a server that stays away.
     await Promise.allSettled([systemClock.sleep(INTERVAL_MS, signal)]);
     if (!signal.aborted) await Promise.allSettled([...underWay].slice(from, from + LOOKS_AT_ONCE).map(look));

@@ -19,7 +19,7 @@ import { openServer, type Server } from "./server.ts";
 import type { Settings } from "./settings.ts";
 import { watchStops } from "./stops.ts";
 
-/** How long the turns in flight may go on after a worker is told to stop. */
+/** How long the tasks in flight may go on after a worker is told to stop. */
 const GRACE_MS = 20_000;
 
 export interface WorkerOptions {
@@ -139,7 +139,7 @@ function installRuntime(log: Logger): void {
     // Two of our three workers have none, on purpose.
     if (message.startsWith("No workflows registered")) return;
     const line = meta?.error ? `${message}: ${describeError(meta.error)}` : message;
-    // Its warnings are of retries and failed turns, which a run reports in its own way.
+    // Its warnings are of retries and failed tasks, which a run reports in its own way.
     log[level === "ERROR" ? "warn" : "info"](line);
   });
   const logging = { filter: makeTelemetryFilterString({ core: "WARN" }), forward: {} };

@@ -3,14 +3,14 @@ import { expect, test } from "vitest";
 import { cutIntoParts, partsAtOnce } from "../src/workflows/parts.ts";
 
 test("parts hold every turn once, within their size, and none before what it waits for", () => {
-  const turn = fc.record({
+  const task = fc.record({
     site: fc.constantFrom("a", "b", "c"),
     back: fc.array(fc.nat(), { maxLength: 2 }),
     idle: fc.boolean(),
   });
   fc.assert(
-    fc.property(fc.array(turn, { maxLength: 700, size: "max" }), (drawn) => {
-      const turns = drawn
+    fc.property(fc.array(task, { maxLength: 700, size: "max" }), (drawn) => {
+      const tasks = drawn
         .map(({ site, back, idle }, index) => ({
           key: String(index),
           site,
@@ -19,13 +19,13 @@ test("parts hold every turn once, within their size, and none before what it wai
           after: index > 0 ? back.map((pick) => String(pick % index)) : [],
         }))
         .reverse();
-      const parts = cutIntoParts({ brief: { kind: "call" }, turns }).flat();
+      const parts = cutIntoParts({ header: { kind: "call" }, tasks }).flat();
       expect(
         parts
           .flat()
           .map(({ key }) => key)
           .sort(),
-      ).toEqual(turns.map(({ key }) => key).sort());
+      ).toEqual(tasks.map(({ key }) => key).sort());
       const seen = new Set();
       for (const part of parts) {
         for (const { key } of part) seen.add(key);
@@ -45,5 +45,5 @@ test.each([
   ["call", { maxFailures: 3 }, 1],
   ["apply", {}, 1],
 ])("a %s at the pace %j runs %i parts at once", (kind, pace, expected) => {
-  expect(partsAtOnce({ brief: { kind }, pace })).toBe(expected);
+  expect(partsAtOnce({ header: { kind }, pace })).toBe(expected);
 });

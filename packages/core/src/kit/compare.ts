@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Json } from "../json.ts";
-import type { Change } from "../machines.ts";
+import type { Change } from "../resources.ts";
 
 type Values<Key extends string> = { readonly [Name in Key]?: Json | undefined };
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Operation } from "../context.ts";
 import { DriverError, describeError, isDriverError } from "../errors.ts";
-import type { Gap } from "../machines.ts";
+import type { Gap } from "../resources.ts";
 
 const MAX_PAGES = 10_000;
 

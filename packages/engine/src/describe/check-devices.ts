@@ -6,9 +6,9 @@ import { matchesId } from "../salt/call/targets.ts";
 import { readCachedGrains } from "../salt/devices/grain-cache.ts";
 import { checkDevice, writtenGrains } from "../salt/devices/settings.ts";
 import { saltFiles } from "../salt/job/files.ts";
-import { type Census, takeCensus } from "../salt/modules/generations.ts";
+import type { Table } from "../salt/job/job.ts";
+import { type LoadedInventory, loadInventory } from "../salt/modules/generations.ts";
 import { ignoredHookWarnings } from "../salt/modules/hooks.ts";
-import type { Table } from "../salt/modules/table.ts";
 
 const RETURNERS = "Use `spindrift call --job-log FILE`.";
 const NO_MINE = "There is no mine. Call the function when its answer is needed.";
@@ -46,8 +46,8 @@ export async function checkDevices(caller: Caller): Promise<readonly Diagnostic[
         report: (more: readonly Diagnostic[]) => void reported.push(...more),
       };
       const run = { ...opened, session };
-      const census = await takeCensus(session, await saltFiles(session).devices());
-      const { inventory, devices, broken } = census;
+      const loaded = await loadInventory(session, await saltFiles(session).devices());
+      const { inventory, devices, broken } = loaded;
       // With no device at all, this pillar is for a Salt master's minions, which are not ours to judge.
       const ours = devices.size > 0 || session.config.providers.size === 0;
       const faults = [...broken.values()].flat();
@@ -57,7 +57,7 @@ export async function checkDevices(caller: Caller): Promise<readonly Diagnostic[
         ...(await checkSettings(run, [...devices.values()])),
         ...(await checkModules(run, [...devices.values()])),
         ...(devices.size > 0 ? await ignored(session.config, [...devices.values()]) : []),
-        ...(ours ? await checkTop(run, census) : []),
+        ...(ours ? await checkTop(run, loaded) : []),
         ...reported,
       ];
     });
@@ -126,7 +126,10 @@ async function ignored(config: Config, devices: readonly Device[]): Promise<Diag
   return found;
 }
 
-async function checkTop({ session }: Run, { inventory, devices, broken }: Census): Promise<Diagnostic[]> {
+async function checkTop(
+  { session }: Run,
+  { inventory, devices, broken }: LoadedInventory,
+): Promise<Diagnostic[]> {
   const others = [...session.config.providers.keys(), ...broken.keys()];
   const grainsOf = async (device: Device, key?: string): Promise<JsonObject> => {
     const written = writtenGrains(device);
@@ -136,7 +139,7 @@ async function checkTop({ session }: Run, { inventory, devices, broken }: Census
   };
 
   /** Grains that only the device could give leave the question open, which counts as a match. */
-  async function mayMatch({ matcher }: Census["inventory"]["top"][number]): Promise<boolean> {
+  async function mayMatch({ matcher }: LoadedInventory["inventory"]["top"][number]): Promise<boolean> {
     if (others.some((id) => matchesId(matcher, id) !== false)) return true;
     for (const device of devices.values()) {
       if (matchesId(matcher, device.id) === false) continue;

@@ -50,7 +50,8 @@ function inputSchema(schema: z.ZodType): JsonObject {
     unrepresentable: "any",
     override({ zodSchema, jsonSchema: json, path }) {
       const { def } = zodSchema._zod;
-      for (const keyword of ["secret", "retired", "keyClass", "sentFile", "format"]) delete json[keyword];
+      for (const keyword of ["secret", "retired", "keyClass", "sentFile", "refersTo", "format"])
+        delete json[keyword];
       // JSON Schema's patterns have no flags.
       if (def.checks?.some(({ _zod }) => "pattern" in _zod.def && hasFlags(_zod.def.pattern))) {
         delete json.pattern;

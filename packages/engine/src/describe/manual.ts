@@ -1,9 +1,10 @@
 import { type Driver, describeKeys, type JsonObject, text } from "@spindrift/core";
 import * as z from "zod";
+import { MACHINE } from "../runtime/names.ts";
 import { DEFAULT_CONCURRENCY } from "../runtime/providers/providers.ts";
 import type { Session } from "../runtime/session.ts";
-import { machineSettings, providerSettings } from "../runtime/settings/parse.ts";
-import { describeTable, type FunctionInfo } from "../salt/job/describe.ts";
+import { machineSettings, providerSettings, resourceSettings } from "../runtime/settings/common.ts";
+import { describeFunction, describeTable, type FunctionInfo } from "../salt/job/describe.ts";
 import { buildTable } from "../salt/modules/table.ts";
 import { editorSchema, type SchemaKind } from "./editor-schemas.ts";
 import { describeSettings, type Key, keysOf, type SettingInfo } from "./manual-keys.ts";
@@ -19,6 +20,8 @@ export interface DriverManual {
     /** Both are empty for a driver that manages no machines. */
     readonly machine: readonly SettingInfo[];
     readonly deploy: readonly SettingInfo[];
+    /** Those of each other kind, if it has any. */
+    readonly kinds?: Readonly<Record<string, readonly SettingInfo[]>> | undefined;
   };
   /** Its functions and states, without those that every driver has. */
   readonly functions: readonly FunctionInfo[];
@@ -44,17 +47,37 @@ export async function describeDriver(session: Session, written: string): Promise
 
   const own = keysOf(driver.settings);
   const provider = proxytype ? own : merged(own, limitKeys(driver));
-  const machine = spec ? machineKeys(spec) : [];
+  const machine = spec ? entryKeys(spec, machineSettings) : [];
+  const kinds = Object.entries(driver.kinds ?? {}).map(
+    ([kind, { spec }]) => [kind, entryKeys(spec, resourceSettings)] as const,
+  );
+  const kind = z.enum([...(spec ? [MACHINE] : []), ...kinds.map(([kind]) => kind)]).optional();
+  const others =
+    kinds.length > 0
+      ? [
+          keysOf(z.object({ kind: kind.describe("What the profile makes") })),
+          ...kinds.map(([, keys]) => keys),
+        ]
+      : [];
   const deploy = spec && session.deployer ? keysOf(session.deployer.settings) : [];
 
   const open = [driver.settings, spec].some((schema) => schema && describeKeys(schema).open);
+  // A key may mean something else to each kind, and a file holds profiles of them all.
+  function forAnyKind(key: Key): Key {
+    const rivals = others.flat().filter((other) => other !== key && other.name === key.name);
+    return rivals.length > 0
+      ? { ...key, schema: { anyOf: [key, ...rivals].map(({ schema }) => schema) } }
+      : key;
+  }
   const schema = (kind: SchemaKind, ...keys: readonly Key[][]): [SchemaKind, JsonObject] => [
     kind,
-    editorSchema(kind, name, merged(...keys), open),
+    editorSchema(kind, name, merged(...keys).map(forAnyKind), open),
   ];
   const schemas = [
     proxytype ? schema("pillar", provider) : schema("providers", provider, machine, deploy),
-    ...(spec ? [schema("profiles", machine, deploy), schema("map", machine, deploy)] : []),
+    ...(spec || kinds.length > 0 ? (["profiles", "map"] as const) : []).map((file) =>
+      schema(file, machine, deploy, ...others),
+    ),
   ];
   return {
     name,
@@ -63,6 +86,9 @@ export async function describeDriver(session: Session, written: string): Promise
       provider: describeSettings(provider),
       machine: describeSettings(machine),
       deploy: describeSettings(deploy),
+      ...(kinds.length > 0 && {
+        kinds: Object.fromEntries(kinds.map(([kind, keys]) => [kind, describeSettings(keys)])),
+      }),
     },
     ...callables(driver),
     schemas: Object.fromEntries(schemas),
@@ -82,10 +108,10 @@ function limitKeys({ concurrency = DEFAULT_CONCURRENCY }: Driver): Key[] {
   );
 }
 
-function machineKeys(spec: z.ZodType): Key[] {
+function entryKeys(spec: z.ZodType, common: z.ZodType): Key[] {
   const own = keysOf(spec);
   const takesUserdata = own.some(({ name }) => name === "userdata");
-  return merged(own, takesUserdata ? keysOf(userdataSettings) : [], keysOf(machineSettings));
+  return merged(own, takesUserdata ? keysOf(userdataSettings) : [], keysOf(common));
 }
 
 function callables(driver: Driver): Pick<DriverManual, "functions" | "actions"> {
@@ -94,14 +120,8 @@ function callables(driver: Driver): Pick<DriverManual, "functions" | "actions"> 
   const functions = describeTable(table).filter(
     ({ name, kind }) => kind === "state" || !shared.has(name) || Object.hasOwn(driver.functions ?? {}, name),
   );
-  const actions = Object.entries(driver.machines?.actions ?? {}).map(
-    ([name, { doc, readOnly, args }]): FunctionInfo => ({
-      name,
-      kind: "function",
-      doc: doc.trim(),
-      readOnly,
-      args: describeKeys(args).keys.flatMap(({ name, help, retired }) => (retired ? [] : [{ name, help }])),
-    }),
+  const actions = Object.entries(driver.machines?.actions ?? {}).map(([name, action]) =>
+    describeFunction("function", name, action),
   );
   return { functions, actions: actions.sort((a, b) => (a.name < b.name ? -1 : 1)) };
 }

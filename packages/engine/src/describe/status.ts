@@ -1,17 +1,11 @@
 import { formatDiagnostic, suggest, usageError } from "@spindrift/core";
-import { requireUsableConfig } from "../machines/query.ts";
-import { gate } from "../runtime/gate.ts";
-import { driverContext } from "../runtime/providers/connect.ts";
-import { findProvider } from "../runtime/providers/providers.ts";
-import { type Session, signalFor } from "../runtime/session.ts";
+import { findProvider, requireUsableConfig } from "../runtime/providers/providers.ts";
 import { type Caller, withRun } from "../salt/call/caller.ts";
 import { inventoryOf } from "../salt/call/targets.ts";
 import { describeTable, type FunctionInfo } from "../salt/job/describe.ts";
+import { describeFailure } from "../salt/job/failures.ts";
 import { saltFiles } from "../salt/job/files.ts";
-import { describeFailure } from "../salt/modules/failures.ts";
-import { takeCensus } from "../salt/modules/generations.ts";
-
-const SETUP_TIMEOUT_MS = 30 * 60_000;
+import { loadInventory } from "../salt/modules/generations.ts";
 
 export interface EngineStatus {
   /** 1, and one more for each reload that succeeded. */
@@ -29,7 +23,7 @@ export async function engineStatus(caller: Caller): Promise<EngineStatus> {
   requireUsableConfig(caller.session);
   return withRun(caller, {}, async ({ session, generation, table }) => {
     const { inventory, devices, broken } =
-      generation.census ?? (await takeCensus(session, await saltFiles(session).devices()));
+      generation.loaded ?? (await loadInventory(session, await saltFiles(session).devices()));
     const problems = new Set([...inventory.gaps, ...[...broken.values()].flat()].map(formatDiagnostic));
     const targets = [...session.config.providers.values(), ...devices.values()];
     for (const driver of new Set(targets.map((target) => target.driver))) {
@@ -62,31 +56,4 @@ export function describeFunctions(caller: Caller, target: string): Promise<Funct
       hint,
     );
   });
-}
-
-export interface SetUpOptions {
-  readonly signal?: AbortSignal | undefined;
-  onProgress?(message: string): void;
-}
-
-export async function setUpDriver(
-  session: Session,
-  name: string,
-  options: SetUpOptions = {},
-): Promise<string> {
-  const driver = await session.loader.load(name);
-  const context = driverContext(session, driver, session.logger(driver.name));
-  const signal = signalFor(session, options.signal);
-  const progress = (message: string): void => options.onProgress?.(session.masker.text(message));
-  const done = await gate(
-    session,
-    { signal, progress },
-    {
-      doing: "The setup",
-      effect: "reads",
-      timeoutMs: SETUP_TIMEOUT_MS,
-      run: async (operation) => driver.setup?.({ ...operation, context }),
-    },
-  );
-  return session.masker.text(done ?? `The ${driver.name} driver needs no setup.`);
 }

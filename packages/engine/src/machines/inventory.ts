@@ -1,20 +1,21 @@
 import { isIP } from "node:net";
-import type { MachineConfig, Provider } from "@spindrift/config";
 import { type Addresses, flag, integer, type Machine, oneOrMany, text } from "@spindrift/core";
 import pLimit from "p-limit";
 import * as z from "zod";
-import type { Fleet } from "../resources/api.ts";
-import { nameKey, withoutStrangers } from "../resources/observe/namesakes.ts";
-import { readMachines } from "../resources/wanted/load.ts";
-import { checkMachine } from "../resources/wanted/wanted.ts";
+import type { ResourceApi } from "../resources/api.ts";
+import { listProvider, withStrangers } from "../resources/observe/list.ts";
+import { askProvider, type ProviderRead, type ResourceSession } from "../resources/session.ts";
+import { absolute, loadWanted } from "../resources/wanted/load.ts";
+import type { Wanted } from "../resources/wanted/wanted.ts";
 import { groupBy } from "../runtime/group.ts";
 import { markOf } from "../runtime/marks/ownership.ts";
-import { forcedLocation } from "../runtime/providers/providers.ts";
-import { type Session, signalFor } from "../runtime/session.ts";
+import { isMachine, nameKey } from "../runtime/names.ts";
+import { brokenProviders, type ProviderGap, requireUsableConfig } from "../runtime/providers/providers.ts";
+import { signalFor } from "../runtime/session.ts";
 import { stopOnErrors } from "../runtime/settings/diagnostics.ts";
 import { parseSettings, withoutNulls } from "../runtime/settings/parse.ts";
+import { addressesIfKnown, loginOf } from "./addresses.ts";
 import { withAliases } from "./host-aliases.ts";
-import { brokenProviders, gapFor, type ProviderGap, requireUsableConfig, survey } from "./query.ts";
 
 /** A machine and how to log in to it. It holds no password. */
 export interface InventoryHost extends Pick<Machine, "name" | "id" | "state"> {
@@ -86,61 +87,61 @@ const loginSettings = z.object({
   ssh_gateway_private_key: path,
 });
 
-export async function inventory(session: Session, options: InventoryOptions = {}): Promise<Inventory> {
-  requireUsableConfig(session);
-  const signal = signalFor(session, options.signal);
-  const set = options.map === undefined ? undefined : await readMachines(session, { map: options.map });
-  stopOnErrors(session.masker, set?.problems ?? []);
-  session.report(set?.problems ?? []);
-  const mapped = groupBy(set?.machines ?? [], ({ provider }) => provider.id);
-
-  async function hostsOn(
-    provider: Provider,
-  ): Promise<{ found: [string, Host][]; gaps: readonly ProviderGap[] }> {
-    const written = mapped.get(provider.id) ?? [];
-    const locations = written
-      .map(({ settings }) => settings.values.location)
-      .filter((one) => typeof one === "string");
-    const { fleet, machines, gaps } = await survey(
+/** One provider's hosts, each with its machine's identity. Paths are as written, since they are of use where the command runs. */
+export const listHosts: ProviderRead<null, { hosts: [string, Host][]; gaps: readonly ProviderGap[] }> = {
+  name: "hosts",
+  unanswered: (gap) => ({ hosts: [], gaps: [gap] }),
+  async run(session, provider, _request, wanted, signal) {
+    const listing = await listProvider(
       session,
       provider,
-      { locations, detail: true },
+      { locations: [], detail: true, mistakes: "error" },
+      wanted,
       signal,
-      "error",
     );
-    if (!fleet) return { found: [], gaps };
-    const byName = new Map(written.map((one) => [nameKey(fleet.supports, one.name), one]));
-    const placed = written.map(({ name, settings }) => ({
-      name,
-      values: { ...withoutNulls(settings.values), ...forcedLocation(session, provider) },
-    }));
-    const [placing] = await Promise.allSettled([withoutStrangers(fleet, machines, placed)]);
-    if (placing.status === "rejected") {
-      signal.throwIfAborted();
-      return { found: [], gaps: [...gaps, gapFor(session, provider.id, placing.reason, "error")] };
-    }
-    const own = new Set(placing.value);
-    const entryOf = (machine: Machine): MachineConfig | undefined =>
-      own.has(machine) ? byName.get(nameKey(fleet.supports, machine.name)) : undefined;
-    const { driver, limits } = fleet.connection;
-    const found = await pLimit(limits.concurrency).map(
-      machines,
-      async (machine): Promise<[string, Host]> => [
-        JSON.stringify([driver.name, machine.scope, machine.id]),
-        await hostOf(session, fleet, machine, entryOf(machine), signal),
-      ],
+    const { resources, strangers, gaps } = await withStrangers(listing, wanted, "error");
+    const api = listing.api as ResourceApi<Machine> | undefined;
+    if (!api) return { hosts: [], gaps };
+    const byKey = new Map(wanted.map((one) => [nameKey(api.supports, one.key), one]));
+    const hosts = await pLimit(api.connection.limits.concurrency).map(
+      resources.filter(isMachine),
+      async (machine): Promise<[string, Host]> => {
+        const own = strangers.has(machine) ? undefined : byKey.get(nameKey(api.supports, machine.name));
+        return [api.observe(machine).identity, await hostOf(api, machine, own)];
+      },
     );
-    return { found, gaps };
-  }
+    return { hosts, gaps };
+  },
+};
 
-  const answers = await Promise.all([...session.config.providers.values()].map(hostsOn));
+export async function inventory(
+  session: ResourceSession,
+  { map, signal: given }: InventoryOptions = {},
+): Promise<Inventory> {
+  requireUsableConfig(session);
+  const signal = signalFor(session, given);
+  const wantedSet = map === undefined ? undefined : await loadWanted(session, absolute({ map }), "inspect");
+  const answers = await Promise.all(
+    Array.from(session.config.providers.values(), (provider) =>
+      askProvider(session, listHosts, provider, null, wantedSet, signal),
+    ),
+  );
+  const file = (path: string | undefined): string | undefined =>
+    path ? session.resolvePath(path) : undefined;
   // Aliases of one account list the same machines. The alias that the map names has the settings.
   const hosts = [
     ...groupBy(
-      answers.flatMap(({ found }) => found),
+      answers.flatMap(({ hosts }) => hosts),
       ([identity]) => identity,
     ).values(),
-  ].flatMap((same) => (same.find(([, host]) => host.profile !== undefined) ?? same[0])?.[1] ?? []);
+  ]
+    .flatMap((same) => (same.find(([, host]) => host.profile !== undefined) ?? same[0])?.[1] ?? [])
+    .map((host) => ({
+      ...host,
+      keyFile: file(host.keyFile),
+      knownHostsFile: file(host.knownHostsFile),
+      gateway: host.gateway && { ...host.gateway, keyFile: file(host.gateway.keyFile) },
+    }));
   return {
     hosts: withAliases(hosts),
     gaps: [...brokenProviders(session), ...answers.flatMap(({ gaps }) => gaps)],
@@ -148,23 +149,20 @@ export async function inventory(session: Session, options: InventoryOptions = {}
 }
 
 async function hostOf(
-  session: Session,
-  fleet: Fleet,
+  api: ResourceApi<Machine>,
   machine: Machine,
-  written: MachineConfig | undefined,
-  signal: AbortSignal,
+  wanted: Wanted | undefined,
 ): Promise<Host> {
-  const { connection } = fleet;
+  const { session, connection } = api;
   const { provider } = connection;
+  const written = wanted?.config;
   const settings = written?.settings ?? provider.settings;
   const values = { ...withoutNulls(session.config.main.values), ...withoutNulls(settings.values) };
   const owner = written ? `profile "${written.profile}"` : `provider "${provider.id}"`;
   const parsed = parseSettings(loginSettings, settings, { owner, at: provider.at, values });
   stopOnErrors(session.masker, parsed.diagnostics);
   const login = parsed.value ?? loginSettings.parse({});
-  // Settings that would stop a create do not stand in the way of a login.
-  const spec = written && (await checkMachine(session, written, connection, [])).spec;
-  const defaults = (spec !== undefined && connection.driver.machines?.login?.(spec)) || {};
+  const defaults = loginOf(connection.driver, wanted?.spec);
 
   const chosen = login.ssh_interface ?? login.bootstrap_interface ?? defaults.interface ?? "any";
   // A guest may report anything as its address, and a host name would bring that host's ssh settings with it.
@@ -173,18 +171,9 @@ async function hostOf(
       ...(chosen.startsWith("private") ? [] : publicIps),
       ...(chosen.startsWith("public") ? [] : privateIps),
     ].find(isAddress);
-  let address = login.ssh_host ?? pick(machine);
-  try {
-    if (address === undefined && machine.state === "running")
-      address = pick(await fleet.addresses(machine, spec));
-  } catch (error) {
-    signal.throwIfAborted();
-    connection.log.warn(`The addresses of ${machine.name} are unknown: ${session.explain(error)}`);
-  }
+  const address = login.ssh_host ?? pick(machine) ?? pick(await addressesIfKnown(api, machine, wanted?.spec));
 
-  const file = (path: string | undefined): string | undefined =>
-    path ? session.resolvePath(path) : undefined;
-  const keyFile = file(login.key_filename || login.ssh_keyfile || login.private_key);
+  const keyFile = login.key_filename || login.ssh_keyfile || login.private_key;
   const user = login.ssh_username[0] ?? defaults.usernames?.[0] ?? (written && "root");
   const [, bracketed, plain, gatewayPort] = GATEWAY.exec(login.ssh_gateway ?? "") ?? [];
   const gateway = bracketed ?? plain;
@@ -201,7 +190,7 @@ async function hostOf(
     user,
     sudo: login.sudo ?? (user === undefined ? undefined : user !== "root"),
     keyFile,
-    knownHostsFile: file(login.known_hosts_file),
+    knownHostsFile: login.known_hosts_file,
     gateway:
       gateway === undefined
         ? undefined
@@ -209,7 +198,7 @@ async function hostOf(
             host: gateway,
             port: login.ssh_gateway_port ?? Number(gatewayPort ?? 22),
             user: login.ssh_gateway_username,
-            keyFile: file(login.ssh_gateway_private_key) ?? keyFile,
+            keyFile: login.ssh_gateway_private_key || keyFile,
           },
   };
 }

@@ -1,61 +1,95 @@
-// What the deployer still keeps for machines that are gone. It is planned and discarded like a driver's leftovers.
-import type { Leftover } from "@spindrift/core";
-import type { Fleet } from "../resources/api.ts";
-import type { Departure, RecordedMachine } from "../runtime/deployer.ts";
-import { decodeMark, encodeMark, markName } from "../runtime/marks/mark.ts";
-import { deployContext, type Session } from "../runtime/session.ts";
+// What the deployer keeps for a machine goes when the machine does, even if the run that destroys it dies.
+import type { JsonObject, Leftover, Machine } from "@spindrift/core";
+import type { ResourceApi } from "../resources/api.ts";
+import type { DestroyNotice } from "../resources/lifecycle.ts";
+import type { ForgetRequest, PendingDestroy, RecordedMachine } from "../runtime/deployer.ts";
+import { encodeMark, markName, readableMark } from "../runtime/marks/mark.ts";
+import { markOf } from "../runtime/marks/ownership.ts";
+import { deployContext } from "../runtime/session.ts";
 
 const KIND = "minion key";
 
-export async function isGone(fleet: Fleet, machine: RecordedMachine): Promise<boolean> {
+/** With these for its settings, a machine loses only a key that is recorded as its own, and none by its name. */
+const NO_KEY_BY_NAME: JsonObject = { deploy: false };
+
+export async function isGone(api: ResourceApi<Machine>, machine: RecordedMachine): Promise<boolean> {
   const blank = { status: "", size: "", image: "", privateIps: [], publicIps: [], details: {} };
-  return (await fleet.reread({ ...blank, ...machine, state: "unknown" })) === undefined;
+  return (await api.reread({ ...blank, ...machine, state: "unknown" })) === undefined;
 }
 
 const idOf = ({ name, id, incarnation }: RecordedMachine): string =>
   `of ${name} (id ${[id, incarnation].filter(Boolean).join(", ")})`;
 
-async function departuresFrom(session: Session, fleet: Fleet): Promise<Departure[]> {
-  const all = (await session.deployer?.departures?.(deployContext(session))) ?? [];
-  return all.filter(({ provider }) => provider === fleet.connection.provider.id);
+function requestFor(
+  { connection }: ResourceApi,
+  machine: Machine,
+  { settings, sharesName }: DestroyNotice,
+): ForgetRequest & PendingDestroy {
+  const { adopted } = markOf(machine) ?? {};
+  return { machine, provider: connection.id, settings: sharesName ? NO_KEY_BY_NAME : settings, adopted };
 }
 
-export async function unforgotten(
-  session: Session,
-  fleet: Fleet,
+export async function noteDestroy(
+  api: ResourceApi<Machine>,
+  machine: Machine,
+  notice: DestroyNotice,
+): Promise<void> {
+  const { session } = api;
+  const context = deployContext(session, machine.name);
+  try {
+    await session.deployer?.noteDestroy?.(context, requestFor(api, machine, notice));
+  } catch (error) {
+    // Keys that are out of our reach must not make a machine impossible to destroy.
+    context.log.warn(
+      `If this destroy is cut short, the key of ${machine.name} will stay: ${session.explain(error)}`,
+    );
+  }
+}
+
+export async function forgetMachine(
+  api: ResourceApi<Machine>,
+  machine: Machine,
+  notice: DestroyNotice | undefined,
+): Promise<void> {
+  const { session } = api;
+  if (notice)
+    await session.deployer?.forget(deployContext(session, machine.name), requestFor(api, machine, notice));
+  // It was gone already, so its name and the key kept under it may by now belong to a successor.
+  else await discardKey(api, { kind: KIND, id: idOf(machine) });
+}
+
+async function pendingAt({ session, connection }: ResourceApi): Promise<RecordedMachine[]> {
+  const all = (await session.deployer?.pendingDestroys?.(deployContext(session))) ?? [];
+  return all.filter(({ provider }) => provider === connection.id).map(({ machine }) => machine);
+}
+
+export async function keysLeftOver(
+  api: ResourceApi<Machine>,
   names: readonly string[] | undefined,
 ): Promise<Leftover[]> {
   const found: Leftover[] = [];
-  for (const { machine } of await departuresFrom(session, fleet)) {
-    if (names?.includes(machine.name) === false || !(await isGone(fleet, machine))) continue;
-    const stored = decodeMark(machine.mark);
-    const stack = typeof stored === "object" ? stored.stack : undefined;
-    const mark = encodeMark({ name: markName(machine.name), phase: "done", stack });
+  for (const machine of await pendingAt(api)) {
+    if (names?.includes(machine.name) === false || !(await isGone(api, machine))) continue;
+    const mark = encodeMark({
+      name: markName(machine),
+      phase: "done",
+      stack: readableMark(machine.mark)?.stack,
+    });
     found.push({ kind: KIND, id: idOf(machine), mark });
   }
   return found;
 }
 
-/** Finishes an earlier destroy of this very machine that got no further than the provider's part. */
-export async function forgetIfDeparted(
-  session: Session,
-  fleet: Fleet,
-  machine: RecordedMachine,
-): Promise<void> {
-  await discardIfDeparted(session, fleet, { kind: KIND, id: idOf(machine) });
-}
-
-/** False for a leftover that is the driver's. */
-export async function discardIfDeparted(
-  session: Session,
-  fleet: Fleet,
+export async function discardKey(
+  api: ResourceApi<Machine>,
   { kind, id }: Pick<Leftover, "kind" | "id">,
 ): Promise<boolean> {
   if (kind !== KIND) return false;
-  for (const { machine } of await departuresFrom(session, fleet)) {
-    // Only the note says which key was the machine's: none is to be guessed from its name.
-    const request = { machine, settings: { deploy: false } };
-    if (idOf(machine) === id) await session.deployer?.forget(deployContext(session, machine.name), request);
-  }
+  const { session } = api;
+  for (const machine of (await pendingAt(api)).filter((one) => idOf(one) === id))
+    await session.deployer?.forget(deployContext(session, machine.name), {
+      machine,
+      settings: NO_KEY_BY_NAME,
+    });
   return true;
 }

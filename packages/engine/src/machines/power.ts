@@ -1,65 +1,90 @@
-import type { PowerAction } from "@spindrift/core";
-import pLimit from "p-limit";
-import { vanished } from "../resources/api.ts";
+import { DriverError, type Machine, type PowerAction } from "@spindrift/core";
+import { type ResourceApi, unsupported } from "../resources/api.ts";
 import { whenFree } from "../resources/apply/lease.ts";
-import { conclude, runTask, type Task } from "../resources/apply/step.ts";
-import { type Match, type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
-import { type Outcome, type Report, succeeded } from "../runtime/results.ts";
-import { type Session, signalFor } from "../runtime/session.ts";
-import { listed } from "./query.ts";
+import type { StepContext } from "../resources/lifecycle.ts";
+import { distinct, type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
+import type { PowerStep, RunnablePlan } from "../resources/plan/plan.ts";
+import { reported, vanished } from "../resources/records.ts";
+import type { ResourceSession } from "../resources/session.ts";
+import { eventually, LOOK_AT_PROVIDER } from "../runtime/eventually.ts";
+import { type GuardedLoss, gate } from "../runtime/gate.ts";
+import { markOf } from "../runtime/marks/ownership.ts";
+import type { StepReport } from "../runtime/results.ts";
 
-export async function power(
-  session: Session,
+/** Returns once the machine is in the state that the action leads to. `guard` bears only on a stop. */
+export async function switchPower(
+  api: ResourceApi<Machine>,
+  machine: Machine,
+  action: PowerAction,
+  guard?: Pick<GuardedLoss, "protect">,
+): Promise<Machine> {
+  const { session, operation, connection } = api;
+  const { driver, client } = connection;
+  const wanted = action === "stop" || action === "poweroff" ? "stopped" : "running";
+  await api.beforeChange();
+  const told = await gate(session, operation, {
+    doing: `The ${action} of ${machine.name}`,
+    effect: "writes",
+    target: connection,
+    repeatable: action !== "reboot",
+    async destroys(op) {
+      // A machine that is being made has nothing to lose yet, and needs no guard.
+      if (!guard || wanted !== "stopped") return undefined;
+      // The caller has this lease, has waited it out, or is cutting the power.
+      const run = markOf(machine)?.lease?.run;
+      const losses = await driver.machines?.lostByStop?.(client, { ...op, machine });
+      return losses?.map((loss) => ({ ...loss, ...guard, run }));
+    },
+    run: (op) =>
+      driver.machines?.power?.(client, { ...op, machine, action }) ??
+      unsupported(connection, `${action} a machine`),
+  }).then(api.checked);
+  if (told.state === wanted) return told;
+  const { current, isSettled } = await eventually(session.clock, operation.signal, async () => {
+    const current = (await api.reread(machine)) ?? vanished(machine);
+    return { current, isSettled: current.state === wanted };
+  });
+  if (isSettled) return current;
+  const message = `${machine.name} is ${current.status}, although its ${action} was accepted`;
+  throw new DriverError("fatal", message, { hint: LOOK_AT_PROVIDER });
+}
+
+/** The steps of `start`, `stop` or `reboot`, which are then carried out as any plan's are. */
+export async function planPower(
+  session: ResourceSession,
   action: PowerAction,
   selectors: readonly string[],
   options: SelectOptions = {},
-): Promise<Outcome> {
-  const signal = signalFor(session, options.signal);
-  const { selected, surveys } = await select(session, selectors, options, signal);
-  for (const { provider, reason } of new Set(selected.flatMap(({ gaps }) => gaps)))
-    session.logger(provider).warn(reason);
-  const limits = new Map(
-    surveys.map(({ fleet }) => [fleet, pLimit(fleet?.connection.limits.concurrency ?? 1)]),
-  );
-  const started = new Set<string>();
-
-  const results = await Promise.all(
-    selected.flatMap((one) => {
-      const [match, ...others] = one.matches;
-      const limit = limits.get(match?.fleet);
-      if (!match || !limit || others.length > 0) {
-        const step = { key: one.selector, name: one.name, provider: "", driver: "", action };
-        return conclude(session, step, { status: "blocked", message: whyNotOne(one) });
-      }
-      // A name and an id may select the same machine, which must not be rebooted twice.
-      if (started.has(match.identity)) return [];
-      started.add(match.identity);
-      const { connection } = match.fleet;
-      const { id: provider, driver } = connection.provider;
-      const step = { key: one.selector, name: match.machine.name, provider, driver, action };
-      return limit(() =>
-        runTask(session, connection, step, signal, (task) => switchPower(task, match, action)),
-      );
-    }),
-  );
-  const ok = results.every(succeeded);
-  return { ok, interrupted: signal.aborted && !ok, results };
+): Promise<RunnablePlan> {
+  const steps = distinct(await select(session, selectors, options)).map((one): PowerStep => {
+    const step = { key: one.selector, action, after: [] };
+    const [match, ...others] = one.matches;
+    if (!match || others.length > 0)
+      return { ...step, name: one.name, provider: "", driver: "", reason: whyNotOne(one) };
+    const { provider, driver, summary: _summary, details: _details, ...machine } = match.resource;
+    return { ...step, name: machine.name, provider, driver, machine, protect: one.protect };
+  });
+  return { kind: "power", steps, options: {}, gaps: [], warnings: [] };
 }
 
-async function switchPower(task: Task, match: Match, action: PowerAction): Promise<Report> {
-  const { session, fleet, stage } = task;
+export async function powerStep(
+  context: StepContext<Machine>,
+  planned: Machine,
+  action: PowerAction,
+  protect: boolean | undefined,
+): Promise<StepReport> {
+  const { api, stage } = context;
   // Cutting the power is for emergencies, and waits for no other run.
-  const reading = action === "poweroff" ? fleet.reread(match.machine) : whenFree(task, match.machine);
-  const machine = (await reading) ?? vanished(match.machine);
+  const machine =
+    (await (action === "poweroff" ? api.reread(planned) : whenFree(context, planned))) ?? vanished(planned);
   // A stop is always sent: a provider may have more than one stopped state, of which one is still billed.
-  if (action === "start" && machine.state === "running") {
-    return { status: "unchanged", message: "already running", machine: listed(session, fleet, machine) };
-  }
+  if (action === "start" && machine.state === "running")
+    return { status: "unchanged", message: "already running", ...reported(api, machine) };
   if (action !== "reboot") stage(action === "start" ? "starting" : "stopping", machine.id);
-  const after = await fleet.power(machine, action, { protect: match.protect });
+  const after = await switchPower(api, machine, action, { protect });
   const same = (action === "stop" || action === "poweroff") && after.status === machine.status;
-  const report = same
-    ? ({ status: "unchanged", message: "already stopped" } as const)
-    : ({ status: "done" } as const);
-  return { ...report, machine: listed(session, fleet, after) };
+  return {
+    ...(same ? { status: "unchanged", message: "already stopped" } : { status: "done" }),
+    ...reported(api, after),
+  };
 }

@@ -1,54 +1,34 @@
-import { DriverError, type Machine, suggest, usageError } from "@spindrift/core";
-import { fleetOf } from "../resources/api.ts";
-import { nameKey } from "../resources/observe/namesakes.ts";
-import { type Match, type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
+import { DriverError, suggest, usageError } from "@spindrift/core";
+import { type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
+import type { ResourceSession } from "../resources/session.ts";
 import { readMachines } from "../resources/wanted/load.ts";
-import { checkMachine, type Wanted, withoutCredentials } from "../resources/wanted/wanted.ts";
+import { checkEntry, isOfMachines, withoutCredentials } from "../resources/wanted/wanted.ts";
 import type { Reachable } from "../runtime/deployer.ts";
-import { quietly } from "../runtime/gate.ts";
-import type { Connection } from "../runtime/providers/connect.ts";
-import { type Session, signalFor } from "../runtime/session.ts";
+import { type Named, nameKey } from "../runtime/names.ts";
+import { connect } from "../runtime/providers/connect.ts";
+import { providerNamed } from "../runtime/providers/providers.ts";
+import type { ListedMachine } from "../runtime/results.ts";
 import { stopOnErrors } from "../runtime/settings/diagnostics.ts";
-import { type ListedMachine, listed, withAddresses } from "./query.ts";
+import { reachable } from "./addresses.ts";
 
-export function reachable(
-  session: Session,
-  connection: Connection,
-  machine: Machine,
-  { values, spec }: Pick<Wanted, "values" | "spec">,
-): Reachable {
-  return {
-    machine,
-    settings: values,
-    login: (spec !== undefined && connection.driver.machines?.login?.(spec)) || {},
-    addresses: (signal) =>
-      fleetOf(session, connection, quietly(connection.log, signal)).addresses(machine, spec),
-  };
-}
-
-async function selectOne(session: Session, selector: string, options: SelectOptions): Promise<Match> {
-  const { selected } = await select(session, [selector], options, signalFor(session, options.signal));
-  const [one] = selected;
+async function selectOne(
+  session: ResourceSession,
+  selector: string,
+  options: Parameters<typeof select>[2],
+): Promise<ListedMachine> {
+  const [one] = await select(session, [selector], options);
   if (!one) throw usageError("Name a machine");
-  for (const { provider, reason } of one.gaps) session.logger(provider).warn(reason);
   const [match, ...others] = one.matches;
-  if (match && others.length === 0) return match;
+  if (match && others.length === 0) return match.resource;
   throw new DriverError(match ? "conflict" : "not-found", `${selector}: ${whyNotOne(one)}`);
 }
 
-export async function show(
-  session: Session,
+export function show(
+  session: ResourceSession,
   selector: string,
   options: SelectOptions = {},
 ): Promise<ListedMachine> {
-  const { fleet, machine } = await selectOne(session, selector, options);
-  const [found = machine] = await withAddresses(
-    session,
-    fleet,
-    [machine],
-    signalFor(session, options.signal),
-  );
-  return listed(session, fleet, found);
+  return selectOne(session, selector, { ...options, addresses: true });
 }
 
 export interface ReachOptions extends SelectOptions {
@@ -59,24 +39,26 @@ export interface ReachOptions extends SelectOptions {
 
 /** An existing machine with the settings for logging in to it. They hold secrets. */
 export async function reach(
-  session: Session,
+  session: ResourceSession,
   selector: string,
   options: ReachOptions = {},
 ): Promise<Reachable> {
-  const { fleet, machine } = await selectOne(session, selector, {
+  const machine = await selectOne(session, selector, {
     ...options,
     source: options.map ? { map: options.map } : options.source,
   });
-  const { connection } = fleet;
+  const connection = await connect(session, providerNamed(session, machine.provider));
   const { config } = session;
-  const profiles = [...config.profiles.values()].filter(({ provider }) => provider === connection.provider);
+  const profiles = [...config.profiles.values()].filter(
+    (one) => one.provider === connection.provider && isOfMachines(one),
+  );
   const profile = options.profile ?? (profiles.length === 1 ? profiles[0]?.name : undefined);
   const source = options.map ? { map: options.map } : profile && { profile, names: [machine.name] };
   if (!source) {
     const own = withoutCredentials(
       connection.provider.settings,
       connection.provider.settings.values,
-      connection,
+      connection.keys,
     );
     return reachable(session, connection, machine, {
       values: { ...config.main.values, ...own },
@@ -86,9 +68,8 @@ export async function reach(
 
   const set = await readMachines(session, source);
   stopOnErrors(session.masker, set.problems);
-  const written = set.machines.find(
-    ({ name }) => nameKey(fleet.supports, name) === nameKey(fleet.supports, machine.name),
-  );
+  const keyOf = ({ name }: Named): string => nameKey(connection.keys.definition ?? {}, name);
+  const written = set.machines.find((entry) => isOfMachines(entry) && keyOf(entry) === keyOf(machine));
   if (!written) {
     throw usageError(
       `"${machine.name}" is not in ${options.map}`,
@@ -99,5 +80,5 @@ export async function reach(
     );
   }
   // Settings that would stop a create do not stand in the way of a login.
-  return reachable(session, connection, machine, await checkMachine(session, written, connection, []));
+  return reachable(session, connection, machine, await checkEntry(session, written, connection, []));
 }

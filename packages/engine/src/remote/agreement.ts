@@ -2,7 +2,7 @@
 import { isAbsolute, relative, resolve } from "node:path";
 import type { Device, Provider } from "@spindrift/config";
 import { providerDigest } from "../resources/wanted/inputs-v1.ts";
-import type { Source, Work } from "../resources/wanted/load.ts";
+import type { Source, WantedSet } from "../resources/wanted/load.ts";
 import { digest } from "../runtime/marks/mark.ts";
 import { checkProvider } from "../runtime/providers/providers.ts";
 import type { Session } from "../runtime/session.ts";
@@ -14,19 +14,15 @@ export async function targetDigest(session: Session, target: Provider | Device):
   return providerDigest(session, target, await checkProvider(session, target));
 }
 
-export function machineDigest({ exact }: Work, name: string): string | undefined {
-  return exact.get(name);
-}
-
 /** A run that has waited in Temporal since before `exact` holds a digest of the first inputs. */
-export function isSameWork(work: Work, name: string, expected: string): boolean {
-  if (machineDigest(work, name) === expected) return true;
-  const { machines, userdata } = work.firstInputs();
+export function isSameEntry(wantedSet: WantedSet, name: string, expected: string): boolean {
+  if (wantedSet.exact.get(name) === expected) return true;
+  const { machines, userdata } = wantedSet.firstInputs();
   const data = Object.hasOwn(userdata, name) ? userdata[name] : "";
   return Object.hasOwn(machines, name) && digest(`${machines[name]}${data}`, 16) === expected;
 }
 
-export function addressOfWork({ config }: Session, { source, purpose }: Work): WorkAddress {
+export function addressOfWork({ config }: Session, { source, purpose }: WantedSet): WorkAddress {
   if (!("map" in source) || !isAbsolute(source.map)) return { source, purpose };
   const within = relative(config.directory, source.map);
   return { source: within.startsWith("../") ? source : { ...source, map: within }, purpose };

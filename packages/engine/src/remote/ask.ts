@@ -1,23 +1,17 @@
 import type { Provider } from "@spindrift/config";
-import { type Observation, type Question, unobserved } from "../resources/observe/provider.ts";
-import type { PartsAnswer, PartsQuestion } from "../resources/plan/parts.ts";
-import type { Work } from "../resources/wanted/load.ts";
+import type { ProviderRead, ResourceSession } from "../resources/session.ts";
+import type { WantedSet } from "../resources/wanted/load.ts";
 import type { EngineEvent } from "../runtime/events.ts";
+import { siteOf } from "../runtime/providers/providers.ts";
 import type { Session } from "../runtime/session.ts";
-import { addressOfWork, machineDigest, targetDigest } from "./agreement.ts";
+import { addressOfWork, targetDigest } from "./agreement.ts";
 import {
   type Dispatcher,
-  type LookInquiry,
-  type MatchInquiry,
+  type MatchRequest,
   MESSAGES_VERSION,
-  type PartsInquiry,
-  type Reply,
-  siteOf,
+  type ReadRequest,
+  type SiteReply,
 } from "./messages.ts";
-
-export interface RemoteSession extends Session {
-  readonly dispatcher: Dispatcher;
-}
 
 /**
  * Passes on what a worker had to say. A warning that many share is told once. It is masked again,
@@ -30,72 +24,54 @@ export function retell(session: Session, events: readonly EngineEvent[] = []): v
   }
 }
 
-export async function ask(
-  session: RemoteSession,
+/** The answer is of the type that goes with the request, since a worker refuses any other version of either. */
+export async function askSite<Answer>(
+  session: Session,
+  dispatcher: Dispatcher,
   site: string,
-  inquiry: LookInquiry | PartsInquiry | MatchInquiry,
+  request: ReadRequest | MatchRequest,
   signal: AbortSignal,
-): Promise<Reply> {
-  const reply = await session.dispatcher.ask(
+): Promise<Omit<SiteReply, "answer"> & { readonly answer?: Answer | undefined }> {
+  const reply = await dispatcher.ask(
     site,
-    { ...inquiry, version: MESSAGES_VERSION, guards: session.guards },
+    { ...request, version: MESSAGES_VERSION, guards: session.guards },
     signal,
   );
   retell(session, reply.events);
-  return reply;
+  return { ...reply, answer: reply.answer as Answer | undefined };
 }
 
-/** `work` holds only the machines that the question is about. */
-async function askAbout(
-  session: RemoteSession,
-  provider: Provider,
-  asked: Pick<LookInquiry, "kind" | "question"> | Pick<PartsInquiry, "kind" | "question">,
-  work: Work | undefined,
-  signal: AbortSignal,
-): Promise<Reply> {
-  const names = work?.wanted.map(({ name }) => name) ?? [];
-  const [digest] = await Promise.allSettled([targetDigest(session, provider)]);
-  if (digest.status === "rejected")
-    return { trouble: { kind: "refused", message: session.explain(digest.reason) } };
+/** The same session, with each provider's reads done by a worker of its site. */
+export function remoteSession(local: ResourceSession, dispatcher: Dispatcher): ResourceSession {
+  async function askAtSite<Request, Answer>(
+    read: ProviderRead<Request, Answer>,
+    provider: Provider,
+    request: Request,
+    wantedSet: WantedSet | undefined,
+    signal: AbortSignal,
+  ): Promise<Answer> {
+    const wanted = wantedSet?.wanted ?? [];
+    const unanswered = (reason = "its site gave no answer"): Answer =>
+      read.unanswered({ provider: provider.id, reason }, request, wanted);
+    const [digest] = await Promise.allSettled([targetDigest(local, provider)]);
+    if (digest.status === "rejected") return unanswered(local.explain(digest.reason));
 
-  const machines = names.map((name) => [name, (work && machineDigest(work, name)) ?? ""] as const);
-  const inquiry = {
-    ...asked,
-    work: work && names.length > 0 ? addressOfWork(session, work) : undefined,
-    expected: { provider: digest.value, machines },
-  };
-  return ask(session, siteOf(provider), inquiry, signal);
-}
-
-const NO_ANSWER = "its site gave no answer";
-
-/** As `look`, by a worker of the provider's site. */
-export async function lookAtSite(
-  session: RemoteSession,
-  provider: Provider,
-  question: Question,
-  work: Work | undefined,
-  signal: AbortSignal,
-): Promise<Observation> {
-  const { observation, trouble } = await askAbout(
-    session,
-    provider,
-    { kind: "look", question },
-    work,
-    signal,
-  );
-  const gap = { provider: provider.id, reason: trouble?.message ?? NO_ANSWER };
-  return observation ?? unobserved(gap, work?.wanted.map(({ name }) => name) ?? []);
-}
-
-/** As `lookAtParts`, by a worker of the provider's site. */
-export async function partsAtSite(
-  session: RemoteSession,
-  provider: Provider,
-  question: PartsQuestion,
-  work: Work | undefined,
-  signal: AbortSignal,
-): Promise<readonly PartsAnswer[]> {
-  const { parts, trouble } = await askAbout(session, provider, { kind: "parts", question }, work, signal);
-  return parts ?? question.removals.map(() => ({ refusal: trouble?.message ?? NO_ANSWER }));
+    const machines = wanted.map(({ key }) => [key, wantedSet?.exact.get(key) ?? ""] as const);
+    const { answer, error } = await askSite<Answer>(
+      local,
+      dispatcher,
+      siteOf(provider),
+      {
+        kind: "read",
+        read: read.name,
+        provider: provider.id,
+        request,
+        work: wantedSet && wanted.length > 0 ? addressOfWork(local, wantedSet) : undefined,
+        expected: { provider: digest.value, machines },
+      },
+      signal,
+    );
+    return answer ?? unanswered(error?.message);
+  }
+  return { ...local, isRemote: true, askAtSite };
 }

@@ -1,31 +1,31 @@
 import { isDeepStrictEqual } from "node:util";
-import { openLedger } from "../resources/apply/outcome.ts";
+import { collectResults } from "../resources/apply/outcome.ts";
 import { conclude, refOf } from "../resources/apply/step.ts";
 import type { EngineEvent } from "../runtime/events.ts";
 import type { Outcome } from "../runtime/results.ts";
 import type { Session } from "../runtime/session.ts";
 import { maskDiagnostic } from "../runtime/settings/diagnostics.ts";
-import { type CallOptions, type CallOutcome, heldTarget } from "../salt/call/call.ts";
+import { type CallOptions, type CallOutcome, skippedTarget } from "../salt/call/call.ts";
 import type { CallResult } from "../salt/call/results.ts";
 import { retell } from "./ask.ts";
-import type { Ending, Rollout, Trouble } from "./messages.ts";
+import type { Rollout, SiteError, TaskResult } from "./messages.ts";
 import { unpacked } from "./packing.ts";
 
 /** Turns what happens at the sites into the events and results of a run in this process. */
 export interface Follower<Result> {
   started(key: string): void;
-  /** All that a turn's present attempt has said so far. */
+  /** All that a task's present attempt has said so far. */
   progressed(key: string, events: readonly EngineEvent[]): void;
-  /** Only a turn's first ending counts. */
-  ended(ending: Ending): void;
-  /** A turn that has not ended by now never will. */
+  /** Only a task's first result counts. */
+  ended(result: TaskResult): void;
+  /** A task that has not ended by now never will. */
   outcome(stopped: boolean): Result;
 }
 
 const CUT_OFF = "the run was stopped, and what this had begun may still complete";
 const CODES = { absent: "unreachable", lost: "failed", refused: "refused" } as const;
 
-export function troubledTarget(target: string, { kind, message }: Trouble): CallResult {
+export function unansweredTarget(target: string, { kind, message }: SiteError): CallResult {
   return { target, ok: false, error: { code: CODES[kind], message } };
 }
 
@@ -37,13 +37,13 @@ function maskedAgain({ masker }: Session, result: CallResult): CallResult {
   return { ...result, error: { ...result.error, message: masker.text(message), ...places } };
 }
 
-export function followSteps(session: Session, { brief, turns, complete }: Rollout): Follower<Outcome> {
-  const steps = turns.flatMap(({ step }) => step ?? []);
+export function followSteps(session: Session, { header, tasks, complete }: Rollout): Follower<Outcome> {
+  const steps = tasks.flatMap(({ step }) => step ?? []);
   const open = new Map(steps.map((step) => [step.key, step]));
   const started = new Set<string>();
-  const ledger = openLedger(
+  const results = collectResults(
     session,
-    { kind: brief.kind === "destroy" ? "destroy" : "apply", steps },
+    { kind: header.kind === "call" ? "apply" : header.kind, steps },
     complete,
   );
 
@@ -58,15 +58,15 @@ export function followSteps(session: Session, { brief, turns, complete }: Rollou
     retell(session, events.slice(firstNew));
   }
 
-  function ended({ key, step: result, events, hold, trouble }: Ending): void {
+  function ended({ key, step: result, events, skip, error }: TaskResult): void {
     const step = open.get(key);
     progressed(key, events);
     open.delete(key);
     told.delete(key);
-    if (step && hold) ledger.hold(step, hold);
-    if (!step || hold) return;
-    const status = trouble ? "failed" : "interrupted";
-    ledger.record(conclude(session, step, result ?? { status, message: trouble?.message ?? CUT_OFF }));
+    if (step && skip) results.skip(step, skip);
+    if (!step || skip) return;
+    const status = error ? "failed" : "interrupted";
+    results.record(conclude(session, step, result ?? { status, message: error?.message ?? CUT_OFF }));
   }
 
   return {
@@ -79,21 +79,21 @@ export function followSteps(session: Session, { brief, turns, complete }: Rollou
     ended,
     outcome(stopped) {
       for (const key of started) ended({ key, ok: false });
-      return ledger.outcome(stopped);
+      return results.outcome(stopped);
     },
   };
 }
 
 export function followCall(
   session: Session,
-  { turns, failures }: Rollout,
+  { tasks, failures }: Rollout,
   { onResult }: Pick<CallOptions, "onResult"> = {},
 ): Follower<CallOutcome> {
   const results = new Map<string, CallResult>();
   const started = new Set<string>();
   for (const failure of failures) onResult?.(failure);
 
-  function ended({ key, target, events, hold, trouble }: Ending): void {
+  function ended({ key, target, events, skip, error }: TaskResult): void {
     if (results.has(key)) return;
     retell(session, events);
     const cutOff: CallResult = {
@@ -103,7 +103,7 @@ export function followCall(
     };
     const answered = target && maskedAgain(session, unpacked(target));
     const result =
-      answered ?? (hold && heldTarget(key, hold)) ?? (trouble && troubledTarget(key, trouble)) ?? cutOff;
+      answered ?? (skip && skippedTarget(key, skip)) ?? (error && unansweredTarget(key, error)) ?? cutOff;
     results.set(key, result);
     onResult?.(result);
   }
@@ -114,9 +114,9 @@ export function followCall(
     progressed: () => undefined,
     ended,
     outcome() {
-      for (const { key } of turns)
-        ended({ key, ok: false, ...(!started.has(key) && { hold: { why: "stopped" } }) });
-      const all = [...turns.flatMap(({ key }) => results.get(key) ?? []), ...failures];
+      for (const { key } of tasks)
+        ended({ key, ok: false, ...(!started.has(key) && { skip: { why: "stopped" } }) });
+      const all = [...tasks.flatMap(({ key }) => results.get(key) ?? []), ...failures];
       return { ok: all.every(({ ok }) => ok), results: all };
     },
   };

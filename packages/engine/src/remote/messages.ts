@@ -1,57 +1,45 @@
 // What passes between a command and the workers of a site. All of it is plain data. Arguments and results
 // may hold secrets, so whatever carries it must encrypt it.
-import type { Device, Provider } from "@spindrift/config";
 import type { Diagnostic, ErrorKind, Json } from "@spindrift/core";
-import type { Master } from "../resources/apply/apply.ts";
-import type { Terms } from "../resources/apply/perform.ts";
-import type { StepTurn } from "../resources/apply/tasks.ts";
-import type { Observation, Question } from "../resources/observe/provider.ts";
-import type { PartsAnswer, PartsQuestion } from "../resources/plan/parts.ts";
-import type { PlanGap } from "../resources/plan/plan.ts";
-import type { Source } from "../resources/wanted/load.ts";
+import type { StepTask } from "../resources/apply/apply.ts";
+import type { StepOptions } from "../resources/apply/perform.ts";
+import type { PlanGap, RunnablePlan } from "../resources/plan/plan.ts";
+import type { Purpose, Source } from "../resources/wanted/load.ts";
 import type { EngineEvent } from "../runtime/events.ts";
 import type { Guards } from "../runtime/guards.ts";
 import type { StepResult } from "../runtime/results.ts";
-import type { Hold, Pace, Ran, Turn } from "../runtime/scheduler/schedule.ts";
+import type { Pace, Skip, Task, TaskEnd } from "../runtime/scheduler/schedule.ts";
 import type { CallResult } from "../salt/call/results.ts";
 import type { Targeting } from "../salt/call/targets.ts";
 import type { Arguments } from "../salt/job/arguments.ts";
 
-/** Raise it with any change that an older worker would misread. A worker takes the earlier versions too. */
-export const MESSAGES_VERSION = 2;
+/** Raise it with any change that an older worker would misread. A worker carries out the tasks of earlier versions too. */
+export const MESSAGES_VERSION = 3;
 
-export const DEFAULT_SITE = "default";
-
-export function siteOf({ settings }: Provider | Device): string {
-  const { site } = settings.values;
-  return typeof site === "string" || typeof site === "number" ? String(site) : DEFAULT_SITE;
-}
-
-/** Where a worker finds its own copy of the wanted machines. A map's path starts at the config directory. */
+/** Where a worker finds its own copy of the wanted resources. A map's path starts at the config directory. */
 export interface WorkAddress {
   readonly source: Source;
-  readonly purpose: "apply" | "destroy";
+  readonly purpose: Purpose;
 }
 
 /** Digests of the settings that the command saw, which the worker's must equal. */
 export interface Expected {
   readonly provider: string;
-  readonly machines: readonly (readonly [name: string, digest: string])[];
+  /** By qualified name, whatever the kind. */
+  readonly machines: readonly (readonly [key: string, digest: string])[];
 }
 
-export interface LookInquiry {
-  readonly kind: "look";
-  readonly question: Question;
+/** Asks for one of the `ProviderRead`s, by its name. */
+export interface ReadRequest {
+  readonly kind: "read";
+  readonly read: string;
+  readonly provider: string;
+  readonly request: unknown;
   readonly work?: WorkAddress | undefined;
   readonly expected: Expected;
 }
 
-export interface PartsInquiry extends Pick<LookInquiry, "work" | "expected"> {
-  readonly kind: "parts";
-  readonly question: PartsQuestion;
-}
-
-export interface MatchInquiry {
+export interface MatchRequest {
   readonly kind: "match";
   readonly targeting: Targeting;
   readonly ids: readonly string[];
@@ -68,42 +56,39 @@ export interface Matches {
 }
 
 /** What every message to a worker says. */
-export interface Heading {
+export interface MessageHeader {
   readonly version: number;
   /** The command's, which bind the worker beside its own. Version 1 has none. */
   readonly guards?: Guards | undefined;
 }
 
 /** A read that comes before a rollout. */
-export type Inquiry = Heading & (LookInquiry | PartsInquiry | MatchInquiry);
+export type SiteRequest = MessageHeader & (ReadRequest | MatchRequest);
 
 /** Why no worker gave an answer. */
-export interface Trouble {
+export interface SiteError {
   /** `absent`: the site has no worker. `lost`: it may have run. `refused`: no worker would start it. */
   readonly kind: "absent" | "lost" | "refused";
   readonly message: string;
 }
 
-export interface Reply {
-  readonly observation?: Observation;
-  readonly parts?: readonly PartsAnswer[];
-  readonly matches?: Matches;
-  readonly trouble?: Trouble;
+export interface SiteReply {
+  readonly answer?: unknown;
+  readonly error?: SiteError;
   readonly events?: readonly EngineEvent[];
 }
 
-/** Takes inquiries to the workers of a site. It rejects only if no site can be asked, or on an abort. */
+/** Takes requests to the workers of a site. It rejects only if no site can be asked, or on an abort. */
 export interface Dispatcher {
-  ask(site: string, inquiry: Inquiry, signal: AbortSignal): Promise<Reply>;
+  ask(site: string, request: SiteRequest, signal: AbortSignal): Promise<SiteReply>;
 }
 
-export interface StepBrief extends Terms {
-  readonly kind: "apply" | "destroy";
+export interface StepHeader extends StepOptions {
+  readonly kind: RunnablePlan["kind"];
   readonly work?: WorkAddress | undefined;
-  readonly master?: Master | undefined;
 }
 
-export interface CallBrief {
+export interface CallHeader {
   readonly kind: "call";
   readonly name: string;
   readonly args: Arguments;
@@ -112,11 +97,11 @@ export interface CallBrief {
   readonly maskedCopy?: boolean | undefined;
 }
 
-/** What all the turns of a rollout share. */
-export type Brief = Heading & (StepBrief | CallBrief);
+/** What all the tasks of a rollout share. */
+export type RolloutHeader = MessageHeader & (StepHeader | CallHeader);
 
-/** A turn, and who is to take it. One with a lane needs a slot there that no other rollout has. */
-export interface Assignment extends Turn, Partial<Pick<StepTurn, "step">> {
+/** A task, and who is to take it. One with a lane needs a slot there that no other rollout has. */
+export interface SiteTask extends Task, Partial<Pick<StepTask, "step">> {
   readonly site: string;
   /** It looks before it writes, so another worker may take over from one that was lost. */
   readonly repeatable: boolean;
@@ -125,8 +110,8 @@ export interface Assignment extends Turn, Partial<Pick<StepTurn, "step">> {
 
 /** A plan's steps or a call's targets, ready for workers. */
 export interface Rollout {
-  readonly brief: Brief;
-  readonly turns: readonly Assignment[];
+  readonly header: RolloutHeader;
+  readonly tasks: readonly SiteTask[];
   readonly pace: Pace;
   /** The stacks that it changes. No other rollout may meanwhile. */
   readonly stacks: readonly string[];
@@ -137,20 +122,20 @@ export interface Rollout {
   readonly failures: readonly CallResult[];
 }
 
-export interface Order {
-  readonly brief: Brief;
-  readonly turn: Assignment;
-  /** What an earlier turn handed on. */
+export interface TaskRequest {
+  readonly header: RolloutHeader;
+  readonly task: SiteTask;
+  /** What an earlier task handed on. */
   readonly handed?: Json | undefined;
 }
 
-/** How a turn ended: with a worker's result, with trouble, or held back. */
-export interface Ending extends Ran {
+/** How a task ended: with a worker's result, with an error, or skipped. */
+export interface TaskResult extends TaskEnd {
   readonly key: string;
   readonly step?: StepResult;
   readonly target?: CallResult;
   readonly errorKind?: ErrorKind | undefined;
   readonly events?: readonly EngineEvent[];
-  readonly trouble?: Trouble;
-  readonly hold?: Hold;
+  readonly error?: SiteError;
+  readonly skip?: Skip;
 }

@@ -1,13 +1,12 @@
 import type { Device, Provider } from "@spindrift/config";
 import { ConfigError } from "@spindrift/core";
-import { type ApplyOptions, standingMaster } from "../resources/apply/apply.ts";
-import { turnsOf } from "../resources/apply/tasks.ts";
-import { checkDestroyArgs } from "../resources/plan/destroy-args.ts";
-import { isIncomplete, isWork, type Plan } from "../resources/plan/plan.ts";
-import type { Work } from "../resources/wanted/load.ts";
+import { type ApplyOptions, prepareApply } from "../resources/apply/apply.ts";
+import { existingOf, isIncomplete, type RunnablePlan } from "../resources/plan/plan.ts";
+import type { WantedSet } from "../resources/wanted/load.ts";
 import { groupBy } from "../runtime/group.ts";
 import { markOf } from "../runtime/marks/ownership.ts";
-import { providerNamed } from "../runtime/providers/providers.ts";
+import { qualifiedName } from "../runtime/names.ts";
+import { providerNamed, siteOf } from "../runtime/providers/providers.ts";
 import { withCanaries } from "../runtime/scheduler/waves.ts";
 import type { Session } from "../runtime/session.ts";
 import { type CallOptions, paceOfCall, type TargetList, type TargetOptions } from "../salt/call/call.ts";
@@ -15,54 +14,40 @@ import { type Caller, type Run, withRun } from "../salt/call/caller.ts";
 import { chooseTargets, type Targeting } from "../salt/call/targets.ts";
 import type { Arguments } from "../salt/job/arguments.ts";
 import { saltFiles } from "../salt/job/files.ts";
-import { addressOfWork, machineDigest, targetDigest } from "./agreement.ts";
-import { ask } from "./ask.ts";
-import { troubledTarget } from "./follow.ts";
-import {
-  type Assignment,
-  type Dispatcher,
-  type Matches,
-  MESSAGES_VERSION,
-  type Rollout,
-  siteOf,
-} from "./messages.ts";
+import { addressOfWork, targetDigest } from "./agreement.ts";
+import { askSite } from "./ask.ts";
+import { unansweredTarget } from "./follow.ts";
+import { type Dispatcher, type Matches, MESSAGES_VERSION, type Rollout, type SiteTask } from "./messages.ts";
 import { packed } from "./packing.ts";
 
 export async function rolloutOfPlan(
   session: Session,
-  plan: Plan,
-  work: Work | undefined,
+  plan: RunnablePlan,
+  wantedSet: WantedSet | undefined,
   options: Omit<ApplyOptions, "signal">,
 ): Promise<Rollout> {
-  const { turns, pace } = await turnsOf(session, plan, work, options);
-  await checkDestroyArgs(session, plan.steps, options.destroyArgs);
-  const working = plan.steps.filter(isWork);
+  const { tasks, pace, common } = await prepareApply(session, plan, wantedSet, options);
+  const working = tasks.flatMap(({ idle, step }) => (idle ? [] : step));
   const providers = new Map<string, { site: string; digest: string }>();
   for (const id of new Set(working.map(({ provider }) => provider))) {
     const provider = providerNamed(session, id);
     providers.set(id, { site: siteOf(provider), digest: await targetDigest(session, provider) });
   }
 
-  const assignments = turns.map(({ step: { settings: _shown, ...step }, ...turn }): Assignment => {
+  const atSites = tasks.map(({ step: { settings: _shown, ...step }, ...task }): SiteTask => {
     const { site = "", digest } = providers.get(step.provider) ?? {};
-    const machine = work && machineDigest(work, step.name);
-    const machines = machine ? [[step.name, machine] as const] : [];
-    const expected = digest && !turn.idle ? { provider: digest, machines } : undefined;
-    return { ...turn, step, site, expected, repeatable: true };
+    const entry = wantedSet?.exact.get(qualifiedName(step));
+    const machines = entry ? [[qualifiedName(step), entry] as const] : [];
+    const expected = digest && !task.idle ? { provider: digest, machines } : undefined;
+    return { ...task, step, site, expected, repeatable: step.action !== "reboot" };
   });
-  const stacks = [plan.options.stack, ...working.map(({ machine }) => machine && markOf(machine)?.stack)];
+  // A power command waits for each machine's lease, and not for the whole of its stack.
+  const changed = plan.kind === "power" ? [] : working.flatMap((step) => existingOf(step) ?? []);
+  const stacks = [plan.options.stack, ...changed.map((resource) => markOf(resource)?.stack)];
+  const work = wantedSet && addressOfWork(session, wantedSet);
   return {
-    brief: {
-      version: MESSAGES_VERSION,
-      guards: session.guards,
-      kind: plan.kind,
-      work: work && addressOfWork(session, work),
-      master: standingMaster(plan, work),
-      options: plan.options,
-      onFailure: options.onFailure,
-      destroyArgs: options.destroyArgs,
-    },
-    turns: assignments,
+    header: { version: MESSAGES_VERSION, guards: session.guards, kind: plan.kind, work, ...common },
+    tasks: atSites,
     pace,
     stacks: [...new Set(stacks.filter((stack) => stack !== undefined))].sort(),
     complete: !isIncomplete(plan),
@@ -83,16 +68,22 @@ async function matchAtSites(
   targeting: Targeting,
   { name, timeoutMs }: { readonly name?: string; readonly timeoutMs?: number | undefined },
 ): Promise<{ chosen: readonly Matched[]; failures: Rollout["failures"] }> {
-  const session = { ...run.session, dispatcher };
+  const { session } = run;
   const answers: Matches[] = [];
   const found = await chooseTargets(run, saltFiles(session), targeting, async (candidates, fail) => {
     const matched = new Map<string, boolean>();
     await Promise.all(
       Array.from(groupBy(candidates, siteOf), async ([site, targets]) => {
         const ids = targets.map(({ id }) => id);
-        const inquiry = { kind: "match", targeting, ids, name, timeoutMs } as const;
-        const { matches, trouble } = await ask(session, site, inquiry, run.signal);
-        if (trouble) for (const id of ids) fail(troubledTarget(id, trouble));
+        const request = { kind: "match", targeting, ids, name, timeoutMs } as const;
+        const { answer: matches, error } = await askSite<Matches>(
+          session,
+          dispatcher,
+          site,
+          request,
+          run.signal,
+        );
+        if (error) for (const id of ids) fail(unansweredTarget(id, error));
         if (!matches) return;
         if (matches.matched.length > 0) answers.push(matches);
         for (const { id, readOnly } of matches.matched) matched.set(id, readOnly);
@@ -132,11 +123,11 @@ export function rolloutOfCall(
   const paceFor = paceOfCall(options);
   return withRun(caller, options, async (run) => {
     const { chosen, failures } = await matchAtSites(run, dispatcher, targeting, { name, timeoutMs });
-    const turns: Assignment[] = [];
+    const tasks: SiteTask[] = [];
     for (const { target, readOnly } of chosen) {
       // A driver that does not load here gives a digest that no worker will agree with.
       const [digest] = await Promise.allSettled([targetDigest(run.session, target)]);
-      turns.push({
+      tasks.push({
         key: target.id,
         after: [],
         wave: 0,
@@ -146,9 +137,9 @@ export function rolloutOfCall(
         expected: { provider: digest.status === "fulfilled" ? digest.value : "", machines: [] },
       });
     }
-    const pace = paceFor(turns.length);
+    const pace = paceFor(tasks.length);
     return {
-      brief: {
+      header: {
         version: MESSAGES_VERSION,
         guards: run.session.guards,
         kind: "call",
@@ -158,7 +149,7 @@ export function rolloutOfCall(
         skipUnsupported,
         maskedCopy: options.maskedCopy,
       },
-      turns: withCanaries(turns, canary),
+      tasks: withCanaries(tasks, canary),
       // Each worker has a window of its own, so that more workers do more at once.
       pace: batch === undefined && !failhard ? { ...pace, window: undefined } : pace,
       stacks: [],

@@ -1,47 +1,67 @@
 import { setImmediate } from "node:timers/promises";
 import { compileTarget, type Device, type DeviceInventory, type Provider } from "@spindrift/config";
 import { describeError, isConfigError, usageError } from "@spindrift/core";
+import { listHosts } from "../machines/inventory.ts";
+import { createPerformer, type Perform } from "../resources/apply/perform.ts";
+import { observeProvider } from "../resources/observe/provider.ts";
+import { queryProvider } from "../resources/observe/query.ts";
+import { observeRemovals } from "../resources/observe/removals.ts";
+import type { ProviderRead, ResourceSession } from "../resources/session.ts";
+import { loadWanted, type WantedSet } from "../resources/wanted/load.ts";
 import type { EngineEvent } from "../runtime/events.ts";
 import { withGuards } from "../runtime/guards.ts";
-import { type Session, signalFor, voice } from "../runtime/session.ts";
+import { newOwner } from "../runtime/marks/owner.ts";
+import { providerNamed, siteOf } from "../runtime/providers/providers.ts";
+import { signalFor, voice } from "../runtime/session.ts";
 import { SALTUTIL_FUNCTIONS } from "../salt/builtins/saltutil.ts";
 import { callOne } from "../salt/call/call.ts";
 import { type Caller, type RunOptions, requireKnown, withRun } from "../salt/call/caller.ts";
 import { type CallResult, callError } from "../salt/call/results.ts";
 import { endpointOf, matchHere } from "../salt/call/targets.ts";
 import { saltFiles } from "../salt/job/files.ts";
-import type { Changed } from "../salt/modules/generations.ts";
-import { targetDigest } from "./agreement.ts";
+import type { Changed } from "../salt/job/job.ts";
+import { isSameEntry, sourceAt, targetDigest } from "./agreement.ts";
 import {
-  type CallBrief,
-  type Ending,
-  type Heading,
-  type Inquiry,
+  type CallHeader,
+  type Expected,
   type Matches,
-  type MatchInquiry,
+  type MatchRequest,
   MESSAGES_VERSION,
-  type Order,
-  type Reply,
-  siteOf,
-  type Trouble,
+  type MessageHeader,
+  type ReadRequest,
+  type SiteError,
+  type SiteReply,
+  type SiteRequest,
+  type StepHeader,
+  type TaskRequest,
+  type TaskResult,
+  type WorkAddress,
 } from "./messages.ts";
 import { packed, unpacked } from "./packing.ts";
-import { machinesAt } from "./worker-resources.ts";
 
-/** Enough for any step's progress, and a bound on what one turn adds to a history. */
+/** Enough for any step's progress, and a bound on what one task adds to a history. */
 const MOST_EVENTS = 200;
+
+/** Every read that a command may ask of a provider's site. */
+const READS: readonly ProviderRead[] = [observeProvider, observeRemovals, queryProvider, listHosts];
+
+/** This site's part of a map, as the worker's own files give it. */
+interface Share {
+  readonly wantedSet: WantedSet | undefined;
+  readonly perform: Perform;
+}
 
 /** A worker's side of one run. It keeps the files as it first read them, and rejects only on an abort. */
 export interface Site {
-  answer(inquiry: Inquiry, signal: AbortSignal): Promise<Reply>;
-  /** `events` grows as the turn goes on, and ends up in its ending. */
-  carryOut(order: Order, signal: AbortSignal, events?: EngineEvent[]): Promise<Ending>;
+  answer(request: SiteRequest, signal: AbortSignal): Promise<SiteReply>;
+  /** `events` grows as the task goes on, and ends up in its result. */
+  carryOut(request: TaskRequest, signal: AbortSignal, events?: EngineEvent[]): Promise<TaskResult>;
 }
 
 export function openSite(caller: Caller, site: string): Site {
-  const { session } = caller;
+  const session = { ...caller.session, site };
   const files = saltFiles(session);
-  const machines = machinesAt(session, site, (id, digest) => agreedTarget(id, digest));
+  const shares = new Map<string, Promise<Share>>();
   let inventory: Promise<DeviceInventory> | undefined;
   let reloaded: Promise<Changed> | undefined;
 
@@ -61,7 +81,53 @@ export function openSite(caller: Caller, site: string): Site {
     throw usageError(`its settings for ${id} are not those that the command read`);
   }
 
-  function refusal(error: unknown): Trouble {
+  async function readShare(address: WorkAddress | undefined): Promise<Share> {
+    const wantedSet = address && (await loadWanted(session, sourceAt(session, address), address.purpose));
+    return { wantedSet, perform: createPerformer(session, wantedSet, [], session.lifetime.signal) };
+  }
+
+  /** Rejects, with nothing touched, if the worker's files disagree with the command's. */
+  async function agreedShare(provider: string, address?: WorkAddress, expected?: Expected): Promise<Share> {
+    const key = JSON.stringify(address ?? null);
+    const reading = shares.get(key) ?? readShare(address);
+    shares.set(key, reading);
+    const { wantedSet } = await reading;
+    await agreedTarget(provider, expected?.provider);
+    const [name] = expected?.machines.find((entry) => !wantedSet || !isSameEntry(wantedSet, ...entry)) ?? [];
+    if (name !== undefined) throw usageError(`its settings for ${name} are not those that the command read`);
+    return reading;
+  }
+
+  async function read(heard: ResourceSession, asked: ReadRequest, signal: AbortSignal): Promise<unknown> {
+    const { provider, request, work, expected } = asked;
+    const { wantedSet } = await agreedShare(provider, work, expected);
+    const keys = new Set(expected.machines.map(([key]) => key));
+    const wanted = wantedSet?.wanted.filter(({ key }) => keys.has(key)) ?? [];
+    const known = READS.find(({ name }) => name === asked.read);
+    if (!known) throw new Error(`it does not know the read "${asked.read}". Upgrade it`);
+    return known.run(heard, providerNamed(session, provider), request, wanted, signalFor(session, signal));
+  }
+
+  async function performStep(
+    heard: ResourceSession,
+    header: StepHeader,
+    { task, handed }: TaskRequest,
+    signal: AbortSignal,
+  ): Promise<Omit<TaskResult, "key">> {
+    if (!task.step) throw new Error("the task has no step");
+    const { perform } = await agreedShare(task.step.provider, header.work, task.expected);
+    // An earlier attempt may still be alive, and only a lease of its own keeps the two apart.
+    const end = await perform(task.step, {
+      ...header,
+      session: heard,
+      signal: signalFor(session, signal),
+      owner: newOwner(),
+      handed,
+    });
+    return { ...end, errorKind: end.step.errorKind };
+  }
+
+  function refusal(error: unknown): SiteError {
     const cause = session.masker
       .text(describeError(error))
       .replace(/^error: /, "")
@@ -72,17 +138,18 @@ export function openSite(caller: Caller, site: string): Site {
 
   /** Runs `work`, and gathers what the command's user should hear of it. */
   async function attend<Result>(
-    { version, guards }: Heading,
+    { version, guards }: MessageHeader,
+    oldest: number,
     signal: AbortSignal,
     events: EngineEvent[],
-    work: (session: Session, options: RunOptions) => Promise<Result>,
-  ): Promise<(Result | { trouble: Trouble }) & { events: EngineEvent[] }> {
+    work: (session: ResourceSession, options: RunOptions) => Promise<Result>,
+  ): Promise<(Result | { error: SiteError }) & { events: EngineEvent[] }> {
     function onEvent(event: EngineEvent): void {
       session.emit(event);
       if (isForTheCommand(event) && events.length < MOST_EVENTS) events.push(event);
     }
     try {
-      if (!(version >= 1 && version <= MESSAGES_VERSION))
+      if (!(version >= oldest && version <= MESSAGES_VERSION))
         throw new Error(
           `its messages are of version ${MESSAGES_VERSION}, not ${version}. Upgrade whichever is older`,
         );
@@ -95,11 +162,11 @@ export function openSite(caller: Caller, site: string): Site {
       };
     } catch (error) {
       signal.throwIfAborted();
-      return { trouble: refusal(error), events };
+      return { error: refusal(error), events };
     }
   }
 
-  function match({ targeting, ids, name, timeoutMs }: MatchInquiry, options: RunOptions): Promise<Matches> {
+  function match({ targeting, ids, name, timeoutMs }: MatchRequest, options: RunOptions): Promise<Matches> {
     return withRun(caller, options, async (run) => {
       const failures: CallResult[] = [];
       const candidates: (Provider | Device)[] = [];
@@ -139,18 +206,22 @@ export function openSite(caller: Caller, site: string): Site {
     });
   }
 
-  async function call(brief: CallBrief, { turn }: Order, options: RunOptions): Promise<Omit<Ending, "key">> {
-    const { name } = brief;
-    const args = unpacked(brief.args);
-    const target = await agreedTarget(turn.key, turn.expected?.provider);
+  async function call(
+    header: CallHeader,
+    { task }: TaskRequest,
+    options: RunOptions,
+  ): Promise<Omit<TaskResult, "key">> {
+    const { name } = header;
+    const args = unpacked(header.args);
+    const target = await agreedTarget(task.key, task.expected?.provider);
     const reloading = Object.hasOwn(SALTUTIL_FUNCTIONS, name);
     if (reloading) reloaded ??= caller.generations.reload();
     // Each target tells how the reload went.
     await Promise.allSettled([reloaded]);
     return withRun(caller, options, async (run) => {
-      if (turn.repeatable && (await run.table(target.driver)).functions.get(name)?.readOnly === false)
+      if (task.repeatable && (await run.table(target.driver)).functions.get(name)?.readOnly === false)
         throw usageError(`its ${name} may change things, unlike that of another worker there`);
-      const conditions = { ...brief, signal: run.signal, reloaded: reloading ? reloaded : undefined };
+      const conditions = { ...header, signal: run.signal, reloaded: reloading ? reloaded : undefined };
       const result = await callOne(run, files, endpointOf(run, files, target), name, args, conditions);
       return {
         ok: result.ok,
@@ -161,20 +232,17 @@ export function openSite(caller: Caller, site: string): Site {
   }
 
   return {
-    answer: (inquiry, signal) =>
-      attend<Reply>(inquiry, signal, [], async (heard, options) =>
-        inquiry.kind === "match"
-          ? { matches: await match(inquiry, options) }
-          : machines.look(heard, inquiry, signalFor(session, signal)),
-      ),
-    async carryOut(order, signal, events = []) {
-      const { brief, turn } = order;
-      const ending = await attend(brief, signal, events, (heard, options) =>
-        brief.kind === "call"
-          ? call(brief, order, options)
-          : machines.perform(heard, brief, order, signalFor(session, signal)),
+    answer: (request, signal) =>
+      attend<SiteReply>(request, MESSAGES_VERSION, signal, [], async (heard, options) => ({
+        answer: await (request.kind === "match" ? match(request, options) : read(heard, request, signal)),
+      })),
+    async carryOut(request, signal, events = []) {
+      const { header, task } = request;
+      // A run that an earlier release began may still be going.
+      const result = await attend(header, 1, signal, events, (heard, options) =>
+        header.kind === "call" ? call(header, request, options) : performStep(heard, header, request, signal),
       );
-      return { key: turn.key, ok: false, ...ending };
+      return { key: task.key, ok: false, ...result };
     },
   };
 }

@@ -1,281 +1,298 @@
 import { guardFaults } from "@spindrift/config";
 import {
-  type Addresses,
   type Change,
   type CheckRequest,
   type CreateRequest,
+  type Dependant,
   type Destroyed,
   DriverError,
   describeError,
   type Finding,
   isDriverError,
-  type Json,
   type JsonObject,
+  type Kind,
   type Leftover,
   type Listing,
   type ListRequest,
   type Machine,
-  type Machines,
   type Operation,
   type Part,
-  type PartsRequest,
-  type PowerAction,
+  type Resource,
+  type ResourceRequest,
 } from "@spindrift/core";
-import * as z from "zod";
 import { eventually, LOOK_AT_PROVIDER } from "../runtime/eventually.ts";
 import { type GuardedLoss, gate, readTimeout } from "../runtime/gate.ts";
-import { markOf } from "../runtime/marks/ownership.ts";
-import type { Connection } from "../runtime/providers/connect.ts";
+import { type Ownership, ownershipOf } from "../runtime/marks/ownership.ts";
+import { kindOf, MACHINE, qualifiedName } from "../runtime/names.ts";
+import type { Connection, ProviderConnection } from "../runtime/providers/connection.ts";
+import type { DriverKeys } from "../runtime/providers/driver-keys.ts";
 import type { Session } from "../runtime/session.ts";
-
-const strings = z.array(z.string());
-const machineRecord = z.object({
-  scope: z.string(),
-  id: z.string().min(1),
-  incarnation: z.string(),
-  name: z.string().min(1),
-  state: z.enum(["running", "stopped", "paused", "pending", "unknown"]),
-  status: z.string(),
-  size: z.string(),
-  image: z.string(),
-  privateIps: strings,
-  publicIps: strings,
-  mark: z.string().optional(),
-  handle: z.custom<Json>().optional(),
-  details: z.custom<JsonObject>((value) => typeof value === "object" && value !== null),
-}) satisfies z.ZodType<Machine>;
-
-export type Scope = Given<ListRequest>;
+import { checkRecord, describeUse, isSameResource } from "./records.ts";
 
 type Given<Request> = Omit<Request, keyof Operation>;
 
-export interface Destroying {
+export type ListQuery = Given<ListRequest>;
+
+/** A resource with what its mark says, and where it was seen. */
+export interface ObservedResource<Found extends Resource = Resource> {
+  readonly resource: Found;
+  readonly ownership: Ownership;
+  readonly provider: string;
+  /** Equal for one resource seen through two aliases. */
+  readonly identity: string;
+  readonly ignoresCase?: boolean | undefined;
+  /** Set if it has a wanted one's name and is in another region, group or network: both places, in words. */
+  readonly elsewhere?: string | undefined;
+}
+
+export interface DestroyCall {
   readonly args?: JsonObject | undefined;
   readonly keep?: readonly Part[] | undefined;
   readonly successor?: unknown;
-  /** Absent only for an unfinished duplicate, whose `protect` is meant for the machine that lives on. */
+  /** Absent only for an unfinished duplicate, whose `protect` is meant for the one that lives on. */
   readonly guard?: Pick<GuardedLoss, "protect" | "run">;
-  /** Refuses by throwing. It gets the machine as it is before each attempt. */
-  allow?(current: Machine): unknown;
+  /** Refuses by throwing. It gets the resource as it is before each attempt. */
+  allow?(current: Resource): unknown;
 }
 
-/** A provider's machines as the engine uses them: every call through the gate, and every record checked. */
-export interface Fleet {
-  readonly connection: Connection;
-  readonly supports: Machines<unknown, unknown>;
+/** A provider's resources of one kind as the engine uses them: every call through the gate, and every record checked. */
+export interface ResourceApi<Found extends Resource = Resource> {
+  readonly session: Session;
+  readonly connection: ProviderConnection;
+  readonly operation: Operation;
+  /** Undefined for machines. */
+  readonly kind: string | undefined;
+  readonly keys: DriverKeys;
+  readonly supports: Kind<unknown, unknown>;
+  /** Rejects if the lease under which changes are made has been lost. */
+  beforeChange(): Promise<void>;
   /** The provider's time. */
   now(): number;
-  list(scope: Scope): Promise<Listing>;
-  /** Undefined if the machine is gone, even when another now holds its id. */
-  reread(machine: Machine): Promise<Machine | undefined>;
-  /** Those that still exist, as they are now. A listing may go on showing a destroyed machine for a while. */
-  confirm(machines: readonly Machine[]): Promise<Machine[]>;
-  check(request: Given<CheckRequest<unknown>>): Promise<readonly Finding[]>;
+  checked(record: Found): Found;
+  observe(resource: Found): ObservedResource<Found>;
+  list(query: ListQuery): Promise<Omit<Listing, "machines"> & { readonly resources: readonly Found[] }>;
+  /** Undefined if it is gone, even when another now holds its id. */
+  reread(resource: Found): Promise<Found | undefined>;
+  /** Those that still exist, as they are now. A listing may go on showing what was destroyed for a while. */
+  stillExisting(resources: readonly Found[]): Promise<Found[]>;
+  check(request: Given<CheckRequest<unknown, Resource>>): Promise<readonly Finding[]>;
   /** Undefined if the driver does not say. */
-  parts(request: Given<PartsRequest<unknown>>): Promise<readonly Part[] | undefined>;
-  overlaps(machine: Machine, spec: unknown): Promise<boolean>;
-  elsewhere(machine: Machine, settings: JsonObject): Promise<string | undefined>;
-  diff(machine: Machine, spec: unknown, ignored?: readonly string[]): Promise<readonly Change[]>;
-  unfinished(machine: Machine, spec: unknown): Promise<readonly string[]>;
-  addresses(machine: Machine, spec?: unknown): Promise<Addresses>;
-  leftovers(scope: Scope): Promise<readonly Leftover[]>;
+  parts(resource: Found, args: JsonObject, successor: unknown): Promise<readonly Part[] | undefined>;
+  usedBy(resource: Found): Promise<readonly Dependant[]>;
+  overlaps(resource: Found, spec: unknown): Promise<boolean>;
+  elsewhere(resource: Found, settings: JsonObject): Promise<string | undefined>;
+  diff(resource: Found, spec: unknown, ignored?: readonly string[]): Promise<readonly Change[]>;
+  unfinished(resource: Found, spec: unknown): Promise<readonly string[]>;
+  leftovers(query: ListQuery): Promise<readonly Leftover[]>;
   /** One attempt: whether to repeat a create is the caller's decision. */
-  create(request: Given<CreateRequest<unknown>>): Promise<Machine>;
-  finish(machine: Machine, spec: unknown, start: boolean): Promise<Machine>;
-  mark(machine: Machine, mark: string): Promise<Machine>;
-  /** `guard` bears only on a stop. A machine that is being made has nothing to lose yet, and needs none. */
-  power(machine: Machine, action: PowerAction, guard?: Pick<GuardedLoss, "protect">): Promise<Machine>;
-  update(machine: Machine, spec: unknown, changes: readonly Change[]): Promise<void>;
-  /** Checks the machine's identity before each attempt. Undefined if it was gone before the first. It is read again at the end. */
-  destroy(machine: Machine, how: Destroying): Promise<Destroyed | undefined>;
+  create(request: Given<CreateRequest<unknown, Resource>>): Promise<Found>;
+  finish(resource: Found, request: { readonly spec: unknown; readonly start?: boolean }): Promise<Found>;
+  mark(resource: Found, mark: string): Promise<Found>;
+  update(resource: Found, spec: unknown, changes: readonly Change[]): Promise<void>;
+  /** Checks its identity before each attempt. Undefined if it was gone before the first. It is read again at the end. */
+  destroy(resource: Found, call: DestroyCall): Promise<Destroyed | undefined>;
   discard(leftover: Leftover): Promise<void>;
 }
 
-export function fleetOf(session: Session, connection: Connection, operation: Operation): Fleet {
+export function unsupported({ driver }: Connection, what: string): never {
+  throw new DriverError("unsupported", `The ${driver.name} driver cannot ${what}`);
+}
+
+export function machineApi(
+  session: Session,
+  connection: ProviderConnection,
+  operation: Operation,
+): ResourceApi<Machine> {
+  return resourceApi(session, connection, undefined, operation) as ResourceApi<Machine>;
+}
+
+export function resourceApi(
+  session: Session,
+  connection: ProviderConnection,
+  kind: string | undefined,
+  operation: Operation,
+  beforeChange = (): Promise<void> => Promise.resolve(),
+): ResourceApi {
   const { driver, client } = connection;
-  const unsupported = (what: string): never => {
-    throw new DriverError("unsupported", `The ${driver.name} driver cannot ${what}`);
-  };
-  const machines = driver.machines ?? unsupported("manage machines");
+  const keys = session.keysOf(driver, kind);
+  const supports = keys.definition ?? unsupported(connection, `manage ${kindOf({ kind })}s`);
+
+  // The contract calls a machine `machine` or `machines`, and anything else `resource` or `resources`.
+  const noun = kind === undefined ? MACHINE : "resource";
+  const about = (op: Operation, resource: Resource): ResourceRequest => ({
+    ...op,
+    [noun as "resource"]: resource,
+  });
+  const recordsIn = (listing: Listing<Resource>): readonly Resource[] => listing[`${noun as "resource"}s`];
 
   type Run<T> = (operation: Operation) => Promise<T>;
   const writes = { effect: "writes", target: connection } as const;
   const read = <T>(doing: string, run: Run<T>): Promise<T> =>
     gate(session, operation, { doing, effect: "reads", timeoutMs: readTimeout(connection), run });
-  const writeOnce = <T>(doing: string, run: Run<T>): Promise<T> =>
-    gate(session, operation, { doing, ...writes, run });
-  const write = <T>(doing: string, run: Run<T>): Promise<T> =>
-    gate(session, operation, { doing, ...writes, repeatable: true, run });
+  const write = <T>(doing: string, run: Run<T>, repeatable = true): Promise<T> =>
+    gate(session, operation, { doing, ...writes, repeatable, run });
 
-  function checked(record: Machine): Machine {
-    const parsed = machineRecord.safeParse(record);
-    if (parsed.success) return parsed.data;
-    const faults = parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
-    const which = z.object({ id: z.string() }).safeParse(record).data?.id;
-    throw new DriverError(
-      "fatal",
-      `The ${driver.name} driver returned an unreadable record${which ? ` for ${which}` : ""} (${faults.join("; ")})`,
-      { hint: "This is a fault in the driver." },
-    );
+  const checked = (record: Resource): Resource => checkRecord(driver, kind, record);
+
+  async function reread(resource: Resource): Promise<Resource | undefined> {
+    const record = await read(`Reading ${resource.name}`, (op) => supports.read(client, about(op, resource)));
+    const current = record && checked(record);
+    return current && isSameResource(resource, current) ? current : undefined;
   }
 
-  async function reread(machine: Machine): Promise<Machine | undefined> {
-    const record = await read(`Reading ${machine.name}`, (op) => machines.read(client, { ...op, machine }));
-    const current = record && checked(record);
-    return current && isSameMachine(machine, current) ? current : undefined;
+  async function usedBy(resource: Resource): Promise<Dependant[]> {
+    const users = await read(`Asking what uses ${resource.name}`, async (op) =>
+      supports.usedBy?.(client, about(op, resource)),
+    );
+    return users?.filter((user) => user.kind !== kindOf(resource) || user.id !== resource.id) ?? [];
+  }
+
+  /** What was destroyed a moment ago may still be named as a user. */
+  async function refuseInUse(resource: Resource): Promise<void> {
+    const { users } = await eventually(session.clock, operation.signal, async () => {
+      const users = await usedBy(resource);
+      return { users, isSettled: users.length === 0 };
+    });
+    if (users.length > 0)
+      throw new DriverError(
+        "conflict",
+        `${qualifiedName(resource)} was not destroyed: ${describeUse(users)}`,
+      );
   }
 
   return {
+    session,
     connection,
-    supports: machines,
+    operation,
+    kind,
+    keys,
+    supports,
+    beforeChange,
     now: connection.clock.now,
+    checked,
     reread,
-    confirm: async (listed) => (await Promise.all(listed.map(reread))).filter((one) => one !== undefined),
-    async list(scope) {
-      const listing = await read("Listing", (op) => machines.list(client, { ...op, ...scope }));
-      const found = new Map<string, Machine>();
+    usedBy,
+    observe: (resource) => ({
+      resource,
+      ownership: ownershipOf(resource, connection.clock.now()),
+      provider: connection.id,
+      identity: JSON.stringify([driver.name, kind, resource.scope, resource.id]),
+      ignoresCase: supports.ignoresCase,
+    }),
+    stillExisting: async (listed) =>
+      (await Promise.all(listed.map(reread))).filter((one) => one !== undefined),
+    async list(query) {
+      const listing = await read("Listing", (op) => supports.list(client, { ...op, ...query }));
+      const found = new Map<string, Resource>();
       const gaps = [...listing.gaps];
-      for (const record of listing.machines) {
+      for (const record of recordsIn(listing)) {
         try {
-          const machine = checked(record);
+          const resource = checked(record);
           // A record can turn up on two pages, and must not be taken for a namesake of itself.
-          found.set(JSON.stringify([machine.scope, machine.id]), machine);
+          found.set(JSON.stringify([resource.scope, resource.id]), resource);
         } catch (error) {
           gaps.push({ reason: describeError(error) });
         }
       }
-      const machinesFound = [...found.values()];
-      const [first, ...others] = new Set(machinesFound.map((machine) => machine.scope));
-      return {
-        machines: machinesFound,
-        gaps,
-        scope: listing.scope ?? (others.length === 0 ? first : undefined),
-      };
+      const resources = [...found.values()];
+      const [first, ...others] = new Set(resources.map(({ scope }) => scope));
+      return { resources, gaps, scope: listing.scope ?? (others.length === 0 ? first : undefined) };
     },
     check: (request) =>
-      read(`Checking ${request.name}`, async (op) => machines.check?.(client, { ...op, ...request }) ?? []),
-    parts: (request) =>
-      read(`Listing the parts of ${request.machine.name}`, async (op) =>
-        machines.parts?.(client, { ...op, ...request }),
+      read(`Checking ${request.name}`, async (op) => supports.check?.(client, { ...op, ...request }) ?? []),
+    parts: (resource, args, successor) =>
+      read(`Listing the parts of ${resource.name}`, async (op) =>
+        supports.parts?.(client, { ...about(op, resource), args, successor }),
       ),
-    overlaps: (machine, spec) =>
+    overlaps: (resource, spec) =>
       read(
-        `Checking ${machine.name}`,
-        async (op) => machines.overlaps?.(client, { ...op, machine, spec }) ?? false,
+        `Checking ${resource.name}`,
+        async (op) => supports.overlaps?.(client, { ...about(op, resource), spec }) ?? false,
       ),
-    elsewhere: (machine, settings) =>
-      read(`Placing ${machine.name}`, async (op) =>
-        machines.elsewhere?.(machine, guardFaults(settings), { ...op, client }),
+    elsewhere: (resource, settings) =>
+      read(`Placing ${resource.name}`, async (op) =>
+        supports.elsewhere?.(resource, guardFaults(settings), { ...op, client }),
       ),
-    diff: (machine, spec, ignored) =>
+    diff: (resource, spec, ignored) =>
       read(
-        `Comparing ${machine.name}`,
-        async (op) => machines.diff?.(client, { ...op, machine, spec, ignored }) ?? [],
+        `Comparing ${resource.name}`,
+        async (op) => supports.diff?.(client, { ...about(op, resource), spec, ignored }) ?? [],
       ),
-    unfinished: (machine, spec) =>
+    unfinished: (resource, spec) =>
       read(
-        `Checking ${machine.name}`,
-        async (op) => machines.unfinished?.(client, { ...op, machine, spec }) ?? [],
+        `Checking ${resource.name}`,
+        async (op) => supports.unfinished?.(client, { ...about(op, resource), spec }) ?? [],
       ),
-    addresses: (machine, spec) =>
-      read(`Asking for the addresses of ${machine.name}`, async (op) => {
-        if (machines.addresses) return machines.addresses(client, { ...op, machine, spec });
-        return (await reread(machine)) ?? vanished(machine);
-      }),
-    leftovers: (scope) =>
-      read("Looking for leftovers", async (op) => machines.leftovers?.(client, { ...op, ...scope }) ?? []),
+    leftovers: (query) =>
+      read("Looking for leftovers", async (op) => supports.leftovers?.(client, { ...op, ...query }) ?? []),
     create: async (request) =>
       checked(
-        await writeOnce(`Creating ${request.name}`, (op) => machines.create(client, { ...op, ...request })),
+        await write(
+          `Creating ${request.name}`,
+          (op) => supports.create(client, { ...op, ...request }),
+          false,
+        ),
       ),
-    finish: (machine, spec, start) =>
-      write(`Finishing ${machine.name}`, async (op) =>
-        machines.finish ? checked(await machines.finish(client, { ...op, machine, spec, start })) : machine,
-      ),
-    async mark(machine, mark) {
-      await write(`Marking ${machine.name}`, (op) => machines.mark(client, { ...op, machine, mark }));
-      return { ...machine, mark };
-    },
-    async power(machine, action, guard) {
-      const told = checked(
-        await gate(session, operation, {
-          doing: `The ${action} of ${machine.name}`,
-          ...writes,
-          repeatable: action !== "reboot",
-          async destroys(op) {
-            if (!guard || (action !== "stop" && action !== "poweroff")) return undefined;
-            // The caller holds this lease, has waited it out, or is cutting the power.
-            const run = markOf(machine)?.lease?.run;
-            const losses = await machines.lostByStop?.(client, { ...op, machine });
-            return losses?.map((loss) => ({ ...loss, ...guard, run }));
-          },
-          run: (op) =>
-            machines.power?.(client, { ...op, machine, action }) ?? unsupported(`${action} a machine`),
-        }),
+    async finish(resource, request) {
+      await beforeChange();
+      return write(`Finishing ${resource.name}`, async (op) =>
+        supports.finish
+          ? checked(await supports.finish(client, { ...about(op, resource), ...request }))
+          : resource,
       );
-      const wanted = action === "stop" || action === "poweroff" ? "stopped" : "running";
-      if (told.state === wanted) return told;
-      const { current, isSettled } = await eventually(session.clock, operation.signal, async () => {
-        const current = (await reread(machine)) ?? vanished(machine);
-        return { current, isSettled: current.state === wanted };
-      });
-      if (isSettled) return current;
-      const message = `${machine.name} is ${current.status}, although its ${action} was accepted`;
-      throw new DriverError("fatal", message, { hint: LOOK_AT_PROVIDER });
     },
-    update: (machine, spec, changes) =>
-      write(
-        `Changing ${machine.name}`,
+    async mark(resource, mark) {
+      await write(`Marking ${resource.name}`, (op) =>
+        supports.mark(client, { ...about(op, resource), mark }),
+      );
+      return { ...resource, mark };
+    },
+    async update(resource, spec, changes) {
+      await beforeChange();
+      await write(
+        `Changing ${resource.name}`,
         (op) =>
-          machines.update?.(client, { ...op, machine, spec, changes }) ?? unsupported("change a machine"),
-      ),
-    async destroy(machine, { args = {}, keep, successor, guard, allow }) {
-      let current: Machine | undefined;
+          supports.update?.(client, { ...about(op, resource), spec, changes }) ??
+          unsupported(connection, `change a ${kindOf(resource)}`),
+      );
+    },
+    async destroy(resource, { args = {}, keep, successor, guard, allow }) {
+      const what = `${resource.name} (id ${resource.id})`;
+      let current: Resource | undefined;
       let sent = false;
       const destroyed = await gate<Destroyed | undefined>(session, operation, {
-        doing: `Destroying ${machine.name}`,
+        doing: `Destroying ${resource.name}`,
         ...writes,
         repeatable: true,
         async destroys() {
-          current = await reread(machine);
-          return (
-            current && guard && [{ what: `${machine.name} (id ${machine.id})`, machine: current, ...guard }]
-          );
+          current = await reread(resource);
+          return current && guard && [{ what, machine: current, ...guard }];
         },
         async run(op) {
           if (!current) return sent ? {} : undefined;
+          await refuseInUse(current);
           await allow?.(current);
           sent = true;
           try {
-            return await machines.destroy(client, { ...op, machine: current, args, keep, successor });
+            return await supports.destroy(client, { ...about(op, current), args, keep, successor });
           } catch (error) {
-            if (isDriverError(error, "not-found") && !(await reread(machine))) return {};
+            if (isDriverError(error, "not-found") && !(await reread(resource))) return {};
             throw error;
           }
         },
       });
-      const isGone = async (): Promise<{ isSettled: boolean }> => ({ isSettled: !(await reread(machine)) });
+      const isGone = async (): Promise<{ isSettled: boolean }> => ({ isSettled: !(await reread(resource)) });
       if (!destroyed || (await eventually(session.clock, operation.signal, isGone)).isSettled)
         return destroyed;
-      const message = `${machine.name} (id ${machine.id}) still exists, although its destroy was accepted`;
-      throw new DriverError("fatal", message, { hint: LOOK_AT_PROVIDER });
+      throw new DriverError("fatal", `${what} still exists, although its destroy was accepted`, {
+        hint: LOOK_AT_PROVIDER,
+      });
     },
     discard: (leftover) =>
       write(
         `Discarding ${leftover.kind} ${leftover.id}`,
-        (op) => machines.discard?.(client, { ...op, leftover }) ?? unsupported("discard leftovers"),
+        (op) =>
+          supports.discard?.(client, { ...op, leftover }) ?? unsupported(connection, "discard leftovers"),
       ),
   };
-}
-
-type Identity = Pick<Machine, "scope" | "id" | "incarnation">;
-
-export function isSameMachine(a: Identity, b: Identity): boolean {
-  return a.scope === b.scope && a.id === b.id && (a.incarnation === "" || a.incarnation === b.incarnation);
-}
-
-export function vanished(machine: Machine): never {
-  throw new DriverError("not-found", `${machine.name} (id ${machine.id}) no longer exists`, {
-    hint: "Run the command again to work from what is there now.",
-  });
 }

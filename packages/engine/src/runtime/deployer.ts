@@ -45,7 +45,7 @@ export interface ForgetRequest {
 }
 
 /** A machine whose destroy was begun. */
-export interface Departure {
+export interface PendingDestroy {
   /** The id of the provider that was asked. */
   readonly provider: string;
   readonly machine: RecordedMachine;
@@ -75,9 +75,9 @@ export interface Deployer {
   /** Removes what was kept for a destroyed machine. Its settings are known only within a map. */
   forget(context: DeployContext, request: ForgetRequest): Promise<void>;
   /** Called before a destroy, so that a later run can `forget` the machine if this one dies first. */
-  noteDeparture?(context: DeployContext, request: ForgetRequest & Departure): Promise<void>;
+  noteDestroy?(context: DeployContext, request: ForgetRequest & PendingDestroy): Promise<void>;
   /** Those that were noted and are not yet forgotten. */
-  departures?(context: DeployContext): Promise<readonly Departure[]>;
+  pendingDestroys?(context: DeployContext): Promise<readonly PendingDestroy[]>;
   /** Follows a machine that now has another name. */
   rename(context: DeployContext, request: { machine: Machine; name: string }): Promise<void>;
 }

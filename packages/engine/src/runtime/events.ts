@@ -1,6 +1,5 @@
 import type { Diagnostic } from "@spindrift/core";
-import type { StepRef } from "../resources/plan/plan.ts";
-import type { StepResult } from "./results.ts";
+import type { StepRef, StepResult } from "./results.ts";
 
 /** The moments of a machine's life, under the names of salt-cloud's events. */
 export type Stage =

@@ -14,8 +14,8 @@ export async function eventually<Look extends { readonly isSettled: boolean }>(
 ): Promise<Look> {
   const deadline = clock.now() + LAG_MS;
   for (let pauseMs = 200; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
-    const seen = await look();
-    if (seen.isSettled || clock.now() >= deadline) return seen;
+    const observed = await look();
+    if (observed.isSettled || clock.now() >= deadline) return observed;
     await clock.sleep(pauseMs, signal);
   }
 }

@@ -13,8 +13,9 @@ import {
 } from "@spindrift/core";
 import { LEAVE_TEST_MODE, protectionOf } from "./guards.ts";
 import { isOver } from "./marks/owner.ts";
-import { type Standing, standingOf } from "./marks/ownership.ts";
+import { type Ownership, ownershipOf } from "./marks/ownership.ts";
 import type { ProviderClock } from "./providers/clock.ts";
+import type { Connection } from "./providers/connection.ts";
 import type { Session } from "./session.ts";
 
 /** A listing may take many pages, or wait out a clone. */
@@ -22,14 +23,6 @@ const REQUESTS_PER_READ = 30;
 /** A backstop only: drivers bound their own waits, and a full clone of a large disk is slow. */
 const WRITE_TIMEOUT_MS = 6 * 3_600_000;
 const WRITE_ATTEMPTS = 4;
-
-/** A provider or a device, as the gate knows it. */
-export interface Guarded {
-  readonly id: string;
-  readonly limits: { readonly timeoutMs: number };
-  readonly log: Logger;
-  readonly clock: ProviderClock;
-}
 
 interface Call<T> {
   /** Begins a message, such as "Destroying web1" or "virt.purge". */
@@ -44,16 +37,16 @@ interface Read<T> extends Call<T> {
 }
 
 export interface GuardedLoss extends Loss {
-  /** The machine's `protect` in the map that asks. */
+  /** The resource's `protect` in the map that asks. */
   readonly protect?: boolean | undefined;
-  /** The run whose lease on the machine is no obstacle. */
+  /** The run whose lease on the resource is no obstacle. */
   readonly run?: string | undefined;
 }
 
 interface Write<T> extends Call<T> {
   /** A rehearsal is a write in test mode that commits nothing. It is refused wherever the real thing would be. */
   readonly effect: "writes" | "rehearses";
-  readonly target: Guarded;
+  readonly target: Connection;
   /** A state's own `test`, which overrules the files'. */
   readonly test?: boolean | undefined;
   /** It looks before it acts, so an unknown outcome can be repeated. */
@@ -62,9 +55,9 @@ interface Write<T> extends Call<T> {
   destroys?(operation: Operation): Promise<readonly GuardedLoss[] | undefined>;
 }
 
-export type DriverCall<T> = Read<T> | Write<T>;
+type DriverCall<T> = Read<T> | Write<T>;
 
-export function readTimeout({ limits }: Pick<Guarded, "limits">): number {
+export function readTimeout({ limits }: Connection): number {
   return limits.timeoutMs * REQUESTS_PER_READ;
 }
 
@@ -109,7 +102,7 @@ async function refuseProtected(
   const covered = session.guards.protect.includes(target.id);
   for (const loss of losses ?? []) {
     const kept = loss.machine
-      ? whyKept(loss, standingOf(loss.machine, target.clock.now()), covered, target.clock)
+      ? whyKept(loss, ownershipOf(loss.machine, target.clock.now()), covered, target.clock)
       : covered && `it is protected. Remove "protect" from provider "${target.id}" or the main file first`;
     const why = kept || (loss.beyondTarget && whyDoubtful(session, target));
     if (why) throw new DriverError("denied", `${loss.what} was not destroyed: ${why}`, { code: "protected" });
@@ -117,7 +110,7 @@ async function refuseProtected(
 }
 
 /** One host has many addresses, so an address cannot show that the host is not a protected provider's. */
-function whyDoubtful({ config: { providers }, guards }: Session, target: Guarded): string | undefined {
+function whyDoubtful({ config: { providers }, guards }: Session, target: Connection): string | undefined {
   const driver = providers.get(target.id)?.driver;
   const other = guards.protect.find((id) => id !== target.id && providers.get(id)?.driver === driver);
   return (
@@ -128,14 +121,14 @@ function whyDoubtful({ config: { providers }, guards }: Session, target: Guarded
 
 function whyKept(
   { protect, run }: GuardedLoss,
-  standing: Standing,
+  ownership: Ownership,
   covered: boolean,
   clock: ProviderClock,
 ): string | undefined {
-  const protection = protectionOf(standing, covered, protect);
-  const lease = standing.mark?.lease;
+  const protection = protectionOf(ownership, covered, protect);
+  const lease = ownership.mark?.lease;
   if (protection || !lease || lease.run === run || isOver(lease, clock)) return protection;
-  return standing.held
+  return ownership.isBusy
     ? "another run took it up, and is at work on it. Wait for that run, or stop it"
     : "another run took it up, and only this host's clock says that it has ended. `spindrift apply` and `spindrift destroy` can wait and see";
 }

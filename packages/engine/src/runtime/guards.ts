@@ -1,7 +1,7 @@
 // Test mode and `protect`: what the user's files say about them, and the one rule for each.
 import type { Config } from "@spindrift/config";
 import { flag, type Json } from "@spindrift/core";
-import { type Standing, UNREADABLE_MARK } from "./marks/ownership.ts";
+import { type Ownership, UNREADABLE_MARK } from "./marks/ownership.ts";
 
 /** Plain data, so that a command can bind the proxy or worker that acts for it. */
 export interface Guards {
@@ -38,17 +38,17 @@ export function withGuards<Holder extends { readonly guards: Guards }>(
 export const LEAVE_TEST_MODE = "Remove `test` from the main or master file.";
 export const PROTECTED = `it is protected. Set "protect: False" and apply that first`;
 
-/** A provider's `protect` covers every machine whose mark does not record that its own settings lifted it. */
-export function isCovered({ mark }: Standing, providerProtects: boolean): boolean {
+/** A provider's `protect` covers every resource whose mark does not record that its own settings lifted it. */
+export function isCovered({ mark }: Ownership, providerProtects: boolean): boolean {
   return providerProtects && mark?.protect !== false;
 }
 
-/** Why a machine must not be destroyed. `declared` is its `protect` in the map that asks. */
+/** Why a resource must not be destroyed. `declared` is its `protect` in the map that asks. */
 export function protectionOf(
-  standing: Standing,
+  ownership: Ownership,
   providerProtects: boolean,
   declared?: boolean,
 ): string | undefined {
-  if (standing.kind === "unreadable") return UNREADABLE_MARK;
-  return standing.protect || (declared ?? isCovered(standing, providerProtects)) ? PROTECTED : undefined;
+  if (ownership.state === "unreadable") return UNREADABLE_MARK;
+  return ownership.protect || (declared ?? isCovered(ownership, providerProtects)) ? PROTECTED : undefined;
 }

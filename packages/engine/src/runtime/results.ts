@@ -1,6 +1,50 @@
-import type { ErrorKind, Json, JsonObject } from "@spindrift/core";
-import type { ListedMachine } from "../machines/query.ts";
-import type { PlannedChange, StepRef } from "../resources/plan/plan.ts";
+// Steps and their results, as events and callers see them.
+import type { Change, ErrorKind, Json, JsonObject, Machine, PowerAction, Resource } from "@spindrift/core";
+import type { Named } from "./names.ts";
+
+/** A resource as callers get it, with the secrets in its details masked. */
+export interface ListedResource extends Resource {
+  readonly provider: string;
+  /** As the provider spells it. */
+  readonly driver: string;
+  /** Its create stopped part of the way, and no run is at work on it. Only a listing sets this, where it reads marks. */
+  readonly unfinished?: true;
+}
+
+export interface ListedMachine extends ListedResource, Machine {
+  /** The fields of `salt-cloud -Q`. */
+  readonly summary: JsonObject;
+}
+
+export type Action =
+  | "create"
+  /** Complete a resource that an earlier run left pending. */
+  | "finish"
+  | "update"
+  | "replace"
+  | "destroy"
+  /** Remove the disks and interfaces of a create that never got as far as a machine. */
+  | "discard"
+  /** There are differences, and each waits for a flag. */
+  | "hold"
+  | "none"
+  | "blocked";
+
+export interface PlannedChange extends Change {
+  /** The flag without which this change is only shown. */
+  readonly waitsFor?: "adopt" | "restart" | "replace" | undefined;
+}
+
+/** Names a step in events and results. */
+export interface StepRef extends Named {
+  /** Unique within a plan, as names are not. */
+  readonly key: string;
+  /** Both are empty for a name that was found nowhere. */
+  readonly provider: string;
+  readonly driver: string;
+  readonly profile?: string | undefined;
+  readonly action: Action | PowerAction;
+}
 
 export type Status =
   | "done"
@@ -23,6 +67,8 @@ export interface StepResult extends StepRef {
   readonly errorKind?: ErrorKind | undefined;
   /** The machine as the step left it. */
   readonly machine?: ListedMachine | undefined;
+  /** The same, for any other kind. */
+  readonly resource?: ListedResource | undefined;
   readonly changes?: readonly PlannedChange[] | undefined;
   /** What a destroy left in place. */
   readonly kept?: readonly string[] | undefined;
@@ -33,7 +79,7 @@ export interface StepResult extends StepRef {
 }
 
 /** What a step's own code reports. */
-export type Report = Omit<StepResult, keyof StepRef>;
+export type StepReport = Omit<StepResult, keyof StepRef>;
 
 export interface Outcome {
   /** Everything asked for was done, or needed no doing. */
@@ -43,6 +89,6 @@ export interface Outcome {
   readonly results: readonly StepResult[];
 }
 
-export function succeeded({ status }: Report): boolean {
+export function succeeded({ status }: StepReport): boolean {
   return status === "done" || status === "unchanged" || status === "held";
 }

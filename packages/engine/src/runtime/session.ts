@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type Config, type LoadOptions, loadConfig, resolveUserPath } from "@spindrift/config";
+import { type Config, type LoadOptions, loadConfig, OWN_DRIVERS, resolveUserPath } from "@spindrift/config";
 import {
   type Clock,
   createLoader,
@@ -16,17 +16,17 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import type { Dispatcher } from "../remote/messages.ts";
 import type { DeployContext, Deployer } from "./deployer.ts";
 import type { EngineEvent } from "./events.ts";
 import { type Guards, guardsOf } from "./guards.ts";
-import type { Connection } from "./providers/connect.ts";
-import type { DriverKeys } from "./providers/providers.ts";
+import type { ProviderConnection } from "./providers/connection.ts";
+import { createKeysOf, type KeysOf } from "./providers/driver-keys.ts";
 import { createFileSecrets, type FileSecrets } from "./secrets/file-secrets.ts";
 import { openSealKeys, type SealKeys } from "./secrets/seal-keys.ts";
 import { createSentFiles, type SentFiles } from "./secrets/sent-files.ts";
 import { maskDiagnostic, stopOnErrors } from "./settings/diagnostics.ts";
-import { parseSettings, type Vocabulary } from "./settings/parse.ts";
+import type { KeySet } from "./settings/key-set.ts";
+import { parseSettings } from "./settings/parse.ts";
 
 export interface EngineOptions extends LoadOptions {
   /** Drivers by name, ahead of the main file's `drivers:` and of installed packages. */
@@ -63,15 +63,17 @@ export interface Session {
   readonly guards: Guards;
   /** Set for a plan that another host will apply. */
   readonly withoutDeployLogin?: boolean | undefined;
-  /** Set when providers and devices are reached through the workers of their sites. */
-  readonly dispatcher?: Dispatcher | undefined;
+  /** Set in a command that reaches providers through workers. Only those need the credentials. */
+  readonly isRemote?: boolean | undefined;
+  /** Set in a worker: the site that it serves. */
+  readonly site?: string | undefined;
   /** By provider id. */
-  readonly connections: Map<string, Promise<Connection>>;
-  /** What each driver reads from a provider and from a device, worked out once. */
-  readonly driverKeys: Map<Driver, DriverKeys>;
-  readonly deviceKeys: Map<Driver, Vocabulary>;
+  readonly connections: Map<string, Promise<ProviderConnection>>;
+  readonly keysOf: KeysOf;
+  /** What each driver reads from a device, worked out once. */
+  readonly deviceKeys: Map<Driver, KeySet>;
   /** What drivers share between their targets. */
-  readonly resources: Map<string, { close(): Promise<void> }>;
+  readonly shared: Map<string, { close(): Promise<void> }>;
   /** Aborted when the engine is closed. */
   readonly lifetime: AbortController;
   emit(event: EngineEvent): void;
@@ -125,6 +127,7 @@ export async function openSession(options: EngineOptions): Promise<Session> {
     loader: createLoader({
       configDir: config.directory,
       programDir: options.programDir ?? import.meta.dirname,
+      own: OWN_DRIVERS,
       drivers: { ...main.value?.drivers, ...options.drivers },
     }),
     masker,
@@ -139,9 +142,9 @@ export async function openSession(options: EngineOptions): Promise<Session> {
     persistent: options.persistent === true,
     guards: guardsOf(config),
     connections: new Map(),
-    driverKeys: new Map(),
+    keysOf: createKeysOf(options.deployer?.settings),
     deviceKeys: new Map(),
-    resources: new Map(),
+    shared: new Map(),
     lifetime,
     ...voice(masker, (event) => options.onEvent?.(event)),
     resolvePath: (path) => resolveUserPath(config.directory, path, config.env),

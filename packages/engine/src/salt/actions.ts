@@ -1,5 +1,6 @@
 import {
   type ActionRequest,
+  type Driver,
   type Json,
   type JsonObject,
   type Machine,
@@ -7,19 +8,26 @@ import {
   type Operation,
   suggest,
 } from "@spindrift/core";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import * as z from "zod";
-import { listed } from "../machines/query.ts";
-import { type Fleet, vanished } from "../resources/api.ts";
+import { machineLifecycle } from "../machines/lifecycle.ts";
+import { switchPower } from "../machines/power.ts";
+import { machineApi, type ObservedResource } from "../resources/api.ts";
 import { whenFree } from "../resources/apply/lease.ts";
-import { runTask, type Task } from "../resources/apply/step.ts";
-import { type Match, type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
-import { refuseInTestMode } from "../runtime/gate.ts";
+import { runStep } from "../resources/apply/step.ts";
+import type { StepContext } from "../resources/lifecycle.ts";
+import { type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
+import { listedMachine, vanished } from "../resources/records.ts";
+import { quietly, refuseInTestMode } from "../runtime/gate.ts";
 import { encodeMark, markName } from "../runtime/marks/mark.ts";
 import { markOf } from "../runtime/marks/ownership.ts";
+import { connect } from "../runtime/providers/connect.ts";
+import type { ProviderConnection } from "../runtime/providers/connection.ts";
+import { providerNamed } from "../runtime/providers/providers.ts";
+import type { ListedMachine } from "../runtime/results.ts";
 import { deployContext, signalFor } from "../runtime/session.ts";
 import { type Caller, providerJob } from "./call/caller.ts";
-import { argumentsFor, callDriver, requestOf } from "./job/job.ts";
+import { argumentsFor, callDriver, requestOf } from "./job/calls.ts";
 import { shownResult } from "./job/shown.ts";
 
 export interface ActionResult {
@@ -45,26 +53,28 @@ export async function act(
 ): Promise<ActionResult[]> {
   const { session } = caller;
   const signal = signalFor(session, options.signal);
-  const { selected, surveys } = await select(session, selectors, options, signal);
-  for (const { provider, reason } of new Set(selected.flatMap(({ gaps }) => gaps))) {
-    session.logger(provider).warn(reason);
+  const limits = new Map<string, LimitFunction>();
+  async function withinLimit(
+    { resource: machine }: ObservedResource<ListedMachine>,
+    protect: true | undefined,
+  ): Promise<Omit<ActionResult, "selector">> {
+    const connection = await connect(session, providerNamed(session, machine.provider));
+    const limit = limits.get(connection.id) ?? pLimit(connection.limits.concurrency);
+    limits.set(connection.id, limit);
+    return limit(() => actOn(caller, { connection, machine, protect }, name, named, signal));
   }
-  const limits = new Map(
-    surveys.map(({ fleet }) => [fleet, pLimit(fleet?.connection.limits.concurrency ?? 1)]),
-  );
   // A name and an id may select the same machine, which must not be acted on twice.
   const started = new Map<string, Promise<Omit<ActionResult, "selector">>>();
 
   return Promise.all(
-    selected.map(async (one): Promise<ActionResult> => {
+    (await select(session, selectors, options)).map(async (one): Promise<ActionResult> => {
       const { selector, matches } = one;
       const [match] = matches;
-      const limit = limits.get(match?.fleet);
-      if (!match || !limit || matches.length > 1) {
+      if (!match || matches.length > 1) {
         const status = match ? "ambiguous" : "not-found";
         return { selector, name: one.name, provider: "", driver: "", status, message: whyNotOne(one) };
       }
-      const running = started.get(match.identity) ?? limit(() => actOn(caller, match, name, named, signal));
+      const running = started.get(match.identity) ?? withinLimit(match, one.protect);
       started.set(match.identity, running);
       return { selector, ...(await running) };
     }),
@@ -73,15 +83,18 @@ export async function act(
 
 async function actOn(
   caller: Caller,
-  { fleet, machine, protect }: Match,
+  {
+    connection,
+    machine,
+    protect,
+  }: { connection: ProviderConnection; machine: ListedMachine; protect: true | undefined },
   name: string,
   named: JsonObject,
   signal: AbortSignal,
 ): Promise<Omit<ActionResult, "selector">> {
   const { session } = caller;
-  const { connection } = fleet;
   const who = { name: machine.name, provider: connection.provider.id, driver: connection.provider.driver };
-  const offered = actionsOf(fleet);
+  const offered = actionsOf(connection.driver);
   const action = offered.get(name);
   if (!action) {
     const advice = suggest(name, offered.keys()) ?? `It has ${[...offered.keys()].sort().join(", ")}.`;
@@ -91,14 +104,14 @@ async function actOn(
 
   const power = POWER_ACTIONS.find((each) => each === name);
   let result: Json = null;
-  const work = async (task: Task): Promise<void> => {
+  const work = async (context: StepContext<Machine>): Promise<void> => {
     const args = argumentsFor(session, name, action, { named });
     if (!action.readOnly) refuseInTestMode(session, name);
     // Ids are reused, and this machine may have waited long for its turn.
-    const current = action.readOnly ? machine : ((await whenFree(task, machine)) ?? vanished(machine));
-    if (power && power !== "reboot") task.stage(power === "start" ? "starting" : "stopping", machine.id);
+    const current = action.readOnly ? machine : ((await whenFree(context, machine)) ?? vanished(machine));
+    if (power && power !== "reboot") context.stage(power === "start" ? "starting" : "stopping", machine.id);
     if ("run" in action) {
-      const job = { ...(await providerJob(caller, connection.provider, signal)), progress: task.progress };
+      const job = { ...(await providerJob(caller, connection.provider, signal)), progress: context.progress };
       const request = (operation: Operation, reading: boolean): ActionRequest<unknown> => ({
         ...requestOf(job, operation, reading),
         args,
@@ -114,11 +127,14 @@ async function actOn(
         run: (operation) => action.run(connection.client, request(operation, action.readOnly)),
       });
       result = shownResult(job, action, returned ?? null);
-      if (!action.readOnly) await followRename(task, current);
+      if (!action.readOnly) await followRename(context, current);
     } else if (power) {
-      result = listed(session, fleet, await task.fleet.power(current, power, { protect })).summary;
+      result = listedMachine(
+        context.api,
+        await switchPower(context.api, current, power, { protect }),
+      ).summary;
     } else {
-      const { summary, details } = listed(session, fleet, current);
+      const { summary, details } = machine;
       result = Object.keys(details).length > 0 ? details : summary;
     }
   };
@@ -127,13 +143,15 @@ async function actOn(
     signal.throwIfAborted();
     if (power) {
       const step = { key: `${who.provider}:${machine.id}`, ...who, action: power };
-      const { status, message } = await runTask(session, connection, step, signal, async (task) => {
-        await work(task);
+      const { status, message } = await runStep(session, connection, step, signal, async (context) => {
+        await work(context as StepContext<Machine>);
         return { status: "done" };
       });
       if (status !== "done") return { ...who, status: "failed", message };
     } else {
-      await work({ session, fleet, signal, progress: connection.log.info, stage: () => undefined });
+      const operation = quietly(connection.log, signal);
+      const api = machineApi(session, connection, operation);
+      await work({ ...operation, session, api, lifecycle: machineLifecycle, stage: () => undefined });
     }
     return { ...who, status: "done", result };
   } catch (error) {
@@ -144,20 +162,20 @@ async function actOn(
 /** One that the engine carries out itself has no `run`. */
 type Offered = MachineAction<unknown> | Pick<MachineAction<unknown>, "args" | "readOnly">;
 
-function actionsOf({ supports }: Fleet): Map<string, Offered> {
+function actionsOf({ machines }: Driver): Map<string, Offered> {
   const args = z.object({});
   return new Map<string, Offered>([
     ["show_instance", { args, readOnly: true }],
-    ...(supports.power ? POWER_ACTIONS : []).map((name) => [name, { args, readOnly: false }] as const),
-    ...Object.entries(supports.actions ?? {}),
+    ...(machines?.power ? POWER_ACTIONS : []).map((name) => [name, { args, readOnly: false }] as const),
+    ...Object.entries(machines?.actions ?? {}),
   ]);
 }
 
 /** A mark names its machine, so one that kept the old name would drop out of its stack. */
-async function followRename({ session, fleet }: Task, before: Machine): Promise<void> {
-  const after = await fleet.reread(before);
+async function followRename({ session, api }: StepContext<Machine>, before: Machine): Promise<void> {
+  const after = await api.reread(before);
   if (!after || after.name === before.name) return;
   const mark = markOf({ ...after, name: before.name });
-  if (mark) await fleet.mark(after, encodeMark({ ...mark, name: markName(after.name) }));
+  if (mark) await api.mark(after, encodeMark({ ...mark, name: markName(after) }));
   await session.deployer?.rename(deployContext(session, after.name), { machine: before, name: after.name });
 }

@@ -1,4 +1,4 @@
-import type { Ending, Reply, Trouble } from "@spindrift/engine";
+import type { SiteError, SiteReply, TaskResult } from "@spindrift/engine";
 import {
   ActivityCancellationType,
   ActivityFailure,
@@ -9,22 +9,22 @@ import {
   TimeoutFailure,
 } from "@temporalio/workflow";
 import {
-  type InquiryInput,
+  type AskInput,
   lacksKey,
   NO_KEY,
-  type OrderInput,
   RETRY_DELAYS_MS,
   type RollCallActivities,
   type Route,
   rollCallQueue,
   type SiteActivities,
   siteQueue,
+  type TaskInput,
 } from "../contract.ts";
 
 const HEARTBEAT_TIMEOUT_MS = 20_000;
 /** A backstop only: the engine bounds each of its waits. */
 const ACTIVITY_TIMEOUT = "12 hours";
-/** How many site timeouts a turn waits behind others at a site whose workers are alive. */
+/** How many site timeouts a task waits behind others at a site whose workers are alive. */
 const MOST_WAITS = 30;
 
 const ONCE: RetryPolicy = { maximumAttempts: 1 };
@@ -38,7 +38,7 @@ const REPEATABLE: RetryPolicy = {
   ],
 };
 
-export function absence({ siteTimeoutMs }: Route, site: string): Trouble {
+export function absence({ siteTimeoutMs }: Route, site: string): SiteError {
   const start = `spindrift worker --temporal ADDRESS --site ${site}`;
   return {
     kind: "absent",
@@ -82,7 +82,7 @@ async function atSite<Answer>(
   site: string,
   repeatable: boolean,
   call: (activities: SiteActivities) => Promise<Answer>,
-): Promise<{ answer: Answer; completed: boolean } | { trouble: Trouble }> {
+): Promise<{ answer: Answer; completed: boolean } | { error: SiteError }> {
   for (let waits = 0; waits < MOST_WAITS; waits++) {
     // A long queue and an empty site look the same, and only the roll call tells them apart.
     const waitMs = waits === 0 ? route.siteTimeoutMs / 4 : route.siteTimeoutMs;
@@ -92,57 +92,58 @@ async function atSite<Answer>(
     } catch (error) {
       if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error;
       const failure = error.cause instanceof ApplicationFailure ? error.cause : undefined;
-      if (failure?.type === NO_KEY)
-        return { trouble: { kind: "refused", message: lacksKey(error.identity) } };
-      // A worker fails a turn with its ending as the detail.
+      if (failure?.type === NO_KEY) return { error: { kind: "refused", message: lacksKey(error.identity) } };
+      // A worker fails a task with its result as the detail.
       const [answer] = failure?.details ?? [];
       if (answer) return { answer: answer as Answer, completed: false };
-      if (!timedOutWaiting(error)) return { trouble: loss(site, repeatable, error) };
-      if (!(await hasWorker(route, site))) return { trouble: absence(route, site) };
+      if (!timedOutWaiting(error)) return { error: loss(site, repeatable, error) };
+      if (!(await hasWorker(route, site))) return { error: absence(route, site) };
     }
   }
   const message = `The workers of site "${site}" stayed too busy to start it. Add one, or raise worker_concurrency`;
-  return { trouble: { kind: "refused", message } };
+  return { error: { kind: "refused", message } };
 }
 
-function loss(site: string, repeatable: boolean, { cause }: ActivityFailure): Trouble {
+function loss(site: string, repeatable: boolean, { cause }: ActivityFailure): SiteError {
   const advice = repeatable
     ? "Look at the workers' logs, and run this again"
     : "Its outcome is unknown, so it was not repeated. Look at the target before running this again";
   return { kind: "lost", message: `The worker at site "${site}" was lost (${cause?.message}). ${advice}` };
 }
 
-export async function inquire(input: InquiryInput): Promise<Reply> {
+export async function askSite(input: AskInput): Promise<SiteReply> {
   const asked = await atSite(input.route, input.site, true, ({ answer }) => answer(input));
   return "answer" in asked ? asked.answer : asked;
 }
 
-/** `recorded` says that the ending stands in this workflow's history, as an activity's result. */
-export async function attend(input: OrderInput): Promise<{ ending: Ending; recorded: boolean }> {
-  const { key, site, repeatable, step } = input.order.turn;
+/** `recorded` says that the result stands in this workflow's history, as an activity's result. */
+export async function attend(input: TaskInput): Promise<{ result: TaskResult; recorded: boolean }> {
+  const { key, site, repeatable, step } = input.request.task;
   try {
     const taken = await atSite(input.route, site, repeatable, ({ carryOut }) => carryOut(input));
-    if ("answer" in taken) return { ending: taken.answer, recorded: taken.completed };
-    const recalled = !repeatable && taken.trouble.kind === "lost" && (await recall(input));
-    return { ending: recalled || { key, ok: false, ...taken }, recorded: false };
+    if ("answer" in taken) return { result: taken.answer, recorded: taken.completed };
+    const recalled = !repeatable && taken.error.kind === "lost" && (await recall(input));
+    return { result: recalled || { key, ok: false, ...taken }, recorded: false };
   } catch (error) {
     if (!isCancellation(error)) throw error;
     // A step may have been between two attempts, so it cannot be said not to have started.
-    return { ending: { key, ok: false, ...(!step && { hold: { why: "stopped" } }) }, recorded: false };
+    return { result: { key, ok: false, ...(!step && { skip: { why: "stopped" } }) }, recorded: false };
   }
 }
 
 /** It may have been the server that was away, and then the write's worker still knows how it went. */
-async function recall(input: OrderInput): Promise<Ending | undefined> {
+async function recall(input: TaskInput): Promise<TaskResult | undefined> {
   try {
-    return await activitiesAt(input.route, input.order.turn.site, HEARTBEAT_TIMEOUT_MS, RECALL).recall(input);
+    return await activitiesAt(input.route, input.request.task.site, HEARTBEAT_TIMEOUT_MS, RECALL).recall(
+      input,
+    );
   } catch (error) {
     if (error instanceof ActivityFailure || isCancellation(error)) return undefined;
     throw error;
   }
 }
 
-/** One turn as a workflow of its own, whose id is the slot that it holds. */
-export async function takeTurn(input: OrderInput): Promise<Ending> {
-  return (await attend(input)).ending;
+/** One task as a workflow of its own, whose id is the slot that it holds. */
+export async function runTask(input: TaskInput): Promise<TaskResult> {
+  return (await attend(input)).result;
 }

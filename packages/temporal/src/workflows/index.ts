@@ -1,5 +1,6 @@
 // A worker may meet a history that another release began: see test/replay.test.ts before changing these.
-export { inquire, takeTurn } from "./at-site.ts";
-export { holdStack } from "./locks.ts";
+// Histories know each workflow by the name under which it is exported.
+export { askSite as inquire, runTask as takeTurn } from "./at-site.ts";
+export { lockStack as holdStack } from "./locks.ts";
 export { part } from "./part.ts";
 export { rollOut } from "./roll-out.ts";

@@ -1,4 +1,4 @@
-import type { Ending } from "@spindrift/engine";
+import type { TaskResult } from "@spindrift/engine";
 import {
   ActivityFailure,
   ApplicationFailure,
@@ -13,8 +13,8 @@ import {
   setHandler,
   startChild,
 } from "@temporalio/workflow";
-import { type LockActivities, type OrderInput, type Route, STACK_BUSY, stackLock } from "../contract.ts";
-import { takeTurn } from "./at-site.ts";
+import { type LockActivities, type Route, STACK_BUSY, stackLock, type TaskInput } from "../contract.ts";
+import type { runTask } from "./at-site.ts";
 
 /** Each is a race for a slot that another rollout won. */
 const MOST_RACES = 50;
@@ -32,7 +32,7 @@ function isTaken(error: unknown): boolean {
   return error instanceof Error && error.name === "WorkflowExecutionAlreadyStartedError";
 }
 
-export async function holdStack(): Promise<void> {
+export async function lockStack(): Promise<void> {
   let released = false;
   setHandler(release, () => {
     released = true;
@@ -46,12 +46,14 @@ export async function withStacks(
   stacks: readonly string[],
   work: () => Promise<void>,
 ): Promise<void> {
-  const held: ChildWorkflowHandle<typeof holdStack>[] = [];
+  const held: ChildWorkflowHandle<typeof lockStack>[] = [];
   try {
     for (const stack of stacks) {
       const workflowId = stackLock(queue, stack);
       // A rollout that is cancelled keeps its stacks until its last step has ended.
-      const taking = CancellationScope.nonCancellable(() => startChild(holdStack, { workflowId }));
+      const taking = CancellationScope.nonCancellable(() =>
+        startChild<typeof lockStack>("holdStack", { workflowId }),
+      );
       held.push(
         await taking.catch((error: unknown) => {
           throw isTaken(error)
@@ -70,32 +72,35 @@ export async function withStacks(
   }
 }
 
-/** Takes a turn as the holder of a lock, once that is free. */
-export async function takeLockedTurn(
+/** Takes a task as the holder of a lock, once that is free. */
+export async function runLockedTask(
   workflowId: string,
-  input: OrderInput,
-): Promise<{ ending: Ending; recorded: boolean }> {
-  const unrecorded = (rest: Partial<Ending>): { ending: Ending; recorded: boolean } => ({
-    ending: { key: input.order.turn.key, ok: false, ...rest },
+  input: TaskInput,
+): Promise<{ result: TaskResult; recorded: boolean }> {
+  const unrecorded = (rest: Partial<TaskResult>): { result: TaskResult; recorded: boolean } => ({
+    result: { key: input.request.task.key, ok: false, ...rest },
     recorded: false,
   });
   try {
     for (let races = 0; races < MOST_RACES; races++) {
       try {
-        return { ending: await executeChild(takeTurn, { workflowId, args: [input] }), recorded: true };
+        return {
+          result: await executeChild<typeof runTask>("takeTurn", { workflowId, args: [input] }),
+          recorded: true,
+        };
       } catch (error) {
         if (!isTaken(error)) throw error;
       }
       await requireVacant(workflowId);
     }
   } catch (error) {
-    if (isCancellation(error)) return unrecorded({ hold: { why: "stopped" } });
+    if (isCancellation(error)) return unrecorded({ skip: { why: "stopped" } });
     if (error instanceof ChildWorkflowFailure)
       return unrecorded({
-        trouble: { kind: "lost", message: `Its workflow was ended: ${error.cause?.message}` },
+        error: { kind: "lost", message: `Its workflow was ended: ${error.cause?.message}` },
       });
     if (!(error instanceof ActivityFailure)) throw error;
   }
-  const message = `Other runs kept ${input.order.turn.lane?.id} busy. See \`spindrift runs\``;
-  return unrecorded({ trouble: { kind: "refused", message } });
+  const message = `Other runs kept ${input.request.task.lane?.id} busy. See \`spindrift runs\``;
+  return unrecorded({ error: { kind: "refused", message } });
 }

@@ -1,42 +1,41 @@
-import type { Assignment, Ending } from "@spindrift/engine";
+import type { SiteTask, TaskResult } from "@spindrift/engine";
 import { schedule } from "@spindrift/engine/schedule";
 import { CancellationScope, sleep, workflowInfo } from "@temporalio/workflow";
-import { type OrderInput, type PartInput, type PartResult, slotLock } from "../contract.ts";
+import { type PartInput, type PartResult, slotLock, type TaskInput } from "../contract.ts";
 import { absence, attend } from "./at-site.ts";
-import { takeLockedTurn } from "./locks.ts";
+import { runLockedTask } from "./locks.ts";
 
-/** Some of a rollout's turns, under the engine's own scheduler. When cancelled it ends with what it has. */
-export async function part({ route, brief, turns, pace, ...earlier }: PartInput): Promise<PartResult> {
+/** Some of a rollout's tasks, under the engine's own scheduler. When cancelled it ends with what it has. */
+export async function part({ route, header, tasks, pace, ...earlier }: PartInput): Promise<PartResult> {
   const scope = CancellationScope.current();
   const { workflowId } = workflowInfo();
   const absent = new Set(earlier.absent);
-  const endings: Ending[] = [];
+  const results: TaskResult[] = [];
 
-  async function take(input: OrderInput, slot: number): Promise<{ ending: Ending; recorded: boolean }> {
-    const { key, site, lane } = input.order.turn;
-    if (absent.has(site))
-      return { ending: { key, ok: false, trouble: absence(route, site) }, recorded: false };
-    return lane ? takeLockedTurn(slotLock(route.queue, site, lane.id, slot), input) : attend(input);
+  async function take(input: TaskInput, slot: number): Promise<{ result: TaskResult; recorded: boolean }> {
+    const { key, site, lane } = input.request.task;
+    if (absent.has(site)) return { result: { key, ok: false, error: absence(route, site) }, recorded: false };
+    return lane ? runLockedTask(slotLock(route.queue, site, lane.id, slot), input) : attend(input);
   }
 
-  const tally = await schedule<Assignment>(
-    turns,
+  const soFar = await schedule<SiteTask>(
+    tasks,
     pace,
     {
-      async run(turn, { slot, handed }) {
-        const { ending, recorded } = await take(
-          { part: workflowId, route, order: { brief, turn, handed } },
+      async run(task, { slot, handed }) {
+        const { result, recorded } = await take(
+          { part: workflowId, route, request: { header, task, handed } },
           slot,
         );
-        if (ending.trouble?.kind === "absent") absent.add(turn.site);
-        if (!recorded) endings.push(ending);
-        return ending;
+        if (result.error?.kind === "absent") absent.add(task.site);
+        if (!recorded) results.push(result);
+        return result;
       },
-      hold: ({ key }, hold) => endings.push({ key, ok: false, hold }),
+      skip: ({ key }, skip) => results.push({ key, ok: false, skip }),
       pause: (ms) => Promise.allSettled([sleep(ms)]),
       isStopped: () => scope.consideredCancelled,
     },
-    earlier.tally,
+    earlier.soFar,
   );
-  return { tally, absent: [...absent], endings };
+  return { soFar, absent: [...absent], results };
 }

@@ -1,5 +1,5 @@
-import type { Assignment } from "@spindrift/engine";
-import { isHalted, type Tally } from "@spindrift/engine/schedule";
+import type { SiteTask } from "@spindrift/engine";
+import { isHalted, type SoFar } from "@spindrift/engine/schedule";
 import {
   ApplicationFailure,
   CancellationScope,
@@ -15,31 +15,31 @@ import { cutIntoParts, partsAtOnce } from "./parts.ts";
 
 /** A whole apply, destroy or call. The results are in the histories of its parts. */
 export async function rollOut({ route, rollout }: RolloutInput): Promise<void> {
-  const { brief, pace, stacks, complete } = rollout;
+  const { header, pace, stacks, complete } = rollout;
   const scope = CancellationScope.current();
   const unmet = new Set<string>();
   const absent = new Set<string>();
-  let carried: Omit<Tally, "unmet"> = { failures: rollout.failures.length };
+  let carried: Omit<SoFar, "unmet"> = { failures: rollout.failures.length };
   let begun = 0;
   let ended = 0;
 
-  async function runPart(turns: readonly Assignment[]): Promise<void> {
+  async function runPart(tasks: readonly SiteTask[]): Promise<void> {
     if (scope.consideredCancelled) return;
-    const willRun = turns.some(({ idle, wave }) => !idle && !isHalted(pace, carried, wave));
+    const willRun = tasks.some(({ idle, wave }) => !idle && !isHalted(pace, carried, wave));
     if (ended > 0 && pace.pauseMs && willRun) await sleep(pace.pauseMs);
-    const given = { ...carried, unmet: turns.flatMap(({ after }) => after.filter((key) => unmet.has(key))) };
-    const { tally, ...result } = await executeChild(part, {
+    const given = { ...carried, unmet: tasks.flatMap(({ after }) => after.filter((key) => unmet.has(key))) };
+    const { soFar, ...result } = await executeChild(part, {
       workflowId: `${workflowInfo().workflowId}/${++begun}`,
-      args: [{ route, brief, turns, pace, tally: given, absent: [...absent] }],
+      args: [{ route, header, tasks, pace, soFar: given, absent: [...absent] }],
     });
     ended++;
-    for (const key of tally.unmet) unmet.add(key);
+    for (const key of soFar.unmet) unmet.add(key);
     for (const site of result.absent) absent.add(site);
     carried = {
-      failures: carried.failures + tally.failures - given.failures,
+      failures: carried.failures + soFar.failures - given.failures,
       guard:
-        (carried.guard?.wave ?? Infinity) <= (tally.guard?.wave ?? Infinity) ? carried.guard : tally.guard,
-      handed: tally.handed ?? carried.handed,
+        (carried.guard?.wave ?? Infinity) <= (soFar.guard?.wave ?? Infinity) ? carried.guard : soFar.guard,
+      handed: soFar.handed ?? carried.handed,
     };
   }
 
@@ -48,7 +48,7 @@ export async function rollOut({ route, rollout }: RolloutInput): Promise<void> {
       const limit = pLimit(partsAtOnce(rollout));
       // Whatever becomes of one part, the stacks stay locked until the others have ended too.
       const ends = await Promise.allSettled(
-        parts.map((turns) => limit(() => runPart(turns).catch(stopTheRest))),
+        parts.map((tasks) => limit(() => runPart(tasks).catch(stopTheRest))),
       );
       for (const end of ends) if (end.status === "rejected") throw end.reason;
     }

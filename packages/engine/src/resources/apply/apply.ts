@@ -1,80 +1,106 @@
-import type { JsonObject, Machine } from "@spindrift/core";
-import { reachable } from "../../machines/reach.ts";
-import type { Reachable } from "../../runtime/deployer.ts";
+import type { JsonObject } from "@spindrift/core";
 import { newOwner } from "../../runtime/marks/owner.ts";
-import { connect } from "../../runtime/providers/connect.ts";
-import { providerNamed } from "../../runtime/providers/providers.ts";
-import { type Outcome, succeeded } from "../../runtime/results.ts";
-import { schedule } from "../../runtime/scheduler/schedule.ts";
-import type { WaveOptions } from "../../runtime/scheduler/waves.ts";
+import { qualifiedName } from "../../runtime/names.ts";
+import { checkProvider, providerNamed } from "../../runtime/providers/providers.ts";
+import type { Outcome } from "../../runtime/results.ts";
+import { type Pace, schedule, type Task } from "../../runtime/scheduler/schedule.ts";
+import { paceOf, type WaveOptions, withCanaries } from "../../runtime/scheduler/waves.ts";
 import { type Session, signalFor } from "../../runtime/session.ts";
 import { checkDestroyArgs } from "../plan/destroy-args.ts";
-import { isIncomplete, type Plan } from "../plan/plan.ts";
-import type { Work } from "../wanted/load.ts";
-import { openLedger } from "./outcome.ts";
-import { createPerformer, makesMachine } from "./perform.ts";
-import { turnsOf } from "./tasks.ts";
+import { type AnyStep, isBlocked, isIncomplete, isWork, type RunnablePlan } from "../plan/plan.ts";
+import { isPruned } from "../plan/prune.ts";
+import type { ResourceSession } from "../session.ts";
+import type { WantedSet } from "../wanted/load.ts";
+import { collectResults } from "./outcome.ts";
+import { createPerformer, makesResource, type StepOptions } from "./perform.ts";
 
 export interface ApplyOptions extends WaveOptions {
-  /** What becomes of a new machine that fails. Default: it is kept for the next run to finish. */
+  /** What becomes of a new resource that fails. Default: it is kept for the next run to finish. */
   readonly onFailure?: "keep" | "destroy" | undefined;
-  /** For the driver's destroy, such as Azure's `delete_vhd`. Default: those that `planDestroy` was given. */
+  /** The `KEY=VALUE` arguments of the driver's destroy. Default: those that `planDestroy` was given. */
   readonly destroyArgs?: JsonObject | undefined;
   /** Once it aborts nothing new starts, and the outcome says what was in flight. */
   readonly signal?: AbortSignal | undefined;
 }
 
-/** The map's master and where it is, as far as is known. */
-export interface Master {
-  readonly provider: string;
-  readonly machine: Omit<Machine, "details">;
+export interface StepTask extends Task {
+  readonly step: AnyStep;
 }
 
-/** The master, if the plan leaves it standing. What a new one requires is deployed before there is a master. */
-export function standingMaster({ steps }: Plan, work: Work | undefined): Master | undefined {
-  const step = steps.find(({ key }) => key === work?.master);
-  return step?.machine && !makesMachine(step)
-    ? { provider: step.provider, machine: step.machine }
-    : undefined;
-}
+const MAP_WAVE = 0;
+const PRUNE_WAVE = 1;
 
-export async function reachMaster(
-  session: Session,
-  work: Work | undefined,
-  master: Master | undefined,
-): Promise<Reachable | undefined> {
-  const wanted = master && work?.wanted.find(({ name }) => name === work.master);
-  if (!master || !wanted) return undefined;
-  const connection = await connect(session, providerNamed(session, master.provider));
-  return reachable(session, connection, { ...master.machine, details: {} }, wanted);
-}
-
+/** Carries out a plan in this process. */
 export async function applyPlan(
-  session: Session,
-  plan: Plan,
-  work: Work | undefined,
+  session: ResourceSession,
+  plan: RunnablePlan,
+  wantedSet: WantedSet | undefined,
   options: ApplyOptions,
 ): Promise<Outcome> {
-  const { onFailure, destroyArgs } = options;
-  await checkDestroyArgs(session, plan.steps, destroyArgs);
   const signal = signalFor(session, options.signal);
-  const { turns, pace } = await turnsOf(session, plan, work, options);
-  const perform = createPerformer(session, work?.wanted ?? [], plan.steps, signal);
-  const ledger = openLedger(session, plan, !isIncomplete(plan));
-  const attempt = { session, signal, owner: newOwner(), options: plan.options, onFailure, destroyArgs };
-  let master = standingMaster(plan, work);
+  const { tasks, pace, common } = await prepareApply(session, plan, wantedSet, options);
+  const perform = createPerformer(session, wantedSet, plan.steps, signal);
+  const results = collectResults(session, plan, !isIncomplete(plan));
+  const owner = newOwner();
 
-  await schedule(turns, pace, {
-    async run({ step }) {
-      const result = await perform(step, { ...attempt, master: () => reachMaster(session, work, master) });
-      const { key, provider, machine } = result;
-      if (machine && key === work?.master) master = { provider, machine };
-      ledger.record(result);
-      return { ok: succeeded(result) };
+  await schedule(tasks, pace, {
+    async run({ step }, { handed }) {
+      const end = await perform(step, { ...common, session, signal, owner, handed });
+      results.record(end.step);
+      return end;
     },
-    hold: ({ step }, hold) => ledger.hold(step, hold),
+    skip: ({ step }, skip) => results.skip(step, skip),
     pause: (ms) => Promise.allSettled([session.clock.sleep(ms, signal)]),
     isStopped: () => signal.aborted,
   });
-  return ledger.outcome(signal.aborted);
+  return results.outcome(signal.aborted);
+}
+
+/** When each step may run, and what they all share, whether they run here or on workers. */
+export async function prepareApply(
+  session: Session,
+  { kind, steps, options }: RunnablePlan,
+  wantedSet: WantedSet | undefined,
+  { onFailure, destroyArgs, ...waves }: ApplyOptions,
+): Promise<{ tasks: readonly StepTask[]; pace: Pace; common: StepOptions }> {
+  await checkDestroyArgs(session, steps, destroyArgs);
+  const runs = (step: AnyStep): boolean => isWork(step) && !isBlocked(step);
+  const pace = paceOf(waves)(steps.filter(runs).length);
+  const wanted = new Set(kind === "apply" ? wantedSet?.wanted.map(({ key }) => key) : []);
+  const limits = new Map<string, number>();
+  for (const id of new Set(steps.filter(runs).map(({ provider }) => provider))) {
+    // A provider that cannot be used says so in each of its steps.
+    const [checked] = await Promise.allSettled([
+      (async () => checkProvider(session, providerNamed(session, id)))(),
+    ]);
+    limits.set(id, checked.status === "fulfilled" ? checked.value.limits.concurrency : 1);
+  }
+
+  const tasks = steps.map((step): StepTask => {
+    const { key, after, provider, action } = step;
+    const wave = isPruned(kind, step) ? PRUNE_WAVE : MAP_WAVE;
+    const task = {
+      key,
+      after,
+      step,
+      wave,
+      guards: wave === MAP_WAVE && wanted.has(qualifiedName(step)) ? PRUNE_WAVE : undefined,
+    };
+    if (!runs(step)) return { ...task, idle: isBlocked(step) ? "blocked" : "ok" };
+    // Cutting the power is for emergencies, and must not queue behind another run's steps.
+    const id = action === "poweroff" ? `${provider} poweroff` : provider;
+    return { ...task, lane: { id, limit: limits.get(provider) ?? 1 } };
+  });
+
+  // What a new master requires is deployed before there is a master.
+  const first = steps.find(({ key }) => key === wantedSet?.master);
+  const master =
+    first?.machine && !makesResource(first)
+      ? { provider: first.provider, machine: first.machine }
+      : undefined;
+  return {
+    tasks: withCanaries(tasks, waves.canary),
+    pace,
+    common: { options, onFailure, destroyArgs, master },
+  };
 }

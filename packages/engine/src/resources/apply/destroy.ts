@@ -3,27 +3,21 @@ import {
   DriverError,
   describeError,
   type JsonObject,
-  type Machine,
   type Part,
+  type Resource,
 } from "@spindrift/core";
-import { forgetIfDeparted } from "../../machines/minion-keys.ts";
 import type { Owner } from "../../runtime/marks/mark.ts";
 import { markOf } from "../../runtime/marks/ownership.ts";
-import type { Report } from "../../runtime/results.ts";
-import { deployContext } from "../../runtime/session.ts";
-import type { Destroying } from "../api.ts";
-import { isHeldBy, whenFree } from "./lease.ts";
-import type { Task } from "./step.ts";
+import type { StepReport } from "../../runtime/results.ts";
+import type { DestroyCall } from "../api.ts";
+import type { DestroyNotice, StepContext } from "../lifecycle.ts";
+import { isLeasedTo, whenFree } from "./lease.ts";
 
-/** The code of a destroy that removed the machine, and failed only at the deployer's part. */
+/** The code of a destroy that removed the resource, and failed only at what its lifecycle does afterwards. */
 export const NOT_FORGOTTEN = "not-forgotten";
 
-/** With these for its settings, a machine loses only a key that is recorded as its own, and none by its name. */
-export const NO_KEY_BY_NAME: JsonObject = { deploy: false };
-
-export interface Destruction {
-  /** The machine's settings and its `protect`, when a map gave them. */
-  readonly settings?: JsonObject | undefined;
+export interface Destruction extends DestroyNotice {
+  /** Its `protect`, when a map gave one. */
   readonly protect?: boolean | undefined;
   readonly owner?: Owner | undefined;
   readonly args?: JsonObject | undefined;
@@ -36,49 +30,53 @@ export interface Destruction {
 }
 
 /**
- * Destroys the machine that was planned, and not one that has since been renamed, protected, taken up by
+ * Destroys the resource that was planned, and not one that has since been renamed, protected, taken up by
  * another run or given more to lose. Undefined if it was already gone.
  */
-export async function destroyMachine(
-  task: Task,
-  machine: Machine,
+export async function destroyResource(
+  context: StepContext,
+  resource: Resource,
   destruction: Destruction,
 ): Promise<Destroyed | undefined> {
   const { protect, owner } = destruction;
-  const free = await outwait(task, machine, owner);
-  task.stage("destroying", machine.id);
-  task.progress("destroying");
+  const free = await outwait(context, resource, owner);
+  context.stage("destroying", resource.id);
+  context.progress("destroying");
   const guard = { protect, run: markOf(free)?.lease?.run ?? owner?.run };
   return destroyAndForget(
-    task,
-    machine,
+    context,
+    resource,
     { ...destruction, guard },
     (current) =>
-      renaming(machine, current) ?? (isTakenUp(free, current, owner) ? "another run took it up" : undefined),
+      renaming(resource, current) ?? (isTakenUp(free, current, owner) ? "another run took it up" : undefined),
   );
 }
 
-export function renaming(planned: Machine, { name }: Machine): string | undefined {
+export function renaming(planned: Resource, { name }: Resource): string | undefined {
   return name === planned.name ? undefined : `it is now called ${name}`;
 }
 
-/** The machine once the lease that the plan saw on it is over. */
-async function outwait(task: Task, machine: Machine, owner: Owner | undefined): Promise<Machine> {
-  const leased = markOf(machine)?.lease && !(owner && isHeldBy(machine, owner));
-  return (leased && (await whenFree(task, machine, owner))) || machine;
+/** The resource once the lease that the plan saw on it is over. */
+async function outwait(
+  context: StepContext,
+  resource: Resource,
+  owner: Owner | undefined,
+): Promise<Resource> {
+  const leased = markOf(resource)?.lease && !(owner && isLeasedTo(resource, owner));
+  return (leased && (await whenFree(context, resource, owner))) || resource;
 }
 
-function isTakenUp(free: Machine, current: Machine, owner: Owner | undefined): boolean {
+function isTakenUp(free: Resource, current: Resource, owner: Owner | undefined): boolean {
   const lease = markOf(current)?.lease;
   return lease !== undefined && lease.run !== owner?.run && current.mark !== free.mark;
 }
 
 async function unnamedLosses(
-  { fleet }: Task,
-  machine: Machine,
+  { api }: StepContext,
+  resource: Resource,
   { parts: named, args = {}, successor }: Destruction,
 ): Promise<string | undefined> {
-  const parts = named && (await fleet.parts({ machine, args, successor }));
+  const parts = named && (await api.parts(resource, args, successor));
   const unnamed = (parts ?? [])
     .filter(
       ({ kind, id, fate }) => fate === "goes" && !named?.some((one) => one.kind === kind && one.id === id),
@@ -90,65 +88,48 @@ async function unnamedLosses(
 }
 
 async function destroyAndForget(
-  task: Task,
-  machine: Machine,
-  destruction: Destruction & Pick<Destroying, "guard">,
-  object: (current: Machine) => string | undefined,
+  context: StepContext,
+  resource: Resource,
+  destruction: Destruction & Pick<DestroyCall, "guard">,
+  object: (current: Resource) => string | undefined,
 ): Promise<Destroyed | undefined> {
-  const { session, fleet, stage } = task;
-  const { settings, args, keep, successor, guard } = destruction;
-  const context = deployContext(session, machine.name);
-  const adopted = markOf(machine)?.adopted;
-  const request = { machine, provider: fleet.connection.provider.id, settings, adopted };
-  async function allow(current: Machine): Promise<void> {
-    const objection = object(current) ?? (await unnamedLosses(task, current, destruction));
-    if (objection) throw moved(machine, objection);
+  const { api, lifecycle, stage } = context;
+  const { args, keep, successor, guard } = destruction;
+  async function allow(current: Resource): Promise<void> {
+    const objection = object(current) ?? (await unnamedLosses(context, current, destruction));
+    if (objection) throw moved(resource, objection);
     await destruction.confirm?.();
-    try {
-      await session.deployer?.noteDeparture?.(context, request);
-    } catch (error) {
-      // Keys that are out of our reach must not make a machine impossible to destroy.
-      context.log.warn(
-        `If this destroy is cut short, the key of ${machine.name} will stay: ${session.explain(error)}`,
-      );
-    }
+    await lifecycle.beforeDestroy?.(api, resource, destruction);
   }
-  const destroyed = await fleet.destroy(machine, { args, keep, successor, guard, allow });
-  if (destroyed) stage("destroyed", machine.id);
+  const destroyed = await api.destroy(resource, { args, keep, successor, guard, allow });
+  if (destroyed) stage("destroyed", resource.id);
   try {
-    // If it was gone already, the name and the key kept under it may by now belong to a successor.
-    await (destroyed
-      ? session.deployer?.forget(context, request)
-      : forgetIfDeparted(session, fleet, machine));
+    await lifecycle.afterDestroy?.(api, resource, destroyed && destruction);
   } catch (cause) {
-    const message = `${machine.name} (id ${machine.id}) was destroyed, but what was kept for it is still there: ${describeError(cause)}`;
+    const message = `${resource.name} (id ${resource.id}) was destroyed, but what was kept for it is still there: ${describeError(cause)}`;
     throw new DriverError("fatal", message, { code: NOT_FORGOTTEN, cause });
   }
   return destroyed;
 }
 
-/** Its name lives on in another machine, so no event is sent, and only a key recorded as its own is removed. */
+/** Its name lives on in another resource, so no event is sent. */
 export async function destroyTwin(
-  task: Task,
-  machine: Machine,
+  context: StepContext,
+  resource: Resource,
   owner?: Owner,
   named: Pick<Destruction, "parts" | "keep"> = {},
-): Promise<Report> {
-  const silent = { ...task, stage: () => undefined };
-  const free = await outwait(task, machine, owner);
-  const destroyed = await destroyAndForget(
-    silent,
-    machine,
-    { ...named, settings: NO_KEY_BY_NAME },
-    (current) =>
-      markOf(current)?.phase !== "pending" || isTakenUp(free, current, owner)
-        ? "another run took it up"
-        : undefined,
+): Promise<StepReport> {
+  const silent = { ...context, stage: () => undefined };
+  const free = await outwait(context, resource, owner);
+  const destroyed = await destroyAndForget(silent, resource, { ...named, sharesName: true }, (current) =>
+    markOf(current)?.phase !== "pending" || isTakenUp(free, current, owner)
+      ? "another run took it up"
+      : undefined,
   );
   return { status: "done", kept: destroyed?.kept };
 }
 
-function moved({ name, id }: Machine, how: string): DriverError {
+function moved({ name, id }: Resource, how: string): DriverError {
   return new DriverError(
     "conflict",
     `${name} (id ${id}) changed after the plan, and was not destroyed: ${how}`,

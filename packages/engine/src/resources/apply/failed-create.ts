@@ -1,90 +1,90 @@
-import { isDriverError, type Machine } from "@spindrift/core";
-import { decodeMark, markName, type Owner } from "../../runtime/marks/mark.ts";
+import { isDriverError, type Resource } from "@spindrift/core";
+import { markName, type Owner, readableMark } from "../../runtime/marks/mark.ts";
+import { isMachine, kindOf } from "../../runtime/names.ts";
+import type { ActiveLease, StepContext } from "../lifecycle.ts";
 import { locationsOf } from "../wanted/wanted.ts";
-import type { Creation } from "./create.ts";
-import { destroyMachine, destroyTwin, NOT_FORGOTTEN } from "./destroy.ts";
-import { type Holding, isHeldBy } from "./lease.ts";
-import type { Task } from "./step.ts";
+import type { Creation } from "./creation.ts";
+import { destroyResource, destroyTwin, NOT_FORGOTTEN } from "./destroy.ts";
+import { isLeasedTo } from "./lease.ts";
 
-/** Keeps or removes a machine that failed, and says which. */
+/** Keeps or removes a resource that failed, and says which. */
 export async function abandon(
-  task: Task,
+  context: StepContext,
   { wanted, onFailure, owner, inherited }: Creation,
-  machine: Machine,
-  holding: Holding,
+  resource: Resource,
+  lease: ActiveLease,
 ): Promise<string> {
-  const kept = `${machine.name} (id ${machine.id}) is kept, and the next run will finish it.`;
+  const kept = `${resource.name} (id ${resource.id}) is kept, and the next run will finish it.`;
   if (onFailure === "keep" || wanted.protect) {
-    await holding.release();
+    await lease.release();
     return onFailure === "keep" ? kept : `${kept} It is protected, so it was not destroyed.`;
   }
   try {
-    await holding.confirm();
-    await holding.drop();
+    await lease.confirm();
+    await lease.drop();
     const destruction = { ...inherited, settings: wanted.values, protect: wanted.protect, owner };
-    const { kept: left = [] } = (await destroyMachine(task, machine, destruction)) ?? {};
+    const { kept: left = [] } = (await destroyResource(context, resource, destruction)) ?? {};
     const remains = left.length > 0 ? ` Left in place: ${left.join(", ")}.` : "";
-    return `${machine.name} (id ${machine.id}) was destroyed.${remains}`;
+    return `${resource.name} (id ${resource.id}) was destroyed.${remains}`;
   } catch (error) {
-    if (isDriverError(error) && error.code === NOT_FORGOTTEN) return task.session.explain(error);
-    await holding.release();
-    return `${kept} Destroying it failed too: ${task.session.explain(error)}`;
+    if (isDriverError(error) && error.code === NOT_FORGOTTEN) return context.session.explain(error);
+    await lease.release();
+    return `${kept} Destroying it failed too: ${context.session.explain(error)}`;
   }
 }
 
-/** Removes a new machine whose predecessor could not be destroyed, if that one is plainly unharmed. Says which. */
+/** Removes a new resource whose predecessor could not be destroyed, if that one is plainly unharmed. Says which. */
 export async function abandonSuccessor(
-  task: Task,
+  context: StepContext,
   owner: Owner,
-  machine: Machine,
-  holding: Holding,
-  predecessor: Machine | undefined,
+  resource: Resource,
+  lease: ActiveLease,
+  predecessor: Resource | undefined,
 ): Promise<string> {
-  const successor = `The new machine (id ${machine.id})`;
+  const successor = `The new ${kindOf(resource)} (id ${resource.id})`;
   const kept = `${successor} is kept, unfinished. The next plan shows what becomes of it.`;
   try {
-    if (predecessor && (await task.fleet.reread(predecessor))?.state === predecessor.state) {
-      await holding.drop();
-      await destroyTwin(task, machine, owner);
+    const old = predecessor && (await context.api.reread(predecessor));
+    if (old && (!isMachine(old) || (isMachine(predecessor) && old.state === predecessor.state))) {
+      await lease.drop();
+      await destroyTwin(context, resource, owner);
       return `${successor} was removed again.`;
     }
-    await holding.release();
+    await lease.release();
     return kept;
   } catch (error) {
-    await holding.release();
-    return `${kept} Removing it failed too: ${task.session.explain(error)}`;
+    await lease.release();
+    return `${kept} Removing it failed too: ${context.session.explain(error)}`;
   }
 }
 
-/** A create that reports failure may still have made the machine, or its disks. */
+/** A create that reports failure may still have made the resource, or its disks. */
 export async function clearFailedLaunch(
-  task: Task,
+  context: StepContext,
   { wanted, namesakes, owner, predecessor, inherited }: Creation,
 ): Promise<void> {
-  const { fleet } = task;
+  const { api } = context;
   try {
-    const { machines } = await namesakes.fresh();
-    const own = machines.find((machine) => isHeldBy(machine, owner));
+    const { resources } = await namesakes.fresh();
+    const own = resources.find((resource) => isLeasedTo(resource, owner));
     if (own && wanted.protect) return;
-    if (own && predecessor) await destroyTwin(task, own, owner);
+    if (own && predecessor) await destroyTwin(context, own, owner);
     else if (own)
-      await destroyMachine(task, own, {
+      await destroyResource(context, own, {
         ...inherited,
         settings: wanted.values,
         protect: wanted.protect,
         owner,
       });
-    for (const leftover of await fleet.leftovers({
+    for (const leftover of await api.leftovers({
       locations: locationsOf([wanted]),
       names: [wanted.name],
       detail: true,
     })) {
-      const mark = decodeMark(leftover.mark);
-      const ours =
-        typeof mark === "object" && mark.lease?.run === owner.run && mark.name === markName(wanted.name);
-      if (ours) await fleet.discard(leftover);
+      const mark = readableMark(leftover.mark);
+      if (mark?.lease?.run === owner.run && mark.name === markName(wanted)) await api.discard(leftover);
     }
   } catch (error) {
-    fleet.connection.log.warn(`Clearing up after ${wanted.name} failed: ${task.session.explain(error)}`);
+    api.connection.log.warn(`Clearing up after ${wanted.name} failed: ${context.session.explain(error)}`);
   }
 }

@@ -1,22 +1,15 @@
 import { randomBytes } from "node:crypto";
-import {
-  DriverError,
-  describeError,
-  isDriverError,
-  type Listing,
-  type Machine,
-  retry,
-  waitFor,
-} from "@spindrift/core";
+import { DriverError, describeError, isDriverError, type Resource, retry, waitFor } from "@spindrift/core";
 import { encodeMark, type Mark, type Owner } from "../../runtime/marks/mark.ts";
+import { kindOf } from "../../runtime/names.ts";
+import type { StepContext } from "../lifecycle.ts";
 import type { Wanted } from "../wanted/wanted.ts";
-import { isHeldBy, leased } from "./lease.ts";
-import type { Namesakes } from "./listings.ts";
-import type { Task } from "./step.ts";
+import { isLeasedTo, leased } from "./lease.ts";
+import type { NamesakeLookup, Namesakes } from "./listings.ts";
 
 const CREATE_ATTEMPTS = 4;
 const RETRY_TIMEOUT_MS = 3_600_000;
-/** How long the machine that holds a name may take to reach the listing. */
+/** How long the resource that holds a name may take to reach the listing. */
 const TAKEN_NAME_LAG_MS = 10_000;
 const LOOK_TIMEOUT_MS = 60_000;
 
@@ -24,38 +17,38 @@ export interface Launch {
   readonly wanted: Wanted;
   readonly mark: Mark;
   readonly owner: Owner;
-  readonly namesakes: Namesakes;
-  readonly predecessor?: { readonly machine: Machine } | undefined;
+  readonly namesakes: NamesakeLookup;
+  readonly predecessor?: { readonly resource: Resource } | undefined;
   readonly allowPartial: boolean;
 }
 
-export function requireComplete({ gaps }: Listing, { wanted, allowPartial }: Omit<Launch, "mark">): void {
+export function requireComplete({ gaps }: Namesakes, { wanted, allowPartial }: Omit<Launch, "mark">): void {
   if (gaps.length === 0 || allowPartial) return;
   const message = `${wanted.name} may already exist where the provider could not be read: ${gaps[0]?.reason}`;
   throw new DriverError("fatal", message, { hint: "Mend that, or go ahead with --allow-partial." });
 }
 
-/** Brings the machine into being, once. Returns another run's machine if that took the name first. */
-export function launch(task: Task, request: Launch): Promise<Machine> {
+/** Brings the resource into being, once. Returns another run's resource if that took the name first. */
+export function launch(context: StepContext, request: Launch): Promise<Resource> {
   const { wanted, mark, owner, namesakes } = request;
-  const predecessor = request.predecessor?.machine;
-  const { fleet, session, signal } = task;
+  const predecessor = request.predecessor?.resource;
+  const { api, session, signal } = context;
   const { clock } = session;
   // Both stay the same across attempts, so that a provider can recognise a repeat.
   const token = randomBytes(16).toString("hex");
-  const text = encodeMark(leased(task, mark, owner));
+  const text = encodeMark(leased(context, mark, owner));
 
-  async function attempt(): Promise<Machine> {
+  async function attempt(): Promise<Resource> {
     try {
       return {
-        ...(await fleet.create({ name: wanted.name, spec: wanted.spec, mark: text, token, predecessor })),
+        ...(await api.create({ name: wanted.name, spec: wanted.spec, mark: text, token, predecessor })),
         mark: text,
       };
     } catch (error) {
       if (!isDriverError(error, "outcome-unknown", "conflict")) throw error;
-      task.progress("looking whether the machine exists");
+      context.progress(`looking whether the ${kindOf(wanted)} exists`);
       const listing = await lookFor(error.kind === "conflict" ? TAKEN_NAME_LAG_MS : 0);
-      const found = listing.machines.find((machine) => isHeldBy(machine, owner)) ?? listing.machines[0];
+      const found = listing.resources.find((resource) => isLeasedTo(resource, owner)) ?? listing.resources[0];
       if (found) return found;
       if (error.kind === "outcome-unknown") requireComplete(listing, request);
       throw error;
@@ -63,13 +56,13 @@ export function launch(task: Task, request: Launch): Promise<Machine> {
   }
 
   // A failure here is never `passing`, which would have the create repeated without a look.
-  function lookFor(patienceMs: number): Promise<Listing> {
+  function lookFor(patienceMs: number): Promise<Namesakes> {
     const until = clock.now() + patienceMs;
     return waitFor(
       async () => {
-        const { machines, gaps } = await namesakes.fresh();
-        const present = await fleet.confirm(machines);
-        return present.length > 0 || clock.now() >= until ? { machines: present, gaps } : undefined;
+        const { resources, gaps } = await namesakes.fresh();
+        const present = await api.stillExisting(resources);
+        return present.length > 0 || clock.now() >= until ? { resources: present, gaps } : undefined;
       },
       {
         what: `a listing that says whether ${wanted.name} exists`,
@@ -87,6 +80,6 @@ export function launch(task: Task, request: Launch): Promise<Machine> {
     timeoutMs: RETRY_TIMEOUT_MS,
     maxAttempts: CREATE_ATTEMPTS,
     shouldRetry: ({ kind }) => ["passing", "throttled", "outcome-unknown"].includes(kind),
-    onRetry: (error) => task.progress(`trying again after: ${describeError(error)}`),
+    onRetry: (error) => context.progress(`trying again after: ${describeError(error)}`),
   });
 }

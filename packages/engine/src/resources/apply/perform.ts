@@ -1,108 +1,138 @@
 import { isDeepStrictEqual } from "node:util";
-import { DriverError, type JsonObject } from "@spindrift/core";
-import type { Reachable } from "../../runtime/deployer.ts";
+import { DriverError, type Json, type JsonObject } from "@spindrift/core";
 import { quietly } from "../../runtime/gate.ts";
-import { groupBy } from "../../runtime/group.ts";
 import type { Owner } from "../../runtime/marks/mark.ts";
-import { type Connection, connect } from "../../runtime/providers/connect.ts";
-import { profileLocations, providerNamed } from "../../runtime/providers/providers.ts";
-import type { Report, StepResult } from "../../runtime/results.ts";
+import { qualifiedName } from "../../runtime/names.ts";
+import { connect } from "../../runtime/providers/connect.ts";
+import type { ProviderConnection } from "../../runtime/providers/connection.ts";
+import { providerNamed } from "../../runtime/providers/providers.ts";
+import { type StepReport, type StepResult, succeeded } from "../../runtime/results.ts";
+import type { TaskEnd } from "../../runtime/scheduler/schedule.ts";
 import { maskSecretFields } from "../../runtime/secrets/secret-fields.ts";
 import type { Session } from "../../runtime/session.ts";
-import { fleetOf } from "../api.ts";
+import { resourceApi, unsupported } from "../api.ts";
+import type { Master, StepContext } from "../lifecycle.ts";
 import { filesOf, requireSameFiles } from "../observe/files.ts";
-import type { PlanOptions, Step } from "../plan/plan.ts";
+import { locationsAt } from "../observe/list.ts";
+import { type AnyStep, asExisting, existingOf, isPowerStep, type PlanOptions } from "../plan/plan.ts";
+import type { ResourceSession } from "../session.ts";
 import { digestOf } from "../wanted/fixed-edits.ts";
-import { locationsOf, type Wanted } from "../wanted/wanted.ts";
-import { type Creation, createMachine } from "./create.ts";
-import { type Destruction, destroyMachine, destroyTwin, NO_KEY_BY_NAME } from "./destroy.ts";
+import type { WantedSet } from "../wanted/load.ts";
+import type { Wanted } from "../wanted/wanted.ts";
+import { createResource } from "./create.ts";
+import type { Creation } from "./creation.ts";
+import { type Destruction, destroyResource, destroyTwin } from "./destroy.ts";
 import { discardLeftovers } from "./discard.ts";
-import { type Census, createCensus, namesakesOf } from "./listings.ts";
-import { replaceMachine } from "./replace.ts";
-import { conclude, failure, runTask, STOPPED, type Task } from "./step.ts";
-import { updateMachine } from "./update.ts";
+import { createSharedListing, namesakesOf, type SharedListing } from "./listings.ts";
+import { replaceResource } from "./replace.ts";
+import { conclude, failure, runStep, STOPPED } from "./step.ts";
+import { updateResource } from "./update.ts";
 
-/** What holds for every step of an apply. */
-export interface Terms {
+/** What is the same for every step of an apply. */
+export interface StepOptions {
   readonly options: PlanOptions;
   readonly onFailure?: "keep" | "destroy" | undefined;
   readonly destroyArgs?: JsonObject | undefined;
+  /** The map's master, if the plan leaves it standing. */
+  readonly master?: Master | undefined;
 }
 
 /** One go at one step. */
-export interface Attempt extends Terms {
+interface Attempt extends StepOptions {
   /** Whose listener hears of the step. */
-  readonly session: Session;
+  readonly session: ResourceSession;
   readonly owner: Owner;
   readonly signal: AbortSignal;
-  /** The map's master, once it is ready for minions. */
-  master(): Promise<Reachable | undefined>;
+  /** What an earlier step handed on, which is the master once that has been made. */
+  readonly handed: Json | undefined;
 }
 
-/** Carries out one step. Whatever goes wrong is that step's result alone. */
-export type Perform = (step: Step, attempt: Attempt) => Promise<StepResult>;
+/** Carries out one step, here or in a worker. Whatever goes wrong is that step's result alone. */
+export type Perform = (step: AnyStep, attempt: Attempt) => Promise<TaskEnd & { readonly step: StepResult }>;
 
-/** One provider's share of an apply. */
-interface Lane {
-  readonly connection: Connection;
-  readonly census: Census;
+/** What the steps of one provider and kind share. */
+interface Shared {
+  readonly connection: ProviderConnection;
+  readonly listings: SharedListing;
   readonly locations: readonly string[];
 }
 
-export function makesMachine({ action }: Step): boolean {
+export function makesResource({ action }: AnyStep): boolean {
   return action === "create" || action === "finish" || action === "replace";
 }
 
 /** `coming` are the steps that are known to be ahead, whose creates can then share listings. */
 export function createPerformer(
-  shared: Session,
-  wanted: readonly Wanted[],
-  coming: readonly Step[],
+  lasting: Session,
+  wantedSet: WantedSet | undefined,
+  coming: readonly AnyStep[],
   lifetime: AbortSignal,
 ): Perform {
-  const wantedByName = new Map(wanted.map((one) => [one.name, one]));
-  const wantedAt = groupBy(wanted, ({ config }) => config.provider.id);
-  const comingAt = groupBy(coming.filter(makesMachine), ({ provider }) => provider);
-  const lanes = new Map<string, Promise<Lane>>();
+  const { wanted = [], master: masterKey } = wantedSet ?? {};
+  const byKey = new Map(wanted.map((one) => [one.key, one]));
+  const opened = new Map<string, Promise<Shared>>();
 
-  async function openLane(id: string): Promise<Lane> {
-    const connection = await connect(shared, providerNamed(shared, id));
-    const locations = [
-      ...new Set([...profileLocations(shared, connection.provider), ...locationsOf(wantedAt.get(id) ?? [])]),
-    ];
-    const fleet = fleetOf(shared, connection, quietly(connection.log, lifetime));
-    const census = createCensus(shared, fleet, locations);
-    for (const { name } of comingAt.get(id) ?? []) census.expect(name);
-    return { connection, census, locations };
+  async function open({ provider: id, kind }: AnyStep): Promise<Shared> {
+    const connection = await connect(lasting, providerNamed(lasting, id));
+    const own = wanted.filter(({ config }) => config.provider.id === id);
+    const locations = locationsAt(lasting, connection.provider, own);
+    const listings = createSharedListing(
+      resourceApi(lasting, connection, kind, quietly(connection.log, lifetime)),
+      locations,
+    );
+    for (const step of coming)
+      if (step.provider === id && step.kind === kind && makesResource(step)) listings.expect(step.name);
+    return { connection, listings, locations };
+  }
+
+  async function resultOf(step: AnyStep, attempt: Attempt): Promise<StepResult> {
+    const { session, signal, handed } = attempt;
+    const key = JSON.stringify([step.provider, step.kind]);
+    const opening = opened.get(key) ?? open(step);
+    opened.set(key, opening);
+    // A provider that cannot be connected to fails its own steps, and no others.
+    const [shared] = await Promise.allSettled([opening]);
+    if (shared.status === "rejected") {
+      opened.delete(key);
+      return conclude(session, step, signal.aborted ? STOPPED : failure(session, shared.reason));
+    }
+    const namesake = byKey.get(qualifiedName(step));
+    // A pruned resource may have the name of one that the map puts elsewhere.
+    const own = namesake?.config.provider.id === step.provider ? namesake : undefined;
+    const place = (handed as Master | undefined) ?? attempt.master;
+    const entry = byKey.get(masterKey ?? "");
+    const master = place && entry && { ...place, wanted: entry };
+    return runStep(session, shared.value.connection, step, signal, (context) =>
+      carryOut(context, step, own, shared.value, { ...attempt, master }),
+    );
   }
 
   return async (step, attempt) => {
-    const { session, signal } = attempt;
-    const opening = lanes.get(step.provider) ?? openLane(step.provider);
-    lanes.set(step.provider, opening);
-    // A provider that cannot be connected to fails its own steps, and no others.
-    const [lane] = await Promise.allSettled([opening]);
-    if (lane.status === "rejected") {
-      lanes.delete(step.provider);
-      return conclude(session, step, signal.aborted ? STOPPED : failure(session, lane.reason));
-    }
-    const namesake = wantedByName.get(step.name);
-    // A pruned machine may have the name of one that the map puts elsewhere.
-    const own = namesake?.config.provider.id === step.provider ? namesake : undefined;
-    return runTask(session, lane.value.connection, step, signal, (task) =>
-      carryOut(task, step, own, lane.value, attempt),
-    );
+    const result = await resultOf(step, attempt);
+    const { provider, machine } = result;
+    const master = machine && step.key === masterKey && { provider, ...asExisting(machine) };
+    return {
+      ok: succeeded(result),
+      step: result,
+      handOn: master ? JSON.parse(JSON.stringify(master)) : undefined,
+    };
   };
 }
 
 async function carryOut(
-  task: Task,
-  step: Step,
+  context: StepContext,
+  step: AnyStep,
   wanted: Wanted | undefined,
-  { connection, census, locations }: Lane,
-  { options, owner, onFailure = "keep", destroyArgs, master }: Attempt,
-): Promise<Report> {
-  const machine = step.machine && { ...step.machine, details: {} };
+  { connection, listings, locations }: Shared,
+  { options, owner, onFailure = "keep", destroyArgs, master }: Attempt & Pick<Creation, "master">,
+): Promise<StepReport> {
+  const { session, api, lifecycle } = context;
+  const resource = existingOf(step);
+  if (isPowerStep(step))
+    return (
+      (resource && lifecycle.power?.(context, resource, step.action, step.protect)) ??
+      unsupported(connection, step.action)
+    );
   // Arguments that the plan did not know of are the user's later word on what stays.
   const args = destroyArgs ?? options.destroyArgs;
   const asPlanned = isDeepStrictEqual({ ...args }, { ...options.destroyArgs });
@@ -110,39 +140,37 @@ async function carryOut(
     parts: step.parts,
     keep: asPlanned ? step.parts?.filter(({ fate }) => fate === "stays") : [],
   };
-  const settings = step.sharesName ? NO_KEY_BY_NAME : wanted?.values;
-  const destruction: Destruction = { ...named, settings, protect: wanted?.protect, owner, args };
-  if (step.action === "discard") return discardLeftovers(task, step.leftovers ?? [], locations);
-  if (machine && step.twin) return destroyTwin(task, machine, undefined, named);
-  if (machine && step.action === "destroy") {
-    const destroyed = await destroyMachine(task, machine, destruction);
+  const notice = { settings: wanted?.values, sharesName: step.sharesName };
+  const destruction: Destruction = { ...named, ...notice, protect: wanted?.protect, owner, args };
+  if (step.action === "discard") return discardLeftovers(context, step.leftovers ?? [], locations);
+  if (resource && step.twin) return destroyTwin(context, resource, undefined, named);
+  if (resource && step.action === "destroy") {
+    const destroyed = await destroyResource(context, resource, destruction);
     if (!destroyed) return { status: "unchanged", message: "already gone" };
     const { kept, details = null } = destroyed;
-    return { status: "done", kept, details: maskSecretFields(task.session.masker, details) };
+    return { status: "done", kept, details: maskSecretFields(session.masker, details) };
   }
   if (!wanted) throw new DriverError("fatal", `The plan's step for ${step.name} matches nothing in the map`);
-  if (machine && step.action === "update")
-    return updateMachine(task, { wanted, owner, options, planned: step.changes ?? [] }, machine);
+  if (resource && step.action === "update")
+    return updateResource(context, { wanted, owner, options, planned: step.changes ?? [] }, resource);
 
-  if (step.files) {
-    const how = { finishing: step.action === "finish", signal: task.signal };
-    requireSameFiles(step.name, step.files, await filesOf(task.session, connection, wanted, how));
-  }
-  const old = step.action === "replace" ? machine : undefined;
+  if (step.files)
+    requireSameFiles(step.name, step.files, await filesOf(api, lifecycle, wanted, step.action === "finish"));
+  const old = step.action === "replace" ? resource : undefined;
   const creation: Creation = {
     wanted,
     owner,
-    namesakes: namesakesOf(census, task.fleet, wanted, { predecessor: old, planned: step.scope }),
-    made: await digestOf(task.session, connection, wanted),
+    namesakes: namesakesOf(listings, api, wanted, { predecessor: old, planned: step.scope }),
+    made: await digestOf(session, api.keys, wanted),
     stack: options.stack,
     allowPartial: options.allowPartial === true || connection.limits.allowPartial,
     onFailure,
     master,
   };
   try {
-    if (old) return await replaceMachine(task, creation, old, { overlap: step.overlap, destruction });
-    return await createMachine(task, creation, machine);
+    if (old) return await replaceResource(context, creation, old, { overlap: step.overlap, destruction });
+    return await createResource(context, creation, resource);
   } finally {
-    census.settle(step.name);
+    listings.settle(step.name);
   }
 }

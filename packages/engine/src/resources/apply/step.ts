@@ -1,53 +1,53 @@
-import { isDriverError, type Operation } from "@spindrift/core";
-import type { Stage } from "../../runtime/events.ts";
+import { isDriverError } from "@spindrift/core";
 import { LEAVE_TEST_MODE } from "../../runtime/guards.ts";
-import type { Connection } from "../../runtime/providers/connect.ts";
-import type { Report, StepResult } from "../../runtime/results.ts";
+import { isMachine } from "../../runtime/names.ts";
+import type { ProviderConnection } from "../../runtime/providers/connection.ts";
+import type { StepRef, StepReport, StepResult } from "../../runtime/results.ts";
 import type { Session } from "../../runtime/session.ts";
-import { type Fleet, fleetOf } from "../api.ts";
-import type { StepRef } from "../plan/plan.ts";
+import { resourceApi } from "../api.ts";
+import type { StepContext } from "../lifecycle.ts";
+import { lifecycleOf, type ResourceSession } from "../session.ts";
 
-/** One step being carried out. */
-export interface Task extends Operation {
-  readonly session: Session;
-  readonly fleet: Fleet;
-  stage(stage: Stage, id?: string): void;
-}
-
-export const STOPPED: Report = { status: "skipped", message: "the run was stopped" };
-const IN_TEST_MODE: Report = {
+export const STOPPED: StepReport = { status: "skipped", message: "the run was stopped" };
+const IN_TEST_MODE: StepReport = {
   status: "blocked",
   message: `nothing is changed in test mode. ${LEAVE_TEST_MODE}`,
 };
 
-export function refOf({ key, name, provider, driver, profile, action }: StepRef): StepRef {
-  return { key, name, provider, driver, profile, action };
+export function refOf({ key, name, kind, provider, driver, profile, action }: StepRef): StepRef {
+  return { key, name, kind, provider, driver, profile, action };
 }
 
-/** The same task, stopped by another signal. */
-export function under(task: Task, signal: AbortSignal): Task {
+/** The same step, stopped by another signal, and perhaps under a lease. */
+export function under(
+  context: StepContext,
+  signal: AbortSignal,
+  beforeChange?: () => Promise<void>,
+): StepContext {
+  const { session, api, progress } = context;
   return {
-    ...task,
+    ...context,
     signal,
-    fleet: fleetOf(task.session, task.fleet.connection, { signal, progress: task.progress }),
+    api: resourceApi(session, api.connection, api.kind, { signal, progress }, beforeChange),
   };
 }
 
-export function failure(session: Session, error: unknown): Report {
+export function failure(session: Session, error: unknown): StepReport {
   const errorKind = isDriverError(error) ? error.kind : undefined;
   return { status: "failed", message: session.explain(error), errorKind };
 }
 
-export function conclude(session: Session, step: StepRef, report: Report): StepResult {
+export function conclude(session: Session, step: StepRef, report: StepReport): StepResult {
   const result = { ...refOf(step), ...report };
   // Events end up in logs, so what the provider or the deploy gave is masked there, and is exact in the outcome.
   const { json } = session.masker;
-  const { machine, details, deployed } = report;
+  const { machine, resource, details, deployed } = report;
   session.emit({
     type: "step-end",
     result: {
       ...result,
       ...(machine && { machine: { ...machine, details: json(machine.details) } }),
+      ...(resource && { resource: { ...resource, details: json(resource.details) } }),
       ...(details && { details: json(details) }),
       ...(deployed && { deployed: json(deployed) }),
     },
@@ -56,12 +56,12 @@ export function conclude(session: Session, step: StepRef, report: Report): StepR
 }
 
 /** Runs a step's work between its events. Whatever goes wrong is that step's result alone. */
-export async function runTask(
-  session: Session,
-  connection: Connection,
+export async function runStep(
+  session: ResourceSession,
+  connection: ProviderConnection,
   ref: StepRef,
   signal: AbortSignal,
-  work: (task: Task) => Promise<Report>,
+  work: (context: StepContext) => Promise<StepReport>,
 ): Promise<StepResult> {
   if (signal.aborted) return conclude(session, ref, STOPPED);
   // The gate would refuse the first write, but by then Salt would have been told that the work had begun.
@@ -74,11 +74,14 @@ export async function runTask(
   };
 
   session.emit({ type: "step-start", step });
-  let report: Report;
+  let report: StepReport;
   try {
-    const fleet = fleetOf(session, connection, { signal, progress });
-    const stage: Task["stage"] = (stage, id) => session.emit({ type: "stage", step, stage, id });
-    report = await work({ session, fleet, signal, progress, stage });
+    const api = resourceApi(session, connection, ref.kind, { signal, progress });
+    const stage: StepContext["stage"] = (stage, id) => {
+      // Salt's reactors expect these of machines alone.
+      if (isMachine(ref)) session.emit({ type: "stage", step, stage, id });
+    };
+    report = await work({ session, api, lifecycle: lifecycleOf(session, ref.kind), signal, progress, stage });
   } catch (error) {
     report = signal.aborted
       ? { status: "interrupted", message: `stopped at "${doing}", which the provider may still complete` }

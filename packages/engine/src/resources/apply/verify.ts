@@ -1,28 +1,28 @@
 // A driver's word that a change took effect is checked against what the provider reports afterwards.
-import { type Change, DriverError, type Machine } from "@spindrift/core";
+import { type Change, DriverError, type Resource } from "@spindrift/core";
 import { eventually, LOOK_AT_PROVIDER } from "../../runtime/eventually.ts";
-import { vanished } from "../api.ts";
+import type { ActiveLease } from "../lifecycle.ts";
 import { differences } from "../observe/compare.ts";
+import { vanished } from "../records.ts";
 import { revisedDigest, speaksFor } from "../wanted/fixed-edits.ts";
 import type { Wanted } from "../wanted/wanted.ts";
-import type { Holding } from "./lease.ts";
 
 /**
- * Runs `write`, which makes the changes, and rejects if the driver still finds one of them. Gives the machine as it
+ * Runs `write`, which makes the changes, and rejects if the driver still finds one of them. Gives the resource as it
  * is then.
  */
-export async function verified(
-  holding: Holding,
+export async function verified<Found extends Resource>(
+  lease: ActiveLease<Found>,
   wanted: Wanted,
-  { machine, changes }: { readonly machine: Machine; readonly changes: readonly Change[] },
+  { resource, changes }: { readonly resource: Found; readonly changes: readonly Change[] },
   write: () => Promise<void>,
-): Promise<Machine> {
-  const { session, fleet, signal } = holding.task;
-  const { made } = holding.mark();
+): Promise<Found> {
+  const { session, api, signal } = lease.context;
+  const { made } = lease.mark();
 
-  async function look(): Promise<{ current: Machine; left: Change[]; isSettled: boolean }> {
-    const current = (await fleet.reread(machine)) ?? vanished(machine);
-    const found = new Set((await differences(fleet, current, wanted)).map(({ field }) => field));
+  async function look(): Promise<{ current: Found; left: Change[]; isSettled: boolean }> {
+    const current = (await api.reread(resource)) ?? vanished(resource);
+    const found = new Set((await differences(api, current, wanted)).map(({ field }) => field));
     const left = changes.filter(({ field }) => found.has(field));
     return { current, left, isSettled: left.length === 0 };
   }
@@ -30,8 +30,8 @@ export async function verified(
   // A new disk, say, has settings that count only at its own creation.
   async function record(done: readonly Change[]): Promise<void> {
     const isDone = (field: string): boolean => done.some((change) => speaksFor(change, field));
-    const revised = made && (await revisedDigest(session, fleet.connection, wanted, { made, isDone }));
-    if (revised !== holding.mark().made) await holding.amend({ made: revised });
+    const revised = made && (await revisedDigest(session, api.keys, wanted, { made, isDone }));
+    if (revised !== lease.mark().made) await lease.amend({ made: revised });
   }
 
   // Beforehand, since the driver's `diff` speaks for whatever a run that dies has left undone.
@@ -44,12 +44,12 @@ export async function verified(
     const message = `${wanted.name} still differs in ${fields}, although the change was accepted`;
     throw new DriverError("fatal", message, { hint: LOOK_AT_PROVIDER });
   } catch (error) {
-    if (signal.aborted || holding.mark().made === made) throw error;
+    if (signal.aborted || lease.mark().made === made) throw error;
     // The user may now take the edit back.
     await look()
       .then(({ left }) => record(changes.filter((change) => !left.includes(change))))
       .catch((cause: unknown) =>
-        fleet.connection.log.warn(`The digest of ${wanted.name} was not restored: ${session.explain(cause)}`),
+        api.connection.log.warn(`The digest of ${wanted.name} was not restored: ${session.explain(cause)}`),
       );
     throw error;
   }

@@ -1,41 +1,41 @@
 // Whether a create can work, asked when planning and again before a replacement destroys anything.
-import { type Diagnostic, type Finding, formatPosition, type Machine } from "@spindrift/core";
-import { deployContext, type Session } from "../../runtime/session.ts";
+import { type Diagnostic, formatPosition, type Resource } from "@spindrift/core";
 import { maskDiagnostic } from "../../runtime/settings/diagnostics.ts";
-import { usable } from "../../runtime/settings/unusable.ts";
-import type { Fleet } from "../api.ts";
-import type { PlanOptions } from "../plan/plan.ts";
+import type { ResourceApi } from "../api.ts";
+import type { Lifecycle } from "../lifecycle.ts";
+import { isWithin } from "../wanted/fixed-edits.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 
-export interface Proof {
+interface CreateCheck {
   /** Why it would fail. */
   readonly refusal: string | undefined;
   readonly warnings: readonly Diagnostic[];
 }
 
-interface Circumstances extends Pick<PlanOptions, "withoutDeployLogin"> {
-  readonly predecessor?: Machine | undefined;
-  /** Asks only about the deploy, for a machine that exists already. */
+export interface CheckCreateOptions {
+  readonly predecessor?: Resource | undefined;
+  /** Leaves the driver out, for a resource that exists already. */
   readonly finishing?: boolean;
+  readonly withoutDeployLogin?: boolean | undefined;
+  /** The settings that name something which the same plan has yet to create. The driver cannot find that. */
+  readonly awaited?: readonly string[] | undefined;
 }
 
-export async function proveCreate(
-  session: Session,
-  fleet: Fleet,
-  { name, spec, config, deploy, values }: Wanted,
-  { predecessor, finishing, withoutDeployLogin }: Circumstances,
-): Promise<Proof> {
-  const findings: Finding[] = [];
-  if (!finishing)
-    findings.push(...(await fleet.check({ name, spec, replacing: predecessor !== undefined, predecessor })));
-  if (deploy && session.deployer)
-    findings.push(
-      ...(await session.deployer.check(deployContext(session, name), {
-        name,
-        settings: usable(values),
-        withoutLogin: withoutDeployLogin,
-      })),
-    );
+export async function checkCreate(
+  api: ResourceApi,
+  lifecycle: Lifecycle,
+  wanted: Wanted,
+  { predecessor, finishing, withoutDeployLogin, awaited = [] }: CheckCreateOptions,
+): Promise<CreateCheck> {
+  const { session } = api;
+  const { name, spec, config } = wanted;
+  const own = finishing
+    ? []
+    : await api.check({ name, spec, replacing: predecessor !== undefined, predecessor });
+  const findings = [
+    ...own.filter(({ key = "" }) => !awaited.some((setting) => isWithin(key, setting))),
+    ...((await lifecycle.check?.(session, wanted, withoutDeployLogin)) ?? []),
+  ];
   const placed = findings.map((finding) =>
     maskDiagnostic(session.masker, {
       ...finding,

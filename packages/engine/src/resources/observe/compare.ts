@@ -1,44 +1,87 @@
-// What differs between a machine and its settings.
+// What differs between a resource and its settings.
 import { isDeepStrictEqual } from "node:util";
-import type { Change, Diagnostic, Machine } from "@spindrift/core";
-import { markOf } from "../../runtime/marks/ownership.ts";
-import type { Session } from "../../runtime/session.ts";
-import type { Fleet } from "../api.ts";
+import { type Change, type Diagnostic, isDriverError, type Resource } from "@spindrift/core";
+import type { ObservedResource, ResourceApi } from "../api.ts";
+import type { Lifecycle } from "../lifecycle.ts";
 import { fixedChanges, isWithin } from "../wanted/fixed-edits.ts";
-import { safeToShow, type Wanted } from "../wanted/wanted.ts";
+import { safeToShow } from "../wanted/shown.ts";
+import type { Wanted } from "../wanted/wanted.ts";
+import { type CheckCreateOptions, checkCreate } from "./check-create.ts";
+import { filesOf, type StepFiles } from "./files.ts";
+import { isPending, meant, rivalProfile, survivor } from "./namesakes.ts";
+import type { Comparison } from "./observation.ts";
+
+/** The options of a plan that bear on what is compared. */
+export interface CompareOptions {
+  /** The keys of those to destroy and create again. */
+  readonly replace?: readonly string[] | undefined;
+  readonly allowPartial?: boolean | undefined;
+  readonly createOnly?: boolean | undefined;
+  readonly withoutDeployLogin?: boolean | undefined;
+}
+
+interface Situation extends CompareOptions, Pick<CheckCreateOptions, "awaited"> {
+  readonly namesakes: readonly ObservedResource[];
+  readonly mayCreate: boolean;
+  /** Added to. */
+  readonly warnings: Diagnostic[];
+}
+
+/** Checks the create of a resource that is missing or unfinished, and compares one that exists. */
+export async function compareWanted(
+  api: ResourceApi,
+  lifecycle: Lifecycle,
+  wanted: Wanted,
+  { namesakes, mayCreate, warnings, replace, createOnly, withoutDeployLogin, awaited }: Situation,
+): Promise<Comparison> {
+  const replacing = replace?.includes(wanted.key) === true;
+  const own = meant(namesakes, replacing);
+  const observed = survivor(own);
+  const creating = mayCreate && (own.length === 0 || replacing);
+  const rival = observed?.elsewhere ? await rivalProfile(api, observed.resource, wanted) : undefined;
+  let files: StepFiles | undefined;
+  if (creating || (observed && isPending(observed))) {
+    const options = { predecessor: observed?.resource, finishing: !creating, withoutDeployLogin, awaited };
+    const check = await checkCreate(api, lifecycle, wanted, options);
+    warnings.push(...check.warnings);
+    if (check.refusal) return { changes: [], refusal: check.refusal, rivalProfile: rival };
+    files = await filesOf(api, lifecycle, wanted, !creating);
+  }
+
+  if (observed?.elsewhere) return { changes: [], rivalProfile: rival, files };
+  if (!observed || isPending(observed) || createOnly) return { changes: [], files };
+  const { session, keys, connection } = api;
+  const found = await differences(api, observed.resource, wanted).catch((error: unknown) => {
+    // A driver may refuse a change in place, which is no reason to refuse the way round it.
+    if (!replacing || !isDriverError(error, "fatal", "unsupported")) throw error;
+    connection.log.info(`What differs on ${wanted.name} is not shown: ${session.explain(error)}`);
+    return [];
+  });
+  const shown = found.map((change) => ({
+    ...change,
+    from: safeToShow(session, keys, change.field, change.from),
+    to: safeToShow(session, keys, change.field, change.to),
+  }));
+  const made = observed.ownership.mark?.made;
+  if (!made) return { changes: shown, files };
+  const edits = await fixedChanges(session, keys, wanted, { resource: observed.resource, made, found });
+  warnings.push(...edits.warnings);
+  return { changes: [...shown, ...edits.changes], files };
+}
 
 /** What the driver finds, but for the fields that the user has it ignore. */
 export async function differences(
-  fleet: Fleet,
-  machine: Machine,
+  api: ResourceApi,
+  resource: Resource,
   { spec, ignored }: Wanted,
 ): Promise<Change[]> {
   const { fields, specWithout } = ignored;
-  const found = await fleet.diff(machine, spec, fields);
+  const found = await api.diff(resource, spec, fields);
   const changes = found.filter(({ field }) => !fields.some((key) => isWithin(field, key)));
   if (changes.length === 0 || specWithout === undefined) return changes;
   // A key may show under another field, as `disk_size` does under `scsi0.size`. What it has no part in is found anyway.
-  const anyway = await fleet.diff(machine, specWithout, fields);
+  const anyway = await api.diff(resource, specWithout, fields);
   return changes.filter((change) =>
     anyway.some(({ field, to }) => field === change.field && isDeepStrictEqual(to, change.to)),
   );
-}
-
-/** `found`, safe to show, with the edits to keys that the provider never reports. */
-export async function withFixedChanges(
-  session: Session,
-  { connection }: Fleet,
-  wanted: Wanted,
-  machine: Machine,
-  found: readonly Change[],
-): Promise<{ changes: Change[]; warnings: Diagnostic[] }> {
-  const shown = found.map((change) => ({
-    ...change,
-    from: safeToShow(session, connection, change.field, change.from),
-    to: safeToShow(session, connection, change.field, change.to),
-  }));
-  const made = markOf(machine)?.made;
-  if (!made) return { changes: shown, warnings: [] };
-  const { changes, warnings } = await fixedChanges(session, connection, wanted, { machine, made, found });
-  return { changes: [...shown, ...changes], warnings };
 }

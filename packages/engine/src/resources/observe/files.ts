@@ -1,10 +1,10 @@
 // Binds a step to the local files that it will send.
 import { relative } from "node:path";
 import { DriverError } from "@spindrift/core";
-import type { CheckedProvider } from "../../runtime/providers/providers.ts";
 import { pathsIn } from "../../runtime/secrets/sent-files.ts";
-import { deployContext, type Session } from "../../runtime/session.ts";
-import { usable } from "../../runtime/settings/unusable.ts";
+import type { ResourceApi } from "../api.ts";
+import type { Lifecycle } from "../lifecycle.ts";
+import { listSome } from "../records.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 
 export interface StepFiles {
@@ -15,34 +15,29 @@ export interface StepFiles {
 
 /** User data is not among them, since the plan's `inputs` cover it. */
 export async function filesOf(
-  session: Session,
-  { fileKeys }: CheckedProvider,
-  { name, values, deploy }: Wanted,
-  { finishing, signal }: { readonly finishing: boolean; readonly signal: AbortSignal },
+  { session, keys, operation }: ResourceApi,
+  lifecycle: Lifecycle,
+  wanted: Wanted,
+  finishing: boolean,
 ): Promise<StepFiles | undefined> {
-  const own = finishing ? [] : [...fileKeys].flatMap((key) => pathsIn(session, values[key]));
-  const request = { name, settings: usable(values) };
-  const deployed = deploy ? await session.deployer?.files?.(deployContext(session, name), request) : [];
-  const paths = [...new Set([...own, ...(deployed ?? [])])];
+  const own = finishing ? [] : [...keys.fileKeys].flatMap((key) => pathsIn(session, wanted.values[key]));
+  const paths = [...new Set([...own, ...((await lifecycle.files?.(session, wanted)) ?? [])])];
   if (paths.length === 0) return undefined;
   const names = paths.map((path) => {
     const within = relative(session.config.directory, path);
     return within.startsWith("../") ? path : within;
   });
-  return { names, digest: await session.sentFiles.digest(paths, signal) };
+  return { names, digest: await session.sentFiles.digest(paths, operation.signal) };
 }
 
 /** A plan may wait long at a prompt, or for a worker. */
 export function requireSameFiles(name: string, planned: StepFiles, now: StepFiles | undefined): void {
   if (planned.digest === now?.digest) return;
-  throw new DriverError("conflict", `A file for ${name} changed after the plan (${listFiles(planned)})`, {
-    hint: "Plan again.",
-  });
-}
-
-export function listFiles({ names }: Pick<StepFiles, "names">): string {
-  const shown = 5;
-  return [...names.slice(0, shown), ...(names.length > shown ? [`${names.length - shown} more`] : [])].join(
-    ", ",
+  throw new DriverError(
+    "conflict",
+    `A file for ${name} changed after the plan (${listSome(planned.names)})`,
+    {
+      hint: "Plan again.",
+    },
   );
 }

@@ -1,52 +1,79 @@
-// Which of the machines that share a name is the one that a map means.
+// Which of the resources that share a name is the one that a map means.
 import { machinesFromProfile } from "@spindrift/config";
-import type { Machine } from "@spindrift/core";
+import type { Resource } from "@spindrift/core";
 import { markOf } from "../../runtime/marks/ownership.ts";
+import { MACHINE, nameKey, qualifiedName } from "../../runtime/names.ts";
 import { forcedLocation } from "../../runtime/providers/providers.ts";
-import type { Session } from "../../runtime/session.ts";
 import { withoutNulls } from "../../runtime/settings/parse.ts";
-import type { Fleet } from "../api.ts";
-import type { Wanted } from "../wanted/wanted.ts";
+import type { ObservedResource, ResourceApi } from "../api.ts";
+import { type Wanted, writtenKind } from "../wanted/wanted.ts";
 
-/** Equal for names that a provider takes for the same. */
-export function nameKey(
-  { ignoresCase }: { readonly ignoresCase?: boolean | undefined },
-  name: string,
-): string {
-  return ignoresCase ? name.toLowerCase() : name;
+export function isPending({ ownership }: ObservedResource): boolean {
+  return ownership.state === "leased" || ownership.state === "abandoned";
 }
 
-/** Leaves out each machine that has a wanted one's name, and is not where that one belongs. */
-export async function withoutStrangers(
-  fleet: Fleet,
-  machines: readonly Machine[],
-  wanted: readonly Pick<Wanted, "name" | "values">[],
-): Promise<Machine[]> {
-  const byName = new Map(wanted.map((one) => [nameKey(fleet.supports, one.name), one]));
+/** Orders twins by when their creates began. Every run must come to the same order. */
+export function byAge(a: ObservedResource, b: ObservedResource): number {
+  const started = ({ ownership }: ObservedResource): number => ownership.mark?.at ?? 0;
+  return started(a) - started(b) || (a.resource.id < b.resource.id ? -1 : 1);
+}
+
+/**
+ * Of resources that share a name, the one to go on with. Undefined when that is the user's to say: the
+ * others must all be unfinished twins of ours.
+ */
+export function survivor(namesakes: readonly ObservedResource[]): ObservedResource | undefined {
+  const settled = namesakes.filter((observed) => !isPending(observed));
+  if (namesakes.length === 1) return namesakes[0];
+  // Two runs of one map make their twins in one place and stack. Any other namesake is someone else's work.
+  const scopes = new Set(namesakes.map(({ resource }) => resource.scope));
+  const stacks = new Set(namesakes.flatMap(({ ownership }) => ownership.mark?.stack ?? []));
+  if (scopes.size > 1 || stacks.size > 1) return undefined;
+  if (settled.length > 0)
+    return settled.length === 1 && settled[0]?.ownership.state === "done" ? settled[0] : undefined;
+  const oldestFirst = namesakes.toSorted(byAge);
+  return oldestFirst.find(({ ownership }) => ownership.state === "leased") ?? oldestFirst[0];
+}
+
+/** The namesakes that a map means: those in its place, or else those that it has been told to move there. */
+export function meant(namesakes: readonly ObservedResource[], moving = false): readonly ObservedResource[] {
+  const here = namesakes.filter(({ elsewhere }) => !elsewhere);
+  return here.length === 0 && moving ? namesakes : here;
+}
+
+/** Those that have a wanted one's name, and are not where that one belongs. */
+export async function strangersAmong(
+  api: ResourceApi,
+  resources: readonly Resource[],
+  wanted: readonly Wanted[],
+): Promise<Set<Resource>> {
+  const byKey = new Map(wanted.map((one) => [nameKey(api.supports, one.key), one]));
   const places = await Promise.all(
-    machines.map((machine) => {
-      const namesake = byName.get(nameKey(fleet.supports, machine.name));
-      return namesake && fleet.elsewhere(machine, namesake.values);
+    resources.map((resource) => {
+      const namesake = byKey.get(nameKey(api.supports, qualifiedName(resource)));
+      return namesake && api.elsewhere(resource, namesake.values);
     }),
   );
-  return machines.filter((_, index) => !places[index]);
+  return new Set(resources.filter((_, index) => places[index]));
 }
 
-/** A profile that puts its machines where this one is, so that it may be another map's. */
+/** A profile that puts its resources where this one is, so that it may be another map's. */
 export async function rivalProfile(
-  session: Session,
-  fleet: Fleet,
-  machine: Machine,
+  api: ResourceApi,
+  resource: Resource,
   { config: own }: Wanted,
 ): Promise<string | undefined> {
-  // Two maps may share a profile, and then only a stack tells their machines apart.
-  const trusted = markOf(machine)?.stack === undefined ? undefined : own.profile;
+  const { session } = api;
+  // Two maps may share a profile, and then only a stack tells their resources apart.
+  const trusted = markOf(resource)?.stack === undefined ? undefined : own.profile;
   for (const { name, provider } of session.config.profiles.values()) {
     if (name === trusted || provider.driver !== own.provider.driver) continue;
-    const { settings } = machinesFromProfile(session.config, name, ["example"]).machines[0] ?? provider;
+    const [entry] = machinesFromProfile(session.config, name, ["example"]).machines;
+    if (entry && (writtenKind(entry) ?? MACHINE) !== (writtenKind(own) ?? MACHINE)) continue;
+    const { settings } = entry ?? provider;
     const values = { ...withoutNulls(settings.values), ...forcedLocation(session, provider) };
     // A profile whose place cannot be looked up may be the one.
-    const [place] = await Promise.allSettled([fleet.elsewhere(machine, values)]);
+    const [place] = await Promise.allSettled([api.elsewhere(resource, values)]);
     if (place.status === "rejected" || !place.value) return name;
   }
   return undefined;

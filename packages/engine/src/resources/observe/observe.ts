@@ -1,64 +1,43 @@
+import type { Provider } from "@spindrift/config";
 import type { Diagnostic } from "@spindrift/core";
-import { lookAtSite } from "../../remote/ask.ts";
 import { groupBy } from "../../runtime/group.ts";
-import { providerNamed } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
-import type { Work } from "../wanted/load.ts";
-import { nameKey } from "./namesakes.ts";
-import type { ProviderView, World } from "./observation.ts";
-import { look, type Question } from "./provider.ts";
+import { askProvider, type ResourceSession } from "../session.ts";
+import type { WantedSet } from "../wanted/load.ts";
+import { keyAt, type Observation, type ObservedProvider } from "./observation.ts";
+import { type ObserveRequest, observeProvider } from "./provider.ts";
 
-/** A question for each provider that the work names; with `prune` or `searchAll`, for every provider. */
-export function questionsAbout(
-  { config }: Session,
-  { wanted }: Work,
-  asked: Pick<Question, "removing" | "examine">,
-): Question[] {
-  const { prune, searchAll } = asked.examine ?? {};
+/** The providers that a map names; or every provider. */
+export function providersFor({ config }: Session, { wanted }: WantedSet, everywhere = false): Provider[] {
   const named = new Set(wanted.map(({ config }) => config.provider.id));
-  const names = prune ? undefined : wanted.map(({ name }) => name);
-  return [...config.providers.keys()]
-    .filter((id) => prune || searchAll || named.has(id))
-    .map((provider) => ({ ...asked, provider, names }));
+  return [...config.providers.values()].filter(({ id }) => everywhere || named.has(id));
 }
 
-/** Asks all the providers at once for what the planner will need to know, here or at their sites. */
+/** Asks all the providers at once for what the planner will need to know. */
 export async function observe(
-  session: Session,
-  questions: readonly Question[],
-  work: Work | undefined,
+  session: ResourceSession,
+  providers: readonly Provider[],
+  request: ObserveRequest,
+  wantedSet: WantedSet | undefined,
   signal: AbortSignal,
-): Promise<{ world: World; warnings: Diagnostic[] }> {
-  const { dispatcher } = session;
-  const byProvider = groupBy(work?.wanted ?? [], ({ config }) => config.provider.id);
+): Promise<Observation & { readonly warnings: Diagnostic[] }> {
   const answers = await Promise.all(
-    questions.map(async (question) => {
-      const provider = providerNamed(session, question.provider);
-      const wanted = byProvider.get(provider.id) ?? [];
-      const { sightings, leftovers, verdicts, warnings, ...rest } = dispatcher
-        ? await lookAtSite(
-            { ...session, dispatcher },
-            provider,
-            question,
-            work && { ...work, wanted },
-            signal,
-          )
-        : await look(session, provider, question, wanted, signal);
-      const view: ProviderView = {
-        ...rest,
+    providers.map(async (provider) => {
+      const answer = await askProvider(session, observeProvider, provider, request, wantedSet, signal);
+      const { resources, leftovers, comparisons, warnings, ...facts } = answer;
+      const view: ObservedProvider = {
+        ...facts,
         id: provider.id,
         driver: provider.driver,
-        byName: groupBy(sightings, ({ machine }) => nameKey(rest, machine.name)),
+        byName: groupBy(resources, ({ resource }) => keyAt(facts, resource)),
         leftovers: new Map(leftovers),
       };
-      return { view, verdicts, warnings };
+      return { view, comparisons, warnings };
     }),
   );
   return {
-    world: {
-      providers: new Map(answers.map(({ view }) => [view.id, view])),
-      verdicts: new Map(answers.flatMap(({ verdicts }) => verdicts)),
-    },
+    providers: new Map(answers.map(({ view }) => [view.id, view])),
+    comparisons: new Map(answers.flatMap(({ comparisons }) => comparisons)),
     warnings: answers.flatMap(({ warnings }) => warnings),
   };
 }

@@ -1,230 +1,166 @@
 import type { Provider } from "@spindrift/config";
-import { type Diagnostic, isDriverError, type Leftover } from "@spindrift/core";
+import type { Diagnostic, Leftover } from "@spindrift/core";
 import pLimit from "p-limit";
-import * as z from "zod";
-import { unforgotten } from "../../machines/minion-keys.ts";
-import { type ProviderGap, type Survey, survey } from "../../machines/query.ts";
 import { groupBy } from "../../runtime/group.ts";
-import { decodeMark, markName } from "../../runtime/marks/mark.ts";
-import { isLive } from "../../runtime/marks/owner.ts";
-import { isPending, see, survivor } from "../../runtime/marks/ownership.ts";
+import { isMachine, kindOf, type Named } from "../../runtime/names.ts";
+import type { ProviderGap } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
-import type { Fleet } from "../api.ts";
-import type { PlanOptions } from "../plan/plan.ts";
-import { locationsOf, type Wanted } from "../wanted/wanted.ts";
-import { proveCreate } from "./check-create.ts";
-import { differences, withFixedChanges } from "./compare.ts";
-import { filesOf, type StepFiles } from "./files.ts";
-import { nameKey, rivalProfile } from "./namesakes.ts";
-import { meant, type Sighting, type Verdict } from "./observation.ts";
-import { identityOf } from "./selectors.ts";
+import { type ObservedResource, type ResourceApi, unsupported } from "../api.ts";
+import { lifecycleOf, type ProviderRead, type ResourceSession } from "../session.ts";
+import { referencesAmong } from "../wanted/dependencies.ts";
+import type { Wanted } from "../wanted/wanted.ts";
+import { type CompareOptions, compareWanted } from "./compare.ts";
+import { abandonedLeftovers } from "./leftovers.ts";
+import { type ListOptions, listProvider } from "./list.ts";
+import { isPending, meant } from "./namesakes.ts";
+import { type Comparison, keyAt, type ProviderFacts } from "./observation.ts";
 
 /** What a plan asks of one provider. */
-export interface Question {
-  readonly provider: string;
-  /** The names or ids that matter. Without them, every machine does. */
+export interface ObserveRequest {
+  /** The qualified names or ids that matter. Without them, every resource does. */
   readonly names?: readonly string[] | undefined;
-  /** Leftovers matter even where a name has a finished machine. */
+  /** Leftovers matter even where a name has a finished resource. */
   readonly removing: boolean;
-  /** Set when each wanted machine is to be checked, or compared with the one that exists. */
-  readonly examine?: PlanOptions | undefined;
+  /** Set when each wanted resource is to be checked, or compared with the one that exists. */
+  readonly compare?: CompareOptions | undefined;
 }
 
-/** One provider's answer, as plain data with no secrets. */
-export interface Observation {
-  /** The account, cluster or host that answered, if that is known. */
-  readonly scope?: string | undefined;
-  readonly allowPartial: boolean;
-  readonly protect: boolean;
-  readonly ignoresCase?: boolean | undefined;
-  readonly gaps: readonly ProviderGap[];
-  readonly sightings: readonly Sighting[];
-  /** Those whose run is over, by the `nameKey` of their `markName`. */
+/** It holds no secrets. */
+interface ObserveAnswer extends ProviderFacts {
+  readonly resources: readonly ObservedResource[];
   readonly leftovers: readonly (readonly [string, readonly Leftover[]])[];
-  /** By machine name. */
-  readonly verdicts: readonly (readonly [string, Verdict])[];
+  readonly comparisons: readonly (readonly [string, Comparison])[];
   readonly warnings: readonly Diagnostic[];
 }
 
-/** The answer of a provider that could not be asked. */
-export function unobserved(gap: ProviderGap, wanted: readonly string[]): Observation {
+/** Lists a provider, reads its marks, and compares what is wanted there with what exists. */
+export const observeProvider: ProviderRead<ObserveRequest, ObserveAnswer> = {
+  name: "observe",
+  run,
+  unanswered,
+};
+
+function unanswered(gap: ProviderGap, _request: unknown, wanted: readonly Wanted[]): ObserveAnswer {
   const refusal = `provider "${gap.provider}" cannot be used: ${gap.reason}`;
-  const verdicts = wanted.map((name) => [name, { changes: [], refusal }] as const);
-  return {
-    allowPartial: false,
-    protect: false,
-    gaps: [gap],
-    sightings: [],
-    leftovers: [],
-    verdicts,
-    warnings: [],
-  };
+  const comparisons = wanted.map(({ key }) => [key, { changes: [], refusal }] as const);
+  const nothing = { caseless: [], resources: [], leftovers: [], warnings: [] };
+  return { ...nothing, allowPartial: false, protect: false, gaps: [gap], comparisons };
 }
 
-/** Lists a provider, reads its marks, and examines the machines that are wanted there. Reads only. */
-export async function look(
-  session: Session,
+/** The kinds that the names are about, each with its own share of them. */
+async function kindsToList(
+  { loader }: Session,
   provider: Provider,
-  { names, removing, examine: options }: Question,
+  names: readonly string[] | undefined,
+  wanted: readonly Wanted[],
+): Promise<Pick<ListOptions, "kind" | "names">[]> {
+  // A driver that does not load says so when its machines are listed.
+  const [loaded] = await Promise.allSettled([loader.load(provider.driver)]);
+  const others = Object.keys((loaded.status === "fulfilled" && loaded.value.kinds) || {})
+    .map((kind) => ({
+      kind,
+      names: names?.flatMap((name) => (name.startsWith(`${kind}/`) ? name.slice(kind.length + 1) : [])),
+    }))
+    .filter(({ names }) => names?.length !== 0);
+  // Any other name may be a machine's, whose id can hold a slash too.
+  const taken = new Set(wanted.flatMap(({ kind, key }) => (kind === undefined ? [] : key)));
+  const machines = { names: names?.filter((name) => !taken.has(name)) };
+  return machines.names?.length === 0 && others.length > 0 ? others : [machines, ...others];
+}
+
+async function run(
+  session: ResourceSession,
+  provider: Provider,
+  { names, removing, compare }: ObserveRequest,
   wanted: readonly Wanted[],
   signal: AbortSignal,
-): Promise<Observation> {
-  const surveyed = await survey(
-    session,
-    provider,
-    { locations: locationsOf(wanted), names, detail: true },
-    signal,
+): Promise<ObserveAnswer> {
+  const listings = await Promise.all(
+    (await kindsToList(session, provider, names, wanted)).map((kind) =>
+      listProvider(session, provider, { ...kind, locations: [], detail: true }, wanted, signal),
+    ),
   );
-  const { fleet, machines, gaps } = surveyed;
-  if (!fleet) {
+  const gaps = [
+    ...new Map(listings.flatMap(({ gaps }) => gaps.map((gap) => [gap.reason, gap] as const))).values(),
+  ];
+  const apis = listings.flatMap(({ api }) => api ?? []);
+  const connection = apis[0]?.connection;
+  if (!connection) {
     const [gap = { provider: provider.id, reason: "its driver cannot manage machines" }] = gaps;
-    return {
-      ...unobserved(
-        gap,
-        wanted.map(({ name }) => name),
-      ),
-      gaps,
-    };
+    return { ...unanswered(gap, undefined, wanted), gaps };
   }
 
-  const { ignoresCase } = fleet.supports;
-  const keyOf = (name: string): string => nameKey(fleet.supports, name);
-  const now = fleet.now();
-  const byName = groupBy(
-    machines.map(
-      (machine): Sighting => ({
-        ...see(machine, now),
-        provider: provider.id,
-        identity: identityOf(fleet, machine),
-        ignoresCase,
-      }),
-    ),
-    ({ machine }) => keyOf(machine.name),
-  );
-
-  const { allowPartial, concurrency } = fleet.connection.limits;
-  const mayCreate = gaps.length === 0 || allowPartial || options?.allowPartial === true;
-  const warnings: Diagnostic[] = [];
-  const verdicts = await pLimit(concurrency).map(wanted, async (one): Promise<[string, Verdict]> => {
-    try {
-      const namesakes = await Promise.all(
-        (byName.get(keyOf(one.name)) ?? []).map(async (seen) => {
-          const place = await fleet.elsewhere(seen.machine, one.values);
-          return { ...seen, elsewhere: place && session.masker.text(place) };
-        }),
-      );
-      byName.set(keyOf(one.name), namesakes);
-      if (!options) return [one.name, { changes: [] }];
-      return [
-        one.name,
-        await examine(session, fleet, one, { ...options, namesakes, mayCreate, warnings, signal }),
-      ];
-    } catch (error) {
-      signal.throwIfAborted();
-      return [one.name, { changes: [], refusal: session.explain(error) }];
-    }
-  });
-
-  const settled = names?.every((name) =>
-    meant(byName.get(keyOf(name)) ?? []).some((seen) => !isPending(seen)),
-  );
-  // A machine that a gap hides may be using what looks left over.
-  const leftovers =
-    gaps.length > 0 || (settled && !removing)
-      ? []
-      : await abandoned(session, fleet, surveyed, wanted, signal);
-  return {
-    scope: surveyed.account,
+  const { allowPartial, concurrency } = connection.limits;
+  const facts: ProviderFacts = {
+    scope: listings.find(({ scope }) => scope !== undefined)?.scope,
     allowPartial,
     protect: session.guards.protect.includes(provider.id),
-    ignoresCase,
+    caseless: apis.filter(({ supports }) => supports.ignoresCase).map(kindOf),
     gaps,
+  };
+  const byName = groupBy(
+    listings.flatMap(({ api, resources }) => (api ? resources.map(api.observe) : [])),
+    ({ resource }) => keyAt(facts, resource),
+  );
+  const exists = (named: Named): boolean =>
+    meant(byName.get(keyAt(facts, named)) ?? []).some((one) => !isPending(one));
+  const apiOf = ({ kind }: Wanted): ResourceApi =>
+    apis.find((api) => api.kind === kind) ?? unsupported(connection, `manage ${kindOf({ kind })}s`);
+
+  const refusals = new Map<string, string>();
+  async function orRefusal<Result>(one: Wanted, work: () => Promise<Result>): Promise<Result | undefined> {
+    try {
+      return refusals.has(one.key) ? undefined : await work();
+    } catch (error) {
+      signal.throwIfAborted();
+      return void refusals.set(one.key, session.explain(error));
+    }
+  }
+
+  const limit = pLimit(concurrency);
+  await limit.map(wanted, (one) =>
+    orRefusal(one, async () => {
+      const placed = (byName.get(keyAt(facts, one)) ?? []).map(async (namesake) => {
+        const place = await apiOf(one).elsewhere(namesake.resource, one.values);
+        return { ...namesake, elsewhere: place && session.masker.text(place) };
+      });
+      byName.set(keyAt(facts, one), await Promise.all(placed));
+    }),
+  );
+
+  const mayCreate = gaps.length === 0 || allowPartial || compare?.allowPartial === true;
+  const absent = new Set(wanted.filter((one) => !isMachine(one) && !exists(one)).map(({ key }) => key));
+  const references = referencesAmong(absent.size > 0 ? wanted : []);
+  const warnings: Diagnostic[] = [];
+  const comparisons = await limit.map(wanted, async (one): Promise<[string, Comparison]> => {
+    const comparison = await orRefusal(one, async () => {
+      const namesakes = byName.get(keyAt(facts, one)) ?? [];
+      const awaited = references.get(one.key)?.flatMap(({ on, setting }) => (absent.has(on) ? setting : []));
+      const situation = { namesakes, mayCreate, awaited, warnings };
+      return (
+        compare &&
+        compareWanted(apiOf(one), lifecycleOf(session, one.kind), one, { ...compare, ...situation })
+      );
+    });
+    return [one.key, comparison ?? { changes: [], refusal: refusals.get(one.key) }];
+  });
+
+  const leftovers = await Promise.all(
+    listings.map(({ api, query }) => {
+      const isSettled = query.names?.every((name) => exists({ kind: api?.kind, name }));
+      // A resource that a gap hides may be using what looks left over.
+      if (!api || gaps.length > 0 || (isSettled && !removing)) return [];
+      return abandonedLeftovers(api, lifecycleOf(session, api.kind), query, wanted);
+    }),
+  );
+  return {
+    ...facts,
     // The planner has no use for a provider's whole records, which are large and may hold secrets.
-    sightings: [...byName.values()]
+    resources: [...byName.values()]
       .flat()
-      .map((seen) => ({ ...seen, machine: { ...seen.machine, details: {} } })),
-    leftovers,
-    verdicts,
+      .map((one) => ({ ...one, resource: { ...one.resource, details: {} } })),
+    leftovers: leftovers.flat(),
+    comparisons,
     warnings,
   };
-}
-
-/** Whether a leftover was made for a namesake in another place. */
-function isStrangers({ connection }: Fleet, { place = {} }: Leftover, { values }: Wanted): boolean {
-  const defaults = z.looseObject({}).safeParse(connection.settings).data;
-  // "West Europe" is "westeurope".
-  const plain = (value: unknown): string => String(value).toLowerCase().replaceAll(" ", "");
-  return Object.entries(place).some(([key, at]) => plain(values[key] ?? defaults?.[key] ?? at) !== plain(at));
-}
-
-async function abandoned(
-  session: Session,
-  fleet: Fleet,
-  { scope }: Survey,
-  wanted: readonly Wanted[],
-  signal: AbortSignal,
-): Promise<Observation["leftovers"]> {
-  const byName = new Map(wanted.map((one) => [nameKey(fleet.supports, markName(one.name)), one]));
-  try {
-    const found = await Promise.all([fleet.leftovers(scope), unforgotten(session, fleet, scope.names)]);
-    const byOwner = groupBy(found.flat(), (leftover) => {
-      const mark = decodeMark(leftover.mark);
-      if (typeof mark !== "object" || isLive(mark.lease, fleet.now())) return "";
-      const key = nameKey(fleet.supports, mark.name);
-      const namesake = byName.get(key);
-      return namesake && isStrangers(fleet, leftover, namesake) ? "" : key;
-    });
-    byOwner.delete("");
-    return [...byOwner];
-  } catch (error) {
-    signal.throwIfAborted();
-    session
-      .logger(fleet.connection.provider.id)
-      .warn(`Leftovers of earlier runs could not be listed: ${session.explain(error)}`);
-    return [];
-  }
-}
-
-interface Examination extends PlanOptions {
-  readonly namesakes: readonly Sighting[];
-  readonly mayCreate: boolean;
-  /** Added to. */
-  readonly warnings: Diagnostic[];
-  readonly signal: AbortSignal;
-}
-
-async function examine(
-  session: Session,
-  fleet: Fleet,
-  wanted: Wanted,
-  { namesakes, mayCreate, warnings, replace, createOnly, withoutDeployLogin, signal }: Examination,
-): Promise<Verdict> {
-  const replacing = replace?.includes(wanted.name) === true;
-  const own = meant(namesakes, replacing);
-  const seen = survivor(own);
-  const creating = mayCreate && (own.length === 0 || replacing);
-  const rival = seen?.elsewhere ? await rivalProfile(session, fleet, seen.machine, wanted) : undefined;
-  let files: StepFiles | undefined;
-  if (creating || (seen && isPending(seen))) {
-    const proof = await proveCreate(session, fleet, wanted, {
-      predecessor: seen?.machine,
-      finishing: !creating,
-      withoutDeployLogin,
-    });
-    warnings.push(...proof.warnings);
-    if (proof.refusal) return { changes: [], refusal: proof.refusal, rivalProfile: rival };
-    files = await filesOf(session, fleet.connection, wanted, { finishing: !creating, signal });
-  }
-
-  if (seen?.elsewhere) return { changes: [], rivalProfile: rival, files };
-  if (!seen || isPending(seen) || createOnly) return { changes: [], files };
-  const found = await differences(fleet, seen.machine, wanted).catch((error: unknown) => {
-    // A driver may refuse a change in place, which is no reason to refuse the way round it.
-    if (!replacing || !isDriverError(error, "fatal", "unsupported")) throw error;
-    fleet.connection.log.info(`What differs on ${wanted.name} is not shown: ${session.explain(error)}`);
-    return [];
-  });
-  const compared = await withFixedChanges(session, fleet, wanted, seen.machine, found);
-  warnings.push(...compared.warnings);
-  return { changes: compared.changes, files };
 }

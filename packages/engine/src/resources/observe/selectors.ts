@@ -1,17 +1,20 @@
 import type { Provider } from "@spindrift/config";
-import { type Machine, suggest, usageError } from "@spindrift/core";
+import { type Resource, suggest, usageError } from "@spindrift/core";
+import { groupBy } from "../../runtime/group.ts";
+import { kindOf, nameKey, qualifiedName } from "../../runtime/names.ts";
 import {
   brokenProviders,
+  findProvider,
   type ProviderGap,
+  providerNamed,
   requireUsableConfig,
-  type Survey,
-  surveyFor,
-} from "../../machines/query.ts";
-import { findProvider, providerNamed } from "../../runtime/providers/providers.ts";
-import type { Session } from "../../runtime/session.ts";
-import type { Fleet } from "../api.ts";
-import { prepareWork, type Source } from "../wanted/load.ts";
-import { nameKey } from "./namesakes.ts";
+} from "../../runtime/providers/providers.ts";
+import type { ListedMachine } from "../../runtime/results.ts";
+import { type Session, signalFor } from "../../runtime/session.ts";
+import type { ObservedResource } from "../api.ts";
+import { askProvider, type ResourceSession } from "../session.ts";
+import { loadWanted, type Source } from "../wanted/load.ts";
+import { type QueryOptions, queryProvider } from "./query.ts";
 
 export interface SelectOptions {
   /** Look only at these providers. */
@@ -21,45 +24,29 @@ export interface SelectOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** A machine that a selector may mean. */
-export interface Candidate {
-  readonly provider: string;
-  /** Equal for one machine seen through two aliases. */
-  readonly identity: string;
-  readonly machine: Machine;
-  readonly ignoresCase?: boolean | undefined;
-}
-
-export interface Match extends Candidate {
-  readonly fleet: Fleet;
-  /** The map or profile that was named protects it, though that may not have been applied yet. */
-  readonly protect?: true | undefined;
-}
-
-export interface Selected<Found extends Candidate = Match> {
-  /** What the user typed: `NAME` or `ID`, perhaps after `ALIAS:`. */
+export interface Selected<Found extends Resource = Resource> {
+  /** What the user typed: `NAME` or `ID`, perhaps after `ALIAS:`, and after `KIND/` for all but a machine. */
   readonly selector: string;
   /** The same, without the alias. */
   readonly name: string;
   /** Where it was looked for. */
   readonly providers: readonly Provider[];
-  /** Each machine once, however many aliases can see it. */
-  readonly matches: readonly Found[];
+  /** Each resource once, however many aliases can see it. */
+  readonly matches: readonly ObservedResource<Found>[];
   /** Gaps in which a match may be hiding. */
   readonly gaps: readonly ProviderGap[];
   /** Why finding nothing would more likely be a slip than an absent machine. */
   readonly doubt?: string | undefined;
 }
 
-export function identityOf({ connection }: Fleet, { scope, id }: Machine): string {
-  return JSON.stringify([connection.driver.name, scope, id]);
-}
-
 /** Where selectors send the search, and how to read what it finds. */
 export interface Search {
   readonly providers: readonly Provider[];
   readonly names: readonly string[];
-  among<Found extends Candidate>(found: readonly Found[], gaps: readonly ProviderGap[]): Selected<Found>[];
+  among<Found extends Resource>(
+    found: readonly ObservedResource<Found>[],
+    gaps: readonly ProviderGap[],
+  ): Selected<Found>[];
 }
 
 /** Some providers allow any character in a name, so these count only once nothing has matched. */
@@ -79,6 +66,7 @@ export function searchFor(
   session: Session,
   selectors: readonly string[],
   only: readonly string[] | undefined,
+  kind?: string,
 ): Search {
   requireUsableConfig(session);
   const everywhere = only?.map((id) => providerNamed(session, id)) ?? [...session.config.providers.values()];
@@ -87,7 +75,7 @@ export function searchFor(
     const colon = selector.lastIndexOf(":");
     const alias = colon > 0 ? selector.slice(0, colon) : undefined;
     const provider = alias === undefined ? undefined : findProvider(session, alias);
-    const name = provider ? selector.slice(colon + 1) : selector;
+    const name = qualifiedName({ kind, name: provider ? selector.slice(colon + 1) : selector });
     const doubt = doubtAbout(session, provider ? undefined : alias, name);
     return {
       selector,
@@ -108,7 +96,8 @@ export function searchFor(
         const matches = found
           .filter(
             (one) =>
-              nameKey(one, one.machine.name) === nameKey(one, wish.name) || one.machine.id === wish.name,
+              nameKey(one, qualifiedName(one.resource)) === nameKey(one, wish.name) ||
+              qualifiedId(one.resource) === wish.name,
           )
           .filter(asked)
           .filter(
@@ -125,52 +114,67 @@ export function searchFor(
   };
 }
 
-/** Finds machines by name or id, asking only the providers that the selectors allow. */
+/** Finds machines by name or id, asking only the providers that the selectors allow. It warns of the gaps that matter. */
 export async function select(
-  session: Session,
+  session: ResourceSession,
   selectors: readonly string[],
-  { providers: only, source }: SelectOptions,
-  signal: AbortSignal,
-): Promise<{ selected: Selected[]; surveys: Survey[] }> {
+  { providers: only, source, signal: given, addresses }: SelectOptions & Pick<QueryOptions, "addresses">,
+): Promise<(Selected<ListedMachine> & { readonly protect: true | undefined })[]> {
+  const signal = signalFor(session, given);
   const { providers, names, among } = searchFor(session, selectors, only);
-  const scope = { locations: [], names, detail: true };
-  const work = source && (await prepareWork(session, source, "destroy"));
-  const surveys = await Promise.all(
-    providers.map((provider) => surveyFor(session, provider, scope, work, signal)),
+  const request = { locations: [], names, detail: true, addresses };
+  const wantedSet = source && (await loadWanted(session, source, "destroy"));
+  const answers = await Promise.all(
+    providers.map((provider) => askProvider(session, queryProvider, provider, request, wantedSet, signal)),
   );
-  const found = surveys.flatMap(({ provider, fleet, machines }): Match[] => {
-    if (!fleet) return [];
-    const guarded = work?.wanted.filter(
-      ({ protect, config }) => protect && config.provider.id === provider.id,
+  const found = answers.flatMap(({ resources }) => resources) as ObservedResource<ListedMachine>[];
+  const selected = among(
+    found,
+    answers.flatMap(({ gaps }) => gaps),
+  );
+  for (const { provider, reason } of new Set(selected.flatMap(({ gaps }) => gaps)))
+    session.logger(provider).warn(reason);
+
+  // The map or profile may protect a machine although that has not been applied yet.
+  const guarded = wantedSet?.wanted.filter(({ protect }) => protect) ?? [];
+  const isGuarded = (one: ObservedResource): boolean =>
+    guarded.some(
+      ({ key, config }) =>
+        config.provider.id === one.provider && nameKey(one, key) === nameKey(one, one.resource.name),
     );
-    const guardedNames = new Set(guarded?.map(({ name }) => nameKey(fleet.supports, name)));
-    return machines.map((machine) => ({
-      provider: provider.id,
-      identity: identityOf(fleet, machine),
-      machine,
-      fleet,
-      ignoresCase: fleet.supports.ignoresCase,
-      protect: guardedNames.has(nameKey(fleet.supports, machine.name)) || undefined,
-    }));
-  });
-  return {
-    selected: among(
-      found,
-      surveys.flatMap(({ gaps }) => gaps),
-    ),
-    surveys,
-  };
+  return selected.map((one) => ({ ...one, protect: one.matches.some(isGuarded) || undefined }));
 }
 
-/** `choices` are selectors, each of which gives one of the machines. */
-export function ambiguity(choices: readonly string[]): string {
-  return `the name matches ${choices.length} machines. Choose one of ${choices.join(", ")}`;
+/** A name and an id may select the same resource, perhaps through two aliases. The first is kept. */
+export function distinct<One extends Selected>(selected: readonly One[]): One[] {
+  const alike = groupBy(selected, ({ selector, matches: [match, ...others] }) =>
+    match && others.length === 0 ? match.identity : selector,
+  );
+  return [...alike.values()].flatMap(([first]) => first ?? []);
+}
+
+function qualifiedId({ kind, id }: Resource): string {
+  return qualifiedName({ kind, name: id });
+}
+
+/** The selector that gives this resource alone. */
+export function selectorOf({ provider, resource }: ObservedResource): string {
+  return `${provider}:${qualifiedId(resource)}`;
+}
+
+/** Such as "2 machines". */
+export function countOf(matches: readonly ObservedResource[]): string {
+  const [kind, ...others] = new Set(matches.map(({ resource }) => kindOf(resource)));
+  return `${matches.length} ${others.length > 0 ? "resource" : kind}s`;
+}
+
+export function ambiguity(matches: readonly ObservedResource[]): string {
+  return `the name matches ${countOf(matches)}. Choose one of ${matches.map(selectorOf).join(", ")}`;
 }
 
 /** Why a selector does not give exactly one machine. */
-export function whyNotOne({ matches, gaps, doubt }: Selected<Candidate>): string {
-  if (matches.length > 1)
-    return ambiguity(matches.map(({ provider, machine }) => `${provider}:${machine.id}`));
+export function whyNotOne({ matches, gaps, doubt }: Selected): string {
+  if (matches.length > 1) return ambiguity(matches);
   if (gaps.length === 0) return doubt ?? "no such machine. `spindrift ls` shows those that exist";
   const providers = [...new Set(gaps.map(({ provider }) => provider))];
   return `not found, but it may exist: ${providers.join(", ")} could not be read in full`;

@@ -1,11 +1,11 @@
 import { describeKeys, type JsonObject, suggest, usageError } from "@spindrift/core";
 import type { Session } from "../../runtime/session.ts";
-import type { Step } from "./plan.ts";
+import type { AnyStep } from "./plan.ts";
 
-/** A mistyped `delete_data_disks=False` must not be dropped. Each argument has to suit one of the plan's drivers. */
+/** A mistyped argument that was to keep a disk must not be dropped. Each argument has to suit one of the plan's drivers. */
 export async function checkDestroyArgs(
   { loader }: Session,
-  steps: readonly Step[],
+  steps: readonly AnyStep[],
   args: JsonObject = {},
 ): Promise<void> {
   const given = Object.keys(args);
@@ -14,7 +14,9 @@ export async function checkDestroyArgs(
   );
   if (given.length === 0 || names.size === 0) return;
   const drivers = await Promise.all([...names].map((name) => loader.load(name)));
-  const schemas = drivers.flatMap(({ machines }) => machines?.destroyArgs ?? []);
+  const schemas = drivers.flatMap(({ machines, kinds = {} }) =>
+    [machines, ...Object.values(kinds)].flatMap((kind) => kind?.destroyArgs ?? []),
+  );
   const known = schemas.flatMap((schema) => describeKeys(schema).keys.map(({ name }) => name));
 
   const stray = given.find((key) => !known.includes(key));

@@ -1,15 +1,16 @@
 import { type Diagnostic, suggest, usageError } from "@spindrift/core";
-import { brokenProviders } from "../../machines/query.ts";
 import { STACK_NAME } from "../../runtime/marks/mark.ts";
-import type { Session } from "../../runtime/session.ts";
+import { kindOf } from "../../runtime/names.ts";
+import { brokenProviders } from "../../runtime/providers/providers.ts";
 import { stopOnErrors, tidy } from "../../runtime/settings/diagnostics.ts";
-import { observe, questionsAbout } from "../observe/observe.ts";
-import type { Source, Work } from "../wanted/load.ts";
-import { withParts } from "./parts.ts";
+import { observe, providersFor } from "../observe/observe.ts";
+import type { ResourceSession } from "../session.ts";
+import type { Source, WantedSet } from "../wanted/load.ts";
 import type { Plan, PlanOptions } from "./plan.ts";
 import { planSteps } from "./planner.ts";
 import { providersOf } from "./providers.ts";
 import { pruningOf } from "./prune.ts";
+import { withRemovalFacts } from "./removal-facts.ts";
 
 /** A list, a pattern, a flag or `ALIAS:NAME`, all of which some providers would take for a name. */
 const NO_NAME = /[,;:*?[\]{}]|^[-–—]/;
@@ -36,68 +37,95 @@ export function checkPlanOptions(source: Source, { stack, prune }: PlanOptions):
   }
 }
 
-export async function planConverge(
-  session: Session,
-  work: Work,
-  options: PlanOptions,
+export async function planApply(
+  session: ResourceSession,
+  wantedSet: WantedSet,
+  given: PlanOptions,
   signal: AbortSignal,
 ): Promise<Plan> {
-  const names = new Set(work.wanted.map(({ name }) => name));
-  const scope = work.source.names?.length ? "among the machines named" : "in the map";
-  const mistakes = (options.replace ?? [])
-    .filter((name) => !names.has(name))
-    .map((name): Diagnostic => {
-      return {
-        severity: "error",
-        message: `--replace: "${name}" is not ${scope}`,
-        hint: suggest(name, names),
-      };
-    });
+  const { wanted } = wantedSet;
+  const names = new Set(wanted.map(({ name }) => name));
+  const mistakes: Diagnostic[] = [];
+  const options = {
+    ...given,
+    replace: given.replace?.flatMap((name) => keyToReplace(wantedSet, name, mistakes)),
+  };
   if (options.prune && names.size === 0) {
     const hint = "To remove a whole stack, run `spindrift destroy -m` on the map that made it.";
     mistakes.push({ severity: "error", message: "The map is empty, and an empty map never prunes", hint });
   }
-  // The machines of a profile that was skipped, or of a file that came out blank, would pass for unwanted.
+  // The resources of a profile that was skipped, or of a file that came out blank, would pass for unwanted.
   else if (options.prune)
-    mistakes.push(...work.blanks, ...work.warnings.filter(({ severity }) => severity === "error"));
+    mistakes.push(...wantedSet.blanks, ...wantedSet.warnings.filter(({ severity }) => severity === "error"));
   stopOnErrors(session.masker, mistakes);
 
-  const questions = questionsAbout(session, work, {
-    removing: Boolean(options.replace?.length),
-    examine: options,
-  });
-  const { world, warnings } = await observe(session, questions, work, signal);
-  const found = tidy(session.masker, [...warnings, ...leftOutRequirements(work, names)]);
+  const { prune, searchAll, replace } = options;
+  const request = {
+    names: prune ? undefined : wanted.map(({ key }) => key),
+    removing: Boolean(replace?.length),
+    compare: options,
+  };
+  const providers = providersFor(session, wantedSet, prune || searchAll);
+  const { warnings, ...observation } = await observe(session, providers, request, wantedSet, signal);
+  const found = tidy(session.masker, [...warnings, ...leftOutRequirements(wantedSet, names)]);
   session.report(found);
 
-  const named = new Set(work.wanted.map(({ config }) => config.provider.id));
-  // A stack's stray machine may be on any provider.
+  const named = new Set(wanted.map(({ config }) => config.provider.id));
+  // A stack's stray resource may be on any provider.
   const needed = (provider: string): boolean => options.prune === true || named.has(provider);
   const unasked = options.prune || options.searchAll ? brokenProviders(session) : [];
-  const gaps = [...unasked, ...[...world.providers.values()].flatMap((view) => view.gaps)].map((gap) => ({
-    ...gap,
-    tolerated: Boolean(
-      !needed(gap.provider) || options.allowPartial || world.providers.get(gap.provider)?.allowPartial,
-    ),
-  }));
-  const steps = await withParts(session, planSteps(work, world, options), { work }, signal);
+  const gaps = [...unasked, ...[...observation.providers.values()].flatMap((view) => view.gaps)].map(
+    (gap) => ({
+      ...gap,
+      tolerated: Boolean(
+        !needed(gap.provider) ||
+          options.allowPartial ||
+          observation.providers.get(gap.provider)?.allowPartial,
+      ),
+    }),
+  );
+  const steps = await withRemovalFacts(
+    session,
+    planSteps(wantedSet, observation, options),
+    { kind: "apply", wantedSet },
+    signal,
+  );
   return {
     version: 1,
     kind: "apply",
     configDir: session.config.directory,
-    source: work.source,
-    digest: work.digest,
-    inputs: work.inputs,
-    providers: providersOf(session, work, world),
-    options,
+    source: wantedSet.source,
+    digest: wantedSet.digest,
+    inputs: wantedSet.inputs,
+    providers: providersOf(session, wantedSet, observation),
+    options: given,
     steps,
-    pruning: options.prune ? pruningOf(steps, world, options) : undefined,
+    pruning: options.prune ? pruningOf(steps, observation, options) : undefined,
     gaps,
-    warnings: [...work.warnings, ...found],
+    warnings: [...wantedSet.warnings, ...found],
   };
 }
 
-function leftOutRequirements({ wanted }: Work, names: ReadonlySet<string>): Diagnostic[] {
+/** A bare name will do, unless resources of several kinds have it. Adds to `mistakes`. */
+function keyToReplace({ wanted, source }: WantedSet, written: string, mistakes: Diagnostic[]): string[] {
+  const meant = wanted.filter((one) => one.name === written || `${kindOf(one)}/${one.name}` === written);
+  if (meant.length === 1) return meant.map(({ key }) => key);
+  const scope = source.names?.length ? "among the machines named" : "in the map";
+  const choices = meant.map((one) => `${kindOf(one)}/${one.name}`).join(" or ");
+  mistakes.push({
+    severity: "error",
+    message: `--replace: "${written}" is ${choices ? "the name of several resources" : `not ${scope}`}`,
+    hint: choices
+      ? `Write ${choices}.`
+      : suggest(
+          written,
+          wanted.map(({ name }) => name),
+        ),
+  });
+  return [];
+}
+
+function leftOutRequirements({ wanted }: WantedSet, names: ReadonlySet<string>): Diagnostic[] {
   return wanted.flatMap(({ name, config }) =>
     config.requires
       .filter((required) => !names.has(required))

@@ -1,21 +1,32 @@
 import { groupBy } from "../../runtime/group.ts";
 import { protectionOf } from "../../runtime/guards.ts";
-import { survivor } from "../../runtime/marks/ownership.ts";
-import type { Session } from "../../runtime/session.ts";
-import { meant, named, type ProviderView, type Sighting, sparing } from "../observe/observation.ts";
-import { observe, questionsAbout } from "../observe/observe.ts";
-import { ambiguity, type Selected, searchFor, whyNotOne } from "../observe/selectors.ts";
-import { prepareWork, type Work } from "../wanted/load.ts";
+import { type Named, qualifiedName } from "../../runtime/names.ts";
+import type { ObservedResource } from "../api.ts";
+import { meant, survivor } from "../observe/namesakes.ts";
+import { namesakesAt, type ObservedProvider, resourcesAt } from "../observe/observation.ts";
+import { observe, providersFor } from "../observe/observe.ts";
+import {
+  ambiguity,
+  distinct,
+  type Selected,
+  searchFor,
+  selectorOf,
+  whyNotOne,
+} from "../observe/selectors.ts";
+import type { ResourceSession } from "../session.ts";
+import { dependenciesOf } from "../wanted/dependencies.ts";
+import { loadWanted, type WantedSet } from "../wanted/load.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import { checkDestroyArgs } from "./destroy-args.ts";
-import { withParts } from "./parts.ts";
 import type { Plan, PlanOptions, Step } from "./plan.ts";
+import { withRemovalFacts } from "./removal-facts.ts";
 import {
   anyAliasProtects,
   destroyRefusal,
   destroyStep,
   discardSteps,
   gapRefusal,
+  sparing,
   withoutRepeatedDiscards,
 } from "./removals.ts";
 
@@ -26,56 +37,56 @@ export interface DestroyOptions extends Pick<PlanOptions, "allowPartial" | "dest
   readonly profile?: string | undefined;
 }
 
-async function withVictims(
-  session: Session,
+async function completeSteps(
+  session: ResourceSession,
   steps: readonly Step[],
   { destroyArgs: args }: PlanOptions,
   signal: AbortSignal,
 ): Promise<Step[]> {
   await checkDestroyArgs(session, steps, args);
-  return withParts(session, steps, { args }, signal);
+  return withRemovalFacts(session, steps, { kind: "destroy", args }, signal);
 }
 
-/** Destroys a map's machines, each before those that it requires. */
+/** Destroys a map's resources, each before those that it depends on. */
 export async function planDestroyMap(
-  session: Session,
-  work: Work,
+  session: ResourceSession,
+  wantedSet: WantedSet,
   { allowPartial, destroyArgs }: DestroyOptions,
   signal: AbortSignal,
 ): Promise<Plan> {
+  const { wanted } = wantedSet;
   const options = { allowPartial, destroyArgs };
-  const questions = questionsAbout(session, work, { removing: true });
-  const { providers: views, verdicts } = (await observe(session, questions, work, signal)).world;
-  const steps = work.wanted.flatMap((one) => {
-    const view = views.get(one.config.provider.id);
-    const doubt = verdicts.get(one.name)?.refusal;
-    return view
-      ? destroyWanted(one, view, options, doubt).map((step) => ({
-          ...step,
-          name: one.name,
-          profile: one.config.profile,
-        }))
-      : [];
+  const request = { names: wanted.map(({ key }) => key), removing: true };
+  const { providers: views, comparisons } = await observe(
+    session,
+    providersFor(session, wantedSet),
+    request,
+    wantedSet,
+    signal,
+  );
+  const steps = wanted.flatMap((one) => {
+    const { name, key, config } = one;
+    const view = views.get(config.provider.id);
+    const own = view ? destroyWanted(one, view, options, comparisons.get(key)?.refusal) : [];
+    return own.map((step) => ({ ...step, name, profile: config.profile }));
   });
 
-  const stepsByName = groupBy(steps, ({ name }) => name);
-  const edges = work.wanted.flatMap(({ name, config }) =>
-    config.requires.map((required) => ({ name, required })),
-  );
-  const dependants = groupBy(edges, ({ required }) => required);
+  const stepsOf = groupBy(steps, qualifiedName);
+  const edges = [...dependenciesOf(wanted)].flatMap(([key, needed]) => needed.map((on) => ({ key, on })));
+  const dependants = groupBy(edges, ({ on }) => on);
   const keysAfter = (step: Step): string[] =>
-    (dependants.get(step.name) ?? [])
-      .flatMap(({ name }) => stepsByName.get(name) ?? [])
+    (dependants.get(qualifiedName(step)) ?? [])
+      .flatMap(({ key }) => stepsOf.get(key) ?? [])
       .map(({ key }) => key);
 
   return {
     version: 1,
     kind: "destroy",
     configDir: session.config.directory,
-    source: work.source,
-    digest: work.digest,
+    source: wantedSet.source,
+    digest: wantedSet.digest,
     options,
-    steps: await withVictims(
+    steps: await completeSteps(
       session,
       steps.map((step) => ({ ...step, after: keysAfter(step) })),
       options,
@@ -84,87 +95,85 @@ export async function planDestroyMap(
     gaps: [...views.values()].flatMap((view) =>
       view.gaps.map((gap) => ({ ...gap, tolerated: gapRefusal(view, options) === undefined })),
     ),
-    warnings: work.warnings,
+    warnings: wantedSet.warnings,
   };
 }
 
 function destroyWanted(
-  { name, protect }: Wanted,
-  view: ProviderView,
+  wanted: Wanted,
+  view: ObservedProvider,
   options: PlanOptions,
   doubt: string | undefined,
 ): Step[] {
-  const namesakes = meant(named(view, name));
-  const spared = sparing(named(view, name));
-  const base = { key: name, name, provider: view.id, driver: view.driver, after: [] };
+  const { key, name, kind, protect } = wanted;
+  const namesakes = meant(namesakesAt(view, wanted));
+  const spared = sparing(namesakesAt(view, wanted));
+  const base = { key, name, kind, provider: view.id, driver: view.driver, after: [] };
   if (namesakes.length === 0) {
     const reason = gapRefusal(view, options);
-    const discards = discardSteps(view, name);
+    const discards = discardSteps(view, wanted);
     if (discards.length > 0) return discards;
-    return [reason ? { ...base, action: "blocked", reason } : { ...base, ...absence([view], name) }];
+    return [reason ? { ...base, action: "blocked", reason } : { ...base, ...absence([view], wanted) }];
   }
-  if (!survivor(namesakes)) {
-    const choices = namesakes.map(({ machine }) => `${view.id}:${machine.id}`);
-    return [{ ...base, action: "blocked", reason: ambiguity(choices) }];
-  }
-  const steps = namesakes.map((seen) => {
-    const step = destroyStep(view, seen, destroyRefusal(view, seen, protect, options) ?? doubt);
+  if (!survivor(namesakes)) return [{ ...base, action: "blocked", reason: ambiguity(namesakes) }];
+  const steps = namesakes.map((observed) => {
+    const step = destroyStep(view, observed, destroyRefusal(view, observed, protect, options) ?? doubt);
     return { ...step, reason: step.reason ?? spared, sharesName: spared !== undefined || undefined };
   });
   return steps.some(({ action }) => action === "blocked")
     ? steps
-    : [...discardSteps(view, name, { leaving: true }), ...steps];
+    : [...discardSteps(view, wanted, { leaving: true }), ...steps];
 }
 
-/** What a destroy says of a name whose only machines, if any, are in other places. */
-function absence(views: readonly ProviderView[], name: string): Pick<Step, "action" | "reason"> {
-  const strangers = views.flatMap((view) => named(view, name));
+/** What a destroy says of a name whose only resources, if any, are in other places. */
+function absence(views: readonly ObservedProvider[], named: Named): Pick<Step, "action" | "reason"> {
+  const strangers = views.flatMap((view) => namesakesAt(view, named));
   // Salt's destroy would have taken it, so whoever ran this may believe that it is gone.
-  const seen = strangers.find(({ standing }) => !standing.mark);
-  if (!seen)
+  const observed = strangers.find(({ ownership }) => !ownership.mark);
+  if (!observed)
     return { action: "none", reason: ["does not exist", sparing(strangers)].filter(Boolean).join(", and ") };
-  const remedy = `If it is yours, run \`spindrift destroy ${seen.provider}:${seen.machine.id}\``;
-  return { action: "blocked", reason: `it has no mark, and is in ${seen.elsewhere}. ${remedy}` };
+  const remedy = `If it is yours, run \`spindrift destroy ${selectorOf(observed)}\``;
+  return { action: "blocked", reason: `it has no mark, and is in ${observed.elsewhere}. ${remedy}` };
 }
 
 export async function planDestroyNames(
-  session: Session,
+  session: ResourceSession,
   selectors: readonly string[],
   { allowPartial, destroyArgs, providers, profile }: DestroyOptions,
   signal: AbortSignal,
 ): Promise<Plan> {
   const options = { allowPartial, destroyArgs };
   const search = searchFor(session, selectors, providers);
-  const questions = search.providers.map(({ id }) => ({ provider: id, names: search.names, removing: true }));
-  const work =
+  const wantedSet =
     profile === undefined
       ? undefined
-      : await prepareWork(session, { profile, names: [...new Set(search.names)] }, "destroy");
-  const { world } = await observe(session, questions, work, signal);
-  const { providers: views, verdicts } = world;
-  const sightings = [...views.values()].flatMap(({ byName }) => meant([...byName.values()].flat()));
-  const selected = search.among(
-    sightings,
+      : await loadWanted(session, { profile, names: [...new Set(search.names)] }, "destroy");
+  // A profile of another kind says what its names are the names of.
+  const kind = wantedSet?.wanted[0]?.kind;
+  const {
+    providers: asked,
+    names,
+    among,
+  } = kind === undefined ? search : searchFor(session, selectors, providers, kind);
+  const observation = await observe(session, asked, { names, removing: true }, wantedSet, signal);
+  const { providers: views, comparisons } = observation;
+  const resources = [...views.values()].flatMap((view) => meant(resourcesAt(view)));
+  const selected = among(
+    resources,
     [...views.values()].flatMap(({ gaps }) => gaps),
   );
-  const profileProtects = work?.wanted.some(({ protect }) => protect) === true;
-  const refusalOf = (seen: Sighting, name: string): string | undefined =>
-    protectionOf(seen.standing, profileProtects || anyAliasProtects(world, seen)) ??
-    verdicts.get(name)?.refusal;
-  // A name and an id may select the same machine, perhaps through two aliases.
-  const distinct = groupBy(selected, ({ selector, matches: [match, ...others] }) =>
-    match && others.length === 0 ? match.identity : selector,
-  );
-  const steps = [...distinct.values()].flatMap(([one]) =>
-    one ? destroySelected(one, views, options, refusalOf) : [],
-  );
+  const profileProtects = wantedSet?.wanted.some(({ protect }) => protect) === true;
+  const refusalOf = (observed: ObservedResource, name: string): string | undefined =>
+    protectionOf(observed.ownership, profileProtects || anyAliasProtects(observation, observed)) ??
+    comparisons.get(name)?.refusal;
+  const steps = distinct(selected).flatMap((one) => destroySelected(one, views, options, refusalOf));
   const gaps = new Set(selected.flatMap((one) => one.gaps));
   return {
     version: 1,
     kind: "destroy",
     configDir: session.config.directory,
     options,
-    steps: await withVictims(session, withoutRepeatedDiscards(steps), options, signal),
+    steps: await completeSteps(session, withoutRepeatedDiscards(steps), options, signal),
     // Each step that a gap puts in doubt is blocked, so the gaps themselves only inform.
     gaps: [...gaps].map((gap) => ({ ...gap, tolerated: true })),
     warnings: [],
@@ -172,27 +181,27 @@ export async function planDestroyNames(
 }
 
 function destroySelected(
-  selected: Selected<Sighting>,
-  views: ReadonlyMap<string, ProviderView>,
+  selected: Selected,
+  views: ReadonlyMap<string, ObservedProvider>,
   options: PlanOptions,
-  refusalOf: (seen: Sighting, name: string) => string | undefined,
+  refusalOf: (observed: ObservedResource, name: string) => string | undefined,
 ): Step[] {
   const { selector, name, matches, gaps, providers, doubt } = selected;
   const nowhere = { key: selector, name, provider: "", driver: "", after: [] };
-  const [seen, ...others] = matches;
-  if (!seen && gaps.length === 0) {
+  const [observed, ...others] = matches;
+  if (!observed && gaps.length === 0) {
     const asked = providers.flatMap(({ id }) => views.get(id) ?? []);
-    const discards = asked.flatMap((view) => discardSteps(view, name));
+    const discards = asked.flatMap((view) => discardSteps(view, { name }));
     if (discards.length > 0) return discards;
-    if (!doubt) return [{ ...nowhere, ...absence(asked, name) }];
+    if (!doubt) return [{ ...nowhere, ...absence(asked, { name }) }];
   }
-  const view = seen && views.get(seen.provider);
-  if (!view || !seen || others.length > 0)
+  const view = observed && views.get(observed.provider);
+  if (!view || !observed || others.length > 0)
     return [{ ...nowhere, action: "blocked", reason: whyNotOne(selected) }];
-  const refusal = refusalOf(seen, name) ?? destroyRefusal(view, seen, undefined, options);
-  const leaving = !refusal && named(view, seen.machine.name).length === 1;
+  const refusal = refusalOf(observed, name) ?? destroyRefusal(view, observed, undefined, options);
+  const leaving = !refusal && namesakesAt(view, observed.resource).length === 1;
   return [
-    ...(leaving ? discardSteps(view, seen.machine.name, { leaving }) : []),
-    destroyStep(view, seen, refusal),
+    ...(leaving ? discardSteps(view, observed.resource, { leaving }) : []),
+    destroyStep(view, observed, refusal),
   ];
 }

@@ -1,39 +1,10 @@
-import type { Change, Diagnostic, JsonObject, Leftover, Machine, Part } from "@spindrift/core";
-import type { ProviderGap } from "../../machines/query.ts";
+import type { Diagnostic, JsonObject, Leftover, Machine, Part, PowerAction, Resource } from "@spindrift/core";
+import { isMachine } from "../../runtime/names.ts";
+import type { ProviderGap } from "../../runtime/providers/providers.ts";
+import type { Action, PlannedChange, StepRef } from "../../runtime/results.ts";
 import type { StepFiles } from "../observe/files.ts";
 import type { PlanInputs } from "../wanted/inputs.ts";
 import type { Source } from "../wanted/load.ts";
-
-export type Action =
-  | "create"
-  /** Complete a machine that an earlier run left pending. */
-  | "finish"
-  | "update"
-  | "replace"
-  | "destroy"
-  /** Remove the disks and interfaces of a create that never got as far as a machine. */
-  | "discard"
-  /** There are differences, and each waits for a flag. */
-  | "hold"
-  | "none"
-  | "blocked";
-
-export interface PlannedChange extends Change {
-  /** The flag without which this change is only shown. */
-  readonly waitsFor?: "adopt" | "restart" | "replace" | undefined;
-}
-
-/** Names a step in events and results. */
-export interface StepRef {
-  /** Unique within a plan, as names are not. */
-  readonly key: string;
-  readonly name: string;
-  /** Both are empty for a name that was found nowhere. */
-  readonly provider: string;
-  readonly driver: string;
-  readonly profile?: string | undefined;
-  readonly action: Action | "start" | "stop" | "poweroff" | "reboot";
-}
 
 export interface Step extends StepRef {
   readonly action: Action;
@@ -42,8 +13,10 @@ export interface Step extends StepRef {
   readonly reason?: string | undefined;
   /** The existing machine, as it was seen. */
   readonly machine?: Omit<Machine, "details"> | undefined;
+  /** The same, for any other kind. */
+  readonly resource?: Omit<Resource, "details"> | undefined;
   readonly changes?: readonly PlannedChange[] | undefined;
-  /** What a new machine will be made from. */
+  /** What a new resource will be made from. */
   readonly settings?: JsonObject | undefined;
   /** The account, cluster or host that it will be made in. */
   readonly scope?: string | undefined;
@@ -51,38 +24,38 @@ export interface Step extends StepRef {
   /** The local files that its create and its deploy will send. */
   readonly files?: StepFiles | undefined;
   readonly leftovers?: readonly Leftover[] | undefined;
-  /** The machine is the unfinished duplicate of another, and the name lives on. */
+  /** The resource is the unfinished duplicate of another, and the name lives on. */
   readonly twin?: boolean | undefined;
-  /** What goes with a machine that is destroyed or replaced, and what stays. Absent if its driver does not say. */
+  /** What goes with a resource that is destroyed or replaced, and what stays. Absent if its driver does not say. */
   readonly parts?: readonly Part[] | undefined;
-  /** In a replacement, the old machine is destroyed only once the new one exists. */
+  /** In a replacement, the old resource is destroyed only once the new one exists. */
   readonly overlap?: boolean | undefined;
-  /** In a move without `adopt`: a profile puts its machines where the old one is, so it may be another map's. */
+  /** In a move without `adopt`: a profile puts its resources where the old one is, so it may be another map's. */
   readonly rivalProfile?: string | undefined;
-  /** Another machine has the name of the one that is destroyed, and lives on. */
+  /** Another resource has the name of the one that is destroyed, and lives on. */
   readonly sharesName?: boolean | undefined;
 }
 
 export interface PlanOptions {
-  /** Marks new machines as members of this stack. */
+  /** Marks new resources as members of this stack. */
   readonly stack?: string | undefined;
-  /** Destroys the stack's unprotected machines that the map no longer names, on every provider. */
+  /** Destroys the stack's unprotected resources that the map no longer names, on every provider. */
   readonly prune?: boolean | undefined;
-  /** Takes charge of machines that have no mark, or another stack's. */
+  /** Takes charge of resources that have no mark, or another stack's. */
   readonly adopt?: boolean | undefined;
   /** Allows changes that need a restart. */
   readonly restart?: boolean | undefined;
-  /** Machines to destroy and create again. */
+  /** What to destroy and create again, by name or as `KIND/NAME`. */
   readonly replace?: readonly string[] | undefined;
   /** Creates and destroys even where a listing has gaps. */
   readonly allowPartial?: boolean | undefined;
-  /** Never compares or changes a finished machine. */
+  /** Never compares or changes a finished resource. */
   readonly createOnly?: boolean | undefined;
   /** Reads every provider and, as salt-cloud does, counts a name as existing wherever it is found. */
   readonly searchAll?: boolean | undefined;
   /** A deploy's missing key or password is only a warning. For a plan that another host will apply. */
   readonly withoutDeployLogin?: boolean | undefined;
-  /** For the driver's destroy, such as Azure's `delete_data_disks`. Only a destroy's plan has them. */
+  /** The `KEY=VALUE` arguments of the driver's destroy. Only a destroy's plan has them. */
   readonly destroyArgs?: JsonObject | undefined;
 }
 
@@ -113,10 +86,33 @@ export interface Plan {
   readonly providers?: Readonly<Record<string, PlanProvider>> | undefined;
   readonly options: PlanOptions;
   readonly steps: readonly Step[];
-  /** With `prune`: how many machines the stack has, and how many of them the steps destroy. */
+  /** With `prune`: how many resources the stack has, and how many of them the steps destroy. */
   readonly pruning?: { readonly members: number; readonly destroyed: number } | undefined;
   readonly gaps: readonly PlanGap[];
   readonly warnings: readonly Diagnostic[];
+}
+
+/** A start, stop or reboot. It has no `machine`, and a `reason` instead, unless its selector gave exactly one. */
+export interface PowerStep extends Omit<Step, "action"> {
+  readonly action: PowerAction;
+  /** The map or profile that was named protects the machine. */
+  readonly protect?: true | undefined;
+}
+
+export type AnyStep = Step | PowerStep;
+
+/** As much of a plan as it takes to carry it out. A power command makes one too. */
+export interface RunnablePlan extends Pick<Plan, "options" | "gaps" | "warnings"> {
+  readonly kind: Plan["kind"] | "power";
+  readonly steps: readonly AnyStep[];
+}
+
+export function isPowerStep(step: AnyStep): step is PowerStep {
+  return ["start", "stop", "poweroff", "reboot"].includes(step.action);
+}
+
+export function isBlocked(step: AnyStep): boolean {
+  return step.action === "blocked" || (isPowerStep(step) && !step.machine);
 }
 
 /** Whether applying the step would write anything. */
@@ -125,14 +121,25 @@ export function isWork({ action }: Pick<StepRef, "action">): boolean {
 }
 
 /** Whether part of the work cannot be done or could not be seen. */
-export function isIncomplete({ steps, gaps, warnings }: Plan): boolean {
+export function isIncomplete({ steps, gaps, warnings }: RunnablePlan): boolean {
   return (
-    steps.some(({ action }) => action === "blocked") ||
+    steps.some(isBlocked) ||
     gaps.some(({ tolerated }) => !tolerated) ||
     warnings.some(({ severity }) => severity === "error")
   );
 }
 
-export function withoutDetails({ details: _, ...machine }: Machine): Omit<Machine, "details"> {
-  return machine;
+/** A resource under the key that a step has for its kind. */
+export function asExisting({ details: _, ...found }: Resource): Pick<Step, "machine" | "resource"> {
+  return isMachine(found) ? { machine: found } : { resource: found };
+}
+
+/** The resource that a step is about, if there is one yet. */
+export function existingOf({ machine, resource }: AnyStep): Resource | undefined {
+  const found = machine ?? resource;
+  return found && { ...found, details: {} };
+}
+
+export function blockStep(step: Step, reason: string): Step {
+  return { ...step, action: "blocked", reason, settings: undefined, deploy: undefined };
 }

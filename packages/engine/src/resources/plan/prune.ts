@@ -1,8 +1,24 @@
 import { PROTECTED } from "../../runtime/guards.ts";
-import { decodeMark } from "../../runtime/marks/mark.ts";
-import { nameKey } from "../observe/namesakes.ts";
-import { named, type ProviderView, type Sighting, type World } from "../observe/observation.ts";
-import type { Plan, PlanOptions, Step } from "./plan.ts";
+import { namedIn, readableMark } from "../../runtime/marks/mark.ts";
+import { qualifiedName } from "../../runtime/names.ts";
+import type { ObservedResource } from "../api.ts";
+import {
+  keyAt,
+  namesakesAt,
+  type Observation,
+  type ObservedProvider,
+  resourcesAt,
+} from "../observe/observation.ts";
+import { selectorOf } from "../observe/selectors.ts";
+import {
+  type AnyStep,
+  blockStep,
+  existingOf,
+  type Plan,
+  type PlanOptions,
+  type RunnablePlan,
+  type Step,
+} from "./plan.ts";
 import {
   anyAliasProtects,
   destroyRefusal,
@@ -11,27 +27,36 @@ import {
   withoutRepeatedDiscards,
 } from "./removals.ts";
 
-/** Errs towards yes: two aliases may be one account, though a gap hides the machine from one of them. */
-function mayBeAt(home: ProviderView | undefined, { identity, machine }: Sighting): boolean {
+/** Errs towards yes: two aliases may be one account, though a gap hides the resource from one of them. */
+function mayBeAt(home: ObservedProvider | undefined, { identity, resource }: ObservedResource): boolean {
   if (!home || home.gaps.length > 0) return true;
-  return named(home, machine.name).some(
+  return namesakesAt(home, resource).some(
     (other) =>
       other.identity === identity ||
-      (other.machine.id === machine.id && other.machine.incarnation === machine.incarnation),
+      (other.resource.id === resource.id && other.resource.incarnation === resource.incarnation),
   );
 }
 
-/** Whether the stack has this machine once its step is done. */
+/** Whether the stack has this resource once its step is done. */
 function staysInStack({ action, changes = [] }: Step): boolean {
   return action !== "blocked" && !changes.some(({ field, waitsFor }) => field === "stack" && waitsFor);
 }
 
-export function pruningOf(steps: readonly Step[], world: World, { stack }: PlanOptions): Plan["pruning"] {
+export function pruningOf(
+  steps: readonly Step[],
+  observation: Observation,
+  { stack }: PlanOptions,
+): Plan["pruning"] {
   const removals = steps.filter(({ action }) => action === "destroy");
-  const twins = new Set(removals.flatMap(({ twin, machine }) => (twin && machine ? machine.id : [])));
-  const members = [...world.providers.values()]
-    .flatMap(({ byName }) => [...byName.values()].flat())
-    .filter(({ standing, machine }) => standing.mark?.stack === stack && !twins.has(machine.id));
+  const twins = new Set(
+    removals.flatMap((step) => (step.twin ? `${step.kind} ${existingOf(step)?.id}` : [])),
+  );
+  const members = [...observation.providers.values()]
+    .flatMap(resourcesAt)
+    .filter(
+      ({ ownership, resource }) =>
+        ownership.mark?.stack === stack && !twins.has(`${resource.kind} ${resource.id}`),
+    );
   return {
     members: new Set(members.map(({ identity }) => identity)).size,
     destroyed: removals.filter(({ twin }) => !twin).length,
@@ -39,26 +64,30 @@ export function pruningOf(steps: readonly Step[], world: World, { stack }: PlanO
 }
 
 /** Adds to a map's steps those that remove the rest of its stack. */
-export function withPruning(mapSteps: readonly Step[], world: World, options: PlanOptions): Step[] {
+export function withPruning(
+  mapSteps: readonly Step[],
+  observation: Observation,
+  options: PlanOptions,
+): Step[] {
   const { stack } = options;
-  // A machine's own step has its name for a key.
-  const ownSteps = mapSteps.filter(({ key, name }) => key === name);
+  // A resource's own step has its qualified name for a key.
+  const ownSteps = mapSteps.filter((step) => step.key === qualifiedName(step));
   const handled = new Set<string>();
   const refused = new Map<Step, string>();
   const steps: Step[] = [];
 
-  function prune(view: ProviderView, seen: Sighting, successor: Step | undefined): Step {
+  function prune(view: ObservedProvider, observed: ObservedResource, successor: Step | undefined): Step {
     const stray = successor ? `the map has it on "${successor.provider}"` : "not in the map";
     const refusal = destroyRefusal(
-      { ...view, protect: anyAliasProtects(world, seen) },
-      seen,
+      { ...view, protect: anyAliasProtects(observation, observed) },
+      observed,
       undefined,
       options,
     );
-    const step = destroyStep(view, seen, refusal);
+    const step = destroyStep(view, observed, refusal);
     // The deploy would wait for the old key to go, and the prune for the deploy.
     if (successor?.deploy) {
-      const old = `${view.id}:${seen.machine.id}`;
+      const old = selectorOf(observed);
       refused.set(
         successor,
         `its minion id is still that of ${old}. Move what you need, and run \`spindrift destroy ${old}\` first`,
@@ -70,31 +99,40 @@ export function withPruning(mapSteps: readonly Step[], world: World, options: Pl
     return { ...step, reason: refusal ?? `in stack "${stack}" but ${stray}` };
   }
 
-  for (const view of world.providers.values()) {
-    const own = new Map(ownSteps.map((step) => [nameKey(view, step.name), step]));
-    for (const seen of [...view.byName.values()].flat()) {
-      if (stack === undefined || seen.standing.mark?.stack !== stack || handled.has(seen.identity)) continue;
-      const successor = own.get(nameKey(view, seen.machine.name));
-      if (seen.elsewhere && successor?.action !== "blocked" && successor?.machine?.id !== seen.machine.id) {
-        const remedy = `If it is not needed, run \`spindrift destroy ${view.id}:${seen.machine.id}\``;
-        const reason = `in stack "${stack}", but stays, since it is in ${seen.elsewhere}. ${remedy}`;
-        steps.push({ ...destroyStep(view, seen, undefined), action: "none", reason });
+  for (const view of observation.providers.values()) {
+    const own = new Map(ownSteps.map((step) => [keyAt(view, step), step]));
+    for (const observed of resourcesAt(view)) {
+      if (stack === undefined || observed.ownership.mark?.stack !== stack || handled.has(observed.identity))
+        continue;
+      const successor = own.get(keyAt(view, observed.resource));
+      if (
+        observed.elsewhere &&
+        successor?.action !== "blocked" &&
+        (successor && existingOf(successor))?.id !== observed.resource.id
+      ) {
+        const remedy = `If it is not needed, run \`spindrift destroy ${selectorOf(observed)}\``;
+        const reason = `in stack "${stack}", but stays, since it is in ${observed.elsewhere}. ${remedy}`;
+        steps.push({ ...destroyStep(view, observed, undefined), action: "none", reason });
       }
-      if (successor && mayBeAt(world.providers.get(successor.provider), seen)) continue;
-      handled.add(seen.identity);
-      steps.push(prune(view, seen, successor));
+      if (successor && mayBeAt(observation.providers.get(successor.provider), observed)) continue;
+      handled.add(observed.identity);
+      steps.push(prune(view, observed, successor));
     }
     for (const [name, leftovers] of view.leftovers) {
-      const marks = leftovers.map(({ mark }) => decodeMark(mark));
-      const ofStack = marks.every((mark) => typeof mark === "object" && mark.stack === stack);
+      const ofStack = leftovers.every(({ mark }) => readableMark(mark)?.stack === stack);
       // A name that the mark holds only as a digest cannot be compared with the map's.
-      if (!ofStack || own.has(name) || name.includes(":")) continue;
-      steps.push(...discardSteps(view, name));
+      const named = namedIn(name);
+      if (named && ofStack && !own.has(name)) steps.push(...discardSteps(view, named));
     }
   }
   const checked = mapSteps.map((step): Step => {
     const reason = refused.get(step);
-    return reason ? { ...step, action: "blocked", reason, settings: undefined, deploy: undefined } : step;
+    return reason ? blockStep(step, reason) : step;
   });
   return [...checked, ...withoutRepeatedDiscards(steps)];
+}
+
+/** A pruned resource may be the one that a new one replaces, so it goes only once the map is met. */
+export function isPruned(kind: RunnablePlan["kind"], { action, twin }: AnyStep): boolean {
+  return kind === "apply" && action === "destroy" && !twin;
 }

@@ -1,5 +1,5 @@
 // Notices edits to the keys that a provider never reports, through the digest in the mark.
-import type { Change, Diagnostic, Json, Machine } from "@spindrift/core";
+import type { Change, Diagnostic, Json, JsonObject, Resource } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
 import {
   type Digest,
@@ -11,7 +11,8 @@ import {
   sumOf,
   tagOf,
 } from "../../runtime/marks/digest.ts";
-import type { CheckedProvider } from "../../runtime/providers/providers.ts";
+import { isMachine, kindOf } from "../../runtime/names.ts";
+import type { DriverKeys } from "../../runtime/providers/driver-keys.ts";
 import { canonical } from "../../runtime/secrets/canonical.ts";
 import type { Session } from "../../runtime/session.ts";
 import { type FixedValue, fixedValues, isDeployKey } from "./fixed-keys.ts";
@@ -39,24 +40,24 @@ export function speaksFor({ field: changed, from, needs }: Change, field: string
   return isWithin(changed, field) || (isWithin(field, changed) && (from === null || needs === "replace"));
 }
 
-/** The digest for a machine that is made from `wanted`. */
-export async function digestOf(session: Session, provider: CheckedProvider, wanted: Wanted): Promise<string> {
-  const groups = [...byTag(await fixedValues(session, provider, wanted))];
+/** The digest for a resource that is made from `wanted`. */
+export async function digestOf(session: Session, keys: DriverKeys, wanted: Wanted): Promise<string> {
+  const groups = [...byTag(await fixedValues(session, keys, wanted))];
   return encodeDigest(withSums(session, { open: new Map() }, groups));
 }
 
-/** `made`, once the machine has been given the present value of each field that `isDone`. */
+/** `made`, once the resource has been given the present value of each field that `isDone`. */
 export async function revisedDigest(
   session: Session,
-  provider: CheckedProvider,
+  keys: DriverKeys,
   wanted: Wanted,
   { made, isDone }: { made: string; isDone(field: string): boolean },
 ): Promise<string> {
   const stored = decodeDigest(made);
-  const values = await fixedValues(session, provider, wanted);
+  const values = await fixedValues(session, keys, wanted);
   const groups = byTag(values, stored.open);
   // A sum that several fields share says nothing of which one moved.
-  const done = compare(session, provider, stored, values).edits.filter(({ fields }) => fields.every(isDone));
+  const done = compare(session, keys, stored, values).edits.filter(({ fields }) => fields.every(isDone));
   return encodeDigest(
     withSums(
       session,
@@ -66,26 +67,25 @@ export async function revisedDigest(
   );
 }
 
-/** The edits since `made` that the changes that the driver `found` do not speak for. Each needs a new machine. */
+/** The edits since `made` that the changes that the driver `found` do not speak for. Each needs a new resource. */
 export async function fixedChanges(
   session: Session,
-  provider: CheckedProvider,
+  keys: DriverKeys,
   wanted: Wanted,
-  { machine, made, found }: { machine: Machine; made: string; found: readonly Change[] },
+  { resource, made, found }: { resource: Resource; made: string; found: readonly Change[] },
 ): Promise<{ changes: Change[]; warnings: Diagnostic[] }> {
-  const values = await fixedValues(session, provider, wanted);
-  const { edits, unchecked } = compare(session, provider, decodeDigest(made), values);
-  const reported: Readonly<Record<string, Json>> = {
-    ...machine.details,
-    size: machine.size,
-    image: machine.image,
+  const values = await fixedValues(session, keys, wanted);
+  const { edits, unchecked } = compare(session, keys, decodeDigest(made), values);
+  const told: JsonObject = {
+    ...resource.details,
+    ...(isMachine(resource) && { size: resource.size, image: resource.image }),
   };
 
   // A driver that does not class its keys may well compare this one, and have found it as declared.
   function isReported(field: string): boolean {
-    if (provider.fixedKeys.spec.get(field) !== "unclassed" || !Object.hasOwn(reported, field)) return false;
+    if (keys.fixedKeys.spec.get(field) !== "unclassed" || !Object.hasOwn(told, field)) return false;
     const declared = values.find((value) => value.field === field);
-    return !declared || declared.exact === canonical({ value: reported[field] ?? null });
+    return !declared || declared.exact === canonical({ value: told[field] ?? null });
   }
 
   const isSettled = (field: string): boolean =>
@@ -94,7 +94,7 @@ export async function fixedChanges(
     isReported(field);
   // Switching the deploy on or off says it all for the deploy's own keys.
   const switched = edits.some(({ fields }) => fields.includes("deploy"));
-  const follows = (field: string): boolean => switched && isDeployKey(provider, field);
+  const follows = (field: string): boolean => switched && isDeployKey(keys, field);
   return {
     changes: edits
       .filter(({ fields }) => !fields.every(follows))
@@ -106,7 +106,7 @@ export async function fixedChanges(
         severity: "warning",
         key,
         message: `The secrets in "${key}" cannot be compared on this host, which lacks the key of their digest`,
-        hint: `Add the lines of ${session.sealKeys.file} from the host that made the machine, or share a "digest_secret".`,
+        hint: `Add the lines of ${session.sealKeys.file} from the host that made the ${kindOf(resource)}, or share a "digest_secret".`,
       })),
   };
 }
@@ -145,7 +145,7 @@ function withSums(
 
 function compare(
   session: Session,
-  { fixedKeys }: CheckedProvider,
+  { fixedKeys }: DriverKeys,
   { open, sealed }: Digest,
   values: readonly FixedValue[],
 ): { edits: Edit[]; unchecked: string[] } {

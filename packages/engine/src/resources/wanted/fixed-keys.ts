@@ -1,12 +1,13 @@
-// Which of a machine's settings count only at creation.
+// Which of a resource's settings count only at creation.
 import { isUserDataKey } from "@spindrift/config";
 import { isSecretKey, type Json, MASK, type Member, membersOf } from "@spindrift/core";
-import type { CheckedProvider } from "../../runtime/providers/providers.ts";
+import type { DriverKeys } from "../../runtime/providers/driver-keys.ts";
 import { canonical, withoutSecretLines } from "../../runtime/secrets/canonical.ts";
 import { pathsIn } from "../../runtime/secrets/sent-files.ts";
 import type { Session } from "../../runtime/session.ts";
-import { machineSettings } from "../../runtime/settings/parse.ts";
-import { asWritten, safeToShow, type Wanted } from "./wanted.ts";
+import { machineSettings } from "../../runtime/settings/common.ts";
+import { asWritten, safeToShow } from "./shown.ts";
+import type { Wanted } from "./wanted.ts";
 
 export interface FixedValue {
   readonly field: string;
@@ -18,29 +19,25 @@ export interface FixedValue {
 }
 
 /** Whether the key counts at creation for the deployer, and the driver does not read it. */
-export function isDeployKey({ fixedKeys, specKeys }: CheckedProvider, key: string): boolean {
+export function isDeployKey({ fixedKeys, specKeys }: DriverKeys, key: string): boolean {
   return fixedKeys.deploy.has(key) && !specKeys.known.has(key);
 }
 
 /** What the user declared, and no default. The deployer's keys come last, and count only if there is a deploy. */
-export async function fixedValues(
-  session: Session,
-  provider: CheckedProvider,
-  wanted: Wanted,
-): Promise<FixedValue[]> {
+export async function fixedValues(session: Session, keys: DriverKeys, wanted: Wanted): Promise<FixedValue[]> {
   const { credentials } = session.fileSecrets;
-  const { specKeys, machineKeys, everyKey, fixedKeys, fileKeys, driver } = provider;
+  const { specKeys, entryKeys, everyKey, fixedKeys, fileKeys, definition } = keys;
 
   function describe(member: Member, inPlans: boolean): FixedValue {
     const field = String(member.key);
-    const isSecret = machineKeys.secret.has(field) || isSecretKey(field);
+    const isSecret = entryKeys.secret.has(field) || isSecretKey(field);
     const isShown = inPlans && !isSecret && !isUserDataKey(field);
     const mask = (text: string): string => credentials.text(isShown ? text : withoutSecretLines(text));
     return {
       field,
       exact: canonical(member),
       masked: isSecret ? MASK : canonical(member, mask),
-      shown: isShown ? safeToShow(session, provider, field, asWritten(member)) : undefined,
+      shown: isShown ? safeToShow(session, keys, field, asWritten(member)) : undefined,
     };
   }
 
@@ -53,7 +50,7 @@ export async function fixedValues(
     ({ key }) => !Object.hasOwn(machineSettings.shape, String(key)),
   );
   const own = declared.filter(({ key }) => fixedKeys.spec.has(String(key)) || isPassedOn(String(key)));
-  const unreported = membersOf(driver.machines?.unreported?.(wanted.spec) ?? {});
+  const unreported = membersOf(definition?.unreported?.(wanted.spec) ?? {});
   const contents = await Promise.all(
     own
       .filter(({ key }) => fileKeys.has(String(key)))
@@ -63,7 +60,7 @@ export async function fixedValues(
         return exact === undefined ? [] : [{ field: `${key}.content`, exact, masked: exact }];
       }),
   );
-  const deployed = declared.filter(({ key }) => wanted.deploy && isDeployKey(provider, String(key)));
+  const deployed = declared.filter(({ key }) => wanted.deploy && isDeployKey(keys, String(key)));
   return [
     // Where both have a key, the driver's form of it is the one without needless differences.
     ...[...new Map([...own, ...unreported].map((member) => [member.key, member])).values()].map((member) =>

@@ -1,6 +1,6 @@
-// `ignore_changes`: settings that count for a new machine alone.
+// `ignore_changes`: settings that count for a new resource alone.
 import { type Diagnostic, type JsonObject, parseAsWritten, pickMembers, suggest } from "@spindrift/core";
-import type { CheckedProvider } from "../../runtime/providers/providers.ts";
+import type { DriverKeys } from "../../runtime/providers/driver-keys.ts";
 
 export interface Ignored {
   readonly fields: readonly string[];
@@ -11,13 +11,9 @@ export interface Ignored {
 /** These arrive at a driver as `userdata`. */
 const USERDATA_SOURCES = ["userdata_file", "userdata_template"];
 
-export function ignoredOf(
-  { driver }: CheckedProvider,
-  names: readonly string[],
-  values: JsonObject,
-): Ignored {
+export function ignoredOf({ definition }: DriverKeys, names: readonly string[], values: JsonObject): Ignored {
   const fields = names.some((name) => USERDATA_SOURCES.includes(name)) ? [...names, "userdata"] : names;
-  const schema = driver.machines?.spec;
+  const schema = definition?.spec;
   let rest = values;
   let specWithout: unknown;
   // One by one, since a key that is required cannot be left out.
@@ -32,16 +28,16 @@ export function ignoredOf(
 /** A slip here would let an apply make the very change that was to be left out. */
 export function mistakesIn(
   names: readonly string[],
-  { machineKeys }: CheckedProvider,
+  { entryKeys }: DriverKeys,
 ): Pick<Diagnostic, "message" | "hint">[] {
   return names.flatMap((name) => {
     const [key = name] = name.split(".");
     if (key === "protect")
       return { message: `"ignore_changes" cannot name "protect"`, hint: "Remove one of the two." };
-    if (machineKeys.open || machineKeys.known.has(key)) return [];
+    if (entryKeys.open || entryKeys.known.has(key)) return [];
     return {
       message: `"ignore_changes" names "${key}", which is not a setting here`,
-      hint: suggest(key, machineKeys.known),
+      hint: suggest(key, entryKeys.known),
     };
   });
 }

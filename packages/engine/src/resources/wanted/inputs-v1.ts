@@ -11,9 +11,11 @@ import {
   maskSecretKeys,
 } from "@spindrift/core";
 import { digest } from "../../runtime/marks/mark.ts";
-import type { CheckedProvider } from "../../runtime/providers/providers.ts";
+import type { CheckedProvider } from "../../runtime/providers/connection.ts";
 import type { Session } from "../../runtime/session.ts";
-import { concealSecrets, STRUCTURE_KEYS, withoutNulls } from "../../runtime/settings/parse.ts";
+import { STRUCTURE_KEYS } from "../../runtime/settings/common.ts";
+import { concealSecrets } from "../../runtime/settings/key-set.ts";
+import { withoutNulls } from "../../runtime/settings/parse.ts";
 import type { PlanInputs } from "./inputs.ts";
 import type { Wanted } from "./wanted.ts";
 
@@ -29,8 +31,8 @@ export function firstInputsOf(
   for (const { config, values } of wanted) {
     const provider = checked.get(config.provider.id);
     if (!provider) continue;
-    concealSecrets(masker, config.provider.settings.values, provider.everyKey);
-    concealSecrets(masker, values, provider.machineKeys);
+    concealSecrets(masker, config.provider.settings.values, provider.keys.everyKey);
+    concealSecrets(masker, values, provider.keys.entryKeys);
   }
 
   const providers = new Map<string, string>();
@@ -39,7 +41,7 @@ export function firstInputsOf(
   for (const { name, config, values } of wanted) {
     const { id } = config.provider;
     const provider = checked.get(id);
-    const keys = provider?.machineKeys;
+    const keys = provider?.keys.entryKeys;
     // The main file's other keys, such as its log file, are no part of a machine.
     const read = Object.entries(values).filter(
       ([key]) => !STRUCTURE_KEYS.includes(key) && (!keys || keys.open || keys.known.has(key)),
@@ -79,7 +81,7 @@ export function providerDigest(
  */
 function fingerprint(masker: Masker, provider: CheckedProvider | undefined, values: JsonObject): string {
   const isSecret = (key: string): boolean | undefined =>
-    provider?.connectionKeys.secret.has(key) || provider?.machineKeys.secret.has(key);
+    provider?.keys.connectionKeys.secret.has(key) || provider?.keys.entryKeys.secret.has(key);
   const open = Object.fromEntries(Object.entries(withoutNulls(values)).filter(([key]) => !isSecret(key)));
   return digest(canonical(masker.json(maskSecretKeys(open))), 32);
 }

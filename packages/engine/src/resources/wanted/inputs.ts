@@ -1,17 +1,19 @@
 // Digests of the configuration that a plan was made from. Saved plans depend on how they are made.
 import { describeKeys, isSecretKey, type JsonObject, pickMembers } from "@spindrift/core";
 import { digest } from "../../runtime/marks/mark.ts";
-import type { CheckedProvider } from "../../runtime/providers/providers.ts";
+import type { CheckedProvider } from "../../runtime/providers/connection.ts";
+import type { DriverKeys } from "../../runtime/providers/driver-keys.ts";
 import { canonical, slowDigest, withoutSecretLines } from "../../runtime/secrets/canonical.ts";
 import type { Session } from "../../runtime/session.ts";
-import { machineSettings, STRUCTURE_KEYS } from "../../runtime/settings/parse.ts";
+import { machineSettings, STRUCTURE_KEYS } from "../../runtime/settings/common.ts";
 import type { Wanted } from "./wanted.ts";
 
 /** No credential has a part in any of these. */
 export interface PlanInputs {
   readonly providers: Readonly<Record<string, string>>;
+  /** By qualified name, whatever the kind. */
   readonly machines: Readonly<Record<string, string>>;
-  /** By machine, for those that have any. */
+  /** By qualified name, for those that have any. */
   readonly userdata: Readonly<Record<string, string>>;
   /** A slow digest of the lines that may hold a secret, which the others leave out. Absent if there are none. */
   readonly secretLines?: string | undefined;
@@ -25,7 +27,7 @@ interface Texts {
 
 export interface Inputs {
   readonly inputs: PlanInputs;
-  /** By machine, a quick digest of all its values but credentials. It is not for a plan. */
+  /** By qualified name, a quick digest of all its values but credentials. It is not for a plan. */
   readonly exact: ReadonlyMap<string, string>;
 }
 
@@ -39,18 +41,18 @@ export function inputsOf(
   const userdata = new Map<string, Texts>();
   const exact = new Map<string, string>();
   for (const one of wanted) {
-    const { name, config } = one;
+    const { key, config } = one;
     const { id } = config.provider;
     const provider = checked.get(id);
     if (!providers.has(id))
       providers.set(id, textsOf(session, withoutLogin(config.provider.settings.values, provider)));
-    const read = pickMembers(one.values, (key) => key !== "userdata" && isRead(key, one, provider));
+    const read = pickMembers(one.values, (setting) => setting !== "userdata" && isRead(setting, one));
     const own = textsOf(session, { at: [id, config.profile, config.requires], read });
     const data =
       one.values.userdata === undefined ? undefined : textsOf(session, { data: one.values.userdata });
-    machines.set(name, own);
-    if (data) userdata.set(name, data);
-    exact.set(name, digest(own.exact + (data?.exact ?? ""), 16));
+    machines.set(key, own);
+    if (data) userdata.set(key, data);
+    exact.set(key, digest(own.exact + (data?.exact ?? ""), 16));
   }
 
   const digests = (parts: ReadonlyMap<string, Texts>): Record<string, string> =>
@@ -67,18 +69,15 @@ export function inputsOf(
 }
 
 /** The main file's other keys, such as its log file, are no part of a machine. Nor are a deploy's, without a deploy. */
-function isRead(key: string, { deploy }: Wanted, provider: CheckedProvider | undefined): boolean {
-  if (STRUCTURE_KEYS.includes(key) || isCredential(key, provider)) return false;
-  if (!provider || provider.specKeys.open || Object.hasOwn(machineSettings.shape, key)) return true;
-  return (deploy ? provider.machineKeys : provider.specKeys).known.has(key);
+function isRead(key: string, { deploy, keys }: Wanted): boolean {
+  if (STRUCTURE_KEYS.includes(key) || isCredential(key, keys)) return false;
+  if (!keys || keys.specKeys.open || Object.hasOwn(machineSettings.shape, key)) return true;
+  return (deploy ? keys.entryKeys : keys.specKeys).known.has(key);
 }
 
 /** Not even whether one is set counts, so that hosts which differ only in the credentials that they hold agree. */
-function isCredential(key: string, provider: CheckedProvider | undefined): boolean {
-  return (
-    isSecretKey(key) ||
-    Boolean(provider?.connectionKeys.secret.has(key) || provider?.machineKeys.secret.has(key))
-  );
+function isCredential(key: string, keys: DriverKeys | undefined): boolean {
+  return isSecretKey(key) || Boolean(keys?.connectionKeys.secret.has(key) || keys?.entryKeys.secret.has(key));
 }
 
 function textsOf({ fileSecrets: { credentials } }: Session, value: JsonObject): Texts {
@@ -95,10 +94,13 @@ function textsOf({ fileSecrets: { credentials } }: Session, value: JsonObject): 
 export function withoutLogin(values: JsonObject, provider: CheckedProvider | undefined): JsonObject {
   const keys = provider ? describeKeys(provider.driver.settings).keys : [];
   const isOwn = (key: string): boolean =>
-    !provider || key === "driver" || provider.connectionKeys.open || provider.connectionKeys.known.has(key);
+    !provider ||
+    key === "driver" ||
+    provider.keys.connectionKeys.open ||
+    provider.keys.connectionKeys.known.has(key);
   const local = new Set(keys.filter(({ keyClass }) => keyClass === "local").map(({ name }) => name));
   return pickMembers(
     values,
-    (key, value) => value !== null && isOwn(key) && !local.has(key) && !isCredential(key, provider),
+    (key, value) => value !== null && isOwn(key) && !local.has(key) && !isCredential(key, provider?.keys),
   );
 }

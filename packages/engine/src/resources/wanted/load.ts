@@ -1,19 +1,20 @@
 import { resolve } from "node:path";
 import { loadMap, type MachineConfig, type MachineSet, machinesFromProfile } from "@spindrift/config";
 import { type Diagnostic, hasErrors, suggest } from "@spindrift/core";
-import { siteOf } from "../../remote/messages.ts";
 import { groupBy } from "../../runtime/group.ts";
 import { digest } from "../../runtime/marks/mark.ts";
-import { type CheckedProvider, checkProvider } from "../../runtime/providers/providers.ts";
+import { isMachine, kindOf, nameKey, qualifiedName } from "../../runtime/names.ts";
+import type { CheckedProvider } from "../../runtime/providers/connection.ts";
+import { checkProvider, siteOf } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
 import { softenUnused, stopOnErrors, tidy } from "../../runtime/settings/diagnostics.ts";
-import { faultsHere, withoutUnusable } from "../../runtime/settings/unusable.ts";
-import { nameKey } from "../observe/namesakes.ts";
+import { isCredentialFault, withoutUnusable } from "../../runtime/settings/unusable.ts";
+import { cyclesAmong } from "./dependencies.ts";
 import { type Inputs, inputsOf, type PlanInputs } from "./inputs.ts";
 import { firstInputsOf } from "./inputs-v1.ts";
-import { checkMachine, locationsOf, type Wanted } from "./wanted.ts";
+import { checkEntry, isOfMachines, locationsOf, type Wanted, writtenKind } from "./wanted.ts";
 
-/** Where the wanted machines are written down. `names` narrows a map. */
+/** Where the wanted resources are written down. `names` narrows a map. */
 export type Source =
   | {
       readonly map: string;
@@ -23,15 +24,19 @@ export type Source =
     }
   | { readonly profile: string; readonly names: readonly string[] };
 
-export interface Work extends Inputs {
+/** To `inspect` is to read what there is: a mistake in a provider's or an entry's settings does not stop it. */
+export type Purpose = "apply" | "destroy" | "inspect";
+
+/** All that a map or a command asks for. */
+export interface WantedSet extends Inputs {
   readonly source: Source;
-  readonly purpose: "apply" | "destroy";
+  readonly purpose: Purpose;
   readonly wanted: readonly Wanted[];
   /** The name of the first `make_master` machine. */
   readonly master: string | undefined;
   readonly warnings: readonly Diagnostic[];
   readonly blanks: MachineSet["blanks"];
-  /** Changes when any wanted machine's settings do, credentials apart. */
+  /** Changes when any entry's settings do, credentials apart. */
   readonly digest: string;
   /** The `inputs` of a plan that has no `providers`. */
   firstInputs(): PlanInputs;
@@ -55,42 +60,45 @@ export async function readMachines(session: Session, source: Source): Promise<Ma
   return { ...set, problems: withoutUnusable(set.problems) };
 }
 
-/** Reads and checks everything that the work needs, or one site's share, and throws every mistake at once. */
-export async function prepareWork(
-  session: Session,
-  source: Source,
-  purpose: "apply" | "destroy",
-  site?: string,
-): Promise<Work> {
+/** Reads and checks what a source asks for, or in a worker its site's share, and throws every mistake at once. */
+export async function loadWanted(session: Session, source: Source, purpose: Purpose): Promise<WantedSet> {
   const whole = await readMachines(session, source);
   const skipped = "map" in source && source.skipUnknownProfiles ? skippable(whole) : [];
   const set = { ...whole, problems: whole.problems.filter((problem) => !skipped.includes(problem)) };
   const { problems } = session.config;
   const diagnostics = [...(hasErrors(set.problems) ? problems : softenUnused(problems)), ...set.problems];
-  const master = set.machines.find(({ settings }) => settings.values.make_master === true)?.name;
+  const master = set.machines.find(
+    (entry) => entry.settings.values.make_master === true && isOfMachines(entry),
+  )?.name;
   const chosen = narrow(set, source, purpose === "apply" ? master : undefined, diagnostics);
 
+  const { site, isRemote } = session;
+  const mistakes = purpose === "inspect" ? [] : diagnostics;
   const providers = new Map<string, CheckedProvider | undefined>();
   const wanted: Wanted[] = [];
-  for (const machine of chosen) {
-    const { provider } = machine;
-    if (site !== undefined && siteOf(provider) !== site && machine.name !== master) continue;
+  for (const entry of chosen) {
+    const { provider } = entry;
+    if (site !== undefined && siteOf(provider) !== site && entry.name !== master) continue;
     if (!providers.has(provider.id)) {
       // A driver that does not load is that provider's failure alone, and listing it will say so.
       const [checked] = await Promise.allSettled([checkProvider(session, provider)]);
       providers.set(provider.id, checked.status === "fulfilled" ? checked.value : undefined);
-      const apart = site !== undefined || session.dispatcher !== undefined;
       if (checked.status === "fulfilled")
-        diagnostics.push(...(apart ? withoutCredentialFaults(checked.value) : checked.value.diagnostics));
+        mistakes.push(
+          ...(site !== undefined || isRemote
+            ? withoutCredentialFaults(checked.value)
+            : checked.value.diagnostics),
+        );
     }
-    // A destroy must not be held up by a setting that only a create would read.
-    const checked = purpose === "apply" ? providers.get(provider.id) : undefined;
-    wanted.push(await checkMachine(session, machine, checked, diagnostics));
+    wanted.push(
+      await checkEntry(session, entry, providers.get(provider.id), mistakes, purpose === "destroy"),
+    );
   }
 
-  diagnostics.push(...spelledTwice(wanted, providers));
-  stopOnErrors(session.masker, faultsHere(session, diagnostics));
-  const warnings = tidy(session.masker, [...faultsHere(session, diagnostics), ...skipped]);
+  mistakes.push(...spelledTwice(wanted), ...(hasErrors(set.problems) ? [] : cyclesAmong(wanted)));
+  const found = diagnostics.filter((one) => !(isRemote && isCredentialFault(one)));
+  stopOnErrors(session.masker, found);
+  const warnings = tidy(session.masker, [...found, ...skipped]);
   session.report(warnings);
   const { inputs, exact } = inputsOf(session, wanted, providers);
   let first: PlanInputs | undefined;
@@ -113,24 +121,21 @@ export function digestOfInputs(inputs: PlanInputs): string {
   return digest(JSON.stringify(inputs), 32);
 }
 
-/** Entries that differ only in letter case, on a provider that takes them for one machine. */
-function spelledTwice(
-  wanted: readonly Wanted[],
-  providers: ReadonlyMap<string, CheckedProvider | undefined>,
-): Diagnostic[] {
-  const alike = groupBy(wanted, ({ name, config: { provider } }) =>
-    JSON.stringify([provider.id, nameKey(providers.get(provider.id)?.driver.machines ?? {}, name)]),
+/** Entries that differ only in letter case, on a provider that takes them for one. */
+function spelledTwice(wanted: readonly Wanted[]): Diagnostic[] {
+  const alike = groupBy(wanted, ({ key, keys, config }) =>
+    JSON.stringify([config.provider.id, nameKey(keys?.definition ?? {}, key)]),
   );
   return [...alike.values()].flatMap(([first, ...others]) =>
-    others.map(({ name, config: { at, provider } }): Diagnostic => {
-      const message = `"${name}" and "${first?.name}" are one machine, since "${provider.id}" ignores letter case`;
+    others.map(({ name, kind, config: { at, provider } }): Diagnostic => {
+      const message = `"${name}" and "${first?.name}" are one ${kindOf({ kind })}, since "${provider.id}" ignores letter case`;
       return { severity: "error", at, message, hint: "Remove or rename one of the two." };
     }),
   );
 }
 
 /** Only a site's workers need have its credentials, and they say what is missing when they connect. */
-function withoutCredentialFaults({ diagnostics, connectionKeys }: CheckedProvider): Diagnostic[] {
+function withoutCredentialFaults({ diagnostics, keys: { connectionKeys } }: CheckedProvider): Diagnostic[] {
   return diagnostics.filter(({ key }) => key !== undefined && !connectionKeys.secret.has(key));
 }
 
@@ -143,9 +148,9 @@ export interface WantedMachines {
 
 export async function wantedMachines(session: Session, source: Source): Promise<WantedMachines> {
   // As for a destroy, the settings that only a create would read do not matter.
-  const { wanted, warnings } = await prepareWork(session, source, "destroy");
+  const { wanted, warnings } = await loadWanted(session, source, "destroy");
   return {
-    machines: wanted.map(({ name, config }) => ({ name, provider: config.provider.id })),
+    machines: wanted.filter(isMachine).map(({ name, config }) => ({ name, provider: config.provider.id })),
     locations: locationsOf(wanted),
     warnings,
   };
@@ -165,7 +170,7 @@ function narrow(
   diagnostics: Diagnostic[],
 ): readonly MachineConfig[] {
   if (!("map" in source) || !source.names?.length || hasErrors(problems)) return machines;
-  const inMap = new Set(machines.map(({ name }) => name));
+  const inMap = new Set(machines.flatMap((entry) => [entry.name, writtenKey(entry)]));
   for (const name of source.names.filter((name) => !inMap.has(name))) {
     const at = { file: source.map };
     diagnostics.push({
@@ -176,6 +181,12 @@ function narrow(
     });
   }
   // A minion cannot be deployed without its master's address.
-  const names = new Set([...source.names, master]);
-  return machines.filter(({ name }) => names.has(name));
+  const names = new Set(source.names);
+  return machines.filter(
+    (entry) => names.has(entry.name) || names.has(writtenKey(entry)) || writtenKey(entry) === master,
+  );
+}
+
+function writtenKey(entry: MachineConfig): string {
+  return qualifiedName({ name: entry.name, kind: isOfMachines(entry) ? undefined : writtenKind(entry) });
 }

@@ -11,7 +11,7 @@ import {
   readBytes,
 } from "@spindrift/core";
 import type { Session } from "../../runtime/session.ts";
-import type { Vocabulary } from "../../runtime/settings/parse.ts";
+import type { KeySet } from "../../runtime/settings/key-set.ts";
 
 const SPOILT_BY_EDITOR = /^(\xEF\xBB\xBF|\xFF\xFE|\xFE\xFF.)#|^#![^\n]*\r\n/;
 /** cloud-init may first run a template of its own. */
@@ -28,7 +28,7 @@ export interface WithUserdata {
 export async function withUserdata(
   session: Session,
   { settings, name, at }: MachineConfig,
-  { values, specKeys }: { readonly values: JsonObject; readonly specKeys: Vocabulary },
+  { values, specKeys }: { readonly values: JsonObject; readonly specKeys: KeySet },
   diagnostics: Diagnostic[],
 ): Promise<WithUserdata> {
   const { userdata_file: file, userdata_template: renderer } = values;

@@ -1,35 +1,38 @@
-import { isUserDataKey, type MachineConfig, type Settings } from "@spindrift/config";
+import type { MachineConfig, Settings } from "@spindrift/config";
 import {
   type Diagnostic,
-  isSecretKey,
+  type Driver,
+  isJsonObject,
   type Json,
   type JsonObject,
-  MASK,
-  type Member,
-  maskSecretKeys,
   membersOf,
   overlay,
   pickMembers,
-  withMembers,
+  suggest,
   withSpellings,
 } from "@spindrift/core";
-import { beatenLocation, type CheckedProvider, forcedLocation } from "../../runtime/providers/providers.ts";
+import type * as z from "zod";
+import type { ZodType } from "zod";
+import { MACHINE, type Named, qualifiedName } from "../../runtime/names.ts";
+import type { CheckedProvider } from "../../runtime/providers/connection.ts";
+import type { DriverKeys } from "../../runtime/providers/driver-keys.ts";
+import { beatenLocation, forcedLocation } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
-import {
-  concealSecrets,
-  machineSettings,
-  parseSettings,
-  unusedKey,
-  withoutNulls,
-} from "../../runtime/settings/parse.ts";
+import { machineSettings, resourceSettings } from "../../runtime/settings/common.ts";
+import { concealSecrets, unusedKey } from "../../runtime/settings/key-set.ts";
+import { parseSettings, withoutNulls } from "../../runtime/settings/parse.ts";
 import { excusingCredentials } from "../../runtime/settings/unusable.ts";
 import { type Ignored, ignoredOf, mistakesIn } from "./ignored.ts";
+import { asWritten, safeToShow } from "./shown.ts";
 import { withUserdata } from "./userdata.ts";
 
-/** A machine that the user asks for, with its settings checked. */
-export interface Wanted {
+/** A resource that the user asks for, with its settings checked. */
+export interface Wanted extends Named {
   readonly config: MachineConfig;
-  readonly name: string;
+  /** Its qualified name. */
+  readonly key: string;
+  /** Undefined if the driver did not load. */
+  readonly keys: DriverKeys | undefined;
   /** The merged settings, without the provider's credentials. */
   readonly values: JsonObject;
   /** What the driver's schema made of them. */
@@ -50,33 +53,80 @@ export function locationsOf(wanted: readonly Wanted[]): string[] {
   ];
 }
 
-/** Adds what is wrong to `diagnostics`. Without a provider, only the keys of every driver are checked. */
-export async function checkMachine(
+/** The kind that a profile or map entry gives. A provider's or the main file's would make every machine something else. */
+export function writtenKind({ settings }: Pick<MachineConfig, "settings">): string | undefined {
+  const { kind = null } = settings.values;
+  const level = kind !== null && settings.origin(["kind"])?.level;
+  return level === "profile" || level === "map" ? String(kind) : undefined;
+}
+
+export function isOfMachines(entry: Pick<MachineConfig, "settings">): boolean {
+  return (writtenKind(entry) ?? MACHINE) === MACHINE;
+}
+
+/**
+ * Adds what is wrong to `diagnostics`. Without a provider, or for a destroy, only the keys of every driver are checked:
+ * a destroy must not be held up by a setting that only a create would read.
+ */
+export async function checkEntry(
   session: Session,
   config: MachineConfig,
   provider: CheckedProvider | undefined,
   diagnostics: Diagnostic[],
+  isDestroy = false,
 ): Promise<Wanted> {
   const { name, settings } = config;
   const at = session.config.profiles.get(config.profile)?.at ?? config.at;
   const owner = `profile "${config.profile}"`;
+  const refuse = (key: string, message: string, hint?: string): void => {
+    diagnostics.push({ severity: "error", key, at: settings.origin([key]) ?? at, message, hint });
+  };
+  // A driver's machines may have a setting of this name.
+  const written = provider?.keys.specKeys.known.has("kind") ? undefined : writtenKind(config);
+  const kind = written === MACHINE ? undefined : written;
+  const keys = provider && session.keysOf(provider.driver, kind);
   let values = withSpellings(
     overlay(withoutNulls(settings.values), forcedLocation(session, config.provider)),
     settings.tree,
   );
-  const common = parseSettings(machineSettings, settings, { owner, at, values });
+  if (written !== undefined) values = pickMembers(values, (key) => key !== "kind");
+  if (kind !== undefined && provider) values = withoutMachineDefaults(settings, values, provider.keys);
+
+  const schema: ZodType<Partial<z.output<typeof machineSettings>>> =
+    kind === undefined ? machineSettings : resourceSettings;
+  const common = parseSettings(schema, settings, { owner, at, values });
   diagnostics.push(...common.diagnostics, ...beatenLocation(session, config.provider, settings));
   const { protect, power, ignore_changes: ignoring = [] } = common.value ?? {};
   // Read on its own, so that a mistake in `power` does not hide those in the deploy keys.
-  const installsSalt = machineSettings.shape.deploy.safeParse(values.deploy).data === true;
-  const deploy = installsSalt || values.inline_script !== undefined;
-  const basics = { config, name, deploy, installsSalt, protect, power };
-  if (!provider) return { ...basics, values, spec: undefined, shown: {}, ignored: { fields: [] } };
+  const installsSalt =
+    kind === undefined && machineSettings.shape.deploy.safeParse(values.deploy).data === true;
+  const deploy = installsSalt || (kind === undefined && values.inline_script !== undefined);
+  const basics = {
+    config,
+    name,
+    kind,
+    key: qualifiedName({ kind, name }),
+    keys,
+    deploy,
+    installsSalt,
+    protect,
+    power,
+  };
+  const isUnknown = provider && kind !== undefined && !keys?.definition;
+  if (isUnknown)
+    refuse(
+      "kind",
+      `The ${provider.driver.name} driver has no kind "${kind}"`,
+      kindsHint(provider.driver, kind),
+    );
+  if (!provider || !keys || isUnknown || isDestroy)
+    return { ...basics, values, spec: undefined, shown: {}, ignored: { fields: [] } };
 
-  const { driver, machineKeys, specKeys } = provider;
-  values = withoutCredentials(settings, values, provider);
-  concealSecrets(session.fileSecrets, values, machineKeys);
-  diagnostics.push(...unusedKeys(config, values, provider));
+  const { driver } = provider;
+  const { definition, entryKeys, specKeys } = keys;
+  values = withoutCredentials(settings, values, keys);
+  concealSecrets(session.fileSecrets, values, entryKeys);
+  diagnostics.push(...unusedKeys(config, values, keys, driver.name));
   const read = specKeys.known.has("userdata")
     ? await withUserdata(session, config, { values, specKeys }, diagnostics)
     : { values };
@@ -84,16 +134,14 @@ export async function checkMachine(
 
   // A schema is the one reader that takes more than JSON.
   const given = read.bytes ? overlay(values, { userdata: read.bytes as unknown as Json }) : values;
-  const spec = driver.machines && parseSettings(driver.machines.spec, settings, { owner, at, values: given });
+  const spec = definition && parseSettings(definition.spec, settings, { owner, at, values: given });
   diagnostics.push(...(spec?.diagnostics ?? []));
-  const refuse = (key: string, message: string, hint?: string): void => {
-    diagnostics.push({ severity: "error", key, at: settings.origin([key]) ?? at, message, hint });
-  };
-  if (!driver.machines) refuse("provider", `The ${driver.name} driver cannot manage machines`);
-  else if (power && !driver.machines.power) refuse("power", `The ${driver.name} driver cannot set "power"`);
+  if (!definition) refuse("provider", `The ${driver.name} driver cannot manage machines`);
+  else if (power && !driver.machines?.power) refuse("power", `The ${driver.name} driver cannot set "power"`);
   // The main file serves every driver, and only a deployer knows the deploy's keys.
-  if (session.deployer && settings.origin(["ignore_changes"])?.level !== "main")
-    for (const { message, hint } of mistakesIn(ignoring, provider)) refuse("ignore_changes", message, hint);
+  const level = settings.origin(["ignore_changes"])?.level;
+  if (kind === undefined ? session.deployer && level !== "main" : level === "profile" || level === "map")
+    for (const { message, hint } of mistakesIn(ignoring, keys)) refuse("ignore_changes", message, hint);
   if (deploy && !session.deployer) {
     refuse("deploy", `${owner} wants deploying, and this program has no deployer`, `Set "deploy: False".`);
   } else if (deploy && session.deployer) {
@@ -103,54 +151,47 @@ export async function checkMachine(
 
   const shown = Object.fromEntries(
     membersOf(values)
-      .filter(({ key }) => specKeys.known.has(String(key)) || key === "protect" || key === "power")
-      .map((member) => [member.key, safeToShow(session, provider, String(member.key), asWritten(member))]),
+      .filter(({ key }) => specKeys.known.has(String(key)) || key === "protect" || (key === "power" && !kind))
+      .map((member) => [member.key, safeToShow(session, keys, String(member.key), asWritten(member))]),
   );
-  return { ...basics, values, spec: spec?.value, shown, ignored: ignoredOf(provider, ignoring, given) };
+  return { ...basics, values, spec: spec?.value, shown, ignored: ignoredOf(keys, ignoring, given) };
 }
 
-/** JSON would turn `1.10` into `1.1`. */
-export function asWritten({ value, written }: Member): Json {
-  if (typeof value === "object" && value !== null)
-    return withMembers(
-      value,
-      membersOf(value).map((member) => ({ key: member.key, value: asWritten(member) })),
-    );
-  return typeof value === "number" && written !== undefined && written !== String(value) ? written : value;
+export function kindsHint({ machines, kinds = {} }: Driver, kind: string): string {
+  const known = [...(machines ? [MACHINE] : []), ...Object.keys(kinds)];
+  return suggest(kind, known) ?? `It has ${known.join(", ") || "none"}.`;
 }
 
-/** A setting's value as a plan may show it. One from sdb is shown, unless it is a credential. */
-export function safeToShow(session: Session, provider: CheckedProvider, key: string, value: Json): Json {
-  if (value === null || typeof value === "boolean") return value;
-  if (provider.machineKeys.secret.has(key) || isSecretKey(key) || isUserDataKey(key)) return MASK;
-  return session.fileSecrets.credentials.json(maskSecretKeys(value));
+/** A provider's `size` is meant for its machines, and not for its volumes. Mappings, such as `tags`, are for all. */
+function withoutMachineDefaults(settings: Settings, values: JsonObject, machine: DriverKeys): JsonObject {
+  return pickMembers(values, (key, value) => {
+    const isOwn = ["profile", "map", undefined].includes(settings.origin([key])?.level);
+    const isShared = isJsonObject(value) || key === "location" || machine.connectionKeys.known.has(key);
+    return isOwn || isShared || !machine.specKeys.known.has(key);
+  });
 }
 
 /** Salt tries a provider's API password on the guest. We never hand it to a machine. */
-export function withoutCredentials(
-  settings: Settings,
-  values: JsonObject,
-  provider: CheckedProvider,
-): JsonObject {
+export function withoutCredentials(settings: Settings, values: JsonObject, keys: DriverKeys): JsonObject {
   const isCredential = (key: string): boolean =>
-    provider.connectionKeys.secret.has(key) && settings.origin([key])?.level === "provider";
+    keys.connectionKeys.secret.has(key) && settings.origin([key])?.level === "provider";
   return pickMembers(values, (key) => !isCredential(key));
 }
 
 function unusedKeys(
-  { settings }: MachineConfig,
+  { settings, provider }: MachineConfig,
   values: JsonObject,
-  provider: CheckedProvider,
+  keys: DriverKeys,
+  driver: string,
 ): Diagnostic[] {
   return Object.keys(values)
-    .filter((key) => !provider.machineKeys.known.has(key))
+    .filter((key) => !keys.entryKeys.known.has(key))
     .flatMap((key): Diagnostic[] => {
       const at = settings.origin([key]);
       // The provider's block has been checked, and the main file serves every driver.
       if (at?.level !== "profile" && at?.level !== "map") return [];
-      if (!provider.connectionKeys.known.has(key))
-        return unusedKey(key, at, provider.machineKeys, provider.driver.name);
-      const hint = `Move it to the provider "${provider.provider.id}".`;
+      if (!keys.connectionKeys.known.has(key)) return unusedKey(key, at, keys.entryKeys, driver);
+      const hint = `Move it to the provider "${provider.id}".`;
       return [{ severity: "warning", key, at, message: `"${key}" is read only from a provider`, hint }];
     });
 }

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
+import { type Named, qualifiedName } from "../names.ts";
 import { DIGEST_FORMAT, shorten } from "./digest.ts";
 
 /**
- * The record that spindrift keeps on a machine, as one line that fits in a tag:
+ * The record that spindrift keeps on a resource, as one line that fits in a tag:
  * `spindrift/1 name=web1 phase=done stack=shop protect=1 id=5f0c2a91`.
  */
 export interface Mark {
@@ -15,7 +16,7 @@ export interface Mark {
   readonly protect?: boolean | undefined;
   /** Made by something else, and taken over with `adopt`. */
   readonly adopted?: boolean | undefined;
-  /** A digest of the machine's id, added once that is known, so that a copy can be told from it. */
+  /** A digest of the resource's id, added once that is known, so that a copy can be told from it. */
   readonly id?: string | undefined;
   /** When the create began, in milliseconds. It orders twins. */
   readonly at?: number | undefined;
@@ -26,7 +27,7 @@ export interface Mark {
   readonly lease?: Lease | undefined;
 }
 
-/** A run's claim on a machine that it is making or changing. */
+/** A run's claim on a resource that it is making or changing. */
 export interface Lease extends Owner {
   /** In seconds since the epoch, by the provider's clock if it tells the time. */
   readonly until: number;
@@ -65,9 +66,16 @@ export function digest(text: string, length = 8): string {
   return createHash("sha256").update(text).digest("hex").slice(0, length);
 }
 
-/** The name itself, or a digest of one that is too long or too unusual for a tag. */
-export function markName(name: string): string {
-  return /^[\w.-]{1,64}$/.test(name) ? name : `sha256:${digest(name, 32)}`;
+/** The qualified name itself, or a digest of one that is too long or too unusual for a tag. */
+export function markName(named: Named): string {
+  const whole = qualifiedName(named);
+  return /^[\w.-]+$/.test(named.name) && whole.length <= 64 ? whole : `sha256:${digest(whole, 32)}`;
+}
+
+/** What `markName` was given, unless it made a digest of it. */
+export function namedIn(markName: string): Named | undefined {
+  const [name = "", kind] = markName.split("/").reverse();
+  return markName.includes(":") ? undefined : { name, kind };
 }
 
 export function encodeMark(mark: Mark): string {
@@ -91,4 +99,10 @@ export function decodeMark(text: string | undefined): Mark | "unreadable" | unde
   if (head !== `spindrift/${VERSION}` || !parsed.success) return "unreadable";
   const { run, host, pid, until, ...mark } = parsed.data;
   return run && host && pid && until ? { ...mark, lease: { run, host, pid, until } } : mark;
+}
+
+/** The mark that a text holds, if it can be read. */
+export function readableMark(text: string | undefined): Mark | undefined {
+  const mark = decodeMark(text);
+  return mark === "unreadable" ? undefined : mark;
 }

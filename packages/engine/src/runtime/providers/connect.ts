@@ -3,26 +3,14 @@ import type { Driver, DriverContext, Logger } from "@spindrift/core";
 import { gate, quietly } from "../gate.ts";
 import type { Session } from "../session.ts";
 import { stopOnErrors } from "../settings/diagnostics.ts";
-import { type ProviderClock, providerClock } from "./clock.ts";
-import { type CheckedProvider, checkProvider, type Limits } from "./providers.ts";
-
-/** An open client of a provider or a device. */
-export interface Connected {
-  /** The provider's alias or the device's id. */
-  readonly id: string;
-  readonly driver: Driver;
-  readonly client: unknown;
-  readonly limits: Limits;
-  readonly log: Logger;
-  readonly clock: ProviderClock;
-}
-
-export interface Connection extends CheckedProvider, Connected {}
+import { providerClock } from "./clock.ts";
+import type { CheckedProvider, Connection, ProviderConnection } from "./connection.ts";
+import { checkProvider } from "./providers.ts";
 
 const CLOSE_TIMEOUT_MS = 10_000;
 
 /** The provider's one connection. One that failed to open is tried afresh next time. */
-export function connect(session: Session, provider: Provider): Promise<Connection> {
+export function connect(session: Session, provider: Provider): Promise<ProviderConnection> {
   const existing = session.connections.get(provider.id);
   if (existing) return existing;
   const opening = open(session, provider).catch((error: unknown) => {
@@ -33,7 +21,7 @@ export function connect(session: Session, provider: Provider): Promise<Connectio
   return opening;
 }
 
-async function open(session: Session, provider: Provider): Promise<Connection> {
+async function open(session: Session, provider: Provider): Promise<ProviderConnection> {
   const checked = await checkProvider(session, provider);
   stopOnErrors(session.masker, checked.diagnostics);
   session.report(checked.diagnostics);
@@ -45,7 +33,7 @@ export async function openClient(
   session: Session,
   id: string,
   { driver, settings, limits }: Pick<CheckedProvider, "driver" | "settings" | "limits">,
-): Promise<Connected> {
+): Promise<Connection> {
   const { concurrency, timeoutMs } = limits;
   const log = session.logger(id);
   const clock = providerClock(session.clock);
@@ -66,7 +54,7 @@ export async function openClient(
 }
 
 /** Never rejects. */
-export function closeClient(session: Session, { driver, client, log }: Connected): Promise<void> {
+export function closeClient(session: Session, { driver, client, log }: Connection): Promise<void> {
   return close(session, log, async () => driver.close?.(client));
 }
 
@@ -80,7 +68,7 @@ async function close(session: Session, log: Logger, run: () => Promise<void>): P
 }
 
 export function driverContext(session: Session, driver: Driver, log: Logger): DriverContext {
-  const { config, resources } = session;
+  const { config, shared } = session;
   return {
     log,
     clock: session.clock,
@@ -91,9 +79,9 @@ export function driverContext(session: Session, driver: Driver, log: Logger): Dr
     option: (key) => config.main.values[key] ?? config.master.values[key],
     shared(key, open) {
       const id = `${driver.name}/${key}`;
-      if (!resources.has(id)) resources.set(id, open());
+      if (!shared.has(id)) shared.set(id, open());
       // Only this driver stores under this id, so it knows what it put there.
-      return resources.get(id) as ReturnType<typeof open>;
+      return shared.get(id) as ReturnType<typeof open>;
     },
   };
 }
@@ -107,9 +95,7 @@ export async function closeConnections(session: Session, closeDevices?: () => Pr
     opened.map((one) => one.status === "fulfilled" && closeClient(session, one.value)),
   );
   await closeDevices?.();
-  const resources = [...session.resources];
-  session.resources.clear();
-  await Promise.all(
-    resources.map(([id, resource]) => close(session, session.logger(id), () => resource.close())),
-  );
+  const shared = [...session.shared];
+  session.shared.clear();
+  await Promise.all(shared.map(([id, one]) => close(session, session.logger(id), () => one.close())));
 }

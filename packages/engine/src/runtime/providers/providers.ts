@@ -1,96 +1,26 @@
-import type { Provider, Settings } from "@spindrift/config";
+import { type Device, overridingLocation, type Provider, type Settings } from "@spindrift/config";
 import {
   type Diagnostic,
-  type Driver,
-  describeKeys,
+  formatPosition,
   type JsonObject,
   overlay,
   suggest,
   usageError,
 } from "@spindrift/core";
-import type { ZodType } from "zod";
 import type { Session } from "../session.ts";
-import {
-  concealSecrets,
-  machineSettings,
-  parseSettings,
-  providerSettings,
-  STRUCTURE_KEYS,
-  unusedKey,
-  type Vocabulary,
-  vocabularyOf,
-  withoutNulls,
-} from "../settings/parse.ts";
+import { providerSettings } from "../settings/common.ts";
+import { softenUnused, stopOnErrors } from "../settings/diagnostics.ts";
+import { concealSecrets, unusedKey } from "../settings/key-set.ts";
+import { parseSettings, withoutNulls } from "../settings/parse.ts";
+import type { CheckedProvider } from "./connection.ts";
 
 export const DEFAULT_CONCURRENCY = 8;
-
-export interface Limits {
-  readonly concurrency: number;
-  readonly allowPartial: boolean;
-  readonly timeoutMs: number;
-}
-
-/** By name, the keys that are not `observed` or `local`, and whether the schema says so or says nothing. */
-type FixedNames = ReadonlyMap<string, "fixed" | "unclassed">;
-
-/** What a driver's schemas read. The same for all of its providers. */
-export interface DriverKeys {
-  /** The driver's own provider keys. */
-  readonly connectionKeys: Vocabulary;
-  /** The driver's own machine keys. */
-  readonly specKeys: Vocabulary;
-  /** Everything that a profile or map entry may set. */
-  readonly machineKeys: Vocabulary;
-  /** Everything that a provider may set. */
-  readonly everyKey: Vocabulary;
-  /** The machine keys that count only at creation: the driver's, and the deployer's. */
-  readonly fixedKeys: Record<"spec" | "deploy", FixedNames>;
-  /** The driver's machine keys that name a file to send. */
-  readonly fileKeys: ReadonlySet<string>;
-}
-
-/** A provider with its driver loaded and its settings checked. Nothing has been connected to. */
-export interface CheckedProvider extends DriverKeys {
-  readonly provider: Provider;
-  readonly driver: Driver;
-  /** What the driver's schema made of the block. Meaningless if `diagnostics` holds an error. */
-  readonly settings: unknown;
-  readonly limits: Limits;
-  readonly diagnostics: readonly Diagnostic[];
-}
-
-function fixedNames(schema: ZodType | undefined): FixedNames {
-  return new Map(
-    (schema ? describeKeys(schema).keys : []).flatMap(({ name, keyClass }) =>
-      keyClass === undefined || keyClass === "fixed" ? [[name, keyClass ?? "unclassed"]] : [],
-    ),
-  );
-}
-
-function keysOf(session: Session, driver: Driver): DriverKeys {
-  const spec = driver.machines?.spec;
-  const machineSchemas = [machineSettings, spec, session.deployer?.settings];
-  const specKeys = vocabularyOf([spec]);
-  const structure = [...STRUCTURE_KEYS];
-  if (specKeys.known.has("userdata")) structure.push("userdata_file", "userdata_template");
-  return {
-    connectionKeys: vocabularyOf([providerSettings, driver.settings]),
-    specKeys,
-    machineKeys: vocabularyOf(machineSchemas, structure),
-    everyKey: vocabularyOf([providerSettings, driver.settings, ...machineSchemas], structure),
-    fixedKeys: { spec: fixedNames(spec), deploy: fixedNames(session.deployer?.settings) },
-    fileKeys: new Set(
-      spec && describeKeys(spec).keys.flatMap(({ name, sentFile }) => (sentFile ? name : [])),
-    ),
-  };
-}
 
 /** Rejects only when the driver cannot be loaded. */
 export async function checkProvider(session: Session, provider: Provider): Promise<CheckedProvider> {
   const driver = await session.loader.load(provider.driver);
   const { main } = session.config;
-  const keys = session.driverKeys.get(driver) ?? keysOf(session, driver);
-  session.driverKeys.set(driver, keys);
+  const keys = session.keysOf(driver);
   const { everyKey } = keys;
 
   const own = withoutNulls(provider.settings.values);
@@ -119,7 +49,7 @@ export async function checkProvider(session: Session, provider: Provider): Promi
       allowPartial: allow_partial,
       timeoutMs: timeout * 1000,
     },
-    ...keys,
+    keys,
     diagnostics: [
       ...settings.diagnostics,
       ...common.diagnostics,
@@ -131,10 +61,10 @@ export async function checkProvider(session: Session, provider: Provider): Promi
   };
 }
 
-/** Salt's ec2 driver alone lets the main file's location beat all others, so that is where its machines are. */
-export function forcedLocation(session: Session, { driver }: Provider): { location?: string } {
-  const location = session.location ?? (driver === "ec2" ? session.config.main.values.location : undefined);
-  return typeof location === "string" ? { location } : {};
+/** The location that beats those of a provider and its profiles, if one does. */
+export function forcedLocation(session: Session, provider: Provider): { location?: string } {
+  const location = session.location ?? overridingLocation(session.config, provider);
+  return location === undefined ? {} : { location };
 }
 
 /** A warning if the main file's location beats the one in these settings. */
@@ -174,4 +104,35 @@ export function profileLocations(session: Session, provider: Provider): string[]
     .filter((profile) => profile.provider.id === provider.id)
     .map((profile) => profile.settings.values.location)
     .filter((location) => typeof location === "string");
+}
+
+export interface ProviderGap {
+  readonly provider: string;
+  readonly reason: string;
+  /** The provider was never asked, because its settings are wrong. */
+  readonly misconfigured?: true;
+}
+
+/** Providers that the files name but that could not be loaded: their machines are unknown, not absent. */
+export function brokenProviders({ config, masker }: Session): ProviderGap[] {
+  const gaps = config.problems.flatMap(({ subject, severity, message, at }): ProviderGap[] => {
+    if (subject?.kind !== "provider" || severity !== "error") return [];
+    const reason = masker.text(at ? `${message} (${formatPosition(at)})` : message);
+    return [{ provider: subject.name, reason, misconfigured: true }];
+  });
+  return [...new Map(gaps.map((gap) => [gap.provider, gap])).values()];
+}
+
+/** Stops on a mistake that spoils the whole configuration, and reports the rest. */
+export function requireUsableConfig(session: Session): void {
+  const diagnostics = softenUnused(session.config.problems);
+  stopOnErrors(session.masker, diagnostics);
+  session.report(diagnostics);
+}
+
+const DEFAULT_SITE = "default";
+
+export function siteOf({ settings }: Provider | Device): string {
+  const { site } = settings.values;
+  return typeof site === "string" || typeof site === "number" ? String(site) : DEFAULT_SITE;
 }

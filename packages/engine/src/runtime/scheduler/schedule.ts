@@ -3,53 +3,53 @@ import type { Json } from "@spindrift/core";
 import pLimit, { type LimitFunction } from "p-limit";
 
 /** One step of a plan or one target of a call, as far as its timing goes. */
-export interface Turn {
+export interface Task {
   readonly key: string;
-  /** The keys of the turns that must succeed first. */
+  /** The keys of the tasks that must succeed first. */
   readonly after: readonly string[];
   /** It starts only when every earlier wave has ended. */
   readonly wave: number;
-  /** Unless it succeeds, this wave and all later ones are held back. */
+  /** Unless it succeeds, this wave and all later ones are skipped. */
   readonly guards?: number | undefined;
-  /** What it shares with other turns, and how many of them may run at once. */
+  /** What it shares with other tasks, and how many of them may run at once. */
   readonly lane?: { readonly id: string; readonly limit: number } | undefined;
   /** There is nothing to run, and this is how it ends. */
   readonly idle?: "ok" | "blocked" | undefined;
 }
 
 export interface Pace {
-  /** How many turns run at once, over all lanes. */
+  /** How many tasks run at once, over all lanes. */
   readonly window?: number | undefined;
-  /** How long a place in the window stays empty after a turn. */
+  /** How long a place in the window stays empty after a task. */
   readonly pauseMs?: number | undefined;
   /** Nothing starts once more than this many have failed. */
   readonly maxFailures?: number | undefined;
 }
 
-/** Why a turn was not started. `key` is the turn that did not succeed. */
-export type Hold =
+/** Why a task was not started. `key` is the task that did not succeed. */
+export type Skip =
   { readonly why: "stopped" | "failures" } | { readonly why: "needs" | "guard"; readonly key: string };
 
-/** What later turns need to know of earlier ones, so that a rollout can be run a part at a time. */
-export interface Tally {
+/** What later tasks need to know of earlier ones, so that a rollout can be run a part at a time. */
+export interface SoFar {
   readonly failures: number;
-  /** The keys of turns that did not succeed. */
+  /** The keys of tasks that did not succeed. */
   readonly unmet: readonly string[];
-  /** Of the guards that failed, the one that holds back the most. */
+  /** Of the guards that failed, the one that stops the most. */
   readonly guard?: { readonly key: string; readonly wave: number } | undefined;
   readonly handed?: Json | undefined;
 }
 
-export interface Ran {
+export interface TaskEnd {
   readonly ok: boolean;
-  /** Given to every turn that starts afterwards. */
+  /** Given to every task that starts afterwards. */
   readonly handOn?: Json | undefined;
 }
 
-export interface Runner<Item extends Turn> {
-  /** Never rejects. `slot` is below its lane's limit, and no other running turn of the lane has it. */
-  run(turn: Item, given: { readonly slot: number; readonly handed: Json | undefined }): Promise<Ran>;
-  hold(turn: Item, hold: Hold): void;
+export interface Runner<Item extends Task> {
+  /** Never rejects. `slot` is below its lane's limit, and no other running task of the lane has it. */
+  run(task: Item, given: { readonly slot: number; readonly handed: Json | undefined }): Promise<TaskEnd>;
+  skip(task: Item, skip: Skip): void;
   /** Ends early, without rejecting, if the rollout is stopped. */
   pause(ms: number): Promise<unknown>;
   isStopped(): boolean;
@@ -58,19 +58,19 @@ export interface Runner<Item extends Turn> {
 /** Whether nothing more of this wave will start. */
 export function isHalted(
   { maxFailures = Infinity }: Pace,
-  { failures, guard }: Omit<Tally, "unmet">,
+  { failures, guard }: Omit<SoFar, "unmet">,
   wave: number,
 ): boolean {
   return failures > maxFailures || (guard !== undefined && guard.wave <= wave);
 }
 
-/** Starts each turn as soon as its wave, its requirements, its lane and the window allow. */
-export async function schedule<Item extends Turn>(
-  turns: readonly Item[],
+/** Starts each task as soon as its wave, its requirements, its lane and the window allow. */
+export async function schedule<Item extends Task>(
+  tasks: readonly Item[],
   { window = Infinity, pauseMs = 0, maxFailures = Infinity }: Pace,
   runner: Runner<Item>,
-  earlier: Tally = { failures: 0, unmet: [] },
-): Promise<Tally> {
+  earlier: SoFar = { failures: 0, unmet: [] },
+): Promise<SoFar> {
   let { failures, guard, handed } = earlier;
   const unmet = new Set(earlier.unmet);
   const overall = pLimit(window);
@@ -85,7 +85,7 @@ export async function schedule<Item extends Turn>(
     if (pauseMs > 0 && goesOn) await runner.pause(pauseMs);
   }
 
-  function holdOn({ after, wave }: Turn): Hold | undefined {
+  function reasonToSkip({ after, wave }: Task): Skip | undefined {
     if (runner.isStopped()) return { why: "stopped" };
     const needed = after.find((key) => unmet.has(key));
     if (needed !== undefined) return { why: "needs", key: needed };
@@ -93,60 +93,60 @@ export async function schedule<Item extends Turn>(
     return failures > maxFailures ? { why: "failures" } : undefined;
   }
 
-  function fallShort({ key, guards }: Turn): void {
+  function fallShort({ key, guards }: Task): void {
     unmet.add(key);
     if (guards !== undefined && guards < (guard?.wave ?? Infinity)) guard = { key, wave: guards };
   }
 
-  /** Resolves when the turn has ended, which may be before its place in the window is free. */
-  const take = (turn: Item, slot: number): Promise<void> =>
+  /** Resolves when the task has ended, which may be before its place in the window is free. */
+  const take = (task: Item, slot: number): Promise<void> =>
     new Promise((ended, failed) => {
       overall(async () => {
         waiting--;
-        const hold = holdOn(turn);
-        if (hold) runner.hold(turn, hold);
-        const { ok, handOn }: Ran = hold ? { ok: false } : await runner.run(turn, { slot, handed });
+        const skip = reasonToSkip(task);
+        if (skip) runner.skip(task, skip);
+        const { ok, handOn }: TaskEnd = skip ? { ok: false } : await runner.run(task, { slot, handed });
         handed = handOn ?? handed;
-        if (!ok) fallShort(turn);
-        if (!ok && !hold) failures++;
-        anyRan ||= !hold;
-        // Asked first, since the next wave may begin as soon as this turn has ended.
-        const pausing = hold ? undefined : pauseBefore(turn.wave);
+        if (!ok) fallShort(task);
+        if (!ok && !skip) failures++;
+        anyRan ||= !skip;
+        // Asked first, since the next wave may begin as soon as this task has ended.
+        const pausing = skip ? undefined : pauseBefore(task.wave);
         ended();
         await pausing;
       }).catch(failed);
     });
 
-  for (const wave of [...new Set(turns.map(({ wave }) => wave))].sort((a, b) => a - b)) {
-    const own = turns.filter((turn) => turn.wave === wave);
+  for (const wave of [...new Set(tasks.map(({ wave }) => wave))].sort((a, b) => a - b)) {
+    const own = tasks.filter((task) => task.wave === wave);
     waiting = own.filter(({ idle }) => !idle).length;
     if (anyRan) await pauseBefore(wave);
-    await eachAfterItsOwn(own, async (turn) => {
-      if (turn.idle === "blocked") fallShort(turn);
-      else if (!turn.idle) await inLane(turn, (slot) => take(turn, slot));
+    await eachAfterItsOwn(own, async (task) => {
+      if (task.idle === "blocked") fallShort(task);
+      else if (!task.idle) await inLane(task, (slot) => take(task, slot));
     });
   }
   return { failures, unmet: [...unmet], guard, handed };
 }
 
-function eachAfterItsOwn<Item extends Turn>(
-  turns: readonly Item[],
-  run: (turn: Item) => Promise<void>,
+function eachAfterItsOwn<Item extends Task>(
+  tasks: readonly Item[],
+  run: (task: Item) => Promise<void>,
 ): Promise<unknown> {
   const ends = new Map<string, Promise<void>>();
-  // Every promise is registered before any turn looks one up, so the order of `turns` does not matter.
+  // Every promise is registered before any task looks one up, so the order of `tasks` does not matter.
   const registered = Promise.resolve();
-  for (const turn of turns) {
-    const before = registered.then(() => Promise.all(turn.after.map((key) => ends.get(key))));
+  for (const task of tasks) {
+    const before = registered.then(() => Promise.all(task.after.map((key) => ends.get(key))));
     ends.set(
-      turn.key,
-      before.then(() => run(turn)),
+      task.key,
+      before.then(() => run(task)),
     );
   }
   return Promise.all(ends.values());
 }
 
-function createLanes(): (turn: Turn, work: (slot: number) => Promise<void>) => Promise<void> {
+function createLanes(): (task: Task, work: (slot: number) => Promise<void>) => Promise<void> {
   const lanes = new Map<string, { readonly limit: LimitFunction; readonly taken: Set<number> }>();
   return ({ lane }, work) => {
     if (!lane) return work(0);
@@ -162,12 +162,12 @@ function createLanes(): (turn: Turn, work: (slot: number) => Promise<void>) => P
   };
 }
 
-/** The turns in an order in which each comes after all that it waits for. */
-export function inOrder<Item extends Turn>(turns: readonly Item[]): Item[] {
-  const waits = new Map(turns.map((turn) => [turn.key, { turn, left: 0, freed: [] as string[] }]));
+/** The tasks in an order in which each comes after all that it waits for. */
+export function inOrder<Item extends Task>(tasks: readonly Item[]): Item[] {
+  const waits = new Map(tasks.map((task) => [task.key, { task, left: 0, freed: [] as string[] }]));
   for (const wait of waits.values()) {
-    for (const before of wait.turn.after.flatMap((key) => waits.get(key) ?? [])) {
-      before.freed.push(wait.turn.key);
+    for (const before of wait.task.after.flatMap((key) => waits.get(key) ?? [])) {
+      before.freed.push(wait.task.key);
       wait.left++;
     }
   }
@@ -175,5 +175,5 @@ export function inOrder<Item extends Turn>(turns: readonly Item[]): Item[] {
   for (const { freed } of ready) {
     for (const wait of freed.flatMap((key) => waits.get(key) ?? [])) if (--wait.left === 0) ready.push(wait);
   }
-  return ready.map(({ turn }) => turn).sort((a, b) => a.wave - b.wave);
+  return ready.map(({ task }) => task).sort((a, b) => a.wave - b.wave);
 }

@@ -1,5 +1,5 @@
 import { usageError } from "@spindrift/core";
-import { inOrder, type Pace, type Turn } from "./schedule.ts";
+import { inOrder, type Pace, type Task } from "./schedule.ts";
 
 /** How cautiously to go through many machines or targets. */
 export interface WaveOptions {
@@ -13,35 +13,35 @@ export interface WaveOptions {
   readonly maxFailures?: number | undefined;
 }
 
-/** Checks the options at once, and gives the pace for however many turns there prove to be. */
-export function paceOf({ canary, batch, batchWaitMs, maxFailures }: WaveOptions): (turns: number) => Pace {
+/** Checks the options at once, and gives the pace for however many tasks there prove to be. */
+export function paceOf({ canary, batch, batchWaitMs, maxFailures }: WaveOptions): (tasks: number) => Pace {
   for (const [name, count] of Object.entries({ canary, maxFailures })) {
     if (count !== undefined && !(Number.isInteger(count) && count >= 0))
       throw usageError(`${name} cannot be ${count}`, "Give a whole number.");
   }
   const windowFor = batch === undefined ? undefined : batchSize(batch);
-  return (turns) => ({ window: windowFor?.(turns), pauseMs: batchWaitMs, maxFailures });
+  return (tasks) => ({ window: windowFor?.(tasks), pauseMs: batchWaitMs, maxFailures });
 }
 
 /** As in Salt, a share rounds down, but never to nothing. */
-function batchSize(batch: number | string): (turns: number) => number {
+function batchSize(batch: number | string): (tasks: number) => number {
   const [, count, percent] = /^(?:(\d+)|(\d+(?:\.\d+)?)%)$/.exec(String(batch)) ?? [];
   const size = Number(count ?? percent);
   if (!(size > 0))
     throw usageError(`"${batch}" is not a batch size`, "Give a number of targets, or a share such as 25%.");
-  return (turns) => (count ? size : Math.max(1, Math.floor((turns * size) / 100)));
+  return (tasks) => (count ? size : Math.max(1, Math.floor((tasks * size) / 100)));
 }
 
-/** Sets the first `count` turns that have work apart in a wave of their own, which guards all the rest. */
-export function withCanaries<Item extends Turn>(turns: readonly Item[], count = 0): readonly Item[] {
-  if (count === 0) return turns;
-  const ordered = inOrder(turns);
+/** Sets the first `count` tasks that have work apart in a wave of their own, which guards all the rest. */
+export function withCanaries<Item extends Task>(tasks: readonly Item[], count = 0): readonly Item[] {
+  if (count === 0) return tasks;
+  const ordered = inOrder(tasks);
   const last = ordered.filter(({ idle }) => !idle)[count - 1];
   const early = new Set(last ? ordered.slice(0, ordered.indexOf(last) + 1) : ordered);
   // Each wave becomes two: its canaries, and then the others.
-  return turns.map((turn) => {
-    const wave = 2 * turn.wave + (early.has(turn) ? 0 : 1);
-    const guards = turn.guards === undefined ? undefined : 2 * turn.guards;
-    return { ...turn, wave, guards: early.has(turn) && !turn.idle ? wave + 1 : guards };
+  return tasks.map((task) => {
+    const wave = 2 * task.wave + (early.has(task) ? 0 : 1);
+    const guards = task.guards === undefined ? undefined : 2 * task.guards;
+    return { ...task, wave, guards: early.has(task) && !task.idle ? wave + 1 : guards };
   });
 }

@@ -59,11 +59,11 @@ export function createSentFiles(): SentFiles {
     },
     async glance(paths) {
       try {
-        const seen = paths.map(async (path) => {
+        const observed = paths.map(async (path) => {
           const { size } = await stat(path);
           return size > SMALL_FILE_BYTES ? size : digestFile(path);
         });
-        return (await Promise.all(seen)).join();
+        return (await Promise.all(observed)).join();
       } catch (error) {
         if (hasErrorCode(error, "ENOENT", "ENOTDIR")) return undefined;
         throw error;

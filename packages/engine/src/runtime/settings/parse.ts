@@ -2,60 +2,17 @@ import type { KeyPath, Settings } from "@spindrift/config";
 import {
   type Diagnostic,
   describeKeys,
-  fixed,
-  flag,
-  integer,
   isJsonArray,
   isJsonObject,
   type Json,
   type JsonObject,
-  local,
-  type Masker,
-  type Member,
-  membersOf,
-  observed,
-  oneOrMany,
   type Position,
   parseAsWritten,
   pickMembers,
-  suggest,
-  text,
   withSpellings,
 } from "@spindrift/core";
-import * as z from "zod";
+import type * as z from "zod";
 import { unusableSettings, withUnusable } from "./unusable.ts";
-
-/** What any provider may set, whatever its driver. */
-export const providerSettings = z.object({
-  concurrency: integer.pipe(z.int().min(1)).optional().describe("How many machines are worked on at once"),
-  allow_partial: flag.default(false).describe("Create and destroy even when the listing has gaps"),
-  timeout: z.coerce
-    .number({ error: "expected a number of seconds" })
-    .positive()
-    .default(20)
-    .describe("Seconds for one request with its retries"),
-  site: text.optional().describe("The site whose workers reach it, when a command runs on Temporal"),
-});
-
-/** What any machine may set, whatever its driver. */
-export const machineSettings = z.object({
-  deploy: fixed(flag.default(true)).describe("Install Salt once the machine is up"),
-  protect: observed(flag.optional()).describe("Refuse to destroy the machine"),
-  power: observed(z.enum(["running", "stopped"]).optional()).describe("The state to keep the machine in"),
-  ignore_changes: local(oneOrMany(text).optional()).describe(
-    "Settings that count for a new machine, and are not compared on one that exists",
-  ),
-});
-
-/** Keys that give the configuration its structure. The config package has read and checked them. */
-export const STRUCTURE_KEYS: readonly string[] = [
-  "driver",
-  "provider",
-  "profile",
-  "extends",
-  "name",
-  "requires",
-];
 
 export interface ParseOptions {
   /** Completes "… is required in", such as `profile "web"`. */
@@ -107,55 +64,4 @@ function valueAt(value: Json | undefined, [step, ...rest]: KeyPath): Json | unde
   if (step === undefined) return value;
   if (isJsonArray(value)) return valueAt(value[Number(step)], rest);
   return isJsonObject(value) ? valueAt(value[step], rest) : undefined;
-}
-
-/** The keys that a set of schemas reads between them. */
-export interface Vocabulary {
-  readonly known: ReadonlySet<string>;
-  readonly secret: ReadonlySet<string>;
-  /** Keys that no schema honours any longer, each with advice. */
-  readonly retired: ReadonlyMap<string, string>;
-  /** Whether some schema takes any key at all. */
-  readonly open: boolean;
-}
-
-export function vocabularyOf(
-  schemas: readonly (z.ZodType | undefined)[],
-  more: readonly string[] = [],
-): Vocabulary {
-  const described = schemas.flatMap((schema) => (schema ? describeKeys(schema) : []));
-  const keys = described.flatMap((schema) => schema.keys);
-  return {
-    known: new Set([...more, ...keys.filter((key) => !key.retired).map((key) => key.name)]),
-    secret: new Set(keys.filter((key) => key.secret).map((key) => key.name)),
-    retired: new Map(keys.flatMap(({ name, retired }) => (retired ? [[name, retired]] : []))),
-    open: described.some((schema) => schema.open),
-  };
-}
-
-/** A warning if nothing reads `key`. */
-export function unusedKey(key: string, at: Position, vocabulary: Vocabulary, driver: string): Diagnostic[] {
-  if (vocabulary.known.has(key)) return [];
-  const advice = vocabulary.retired.get(key);
-  if (advice) return [{ severity: "warning", key, at, message: `"${key}" has no effect`, hint: advice }];
-  if (vocabulary.open) return [];
-  const hint = suggest(key, vocabulary.known) ?? "Remove it, or move it to where it is read.";
-  return [
-    { severity: "warning", key, at, message: `"${key}" is not a setting of the ${driver} driver`, hint },
-  ];
-}
-
-export function concealSecrets(
-  masker: Pick<Masker, "add">,
-  values: JsonObject,
-  { secret }: Vocabulary,
-): void {
-  const conceal = ({ value, written, float }: Member): void => {
-    if (typeof value === "string") masker.add(value);
-    else if (typeof value === "number") {
-      masker.add(String(value));
-      if (written ?? float) masker.add(written ?? value.toFixed(1));
-    } else if (typeof value === "object" && value !== null) membersOf(value).forEach(conceal);
-  };
-  for (const member of membersOf(values)) if (secret.has(String(member.key))) conceal(member);
 }

@@ -29,16 +29,8 @@ export function withUnusable(found: readonly Diagnostic[], unusable: readonly Un
   return [...unusable, ...found.filter((one) => !spoilt.has(top(one)))];
 }
 
-/** What stops a command. Only workers need the credentials, if there are workers. */
-export function faultsHere(
-  { dispatcher }: { readonly dispatcher?: unknown },
-  diagnostics: readonly Diagnostic[],
-): Diagnostic[] {
-  return diagnostics.filter((one) => !(dispatcher && isCredential(one)));
-}
-
 export function excusingCredentials(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  return diagnostics.map((one) => (isCredential(one) ? { ...one, severity: "warning" } : one));
+  return diagnostics.map((one) => (isCredentialFault(one) ? { ...one, severity: "warning" } : one));
 }
 
 /** For values whose faults have been reported already. */
@@ -46,7 +38,7 @@ export function usable(values: JsonObject): JsonObject {
   return pickMembers(values, (_, value) => faultsIn(value).length === 0);
 }
 
-function isCredential(diagnostic: Diagnostic): boolean {
+export function isCredentialFault(diagnostic: Diagnostic): boolean {
   return "credential" in diagnostic && diagnostic.credential === true;
 }
 

@@ -13,8 +13,9 @@ import {
   usageError,
 } from "@spindrift/core";
 import * as z from "zod";
+import { option, resolved } from "../job/calls.ts";
 import { optsOf } from "../job/files.ts";
-import { defineEntry, type Entry, type Job, option, resolved } from "../job/job.ts";
+import { defineEntry, type Entry, type Job } from "../job/job.ts";
 
 const json = z.custom<Json>();
 const lookUp = z.object({

@@ -1,10 +1,12 @@
 import { type Driver, DriverError, isJsonArray, type JsonObject, text } from "@spindrift/core";
 import * as z from "zod";
-import { type ListedMachine, listed } from "../../machines/query.ts";
-import { fleetOf } from "../../resources/api.ts";
+import { machineApi } from "../../resources/api.ts";
+import { locationsAt } from "../../resources/observe/list.ts";
+import { listedMachine } from "../../resources/records.ts";
 import { connect } from "../../runtime/providers/connect.ts";
-import { profileLocations } from "../../runtime/providers/providers.ts";
-import { defineEntry, driverEntry, type Entry, type Job } from "../job/job.ts";
+import type { ListedMachine } from "../../runtime/results.ts";
+import { driverEntry } from "../job/calls.ts";
+import { defineEntry, type Entry, type Job } from "../job/job.ts";
 
 /** What any driver of machines might have. To lack one of these is "unsupported", never "unknown". */
 export const MACHINE_FUNCTIONS: readonly string[] = [
@@ -75,12 +77,10 @@ export async function listMachines(
 ): Promise<ListedMachine[]> {
   const { session, endpoint } = job;
   if (!endpoint.provider) throw new DriverError("unsupported", `${endpoint.id} has no machines to list`);
-  const fleet = fleetOf(session, await connect(session, endpoint.provider), job);
-  const locations = [
-    ...new Set([...profileLocations(session, endpoint.provider), ...(location ? [location] : [])]),
-  ];
-  const { machines, gaps } = await fleet.list({ locations, detail });
-  if (gaps.length === 0) return machines.map((machine) => listed(session, fleet, machine));
+  const api = machineApi(session, await connect(session, endpoint.provider), job);
+  const locations = locationsAt(session, endpoint.provider, [], location ? [location] : []);
+  const { resources, gaps } = await api.list({ locations, detail });
+  if (gaps.length === 0) return resources.map((machine) => listedMachine(api, machine));
   throw new DriverError(
     "fatal",
     `The listing is incomplete: ${gaps.map(({ reason }) => reason).join("; ")}`,

@@ -1,7 +1,6 @@
 import { flag, type Json, retired, text } from "@spindrift/core";
 import * as z from "zod";
-import type { Entry } from "../job/job.ts";
-import type { Changed } from "../modules/generations.ts";
+import type { Changed, Entry } from "../job/job.ts";
 
 const ALWAYS_WHOLE = "Every module is reloaded, always.";
 const args = z.object({

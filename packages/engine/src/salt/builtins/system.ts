@@ -2,8 +2,9 @@ import { matchesGlob } from "@spindrift/config";
 import { DriverError, type Json, oneOrMany, text } from "@spindrift/core";
 import * as z from "zod";
 import { gate } from "../../runtime/gate.ts";
+import { inDriverJob } from "../job/calls.ts";
 import { describeTable, type FunctionInfo } from "../job/describe.ts";
-import { defineEntry, type Entry, holding } from "../job/job.ts";
+import { defineEntry, type Entry } from "../job/job.ts";
 import { listMachines } from "./machines.ts";
 
 function manual({ doc, args }: FunctionInfo): string {
@@ -48,8 +49,8 @@ export const SYSTEM_FUNCTIONS: Readonly<Record<string, Entry>> = {
       const { driver } = job.table;
       if (driver.ping) {
         // The driver's own limit goes first, since its error says more.
-        await holding(job, (held, { client, limits }) =>
-          gate(job.session, held, {
+        await inDriverJob(job, (inJob, { client, limits }) =>
+          gate(job.session, inJob, {
             doing: "The ping",
             effect: "reads",
             timeoutMs: limits.timeoutMs * 2,

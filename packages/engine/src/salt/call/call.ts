@@ -1,16 +1,15 @@
 import type { SaltFiles } from "@spindrift/config";
 import type { Json } from "@spindrift/core";
-import { type Hold, type Pace, schedule } from "../../runtime/scheduler/schedule.ts";
+import { type Pace, type Skip, schedule } from "../../runtime/scheduler/schedule.ts";
 import { paceOf, type WaveOptions, withCanaries } from "../../runtime/scheduler/waves.ts";
 import { SALTUTIL_FUNCTIONS } from "../builtins/saltutil.ts";
 import type { Arguments } from "../job/arguments.ts";
 import type { Endpoint } from "../job/endpoint.ts";
+import { describeFailure } from "../job/failures.ts";
 import { saltFiles } from "../job/files.ts";
-import { functionFailed, type Job, type StateRun, saysFailed } from "../job/job.ts";
+import { type Changed, functionFailed, type Job, type StateRun, saysFailed } from "../job/job.ts";
 import { shownResult } from "../job/shown.ts";
 import { typedResult } from "../job/typed.ts";
-import { describeFailure } from "../modules/failures.ts";
-import type { Changed } from "../modules/generations.ts";
 import {
   type Caller,
   entryNamed,
@@ -119,14 +118,14 @@ async function callAll(
   }
   failures.forEach(conclude);
 
-  const turns = chosen.map((endpoint) => ({ key: endpoint.id, after: [], wave: 0, endpoint }));
+  const tasks = chosen.map((endpoint) => ({ key: endpoint.id, after: [], wave: 0, endpoint }));
   await schedule(
-    withCanaries(turns, options.canary),
-    paceFor(turns.length),
+    withCanaries(tasks, options.canary),
+    paceFor(tasks.length),
     {
       run: async ({ endpoint }) =>
         conclude(await callOne(run, files, endpoint, name, args, { ...options, signal })),
-      hold: ({ key }, hold) => conclude(heldTarget(key, hold)),
+      skip: ({ key }, skip) => conclude(skippedTarget(key, skip)),
       pause: (ms) => Promise.allSettled([session.clock.sleep(ms, signal)]),
       isStopped: () => signal.aborted,
     },
@@ -141,11 +140,11 @@ export function paceOfCall({ failhard, ...waves }: CallOptions): (targets: numbe
   return paceOf({ ...waves, batch, maxFailures: failhard ? 0 : maxFailures });
 }
 
-export function heldTarget(target: string, hold: Hold): CallResult {
+export function skippedTarget(target: string, skip: Skip): CallResult {
   const because =
-    "key" in hold
-      ? `the canary ${hold.key} failed`
-      : hold.why === "stopped"
+    "key" in skip
+      ? `the canary ${skip.key} failed`
+      : skip.why === "stopped"
         ? "the call was stopped"
         : "another target failed";
   return { target, ok: false, error: { code: "not-started", message: `Not started, because ${because}` } };

@@ -1,49 +1,42 @@
 import { setMaxListeners } from "node:events";
 import type { Device, Provider, SaltFiles } from "@spindrift/config";
-import {
-  ConfigError,
-  DriverError,
-  isConfigError,
-  isDriverError,
-  type Json,
-  type JsonObject,
-  suggest,
-  usageError,
-} from "@spindrift/core";
-import { requireUsableConfig } from "../../machines/query.ts";
+import { DriverError, type Json, type JsonObject, suggest, usageError } from "@spindrift/core";
+import { anySignal } from "any-signal";
+import type { ResourceSession } from "../../resources/session.ts";
 import type { EngineEvent } from "../../runtime/events.ts";
 import { quietly } from "../../runtime/gate.ts";
 import { type Guards, withGuards } from "../../runtime/guards.ts";
-import { providerNamed } from "../../runtime/providers/providers.ts";
-import { type Session, voice } from "../../runtime/session.ts";
-import { tidy } from "../../runtime/settings/diagnostics.ts";
-import { concealSecrets } from "../../runtime/settings/parse.ts";
+import { providerNamed, requireUsableConfig } from "../../runtime/providers/providers.ts";
+import { voice } from "../../runtime/session.ts";
+import { concealSecrets } from "../../runtime/settings/key-set.ts";
 import { MACHINE_FUNCTIONS } from "../builtins/machines.ts";
 import { createLinks, type DeviceLink, type DeviceLinks } from "../devices/links.ts";
 import type { Arguments } from "../job/arguments.ts";
+import { argumentsFor } from "../job/calls.ts";
 import { type Endpoint, providerEndpoint } from "../job/endpoint.ts";
+import { describeFailure, failureBehind } from "../job/failures.ts";
 import { saltFiles } from "../job/files.ts";
-import { argumentsFor, type Entry, type Job } from "../job/job.ts";
+import type { Entry, Job, Table } from "../job/job.ts";
 import { shownResult } from "../job/shown.ts";
-import { describeFailure, failureBehind } from "../modules/failures.ts";
 import { createGenerations, type Generation, type Generations } from "../modules/generations.ts";
-import { buildTable, type Table } from "../modules/table.ts";
+import { buildTable } from "../modules/table.ts";
+import { shownError } from "./results.ts";
 
 /** What the calls of one engine share. */
 export interface Caller {
-  readonly session: Session;
+  readonly session: ResourceSession;
   readonly links: DeviceLinks;
   readonly generations: Generations;
 }
 
-export function createCaller(session: Session): Caller {
+export function createCaller(session: ResourceSession): Caller {
   const links = createLinks(session);
   return { session, links, generations: createGenerations(session, links) };
 }
 
 /** One call's view of the engine, which no reload disturbs. */
 export interface Run {
-  readonly session: Session;
+  readonly session: ResourceSession;
   readonly generation: Generation;
   readonly signal: AbortSignal;
   /** One for all of a driver's targets. Rejects when the driver does not load. */
@@ -69,14 +62,10 @@ export async function withRun<T>(
     ...withGuards(caller.session, options.guards),
     ...(options.onEvent && voice(caller.session.masker, options.onEvent)),
   };
-  // Not `AbortSignal.any`, which leaves something on the engine's signal for every call ever made.
   const stop = new AbortController();
-  const { signal } = stop;
+  // Not `AbortSignal.any`, which leaves something on the engine's signal for every call ever made.
+  const signal = anySignal([stop.signal, session.lifetime.signal, options.signal]);
   setMaxListeners(0, signal);
-  const sources = [session.lifetime.signal, options.signal].filter((each) => each !== undefined);
-  const forward = (): void => stop.abort(sources.find(({ aborted }) => aborted)?.reason);
-  for (const source of sources) source.addEventListener("abort", forward);
-  if (sources.some(({ aborted }) => aborted)) forward();
 
   const tables = new Map<string, Promise<Table>>();
   try {
@@ -97,9 +86,9 @@ export async function withRun<T>(
       }),
     );
   } finally {
-    for (const source of sources) source.removeEventListener("abort", forward);
     // Work that outlived its deadline must not open a connection that nobody would let go of.
     stop.abort(new Error("The call has ended"));
+    signal.clear();
     await links.leave(stop);
   }
 }
@@ -178,18 +167,7 @@ export async function runFunction(
       return await resultOf(job, name, entryNamed(job, name), { named });
     } catch (error) {
       job.signal.throwIfAborted();
-      throw masked(session, providerId, error);
+      throw shownError(session, providerId, error);
     }
   });
-}
-
-/** The error as a caller may see it. One that says "try again later" means that the target is out of reach. */
-export function masked(session: Session, target: string, error: unknown): Error {
-  if (isConfigError(error)) return new ConfigError(tidy(session.masker, error.diagnostics));
-  if (!isDriverError(error)) return new DriverError("fatal", session.explain(error));
-  const { kind, code, hint, message } = error;
-  const advice = hint && session.masker.text(hint);
-  if (kind !== "passing") return new DriverError(kind, session.masker.text(message), { code, hint: advice });
-  const reason = session.masker.text(`${target} is unreachable: ${message}`);
-  return new DriverError(kind, reason, { code: "unreachable", hint: advice });
 }

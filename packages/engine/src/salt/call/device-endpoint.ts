@@ -2,9 +2,10 @@ import type { Device, SaltFiles, Subject } from "@spindrift/config";
 import { type JsonObject, overlay } from "@spindrift/core";
 import { cacheGrains, readCachedGrains } from "../devices/grain-cache.ts";
 import { writtenGrains } from "../devices/settings.ts";
+import { callDriver, inDriverJob } from "../job/calls.ts";
 import type { Endpoint, Link } from "../job/endpoint.ts";
 import { concealPillar } from "../job/files.ts";
-import { callDriver, holding, type Job } from "../job/job.ts";
+import type { Job } from "../job/job.ts";
 import { moduleRequest } from "../modules/python.ts";
 import { jobOn, type Run } from "./caller.ts";
 
@@ -23,14 +24,14 @@ export function deviceEndpoint(run: Run, files: SaltFiles, device: Device): Endp
     return link;
   }
 
-  async function grains(key?: string, held?: Link): Promise<JsonObject> {
+  async function grains(key?: string, inJob?: Link): Promise<JsonObject> {
     if (key !== undefined && Object.hasOwn(written, key)) return written;
     let read = generation.grains.get(id);
     if (!read) {
       // The user's own grains are made from these, and from the pillar as it stands without them.
       const early: Endpoint = {
         ...endpoint,
-        connect: async () => held ?? connect(),
+        connect: async () => inJob ?? connect(),
         grains: async () => written,
         pillar: async () => device.pillar,
       };
@@ -47,11 +48,11 @@ export function deviceEndpoint(run: Run, files: SaltFiles, device: Device): Endp
     settings: device.settings.values,
     connect,
     grains,
-    async pillar(held) {
+    async pillar(inJob) {
       pillar ??= concealPillar(
         session,
         files,
-        await files.pillar({ id, grains: (key) => grains(key, held) }),
+        await files.pillar({ id, grains: (key) => grains(key, inJob) }),
       );
       return pillar;
     },
@@ -62,7 +63,7 @@ export function deviceEndpoint(run: Run, files: SaltFiles, device: Device): Endp
 async function askGrains(plain: Job, written: JsonObject): Promise<JsonObject> {
   const { driver, modules } = plain.table;
   if (!driver.grains && !modules?.grains) return {};
-  return holding({ ...plain, test: true }, (job, link) =>
+  return inDriverJob({ ...plain, test: true }, (job, link) =>
     callDriver(job, link, {
       doing: "Reading grains",
       readOnly: true,

@@ -1,7 +1,15 @@
-import { type Diagnostic, describeError, isConfigError, isDriverError, type Json } from "@spindrift/core";
+import {
+  ConfigError,
+  type Diagnostic,
+  DriverError,
+  describeError,
+  isConfigError,
+  isDriverError,
+  type Json,
+} from "@spindrift/core";
 import type { Session } from "../../runtime/session.ts";
-import type { SkippedState } from "../states/prepare.ts";
-import { masked } from "./caller.ts";
+import { tidy } from "../../runtime/settings/diagnostics.ts";
+import type { SkippedState } from "../job/job.ts";
 
 export type CallErrorCode =
   /** A mistake in the arguments, the SLS, the pillar or the target's settings. */
@@ -52,7 +60,7 @@ const CODES: ReadonlyMap<string | undefined, CallErrorCode> = new Map([
 ]);
 
 export function callError(session: Session, target: string, thrown: unknown): CallError {
-  const error = masked(session, target, thrown);
+  const error = shownError(session, target, thrown);
   const message = describeError(error);
   if (isConfigError(error)) return { code: "refused", message, diagnostics: error.diagnostics };
   if (!isDriverError(error)) return { code: "failed", message };
@@ -60,4 +68,15 @@ export function callError(session: Session, target: string, thrown: unknown): Ca
     code: error.kind === "unsupported" ? "unsupported" : (CODES.get(error.code) ?? "failed"),
     message,
   };
+}
+
+/** The error as a caller may see it. One that says "try again later" means that the target is out of reach. */
+export function shownError(session: Session, target: string, error: unknown): Error {
+  if (isConfigError(error)) return new ConfigError(tidy(session.masker, error.diagnostics));
+  if (!isDriverError(error)) return new DriverError("fatal", session.explain(error));
+  const { kind, code, hint, message } = error;
+  const advice = hint && session.masker.text(hint);
+  if (kind !== "passing") return new DriverError(kind, session.masker.text(message), { code, hint: advice });
+  const reason = session.masker.text(`${target} is unreachable: ${message}`);
+  return new DriverError(kind, reason, { code: "unreachable", hint: advice });
 }

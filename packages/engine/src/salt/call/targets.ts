@@ -9,7 +9,7 @@ import {
 } from "@spindrift/config";
 import { ConfigError, DriverError, isConfigError, suggest, usageError, withDeadline } from "@spindrift/core";
 import pLimit from "p-limit";
-import { brokenProviders, requireUsableConfig } from "../../machines/query.ts";
+import { brokenProviders, requireUsableConfig } from "../../runtime/providers/providers.ts";
 import { tidy } from "../../runtime/settings/diagnostics.ts";
 import { type Endpoint, providerEndpoint } from "../job/endpoint.ts";
 import type { Run } from "./caller.ts";
@@ -43,7 +43,7 @@ export const WINDOW = 128;
 /** A proxy holds its inventory until it is reloaded. */
 export async function inventoryOf({ session, generation }: Run, files: SaltFiles): Promise<DeviceInventory> {
   try {
-    return generation.census?.inventory ?? (await files.devices());
+    return generation.loaded?.inventory ?? (await files.devices());
   } catch (error) {
     throw isConfigError(error) ? new ConfigError(tidy(session.masker, error.diagnostics)) : error;
   }

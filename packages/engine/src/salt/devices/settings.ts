@@ -1,15 +1,10 @@
 import type { Device } from "@spindrift/config";
 import type { Diagnostic, Driver, JsonObject } from "@spindrift/core";
 import * as z from "zod";
-import type { Limits } from "../../runtime/providers/providers.ts";
+import type { Limits } from "../../runtime/providers/connection.ts";
 import type { Session } from "../../runtime/session.ts";
-import {
-  concealSecrets,
-  parseSettings,
-  unusedKey,
-  vocabularyOf,
-  withoutNulls,
-} from "../../runtime/settings/parse.ts";
+import { concealSecrets, keySetOf, unusedKey } from "../../runtime/settings/key-set.ts";
+import { parseSettings, withoutNulls } from "../../runtime/settings/parse.ts";
 
 /** What any device may set, whatever its driver. */
 const deviceSettings = z.object({
@@ -26,10 +21,9 @@ export interface CheckedDevice {
 }
 
 export function checkDevice(session: Session, driver: Driver, { id, at, settings }: Device): CheckedDevice {
-  const vocabulary =
-    session.deviceKeys.get(driver) ?? vocabularyOf([deviceSettings, driver.settings], ["proxytype"]);
-  session.deviceKeys.set(driver, vocabulary);
-  concealSecrets(session.masker, settings.values, vocabulary);
+  const keySet = session.deviceKeys.get(driver) ?? keySetOf([deviceSettings, driver.settings], ["proxytype"]);
+  session.deviceKeys.set(driver, keySet);
+  concealSecrets(session.masker, settings.values, keySet);
   const where = { owner: `the proxy mapping of ${id}`, at };
   const own = parseSettings(driver.settings, settings, where);
   const common = parseSettings(deviceSettings, settings, where);
@@ -41,7 +35,7 @@ export function checkDevice(session: Session, driver: Driver, { id, at, settings
       ...own.diagnostics,
       ...common.diagnostics,
       ...Object.keys(withoutNulls(settings.values)).flatMap((key) =>
-        unusedKey(key, settings.origin([key]) ?? at, vocabulary, driver.name),
+        unusedKey(key, settings.origin([key]) ?? at, keySet, driver.name),
       ),
     ],
   };

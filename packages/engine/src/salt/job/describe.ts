@@ -1,6 +1,5 @@
 import { describeKeys } from "@spindrift/core";
-import type { Table } from "../modules/table.ts";
-import type { Entry } from "./job.ts";
+import type { Entry, Table } from "./job.ts";
 
 export interface FunctionInfo {
   readonly name: string;
@@ -12,21 +11,20 @@ export interface FunctionInfo {
   readonly args: readonly { readonly name: string; readonly help: string | undefined }[];
 }
 
+export function describeFunction(
+  kind: FunctionInfo["kind"],
+  name: string,
+  { doc, args, readOnly = false }: Pick<Entry, "doc" | "args"> & { readonly readOnly?: boolean },
+): FunctionInfo {
+  const keys = describeKeys(args).keys.flatMap(({ name, help, retired }) =>
+    retired ? [] : [{ name, help }],
+  );
+  return { name, kind, doc: doc.trim(), readOnly, args: keys };
+}
+
 export function describeTable({ functions, states }: Table): FunctionInfo[] {
-  const describe = (
-    kind: FunctionInfo["kind"],
-    name: string,
-    { doc, args }: Pick<Entry, "doc" | "args">,
-    readOnly: boolean,
-  ): FunctionInfo => ({
-    name,
-    kind,
-    doc: doc.trim(),
-    readOnly,
-    args: describeKeys(args).keys.flatMap(({ name, help, retired }) => (retired ? [] : [{ name, help }])),
-  });
   return [
-    ...Array.from(functions, ([name, entry]) => describe("function", name, entry, entry.readOnly)),
-    ...Array.from(states, ([name, state]) => describe("state", name, state, false)),
+    ...Array.from(functions, ([name, entry]) => describeFunction("function", name, entry)),
+    ...Array.from(states, ([name, state]) => describeFunction("state", name, state)),
   ].sort((a, b) => (a.name < b.name ? -1 : 1));
 }

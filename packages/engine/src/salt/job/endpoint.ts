@@ -1,14 +1,15 @@
 import type { Provider, SaltFiles, Subject } from "@spindrift/config";
 import type { JsonObject } from "@spindrift/core";
 import { gate, quietly } from "../../runtime/gate.ts";
-import { type Connected, connect } from "../../runtime/providers/connect.ts";
+import { connect } from "../../runtime/providers/connect.ts";
+import type { Connection } from "../../runtime/providers/connection.ts";
 import type { Session } from "../../runtime/session.ts";
 import { concealPillar } from "./files.ts";
 
 /** What a function needs of an open connection, whether to a provider or to anything else. */
-export interface Link extends Connected {
+export interface Link extends Connection {
   /** Set within the driver's `job`, where `client` is that job's own. */
-  readonly held?: { readonly test: boolean };
+  readonly inJob?: { readonly test: boolean };
 }
 
 /** Something that functions run on. Making one opens nothing, and it remembers its facts for one run. */
@@ -21,8 +22,8 @@ export interface Endpoint extends Subject {
   readonly provider?: Provider;
   connect(): Promise<Link>;
   /** A job that holds the target passes its link, since any other would wait for that very job. */
-  grains(key?: string, held?: Link): Promise<JsonObject>;
-  pillar(held?: Link): Promise<JsonObject>;
+  grains(key?: string, inJob?: Link): Promise<JsonObject>;
+  pillar(inJob?: Link): Promise<JsonObject>;
 }
 
 export function providerEndpoint(session: Session, files: SaltFiles, provider: Provider): Endpoint {

@@ -16,9 +16,10 @@ import {
 import { gate, quietly } from "../../runtime/gate.ts";
 import type { Session } from "../../runtime/session.ts";
 import type { DeviceLinks } from "../devices/links.ts";
-import { describeFailure } from "./failures.ts";
+import { describeFailure } from "../job/failures.ts";
+import type { Changed, Table } from "../job/job.ts";
 import { createImporter } from "./javascript.ts";
-import { buildTable, type Table, withUserModules } from "./table.ts";
+import { buildTable, withUserModules } from "./table.ts";
 
 const RELEASE_TIMEOUT_MS = 60_000;
 
@@ -27,7 +28,7 @@ export interface Generation {
   readonly number: number;
   readonly snapshot: readonly UserModule[];
   /** Only in an engine that stays up. Any other reads the inventory for each call. */
-  readonly census: Census | undefined;
+  readonly loaded: LoadedInventory | undefined;
   /** What devices have answered, by id. */
   readonly grains: Map<string, JsonObject>;
   /** Rejects when the driver does not load. */
@@ -37,15 +38,12 @@ export interface Generation {
 }
 
 /** An inventory with every id looked into. */
-export interface Census {
+export interface LoadedInventory {
   readonly inventory: DeviceInventory;
   readonly devices: ReadonlyMap<string, Device>;
   /** Ids whose pillar has mistakes. */
   readonly broken: ReadonlyMap<string, readonly Diagnostic[]>;
 }
-
-/** By kind, the modules that were added, edited or removed, as in `modules.transit`. */
-export type Changed = Readonly<Record<UserModule["kind"], readonly string[]>>;
 
 export interface Generations {
   /** Runs `work` with the current generation, which is not released until that ends. */
@@ -54,7 +52,7 @@ export interface Generations {
   reload(): Promise<Changed>;
 }
 
-export async function takeCensus(session: Session, inventory: DeviceInventory): Promise<Census> {
+export async function loadInventory(session: Session, inventory: DeviceInventory): Promise<LoadedInventory> {
   const devices = new Map<string, Device>();
   const broken = new Map<string, readonly Diagnostic[]>();
   for (const id of inventory.ids.filter((each) => !session.config.providers.has(each))) {
@@ -79,12 +77,12 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
   async function build(number: number): Promise<Generation> {
     const snapshot = await snapshotModules(session.config);
     const files = openSaltFiles(session.config, { conceal: session.masker.add, warn: session.report });
-    const census = session.persistent ? await takeCensus(session, await files.devices()) : undefined;
+    const loaded = session.persistent ? await loadInventory(session, await files.devices()) : undefined;
     const tables = new Map<string, Promise<Table>>();
     return {
       number,
       snapshot,
-      census,
+      loaded,
       grains: new Map(),
       async table(written) {
         const name = session.loader.canonical(written);
@@ -119,7 +117,7 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
   async function install(next: Generation): Promise<void> {
     const old = current;
     current = next;
-    if (next.census) await links.keepOnly(next.census.devices);
+    if (next.loaded) await links.keepOnly(next.loaded.devices);
     if (old) await release(old);
   }
 
@@ -182,12 +180,12 @@ async function lossesBetween(old: Generation, next: Generation): Promise<string[
       if (worked && !failed.has(failure.path)) losses.add(describeFailure(failure));
     }
   }
-  for (const [id, [diagnostic]] of next.census?.broken ?? []) {
-    if (diagnostic && old.census?.devices.has(id))
+  for (const [id, [diagnostic]] of next.loaded?.broken ?? []) {
+    if (diagnostic && old.loaded?.devices.has(id))
       losses.add(`${id} would be lost: ${formatDiagnostic(diagnostic)}`);
   }
-  if (old.census?.inventory.gaps.length === 0) {
-    for (const gap of next.census?.inventory.gaps ?? []) losses.add(formatDiagnostic(gap));
+  if (old.loaded?.inventory.gaps.length === 0) {
+    for (const gap of next.loaded?.inventory.gaps ?? []) losses.add(formatDiagnostic(gap));
   }
   return [...losses];
 }

@@ -6,19 +6,9 @@ import { isOn } from "../../runtime/guards.ts";
 import { driverContext } from "../../runtime/providers/connect.ts";
 import type { Session } from "../../runtime/session.ts";
 import type { Arguments } from "../job/arguments.ts";
-import {
-  callTyped,
-  callWithin,
-  type Entry,
-  functionFailed,
-  holding,
-  inTestMode,
-  type Job,
-  type JobNature,
-  targetOf,
-} from "../job/job.ts";
+import { callTyped, callWithin, inDriverJob, type JobNature, targetOf } from "../job/calls.ts";
+import { type Entry, functionFailed, inTestMode, type Job, type ScriptedState } from "../job/job.ts";
 import { ignoredHookWarnings } from "./hooks.ts";
-import type { ScriptedState } from "./table.ts";
 
 const LOAD_TIMEOUT_MS = 120_000;
 const anyArguments = z.looseObject({});
@@ -64,7 +54,7 @@ function runEntry<Result>(
   about: JobNature<Result>,
 ): Promise<Result> {
   plain.session.report(ignoredHookWarnings(entry));
-  return holding(
+  return inDriverJob(
     plain,
     (job, link) =>
       gate(job.session, job, {

@@ -1,36 +1,16 @@
 import type { UserModule } from "@spindrift/config";
-import type { Driver, DriverState, JsonObject, LoadedModules } from "@spindrift/core";
+import type { Driver, DriverState } from "@spindrift/core";
 import type { Session } from "../../runtime/session.ts";
-import { type Vocabulary, vocabularyOf } from "../../runtime/settings/parse.ts";
+import { keySetOf } from "../../runtime/settings/key-set.ts";
 import { FACT_FUNCTIONS } from "../builtins/facts.ts";
 import { machineFunctions } from "../builtins/machines.ts";
 import { SALTUTIL_FUNCTIONS } from "../builtins/saltutil.ts";
 import { SYSTEM_FUNCTIONS } from "../builtins/system.ts";
-import { driverEntry, type Entry, type Job } from "../job/job.ts";
+import { driverEntry } from "../job/calls.ts";
+import type { Entry, ModuleFailure, ScriptedState, Table } from "../job/job.ts";
 import { STATE_FUNCTIONS } from "../states/functions.ts";
-import type { Verdict } from "../states/result.ts";
-import type { ModuleFailure } from "./failures.ts";
 import type { ImportScript } from "./javascript.ts";
 import { loadPython, pythonFunction, pythonState } from "./python.ts";
-
-/** A user's Python state, which reads, compares and writes in one piece. */
-export interface ScriptedState extends Pick<DriverState<unknown>, "doc" | "args"> {
-  run(job: Job, named: JsonObject): Promise<Verdict>;
-}
-
-/** All that a driver's targets can do. It is whole before any job sees it, and is replaced, never changed. */
-export interface Table {
-  readonly driver: Driver;
-  readonly settingKeys: Vocabulary;
-  readonly functions: ReadonlyMap<string, Entry>;
-  readonly states: ReadonlyMap<string, DriverState<unknown> | ScriptedState>;
-  readonly failures: readonly ModuleFailure[];
-  /** Built-in functions and states that one of the user's files replaces. */
-  readonly shadowed: readonly { readonly name: string; readonly path: string }[];
-  readonly modules?: LoadedModules<unknown> | undefined;
-  /** Python itself failed, which says nothing of the user's files. Such a table is not kept. */
-  readonly provisional?: boolean;
-}
 
 /** What comes with spindrift and the driver. It runs no code of the user's. */
 export function buildTable(driver: Driver): Table {
@@ -45,7 +25,7 @@ export function buildTable(driver: Driver): Table {
   ]);
   return {
     driver,
-    settingKeys: vocabularyOf([driver.settings]),
+    settingKeys: keySetOf([driver.settings]),
     functions,
     states: new Map(Object.entries(driver.states ?? {})),
     failures: [],

@@ -12,8 +12,9 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import { shown } from "../builtins/facts.ts";
+import { audienceOf } from "../job/calls.ts";
 import { optsOf } from "../job/files.ts";
-import { audienceOf, defineEntry, type Entry, type Job, saysFailed } from "../job/job.ts";
+import { defineEntry, type Entry, type Job, saysFailed } from "../job/job.ts";
 import { lowOf } from "./low.ts";
 import { runStates } from "./run.ts";
 

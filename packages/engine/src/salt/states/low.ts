@@ -1,6 +1,6 @@
 import type { Chunk } from "@spindrift/config";
 import { type JsonObject, overlay } from "@spindrift/core";
-import { KINDS, type Requisite } from "./requisites.ts";
+import { REQUISITE_KINDS, type Requisite } from "./requisites.ts";
 
 /** A state in Salt's "low" form. */
 export function lowOf({ module, fun, id, name, sls, env, args }: Chunk): JsonObject {
@@ -10,6 +10,9 @@ export function lowOf({ module, fun, id, name, sls, env, args }: Chunk): JsonObj
 /** Salt's `__reqs__`: the states that one depends on, by the kind of requisite. */
 export function lowRequisites(requisites: readonly Requisite[]): JsonObject {
   return Object.fromEntries(
-    KINDS.map((kind) => [kind, requisites.flatMap((each) => (each.kind === kind ? each.on.map(lowOf) : []))]),
+    REQUISITE_KINDS.map((kind) => [
+      kind,
+      requisites.flatMap((each) => (each.kind === kind ? each.on.map(lowOf) : [])),
+    ]),
   );
 }

@@ -12,22 +12,11 @@ import {
 import { isOn } from "../../runtime/guards.ts";
 import { stopOnErrors } from "../../runtime/settings/diagnostics.ts";
 import { bind } from "../job/arguments.ts";
+import { describeFailure, failureBehind } from "../job/failures.ts";
 import { optsOf } from "../job/files.ts";
-import type { Job } from "../job/job.ts";
-import { describeFailure, failureBehind } from "../modules/failures.ts";
-import type { ScriptedState } from "../modules/table.ts";
+import type { Job, ScriptedState, SkippedState, StateResult } from "../job/job.ts";
 import { lowRequisites } from "./low.ts";
 import { type Graph, linkRequisites, prerequisites, REQUISITE_KEYWORDS, type States } from "./requisites.ts";
-import type { Verdict } from "./result.ts";
-
-/** A state that was left out because it, or one that it depends on, is unsupported. */
-export interface SkippedState {
-  readonly id: string;
-  readonly name: string;
-  /** Such as `pkg.installed`. */
-  readonly state: string;
-  readonly reason: string;
-}
 
 /** A state in three parts. It holds `apply` only outside test mode, so a test has nothing to call. */
 export interface Phases {
@@ -39,20 +28,20 @@ export interface Phases {
 }
 
 /** A state that is ready to run. With `failhard`, its failure ends the run. */
-export type Step = (Phases | Script) & {
+export type StateStep = (Phases | ScriptedStep) & {
   readonly failhard: boolean;
   /** The `mod_watch` of the state's module, if the user wrote one. */
-  readonly onWatch: Script | undefined;
+  readonly onWatch: ScriptedStep | undefined;
 };
 
 /** A function of a user's state module, with its arguments and its mode. */
-export interface Script {
-  run(job: Job): Promise<Verdict>;
+export interface ScriptedStep {
+  run(job: Job): Promise<StateResult>;
 }
 
 export interface Prepared {
   readonly graph: Graph;
-  readonly steps: ReadonlyMap<Chunk, Step>;
+  readonly steps: ReadonlyMap<Chunk, StateStep>;
   readonly skipped: readonly SkippedState[];
 }
 
@@ -109,7 +98,7 @@ export function prepare(job: Job, states: States, test: boolean): Prepared {
     }
   }
 
-  const steps = new Map<Chunk, Step>();
+  const steps = new Map<Chunk, StateStep>();
   for (const chunk of chunks) {
     const name = `${chunk.module}.${chunk.fun}`;
     const state = table.states.get(name);
@@ -118,7 +107,7 @@ export function prepare(job: Job, states: States, test: boolean): Prepared {
     // A state can ask for test mode, but never its way out of it.
     const testing = test || isOn(chunk.args.test);
     const failhard = !testing && (chunk.args.failhard ?? optsOf(session).failhard) === true;
-    const script = (own: ScriptedState, more: () => JsonObject = () => ({})): Script => ({
+    const script = (own: ScriptedState, more: () => JsonObject = () => ({})): ScriptedStep => ({
       run: (job) => own.run({ ...job, test: testing }, overlay(named, { name: chunk.name }, more())),
     });
     const handler = table.states.get(`${chunk.module}.mod_watch`);

@@ -2,7 +2,7 @@ import { type Chunk, type CompiledStates, matchesGlob } from "@spindrift/config"
 import { type Diagnostic, isJsonArray, isJsonObject, type Json, suggest } from "@spindrift/core";
 
 /** In the order in which Salt runs them. For a state with no `mod_watch`, `watch` is `require`. */
-export const KINDS = [
+export const REQUISITE_KINDS = [
   "require",
   "require_any",
   "watch",
@@ -13,10 +13,10 @@ export const KINDS = [
   "onchanges",
   "onchanges_any",
 ] as const;
-export type Kind = (typeof KINDS)[number];
+export type RequisiteKind = (typeof REQUISITE_KINDS)[number];
 
 /** Keywords that make other states depend on the one that holds them. The last three are unsupported, but bind. */
-const REVERSED: ReadonlyMap<string, Kind> = new Map([
+const REVERSED: ReadonlyMap<string, RequisiteKind> = new Map([
   ["require_in", "require"],
   ["watch_in", "watch"],
   ["onfail_in", "onfail"],
@@ -27,7 +27,7 @@ const REVERSED: ReadonlyMap<string, Kind> = new Map([
 ]);
 
 export const REQUISITE_KEYWORDS: readonly string[] = [
-  ...KINDS,
+  ...REQUISITE_KINDS,
   "require_in",
   "watch_in",
   "onfail_in",
@@ -41,7 +41,7 @@ export interface Reference {
 }
 
 export interface Requisite extends Reference {
-  readonly kind: Kind;
+  readonly kind: RequisiteKind;
   /** Empty when nothing matches. */
   readonly on: readonly Chunk[];
 }
@@ -56,7 +56,7 @@ export function linkRequisites({ chunks, excludedGuards }: States, diagnostics: 
   const graph = new Map(
     chunks.map((chunk): [Chunk, Requisite[]] => [
       chunk,
-      KINDS.flatMap((kind) =>
+      REQUISITE_KINDS.flatMap((kind) =>
         referencesOf(chunk, kind, diagnostics).map((ref) => ({ ...ref, kind, on: find(ref) })),
       ),
     ]),
@@ -89,7 +89,7 @@ export function linkRequisites({ chunks, excludedGuards }: States, diagnostics: 
     }
   }
   for (const requisites of graph.values())
-    requisites.sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
+    requisites.sort((a, b) => REQUISITE_KINDS.indexOf(a.kind) - REQUISITE_KINDS.indexOf(b.kind));
   return graph;
 }
 
@@ -135,7 +135,7 @@ export function prerequisites(graph: Graph, chunk: Chunk): Chunk[] {
 }
 
 /** Each state after those that it needs, and otherwise as given. `looped` holds the states that close a loop. */
-export function schedule(graph: Graph): { order: Chunk[]; looped: Set<Chunk> } {
+export function runOrder(graph: Graph): { order: Chunk[]; looped: Set<Chunk> } {
   const order = new Set<Chunk>();
   const looped = new Set<Chunk>();
   const active = new Set<Chunk>();

@@ -1,11 +1,12 @@
 import type { Chunk } from "@spindrift/config";
 import type { JsonObject, StateReport } from "@spindrift/core";
 import { gate } from "../../runtime/gate.ts";
+import { callDriver, inDriverJob, requestOf } from "../job/calls.ts";
 import type { Link } from "../job/endpoint.ts";
-import { callDriver, holding, type Job, requestOf } from "../job/job.ts";
-import { type Phases, prepare, type Script } from "./prepare.ts";
-import { type States, schedule } from "./requisites.ts";
-import { failure, judge, type Verdict, watchFires } from "./result.ts";
+import type { Job, StateResult } from "../job/job.ts";
+import { failedState, judge, watchFires } from "./judge.ts";
+import { type Phases, prepare, type ScriptedStep } from "./prepare.ts";
+import { runOrder, type States } from "./requisites.ts";
 
 const UNFINISHED = "The run was stopped during this state, so its outcome is unknown";
 
@@ -18,8 +19,8 @@ export async function runStates(job: Job, states: States, test: boolean): Promis
   // A target that cannot be reached fails as a whole, not state by state.
   await job.endpoint.connect();
 
-  const { order, looped } = schedule(graph);
-  const ended = new Map<Chunk, Verdict>();
+  const { order, looped } = runOrder(graph);
+  const ended = new Map<Chunk, StateResult>();
   const results = stateRun?.results ?? new Map<string, JsonObject>();
   for (const chunk of order) {
     const step = steps.get(chunk);
@@ -38,31 +39,35 @@ export async function runStates(job: Job, states: States, test: boolean): Promis
       __id__: id,
     };
 
-    results.set(tag, { ...failure(UNFINISHED), ...fixed, duration: 0 });
+    results.set(tag, { ...failedState(UNFINISHED), ...fixed, duration: 0 });
     const requisites = graph.get(chunk) ?? [];
-    let verdict = looped.has(chunk) ? failure("Recursive requisite found") : judge(requisites, ended);
-    if (!verdict) {
-      verdict = await runStep(job, chunk, step);
-      if (step.onWatch && watchFires(verdict, requisites, ended))
-        verdict = await runStep(job, chunk, step.onWatch);
+    let outcome = looped.has(chunk) ? failedState("Recursive requisite found") : judge(requisites, ended);
+    if (!outcome) {
+      outcome = await runStep(job, chunk, step);
+      if (step.onWatch && watchFires(outcome, requisites, ended))
+        outcome = await runStep(job, chunk, step.onWatch);
     }
-    results.set(tag, { ...verdict, ...fixed, duration: Number((performance.now() - began).toFixed(3)) });
-    ended.set(chunk, verdict);
-    if (step.failhard && verdict.result === false) break;
+    results.set(tag, { ...outcome, ...fixed, duration: Number((performance.now() - began).toFixed(3)) });
+    ended.set(chunk, outcome);
+    if (step.failhard && outcome.result === false) break;
   }
   return Object.fromEntries(results);
 }
 
-async function runStep(job: Job, chunk: Chunk, step: Phases | Script): Promise<Verdict> {
+async function runStep(job: Job, chunk: Chunk, step: Phases | ScriptedStep): Promise<StateResult> {
   try {
     if ("run" in step) return await step.run(job);
-    return await holding({ ...job, test: !step.apply }, (held, link) => converge(held, link, chunk, step), {
-      state: true,
-      hasFailed: ({ result }) => result === false,
-    });
+    return await inDriverJob(
+      { ...job, test: !step.apply },
+      (inJob, link) => converge(inJob, link, chunk, step),
+      {
+        state: true,
+        hasFailed: ({ result }) => result === false,
+      },
+    );
   } catch (error) {
     job.signal.throwIfAborted();
-    return failure(job.session.explain(error));
+    return failedState(job.session.explain(error));
   }
 }
 
@@ -72,10 +77,10 @@ async function converge(
   link: Link,
   chunk: Chunk,
   { args, read, diff, destroys, apply }: Phases,
-): Promise<Verdict> {
+): Promise<StateResult> {
   const { name } = chunk;
   const doing = `${chunk.module}.${chunk.fun}`;
-  const reported = ({ comment, changes, failed }: StateReport, result: true | null): Verdict => ({
+  const reported = ({ comment, changes, failed }: StateReport, result: true | null): StateResult => ({
     changes,
     result: failed ? false : result,
     comment,

@@ -4,10 +4,10 @@ import { DriverError, MASK, usageError } from "@spindrift/core";
 import type { PlanInputs } from "../../wanted/inputs.ts";
 import type { Source } from "../../wanted/load.ts";
 import type { Plan, PlanOptions } from "../plan.ts";
-import { movesBetween } from "./differences.ts";
+import { differencesBetween } from "./differences.ts";
 import { parsePlan, type SavedPlan, type SavedStep } from "./format.ts";
 
-const MOVES_SHOWN = 20;
+const DIFFERENCES_SHOWN = 20;
 
 export type Replan = (
   source: Source,
@@ -34,10 +34,10 @@ export async function confirmPlan(document: unknown, configDir: string, replan: 
     const before = reviewed.get(step.key);
     return before ? asFarAsReviewed(step, before, saved.providers !== undefined) : step;
   });
-  const moves = movesBetween(saved, { ...now, steps });
-  if (moves.length === 0) return fresh;
-  const more = moves.length > MOVES_SHOWN ? [`and ${moves.length - MOVES_SHOWN} more`] : [];
-  const lines = [...moves.slice(0, MOVES_SHOWN), ...more].map((move) => `- ${move}`);
+  const found = differencesBetween(saved, { ...now, steps });
+  if (found.length === 0) return fresh;
+  const more = found.length > DIFFERENCES_SHOWN ? [`and ${found.length - DIFFERENCES_SHOWN} more`] : [];
+  const lines = [...found.slice(0, DIFFERENCES_SHOWN), ...more].map((line) => `- ${line}`);
   throw new DriverError(
     "conflict",
     ["The plan is out of date, so nothing was changed. Plan again.", ...lines].join("\n"),

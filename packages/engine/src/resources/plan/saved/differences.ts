@@ -1,6 +1,7 @@
 // Says in words how a fresh plan differs from a saved one.
 import { isDeepStrictEqual } from "node:util";
-import { listFiles } from "../../observe/files.ts";
+import { kindOf, qualifiedName } from "../../../runtime/names.ts";
+import { listSome } from "../../records.ts";
 import type { SavedPlan, SavedStep } from "./format.ts";
 
 /** The keys under which two records differ, each with both values. */
@@ -14,14 +15,14 @@ function differing<Value>(
     .map((key) => [key, a.get(key), b.get(key)]);
 }
 
-export function movesBetween(saved: SavedPlan, fresh: SavedPlan): string[] {
+export function differencesBetween(saved: SavedPlan, fresh: SavedPlan): string[] {
   const steps = (plan: SavedPlan): Record<string, SavedStep> =>
     Object.fromEntries(plan.steps.map((one) => [one.key, one]));
   const gaps = (plan: SavedPlan): Record<string, boolean> =>
     Object.fromEntries(plan.gaps.map(({ provider, tolerated }) => [provider, tolerated]));
-  const moves = [
+  const found = [
     ...differing(saved.providers, fresh.providers).flatMap(([id, before, now]) =>
-      providerMoves(before, now).map((move) => `provider "${id}": ${move}`),
+      providerDifferences(before, now).map((line) => `provider "${id}": ${line}`),
     ),
     ...differing(saved.inputs.providers, fresh.inputs.providers).map(
       ([id]) => `provider "${id}": its settings have changed`,
@@ -37,10 +38,12 @@ export function movesBetween(saved: SavedPlan, fresh: SavedPlan): string[] {
       ([name]) => `${name}: its user data has changed`,
     ),
     ...differing(steps(saved), steps(fresh)).flatMap(([, before, now]) =>
-      stepMoves(before, now).map((move) => `${(now ?? before)?.name}: ${move}`),
+      stepDifferences(before, now).map(
+        (line) => `${qualifiedName({ name: "", ...before, ...now })}: ${line}`,
+      ),
     ),
   ];
-  if (moves.length > 0 || saved.inputs.secretLines === fresh.inputs.secretLines) return moves;
+  if (found.length > 0 || saved.inputs.secretLines === fresh.inputs.secretLines) return found;
   return ["a line that may hold a secret has changed, in user data or another setting"];
 }
 
@@ -51,7 +54,7 @@ function told([what, from, to]: [string, unknown, unknown]): string {
 
 type SavedProvider = NonNullable<SavedPlan["providers"]>[string];
 
-function providerMoves(before: SavedProvider | undefined, now: SavedProvider | undefined): string[] {
+function providerDifferences(before: SavedProvider | undefined, now: SavedProvider | undefined): string[] {
   if (!before || !now) return [];
   const elsewhere = before.scope !== undefined && now.scope !== undefined && before.scope !== now.scope;
   return [
@@ -60,16 +63,18 @@ function providerMoves(before: SavedProvider | undefined, now: SavedProvider | u
   ];
 }
 
-function stepMoves(before: SavedStep | undefined, now: SavedStep | undefined): string[] {
+function stepDifferences(before: SavedStep | undefined, now: SavedStep | undefined): string[] {
   if (!before || !now || before.action !== now.action) {
-    const causes = before?.machine && now?.machine ? differing(before.machine, now.machine) : [];
+    const [was, is] = [before?.machine ?? before?.resource, now?.machine ?? now?.resource];
+    const causes = was && is ? differing(was, is) : [];
     return [
       `the action was ${before?.action ?? "absent"}, and is now ${now?.action ?? "absent"}`,
-      ...causes.map((cause) => `the machine's ${told(cause)}`),
+      ...causes.map((cause) => `the ${kindOf({ ...now })}'s ${told(cause)}`),
     ];
   }
   const facts = ({
     machine,
+    resource,
     settings,
     changes = [],
     parts = {},
@@ -78,15 +83,18 @@ function stepMoves(before: SavedStep | undefined, now: SavedStep | undefined): s
   }: SavedStep): Record<string, unknown> =>
     Object.fromEntries([
       ...Object.entries(rest),
-      ...Object.entries(machine ?? {}).map(([key, value]) => [`the machine's ${key}`, value]),
+      ...Object.entries(machine ?? resource ?? {}).map(([key, value]) => [
+        `the ${kindOf(rest)}'s ${key}`,
+        value,
+      ]),
       ...Object.entries(settings ?? {}).map(([key, value]) => [`"${key}"`, value]),
       ...changes.map(({ field, ...change }) => [`the change to "${field}"`, change]),
       ...Object.entries(parts).map(([part, fate]) => [`the fate of ${part}`, fate]),
     ]);
-  const moves = differing(facts(before), facts(now)).map(told);
+  const found = differing(facts(before), facts(now)).map(told);
   const files = now.files ?? before.files;
   if (files && before.files?.digest !== now.files?.digest)
-    moves.push(`a file that it sends has changed (${listFiles(files)})`);
+    found.push(`a file that it sends has changed (${listSome(files.names)})`);
   // The steps are known to differ, whatever the summary above can tell.
-  return moves.length > 0 ? moves : ["its step has changed"];
+  return found.length > 0 ? found : ["its step has changed"];
 }

@@ -5,28 +5,21 @@ import * as z from "zod";
 const names = z.array(z.string());
 const switched = z.boolean().optional();
 const digests = z.record(z.string(), z.string());
+const identity = { scope: z.string(), id: z.string(), incarnation: z.string(), name: z.string() };
+const mark = z.string().optional();
 
 /** What is compared of a step. Its wording and a guest's addresses may change without harm. */
 const step = z.object({
   key: z.string(),
   name: z.string(),
+  kind: z.string().optional(),
   provider: z.string(),
   driver: z.string(),
   profile: z.string().optional(),
   action: z.string(),
   after: names,
-  machine: z
-    .object({
-      scope: z.string(),
-      id: z.string(),
-      incarnation: z.string(),
-      name: z.string(),
-      state: z.string(),
-      size: z.string(),
-      image: z.string(),
-      mark: z.string().optional(),
-    })
-    .optional(),
+  machine: z.object({ ...identity, state: z.string(), size: z.string(), image: z.string(), mark }).optional(),
+  resource: z.object({ ...identity, mark }).optional(),
   changes: z
     .array(
       z.object({

@@ -1,35 +1,25 @@
 import type { Chunk } from "@spindrift/config";
-import type { JsonObject } from "@spindrift/core";
-import type { Kind, Requisite } from "./requisites.ts";
+import type { StateResult } from "../job/job.ts";
+import type { Requisite, RequisiteKind } from "./requisites.ts";
 
-/** How a state ended. A null result is a change that test mode predicts. */
-export interface Verdict {
-  readonly result: boolean | null;
-  readonly comment: string;
-  readonly changes: JsonObject;
-  /** Set when a requisite said that there was no call to run it. */
-  readonly __state_ran__?: false;
-  /** A user's state asks that its `mod_watch` be left out. */
-  readonly skip_watch?: true;
-}
-
-export function failure(comment: string): Verdict {
+export function failedState(comment: string): StateResult {
   return { result: false, comment, changes: {} };
 }
 
-function notRun(reason: string): Verdict {
+function notRun(reason: string): StateResult {
   return { result: true, comment: `State was not run because ${reason}`, changes: {}, __state_ran__: false };
 }
 
 /** The verdict that a state's requisites pass on it, in Salt's words. Undefined lets it run. */
 export function judge(
   requisites: readonly Requisite[],
-  ended: ReadonlyMap<Chunk, Verdict>,
-): Verdict | undefined {
+  ended: ReadonlyMap<Chunk, StateResult>,
+): StateResult | undefined {
   const lost = requisites.filter(({ on }) => on.length === 0);
-  if (lost.length > 0) return failure(describeLost(lost));
+  if (lost.length > 0) return failedState(describeLost(lost));
 
-  const of = (kind: Kind): Chunk[] => requisites.flatMap((each) => (each.kind === kind ? each.on : []));
+  const of = (kind: RequisiteKind): Chunk[] =>
+    requisites.flatMap((each) => (each.kind === kind ? each.on : []));
   const failed = (chunk: Chunk): boolean => ended.get(chunk)?.result === false;
   const ranWell = (chunk: Chunk): boolean => !failed(chunk) && ended.get(chunk)?.__state_ran__ !== false;
   const changed = (chunk: Chunk): boolean => hasChanged(ended.get(chunk));
@@ -42,7 +32,7 @@ export function judge(
     (of("onchanges_any").some(failed) && !of("onchanges_any").some(changed));
   if (blocked) {
     const names = requisites.flatMap(({ on }) => on.filter(failed).map(({ sls, id }) => `${sls}.${id}`));
-    return failure(`One or more requisite failed: ${[...new Set(names)].join(", ")}`);
+    return failedState(`One or more requisite failed: ${[...new Set(names)].join(", ")}`);
   }
 
   const onFail = [of("onfail"), of("onfail_any")];
@@ -57,9 +47,9 @@ export function judge(
 
 /** Whether a state that has run is due its `mod_watch`. Salt also runs it after a failure, and so hides that. */
 export function watchFires(
-  own: Verdict,
+  own: StateResult,
   requisites: readonly Requisite[],
-  ended: ReadonlyMap<Chunk, Verdict>,
+  ended: ReadonlyMap<Chunk, StateResult>,
 ): boolean {
   if (own.result === false || own.skip_watch || hasChanged(own)) return false;
   return requisites.some(
@@ -67,8 +57,8 @@ export function watchFires(
   );
 }
 
-function hasChanged(verdict: Verdict | undefined): boolean {
-  return verdict?.result !== false && Object.keys(verdict?.changes ?? {}).length > 0;
+function hasChanged(outcome: StateResult | undefined): boolean {
+  return outcome?.result !== false && Object.keys(outcome?.changes ?? {}).length > 0;
 }
 
 function describeLost(lost: readonly Requisite[]): string {

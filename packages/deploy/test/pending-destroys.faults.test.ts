@@ -11,14 +11,14 @@ const fromSaltCloud = machineNamed("web", { mark: undefined });
 async function noted() {
   const lab = await setUp({ "pki/minions/web.example": "its key" });
   const settings = { minion: { id: "web.example" } };
-  await deployer.noteDeparture(lab.context, { provider: "lab", machine: fromSaltCloud, settings });
+  await deployer.noteDestroy(lab.context, { provider: "lab", machine: fromSaltCloud, settings });
   return lab;
 }
 
 async function finishDeparture({ context }) {
-  const [{ machine }] = await deployer.departures(context);
+  const [{ machine }] = await deployer.pendingDestroys(context);
   await deployer.forget(context, { machine, settings: { deploy: false } });
-  expect(await deployer.departures(context)).toEqual([]);
+  expect(await deployer.pendingDestroys(context)).toEqual([]);
 }
 
 test("a later run removes a noted key, without the settings that named it", async () => {
@@ -37,8 +37,8 @@ test("a key that has taken the noted one's place stays", async () => {
 
 test("a machine for which nothing is kept needs no note", async () => {
   const { context } = await setUp();
-  await deployer.noteDeparture(context, { provider: "lab", machine: fromSaltCloud });
-  expect(await deployer.departures(context)).toEqual([]);
+  await deployer.noteDestroy(context, { provider: "lab", machine: fromSaltCloud });
+  expect(await deployer.pendingDestroys(context)).toEqual([]);
 });
 
 describeWith(sshdNeeds, "a successor", () => {

@@ -18,11 +18,11 @@ const noteSchema = z.object({
 });
 export type Note = z.output<typeof noteSchema>;
 
-export function departureFile(config: Config, { scope, id, incarnation }: Identity): RecordFile<Note> {
+export function pendingDestroyFile(config: Config, { scope, id, incarnation }: Identity): RecordFile<Note> {
   return recordFile(config, FOLDER, [scope, id, incarnation], noteSchema);
 }
 
-export async function readDepartures(config: Config): Promise<Note[]> {
+export async function readPendingDestroys(config: Config): Promise<Note[]> {
   const folder = join(stateDirectory(config), FOLDER);
   const names = await readdir(folder).catch((error: unknown) => {
     if (hasErrorCode(error, "ENOENT")) return [];

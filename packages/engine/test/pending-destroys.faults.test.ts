@@ -7,8 +7,8 @@ function noting(map = "salted: [web1]") {
   const { deployer, deployed, forgotten } = recordingDeployer();
   const { forget } = deployer;
   Object.assign(deployer, {
-    noteDeparture: async (_context, departure) => void notes.set(departure.machine.id, departure),
-    departures: async () => [...notes.values()],
+    noteDestroy: async (_context, departure) => void notes.set(departure.machine.id, departure),
+    pendingDestroys: async () => [...notes.values()],
     async forget(context, request) {
       await forget(context, request);
       notes.delete(request.machine.id);
@@ -44,7 +44,7 @@ test("a machine that outlived its destroy is not forgotten, even under another n
 
 test("a note that cannot be written does not stop the destroy", async () => {
   const { deployer } = recordingDeployer();
-  deployer.noteDeparture = () => Promise.reject(failure("fatal", "read-only"));
+  deployer.noteDestroy = () => Promise.reject(failure("fatal", "read-only"));
   const world = createWorld({ engine: { deployer } });
   await world.apply();
   expect((await world.destroy()).ok).toBe(true);

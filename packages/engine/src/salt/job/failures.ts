@@ -1,12 +1,4 @@
-import type { Table } from "./table.ts";
-
-/** One of the user's files that could not be loaded. */
-export interface ModuleFailure {
-  /** What users would call it by. */
-  readonly namespace: string;
-  readonly path: string;
-  readonly reason: string;
-}
+import type { ModuleFailure, Table } from "./job.ts";
 
 export function describeFailure({ namespace, path, reason }: ModuleFailure): string {
   return `the module ${namespace} (${path}) failed to load: ${reason}`;

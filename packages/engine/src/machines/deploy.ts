@@ -1,0 +1,88 @@
+// Bringing a new machine into service: finished, started, deployed, and left in the state that is wanted.
+import { type Change, DriverError, type Finding, type JsonObject, type Machine } from "@spindrift/core";
+import { catchUp } from "../resources/apply/finish.ts";
+import type { ActiveLease, Finished, FinishRequest, Master } from "../resources/lifecycle.ts";
+import { isSameResource } from "../resources/records.ts";
+import type { Wanted } from "../resources/wanted/wanted.ts";
+import type { Reachable } from "../runtime/deployer.ts";
+import { connect } from "../runtime/providers/connect.ts";
+import { providerNamed, siteOf } from "../runtime/providers/providers.ts";
+import { maskSecretFields } from "../runtime/secrets/secret-fields.ts";
+import { deployContext, type Session } from "../runtime/session.ts";
+import { usable } from "../runtime/settings/unusable.ts";
+import { loginOf, reachable } from "./addresses.ts";
+import { isGone } from "./minion-keys.ts";
+import { switchPower } from "./power.ts";
+import { needsStop } from "./restart.ts";
+
+export async function checkDeploy(
+  session: Session,
+  { name, deploy, values }: Wanted,
+  withoutLogin: boolean | undefined,
+): Promise<readonly Finding[]> {
+  const request = { name, settings: usable(values), withoutLogin };
+  return (deploy && (await session.deployer?.check(deployContext(session, name), request))) || [];
+}
+
+export async function deployFiles(
+  session: Session,
+  { name, deploy, values }: Wanted,
+): Promise<readonly string[]> {
+  const request = { name, settings: usable(values) };
+  return (deploy && (await session.deployer?.files?.(deployContext(session, name), request))) || [];
+}
+
+export async function finishMachine(
+  lease: ActiveLease<Machine>,
+  made: Machine,
+  { wanted, resumed, master }: FinishRequest,
+): Promise<Finished> {
+  const { session, api, signal, progress } = lease.context;
+  const start = wanted.deploy || wanted.power !== "stopped";
+  const finished = await api.finish(made, { spec: wanted.spec, start });
+  const stopFor = async (changes: readonly Change[]): Promise<Machine> =>
+    needsStop(finished, changes) ? switchPower(api, finished, "stop") : finished;
+  let machine = resumed ? await catchUp(lease, wanted, finished, stopFor) : finished;
+  if (start && machine.state !== "running" && api.connection.driver.machines?.power)
+    machine = await switchPower(api, machine, "start");
+
+  let deployed: JsonObject | undefined;
+  if (wanted.deploy && session.deployer) {
+    await lease.confirm();
+    progress("deploying");
+    const told = await session.deployer.deploy(deployContext(session, wanted.name), {
+      ...reachable(session, api.connection, machine, wanted),
+      master: master && (await reachMaster(session, master)),
+      isGone: async (other) =>
+        other.scope === made.scope && !isSameResource(made, other) && isGone(api, other),
+      wanted: wanted.config,
+      signal,
+      progress,
+    });
+    deployed = maskSecretFields(session.masker, told);
+    machine = (await api.reread(machine)) ?? machine;
+  }
+  if (wanted.power === "stopped" && machine.state !== "stopped")
+    machine = await switchPower(api, machine, "stop");
+  return { resource: machine, deployed };
+}
+
+async function reachMaster(
+  session: Session,
+  { provider, wanted, machine: known }: Master & { readonly wanted: Wanted },
+): Promise<Reachable> {
+  const machine = { ...known, details: {} };
+  if (session.site === undefined || siteOf(wanted.config.provider) === session.site)
+    return reachable(session, await connect(session, providerNamed(session, provider)), machine, wanted);
+  // Another site's provider cannot be asked from here, so the addresses that came with the step must do.
+  return {
+    machine,
+    settings: wanted.values,
+    login: loginOf(await session.loader.load(wanted.config.provider.driver), wanted.spec),
+    async addresses() {
+      if (machine.privateIps.length + machine.publicIps.length > 0) return machine;
+      const message = `The master ${machine.name} is at another site, and is listed with no address`;
+      throw new DriverError("fatal", message, { hint: "Set its ssh_host." });
+    },
+  };
+}

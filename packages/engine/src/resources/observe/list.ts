@@ -1,0 +1,90 @@
+import type { Provider } from "@spindrift/config";
+import { type Diagnostic, isConfigError, type Resource } from "@spindrift/core";
+import { quietly } from "../../runtime/gate.ts";
+import type { Named } from "../../runtime/names.ts";
+import { connect } from "../../runtime/providers/connect.ts";
+import { type ProviderGap, profileLocations } from "../../runtime/providers/providers.ts";
+import type { Session } from "../../runtime/session.ts";
+import { type ListQuery, type ResourceApi, resourceApi } from "../api.ts";
+import { locationsOf, type Wanted } from "../wanted/wanted.ts";
+import { strangersAmong } from "./namesakes.ts";
+
+/** One provider's resources of one kind. There is no `api` if it could not be asked, or lacks the kind. */
+export interface ProviderListing {
+  readonly api: ResourceApi | undefined;
+  readonly query: ListQuery;
+  readonly scope?: string | undefined;
+  readonly resources: readonly Resource[];
+  readonly gaps: readonly ProviderGap[];
+}
+
+export interface ListOptions extends ListQuery, Pick<Named, "kind"> {
+  /** What a mistake in the provider's settings is. Default: a warning, since the command may do without the provider. */
+  readonly mistakes?: Diagnostic["severity"] | undefined;
+}
+
+/** Lists one provider. Whatever goes wrong there becomes a gap, and never an empty list. */
+export async function listProvider(
+  session: Session,
+  provider: Provider,
+  { kind, names, detail, locations, mistakes }: ListOptions,
+  wanted: readonly Wanted[],
+  signal: AbortSignal,
+): Promise<ProviderListing> {
+  const query = { names, detail, locations: locationsAt(session, provider, wanted, locations) };
+  let api: ResourceApi | undefined;
+  try {
+    const connection = await connect(session, provider);
+    if (!session.keysOf(connection.driver, kind).definition) return { api, query, resources: [], gaps: [] };
+    api = resourceApi(session, connection, kind, quietly(connection.log, signal));
+    const { gaps, ...listing } = await api.list(query);
+    const named = gaps.map(({ reason }) => ({ provider: provider.id, reason: session.masker.text(reason) }));
+    return { api, query, ...listing, gaps: named };
+  } catch (error) {
+    signal.throwIfAborted();
+    return { api, query, resources: [], gaps: [gapFor(session, provider.id, error, mistakes)] };
+  }
+}
+
+/** Everywhere that a provider's resources may be, apart from its own location. */
+export function locationsAt(
+  session: Session,
+  provider: Provider,
+  wanted: readonly Wanted[],
+  more: readonly string[] = [],
+): string[] {
+  return [...new Set([...profileLocations(session, provider), ...more, ...locationsOf(wanted)])];
+}
+
+/** Which of a listing's resources only share a name with a wanted one. If that is unknown, the listing is a gap. */
+export async function withStrangers(
+  listing: ProviderListing,
+  wanted: readonly Wanted[],
+  mistakes: ListOptions["mistakes"],
+): Promise<ProviderListing & { readonly strangers: ReadonlySet<Resource> }> {
+  const { api, resources, gaps } = listing;
+  try {
+    return {
+      ...listing,
+      strangers: api && wanted.length > 0 ? await strangersAmong(api, resources, wanted) : new Set(),
+    };
+  } catch (error) {
+    if (!api || api.operation.signal.aborted) throw error;
+    const gap = gapFor(api.session, api.connection.id, error, mistakes);
+    return { ...listing, resources: [], gaps: [...gaps, gap], strangers: new Set() };
+  }
+}
+
+function gapFor(
+  session: Session,
+  provider: string,
+  error: unknown,
+  mistakes: Diagnostic["severity"] = "warning",
+): ProviderGap {
+  if (!isConfigError(error)) return { provider, reason: session.explain(error) };
+  session.report(
+    error.diagnostics.map((one) => (one.severity === "error" ? { ...one, severity: mistakes } : one)),
+  );
+  const errors = error.diagnostics.filter(({ severity }) => severity === "error");
+  return { provider, reason: errors.map(({ message }) => message).join("; "), misconfigured: true };
+}

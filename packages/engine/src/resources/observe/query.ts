@@ -1,0 +1,119 @@
+import type { Provider } from "@spindrift/config";
+import { type Resource, suggest, usageError } from "@spindrift/core";
+import pLimit from "p-limit";
+import { isMachine, MACHINE, nameKey } from "../../runtime/names.ts";
+import {
+  brokenProviders,
+  type ProviderGap,
+  providerNamed,
+  requireUsableConfig,
+} from "../../runtime/providers/providers.ts";
+import type { ListedMachine, ListedResource } from "../../runtime/results.ts";
+import { type Session, signalFor } from "../../runtime/session.ts";
+import type { ObservedResource } from "../api.ts";
+import { listedMachine, listedResource } from "../records.ts";
+import { askProvider, lifecycleOf, type ProviderRead, type ResourceSession } from "../session.ts";
+import { loadWanted, type Source } from "../wanted/load.ts";
+import { type ListOptions, listProvider, withStrangers } from "./list.ts";
+
+export interface QueryOptions {
+  /** Default: all of them. */
+  readonly providers?: readonly string[] | undefined;
+  /** Only those with these names or ids. */
+  readonly names?: readonly string[] | undefined;
+  /** The names are this map's or profile's: a namesake in another region, group or network is left out. */
+  readonly source?: Source | undefined;
+  /** Locations to list beside those of the providers and their profiles. */
+  readonly locations?: readonly string[] | undefined;
+  /** Default true. False skips what costs a request per machine: marks, and perhaps addresses. */
+  readonly detail?: boolean | undefined;
+  /** Also ask running machines that were listed with no address, through a guest agent for instance. */
+  readonly addresses?: boolean | undefined;
+  /** Leaves `details` empty, which saves time, and room in what a worker sends. */
+  readonly withoutDetails?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface QueryResult {
+  readonly machines: readonly ListedMachine[];
+  readonly gaps: readonly ProviderGap[];
+}
+
+export interface ResourceList<Found = ListedResource> {
+  readonly resources: readonly Found[];
+  readonly gaps: readonly ProviderGap[];
+}
+
+type QueryRequest = ListOptions & Pick<QueryOptions, "addresses" | "withoutDetails">;
+
+/** One provider's resources as callers get them, without those that only share a name with a wanted one. */
+export const queryProvider: ProviderRead<QueryRequest, ResourceList<ObservedResource<ListedResource>>> = {
+  name: "query",
+  unanswered: (gap) => ({ resources: [], gaps: [gap] }),
+  async run(session, provider, request, wanted, signal) {
+    const listing = await listProvider(session, provider, request, wanted, signal);
+    const { api, resources, strangers, gaps } = await withStrangers(listing, wanted, request.mistakes);
+    if (!api) return { resources: [], gaps };
+    const keyOf = (name: string): string => nameKey(api.supports, name);
+    const names = request.names && new Set(request.names.map(keyOf));
+    const chosen = resources.filter(
+      (one) => !strangers.has(one) && (!names || names.has(keyOf(one.name)) || names.has(keyOf(one.id))),
+    );
+    const withAddresses = request.addresses && lifecycleOf(session, api.kind).withAddresses;
+    const found = withAddresses
+      ? await pLimit(api.connection.limits.concurrency).map(chosen, (one) => withAddresses(api, one))
+      : chosen;
+    const listed = (one: Resource): ListedResource =>
+      isMachine(one) ? listedMachine(api, one) : listedResource(api, one);
+    return {
+      resources: found.map((one) => {
+        const resource = listed(request.withoutDetails ? { ...one, details: {} } : one);
+        return { ...api.observe(one), resource };
+      }),
+      gaps,
+    };
+  },
+};
+
+/** Lists one kind of resource on every provider that has it. */
+export async function query(
+  session: ResourceSession,
+  written: string,
+  options: QueryOptions = {},
+): Promise<ResourceList> {
+  requireUsableConfig(session);
+  const { names, locations = [], detail = true, addresses, withoutDetails, source } = options;
+  const signal = signalFor(session, options.signal);
+  const providers = options.providers?.map((id) => providerNamed(session, id)) ?? [
+    ...session.config.providers.values(),
+  ];
+  const kind = written === MACHINE ? undefined : written;
+  if (kind !== undefined) await requireKind(session, providers, kind);
+  const request = { kind, names, locations, detail, addresses, withoutDetails, mistakes: "error" } as const;
+  const wantedSet = source && (await loadWanted(session, source, "destroy"));
+  const answers = await Promise.all(
+    providers.map((provider) => askProvider(session, queryProvider, provider, request, wantedSet, signal)),
+  );
+  return {
+    resources: answers
+      .flatMap(({ resources }) => resources)
+      .map(({ resource, ownership }) =>
+        ownership.state === "abandoned" ? { ...resource, unfinished: true } : resource,
+      ),
+    gaps: [...(options.providers ? [] : brokenProviders(session)), ...answers.flatMap(({ gaps }) => gaps)],
+  };
+}
+
+/** A mistyped kind must not pass for one of which there are none. A driver that does not load is its providers' gap. */
+async function requireKind({ loader }: Session, providers: readonly Provider[], kind: string): Promise<void> {
+  const drivers = await Promise.allSettled(providers.map(({ driver }) => loader.load(driver)));
+  const kinds = drivers.flatMap((one) =>
+    one.status === "fulfilled" ? Object.keys(one.value.kinds ?? {}) : kind,
+  );
+  if (kinds.includes(kind)) return;
+  const known = [...new Set([MACHINE, ...kinds])];
+  throw usageError(
+    `No driver in use has the kind "${kind}"`,
+    suggest(kind, known) ?? `There is ${known.join(", ")}.`,
+  );
+}

@@ -1,0 +1,31 @@
+// What a resource is called. Resources of different kinds may share a name.
+import type { Machine } from "@spindrift/core";
+
+export interface Named {
+  readonly name: string;
+  /** Absent for a machine. */
+  readonly kind?: string | undefined;
+}
+
+export const MACHINE = "machine";
+
+export function kindOf({ kind }: Pick<Named, "kind">): string {
+  return kind ?? MACHINE;
+}
+
+export function isMachine<Found extends Pick<Named, "kind">>(found: Found): found is Found & Machine {
+  return found.kind === undefined;
+}
+
+/** `web1` for a machine, and `network/shop` for anything else. It is unique within a map. */
+export function qualifiedName({ kind, name }: Named): string {
+  return kind === undefined ? name : `${kind}/${name}`;
+}
+
+/** Equal for names that a provider takes for the same. */
+export function nameKey(
+  { ignoresCase }: { readonly ignoresCase?: boolean | undefined },
+  name: string,
+): string {
+  return ignoresCase ? name.toLowerCase() : name;
+}
