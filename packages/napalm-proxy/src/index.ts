@@ -1,9 +1,9 @@
 import { defineDriver } from "@spindrift/core";
-import { close, connect, job } from "./client.ts";
-import { grains, ping } from "./facts.ts";
+import { close, connect, job } from "./api/client.ts";
+import { setup } from "./api/python.ts";
+import { grains, ping } from "./functions/grains.ts";
 import { functions } from "./functions/index.ts";
-import { loadModules } from "./modules.ts";
-import { setup } from "./python.ts";
+import { loadModules } from "./functions/modules.ts";
 import { settings } from "./settings.ts";
 import { netconfig } from "./states/config.ts";
 import { netntp } from "./states/ntp.ts";

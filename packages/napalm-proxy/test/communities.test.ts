@@ -1,10 +1,10 @@
 // What a change to a community leaves as it was.
 import { describeWith } from "@spindrift/lab/needs";
 import { describe, expect, test } from "vitest";
-import { communitiesIn, communityChange } from "../src/dialects/communities.ts";
-import { linesOf } from "../src/dialects/index.ts";
-import { iosxr } from "../src/dialects/iosxr.ts";
-import { nxos } from "../src/dialects/nxos.ts";
+import { communitiesIn, communityChange } from "../src/model/dialects/communities.ts";
+import { linesOf } from "../src/model/dialects/index.ts";
+import { iosxr } from "../src/model/dialects/iosxr.ts";
+import { nxos } from "../src/model/dialects/nxos.ts";
 import { createHost, python } from "./support.ts";
 
 const PREFIX = "snmp-server community ";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { createPool } from "../src/workers/pool.ts";
+import { createPool } from "../src/api/pool.ts";
 
 const idleWorker = () => ({
   tenants: new Map(),

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { revertMinutes } from "../src/config/timers.ts";
-import { linesOf } from "../src/dialects/index.ts";
-import { grainsOfSettings } from "../src/facts.ts";
+import { grainsOfSettings } from "../src/functions/grains.ts";
 import driver from "../src/index.ts";
+import { revertMinutes } from "../src/model/config/timers.ts";
+import { linesOf } from "../src/model/dialects/index.ts";
 
 const associations = [{ address: "192.0.2.1" }];
 const snmp = { location: "Rack 4", community: { north: { mode: "rw", acl: "MGMT" } } };

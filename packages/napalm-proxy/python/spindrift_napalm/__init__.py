@@ -1,1 +1,1 @@
-"""The process that holds NAPALM connections for the driver. src/workers/wire.ts gives the protocol."""
+"""The process that holds NAPALM connections for the driver. src/api/wire.ts gives the protocol."""

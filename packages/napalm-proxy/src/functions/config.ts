@@ -8,11 +8,11 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, discardOurs, inTurn, invoke, notingUnsaved } from "../client.ts";
-import { configure, type Load, type Switches } from "../config/load.ts";
-import { renderTemplates, saltenv, switchArgs, templateArgs } from "../config/source.ts";
-import { settleCommit } from "../config/timers.ts";
-import { envelope, failed } from "../envelope.ts";
+import { type Client, discardOurs, inTurn, invoke, notingUnsaved } from "../api/client.ts";
+import { configure, type Load, type Switches } from "../model/config/load.ts";
+import { renderTemplates, saltenv, switchArgs, templateArgs } from "../model/config/templates.ts";
+import { settleCommit } from "../model/config/timers.ts";
+import { envelope, failed } from "../model/results.ts";
 
 const none = z.object({});
 const UNCHANGED = "Configuration was not changed on the device.";

@@ -13,9 +13,9 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, inTurn, invoke } from "../client.ts";
-import { line } from "../dialects/values.ts";
-import { envelope } from "../envelope.ts";
+import { type Client, inTurn, invoke } from "../api/client.ts";
+import { envelope } from "../model/results.ts";
+import { line } from "../model/values.ts";
 
 const none = z.object({});
 

@@ -7,9 +7,9 @@ import {
   type Json,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, type Invocation, invoke } from "../client.ts";
-import { line, word } from "../dialects/values.ts";
-import { envelope } from "../envelope.ts";
+import { type Client, type Invocation, invoke } from "../api/client.ts";
+import { envelope } from "../model/results.ts";
+import { line, word } from "../model/values.ts";
 
 interface Getter<Args> {
   readonly method: string;

@@ -1,5 +1,5 @@
 import type { DriverFunction } from "@spindrift/core";
-import type { Client } from "../client.ts";
+import type { Client } from "../api/client.ts";
 import { configFunctions } from "./config.ts";
 import { connectionFunctions } from "./connection.ts";
 import { getters } from "./getters.ts";

@@ -1,12 +1,12 @@
 import { type DriverFunction, defineFunction, type Operation, oneOrMany } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, inTurn } from "../client.ts";
-import type { Switches } from "../config/load.ts";
-import { switchArgs } from "../config/source.ts";
-import { communityChange } from "../dialects/communities.ts";
-import type { Communities, Edit, NtpKind } from "../dialects/dialect.ts";
-import { dialectOf, textOf } from "../dialects/index.ts";
-import { readNtp, readSnmp, readUsers } from "../dialects/read.ts";
+import { type Client, inTurn } from "../api/client.ts";
+import type { Switches } from "../model/config/load.ts";
+import { switchArgs } from "../model/config/templates.ts";
+import { communityChange } from "../model/dialects/communities.ts";
+import type { Communities, Edit, NtpKind } from "../model/dialects/dialect.ts";
+import { dialectOf, textOf } from "../model/dialects/index.ts";
+import { readNtp, readSnmp, readUsers } from "../model/read.ts";
 import {
   address,
   probeNames,
@@ -17,7 +17,7 @@ import {
   snmpUpdate,
   users,
   word,
-} from "../dialects/values.ts";
+} from "../model/values.ts";
 import { loadFrom } from "./config.ts";
 
 const switches = { test: switchArgs.test, commit: switchArgs.commit };

@@ -9,9 +9,9 @@ import {
   type StateRequest,
 } from "@spindrift/core";
 import * as z from "zod";
-import type { Client } from "../client.ts";
-import { checkSwitches, configure, type Load, type Loaded } from "../config/load.ts";
-import { renderTemplates, switchArgs, type TemplateArgs, templateArgs } from "../config/source.ts";
+import type { Client } from "../api/client.ts";
+import { checkSwitches, configure, type Load, type Loaded } from "../model/config/load.ts";
+import { renderTemplates, switchArgs, type TemplateArgs, templateArgs } from "../model/config/templates.ts";
 
 /** As in Salt, options and pillar override the state: `pillar='{"revert_in": 5}'` guards a whole run. */
 async function switchesOf({ args, target }: StateRequest<TemplateArgs>): Promise<Omit<Load, "text">> {

@@ -7,11 +7,11 @@ import {
   type Operation,
 } from "@spindrift/core";
 import type { ZodType } from "zod";
-import { type Client, inTurn, invoke, notingUnsaved } from "../client.ts";
-import { configure } from "../config/load.ts";
-import type { Edit } from "../dialects/dialect.ts";
-import { textOf } from "../dialects/index.ts";
-import { isDeviceFailure } from "../envelope.ts";
+import { type Client, inTurn, invoke, notingUnsaved } from "../api/client.ts";
+import { configure } from "../model/config/load.ts";
+import type { Edit } from "../model/dialects/dialect.ts";
+import { textOf } from "../model/dialects/index.ts";
+import { isDeviceFailure } from "../model/results.ts";
 
 export interface Plan {
   /** In Salt's shape. */

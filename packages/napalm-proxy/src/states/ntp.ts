@@ -1,8 +1,8 @@
 import type { Json } from "@spindrift/core";
 import * as z from "zod";
-import type { Edit } from "../dialects/dialect.ts";
-import { readNtp } from "../dialects/read.ts";
-import { address } from "../dialects/values.ts";
+import type { Edit } from "../model/dialects/dialect.ts";
+import { readNtp } from "../model/read.ts";
+import { address } from "../model/values.ts";
 import { managed, withoutEmpty } from "./managed.ts";
 
 export const netntp = managed({

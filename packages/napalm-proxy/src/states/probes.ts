@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { readProbes } from "../dialects/read.ts";
-import { type Probes, type ProbeTest, probesWithDefaults, probeTest } from "../dialects/values.ts";
+import { readProbes } from "../model/read.ts";
+import { type Probes, type ProbeTest, probesWithDefaults, probeTest } from "../model/values.ts";
 import { asJson, managed, TESTING, withoutEmpty } from "./managed.ts";
 
 function mapValues<From, To>(

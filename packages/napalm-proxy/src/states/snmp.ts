@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { communityChange } from "../dialects/communities.ts";
-import { SNMP_FIELDS } from "../dialects/dialect.ts";
-import { orUnset, readSnmp, type SnmpState } from "../dialects/read.ts";
-import { type Community, type Snmp, snmp } from "../dialects/values.ts";
+import { communityChange } from "../model/dialects/communities.ts";
+import { SNMP_FIELDS } from "../model/dialects/dialect.ts";
+import { orUnset, readSnmp, type SnmpState } from "../model/read.ts";
+import { type Community, type Snmp, snmp } from "../model/values.ts";
 import { asJson, managed, type Plan, TESTING, withoutEmpty } from "./managed.ts";
 
 function compare(wanted: Snmp, present: SnmpState): Plan {

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { Account, Dialect } from "../dialects/dialect.ts";
-import { dialectOf } from "../dialects/index.ts";
-import { readUsers } from "../dialects/read.ts";
-import { type User, users } from "../dialects/values.ts";
+import type { Account, Dialect } from "../model/dialects/dialect.ts";
+import { dialectOf } from "../model/dialects/index.ts";
+import { readUsers } from "../model/read.ts";
+import { type User, users } from "../model/values.ts";
 import { isLogin } from "../settings.ts";
 import { asJson, managed, TESTING, withoutEmpty } from "./managed.ts";
 

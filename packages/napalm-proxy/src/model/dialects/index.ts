@@ -1,7 +1,7 @@
 import { DriverError, type JsonObject, type Operation } from "@spindrift/core";
-import type { Client } from "../client.ts";
-import { renderDriverTemplate } from "../config/source.ts";
-import { isLogin, type Settings } from "../settings.ts";
+import type { Client } from "../../api/client.ts";
+import { isLogin, type Settings } from "../../settings.ts";
+import { renderDriverTemplate } from "../config/templates.ts";
 import { type Dialect, type Edit, SNMP_FIELDS, unsupported } from "./dialect.ts";
 import { eos } from "./eos.ts";
 import { ios } from "./ios.ts";

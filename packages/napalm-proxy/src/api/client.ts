@@ -8,10 +8,10 @@ import {
   untilAborted,
   withDeadline,
 } from "@spindrift/core";
+import { labelOf, type Settings } from "../settings.ts";
 import { createDevice, type Device, detach, send } from "./device.ts";
-import { labelOf, type Settings } from "./settings.ts";
-import type { Held } from "./workers/wire.ts";
-import { WorkerLost } from "./workers/worker.ts";
+import type { Held } from "./wire.ts";
+import { WorkerLost } from "./worker.ts";
 
 /** `timeout` is for one reply, and a call may log in, ask several things, reconnect and ask again. */
 const REPLIES_PER_CALL = 5;

@@ -1,9 +1,9 @@
 import { DriverError, type Operation } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, type Invocation, invoke } from "../client.ts";
-import { communitiesIn, unreadable } from "./communities.ts";
-import type { Accounts, Association, Communities, NtpKind, PresentCommunity } from "./dialect.ts";
-import { dialectOf } from "./index.ts";
+import { type Client, type Invocation, invoke } from "../api/client.ts";
+import { communitiesIn, unreadable } from "./dialects/communities.ts";
+import type { Accounts, Association, Communities, NtpKind, PresentCommunity } from "./dialects/dialect.ts";
+import { dialectOf } from "./dialects/index.ts";
 import { canonical, type Probes } from "./values.ts";
 
 // What a device has, with each getter's habits evened out so that it compares with what users write.

@@ -1,3 +1,4 @@
+import type { Community } from "../values.ts";
 import {
   type Association,
   type Dialect,
@@ -7,7 +8,6 @@ import {
   unsupported,
   words,
 } from "./dialect.ts";
-import type { Community } from "./values.ts";
 
 // What eos, ios, nxos and iosxr spell alike.
 

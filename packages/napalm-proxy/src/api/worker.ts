@@ -15,7 +15,7 @@ import {
   type Typed,
 } from "@spindrift/core";
 import pLimit, { type LimitFunction } from "p-limit";
-import { SETUP_HINT, WORKER_SCRIPT } from "../python.ts";
+import { SETUP_HINT, workerScript } from "./python.ts";
 import { type Held, type Question, type WorkerMessage, workerMessage } from "./wire.ts";
 
 /** Parsing a large reply takes many times its size in memory, so few are allowed at once. */
@@ -74,7 +74,7 @@ interface InFlight extends Request {
 }
 
 export function startWorker(python: string, { env, log }: DriverContext): Worker {
-  const child = spawn(python, ["-B", "-u", WORKER_SCRIPT], {
+  const child = spawn(python, ["-B", "-u", workerScript()], {
     // glibc would otherwise keep an arena of freed memory for each thread.
     env: { MALLOC_ARENA_MAX: "2", ...env },
     stdio: ["ignore", "pipe", "pipe", "pipe"],

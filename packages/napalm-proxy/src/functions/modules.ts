@@ -14,13 +14,13 @@ import {
   untilAborted,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, discardOurs, inTurn, lostCall } from "./client.ts";
-import { type Slots, send } from "./device.ts";
-import { grainsOfSettings } from "./facts.ts";
-import { findPython } from "./python.ts";
-import { poolOf } from "./workers/pool.ts";
-import { moduleIndex, moduleReturn, type Question } from "./workers/wire.ts";
-import { type Request, type Worker, WorkerLost } from "./workers/worker.ts";
+import { type Client, discardOurs, inTurn, lostCall } from "../api/client.ts";
+import { type Slots, send } from "../api/device.ts";
+import { poolOf } from "../api/pool.ts";
+import { findPython } from "../api/python.ts";
+import { moduleIndex, moduleReturn, type Question } from "../api/wire.ts";
+import { type Request, type Worker, WorkerLost } from "../api/worker.ts";
+import { grainsOfSettings } from "./grains.ts";
 
 const INDEX_TIMEOUT_MS = 60_000;
 /** How many files may each end or hang a process before the rest are given up on. */

@@ -1,6 +1,6 @@
 import { isJsonObject, isSecretKey, type JsonObject, type Operation } from "@spindrift/core";
-import { type Client, invoke } from "./client.ts";
-import type { Settings } from "./settings.ts";
+import { type Client, invoke } from "../api/client.ts";
+import type { Settings } from "../settings.ts";
 
 export async function ping(client: Client, operation: Operation): Promise<void> {
   await invoke(client, operation, "probe");

@@ -11,7 +11,7 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, invoke } from "../client.ts";
+import { type Client, invoke } from "../../api/client.ts";
 
 export const switchArgs = {
   test: flag.optional().describe("Load and compare, then discard"),

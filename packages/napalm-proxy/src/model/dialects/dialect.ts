@@ -1,6 +1,6 @@
 import { DriverError } from "@spindrift/core";
+import type { Community, Probes, ProbeTest, Snmp, User } from "../values.ts";
 import type { Staged } from "./removals.ts";
-import type { Community, Probes, ProbeTest, Snmp, User } from "./values.ts";
 
 export type NtpKind = "peers" | "servers";
 export type SnmpField = "location" | "contact" | "chassis_id";

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { DriverError, type Operation } from "@spindrift/core";
-import { type Client, inTurn, invoke, notingUnsaved } from "../client.ts";
-import { failed } from "../envelope.ts";
+import { type Client, inTurn, invoke, notingUnsaved } from "../../api/client.ts";
+import { failed } from "../results.ts";
 
 /** eos writes its timer as HH:MM:SS, and would wrap around. */
 const LONGEST_MINUTES = 24 * 60 - 1;

@@ -8,11 +8,11 @@ import {
   type JsonObject,
 } from "@spindrift/core";
 import pLimit, { type LimitFunction } from "p-limit";
+import { labelOf, type Settings } from "../settings.ts";
+import { poolOf } from "./pool.ts";
 import { findPython, SETUP_HINT } from "./python.ts";
-import { labelOf, type Settings } from "./settings.ts";
-import { poolOf } from "./workers/pool.ts";
-import { NOTHING_HELD } from "./workers/wire.ts";
-import { type Request, type Tenant, type Worker, WorkerLost } from "./workers/worker.ts";
+import { NOTHING_HELD } from "./wire.ts";
+import { type Request, type Tenant, type Worker, WorkerLost } from "./worker.ts";
 
 /** An SSH session costs threads and descriptors all the time; eAPI and NX-API cost nothing between calls. */
 const DEVICES_PER_WORKER = { ssh: 128, http: 512 };

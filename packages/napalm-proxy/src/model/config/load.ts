@@ -1,8 +1,15 @@
 import { DriverError, isDriverError, type Operation } from "@spindrift/core";
-import { type Client, discardOurs, inheritsCandidate, inTurn, invoke, notingUnsaved } from "../client.ts";
+import {
+  type Client,
+  discardOurs,
+  inheritsCandidate,
+  inTurn,
+  invoke,
+  notingUnsaved,
+} from "../../api/client.ts";
 import { accountsRemoved, guardLogin } from "../dialects/index.ts";
-import { readRunning } from "../dialects/read.ts";
-import { failed } from "../envelope.ts";
+import { readRunning } from "../read.ts";
+import { failed } from "../results.ts";
 import { newCommitId, type Timers, tagOf, timerFor } from "./timers.ts";
 
 const DISCARDED = "Configuration discarded.";

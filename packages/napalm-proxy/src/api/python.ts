@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { type DriverContext, DriverError, describeError, type Operation } from "@spindrift/core";
 
@@ -15,8 +15,8 @@ const READY_FILE = "spindrift.json";
 export const SETUP_HINT =
   "Run `spindrift drivers setup napalm-proxy`, or set napalm_python to an interpreter that has NAPALM.";
 
-/** This file and the built bundle are both one folder below the package. */
-export const WORKER_SCRIPT = fileURLToPath(new URL("../python/run_worker.py", import.meta.url));
+/** Found through package.json, since this file and the built bundle lie at different depths. */
+export const workerScript = (): string => createRequire(import.meta.url).resolve("#worker");
 
 function privateEnvironment({ env }: DriverContext): string {
   return join(env.XDG_DATA_HOME || join(env.HOME || homedir(), ".local/share"), "spindrift/napalm");
