@@ -1,22 +1,22 @@
 import { defineDriver } from "@spindrift/core";
-import { actions } from "./actions.ts";
+import { type Client, connect } from "./api/client.ts";
 import * as wire from "./api/wire.ts";
-import { diff } from "./changes/diff.ts";
-import { update } from "./changes/update.ts";
-import { type Client, connect } from "./client.ts";
-import { check } from "./create/check.ts";
-import { create } from "./create/create.ts";
-import { overlaps } from "./create/overlap.ts";
-import { destroy, destroyArgs, parts } from "./destroy/destroy.ts";
-import { addresses } from "./discover.ts";
-import { elsewhere } from "./elsewhere.ts";
-import { finish, unfinished } from "./finish.ts";
-import { functions, images, locations } from "./functions.ts";
-import { list, read } from "./list.ts";
-import { mark } from "./marks.ts";
-import { power } from "./power.ts";
+import { functions, images, locations } from "./functions/index.ts";
+import { actions } from "./kinds/machine/actions.ts";
+import { addresses } from "./kinds/machine/addresses.ts";
+import { check } from "./kinds/machine/check.ts";
+import { create } from "./kinds/machine/create.ts";
+import { destroy, destroyArgs, parts } from "./kinds/machine/destroy.ts";
+import { diff } from "./kinds/machine/diff.ts";
+import { elsewhere } from "./kinds/machine/elsewhere.ts";
+import { finish, unfinished } from "./kinds/machine/finish.ts";
+import { list, read } from "./kinds/machine/list.ts";
+import { mark } from "./kinds/machine/mark.ts";
+import { overlaps } from "./kinds/machine/overlaps.ts";
+import { type Spec, spec } from "./kinds/machine/spec.ts";
+import { update } from "./kinds/machine/update.ts";
+import { power } from "./model/power.ts";
 import { type Settings, settings } from "./settings.ts";
-import { type Spec, spec } from "./spec.ts";
 import { unreported } from "./unreported.ts";
 
 export default defineDriver<Settings, Client, Spec>({

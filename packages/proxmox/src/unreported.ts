@@ -1,7 +1,7 @@
 import type { JsonObject } from "@spindrift/core";
-import { parseProperties } from "./properties.ts";
-import type { Spec } from "./spec.ts";
-import { isDiskSlot } from "./volumes.ts";
+import type { Spec } from "./kinds/machine/spec.ts";
+import { parseProperties } from "./model/properties.ts";
+import { isDiskSlot } from "./model/volumes.ts";
 
 /** What blocks and disk slots declare that Proxmox never reports. */
 export function unreported(spec: Spec): JsonObject {

@@ -4,7 +4,7 @@ import { describeWith, testData } from "@spindrift/lab/needs";
 import { TEMPLATES } from "@spindrift/proxmox-sim";
 import { expect, test } from "vitest";
 import driver from "../src/index.ts";
-import { CONFIG_KEYS } from "../src/parameters.ts";
+import { CONFIG_KEYS } from "../src/model/parameters.ts";
 import { CLONE, CONTAINER, cluster } from "./support.ts";
 
 test("check refuses what cannot work, and what would do nothing", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatProperties, macsOf, parseProperties, satisfies } from "../src/properties.ts";
+import { formatProperties, macsOf, parseProperties, satisfies } from "../src/model/properties.ts";
 
 const setting = fc.constantFrom("net0", "scsi1", "agent", "cpu", "rootfs", "mp0", "boot", "ipconfig0");
 const piece = fc.constantFrom(

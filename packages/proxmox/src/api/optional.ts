@@ -1,7 +1,7 @@
 import { describeError, isDriverError } from "@spindrift/core";
 import type { ZodType } from "zod";
-import type { Client } from "../client.ts";
-import type { ReadOptions } from "./api.ts";
+import type { Client } from "./client.ts";
+import type { ReadOptions } from "./transport.ts";
 
 /**
  * For a read that only informs, and that a login, an older version or a proxy may deny. The caller says

@@ -1,8 +1,8 @@
 import { DriverError, isDriverError, type Operation, retry, waitFor } from "@spindrift/core";
 import type { Method } from "@spindrift/http";
-import { type Client, forgetRecent } from "../client.ts";
-import { nodePath, type Parameters } from "./api.ts";
+import { type Client, forgetRecent } from "./client.ts";
 import { hasCode, taskError } from "./errors.ts";
+import { nodePath, type Parameters } from "./transport.ts";
 import * as wire from "./wire.ts";
 
 const CLASHES = ["locked", "busy", "stale", "not-running"] as const;

@@ -1,0 +1,100 @@
+// Whether the pool, bridges and volumes that a guest refers to exist.
+import { type Finding, suggest } from "@spindrift/core";
+import type { Client } from "../../../api/client.ts";
+import { ifAnswered } from "../../../api/optional.ts";
+import { nodePath } from "../../../api/transport.ts";
+import * as wire from "../../../api/wire.ts";
+import { error } from "../../../create/findings.ts";
+import type { Guest } from "../../../model/guests.ts";
+import { allPrivileges } from "../../../model/permissions.ts";
+import { numbered, parseProperties } from "../../../model/properties.ts";
+import { goesWith, leadsTo, ownerOf, storageOf, volumesOf } from "../../../model/volumes.ts";
+import { type Draft, type Reference, storagesOn } from "../shared/preview.ts";
+import { holdsAny } from "./permissions.ts";
+import { volumeRights } from "./requirements.ts";
+
+export async function checkPool(client: Client, { spec: { pool }, signal }: Draft): Promise<Finding[]> {
+  if (pool === undefined) return [];
+  // A login can use a pool that it may not list.
+  if (!Number((await allPrivileges(client, signal))?.["/pool"]?.["Pool.Audit"])) return [];
+  const pools = (await client.shared("/pools", wire.pools, signal)).map(({ poolid }) => poolid);
+  if (pools.includes(pool)) return [];
+  return [
+    error("pool", `There is no pool ${pool}`, suggest(pool, pools) ?? "Make it with `pveum pool add`."),
+  ];
+}
+
+/** Proxmox finds a missing bridge only when the guest starts, which is after the old one has gone. */
+export async function checkBridges(client: Client, draft: Draft, old: Guest): Promise<Finding[]> {
+  const { node, source, written, signal } = draft;
+  if (!node) return [];
+  const options = { query: { type: "any_bridge" } };
+  const listed = await ifAnswered(
+    client,
+    signal,
+    client.shared(nodePath(node, "network"), wire.bridges, signal, options),
+  );
+  if (!listed) return [];
+  // The list lacks bridges that are set up outside /etc/network/interfaces, but one that is in use exists.
+  const inUse =
+    old.node === node ? numbered(old.config, "net").flatMap((net) => net.get("bridge") ?? []) : [];
+  const known = [...listed, ...inUse];
+  return Object.entries({ ...source?.config, ...written }).flatMap(([key, value]) => {
+    const bridge = /^net\d/.test(key) && parseProperties(key, value).get("bridge");
+    if (!bridge || known.includes(bridge)) return [];
+    const hint = suggest(bridge, known) ?? "Add it to the node, or grant SDN.Use on it.";
+    return error(key, `${node} has no bridge ${bridge} that this login can use`, hint);
+  });
+}
+
+export async function checkReferences(
+  client: Client,
+  draft: Draft,
+  old: Guest | undefined,
+): Promise<Finding[]> {
+  const found = draft.references.map(async (reference): Promise<Finding[]> => {
+    const { key, id } = reference;
+    const lost =
+      old && volumesOf(old.config).some((volume) => goesWith(old.vmid, volume) && leadsTo(id, volume.id));
+    if (!lost) return checkExists(client, draft, reference);
+    const hint = "Reassign the volume to another guest first, and give its new name here.";
+    return [error(key, `\`${key}\` needs ${id}, which goes with the old guest`, hint)];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+async function checkExists(
+  client: Client,
+  { node, replacing, signal }: Draft,
+  { key, id }: Reference,
+): Promise<Finding[]> {
+  const storage = storageOf(id);
+  // Another machine of the same run may yet bring a guest's volume with it.
+  if (!node || !storage || (ownerOf(id) && !replacing)) return [];
+  const storages = await storagesOn(client, node, signal);
+  const home = storages?.find((entry) => entry.storage === storage);
+  if (home?.enabled === false)
+    return [error(key, `Storage ${storage} is not available on ${node}`, "Choose another.")];
+  const isFile = /:(iso|vztmpl|import)\//.test(id);
+  if (storages && !home && isFile)
+    return [
+      error(
+        key,
+        `${node} has no storage ${storage} that this login can see`,
+        "It needs Datastore.Audit there.",
+      ),
+    ];
+  // A volume that the login may not use is left out of the list.
+  for (const rights of isFile ? [] : volumeRights({ id, copied: false }))
+    if (!(await holdsAny(client, rights, signal))) return [];
+
+  const path = nodePath(node, "storage", storage, "content");
+  const ids = (await ifAnswered(client, signal, client.shared(path, wire.volumes, signal)))?.map(
+    ({ volid }) => volid,
+  );
+  // A disk inside an OVA is named by the archive and a path within it.
+  if (!ids || ids.some((listed) => leadsTo(id, listed) || id.startsWith(`${listed}/`))) return [];
+  const [what, hint] =
+    key === "image" ? ["template", "Download it there with `pveam`."] : ["volume", "Put it there first."];
+  return [error(key, `${node} has no ${what} ${id}`, suggest(id, ids) ?? hint)];
+}

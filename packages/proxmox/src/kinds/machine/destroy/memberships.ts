@@ -1,0 +1,140 @@
+// What the cluster keeps about a guest outside its configuration, all of which a destroy removes.
+import type { Part } from "@spindrift/core";
+import { type Client, uncached } from "../../../api/client.ts";
+import { inquire } from "../../../api/optional.ts";
+import * as wire from "../../../api/wire.ts";
+import { type Guest, guestPath, haId } from "../../../model/guests.ts";
+import { holds, releaseOf } from "../../../model/permissions.ts";
+import { type Pool, poolOf } from "../../../model/pools.ts";
+import { words } from "../../../model/properties.ts";
+import type { Spec } from "../spec.ts";
+import { unknown } from "./unlisted.ts";
+
+const AUDIT = "Sys.Audit on /";
+
+export interface Membership extends Part {
+  /** It stays only if the destroy leaves the id in the job, for the successor to take over. */
+  readonly byId?: boolean;
+}
+
+const restored = (part: Omit<Membership, "fate">, again: boolean): Membership => ({
+  ...part,
+  fate: again ? "stays" : "goes",
+});
+
+export async function memberships(
+  client: Client,
+  guest: Guest,
+  successor: Spec | undefined,
+  signal: AbortSignal,
+): Promise<Membership[]> {
+  const [pool, ha, replication, backups, access, firewall, leases = []] = await Promise.all([
+    poolOf(uncached(client), guest, signal),
+    haParts(client, guest, successor, signal),
+    inquire(client, "/cluster/replication", wire.replicationJobs, signal),
+    inquire(client, "/cluster/backup", wire.backupJobs, signal),
+    inquire(client, "/access/acl", wire.acl, signal),
+    firewallParts(client, guest, signal),
+    // A cluster without SDN has no such call.
+    inquire(client, "/cluster/sdn/ipams/pve/status", wire.leases, signal),
+  ]);
+  const replicas = replication?.filter((job) => job.guest === guest.vmid);
+  // Backup jobs keep an id through a destroy without `purge`, which Proxmox allows for no replicated or HA guest.
+  const sparable =
+    replicas?.length === 0 &&
+    (!guest.haManaged || (await holds(client, "Sys.Console", "/", signal)) === true);
+  const grants = access?.filter(({ path }) => path === `/vms/${guest.vmid}`);
+  return [
+    ...poolParts(pool, successor),
+    ...ha,
+    ...(backups?.flatMap((job) => backupParts(job, { guest, pool: pool.name, successor, sparable })) ?? [
+      unknown("backup job", AUDIT),
+    ]),
+    ...(replicas?.map(({ id }): Part => ({ kind: "replication job", id, fate: "goes" })) ?? [
+      unknown("replication job"),
+    ]),
+    ...(grants?.map(
+      ({ ugid, roleid }): Part => ({ kind: "permission", id: `${roleid} for ${ugid}`, fate: "goes" }),
+    ) ?? [unknown("permission")]),
+    ...firewall,
+    ...leases
+      .filter(({ vmid }) => vmid === guest.vmid)
+      .map(({ ip, vnet }): Part => ({ kind: "address", id: ip, fate: "goes", note: `in VNet ${vnet}` })),
+  ];
+}
+
+function poolParts({ name, hidden }: Pool, successor: Spec | undefined): Membership[] {
+  const kind = "pool membership";
+  if (name) return [restored({ kind, id: name }, name === successor?.pool)];
+  return hidden ? [unknown(kind, "Pool.Audit on /pool")] : [];
+}
+
+async function haParts(
+  client: Client,
+  guest: Guest,
+  successor: Spec | undefined,
+  signal: AbortSignal,
+): Promise<Membership[]> {
+  if (!guest.haManaged) return [];
+  const sid = haId(guest);
+  const [resource, rules] = await Promise.all([
+    inquire(client, `/cluster/ha/resources/${sid}`, wire.haResource, signal),
+    inquire(client, "/cluster/ha/rules", wire.haRules, signal),
+  ]);
+  const parts = [restored({ kind: "HA resource", id: sid }, successor?.ha === true)];
+  if (!resource) return [...parts, unknown("HA group or rule", AUDIT)];
+  const { group, ...options } = resource;
+  if (group) parts.push(restored({ kind: "HA group", id: group }, group === successor?.haGroup));
+  for (const [name, value = 1] of Object.entries(options))
+    if (value !== 1) parts.push({ kind: "HA option", id: `${name}=${value}`, fate: "goes" });
+  // Rules came with version 9, which has no groups.
+  if (!rules && ((await releaseOf(client, signal)) ?? 9) >= 9) parts.push(unknown("HA rule"));
+  for (const { rule, resources } of rules ?? [])
+    if (words(resources).includes(sid)) parts.push({ kind: "HA rule", id: rule, fate: "goes" });
+  return parts;
+}
+
+interface Succession {
+  readonly guest: Guest;
+  readonly pool: string | undefined;
+  readonly successor: Spec | undefined;
+  readonly sparable: boolean;
+}
+
+function backupParts(job: wire.BackupJob, { guest, pool, successor, sparable }: Succession): Membership[] {
+  const { id, node } = job;
+  const vmid = String(guest.vmid);
+  // A job for one node misses a successor on any other.
+  const onNode = node === undefined || node === successor?.host;
+  const inherited = sparable && successor?.vmid === guest.vmid;
+  if (words(job.exclude).includes(vmid))
+    return [restored({ kind: "backup exclusion", id, byId: true }, inherited)];
+  if (words(job.vmid).includes(vmid)) {
+    const last = words(job.vmid).length === 1 && !inherited;
+    const note = last ? "the whole job, which has no other guest" : `its entry for ${vmid}`;
+    return [restored({ kind: "backup job", id, byId: true, note }, inherited && onNode)];
+  }
+  // A destroy leaves the remaining jobs as they are. What matters is whether they take the successor too.
+  const takes = (member: string | undefined): boolean =>
+    job.all || (job.pool !== undefined && job.pool === member);
+  if (!successor || !takes(pool) || (node ?? guest.node) !== guest.node) return [];
+  const again = takes(successor.pool) && onNode && !words(job.exclude).includes(String(successor.vmid));
+  return [restored({ kind: "backup job", id }, again)];
+}
+
+async function firewallParts(client: Client, guest: Guest, signal: AbortSignal): Promise<Part[]> {
+  const list = (name: string): Promise<wire.Row[] | undefined> =>
+    inquire(client, guestPath(guest, "firewall", name), wire.rows, signal);
+  const [rules, aliases, sets, options] = await Promise.all([
+    list("rules"),
+    list("aliases"),
+    list("ipset"),
+    inquire(client, guestPath(guest, "firewall", "options"), wire.record, signal),
+  ]);
+  if (!rules || !aliases || !sets || !options) return [unknown("firewall")];
+  const settings = Object.keys(options).filter((name) => name !== "digest");
+  const note = Object.entries({ rules, aliases, "IP sets": sets, options: settings })
+    .flatMap(([name, { length }]) => (length > 0 ? `${name}: ${length}` : []))
+    .join(", ");
+  return note ? [{ kind: "firewall", id: `${guest.vmid}.fw`, fate: "goes", note }] : [];
+}

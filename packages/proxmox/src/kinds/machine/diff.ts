@@ -1,0 +1,135 @@
+import { type Change, DriverError, type MachineSpecRequest } from "@spindrift/core";
+import type { Client } from "../../api/client.ts";
+import { ifAnswered } from "../../api/optional.ts";
+import * as wire from "../../api/wire.ts";
+import { refuse } from "../../create/findings.ts";
+import { displaces, formatSize } from "../../model/disks.ts";
+import { type Guest, guestPath, placeOf, readConfig, toGuest, withGuest } from "../../model/guests.ts";
+import { findSources } from "../../model/sources.ts";
+import { edits, resizesOf } from "./shared/edits.ts";
+import { haChanges } from "./shared/ha.ts";
+import { hostChanges } from "./shared/host.ts";
+import { type Counts, isAboutVolume } from "./shared/moves.ts";
+import { poolChanges } from "./shared/pool.ts";
+import { moveChanges } from "./shared/storage.ts";
+import { idleValues } from "./shared/validate.ts";
+import type { Spec } from "./spec.ts";
+
+type Request = MachineSpecRequest<Spec> & { readonly ignored?: readonly string[] | undefined };
+
+/** A guest's `config` is what it will have at its next start, and `present` is what it has now. */
+interface View {
+  readonly guest: Guest;
+  readonly present: wire.Config;
+}
+
+export async function diff(client: Client, request: Request): Promise<Change[]> {
+  const listed = await asListed(client, request);
+  if (listed && (await compare(client, request, listed)).length === 0) return [];
+  return withGuest(client, request, async (guest) => {
+    const present = await readConfig(client, guest, request.signal, { current: true });
+    return compare(client, request, { guest, present });
+  });
+}
+
+/** The listing's record, if the digest shows that it still holds. Most guests of a plan then cost one request. */
+async function asListed(client: Client, { machine, spec, signal }: Request): Promise<View | undefined> {
+  const details = wire.record.safeParse(machine.details).data;
+  const config = wire.record.safeParse(details?.config).data;
+  if (!config?.digest) return undefined;
+  const place = placeOf(machine);
+  const present = await ifAnswered(client, signal, readConfig(client, place, signal, { current: true }));
+  if (present?.digest !== config.digest) return undefined;
+  // The digest says nothing of HA.
+  const row =
+    spec.ha === undefined
+      ? details
+      : await ifAnswered(
+          client,
+          signal,
+          client.api.get(guestPath(place, "status", "current"), wire.record, signal),
+        );
+  return row && { guest: toGuest(place, config, row), present };
+}
+
+async function compare(client: Client, asked: Request, view: View): Promise<Change[]> {
+  const { ignored = [] } = asked;
+  const spec = withoutIgnored(asked.spec, ignored);
+  const request = { ...asked, spec };
+  const { guest } = view;
+  const other = await otherType(client, guest, request);
+  // The remaining settings describe the new guest, and must not be written to this one.
+  if (other) return [{ field: "technology", from: guest.type, to: other, needs: "replace" }];
+  const counts: Counts = (field) => !ignored.some((key) => `${field}.`.startsWith(`${key}.`));
+  const idle = idleValues(spec, guest.type).find(({ key = "" }) => counts(key));
+  if (idle) refuse(idle);
+
+  const changes = [
+    ...settingChanges(view, spec),
+    ...resizesOf(guest, spec).map(
+      ({ slot, from, to }): Change => ({
+        field: `${slot}.size`,
+        from: from === undefined ? null : formatSize(from),
+        to: formatSize(to),
+        needs: from !== undefined && from > to ? "replace" : undefined,
+      }),
+    ),
+    ...(await haChanges(client, request, guest)),
+    ...(await hostChanges(client, request, guest, counts)),
+    ...(await moveChanges(client, request, guest, counts)),
+    ...(await poolChanges(client, request, guest)),
+  ].filter(({ field }) => counts(field));
+  refusePendingRemoval(view, changes);
+  return changes;
+}
+
+/** A change to one of these may be refused, which must not block a machine on which it is ignored. */
+function withoutIgnored(spec: Spec, ignored: readonly string[]): Spec {
+  const unless = (field: string, value: string | undefined): string | undefined =>
+    ignored.includes(field) ? undefined : value;
+  return {
+    ...spec,
+    host: unless("host", spec.host),
+    pool: unless("pool", spec.pool),
+    haGroup: unless("ha_group", spec.haGroup),
+  };
+}
+
+function settingChanges({ guest, present }: View, spec: Spec): Change[] {
+  const stored = edits(guest, spec);
+  // Whatever Proxmox has left pending, only a restart carries out.
+  const pending = (guest.status === "stopped" ? [] : edits({ ...guest, config: present }, spec))
+    .filter(({ field }) => !stored.some((edit) => edit.field === field))
+    .map((edit) => ({ ...edit, needs: "restart" as const }));
+  return [...stored, ...pending].map(({ field, from, to, needs }) => ({ field, from, to, needs }));
+}
+
+/** A restart carries out all that is pending, whoever asked for it, and so does any write to a stopped guest. */
+function refusePendingRemoval({ guest, present }: View, changes: readonly Change[]): void {
+  const commits = ({ field, needs }: Change): boolean =>
+    guest.status === "stopped" || needs === "restart" || isAboutVolume(field);
+  if (changes.some(({ needs }) => needs === "replace") || !changes.some(commits)) return;
+  const [slot] =
+    Object.entries(present).find(([key, value]) => displaces(key, value, guest.config[key])) ?? [];
+  if (!slot) return;
+  throw new DriverError(
+    "fatal",
+    `${guest.name} has a pending change that takes its disk out of ${slot}, which this update would carry out`,
+    {
+      hint: `Restart the guest to accept that, or undo it with the action \`reconfigure revert=${slot}\`.`,
+    },
+  );
+}
+
+/** The other type of guest, if that is what the files would make. */
+async function otherType(
+  client: Client,
+  { type }: Guest,
+  { spec: { technology, clone }, signal }: Request,
+): Promise<wire.GuestType | undefined> {
+  if (!technology || technology === "openvz" || technology === type) return undefined;
+  if (!clone?.from) return technology;
+  // saltext-proxmox ignores a clone's `technology`, so it counts only if the source agrees.
+  const sources = await findSources(client, clone.from, signal);
+  return sources.some((source) => source.type === technology) ? technology : undefined;
+}

@@ -1,0 +1,125 @@
+// How a guest's configuration differs from the declared one, and what to write.
+import { unescape as decode } from "node:querystring";
+import type { Change } from "@spindrift/core";
+import type { Config, GuestType } from "../../../api/wire.ts";
+import { diskSetting, displaces, type Resize, resizes } from "../../../model/disks.ts";
+import type { Guest } from "../../../model/guests.ts";
+import { isWindows, withPin } from "../../../model/machine-type.ts";
+import { ownText } from "../../../model/notes.ts";
+import { TEXT_KEYS } from "../../../model/parameters.ts";
+import { formatProperties, parseProperties, satisfies, words } from "../../../model/properties.ts";
+import { isDiskSlot } from "../../../model/volumes.ts";
+import { declaredConfig, type Spec } from "../spec.ts";
+import { earlierParts, isLasting, isMerged } from "./declared-options.ts";
+
+/** What a running guest takes at once. Anything else would be left pending until its next start. */
+const LIVE: Readonly<Record<GuestType, RegExp>> = {
+  qemu: /^(onboot|protection|startup|cpulimit|cpuunits|hookscript)$/,
+  lxc: /^(onboot|protection|startup|cpulimit|cpuunits|hookscript|cores|memory|swap)$/,
+};
+
+/** What an absent setting means, where that is not 0. */
+const DEFAULTS: Readonly<Record<GuestType, Readonly<Record<string, string>>>> = {
+  qemu: {
+    cores: "1",
+    sockets: "1",
+    memory: "512",
+    acpi: "1",
+    kvm: "1",
+    tablet: "1",
+    reboot: "1",
+    ciupgrade: "1",
+    bios: "seabios",
+    balloon: "on",
+    shares: "1000",
+    "allow-ksm": "1",
+    migrate_downtime: "0.1",
+    localtime: "by ostype",
+  },
+  lxc: { memory: "512", swap: "512", console: "1", tty: "2" },
+};
+
+/** A difference, with the value to write for it. */
+export interface Edit extends Change {
+  /** The setting that is written, where that is not `field`. */
+  readonly key?: string;
+  readonly value: string;
+}
+
+type Subject = Pick<Guest, "type" | "config" | "notes">;
+
+function settingValue(key: string, declared: string, guest: Subject, spec: Spec): string | undefined {
+  const current = guest.config[key];
+  const earlier = earlierParts(guest.notes.stamp, key);
+  if (isDiskSlot(key)) return diskSetting(key, declared, current, earlier);
+  if (key === "sshkeys")
+    return decode(declared).trim() === decode(current ?? "").trim() ? undefined : declared;
+  // The commas in these do not separate properties, and 007 is not 7.
+  if (TEXT_KEYS.has(key) || key === "hotplug")
+    return declared.trim() === (current ?? "") ? undefined : declared;
+  // 1 asks for a generated id, which is what reads back.
+  if (key === "vmgenid" && declared === "1") return current && current !== "0" ? undefined : declared;
+  if (key === "nameserver" || key === "searchdomain") {
+    return words(declared).join() === words(current).join() ? undefined : declared;
+  }
+  const have = parseProperties(key, current ?? DEFAULTS[guest.type][key]);
+  const wanted = parseProperties(key, declared);
+  const stays = (name: string): boolean =>
+    isLasting(key, name) || (isMerged(key, spec) && !earlier.includes(name));
+  const whole = new Map([...[...have].filter(([name]) => stays(name)), ...wanted]);
+  if (satisfies(have, whole) && satisfies(whole, have)) return undefined;
+  if (!/^net\d/.test(key) && key !== "smbios1") return declared;
+  if (wanted.get("ip") === "dhcp" && !wanted.has("gw")) whole.delete("gw");
+  return formatProperties(key, whole);
+}
+
+function shown(key: string, text: string): string | number {
+  if (key === "sshkeys") return decode(text);
+  return String(Number(text)) === text && /^\d+$/.test(text) ? Number(text) : text;
+}
+
+function tagEdits({ config, notes }: Subject, { tags: declared }: Spec): Edit[] {
+  if (!declared) return [];
+  const has = (list: readonly string[], tag: string): boolean =>
+    list.some((other) => other.toLowerCase() === tag.toLowerCase());
+  const from = words(config.tags);
+  const earlier = earlierParts(notes.stamp, "tags");
+  const kept = from.filter((tag) => has(declared, tag) || !has(earlier, tag));
+  const missing = [...new Set(declared)].filter((tag) => !has(from, tag));
+  const to = [...kept, ...missing];
+  return kept.length < from.length || missing.length > 0
+    ? [{ field: "tags", from, to, value: to.join(";") }]
+    : [];
+}
+
+export function edits(guest: Subject, spec: Spec): Edit[] {
+  const { type, config, notes } = guest;
+  const wanted = { ...declaredConfig(spec, type) };
+  if (wanted.machine && isWindows({ ...config, ...wanted }))
+    wanted.machine = withPin(wanted.machine, config.machine);
+  const found = Object.entries(wanted).flatMap(([key, declared]): Edit[] => {
+    const current = config[key];
+    const value = settingValue(key, declared, guest, spec);
+    if (value === undefined) return [];
+    const fixed = key === "unprivileged" || displaces(key, current, value);
+    const needs = fixed ? "replace" : LIVE[type].test(key) ? undefined : "restart";
+    const field = key === "sockets" && spec.parameters.sockets === undefined ? "smp" : key;
+    const from = current === undefined ? null : shown(key, current);
+    return [{ field, from, to: shown(key, value), needs, key, value }];
+  });
+  // Proxmox tells only whether there is one.
+  if (type === "qemu" && spec.cipassword && config.cipassword === undefined)
+    found.push({ field: "cipassword", from: null, to: "(set)", needs: "restart", value: spec.cipassword });
+  found.push(...tagEdits(guest, spec));
+  const text = ownText(spec.description ?? notes.text);
+  if (text !== notes.text) found.push({ field: "description", from: notes.text, to: text, value: text });
+  return found;
+}
+
+export function resizesOf({ type, config }: Guest, spec: Spec): Resize[] {
+  return resizes(config, declaredConfig(spec, type), spec.diskSizes);
+}
+
+export function valuesOf(list: readonly Edit[]): Config {
+  return Object.fromEntries(list.map(({ field, key = field, value }) => [key, value]));
+}

@@ -1,0 +1,179 @@
+// What a create would do, worked out from the spec and the source, for the checks to judge.
+import type { CheckRequest } from "@spindrift/core";
+import type { Client } from "../../../api/client.ts";
+import { ifAnswered } from "../../../api/optional.ts";
+import { nodePath } from "../../../api/transport.ts";
+import * as wire from "../../../api/wire.ts";
+import { parseSize, resizes } from "../../../model/disks.ts";
+import { parseProperties } from "../../../model/properties.ts";
+import type { Source } from "../../../model/sources.ts";
+import { ALLOCATION, isDiskSlot, type Volume, volumesOf } from "../../../model/volumes.ts";
+import { creationParameters, declaredConfig, rootfsOf, type Spec } from "../spec.ts";
+import { edits, valuesOf } from "./edits.ts";
+import { newEfiDisk } from "./efi.ts";
+import { movesOf } from "./moves.ts";
+
+export interface NewDisk {
+  /** The setting that asks for it. */
+  readonly key: string;
+  readonly slot: string;
+  readonly storage: string | undefined;
+  /** 0 for a linked clone's, and where it cannot be told. */
+  readonly bytes: number;
+  /** It comes from the source, so it is made on the source's node. */
+  readonly cloned: boolean;
+  readonly use: Volume["use"];
+  /** The format that is asked for, and the key that asks. */
+  readonly format?: { readonly key: string; readonly name: string } | undefined;
+}
+
+/** A volume or path that must exist already. */
+export interface Reference {
+  readonly key: string;
+  readonly id: string;
+  /** It is copied, not attached. */
+  readonly copied: boolean;
+}
+
+export interface Draft extends CheckRequest<Spec> {
+  readonly type: wire.GuestType;
+  /** Undefined while `host: auto` has yet to choose. */
+  readonly node: string | undefined;
+  readonly source: Source | undefined;
+  readonly linked: boolean;
+  readonly migrates: boolean;
+  /** The settings that the create or the finish sends. What a clone inherits is not among them. */
+  readonly written: wire.Config;
+  readonly disks: readonly NewDisk[];
+  /** The slots whose disks are grown or moved afterwards. */
+  readonly reworked: readonly string[];
+  readonly references: readonly Reference[];
+}
+
+export function storagesOn(
+  client: Client,
+  node: string,
+  signal: AbortSignal,
+): Promise<wire.Storage[] | undefined> {
+  return ifAnswered(client, signal, client.shared(nodePath(node, "storage"), wire.storages, signal));
+}
+
+export async function draftOf(
+  client: Client,
+  request: CheckRequest<Spec>,
+  source: Source | undefined,
+  node: string | undefined,
+): Promise<Draft> {
+  const { spec, signal } = request;
+  const type = source?.type ?? (spec.technology === "lxc" ? "lxc" : "qemu");
+  const migrates = source !== undefined && (await mustMigrate(client, spec, source, node, signal));
+  const full =
+    spec.clone?.full ??
+    Boolean(migrates || spec.storage || spec.clone?.format || source?.config.template !== "1");
+  const declared = declaredConfig(spec, type);
+  const rootfs = type === "lxc" && rootfsOf(spec);
+  const copy = source && { ...source, notes: { text: "", stamp: undefined } };
+  const efidisk0 = source && newEfiDisk(source, spec);
+  const written: wire.Config = copy
+    ? {
+        ...valuesOf(edits(copy, spec).filter(({ needs }) => needs !== "replace")),
+        ...(efidisk0 && { efidisk0 }),
+      }
+    : { ...(rootfs && { rootfs }), ...declared };
+  const creation = source ? {} : creationParameters(spec, type);
+  const implied: wire.Config =
+    type === "lxc" && !source && !written.rootfs && creation.restore !== "1" ? { rootfs: "4" } : {};
+  const sizes = resizes({ ...implied, ...source?.config, ...written }, declared, spec.diskSizes);
+  const sized = (slot: string, bytes: number): number =>
+    Math.max(bytes, sizes.find((size) => size.slot === slot)?.to ?? 0);
+
+  const inherited = volumesOf(source?.config ?? {}).filter(
+    ({ slot, use }) => (use === "disk" || use === "cloud-init") && !slot.startsWith("unused"),
+  );
+  const disks = inherited.map(({ slot, storage, size = "0", use }): NewDisk => {
+    const moved = full && spec.storage;
+    const bytes = full ? sized(slot, parseSize(size)) : 0;
+    return {
+      key: moved ? "storage" : "clone_from",
+      slot,
+      storage: moved || storage,
+      bytes,
+      cloned: true,
+      use,
+      format:
+        type === "qemu" && spec.clone?.format ? { key: "clone_format", name: spec.clone.format } : undefined,
+    };
+  });
+  // A slot that names another storage or format is moved once the clone is on its node.
+  const moves = copy ? movesOf(copy, spec, (field) => isDiskSlot(field.split(".")[0] ?? "")) : [];
+  for (const { volume, storage = volume.storage, format } of moves) {
+    const { slot, use, size = "0" } = volume;
+    const key = slot;
+    const bytes = sized(slot, parseSize(size));
+    disks.push({
+      key,
+      slot,
+      storage,
+      bytes,
+      cloned: false,
+      use,
+      format: format ? { key, name: format } : undefined,
+    });
+  }
+  const references: Reference[] = [];
+  for (const { slot, id, storage, use } of volumesOf({ ...implied, ...written })) {
+    const gibibytes = ALLOCATION.exec(id)?.[2];
+    const from = parseProperties(slot, written[slot]).get("import-from");
+    if (from) references.push({ key: slot, id: from, copied: true });
+    if (gibibytes || id.endsWith(":cloudinit")) {
+      const fallback = source ? undefined : (spec.storage ?? (type === "lxc" ? "local" : undefined));
+      const bytes = /^(efidisk|tpmstate)/.test(slot) ? 0 : sized(slot, parseSize(gibibytes ?? "0", "G"));
+      const key = slot in declared ? slot : "storage";
+      const name = parseProperties(slot, written[slot]).get("format");
+      const format = name ? { key, name } : undefined;
+      disks.push({ key, slot, storage: storage ?? fallback, bytes, cloned: false, use, format });
+    } else if (!inherited.some((disk) => disk.id === id)) references.push({ key: slot, id, copied: false });
+  }
+  const snippets = [...parseProperties("cicustom", written.cicustom).values()].map((id) => ["cicustom", id]);
+  const files = [
+    ["image", creation.ostemplate],
+    ["archive", creation.archive],
+    ["hookscript", written.hookscript],
+    ...snippets,
+  ];
+  for (const [key, id] of files) if (key && id) references.push({ key, id, copied: false });
+
+  const grown = sizes.flatMap(({ slot, from = 0, to }) =>
+    from < to && (source?.config[slot] || spec.diskSizes.length > 0) ? slot : [],
+  );
+  return {
+    ...request,
+    type,
+    node,
+    source,
+    linked: source !== undefined && !full,
+    migrates,
+    written,
+    disks,
+    reworked: [...grown, ...moves.map(({ volume }) => volume.slot)],
+    references,
+  };
+}
+
+/** Proxmox clones straight to another node only on shared storage. */
+async function mustMigrate(
+  client: Client,
+  spec: Spec,
+  source: Source,
+  node: string | undefined,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (!node || node === source.node || spec.clone?.full === false) return false;
+  const storages = (await storagesOn(client, source.node, signal)) ?? [];
+  const own =
+    source.type === "lxc" && spec.storage
+      ? []
+      : volumesOf(source.config).filter(({ slot }) => !slot.startsWith("unused"));
+  const used = [spec.storage, ...own.map(({ storage }) => storage)];
+  return storages.some(({ storage, shared }) => !shared && used.includes(storage));
+}
