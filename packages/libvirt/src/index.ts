@@ -1,9 +1,9 @@
 import { defineDriver } from "@spindrift/core";
-import { connect } from "./client.ts";
-import { grains, ping } from "./facts.ts";
-import { machines } from "./machines/index.ts";
+import { connect } from "./api/client.ts";
+import { functions, states } from "./functions/index.ts";
+import { machines } from "./kinds/machine/index.ts";
+import { grains, ping } from "./model/host.ts";
 import { settings } from "./settings.ts";
-import { functions, states } from "./virt/index.ts";
 
 export default defineDriver({
   contract: 1,

@@ -1,6 +1,6 @@
 import { anyMapping, describeError } from "@spindrift/core";
 import * as z from "zod";
-import { parseAddress } from "./rpc/address.ts";
+import { parseAddress } from "./api/rpc/address.ts";
 
 export const settings = z.object({
   url: z

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { scratch } from "@spindrift/lab/scratch";
 import { expect, onTestFinished, test } from "vitest";
-import { ping } from "../src/facts.ts";
+import { ping } from "../src/model/host.ts";
 import { connectTo, operation } from "./support.ts";
 
 function words(...values: number[]): Buffer {

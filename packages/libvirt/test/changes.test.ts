@@ -7,7 +7,7 @@ import { scratch } from "@spindrift/lab/scratch";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import driver from "../src/index.ts";
-import { machines } from "../src/machines/index.ts";
+import { machines } from "../src/kinds/machine/index.ts";
 import { quick, useScene } from "./scene.ts";
 import { bareDomain, fileDisk, operation } from "./support.ts";
 

@@ -2,8 +2,8 @@ import { copyFileSync, writeFileSync } from "node:fs";
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { cannot, testDriver } from "@spindrift/testkit";
+import { procedures } from "../src/api/rpc/procedures.ts";
 import driver from "../src/index.ts";
-import { procedures } from "../src/rpc/procedures.ts";
 import { addQuickBase, bareDomain, procedureName, startLab } from "./support.ts";
 
 async function startHost() {

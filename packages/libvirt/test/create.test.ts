@@ -5,8 +5,8 @@ import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith, program } from "@spindrift/lab/needs";
 import { scratch } from "@spindrift/lab/scratch";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { machines } from "../src/machines/index.ts";
-import { find, findAll, parseXml, valueAt } from "../src/xml.ts";
+import { find, findAll, parseXml, valueAt } from "../src/api/xml.ts";
+import { machines } from "../src/kinds/machine/index.ts";
 import {
   addQuickBase,
   bareDomain,

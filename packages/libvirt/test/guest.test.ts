@@ -3,7 +3,7 @@ import { systemClock, waitFor } from "@spindrift/core";
 import { addBaseGuest, guestNeeds, runInGuest } from "@spindrift/lab/libvirt/guest";
 import { describeWith } from "@spindrift/lab/needs";
 import { expect, onTestFinished, test } from "vitest";
-import { machines } from "../src/machines/index.ts";
+import { machines } from "../src/kinds/machine/index.ts";
 import { createRequest, operation, startLab } from "./support.ts";
 
 describeWith(guestNeeds, "a real guest", () => {

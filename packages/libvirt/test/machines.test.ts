@@ -2,10 +2,10 @@ import { writeFileSync } from "node:fs";
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { shutDown } from "../src/domains.ts";
+import { mapLimited } from "../src/api/limit.ts";
 import driver from "../src/index.ts";
-import { mapLimited } from "../src/limit.ts";
-import { machines } from "../src/machines/index.ts";
+import { machines } from "../src/kinds/machine/index.ts";
+import { shutDown } from "../src/model/domain/power.ts";
 import {
   addQuickBase,
   bareDomain,

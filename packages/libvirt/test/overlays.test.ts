@@ -4,8 +4,8 @@ import { basename } from "node:path";
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { machines } from "../src/machines/index.ts";
-import { daemonError, ErrorCode } from "../src/rpc/errors.ts";
+import { daemonError, ErrorCode } from "../src/api/rpc/errors.ts";
+import { machines } from "../src/kinds/machine/index.ts";
 import { addQuickBase, bareDomain, createRequest, fileDisk, operation, procedureName } from "./support.ts";
 import { useHost } from "./virt/harness.ts";
 

@@ -1,8 +1,15 @@
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { expect, onTestFinished, test } from "vitest";
-import { AddressSource, Affect, DomainState, Feature, MetadataKind, StatsGroup } from "../src/rpc/index.ts";
-import { procedures } from "../src/rpc/procedures.ts";
+import {
+  AddressSource,
+  Affect,
+  DomainState,
+  Feature,
+  MetadataKind,
+  StatsGroup,
+} from "../src/api/rpc/index.ts";
+import { procedures } from "../src/api/rpc/procedures.ts";
 import { bareDomain, connectTo, fileDisk, operation, startLab } from "./support.ts";
 
 describeWith(libvirtNeeds, "the table of procedures", () => {

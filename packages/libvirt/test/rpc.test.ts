@@ -8,9 +8,9 @@ import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith, program } from "@spindrift/lab/needs";
 import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { waitForState } from "../src/domains.ts";
-import { createHost } from "../src/rpc/host.ts";
-import { DomainState, Lifecycle } from "../src/rpc/index.ts";
+import { createHost } from "../src/api/rpc/host.ts";
+import { DomainState, Lifecycle } from "../src/api/rpc/index.ts";
+import { waitForState } from "../src/model/domain/power.ts";
 import {
   bareDomain,
   connectTo,

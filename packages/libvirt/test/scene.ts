@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { ifPresent } from "@spindrift/core";
 import { afterEach, beforeAll } from "vitest";
-import { machines } from "../src/machines/index.ts";
+import { machines } from "../src/kinds/machine/index.ts";
 import { addQuickBase, bareDomain, createRequest, fileDisk, operation } from "./support.ts";
 import { useHost } from "./virt/harness.ts";
 

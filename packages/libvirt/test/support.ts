@@ -7,9 +7,9 @@ import { type ConnectContext, systemClock } from "@spindrift/core";
 import { bootSectorDisk } from "@spindrift/lab/libvirt/boot-sector";
 import { type Libvirt, type LibvirtOptions, startLibvirt } from "@spindrift/lab/libvirt/daemon";
 import { type Recorder, startRecorder } from "@spindrift/lab/libvirt/recorder";
-import { type Client, connect } from "../src/client.ts";
-import { spec } from "../src/machines/spec.ts";
-import { type ProcedureName, procedures } from "../src/rpc/procedures.ts";
+import { type Client, connect } from "../src/api/client.ts";
+import { type ProcedureName, procedures } from "../src/api/rpc/procedures.ts";
+import { spec } from "../src/kinds/machine/spec.ts";
 
 /** The part of every request that tests seldom care about. */
 export const operation = { signal: new AbortController().signal, progress: () => undefined };

@@ -1,11 +1,21 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseAddress } from "../src/rpc/address.ts";
-import { encodeFrame, FrameError, frameReader } from "../src/rpc/frames.ts";
-import { procedures } from "../src/rpc/procedures.ts";
-import { socketPaths } from "../src/rpc/sockets.ts";
-import { lease, parameters } from "../src/rpc/types.ts";
-import { array, decode, encode, int, optional, string, struct, uhyper, XdrError } from "../src/rpc/xdr.ts";
+import { parseAddress } from "../src/api/rpc/address.ts";
+import { encodeFrame, FrameError, frameReader } from "../src/api/rpc/frames.ts";
+import { procedures } from "../src/api/rpc/procedures.ts";
+import { socketPaths } from "../src/api/rpc/sockets.ts";
+import { lease, parameters } from "../src/api/rpc/types.ts";
+import {
+  array,
+  decode,
+  encode,
+  int,
+  optional,
+  string,
+  struct,
+  uhyper,
+  XdrError,
+} from "../src/api/rpc/xdr.ts";
 import { settings } from "../src/settings.ts";
 
 const seeded = { seed: 20_008_086, numRuns: 300 };

@@ -10,7 +10,7 @@ import {
   setAttributes,
   setText,
   valueAt,
-} from "../src/xml.ts";
+} from "../src/api/xml.ts";
 
 test("what is not edited is written back", () => {
   const xml = `<domain xmlns:q="urn:q" type="kvm">\n <!-- why --><?app x?><q:arg value="a&amp;b"/>\n <vcpu>1</vcpu></domain>`;

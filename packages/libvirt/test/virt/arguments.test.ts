@@ -1,8 +1,8 @@
 import { describeKeys } from "@spindrift/core";
 import { expect, test } from "vitest";
 import driver from "../../src/index.ts";
-import { globMatcher } from "../../src/virt/domain/lookup.ts";
-import { idSet, mac, memorySize } from "../../src/virt/values.ts";
+import { globMatcher } from "../../src/model/domain/read.ts";
+import { idSet, mac, memorySize } from "../../src/model/values.ts";
 import { connectTo } from "../support.ts";
 import { requestFor } from "./harness.ts";
 

@@ -4,9 +4,9 @@ import { describeWith } from "@spindrift/lab/needs";
 import { scratch } from "@spindrift/lab/scratch";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { findAll, parseXml, valueAt } from "../../src/api/xml.ts";
+import { states } from "../../src/functions/index.ts";
 import driver from "../../src/index.ts";
-import { states } from "../../src/virt/index.ts";
-import { findAll, parseXml, valueAt } from "../../src/xml.ts";
 import { useScene } from "../scene.ts";
 import { tiny } from "./harness.ts";
 

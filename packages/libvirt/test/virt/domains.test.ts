@@ -4,7 +4,7 @@ import { bootSectorDisk } from "@spindrift/lab/libvirt/boot-sector";
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
-import { serializeXml, valueAt } from "../../src/xml.ts";
+import { serializeXml, valueAt } from "../../src/api/xml.ts";
 import { tiny, useHost } from "./harness.ts";
 
 const firmware = "/usr/share/OVMF/OVMF_CODE.fd";

@@ -1,8 +1,8 @@
 // Edits that need hardware or a server which the lab's daemon does not have.
 import { expect, test } from "vitest";
-import { editHostDevices } from "../../src/virt/domain/devices.ts";
-import { editDisks } from "../../src/virt/domain/disks.ts";
-import { parseXml, serializeXml, valueAt } from "../../src/xml.ts";
+import { parseXml, serializeXml, valueAt } from "../../src/api/xml.ts";
+import { editDisks } from "../../src/model/disk/declaration.ts";
+import { editHostDevices } from "../../src/model/hardware/devices.ts";
 
 const domainWith = (device) => parseXml(`<domain><devices>${device}</devices></domain>`);
 

@@ -3,8 +3,8 @@ import { readFile } from "node:fs/promises";
 import { describeError, isDriverError } from "@spindrift/core";
 import { afterAll, beforeAll, expect } from "vitest";
 import * as z from "zod";
-import { functions, states } from "../../src/virt/index.ts";
-import { findAll, parseXml, valueAt } from "../../src/xml.ts";
+import { findAll, parseXml, valueAt } from "../../src/api/xml.ts";
+import { functions, states } from "../../src/functions/index.ts";
 import { operation, startLab } from "../support.ts";
 
 /** Arguments for a domain that starts at once and sits in its firmware. */

@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, symlinkSync, utimesSync, writeFile
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { namesOf } from "../../src/aliases.ts";
+import { namesOf } from "../../src/model/usage/aliases.ts";
 import { tiny, useHost } from "./harness.ts";
 
 test("a logical volume is also known by the device mapper's names", () => {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { afterEach, describe, expect, test } from "vitest";
-import { parseXml, valueAt } from "../../src/xml.ts";
+import { parseXml, valueAt } from "../../src/api/xml.ts";
 import { operation } from "../support.ts";
 import { tiny, useHost } from "./harness.ts";
 

@@ -6,7 +6,7 @@ import { bootSectorDisk } from "@spindrift/lab/libvirt/boot-sector";
 import { type Libvirt, startLibvirt } from "@spindrift/lab/libvirt/daemon";
 import { startRecorder } from "@spindrift/lab/libvirt/recorder";
 import driver from "@spindrift/libvirt";
-import { procedures } from "../../../../packages/libvirt/src/rpc/procedures.ts";
+import { procedures } from "../../../../packages/libvirt/src/api/rpc/procedures.ts";
 import { leapingClock } from "../clock.ts";
 import type { Kind, Site, Tap } from "../site.ts";
 import { parseXml, textAt } from "../xml.ts";

@@ -1,0 +1,64 @@
+import { DriverError } from "@spindrift/core";
+import { ensure, find, remove, setAttributes, setText, valueAt, type XmlElement } from "../../api/xml.ts";
+
+export interface Size {
+  readonly cpu: number;
+  /** MiB. */
+  readonly mem: number;
+}
+
+/** libvirt always reports KiB, and QEMU rounds up to whole MiB. */
+const mebibytes = (kibibytes: string | undefined): number => Math.ceil(Number(kibibytes ?? 0) / 1024);
+
+/** What the domain may grow to without a restart. */
+export function ceilingOf(definition: XmlElement): Size {
+  return { cpu: Number(valueAt(definition, "vcpu") ?? 1), mem: mebibytes(valueAt(definition, "memory")) };
+}
+
+/** What the guest is given. */
+export function sizeOf(definition: XmlElement): Size {
+  return {
+    cpu: Number(valueAt(definition, "vcpu/@current") ?? ceilingOf(definition).cpu),
+    mem: mebibytes(valueAt(definition, "currentMemory") ?? valueAt(definition, "memory")),
+  };
+}
+
+/** Edits the definition. Room that it leaves for growth is kept. */
+export function resize(definition: XmlElement, wanted: Partial<Size>): void {
+  const size = sizeOf(definition);
+  const ceiling = ceilingOf(definition);
+  const newCeiling = (field: keyof Size, value: number): number => {
+    const result = ceiling[field] > size[field] ? Math.max(ceiling[field], value) : value;
+    if (result !== ceiling[field] && find(definition, "cpu/numa")) {
+      throw new DriverError(
+        "unsupported",
+        `Cannot change ${field} of a domain that is divided into NUMA cells`,
+        {
+          hint: `Leave ${field} out, and edit the domain with virsh.`,
+        },
+      );
+    }
+    return result;
+  };
+
+  const { cpu, mem } = wanted;
+  if (cpu !== undefined && cpu !== size.cpu) {
+    const most = newCeiling("cpu", cpu);
+    setAttributes(setText(ensure(definition, "vcpu"), most), { current: cpu < most ? cpu : undefined });
+    remove(definition, "vcpus");
+    const topology = find(definition, "cpu/topology");
+    if (topology && most !== ceiling.cpu) {
+      // It must multiply out to the new number. Cores change, because some guests are licensed by the socket.
+      const others = ["sockets", "dies", "clusters", "threads"].map((key) =>
+        Number(topology.attributes[key] ?? 1),
+      );
+      const cores = most / others.reduce((product, each) => product * each);
+      const flat = { sockets: 1, dies: undefined, clusters: undefined, cores: most, threads: 1 };
+      setAttributes(topology, Number.isInteger(cores) ? { cores } : flat);
+    }
+  }
+  if (mem !== undefined && mem !== size.mem) {
+    setAttributes(setText(ensure(definition, "memory"), newCeiling("mem", mem) * 1024), { unit: "KiB" });
+    setAttributes(setText(ensure(definition, "currentMemory"), mem * 1024), { unit: "KiB" });
+  }
+}

@@ -1,0 +1,225 @@
+import { isDeepStrictEqual } from "node:util";
+import { oneOrMany, text } from "@spindrift/core";
+import * as z from "zod";
+import { append, element, find, findAll, remove, valueAt, type XmlElement } from "../../api/xml.ts";
+import { type Declared, type Edits, fromEntries, ifDeclared, item, put, putItems, putList } from "../edit.ts";
+import { pciAddress } from "../hardware/devices.ts";
+import {
+  converted,
+  fields,
+  hostPath,
+  mac,
+  name,
+  positive,
+  shorthand,
+  whole,
+  words,
+  yesNo,
+} from "../values.ts";
+import { cidr, type Family, ipAddress, prefixOf, subnetOf, toAddress } from "./addresses.ts";
+import { renumber } from "./renumber.ts";
+
+const range = z.strictObject({ start: ipAddress, end: ipAddress });
+
+function ipConfig(family: Family) {
+  const details = fields({
+    dhcp_ranges: z.array(range),
+    hosts: z.record(ipAddress as z.ZodType<string, string>, fields({ mac, id: text, name }).nullable()),
+    bootp: z.strictObject({ file: text, server: ipAddress.nullish() }),
+    tftp: hostPath,
+  });
+  return details.extend({ cidr: cidr(family) });
+}
+
+const pci = converted("a PCI address such as 0000:04:00.1", (written) => {
+  const parts = /^([\da-f]{1,4}):([\da-f]{1,2}):([\da-f]{1,2})\.([0-7])$/i.exec(written)?.slice(1);
+  return parts && pciAddress(parts.map((part) => Number.parseInt(part, 16)));
+});
+
+const service = fields({ domain: text, target: text, port: positive, priority: whole, weight: whole });
+
+const dns = fields({
+  forwarders: z.array(fields({ domain: text, addr: ipAddress })),
+  txt: z.record(z.string(), text.nullable()),
+  hosts: z.record(ipAddress as z.ZodType<string, string>, oneOrMany(name).nullable()),
+  srvs: z.array(service.extend({ name, protocol: text })),
+});
+
+export const networkArgs = z.object({
+  bridge: name.nullable().describe("The bridge's name, or null for libvirt to choose."),
+  forward: name.nullable().describe("nat, route, open, bridge and so on, or null for an isolated network."),
+  ...fields({
+    ipv4_config: ipConfig("ipv4"),
+    ipv6_config: ipConfig("ipv6"),
+    vport: shorthand(
+      (type) => ({ type }),
+      z.strictObject({ type: text, parameters: z.record(z.string(), text).nullish() }),
+    ),
+    tag: shorthand(
+      (id) => ({ tags: [{ id }] }),
+      z.strictObject({
+        trunk: yesNo.nullish(),
+        tags: z.array(z.strictObject({ id: whole, nativeMode: text.nullish() })),
+      }),
+    ),
+    mtu: positive,
+    domain: z.strictObject({ name, localOnly: yesNo.nullish() }),
+    nat: fields({ address: range, port: z.strictObject({ start: positive, end: positive }) }),
+    interfaces: words,
+    addresses: words.transform((all): unknown[] => all).pipe(z.array(pci)),
+    physical_function: name,
+    dns,
+  }).shape,
+});
+
+export type NetworkArgs = z.output<typeof networkArgs>;
+
+/** Hears of undeclared settings that an edit could not keep. */
+type Note = (loss: string) => void;
+
+function editIp(network: XmlElement, wanted: NetworkArgs["ipv4_config"], note: Note): void {
+  if (!wanted) return;
+  const { family, base, prefix } = wanted.cidr;
+  const inSubnet = ({ attributes: { address, netmask, prefix: length } }: XmlElement): boolean =>
+    address !== undefined &&
+    isDeepStrictEqual(subnetOf(address, netmask ? prefixOf(netmask) : Number(length ?? prefix)), wanted.cidr);
+  const ofFamily = findAll(network, "ip").filter(
+    ({ attributes }) => (attributes.family ?? "ipv4") === family,
+  );
+  const liesIn = ({ attributes: { address } }: XmlElement): boolean =>
+    address !== undefined && subnetOf(address, prefix).base === base;
+  const ip =
+    ofFamily.find(inSubnet) ??
+    ofFamily.find(liesIn) ??
+    ofFamily[0] ??
+    append(network, element("ip", { family }));
+  if (!inSubnet(ip)) {
+    const replaced = { ranges: wanted.dhcp_ranges !== undefined, hosts: wanted.hosts !== undefined };
+    const losses = renumber(ip, wanted.cidr, replaced);
+    if (losses.length > 0) note(`${toAddress(base, family)}/${prefix} ${losses.join(", ")}`);
+  }
+  putItems(
+    ip,
+    "dhcp/range",
+    ifDeclared(wanted.dhcp_ranges, (all) => all.map((each) => item({}, each))),
+  );
+  // libvirt keeps a host's MAC in the case in which it was given.
+  const macs = findAll(ip, "dhcp/host").flatMap(({ attributes }) => attributes.mac ?? []);
+  const spelled = (address: Declared<string>) =>
+    macs.find((each) => each.toLowerCase() === address) ?? address;
+  putItems(
+    ip,
+    "dhcp/host",
+    fromEntries(wanted.hosts, (address, host) => item({ ip: address }, { ...host, mac: spelled(host.mac) })),
+  );
+  put(ip, "dhcp/bootp", wanted.bootp);
+  put(
+    ip,
+    "tftp",
+    ifDeclared(wanted.tftp, (root) => ({ root })),
+  );
+}
+
+function editDns(network: XmlElement, wanted: NetworkArgs["dns"]): void {
+  if (!wanted) return;
+  const lists = {
+    forwarder: ifDeclared(wanted.forwarders, (all) => all.map((each) => element("forwarder", each))),
+    txt: fromEntries(wanted.txt, (key, value) => element("txt", { name: key, value })),
+    host: fromEntries(wanted.hosts, (ip, names) =>
+      element("host", { ip }, ...names.map((each) => element("hostname", {}, each))),
+    ),
+  };
+  for (const [kind, list] of Object.entries(lists)) putList(network, `dns/${kind}`, list);
+  // libvirt leaves out a priority or weight of 0.
+  const ranked = (rank: Declared<number>): Declared<number> => (rank === 0 ? null : rank);
+  const services = ifDeclared(wanted.srvs, (all) =>
+    all.map(({ name: own, protocol, priority, weight, ...rest }) =>
+      item({ service: own, protocol }, { ...rest, priority: ranked(priority), weight: ranked(weight) }),
+    ),
+  );
+  putItems(network, "dns/srv", services);
+}
+
+/** The children of `<forward>` that libvirt takes in this mode, beside those that are declared. */
+function forwardParts(network: XmlElement, mode: string, args: NetworkArgs): string[] {
+  if (mode === "open" || (mode === "bridge" && valueAt(network, "bridge/@name"))) return [];
+  const single = findAll(network, "forward/interface").length === 1 ? ["interface"] : [];
+  const byMode: Record<string, string[]> = { nat: single, route: single, hostdev: ["address", "pf"] };
+  // The three ways to name devices exclude each other.
+  const declared = args.interfaces
+    ? "interface"
+    : args.addresses
+      ? "address"
+      : args.physical_function && "pf";
+  return (byMode[mode] ?? ["interface", "pf"]).filter((kind) => !declared || kind === declared);
+}
+
+function editForward(network: XmlElement, args: NetworkArgs, note: Note): void {
+  const mode = args.forward;
+  if (mode === (valueAt(network, "forward/@mode") ?? null)) return;
+  if (!mode) {
+    remove(network, "forward");
+    return;
+  }
+  const parts = forwardParts(network, mode, args);
+  const lost = findAll(network, "forward/*").filter((found) => !parts.includes(found.name));
+  remove(network, "forward/*", (found) => lost.includes(found));
+  const names = lost.map(({ name: kind, attributes: { dev } }) => (dev ? `${kind} ${dev}` : `<${kind}>`));
+  if (names.length > 0) note(`forward mode ${mode} drops ${[...new Set(names)].join(", ")}`);
+  // `dev` repeats the first interface.
+  const dev = find(network, "forward/interface") ? undefined : null;
+  put(network, "forward", { mode, dev, managed: mode === "hostdev" ? "yes" : null });
+  if (["nat", "route", "open"].includes(mode)) return;
+  // libvirt adds these to a network whose bridge it makes, and refuses them on any other.
+  remove(network, "mac");
+  put(network, "bridge", { stp: null, delay: null });
+}
+
+export function networkEdits(args: NetworkArgs, note: Note = () => undefined): Edits {
+  const { vport, tag, nat } = args;
+  const forwardList = (network: XmlElement, kind: string, list: Declared<XmlElement[]>): void => {
+    const before = findAll(network, `forward/${kind}`)[0];
+    putList(network, `forward/${kind}`, list ?? undefined);
+    // This repeats the first interface.
+    if (findAll(network, `forward/${kind}`)[0] !== before) put(network, "forward", { dev: null });
+  };
+  return {
+    bridge: (network) => put(network, "bridge", { name: args.bridge ?? undefined }),
+    forward: (network) => editForward(network, args, note),
+    mtu: (network) => put(network, "mtu", { size: args.mtu ?? undefined }),
+    domain: (network) => put(network, "domain", args.domain ?? undefined),
+    nat(network) {
+      put(network, "forward/nat/address", nat?.address);
+      put(network, "forward/nat/port", nat?.port);
+    },
+    interfaces: (network) =>
+      forwardList(
+        network,
+        "interface",
+        args.interfaces?.map((dev) => element("interface", { dev })),
+      ),
+    addresses: (network) =>
+      forwardList(
+        network,
+        "address",
+        args.addresses?.map((each) => element("address", { type: "pci", ...each })),
+      ),
+    physical_function: (network) => put(network, "forward/pf", { dev: args.physical_function ?? undefined }),
+    vport(network) {
+      put(network, "virtualport", { type: vport?.type });
+      put(network, "virtualport/parameters", vport?.parameters);
+    },
+    tag(network) {
+      // libvirt writes `trunk` only when it is yes.
+      put(network, "vlan", { trunk: tag?.trunk === "no" ? null : tag?.trunk });
+      putList(
+        network,
+        "vlan/tag",
+        tag?.tags.map((each) => element("tag", each)),
+      );
+    },
+    dns: (network) => editDns(network, args.dns),
+    ipv4_config: (network) => editIp(network, args.ipv4_config, note),
+    ipv6_config: (network) => editIp(network, args.ipv6_config, note),
+  };
+}

@@ -1,0 +1,109 @@
+// A pool's password lives in a libvirt secret, which never gives it back.
+
+import { scrypt } from "node:crypto";
+import { promisify } from "node:util";
+import { DriverError } from "@spindrift/core";
+import { ifPresent, type Secret } from "../../api/rpc/index.ts";
+import { element, find, parseXml, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
+import type { Hypervisor } from "../../functions/define.ts";
+import { type Declared, putText } from "../edit.ts";
+import { descendants, documentsOf, readRecords } from "../usage/refs.ts";
+import type { Login, PoolArgs } from "./declaration.ts";
+import { listPools } from "./read.ts";
+
+const KINDS = {
+  ceph: { usageType: 2, usage: "ceph", key: "name" },
+  chap: { usageType: 3, usage: "iscsi", key: "target" },
+} as const;
+const LOGIN_TYPES: Readonly<Record<string, Login["type"]>> = {
+  rbd: "ceph",
+  iscsi: "chap",
+  "iscsi-direct": "chap",
+};
+
+export interface NewPassword {
+  readonly xml: XmlElement;
+  readonly value: Buffer;
+}
+
+export interface LoginPlan {
+  readonly login: Declared<Login>;
+  /** Undefined if the secret already holds the password. */
+  readonly password?: NewPassword | undefined;
+}
+
+/** Kept as the secret's description. It is slow to compute, so that it is slow to guess from. */
+async function fingerprint(value: Buffer, uuid: string): Promise<string> {
+  const digest = (await promisify(scrypt)(value, uuid, 16)) as Buffer;
+  return `spindrift/1 scrypt=${digest.toString("hex")}`;
+}
+
+function findSecret(hypervisor: Hypervisor, { type, secret }: Login): Promise<Secret | undefined> {
+  return ifPresent(
+    "uuid" in secret
+      ? hypervisor.call("secretLookupByUuid", secret)
+      : hypervisor.call("secretLookupByUsage", { usageType: KINDS[type].usageType, usageId: secret.usage }),
+  );
+}
+
+export async function planLogin(
+  hypervisor: Hypervisor,
+  name: string,
+  args: PoolArgs,
+  before: XmlElement,
+): Promise<LoginPlan> {
+  const auth = args.source?.auth;
+  if (!auth) return { login: auth };
+  const ptype = args.ptype ?? before.attributes.type ?? "";
+  const type = auth.type ?? LOGIN_TYPES[ptype];
+  if (!type) throw new DriverError("unsupported", `source: a pool of type ${ptype} takes no auth`);
+  const reference: Record<string, string> = auth.secret
+    ? { [auth.secret.type]: auth.secret.value }
+    : (find(before, "source/auth/secret")?.attributes ?? {});
+  const { uuid, usage = `pool_${name}` } = reference;
+  const login = { type, username: auth.username, secret: uuid ? { uuid } : { usage } };
+  if (!auth.password) return { login };
+
+  hypervisor.context.conceal(auth.password);
+  const value = Buffer.from(auth.password, type === "ceph" ? "base64" : "utf8");
+  const secret = await findSecret(hypervisor, login);
+  if (!secret) {
+    const purpose = element("usage", { type: KINDS[type].usage }, element(KINDS[type].key, {}, usage));
+    const xml = element(
+      "secret",
+      { ephemeral: "no", private: "yes" },
+      uuid && element("uuid", {}, uuid),
+      purpose,
+    );
+    return { login, password: { xml, value } };
+  }
+  const xml = parseXml(await hypervisor.call("secretGetXml", { secret }));
+  const same = valueAt(xml, "description") === (await fingerprint(value, secret.uuid));
+  return { login, password: same ? undefined : { xml, value } };
+}
+
+/** The fingerprint is written last, so it never vouches for a value that was not stored. */
+export async function storePassword(hypervisor: Hypervisor, { xml, value }: NewPassword): Promise<void> {
+  const document = structuredClone(xml);
+  const secret = await hypervisor.call("secretDefineXml", { xml: serializeXml(document) });
+  await hypervisor.call("secretSetValue", { secret, value });
+  putText(document, "uuid", secret.uuid);
+  putText(document, "description", await fingerprint(value, secret.uuid));
+  await hypervisor.call("secretDefineXml", { xml: serializeXml(document) });
+}
+
+/** Removes the secret that was made for this pool, unless a domain or another pool logs in with it. */
+export async function forgetPassword(hypervisor: Hypervisor, name: string, pool: XmlElement): Promise<void> {
+  const usage = `pool_${name}`;
+  if (valueAt(pool, "source/auth/secret/@usage") !== usage) return;
+  const type = valueAt(pool, "source/auth/@type") === "ceph" ? "ceph" : "chap";
+  const secret = await findSecret(hypervisor, { type, username: "", secret: { usage } });
+  if (!secret) return;
+  const [records, pools] = await Promise.all([readRecords(hypervisor), listPools(hypervisor)]);
+  const documents = [...records.flatMap(documentsOf), ...pools.map(({ xml }) => xml)];
+  const isOurs = ({ name: tag, attributes }: XmlElement): boolean =>
+    tag === "secret" && (attributes.usage === usage || attributes.uuid === secret.uuid);
+  if (documents.flatMap(descendants).some(isOurs))
+    hypervisor.context.log.warn(`The secret ${usage} is kept: it is still in use`);
+  else await hypervisor.call("secretUndefine", { secret });
+}
