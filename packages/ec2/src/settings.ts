@@ -1,7 +1,7 @@
 import { flag, local, oneOrMany, secret, text } from "@spindrift/core";
 import { caFileSetting } from "@spindrift/http";
 import * as z from "zod";
-import { regionOfEndpoint } from "./aws/endpoints.ts";
+import { regionOfEndpoint } from "./api/endpoints.ts";
 
 /** Salt's value for `id` or `key` that means "ask the instance metadata service". */
 export const INSTANCE_ROLE = "use-instance-role-credentials";

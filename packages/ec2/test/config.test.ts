@@ -1,6 +1,6 @@
 import { describeKeys } from "@spindrift/core";
 import { expect, test } from "vitest";
-import { endpointOf } from "../src/aws/endpoints.ts";
+import { endpointOf } from "../src/api/endpoints.ts";
 import driver from "../src/index.ts";
 import { SPEC } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { SaxesParser } from "saxes";
 import { expect, test } from "vitest";
-import { parseXml } from "../src/aws/xml.ts";
+import { parseXml } from "../src/api/xml.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { scratch } from "@spindrift/lab/scratch";
 import { describe, expect, test } from "vitest";
-import { endpointOf } from "../../src/aws/endpoints.ts";
+import { endpointOf } from "../../src/api/endpoints.ts";
 import { DENIED, open, sent } from "../support.ts";
 
 const KEYS = { AWS_ACCESS_KEY_ID: "AKIAENV", AWS_SECRET_ACCESS_KEY: "env-secret" };

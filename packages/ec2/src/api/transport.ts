@@ -1,0 +1,159 @@
+// Signs, sends and decodes requests. Nothing here knows where credentials come from.
+import { type ConnectContext, isJsonObject, type Json, type JsonObject } from "@spindrift/core";
+import { type Attempt, createHttpClient, type HeaderMap, type HttpClient, type Reply } from "@spindrift/http";
+import aws4 from "aws4";
+import type { Settings } from "../settings.ts";
+import { endpointOf, type Service } from "./endpoints.ts";
+import { classify, EXPIRED, unreadable } from "./errors.ts";
+import type { CredentialSource, Credentials } from "./login/source.ts";
+import { flatten, type Params } from "./params.ts";
+import { child, parseXml } from "./xml.ts";
+
+/** Actions whose second sending changes nothing. A ClientToken makes any action one of them. */
+const REPEATABLE =
+  /^(Describe|Get|List|Modify|AssumeRole|Cancel)|^(Create|Delete)Tags$|^(Start|Stop|Terminate|Monitor|Unmonitor)Instances$|^(Associate|Disassociate)Address$|^CreateAssociation$/;
+
+export interface Call {
+  readonly service: Service;
+  readonly region: string;
+  readonly action: string;
+  readonly params: Params;
+  /** Undefined sends the request unsigned. */
+  readonly credentials: CredentialSource | undefined;
+  readonly signal: AbortSignal;
+}
+
+export interface Api {
+  /** The contents of the reply's root element. */
+  call(call: Call): Promise<JsonObject>;
+  metadata(): HttpClient;
+  close(): Promise<void>;
+}
+
+export function createApi(settings: Settings, context: ConnectContext): Api {
+  const clients = new Map<string, HttpClient>();
+  function open(key: string, options: Parameters<typeof createHttpClient>[1]): HttpClient {
+    const http = clients.get(key) ?? createHttpClient(context, options);
+    clients.set(key, http);
+    return http;
+  }
+
+  async function call(call: Call): Promise<JsonObject> {
+    const { service, region, action, params, credentials, signal } = call;
+    // AWS throttles each region apart, so each is paced apart.
+    const http = open(`${service} ${region}`, {
+      baseUrl: endpointOf(settings, service, region).href,
+      caFile: settings.ca_file,
+      maxInFlight: Math.max(16, context.concurrency),
+    });
+    // Ahead of the request's own deadline, so that a silent STS is blamed by name.
+    let used = await credentials?.get(signal);
+    return http.request({
+      method: "POST",
+      path: "/",
+      ...encode(call, settings),
+      signal,
+      repeatable: REPEATABLE.test(action) || params.ClientToken !== undefined || params.DryRun === true,
+      async prepare(attempt) {
+        used = await credentials?.get(attempt.signal);
+        return used ? sign(attempt, call, used, context.clock.now()) : {};
+      },
+      refresh: (reply) => used !== undefined && isStale(reply, service) && credentials?.forget(used) === true,
+      classify(reply) {
+        context.log.debug(`${action} in ${region}: ${reply.status}`);
+        return decode(reply, call);
+      },
+    });
+  }
+
+  return {
+    call,
+    metadata: () =>
+      open("metadata", {
+        baseUrl: settings.metadata_endpoint ?? "http://169.254.169.254",
+        proxy: false,
+        maxBodyBytes: 65_536,
+      }),
+    async close() {
+      await Promise.all([...clients.values()].map((http) => http.close()));
+    },
+  };
+}
+
+function encode({ service, action, params }: Call, settings: Settings): { headers: HeaderMap; body: string } {
+  if (service === "ssm") {
+    const headers = { "content-type": "application/x-amz-json-1.1", "x-amz-target": `AmazonSSM.${action}` };
+    return { headers, body: JSON.stringify(params) };
+  }
+  const Version =
+    service === "sts" ? "2011-06-15" : (settings.ec2_api_version ?? settings.aws_api_version ?? "2016-11-15");
+  return {
+    headers: { "content-type": "application/x-www-form-urlencoded; charset=utf-8" },
+    body: new URLSearchParams(flatten({ Action: action, Version, ...params })).toString(),
+  };
+}
+
+function sign(
+  { method, url, headers, body }: Attempt,
+  { service, region }: Call,
+  credentials: Credentials,
+  now: number,
+): HeaderMap {
+  const date = new Date(now).toISOString().replace(/[:-]|\.\d+/g, "");
+  const signed = aws4.sign(
+    {
+      service,
+      region,
+      method,
+      host: url.host,
+      path: url.pathname,
+      body: Buffer.from(body ?? ""),
+      headers: { ...headers, "X-Amz-Date": date },
+    },
+    credentials,
+  );
+  return Object.fromEntries(
+    Object.entries(signed.headers ?? {}).map(([name, value]) => [name, String(value)]),
+  );
+}
+
+function decode(reply: Reply, { service, action, region }: Call): JsonObject {
+  const { status, repeatable } = reply;
+  const what = `${action} in ${region}`;
+  if (status !== 200) throw classify({ what, status, repeatable, ...errorIn(reply, service) });
+
+  const document = documentIn(reply, service);
+  const result = service === "ssm" ? document : child(document, `${action}Response`);
+  if (isJsonObject(result)) return result;
+  if (result !== undefined) return {};
+  const reason = document === undefined ? "it is cut short or malformed" : "it answers some other request";
+  const reading = /^(Describe|Get|List|AssumeRole)/.test(action);
+  throw unreadable(
+    `The reply to ${what}`,
+    reason,
+    reading ? "fatal" : repeatable ? "passing" : "outcome-unknown",
+  );
+}
+
+/** A parser's own message is of no use, and may quote a secret. */
+function documentIn({ text }: Reply, service: Service): Json | undefined {
+  try {
+    return service === "ssm" ? JSON.parse(text) : parseXml(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function errorIn(reply: Reply, service: Service): { code: string | undefined; message: string | undefined } {
+  const document = documentIn(reply, service);
+  const ec2Errors = child(child(document, "Response"), "Errors");
+  const [error] = [child(ec2Errors ?? child(document, "ErrorResponse"), "Error") ?? document].flat();
+  const field = (...names: string[]): string | undefined =>
+    names.map((name) => child(error, name)).find((value) => typeof value === "string");
+  return { code: field("Code", "__type")?.replace(/^.*#/, ""), message: field("Message", "message") };
+}
+
+/** EC2 says AuthFailure for a session that was revoked. */
+function isStale(reply: Reply, service: Service): boolean {
+  return [...EXPIRED, "AuthFailure"].includes(errorIn(reply, service).code ?? "");
+}

@@ -1,0 +1,112 @@
+import { defineFunction, oneOrMany, text } from "@spindrift/core";
+import * as z from "zod";
+import { type Client, describeAll } from "../api/client.ts";
+import { blockDevice } from "../kinds/machine/spec.ts";
+import { commaList, fromYaml, home, withAddress, write } from "../model/calls.ts";
+import { owners } from "../settings.ts";
+
+const description = text.default("").describe("What it is for");
+
+export const snapshotFunctions = {
+  create_snapshot: defineFunction({
+    doc: "Start a snapshot of a volume.",
+    args: z.object({ volume_id: text.describe("The volume's id"), description }),
+    readOnly: false,
+    run(client: Client, request) {
+      const { volume_id: VolumeId, description: Description } = request.args;
+      return client.ec2(home(client, request), "CreateSnapshot", { VolumeId, Description });
+    },
+  }),
+  delete_snapshot: defineFunction({
+    doc: "Delete a snapshot.",
+    args: z.object({ snapshot_id: text.describe("Its id") }),
+    readOnly: false,
+    run: (client: Client, request) =>
+      write(client, home(client, request), "DeleteSnapshot", { SnapshotId: request.args.snapshot_id }),
+  }),
+  copy_snapshot: defineFunction({
+    doc: "Copy a snapshot into the provider's region.",
+    args: z.object({
+      source_region: text.describe("Where it is"),
+      source_snapshot_id: text.describe("Its id"),
+      description,
+    }),
+    readOnly: false,
+    run(client: Client, request) {
+      const {
+        source_region: SourceRegion,
+        source_snapshot_id: SourceSnapshotId,
+        description: Description,
+      } = request.args;
+      return write(client, home(client, request), "CopySnapshot", {
+        SourceRegion,
+        SourceSnapshotId,
+        Description,
+      });
+    },
+  }),
+  describe_snapshots: defineFunction({
+    doc: "Show snapshots. With no arguments, every public one is among them.",
+    args: z.object({
+      snapshot_id: commaList.optional().describe("Ids, with commas between"),
+      owner: owners.optional().describe("Account ids, self or amazon"),
+      restorable_by: owners.optional().describe("Accounts that may make volumes from them"),
+      snapshot_ids: commaList.optional().describe("Another name for snapshot_id"),
+    }),
+    readOnly: true,
+    async run(client: Client, request) {
+      const { args } = request;
+      const at = home(client, request);
+      const ids = [...(args.snapshot_id ?? []), ...(args.snapshot_ids ?? [])];
+      const SnapshotId = ids.length > 0 ? ids : undefined;
+      const query = {
+        action: "DescribeSnapshots",
+        set: "snapshotSet",
+        pageSize: SnapshotId ? undefined : 1000,
+      };
+      const params = { SnapshotId, Owner: args.owner, RestorableBy: args.restorable_by };
+      return withAddress(client, at, await describeAll(client, at, query, params));
+    },
+  }),
+  register_image: defineFunction({
+    doc: "Register an image from a snapshot.",
+    args: z
+      .object({
+        ami_name: text.describe("The image's name"),
+        snapshot_id: text.optional().describe("The root volume's snapshot"),
+        root_device_name: text.optional().describe("Such as /dev/xvda"),
+        block_device_mapping: fromYaml(oneOrMany(blockDevice))
+          .optional()
+          .describe("All the disks, instead of snapshot_id"),
+        description: text.optional().describe("What it is for"),
+        architecture: text.optional().describe("Such as x86_64 or arm64"),
+        virtualization_type: text.optional().describe("hvm or paravirtual"),
+        volume_type: text.optional().describe("The root volume's type. Default gp2"),
+      })
+      .refine(
+        (args) => args.block_device_mapping ?? (args.snapshot_id && args.root_device_name),
+        "give block_device_mapping, or snapshot_id and root_device_name",
+      )
+      .refine(
+        (args) => !args.block_device_mapping || !(args.snapshot_id ?? args.volume_type),
+        "block_device_mapping stands for snapshot_id and volume_type: give them there",
+      )
+      .refine((args) => !args.block_device_mapping?.some(({ tag }) => tag), "an image's disks take no tag"),
+    readOnly: false,
+    run(client: Client, request) {
+      const { args } = request;
+      const root = {
+        DeviceName: args.root_device_name,
+        Ebs: { SnapshotId: args.snapshot_id, VolumeType: args.volume_type ?? "gp2" },
+      };
+      return client.ec2(home(client, request), "RegisterImage", {
+        Name: args.ami_name,
+        BlockDeviceMapping: args.block_device_mapping?.map(({ params }) => params) ?? [root],
+        RootDeviceName: args.root_device_name,
+        Description: args.description,
+        Architecture: args.architecture,
+        VirtualizationType: args.virtualization_type,
+      });
+    },
+  }),
+};

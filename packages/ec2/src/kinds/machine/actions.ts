@@ -1,0 +1,12 @@
+import type { MachineAction } from "@spindrift/core";
+import type { Client } from "../../api/client.ts";
+import { instanceActions } from "./actions/instance.ts";
+import { tagActions } from "./actions/tags.ts";
+import { volumeActions } from "./actions/volumes.ts";
+
+/** `salt-cloud -a`. */
+export const actions: Readonly<Record<string, MachineAction<Client>>> = {
+  ...instanceActions,
+  ...tagActions,
+  ...volumeActions,
+};
