@@ -1,5 +1,5 @@
-import { cloudArguments } from "./cloud/dispatch.ts";
-import { callThroughProxy } from "./proxy/client.ts";
+import { callThroughProxy } from "./runtime/proxy/client.ts";
+import { cloudArguments } from "./salt-cloud/dispatch.ts";
 
 // `spindrift ls | head` closes the pipe early, which is no failure.
 for (const stream of [process.stdout, process.stderr]) {
@@ -20,7 +20,7 @@ const proxied = !forCloud && argv.includes("call") ? await callThroughProxy(argv
 const code =
   proxied ??
   (forCloud
-    ? await (await import("./cloud/main.ts")).main(forCloud)
+    ? await (await import("./salt-cloud/main.ts")).main(forCloud)
     : await (await import("./program.ts")).main(argv));
 // A driver that leaves a timer or socket open must not keep the command from ending. A failed write is
 // reported only after its callback.

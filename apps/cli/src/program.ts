@@ -1,9 +1,12 @@
 import { Argument, Command, CommanderError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { addCallOptions, CALL_USAGE } from "./call/options.ts";
-import { completionScript, type Shell } from "./commands/completion-scripts.ts";
 import { INVENTORY_FORMATS } from "./commands/inventory-formats.ts";
-import { EXIT } from "./exit.ts";
+import type { ProxyAction } from "./commands/proxy.ts";
+import { COLUMNS } from "./output/columns.ts";
+import { completionScript, type Shell } from "./output/completion-scripts.ts";
+import { addCallOptions, CALL_USAGE } from "./runtime/call-options.ts";
+import type { Context } from "./runtime/context.ts";
+import { EXIT } from "./runtime/exit.ts";
 import {
   addGlobalOptions,
   addRolloutOptions,
@@ -12,10 +15,7 @@ import {
   examples,
   type GlobalOptions,
   temporalOption,
-} from "./options.ts";
-import { COLUMNS } from "./output/columns.ts";
-import type { ProxyAction } from "./proxy/command.ts";
-import type { Context } from "./run.ts";
+} from "./runtime/options.ts";
 
 /** A command's work. It is imported only when it runs, so that `--help` loads next to nothing. */
 export type Handler<Options> = (
@@ -48,13 +48,13 @@ export async function main(argv: readonly string[]): Promise<number> {
       .description(description)
       .addHelpText("after", examples(...shown));
     return added.action(async () => {
-      const [{ run }, handler] = await Promise.all([import("./run.ts"), load()]);
+      const [{ run }, handler] = await Promise.all([import("./runtime/context.ts"), load()]);
       const options = added.optsWithGlobals<Options & GlobalOptions>();
       code = await run(options, (context) => handler(context, added.args, options));
     });
   }
-  const inspect = () => import("./commands/inspect.ts");
-  const converge = () => import("./commands/converge.ts");
+  const inspect = () => import("./commands/ls.ts");
+  const converge = () => import("./commands/apply.ts");
   const power = () => import("./commands/power.ts");
 
   command(
@@ -198,7 +198,7 @@ export async function main(argv: readonly string[]): Promise<number> {
     command(
       CALL_USAGE,
       "run a function or states on targets, as salt does",
-      async () => (await import("./call/command.ts")).call,
+      async () => (await import("./commands/call.ts")).call,
       "spindrift call '*' test.ping",
       "spindrift call kvm1 sys.doc virt",
       "spindrift call -G driver:libvirt state.apply guests test=True",
@@ -212,10 +212,10 @@ export async function main(argv: readonly string[]): Promise<number> {
     .addArgument(new Argument("[action]").choices(["run", "status", "reload", "stop"]).default("run"))
     .addHelpText("after", examples("spindrift proxy -c /etc/salt", "spindrift proxy status --out json"))
     .action(async (action: ProxyAction) => {
-      code = await (await import("./proxy/command.ts")).proxy(action, program.opts<GlobalOptions>(), argv);
+      code = await (await import("./commands/proxy.ts")).proxy(action, program.opts<GlobalOptions>(), argv);
     });
 
-  const temporal = () => import("./temporal/commands.ts");
+  const temporal = () => import("./commands/runs.ts");
   const server = (): Option => temporalOption("the Temporal server, as HOST:PORT").makeOptionMandatory();
   command(
     "worker",
@@ -238,7 +238,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   command(
     "temporal-keys",
     "list or rotate the keys that encrypt what Temporal stores",
-    async () => (await import("./temporal/keys.ts")).keys,
+    async () => (await import("./commands/temporal-keys.ts")).keys,
     "spindrift temporal-keys add",
     "spindrift temporal-keys use 5f0c2a91d3b4",
   )

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { describeWith, pythonTool } from "@spindrift/lab/needs";
 import { expect, test, vi } from "vitest";
-import { highstate } from "../src/call/highstate.ts";
+import { highstate } from "../src/output/salt/highstate.ts";
 import { project } from "./support.ts";
 
 const DRIVER = `

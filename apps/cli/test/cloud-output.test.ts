@@ -4,7 +4,7 @@ import { describeWith } from "@spindrift/lab/needs";
 import { saltTool } from "@spindrift/lab/salt";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { render } from "../src/cloud/output/outputters.ts";
+import { render } from "../src/output/salt/outputters.ts";
 
 const plain = (_, text) => text;
 

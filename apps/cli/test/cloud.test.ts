@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { parseArguments } from "../src/cloud/parse.ts";
+import { parseArguments } from "../src/salt-cloud/parse.ts";
 import { cluster, importsOf, project, proxmoxProject, SMALL, spindrift } from "./support.ts";
 
 // Some of these run the program many times in a row.

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
-import { render } from "../src/cloud/output/outputters.ts";
+import { render } from "../src/output/salt/outputters.ts";
 import { createTerminal } from "../src/output/terminal.ts";
 import { listingProject } from "./everyday-support.ts";
 

@@ -1,11 +1,11 @@
 import { type Diagnostic, formatDiagnostic, hasErrors } from "@spindrift/core";
 import type { CheckReport } from "@spindrift/engine";
-import { CLOUD_MAIN_KEYS, checkCloudKeys } from "../cloud/options.ts";
-import { EXIT } from "../exit.ts";
 import { type Paint, plural, printable } from "../output/style.ts";
 import { table } from "../output/table.ts";
 import { shortPath } from "../output/terminal.ts";
 import type { Handler } from "../program.ts";
+import { EXIT } from "../runtime/exit.ts";
+import { CLOUD_MAIN_KEYS, checkCloudKeys } from "../salt-cloud/options.ts";
 
 /** What `cloud` and `call` read from the main file. */
 const MAIN_KEYS = [...CLOUD_MAIN_KEYS, "state_output", "state_verbose"];

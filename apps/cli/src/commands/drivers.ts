@@ -1,11 +1,11 @@
 import { isDriverError, isJsonObject, suggest, usageError } from "@spindrift/core";
 import type { DriverManual, Engine, SchemaKind } from "@spindrift/engine";
-import { EXIT } from "../exit.ts";
 import { manualText } from "../output/manual.ts";
 import { printable } from "../output/style.ts";
 import { table } from "../output/table.ts";
 import type { Handler } from "../program.ts";
-import type { Context } from "../run.ts";
+import type { Context } from "../runtime/context.ts";
+import { EXIT } from "../runtime/exit.ts";
 
 const WIDEST = 120;
 

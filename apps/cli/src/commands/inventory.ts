@@ -1,12 +1,12 @@
 import { usageError } from "@spindrift/core";
 import type { InventoryHost } from "@spindrift/engine";
-import type { GlobalOptions } from "../options.ts";
 import { INVENTORY_WRITERS } from "../output/inventory.ts";
 import type { Paint } from "../output/style.ts";
 import { table } from "../output/table.ts";
 import type { Handler } from "../program.ts";
-import { reportListingGaps } from "./inspect.ts";
+import type { GlobalOptions } from "../runtime/options.ts";
 import type { InventoryFormat } from "./inventory-formats.ts";
+import { reportListingGaps } from "./ls.ts";
 
 const NAMES_SHOWN = 10;
 

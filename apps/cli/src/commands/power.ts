@@ -1,9 +1,9 @@
 import type { PowerAction } from "@spindrift/core";
-import { EXIT } from "../exit.ts";
 import { printOutcome } from "../output/outcome.ts";
 import { withProgress } from "../output/progress.ts";
 import type { Handler } from "../program.ts";
-import type { Context } from "../run.ts";
+import type { Context } from "../runtime/context.ts";
+import { EXIT } from "../runtime/exit.ts";
 
 async function switchPower(context: Context, action: PowerAction, names: readonly string[]): Promise<number> {
   const { engine, terminal, signal } = context;

@@ -1,5 +1,5 @@
 import type { EngineEvent, StepResult } from "@spindrift/engine";
-import type { Context } from "../run.ts";
+import type { Context } from "../runtime/context.ts";
 import { STATUS_COLOURS, statusWord } from "./outcome.ts";
 import { oneLine, printable } from "./style.ts";
 import type { Terminal } from "./terminal.ts";

@@ -3,8 +3,8 @@ import { dumpYaml } from "@spindrift/config";
 import { type Diagnostic, formatPosition } from "@spindrift/core";
 import type { EngineEvent } from "@spindrift/engine";
 import { LOG_LEVELS } from "../log-levels.ts";
-import type { Format, GlobalOptions } from "../options.ts";
-import { nested } from "./nested.ts";
+import type { Format, GlobalOptions } from "../runtime/options.ts";
+import { nested } from "./salt/nested.ts";
 import { hang, type Paint, painter, printable } from "./style.ts";
 import { jsonOf, jsonText } from "./values.ts";
 

@@ -1,9 +1,9 @@
 import { usageError } from "@spindrift/core";
 import type { CallOutcome, Engine, Outcome, Planner, WaveOptions } from "@spindrift/engine";
+import type { Terminal } from "../output/terminal.ts";
+import type { Context } from "./context.ts";
 import { EXIT } from "./exit.ts";
 import type { RunnerFlags } from "./options.ts";
-import type { Terminal } from "./output/terminal.ts";
-import type { Context } from "./run.ts";
 
 /** A run that was started on Temporal and not waited for. */
 export interface Detached {

@@ -1,11 +1,11 @@
 import { dumpYaml, matchesGlob } from "@spindrift/config";
 import type { ListedMachine, ProviderGap } from "@spindrift/engine";
-import { EXIT } from "../exit.ts";
 import { createListing, type ListingFlags } from "../output/listing.ts";
 import { machineRow, machineTable } from "../output/machines.ts";
 import { oneLine, plural, printable } from "../output/style.ts";
 import type { Terminal } from "../output/terminal.ts";
 import type { Handler } from "../program.ts";
+import { EXIT } from "../runtime/exit.ts";
 
 export const ls: Handler<ListingFlags & { addresses?: boolean }> = async (
   { engine, terminal, signal },

@@ -14,7 +14,7 @@ import {
   withMembers,
 } from "@spindrift/core";
 import type { Arguments, CallResult } from "@spindrift/engine";
-import { jsonOf, jsonText } from "../output/values.ts";
+import { jsonOf, jsonText } from "./values.ts";
 
 const VERSION = 1;
 

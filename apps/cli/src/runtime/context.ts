@@ -2,10 +2,10 @@ import { constants } from "node:os";
 import { describeError, isConfigError, isDriverError } from "@spindrift/core";
 import { createDeployer } from "@spindrift/deploy";
 import { createEngine, type Engine, type EngineEvent, type EngineOptions } from "@spindrift/engine";
+import { createTerminal, type Terminal } from "../output/terminal.ts";
+import { relayToSalt, type SaltRelay } from "./engine.ts";
 import { EXIT } from "./exit.ts";
 import type { GlobalOptions } from "./options.ts";
-import { createTerminal, type Terminal } from "./output/terminal.ts";
-import { relayToSalt, type SaltRelay } from "./salt-events.ts";
 
 export interface Context {
   readonly engine: Engine;

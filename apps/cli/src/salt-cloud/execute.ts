@@ -1,14 +1,14 @@
 import { type Config, describeConfig } from "@spindrift/config";
 import { describeError, formatDiagnostic, isConfigError, isDriverError } from "@spindrift/core";
-import { EXIT } from "../exit.ts";
 import type { Terminal } from "../output/terminal.ts";
-import type { Context } from "../run.ts";
+import type { Context } from "../runtime/context.ts";
+import { EXIT } from "../runtime/exit.ts";
 import { chooseMode } from "./choose.ts";
 import { CLOUD_EXIT, Refusal } from "./exit.ts";
 import type { Answer, Mode } from "./mode.ts";
 import { type CloudOptions, settle } from "./options.ts";
-import { createConsole } from "./output/console.ts";
 import type { Parsed } from "./parse.ts";
+import { createConsole } from "./terminal.ts";
 
 export async function execute(parsed: Parsed): Promise<number> {
   try {
@@ -31,7 +31,7 @@ async function runOnEngine(
   config: Config,
   terminal: Terminal,
 ): Promise<number> {
-  const { runOn } = await import("../run.ts");
+  const { runOn } = await import("../runtime/context.ts");
   let refusal: Refusal | undefined;
 
   async function command(context: Context): Promise<number> {

@@ -1,13 +1,13 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Diagnostic, describeError, formatPosition, type JsonObject } from "@spindrift/core";
-import { painter, printable } from "../../output/style.ts";
-import type { Terminal } from "../../output/terminal.ts";
-import { jsonOf } from "../../output/values.ts";
-import { Refusal } from "../exit.ts";
-import type { CloudOptions } from "../options.ts";
-import { shows } from "./levels.ts";
-import { render } from "./outputters.ts";
+import { shows } from "../output/choices.ts";
+import { render } from "../output/salt/outputters.ts";
+import { painter, printable } from "../output/style.ts";
+import type { Terminal } from "../output/terminal.ts";
+import { jsonOf } from "../output/values.ts";
+import { Refusal } from "./exit.ts";
+import type { CloudOptions } from "./options.ts";
 
 const COLOURS = { debug: "cyan", info: "green", warning: "yellow", error: "red" } as const;
 type Kind = keyof typeof COLOURS;

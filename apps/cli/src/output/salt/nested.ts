@@ -1,6 +1,6 @@
 import { isJsonArray, isJsonObject, type Json, membersOf } from "@spindrift/core";
-import { oneLine, type Paint, printable } from "./style.ts";
-import { type Item, numberText, sortedMembers } from "./values.ts";
+import { oneLine, type Paint, printable } from "../style.ts";
+import { type Item, numberText, sortedMembers } from "../values.ts";
 
 /** Salt's `nested` outputter. */
 export function nested(paint: Paint, document: Json, indent = 0): string {

@@ -8,15 +8,15 @@ import {
   usageError,
 } from "@spindrift/core";
 import type { Arguments, CallOutcome, CallResult, TargetList, TargetOptions } from "@spindrift/engine";
-import { EXIT } from "../exit.ts";
-import { nested } from "../output/nested.ts";
+import { openJobLog } from "../output/job-log.ts";
+import { highstate, type StateStyle } from "../output/salt/highstate.ts";
+import { nested } from "../output/salt/nested.ts";
 import { hang, type Paint, printable } from "../output/style.ts";
 import type { Terminal } from "../output/terminal.ts";
-import type { Context } from "../run.ts";
-import { type Detached, printDetached, wavesOf, withRunner } from "../runner.ts";
-import { highstate, type StateStyle } from "./highstate.ts";
-import { openJobLog } from "./job-log.ts";
-import type { CallFlags } from "./options.ts";
+import type { CallFlags } from "../runtime/call-options.ts";
+import type { Context } from "../runtime/context.ts";
+import { EXIT } from "../runtime/exit.ts";
+import { type Detached, printDetached, wavesOf, withRunner } from "../runtime/runner.ts";
 
 /** A proxy has one engine for many calls, and so gives each call a listener of its own. */
 type CallContext = Omit<Context, "listen"> & Pick<TargetOptions, "onEvent">;

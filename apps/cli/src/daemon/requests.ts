@@ -1,15 +1,15 @@
 import { resolve } from "node:path";
 import type { Engine, EngineStatus } from "@spindrift/engine";
 import { Command, CommanderError } from "commander";
-import { call } from "../call/command.ts";
-import { addCallOptions, CALL_USAGE, type CallFlags } from "../call/options.ts";
-import { EXIT } from "../exit.ts";
-import { addGlobalOptions, type GlobalOptions } from "../options.ts";
+import { call } from "../commands/call.ts";
 import { printable } from "../output/style.ts";
 import { createTerminal, type Screen, type Terminal } from "../output/terminal.ts";
-import { explain } from "../run.ts";
-import { addressOf } from "./address.ts";
-import type { CommandRequest } from "./protocol.ts";
+import { addCallOptions, CALL_USAGE, type CallFlags } from "../runtime/call-options.ts";
+import { explain } from "../runtime/context.ts";
+import { EXIT } from "../runtime/exit.ts";
+import { addGlobalOptions, type GlobalOptions } from "../runtime/options.ts";
+import { addressOf } from "../runtime/proxy/address.ts";
+import type { CommandRequest } from "../runtime/proxy/protocol.ts";
 
 export interface ProxyStatus extends EngineStatus {
   readonly pid: number;

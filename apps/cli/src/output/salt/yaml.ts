@@ -11,7 +11,7 @@ import {
   timestampTag,
   YAML11_SCHEMA,
 } from "js-yaml";
-import { type Item, numberText, sortedMembers } from "../../output/values.ts";
+import { type Item, numberText, sortedMembers } from "../values.ts";
 
 // Text is quoted only if PyYAML would read it as something else. js-yaml quotes more, such as `y` and `02:00:00:04:42:19`.
 const BOOLEAN = /^(yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF)$/;

@@ -1,7 +1,7 @@
 import { isJsonArray, isJsonObject, type Json, type JsonObject, membersOf } from "@spindrift/core";
-import { nested } from "../../output/nested.ts";
-import { oneLine, type Paint, printable } from "../../output/style.ts";
-import { type Item, jsonText, sortedMembers } from "../../output/values.ts";
+import { oneLine, type Paint, printable } from "../style.ts";
+import { type Item, jsonText, sortedMembers } from "../values.ts";
+import { nested } from "./nested.ts";
 import { pformat, repr, str } from "./python.ts";
 import { pyYaml } from "./yaml.ts";
 

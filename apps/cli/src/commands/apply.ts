@@ -2,17 +2,17 @@ import { createReadStream } from "node:fs";
 import { text } from "node:stream/consumers";
 import { describeError, usageError } from "@spindrift/core";
 import { type ApplyOptions, isIncomplete, isWork, type Plan, type PlanOptions } from "@spindrift/engine";
-import { splitKeywords } from "../cloud/parse.ts";
-import { EXIT } from "../exit.ts";
-import type { RunnerFlags } from "../options.ts";
 import { reportGaps } from "../output/gaps.ts";
 import { printOutcome } from "../output/outcome.ts";
 import { isLargePrune, planText } from "../output/plan.ts";
 import { withProgress } from "../output/progress.ts";
 import type { Handler } from "../program.ts";
-import { ask } from "../prompt.ts";
-import type { Context } from "../run.ts";
-import { printDetached, type Runner, wavesOf, withRunner } from "../runner.ts";
+import type { Context } from "../runtime/context.ts";
+import { EXIT } from "../runtime/exit.ts";
+import type { RunnerFlags } from "../runtime/options.ts";
+import { ask } from "../runtime/prompt.ts";
+import { printDetached, type Runner, wavesOf, withRunner } from "../runtime/runner.ts";
+import { splitKeywords } from "../salt-cloud/parse.ts";
 
 type Flags = PlanOptions &
   RunnerFlags &

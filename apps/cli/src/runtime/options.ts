@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { LOG_LEVELS, type LogLevel } from "./log-levels.ts";
+import { LOG_LEVELS, type LogLevel } from "../log-levels.ts";
 
 export const FORMATS = ["table", "json", "yaml", "nested"] as const;
 export type Format = (typeof FORMATS)[number];

@@ -1,5 +1,5 @@
 import { isDriverError } from "@spindrift/core";
-import type { Terminal } from "../output/terminal.ts";
+import type { Terminal } from "../../output/terminal.ts";
 
 /**
  * Runs `work`, which says through `doubt` which run may be going. If `work` fails, or the process ends first,

@@ -3,14 +3,21 @@ import { setTimeout } from "node:timers/promises";
 import { describeError } from "@spindrift/core";
 import { createEngine, type Engine } from "@spindrift/engine";
 import * as z from "zod";
-import { EXIT } from "../exit.ts";
 import { plural, printable } from "../output/style.ts";
 import type { Screen, Terminal } from "../output/terminal.ts";
-import { explain } from "../run.ts";
-import type { Address } from "./address.ts";
-import { isOutdated } from "./outdated.ts";
-import { type CommandRequest, HEARTBEAT_MS, LONGEST_REQUEST, PROTOCOL, receive, send } from "./protocol.ts";
+import { explain } from "../runtime/context.ts";
+import { EXIT } from "../runtime/exit.ts";
+import type { Address } from "../runtime/proxy/address.ts";
+import {
+  type CommandRequest,
+  HEARTBEAT_MS,
+  LONGEST_REQUEST,
+  PROTOCOL,
+  receive,
+  send,
+} from "../runtime/proxy/protocol.ts";
 import { type Service, serve } from "./requests.ts";
+import { isOutdated } from "./service.ts";
 import { claim } from "./socket.ts";
 
 /** How long calls in flight get to end, once the proxy is asked to stop. */

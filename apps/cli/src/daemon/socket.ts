@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { chmodSync, lstatSync, mkdirSync, rmSync } from "node:fs";
 import { connect, type Server } from "node:net";
 import { DriverError, hasErrorCode, usageError } from "@spindrift/core";
-import { type Address, isPrivate } from "./address.ts";
+import { type Address, isPrivate } from "../runtime/proxy/address.ts";
 
 /** macOS's limit, which is below Linux's. Node would cut a longer path short without a word. */
 const LONGEST_PATH = 103;

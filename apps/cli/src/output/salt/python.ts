@@ -1,6 +1,6 @@
 import { isJsonArray, membersOf } from "@spindrift/core";
-import { pythonScalar } from "../../output/nested.ts";
-import { type Item, sortedMembers } from "../../output/values.ts";
+import { type Item, sortedMembers } from "../values.ts";
+import { pythonScalar } from "./nested.ts";
 
 const WIDTH = 80;
 const ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", "\\": "\\\\" };

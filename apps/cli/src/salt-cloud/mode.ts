@@ -4,8 +4,8 @@ import type { Outcome, Plan, Step } from "@spindrift/engine";
 import { lossLines } from "../output/plan.ts";
 import { hang, oneLine, printable } from "../output/style.ts";
 import type { Terminal } from "../output/terminal.ts";
-import { ask } from "../prompt.ts";
-import type { Context } from "../run.ts";
+import type { Context } from "../runtime/context.ts";
+import { ask } from "../runtime/prompt.ts";
 import { CLOUD_EXIT, Refusal } from "./exit.ts";
 import type { CloudOptions } from "./options.ts";
 

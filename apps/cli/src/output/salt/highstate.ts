@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "@spindrift/core";
 import * as z from "zod";
-import { nested, pythonScalar } from "../output/nested.ts";
-import { type Colour, hang, type Paint, printable } from "../output/style.ts";
+import { type Colour, hang, type Paint, printable } from "../style.ts";
+import { nested, pythonScalar } from "./nested.ts";
 
 export interface StateStyle {
   /** `full`, `terse`, `mixed` or `changes`. With `_id` after it, the ID stands in for the name. */

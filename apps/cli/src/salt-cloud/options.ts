@@ -17,10 +17,10 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
+import { LEVELS } from "../output/choices.ts";
+import { OUTPUTTER_NAMES } from "../output/salt/outputters.ts";
 import { Refusal } from "./exit.ts";
 import { FLAGS } from "./flags.ts";
-import { LEVELS } from "./output/levels.ts";
-import { OUTPUTTER_NAMES } from "./output/outputters.ts";
 import type { Parsed } from "./parse.ts";
 
 const level = z.enum(LEVELS);

@@ -1,7 +1,7 @@
-import { EXIT } from "../exit.ts";
-import type { GlobalOptions } from "../options.ts";
-import { addressOf } from "./address.ts";
-import { ask } from "./client.ts";
+import { EXIT } from "../runtime/exit.ts";
+import type { GlobalOptions } from "../runtime/options.ts";
+import { addressOf } from "../runtime/proxy/address.ts";
+import { ask } from "../runtime/proxy/client.ts";
 
 export type ProxyAction = "run" | "status" | "reload" | "stop";
 
@@ -13,7 +13,7 @@ export async function proxy(
   const address = addressOf(options.configDir);
   if (action === "run") {
     const [{ runProxy }, { createTerminal }] = await Promise.all([
-      import("./server.ts"),
+      import("../daemon/server.ts"),
       import("../output/terminal.ts"),
     ]);
     return runProxy(address, options.configDir, createTerminal(options));

@@ -1,15 +1,15 @@
 import { usageError } from "@spindrift/core";
 import { type Follower, isWork } from "@spindrift/engine";
 import type { Temporal } from "@spindrift/temporal";
-import { reportCall } from "../call/command.ts";
-import { EXIT } from "../exit.ts";
 import { printOutcome } from "../output/outcome.ts";
 import { withProgress } from "../output/progress.ts";
 import { table } from "../output/table.ts";
 import type { Handler } from "../program.ts";
-import { type Context, openEngine } from "../run.ts";
-import { tellingOfRun } from "./doubt.ts";
-import { loadTemporal, withTemporal } from "./load.ts";
+import { type Context, openEngine } from "../runtime/context.ts";
+import { EXIT } from "../runtime/exit.ts";
+import { loadTemporal, withTemporal } from "../runtime/temporal/load.ts";
+import { tellingOfRun } from "../runtime/temporal/run-hint.ts";
+import { reportCall } from "./call.ts";
 
 interface Flags {
   readonly temporal: string;

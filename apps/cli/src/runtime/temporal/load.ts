@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { hasErrorCode, usageError } from "@spindrift/core";
 import type { Engine } from "@spindrift/engine";
 import type * as Package from "@spindrift/temporal";
-import type { Context } from "../run.ts";
+import type { Context } from "../context.ts";
 
 const NAME = "@spindrift/temporal";
 

@@ -1,8 +1,8 @@
 import { usageError } from "@spindrift/core";
-import { EXIT } from "../exit.ts";
 import { table } from "../output/table.ts";
 import type { Handler } from "../program.ts";
-import { loadTemporal } from "./load.ts";
+import { EXIT } from "../runtime/exit.ts";
+import { loadTemporal } from "../runtime/temporal/load.ts";
 
 export const keys: Handler<object> = async ({ engine, terminal }, [action = "list", id]) => {
   if (["use", "remove"].includes(action) === (id === undefined)) {

@@ -1,6 +1,6 @@
 import type { MatcherName } from "@spindrift/config";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { addRolloutOptions, type RunnerFlags, seconds } from "../options.ts";
+import { addRolloutOptions, type RunnerFlags, seconds } from "./options.ts";
 
 export const CALL_USAGE = "call <target> [function] [args...]";
 

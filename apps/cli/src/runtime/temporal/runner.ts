@@ -1,11 +1,11 @@
 import { describeError } from "@spindrift/core";
 import type { Follower, Plan, Rollout } from "@spindrift/engine";
 import type { Temporal } from "@spindrift/temporal";
-import { shortPath } from "../output/terminal.ts";
-import type { Context } from "../run.ts";
+import { shortPath } from "../../output/terminal.ts";
+import type { Context } from "../context.ts";
 import type { Detached, Runner } from "../runner.ts";
-import { tellingOfRun } from "./doubt.ts";
 import { withTemporal } from "./load.ts";
+import { tellingOfRun } from "./run-hint.ts";
 
 export function withRemoteRunner(
   { engine, terminal, signal }: Omit<Context, "listen">,
