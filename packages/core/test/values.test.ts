@@ -96,5 +96,6 @@ test("values may be written as users and key=value arguments write them", () => 
 
 test("a near name is suggested, and a far one is not", () => {
   expect(core.suggest("memroy", ["cores", "memory"])).toBe('Did you mean "memory"?');
+  expect(core.suggest("poo", ["pool"])).toBe('Did you mean "pool"?');
   expect(core.suggest("colour", ["cores", "memory"])).toBeUndefined();
 });
