@@ -1,7 +1,7 @@
 import { flag, local, retired, secret, text } from "@spindrift/core";
 import { caFileSetting } from "@spindrift/http";
 import * as z from "zod";
-import { RESOURCE_ID, regionOf } from "./ids.ts";
+import { RESOURCE_ID, regionOf } from "./api/ids.ts";
 
 export interface Cloud {
   readonly authority: string;

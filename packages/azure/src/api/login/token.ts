@@ -1,0 +1,95 @@
+import { type ConnectContext, DriverError } from "@spindrift/core";
+import { type HttpClient, type HttpOptions, parseJson, type Reply, statusError } from "@spindrift/http";
+import * as z from "zod";
+import type { Settings } from "../../settings.ts";
+import { tryJson } from "../errors.ts";
+
+export interface Token {
+  readonly value: string;
+  readonly lifetimeMs: number;
+}
+
+export interface Endpoints {
+  readonly authority: string;
+  /** What the token is for. */
+  readonly audience: string;
+}
+
+export interface LoginContext {
+  readonly settings: Settings;
+  readonly context: ConnectContext;
+  /** The connection's client for an origin. */
+  http(options: HttpOptions): HttpClient;
+}
+
+export type Login = (endpoints: Endpoints) => Promise<Token>;
+
+const tokenReply = z.object({
+  access_token: z.string().min(1),
+  // A metadata service sends its numbers as text, and App Service only the end.
+  expires_in: z.coerce.number().optional(),
+  expires_on: z.coerce.number().optional(),
+});
+const loginFailure = z.object({ error: z.string(), error_description: z.string().optional() });
+
+const HINTS: ReadonlyMap<string, string> = new Map([
+  ["AADSTS7000215", "Set `secret` to the secret's value, not its id."],
+  ["AADSTS7000222", "Make a new client secret for the application, and put it in `secret`."],
+  ["AADSTS700016", "Check client_id, and that the application is in this tenant."],
+  ["AADSTS90002", "Check tenant and cloud_environment."],
+]);
+
+function loginError(reply: Reply): DriverError {
+  const failure = tryJson(reply.text, loginFailure);
+  const detail = failure?.error_description?.split(/\r?\n/)[0] ?? failure?.error;
+  const code = /AADSTS\d+/.exec(detail ?? "")?.[0] ?? failure?.error;
+  const error = statusError(reply, { detail, code });
+  if (error.kind === "passing" || error.kind === "throttled") return error;
+  return new DriverError("denied", `The login was refused: ${error.message}`, {
+    code: error.code,
+    hint: HINTS.get(code ?? ""),
+  });
+}
+
+export function readToken(reply: Reply, now: number): Token {
+  if (reply.status !== 200) throw loginError(reply);
+  const { access_token, expires_in, expires_on = 0 } = parseJson(reply, tokenReply);
+  return {
+    value: access_token,
+    lifetimeMs: expires_in === undefined ? expires_on * 1000 - now : expires_in * 1000,
+  };
+}
+
+export interface TokenCache {
+  get(): Promise<string>;
+  /** Forgets a token that was refused, unless it has been replaced already. */
+  drop(value: string): void;
+}
+
+const EARLY_MS = 300_000;
+
+/** Concurrent requests share one login. */
+export function cacheTokens(context: ConnectContext, logIn: () => Promise<Token>): TokenCache {
+  let current: { value: string; renewAt: number } | undefined;
+  let pending: Promise<string> | undefined;
+
+  async function renew(): Promise<string> {
+    const { value, lifetimeMs } = await logIn();
+    context.conceal(value);
+    current = { value, renewAt: context.clock.now() + Math.max(lifetimeMs / 2, lifetimeMs - EARLY_MS) };
+    return value;
+  }
+
+  return {
+    async get() {
+      if (current && context.clock.now() < current.renewAt) return current.value;
+      pending ??= renew().finally(() => {
+        pending = undefined;
+      });
+      return pending;
+    },
+    drop(value) {
+      if (current?.value === value) current = undefined;
+    },
+  };
+}

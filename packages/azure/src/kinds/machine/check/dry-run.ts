@@ -1,0 +1,146 @@
+// Resource Manager validates a template without making anything. That applies its policies and Compute's own checks.
+import { type Finding, isDriverError, type Operation, waitFor } from "@spindrift/core";
+import { parseJson, type Reply } from "@spindrift/http";
+import * as z from "zod";
+import type { Client } from "../../../api/client.ts";
+import { explain, UNKNOWN_TO_CLOUD } from "../../../api/errors.ts";
+import { apiVersionOf, collection, idIn, nameOf, regionOf, same, typeOf } from "../../../api/ids.ts";
+import { submit } from "../../../api/tasks.ts";
+import { type Failure, failure } from "../../../api/wire.ts";
+import { isRecord } from "../../../model/salt-shape.ts";
+import { markOf } from "../../../model/tags.ts";
+import { comingVolumes } from "../shared/check-volumes.ts";
+import {
+  addressBody,
+  inlineNetwork,
+  interfaceBody,
+  needsOwnInterface,
+  ownIds,
+  referTo,
+} from "../shared/interfaces.ts";
+import { vmBody } from "../shared/vm-body.ts";
+import type { Inspection } from "./context.ts";
+import { comingInterface } from "./interface.ts";
+
+const VALIDATION_TIMEOUT_MS = 300_000;
+/** The old VM still has its name, cores, disks and addresses. Other checks judge those as they will be. */
+const OLD_VM_IN_THE_WAY =
+  /^(QuotaExceeded|OperationNotAllowed|PropertyChangeNotAllowed|InvalidResourceLocation|Conflict\w*|\w+InUse|\w+CountLimitReached)$/;
+
+/** Each resource's id and body, as the create would send it, but for the user's data. */
+async function resourcesOf(client: Client, request: Inspection): Promise<[string, object][]> {
+  const { spec, old } = request;
+  // A name that is taken in another region would end the validation before it had checked anything.
+  const moving = old && regionOf(old.vm.location) !== spec.location;
+  const name = moving ? `${request.name.slice(0, 60)}-new` : request.name;
+  const creation = {
+    ...request,
+    name,
+    mark: "dry-run",
+    token: "0".repeat(32),
+    spec: { ...spec, custom_data: undefined, user_data: undefined },
+  };
+  const resources: [string, object][] = [];
+  let networkProfile = inlineNetwork(client, name, spec);
+  if (needsOwnInterface(spec)) {
+    const { nicId, addressId } = ownIds(client, request);
+    const existing = await comingInterface(client, request);
+    const reused = existing !== undefined && markOf(existing) === undefined;
+    const address = spec.allocate_public_ip ? referTo(addressId, true) : undefined;
+    if (!reused && address) resources.push([addressId, addressBody(creation)]);
+    if (!reused) resources.push([nicId, interfaceBody(client, creation, address)]);
+    networkProfile = { networkInterfaces: [referTo(nicId, !reused)] };
+  }
+  const body = vmBody(client, creation, await comingVolumes(client, request));
+  const vmId = idIn(client.group(spec.resource_group), "virtualMachines", name);
+  return [[vmId, { ...body, properties: { ...body.properties, networkProfile } }], ...resources];
+}
+
+function deploymentOf(bodies: readonly [string, object][]): object {
+  const parameters: Record<string, { value: string }> = {};
+  const declared: Record<string, { type: string }> = {};
+  const plain = bodies.map(([id, body]) => ({
+    ...body,
+    type: typeOf(id),
+    apiVersion: apiVersionOf(id),
+    name: nameOf(id),
+  }));
+  // A template takes text in square brackets for an expression, unless the first is doubled.
+  const literal = (text: string): string => text.replace(/^\[.*\]$/s, "[$&");
+  const resources: unknown = JSON.parse(JSON.stringify(plain), (key, value: unknown) => {
+    if (isRecord(value))
+      return Object.fromEntries(Object.entries(value).map(([name, item]) => [literal(name), item]));
+    if (typeof value !== "string") return value;
+    if (key !== "adminPassword") return literal(value);
+    // Azure keeps only a secure parameter out of its logs.
+    parameters[key] = { value };
+    declared[key] = { type: "securestring" };
+    return `[parameters('${key}')]`;
+  });
+  const $schema = "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#";
+  return {
+    properties: {
+      mode: "Incremental",
+      parameters,
+      template: { $schema, contentVersion: "1.0.0.0", parameters: declared, resources },
+    },
+  };
+}
+
+async function validate(
+  client: Client,
+  group: string,
+  body: object,
+  operation: Operation,
+): Promise<Failure | undefined> {
+  const path = `${collection(client.group(group), "deployments")}/spindrift-dry-run/validate`;
+  const first = await submit(client, { method: "POST", path, body, accept: 400 }, operation);
+  const { location } = first.headers;
+  async function look(): Promise<Reply | undefined> {
+    const reply =
+      first.status === 202 && location
+        ? await client.send({ path: location, accept: 400 }, operation)
+        : first;
+    return reply.status === 202 ? undefined : reply;
+  }
+  const reply = await waitFor(look, {
+    what: "Azure's dry run",
+    clock: client.context.clock,
+    signal: operation.signal,
+    timeoutMs: VALIDATION_TIMEOUT_MS,
+    intervalMs: first.retryAfterMs ?? 1000,
+  });
+  return parseJson(reply, z.object({ error: failure.nullish() })).error ?? undefined;
+}
+
+const refusal = (reason: string): Finding[] => [
+  {
+    severity: "error",
+    message: `Azure would refuse the new VM: ${reason}`,
+    hint: "Change the profile to suit.",
+  },
+];
+
+export async function dryRun(client: Client, request: Inspection): Promise<Finding[]> {
+  const body = deploymentOf(await resourcesOf(client, request));
+  let found: Failure | undefined;
+  try {
+    found = await validate(client, request.spec.resource_group, body, request);
+  } catch (cause) {
+    if (!isDriverError(cause) || !same(cause.code, "RequestDisallowedByPolicy")) throw cause;
+    return refusal(cause.message);
+  }
+  if (!found) return [];
+  if (UNKNOWN_TO_CLOUD.test(found.code))
+    return [{ severity: "warning", message: `The dry run could not be made: ${explain(found)}` }];
+  const causes = found.details?.length ? found.details : [found];
+  const real = causes.filter(({ code }) => !OLD_VM_IN_THE_WAY.test(code ?? ""));
+  return real.length > 0
+    ? refusal(
+        real
+          .map(({ code, message }) => `${code}: ${message}`)
+          .join(" ")
+          .slice(0, 2000),
+      )
+    : [];
+}

@@ -1,0 +1,53 @@
+import type { Machine, MachineSpecRequest } from "@spindrift/core";
+import { type Client, find } from "../../api/client.ts";
+import { operationError } from "../../api/errors.ts";
+import { same } from "../../api/ids.ts";
+import { provisioned, type Vm } from "../../api/wire.ts";
+import { failureOf } from "../../model/machine.ts";
+import { resize } from "../../model/patch-vm.ts";
+import { describeVm, idleVm, ownVm } from "../../model/vm.ts";
+import { act, reach } from "./power.ts";
+import { runScript, scriptIsDue, scriptOf, scriptPath } from "./shared/script.ts";
+import { claimVolumes } from "./shared/volumes.ts";
+import type { Spec } from "./spec.ts";
+
+/** Gives a failed VM one more try, at the size that is now wanted. */
+async function repair(client: Client, vm: Vm, request: MachineSpecRequest<Spec>): Promise<Vm> {
+  const failure = failureOf(vm);
+  // A failed script of ours is run again later, and that clears the failure.
+  if (!failure || (failure.code.startsWith("VMExtension") && scriptOf(request.spec))) return vm;
+  const what = `The provisioning of ${vm.name}`;
+  if (failure.code.startsWith("OSProvisioning")) {
+    const hint = `The guest did not set itself up. Check the image, then run again with --replace ${vm.name}.`;
+    throw operationError(what, failure, hint);
+  }
+  request.progress(`trying again after ${failure.code}`);
+  if (!same(vm.properties.hardwareProfile?.vmSize, request.spec.size)) await resize(client, vm, request);
+  await act(client, vm, "reapply", request);
+  const repaired = await idleVm(client, request);
+  const remaining = failureOf(repaired);
+  if (remaining) throw operationError(what, remaining);
+  return repaired;
+}
+
+/** A script that failed or never began is run by `finish`, as it is written then. */
+export async function unfinished(client: Client, request: MachineSpecRequest<Spec>): Promise<string[]> {
+  const script = await find(client, { path: scriptPath(await ownVm(client, request)) }, provisioned, request);
+  return !script || same(script.properties?.provisioningState, "Failed") ? ["userdata", "userdata_file"] : [];
+}
+
+/** Works from the VM alone, with no memory of the request that made it. */
+export async function finish(
+  client: Client,
+  request: MachineSpecRequest<Spec> & { readonly start: boolean },
+): Promise<Machine> {
+  request.progress("waiting for Azure to provision the VM");
+  let vm = await repair(client, await idleVm(client, request), request);
+  await claimVolumes(client, vm, request);
+  if (await scriptIsDue(client, vm, request)) {
+    await runScript(client, await reach(client, vm, "start", request), request);
+    vm = await idleVm(client, request);
+  }
+  // Azure boots every new VM, so one that is wanted off has to be stopped.
+  return describeVm(client, await reach(client, vm, request.start ? "start" : "stop", request), request);
+}

@@ -1,0 +1,143 @@
+// What a VM belongs to. A membership ends with the VM, unless its successor takes it up again.
+import type { Operation, Part, PartsRequest } from "@spindrift/core";
+import * as z from "zod";
+import { lookUpAll, share } from "../../../api/cache.ts";
+import { type Client, getAll } from "../../../api/client.ts";
+import { childName, collection, idIn, nameOf, same } from "../../../api/ids.ts";
+import { readAll } from "../../../api/lists.ts";
+import { type Interface, named, resource, type Vm } from "../../../api/wire.ts";
+import { type Estate, goes } from "../shared/destroy-plan.ts";
+import { ifAnswered } from "../shared/findings.ts";
+import { needsOwnInterface, ownIds, poolIds, securityGroupId } from "../shared/interfaces.ts";
+import { scriptOf, scriptPath } from "../shared/script.ts";
+import type { Spec } from "../spec.ts";
+
+interface Membership {
+  readonly kind: string;
+  readonly id: string;
+  readonly shown: string;
+}
+
+type Reference = { readonly id?: string | null | undefined } | null | undefined;
+
+function all(kind: string, references: readonly Reference[] | null | undefined, show = nameOf): Membership[] {
+  return (references ?? []).flatMap((one) => (one?.id ? { kind, id: one.id, shown: show(one.id) } : []));
+}
+
+function ofVm({ properties, identity, resources }: Vm): Membership[] {
+  return [
+    ...all("availability set", [properties.availabilitySet]),
+    ...all("scale set", [properties.virtualMachineScaleSet]),
+    ...all("placement group", [properties.proximityPlacementGroup]),
+    ...all("dedicated host", [properties.host, properties.hostGroup]),
+    ...all("capacity reservation", [properties.capacityReservation?.capacityReservationGroup]),
+    ...all(
+      "identity",
+      Object.keys(identity?.userAssignedIdentities ?? {}).map((id) => ({ id })),
+    ),
+    ...all("extension", resources),
+  ];
+}
+
+function ofInterface({ properties }: Interface): Membership[] {
+  return [
+    ...all("security group", [properties.networkSecurityGroup]),
+    ...properties.ipConfigurations.flatMap(({ properties: ip }) => [
+      ...all("backend pool", ip.loadBalancerBackendAddressPools, childName),
+      ...all("gateway pool", ip.applicationGatewayBackendAddressPools, childName),
+      ...all("NAT rule", ip.loadBalancerInboundNatRules, childName),
+      ...all("application group", ip.applicationSecurityGroups),
+    ]),
+  ];
+}
+
+function restoredBy(client: Client, { vm, network, fates }: Estate, spec: Spec): (string | undefined)[] {
+  const group = client.group(spec.resource_group);
+  const { nicId } = ownIds(client, { name: vm.name, spec });
+  const reused =
+    needsOwnInterface(spec) && !goes(fates, nicId) && network.interfaces.get(nicId.toLowerCase());
+  return [
+    spec.availability_set && idIn(group, "availabilitySets", spec.availability_set),
+    ...(spec.user_assigned_identities ?? []).map((name) => idIn(group, "userAssignedIdentities", name)),
+    scriptOf(spec) && scriptPath(vm),
+    securityGroupId(client, spec),
+    ...(poolIds(client, spec) ?? []),
+    ...(reused ? ofInterface(reused).map(({ id }) => id) : []),
+  ];
+}
+
+const roleAssignment = named.extend({ properties: z.object({ scope: z.string() }) });
+
+/** A system-assigned identity ends with its VM, and the successor's is a new one with no roles. */
+async function rolesOf(client: Client, principal: string, operation: Operation): Promise<Part[]> {
+  const query = { $filter: `principalId eq '${principal}'` };
+  const roles = await getAll(
+    client,
+    { path: collection(client.subscription, "roleAssignments"), query },
+    roleAssignment,
+    operation,
+  );
+  return roles.map(({ name, properties }) => ({
+    kind: "role assignment",
+    id: name,
+    fate: "goes",
+    note: `on ${nameOf(properties.scope)}`,
+  }));
+}
+
+const protectedItem = z.object({ properties: z.object({ sourceResourceId: z.string().nullish() }) });
+
+async function backupsOf(client: Client, vm: Vm, operation: Operation): Promise<Part[]> {
+  const read = async (shared: Operation): Promise<unknown> => {
+    const { items, gaps } = await readAll(client, "vaults", resource, shared);
+    for (const { reason } of gaps) client.context.log.warn(`The plan may leave out a backup. ${reason}`);
+    return items;
+  };
+  const vaults = await share(client, "vaults", read, z.array(resource), operation);
+  const query = { $filter: "backupManagementType eq 'AzureIaasVM' and itemType eq 'VM'" };
+  const found = vaults.map(async ({ id, name }): Promise<Part[]> => {
+    const items = await lookUpAll(
+      client,
+      { path: `${id}/backupProtectedItems`, query },
+      protectedItem,
+      operation,
+    );
+    return items.some(({ properties }) => same(properties.sourceResourceId, vm.id))
+      ? [{ kind: "backup", id: name, fate: "goes", note: "its recovery points stay" }]
+      : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+export async function membershipsOf(
+  client: Client,
+  estate: Estate,
+  request: PartsRequest<Spec>,
+): Promise<Part[]> {
+  const { vm, network } = estate;
+  const { successor } = request;
+  const restored = successor ? restoredBy(client, estate, successor) : [];
+  const parts = new Map<string, Part>();
+  for (const { kind, id, shown } of [...ofVm(vm), ...[...network.interfaces.values()].flatMap(ofInterface)]) {
+    const key = `${kind} ${shown}`.toLowerCase();
+    const stays = restored.some((other) => same(other, id)) && parts.get(key)?.fate !== "goes";
+    const note = stays || kind === "extension" ? undefined : "only the membership";
+    parts.set(key, { kind, id: shown, fate: stays ? "stays" : "goes", note });
+  }
+  const principal = vm.identity?.principalId;
+  if (principal)
+    parts.set(principal, {
+      kind: "identity",
+      id: principal,
+      fate: "goes",
+      note: "system-assigned, with its roles",
+    });
+  if (!successor) return [...parts.values()];
+
+  // These cost requests, and only a replacement leads anyone to expect that they carry over.
+  const [roles = [], backups = []] = await Promise.all([
+    principal ? ifAnswered(client, `the roles of ${vm.name}`, rolesOf(client, principal, request)) : [],
+    ifAnswered(client, `the backups of ${vm.name}`, backupsOf(client, vm, request)),
+  ]);
+  return [...parts.values(), ...roles, ...backups];
+}

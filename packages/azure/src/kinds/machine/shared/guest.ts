@@ -1,0 +1,134 @@
+import { isUtf8 } from "node:buffer";
+import { DriverError, type Finding, isConfigError, readText } from "@spindrift/core";
+import type { Client } from "../../../api/client.ts";
+import type { Spec } from "../spec.ts";
+
+const RESERVED_USERS: ReadonlySet<string> = new Set(
+  `administrator admin user user1 test user2 test1 user3 admin1 1 123 a actuser adm admin2 aspnet backup
+  console david guest john owner root server sql support support_388945a0 sys test2 test3 user4 user5`.split(
+    /\s+/,
+  ),
+);
+
+export function isWindows(spec: Spec): boolean {
+  return (
+    Boolean(spec.win_installer) ||
+    /^MicrosoftWindows/i.test(spec.image.publisher ?? "") ||
+    (spec.win_username !== undefined && spec.ssh_username === undefined)
+  );
+}
+
+/** The key that names the administrator, if one does. */
+export function adminKey(spec: Spec): "win_username" | "ssh_username" | undefined {
+  if (isWindows(spec) && spec.win_username !== undefined) return "win_username";
+  return spec.ssh_username?.length ? "ssh_username" : undefined;
+}
+
+export function adminOf(spec: Spec): string {
+  return (adminKey(spec) === "win_username" ? spec.win_username : spec.ssh_username?.[0]) ?? "azureuser";
+}
+
+/** Whether it can stand on a command line. */
+export const isCommand = (content: Buffer): boolean => isUtf8(content) && !content.includes(0);
+
+function passwordOf(spec: Spec): string | undefined {
+  if (isWindows(spec)) return spec.win_password ?? spec.ssh_password;
+  // As in Salt, a VM that has a key gets no password unless it is asked for.
+  const disabled = spec.disable_password_authentication ?? spec.ssh_publickeyfile !== undefined;
+  return disabled ? undefined : spec.ssh_password;
+}
+
+/** A host name is stricter than a VM's name, and on Windows much shorter. */
+function computerName(name: string, spec: Spec): string {
+  const [label = name] = name.split(".");
+  return label
+    .replaceAll("_", "-")
+    .slice(0, isWindows(spec) ? 15 : 64)
+    .replace(/-+$/, "");
+}
+
+/** What Azure would refuse in the VM's name, login and script. */
+export function guestFaults(name: string, spec: Spec): Finding[] {
+  const faults: Finding[] = [];
+  const refuse = (key: string, message: string, hint?: string): void => {
+    faults.push({ severity: "error", key, message, hint });
+  };
+  const windows = isWindows(spec);
+  const prefix = windows ? "win" : "ssh";
+  if (!/^[a-z\d]([\w.-]{0,62}\w)?$/i.test(name)) {
+    const rule =
+      "Use up to 64 letters, digits, dots, hyphens and underscores, with a letter or digit at each end.";
+    refuse("name", `Azure does not allow the VM name "${name}"`, rule);
+  }
+  if (RESERVED_USERS.has(adminOf(spec).toLowerCase())) {
+    refuse(
+      `${prefix}_username`,
+      `Azure does not allow the user name "${adminOf(spec)}"`,
+      "Choose another, such as azureuser.",
+    );
+  }
+  if (windows && spec.ssh_publickeyfile !== undefined)
+    refuse(
+      "ssh_publickeyfile",
+      "Azure gives a Windows VM no SSH key",
+      "Set `ssh_publickeyfile: null` in this profile.",
+    );
+  if (windows && spec.userdata && !isCommand(spec.userdata))
+    refuse(
+      "userdata",
+      "On Windows, userdata must be UTF-8 text",
+      "Save it as UTF-8, or give a script's web address.",
+    );
+  const password = passwordOf(spec);
+  if (password === undefined) {
+    if (windows) refuse("win_password", "A Windows VM needs win_password");
+    else if (!spec.ssh_publickeyfile)
+      refuse("ssh_publickeyfile", "A Linux VM needs ssh_publickeyfile or ssh_password");
+    else if (spec.disable_password_authentication === false)
+      refuse("ssh_password", "`disable_password_authentication: false` needs ssh_password");
+    return faults;
+  }
+  const [shortest, longest] = windows ? [8, 123] : [6, 72];
+  const kinds = [/[a-z]/, /[A-Z]/, /\d/, /[\W_]/].filter((kind) => kind.test(password)).length;
+  if (kinds < 3 || password.length < shortest || password.length > longest) {
+    const rule = `Use ${shortest} to ${longest} characters, with three of: lower case, upper case, digits, others.`;
+    refuse(`${prefix}_password`, "Azure would refuse the administrator's password", rule);
+  }
+  return faults;
+}
+
+export function readPublicKey({ context }: Client, spec: Spec): string | undefined {
+  if (spec.ssh_publickeyfile === undefined || isWindows(spec)) return undefined;
+  const path = context.resolvePath(spec.ssh_publickeyfile);
+  let key: string;
+  try {
+    key = readText(path);
+  } catch (cause) {
+    if (!isConfigError(cause)) throw cause;
+    const reason = cause.diagnostics[0]?.message;
+    throw new DriverError("fatal", `Cannot read ssh_publickeyfile ${path}: ${reason}`, { cause });
+  }
+  if (key.trim() === "") throw new DriverError("fatal", `ssh_publickeyfile ${path} is empty`);
+  if (key.includes("PRIVATE KEY")) {
+    throw new DriverError("fatal", `ssh_publickeyfile ${path} is a private key`, {
+      hint: "Name its .pub file.",
+    });
+  }
+  return key.trim();
+}
+
+export function osProfile(client: Client, name: string, spec: Spec): object {
+  const [adminUsername, adminPassword] = [adminOf(spec), passwordOf(spec)];
+  if (adminPassword) client.context.conceal(adminPassword);
+  const keyData = readPublicKey(client, spec);
+  return {
+    computerName: computerName(name, spec),
+    adminUsername,
+    adminPassword,
+    customData: spec.custom_data?.toString("base64"),
+    linuxConfiguration: keyData && {
+      disablePasswordAuthentication: adminPassword === undefined,
+      ssh: { publicKeys: [{ path: `/home/${adminUsername}/.ssh/authorized_keys`, keyData }] },
+    },
+  };
+}
