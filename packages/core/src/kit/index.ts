@@ -2,6 +2,7 @@
 export * from "./cache.ts";
 export * from "./compare.ts";
 export * from "./findings.ts";
+export * from "./machines.ts";
 export * from "./marks.ts";
 export * from "./pages.ts";
 export * from "./tasks.ts";

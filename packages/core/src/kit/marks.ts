@@ -1,4 +1,5 @@
 // The three places where providers let a mark be kept: a tag, short labels, and free text.
+import { createHash } from "node:crypto";
 import { fromBase32, toBase32 } from "@exodus/bytes/base32.js";
 import { DriverError } from "../errors.ts";
 
@@ -25,6 +26,9 @@ const LABEL_VALUE = /^[a-z0-9]([a-z0-9_-]{0,61}[a-z0-9])?$/;
 /** The engine leaves alone whatever bears a mark that it cannot read. */
 const DAMAGED = "spindrift/damaged";
 
+/** Stored beside a mark, since what is left of a damaged one may be valid, and no longer say `protect`. */
+const checksum = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8);
+
 /** The labels that are not part of a mark. */
 export function withoutMarkLabels(labels: Labels): Labels {
   return Object.fromEntries(Object.entries(labels).filter(([name]) => !OWN_LABEL.test(name)));
@@ -40,25 +44,19 @@ export function withMarkLabels(labels: Labels, mark: string): Labels {
   const stack = / stack=(\S+)/.exec(mark)?.[1] ?? "";
   return {
     ...withoutMarkLabels(labels),
-    [MARK_TAG]: String(pieces.length),
+    [MARK_TAG]: `${pieces.length}-${checksum(encoded)}`,
     ...Object.fromEntries(pieces.map((piece, index) => [`${MARK_TAG}-${index + 1}`, piece])),
     ...(LABEL_VALUE.test(stack) && { [`${MARK_TAG}-stack`]: stack }),
   };
 }
 
-/** The mark that `withMarkLabels` stored. One that has lost a piece reads as damaged, since the piece may say `protect`. */
+/** The mark that `withMarkLabels` stored. One of which any piece is lost or altered reads as damaged. */
 export function markInLabels(labels: Labels): string | undefined {
-  const count = labels[MARK_TAG];
-  if (count === undefined) return labels[`${MARK_TAG}-1`] === undefined ? undefined : DAMAGED;
-  if (!/^\d$/.test(count)) return DAMAGED;
+  if (!Object.keys(labels).some((name) => OWN_LABEL.test(name))) return undefined;
+  const [, count = 0, sum] = /^(\d\d?)-(.*)$/.exec(labels[MARK_TAG] ?? "") ?? [];
   const pieces = Array.from({ length: Number(count) }, (_, index) => labels[`${MARK_TAG}-${index + 1}`]);
-  if (pieces.some((piece, index) => !piece || (index < pieces.length - 1 && piece.length !== 63)))
-    return DAMAGED;
-  try {
-    return Buffer.from(fromBase32(pieces.join(""))).toString();
-  } catch {
-    return DAMAGED;
-  }
+  const encoded = pieces.join("");
+  return sum === checksum(encoded) ? Buffer.from(fromBase32(encoded)).toString() : DAMAGED;
 }
 
 const OWN_LINE = /^\[spindrift-v(\d+) (.*)\]\s*$/;
@@ -89,11 +87,13 @@ export function joinNotes(notes: string, contents: readonly string[]): string {
 }
 
 export function withMarkNote(notes: string, mark: string): string {
-  return joinNotes(notes, [`mark=${mark}`]);
+  return joinNotes(notes, [`sum=${checksum(mark)} mark=${mark}`]);
 }
 
-/** The mark that `withMarkNote` stored. */
+/** The mark that `withMarkNote` stored. One that was cut short or altered reads as damaged. */
 export function markInNotes(notes: string): string | undefined {
   const line = splitNotes(notes).lines.at(-1);
-  return line && (line.version === "1" && line.content.startsWith("mark=") ? line.content.slice(5) : DAMAGED);
+  if (!line) return /\[spindrift-v|sum=\w{8} mark=/.test(notes) ? DAMAGED : undefined;
+  const [, sum, mark = ""] = /^sum=(\w+) mark=(.*)$/.exec(line.content) ?? [];
+  return line.version === "1" && sum === checksum(mark) ? mark : DAMAGED;
 }

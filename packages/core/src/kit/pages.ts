@@ -73,6 +73,8 @@ export async function readPages<Item>(
 
 function unreadable(record: unknown, { issues }: z.ZodError): RecordGap {
   const id = identified.safeParse(record).data?.id ?? "";
-  const faults = issues.slice(0, 3).map(({ path, message }) => `${path.join(".")}: ${message}`);
+  const faults = issues
+    .slice(0, 3)
+    .map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
   return { id, reason: `Cannot read ${id || "a record"} (${faults.join("; ")})` };
 }
