@@ -2,6 +2,7 @@ import type { ConnectContext, DriverError, ErrorKind, Operation } from "@spindri
 import type { ZodType } from "zod";
 import { createHttpClient } from "./client.ts";
 import { parseData, parseJson, statusError, tryJson } from "./replies.ts";
+import { lowerCase } from "./request.ts";
 import type { HeaderMap, HttpOptions, HttpRequest, Reply } from "./types.ts";
 
 /** What an API's error body says. Whatever is left out follows from the status. */
@@ -19,6 +20,8 @@ export interface JsonOptions
   readonly headers?: HeaderMap | undefined;
   /** Reads the body of a reply that is not a success. One that does not fit is judged by its status alone. */
   readonly error?: ZodType<ApiError> | ((reply: Reply) => DriverError) | undefined;
+  /** By the body's `code`, for the errors whose status would mislead. */
+  readonly kinds?: Readonly<Record<string, ErrorKind>> | undefined;
 }
 
 export interface JsonRequest
@@ -40,11 +43,12 @@ export interface JsonClient {
 export function createJsonClient(context: ConnectContext, options: JsonOptions): JsonClient {
   const http = createHttpClient(context, options);
   const { prepare, refresh, maxAttempts, error } = options;
+  const kinds = new Map<string | undefined, ErrorKind>(Object.entries(options.kinds ?? {}));
 
   function failure(reply: Reply): DriverError {
     if (typeof error === "function") return error(reply);
-    const { message, ...told } = (error && tryJson(reply.text, error)) ?? {};
-    return statusError(reply, { detail: message, ...told });
+    const { message, code, kind = kinds.get(code), hint } = (error && tryJson(reply.text, error)) ?? {};
+    return statusError(reply, { detail: message, code, kind, hint });
   }
 
   function request<T>(signal: AbortSignal, given: JsonRequest, read: (reply: Reply) => T): Promise<T> {
@@ -56,7 +60,7 @@ export function createJsonClient(context: ConnectContext, options: JsonOptions):
       ...(refresh && { refresh }),
       maxAttempts,
       signal,
-      headers: { ...types, ...options.headers, ...headers },
+      headers: { ...types, ...lowerCase(options.headers), ...lowerCase(headers) },
       body: json && JSON.stringify(json),
       classify(reply) {
         if (reply.status >= 300 && reply.status !== accept) throw failure(reply);

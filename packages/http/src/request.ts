@@ -133,7 +133,7 @@ export async function perform<T>(transport: Transport, request: HttpRequest<T>):
   }
 }
 
-function lowerCase(headers: HeaderMap = {}): HeaderMap {
+export function lowerCase(headers: HeaderMap = {}): HeaderMap {
   return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 }
 

@@ -20,15 +20,12 @@ export async function serve(handler, tls?) {
   return { server, seen, baseUrl: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}` };
 }
 
-export function open(options, overrides = {}) {
-  const lines = [];
-  const note = (line) => lines.push(line);
-  const signal = new AbortController().signal;
-  const context = {
+export function contextOf(overrides = {}, note = (_line) => undefined) {
+  return {
     target: "test",
     log: { debug: note, info: note, warn: note },
     clock: systemClock,
-    signal,
+    signal: new AbortController().signal,
     env: {},
     concurrency: 8,
     timeoutMs: 30_000,
@@ -36,6 +33,12 @@ export function open(options, overrides = {}) {
     conceal: () => undefined,
     ...overrides,
   };
+}
+
+export function open(options, overrides = {}) {
+  const lines = [];
+  const { signal } = new AbortController();
+  const context = contextOf({ signal, ...overrides }, (line) => lines.push(line));
   const client = createHttpClient(context, options);
   onTestFinished(() => client.close());
   const classify = (reply) => {
