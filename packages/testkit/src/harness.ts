@@ -38,6 +38,8 @@ export interface Facilities<Lab> {
   wrongLogin(lab: Lab): JsonObject;
   /** Keys that, laid over `provider`, reach another account, cluster or host, where `profile` works too. */
   otherAccount(lab: Lab): JsonObject;
+  /** Keys that, laid over `provider`, give a second login to the same account, such as another token. */
+  otherLogin(lab: Lab): JsonObject;
   /** Every request fails in a way that would pass: a 503, or a cut connection. */
   readonly outage: Fault<Lab>;
   /** No request is answered. */

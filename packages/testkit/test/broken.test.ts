@@ -75,6 +75,23 @@ function scopePerConnection(driver) {
   return records(() => ({ scope: String(count++) }))(driver);
 }
 
+/** The cloud has one password for each account, so the second login is made up here. */
+function scopePerLogin(driver) {
+  const logins = new WeakMap();
+  const scoped = method("list", async (real, _request, client) => ({
+    ...(await real()),
+    scope: logins.get(client),
+  }));
+  return scoped({
+    ...driver,
+    connect(settings, context) {
+      const client = driver.connect({ ...settings, password: "main-password" }, context);
+      logins.set(client, settings.password);
+      return client;
+    },
+  });
+}
+
 const BROKEN = [
   [
     "contract",
@@ -221,6 +238,13 @@ const BROKEN = [
     /kind denied, but was unclassified/,
   ],
   ["connections", "a scope that differs between aliases", scopePerConnection, /same scope/],
+  [
+    "logins",
+    "a scope that comes from the login",
+    scopePerLogin,
+    /same scope/,
+    { otherLogin: () => ({ password: "second-password" }) },
+  ],
   ["accounts", "one login for every provider", sharedLogin, /its own account's machine/],
   [
     "abort",
@@ -354,8 +378,8 @@ const BROKEN = [
   ],
 ];
 
-test.each(BROKEN)("%s catches %s", async (id, _fault, spoil, message) => {
-  expect(await verdict(id, spoil)).toMatch(message);
+test.each(BROKEN)("%s catches %s", async (id, _fault, spoil, message, overrides = {}) => {
+  expect(await verdict(id, spoil, overrides)).toMatch(message);
 });
 
 test("every check that a driver can fail has a broken driver here", () => {

@@ -115,6 +115,27 @@ export const faultChecks: readonly Check[] = [
     },
   },
   {
+    id: "logins",
+    title: "two logins to one account give one scope",
+    needs: ["profile"],
+    mayLack: ["otherLogin"],
+    applies: hasMachines,
+    async run(bench) {
+      const [one, other] = [
+        await bench.connect(),
+        await bench.connect(bench.facility("otherLogin")(bench.lab)),
+      ];
+      const made = await one.create(bench.newName());
+      const [seen] = await other.named(made.name);
+      assert(seen, "The harness's otherLogin() must see the machines of the first login");
+      assert.deepEqual(
+        [seen.scope, (await other.list()).scope],
+        [made.scope, (await one.list()).scope],
+        "Two logins to one account must give the same scope, so it cannot come from a credential",
+      );
+    },
+  },
+  {
     id: "accounts",
     title: "connections to two accounts share nothing",
     needs: ["profile", "otherAccount"],
