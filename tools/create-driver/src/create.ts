@@ -12,6 +12,7 @@ import { type Manifest, publishedPackages, ROOT, tarballName } from "@spindrift/
 
 const EXAMPLE = join(ROOT, "examples/driver");
 const EXAMPLE_NAME = "acme";
+const GUIDES = ["docs/writing-a-driver.md", "docs/testkit.md"];
 const IMPORTED = ["@spindrift/core", "@spindrift/http", "@spindrift/testkit"];
 
 /** Why a driver of this name cannot be made in this folder, if so. */
@@ -53,9 +54,12 @@ export function createDriver(name: string, folder: string, tarballs: string): vo
     readFileSync(join(EXAMPLE, path), "utf8").replaceAll(EXAMPLE_NAME, name);
 
   const sources = ["src", "test"].flatMap((part) =>
-    readdirSync(join(EXAMPLE, part)).map((file) => join(part, file)),
+    readdirSync(join(EXAMPLE, part), { recursive: true, encoding: "utf8" })
+      .map((file) => join(part, file))
+      .filter((path) => statSync(join(EXAMPLE, path)).isFile()),
   );
   for (const path of ["README.md", "tsconfig.json", ...sources]) write(path, renamed(path));
+  for (const path of GUIDES) write(path, readFileSync(join(ROOT, path), "utf8"));
   write(".gitignore", "node_modules/\ndist/\n/*.tgz\n");
 
   const manifest = JSON.parse(renamed("package.json"));

@@ -1,19 +1,20 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { scratch } from "@spindrift/lab/scratch";
-import { publishedPackages, ROOT, tarballName } from "@spindrift/release/workspace";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { expect, test } from "vitest";
 import { createDriver, refusal } from "../src/create.ts";
+import { made } from "./support.ts";
 
-// `npm run test:install` installs, builds and tests a new driver for real.
-function made(name) {
-  const tarballs = scratch(
-    Object.fromEntries(publishedPackages().map(({ manifest }) => [tarballName(manifest), ""])),
-  );
-  const folder = join(scratch(), "new");
-  createDriver(name, folder, tarballs);
-  return { folder, read: (path) => readFileSync(join(folder, path), "utf8") };
-}
+const GUIDE = "docs/writing-a-driver.md";
+/** A block of the guide that begins so is a file for the reader to add. */
+const ADDED = /^\/\/ ~\/spindrift-driver-nimbus\/(.*)/;
+
+const blocksOf = (page) => [...page.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
+const sourceOf = ({ folder, read }) =>
+  readdirSync(join(folder, "src"), { recursive: true })
+    .filter((path) => path.endsWith(".ts"))
+    .map((path) => read(`src/${path}`))
+    .join("");
 
 test("a new driver has its own name, and takes each of our packages from a file", () => {
   const { folder, read } = made("my-cloud");
@@ -36,15 +37,33 @@ test("a new driver has its own name, and takes each of our packages from a file"
   );
 });
 
+test("a new driver's source is at most 120 lines, as the linter formats the example", () => {
+  const source = sourceOf(made("nimbus"));
+  expect(source).toContain("export const machines");
+  expect(source).not.toContain("biome-ignore");
+  expect(source.match(/\n/g).length).toBeLessThanOrEqual(120);
+});
+
 test("each piece of code in the guide is a piece of the new driver", () => {
-  const { read } = made("nimbus");
+  const driver = made("nimbus");
   const flat = (code) => code.replace(/\s+/g, " ").trim();
-  const source = flat(["index", "client", "machines"].map((file) => read(`src/${file}.ts`)).join("\n"));
-  const blocks = [
-    ...readFileSync(join(ROOT, "docs/writing-a-driver.md"), "utf8").matchAll(/^```ts\n(.*?)^```/gms),
-  ];
+  const blocks = blocksOf(driver.read(GUIDE)).filter((code) => !ADDED.test(code));
   expect(blocks.length).toBeGreaterThan(3);
-  for (const [, code] of blocks) expect(source).toContain(flat(code));
+  for (const code of blocks) expect(flat(sourceOf(driver))).toContain(flat(code));
+});
+
+test("the files that the guide has its reader add give the driver a function", async () => {
+  const { folder, read } = made("nimbus");
+  const added = blocksOf(read(GUIDE)).filter((code) => ADDED.test(code));
+  writeFiles(folder, Object.fromEntries(added.map((code) => [ADDED.exec(code)[1], code])));
+  const { default: driver } = await import(join(folder, "src/index.ts"));
+  expect(Object.keys(driver.functions)).toEqual(["nimbus.quota"]);
+});
+
+test.each([GUIDE, "docs/testkit.md"])("each link in a new driver's %s can be followed there", (page) => {
+  const { folder, read } = made("nimbus");
+  const links = [...read(page).matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, link]) => link);
+  expect(links.filter((link) => !existsSync(join(folder, dirname(page), link)))).toEqual([]);
 });
 
 test.each(["", "My Cloud", "../up", 'a"b', "9lives", "ends-", "proxmox", "http"])(

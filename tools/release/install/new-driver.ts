@@ -44,7 +44,9 @@ export const newDriver = {
     });
     try {
       const [provider] = await once(server.stdout, "data", { signal: AbortSignal.timeout(120_000) });
-      const named = blocks("yaml").map((code) => [/^# ~\/(.*)/.exec(code)[1], code]);
+      const named = [...blocks("yaml"), ...blocks("ts").filter((code) => code.startsWith("// ~/"))].map(
+        (code) => [/^\S+ ~\/(.*)/.exec(code)[1], code],
+      );
       writeFiles(home, { ...Object.fromEntries(named), "nimbus-demo/cloud.providers": String(provider) });
       const used = await follow(use, driver);
       assert.match(used, /^web2 +demo +srv-000\d +running/m);
