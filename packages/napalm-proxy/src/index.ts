@@ -1,15 +1,11 @@
 import { defineDriver } from "@spindrift/core";
-import { close, connect, job } from "./api/client.ts";
+import { close, connect, runJob } from "./api/client.ts";
 import { setup } from "./api/python.ts";
 import { grains, ping } from "./functions/grains.ts";
 import { functions } from "./functions/index.ts";
 import { loadModules } from "./functions/modules.ts";
 import { settings } from "./settings.ts";
-import { netconfig } from "./states/config.ts";
-import { netntp } from "./states/ntp.ts";
-import { probes } from "./states/probes.ts";
-import { netsnmp } from "./states/snmp.ts";
-import { netusers } from "./states/users.ts";
+import { states } from "./states/index.ts";
 
 export default defineDriver({
   contract: 1,
@@ -19,15 +15,9 @@ export default defineDriver({
   close,
   ping,
   grains,
-  job,
+  job: runJob,
   setup,
   loadModules,
   functions,
-  states: {
-    "netconfig.managed": netconfig,
-    "netntp.managed": netntp,
-    "netsnmp.managed": netsnmp,
-    "netusers.managed": netusers,
-    "probes.managed": probes,
-  },
+  states,
 });

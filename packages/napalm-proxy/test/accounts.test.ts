@@ -1,10 +1,10 @@
 // Accounts that NAPALM's getters misread or miss.
 import { describeWith } from "@spindrift/lab/needs";
 import { describe, expect, test } from "vitest";
-import { linesOf } from "../src/model/dialects/index.ts";
 import { ios } from "../src/model/dialects/ios.ts";
 import { iosxr } from "../src/model/dialects/iosxr.ts";
 import { nxos } from "../src/model/dialects/nxos.ts";
+import { linesOf } from "../src/model/edits.ts";
 import { createHost, python } from "./support.ts";
 
 const ED = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 old@example.net";

@@ -2,9 +2,9 @@
 import { describeWith } from "@spindrift/lab/needs";
 import { describe, expect, test } from "vitest";
 import { communitiesIn, communityChange } from "../src/model/dialects/communities.ts";
-import { linesOf } from "../src/model/dialects/index.ts";
 import { iosxr } from "../src/model/dialects/iosxr.ts";
 import { nxos } from "../src/model/dialects/nxos.ts";
+import { linesOf } from "../src/model/edits.ts";
 import { createHost, python } from "./support.ts";
 
 const PREFIX = "snmp-server community ";

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { createPool } from "../src/api/pool.ts";
 
 const idleWorker = () => ({
-  tenants: new Map(),
+  devices: new Map(),
   ended: new Promise(() => undefined),
   state: () => "serving",
   stop: async () => undefined,
@@ -21,8 +21,8 @@ test.each([
   const workers = new Set();
   for (let key = 0; key < devices; key++) {
     const worker = pool.pick("python", share);
-    worker.tenants.set(key, { share });
+    worker.devices.set(key, { share });
     workers.add(worker);
   }
-  expect([...workers].map(({ tenants }) => tenants.size)).toEqual(spread);
+  expect([...workers].map((worker) => worker.devices.size)).toEqual(spread);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { accountsRemoved } from "../src/model/dialects/index.ts";
+import { accountsRemoved } from "../src/model/lockout.ts";
 
 const RUNNING = "username admin secret 5 x\nip ssh pubkey-chain\n  username keys\n";
 const removed = (driver, staged) =>

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { grainsOfSettings } from "../src/functions/grains.ts";
 import driver from "../src/index.ts";
-import { revertMinutes } from "../src/model/config/timers.ts";
-import { linesOf } from "../src/model/dialects/index.ts";
+import { revertMinutes } from "../src/model/config/options.ts";
+import { linesOf } from "../src/model/edits.ts";
 
 const associations = [{ address: "192.0.2.1" }];
 const snmp = { location: "Rack 4", community: { north: { mode: "rw", acl: "MGMT" } } };

@@ -11,7 +11,7 @@ from . import policy
 from .channel import Message
 from .connection import Connection
 from .failures import Failure, NotOursError, is_broken_link, is_lock_refusal, is_refused_login, reason
-from .held import Held, Holder
+from .pending import Pending, Tracker
 from .placeholders import leaves, refuse_placeholders
 from .platforms import platform_of
 from .platforms.base import FOREIGN, replacing
@@ -19,22 +19,26 @@ from .platforms.base import FOREIGN, replacing
 
 class Device:
     def __init__(
-        self, login: Message, held: Held, report: Callable[[Held], None], read_file: Callable[[str], str]
+        self,
+        login: Message,
+        pending: Pending,
+        report: Callable[[Pending], None],
+        read_file: Callable[[str], str],
     ) -> None:
         self._read_file = read_file
         self.login = login
         self.context: dict[str, Any] = {}
         self._name: str = login["driver"]
         self._connection = Connection(login)
-        self._holder = Holder(held, report)
-        self._platform = platform_of(self._name)(self._connection, self._holder)
+        self._tracker = Tracker(pending, report)
+        self._platform = platform_of(self._name)(self._connection, self._tracker)
         self._is_trial = False
         self._test_jobs = 0
         self._lock = threading.RLock()
 
     @property
-    def _held(self) -> Held:
-        return self._holder.held
+    def _pending(self) -> Pending:
+        return self._tracker.pending
 
     @property
     def is_in_test_job(self) -> bool:
@@ -134,7 +138,7 @@ class Device:
         return self._exchange(self._method(method, *args, **kwargs), writes=True)
 
     def _stage(self, method: str, args: Sequence[Any], kwargs: dict[str, Any], test: bool) -> None:
-        if not self._held.candidate:
+        if not self._pending.candidate:
             self._is_trial = test
         elif test and not self._is_trial:
             raise Failure("conflict", "a candidate is pending, and test mode must leave it as it is")
@@ -142,30 +146,30 @@ class Device:
             self._load("load_merge_candidate", config=self._render(*args, **kwargs))
         elif method != "discard_config":
             self._load(method, *args, **kwargs)
-        elif self._held.candidate or self._held.lost:
+        elif self._pending.candidate or self._pending.lost:
             self._discard()
         elif not test and self._compare():
             raise NotOursError(
                 "the shared candidate holds someone else's changes, which only they may discard"
             )
 
-    def _hold(self, **changes: Any) -> None:
-        name = self._held.name
-        self._holder.hold(**changes)
-        if self._held.name != name and self._connection.driver:
+    def _update(self, **changes: Any) -> None:
+        name = self._pending.name
+        self._tracker.update(**changes)
+        if self._pending.name != name and self._connection.driver:
             self._platform.attach()
 
     def _drop(self) -> None:
         self._connection.close(wait=False)
-        if self._held.candidate and not self._platform.resumes:
-            self._hold(candidate=False, lost=True)
+        if self._pending.candidate and not self._platform.resumes:
+            self._update(candidate=False, lost=True)
 
     def _open(self) -> None:
         self._connection.forget_refusal()
         self.driver()
 
     def _hang_up(self) -> None:
-        if self._held.candidate or self._timer_runs():
+        if self._pending.candidate or self._timer_runs():
             raise Failure("conflict", "a candidate or a commit timer is pending on this connection")
         self._connection.close(wait=True)
 
@@ -209,18 +213,18 @@ class Device:
 
     def _require_no_loss(self) -> None:
         self.driver()
-        if self._held.lost:
+        if self._pending.lost:
             self._discard()
             raise Failure("fatal", "the connection was lost, and the candidate with it; load it again")
 
     def _timer_runs(self) -> bool:
-        if self._held.timer and self._read(self._platform.pending) != self._held.timer:
-            if self._held.name:
+        if self._pending.timer and self._read(self._platform.pending_commit) != self._pending.timer:
+            if self._pending.name:
                 # If the commit never arrived, its candidate is still there. If it did, eos refuses this.
                 with contextlib.suppress(Exception):
                     self._platform.discard()
-            self._hold(timer=None)
-        return self._held.timer is not None
+            self._update(timer=None)
+        return self._pending.timer is not None
 
     def _render(self, *args: Any, **kwargs: Any) -> str:
         """The text of one of the driver's own templates. NAPALM can only load one, so the load is caught."""
@@ -246,21 +250,21 @@ class Device:
         self._require_no_loss()
         if self._timer_runs():
             raise Failure("conflict", "an earlier commit awaits net.confirm_commit or net.cancel_commit")
-        first = not self._held.candidate
+        first = not self._pending.candidate
         if first:
-            self._hold(candidate=True, name=self._platform.begin(), candidates=self._held.candidates + 1)
-        self._hold(loads=self._held.loads + 1)
+            self._update(candidate=True, name=self._platform.begin(), candidates=self._pending.candidates + 1)
+        self._update(loads=self._pending.loads + 1)
         try:
             self._exchange(lambda: self._platform.load(method, text), writes=False)
         except Exception as error:
             if first and _is_conflict(error):
                 # The candidate is someone else's, so it is not ours to discard.
-                self._hold(candidate=False)
+                self._update(candidate=False)
             raise
 
     def _compare(self) -> Any:
         self._require_no_loss()
-        if self._held.candidate:
+        if self._pending.candidate:
             # Never repeated: a new connection would answer that nothing differs.
             return self._exchange(self._method("compare_config"), writes=False)
         # Only on junos is there a candidate that we did not load.
@@ -268,23 +272,23 @@ class Device:
 
     def _discard(self) -> None:
         """Only what we loaded. If the device cannot be reached, the candidate is still ours."""
-        held = self._held
+        pending = self._pending
         try:
-            if held.candidate or (held.lost and (held.name or held.expected)):
+            if pending.candidate or (pending.lost and (pending.name or pending.expected)):
                 self._exchange(self._platform.discard, writes=False)
         except Failure:
             raise
         except Exception:
             # The device answered, and has no such candidate: asking again would not help.
-            self._hold(candidate=False, lost=False)
+            self._update(candidate=False, lost=False)
             raise
-        self._hold(candidate=False, lost=False)
+        self._update(candidate=False, lost=False)
 
     def _commit(self, tag: str, /, message: str = "", revert_in: int | None = None) -> None:
         self._require_no_loss()
-        if not self._held.candidate:
+        if not self._pending.candidate:
             raise Failure("fatal", "no candidate has been loaded on this connection")
-        if self._exchange(self._platform.pending, writes=False) is not None:
+        if self._exchange(self._platform.pending_commit, writes=False) is not None:
             raise Failure("conflict", "an earlier commit awaits confirmation, which only its author may give")
         self._exchange(self._platform.check_candidate, writes=False)
         # Older community drivers take neither argument.
@@ -295,7 +299,7 @@ class Device:
         except Failure as failure:
             if timer and failure.kind == "outcome-unknown":
                 # Perhaps the change cut us off, which is what the timer is for.
-                self._hold(candidate=False, lost=False, timer=timer)
+                self._update(candidate=False, lost=False, timer=timer)
             raise
         try:
             self._exchange(self._platform.record, writes=False)
@@ -303,16 +307,16 @@ class Device:
             message = f"the change was committed, but what would undo it could not be kept: {reason(error)}"
             raise Failure("outcome-unknown", message) from error
         finally:
-            self._hold(candidate=False, lost=False, timer=timer)
+            self._update(candidate=False, lost=False, timer=timer)
 
     def _settle(self, method: str, tag: str | None) -> bool:
         """Confirms or undoes a commit of ours. False if `tag` names none that awaits confirmation."""
-        pending = self._read(self._platform.pending)
+        pending = self._read(self._platform.pending_commit)
         if tag and pending != tag:
             return False
         if pending == FOREIGN:
             raise NotOursError("no commit of spindrift's awaits confirmation, and someone else's does")
-        if self._held.candidate:
+        if self._pending.candidate:
             raise Failure("conflict", "a candidate is pending; commit or discard it first")
         if method == "rollback":
             self._exchange(lambda: self._platform.undo(pending), writes=True)
@@ -320,7 +324,7 @@ class Device:
             self._exchange(lambda: self._platform.confirm(pending), writes=True)
         else:
             raise NotOursError("no commit of spindrift's awaits confirmation")
-        self._hold(timer=None)
+        self._update(timer=None)
         return True
 
     def _validate(self, validation_file: str | None = None, validation_source: object = None) -> Any:

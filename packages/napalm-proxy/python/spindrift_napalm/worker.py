@@ -15,9 +15,9 @@ from typing import Any
 from .channel import Channel, Message
 from .device import Device
 from .failures import Failure, reason, trace
-from .held import Held
 from .job import Job
 from .logs import start_logging
+from .pending import Pending
 from .snapshot import Snapshot
 
 _DESCRIPTOR = 3
@@ -36,7 +36,7 @@ class Worker:
         for request in self._channel.requests():
             # Later requests rely on these three, so they are done in order.
             if request["op"] == "attach":
-                self._attach(request["device"], request["login"], Held(**request["held"]))
+                self._attach(request["device"], request["login"], Pending(**request["pending"]))
             elif request["op"] == "remember":
                 self._snapshots[request["snapshot"]] = Snapshot(request["sources"])
             elif request["op"] == "forget":
@@ -49,13 +49,13 @@ class Worker:
         for thread in [_start(device.close) for device in list(self._devices.values())]:
             thread.join(max(0, deadline - time.monotonic()))
 
-    def _attach(self, key: int, login: Message, held: Held) -> None:
-        def report(now: Held) -> None:
+    def _attach(self, key: int, login: Message, pending: Pending) -> None:
+        def report(now: Pending) -> None:
             # While we say goodbye, the driver has already gone.
             with contextlib.suppress(ConnectionError):
-                self._channel.send({"type": "held", "device": key, "held": dataclasses.asdict(now)})
+                self._channel.send({"type": "pending", "device": key, "pending": dataclasses.asdict(now)})
 
-        self._devices[key] = Device(login, held, report, self._read_file)
+        self._devices[key] = Device(login, pending, report, self._read_file)
 
     def _read_file(self, path: str) -> str:
         """The driver reads it, as it does every other file of the user's."""

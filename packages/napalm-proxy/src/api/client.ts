@@ -1,6 +1,5 @@
 import {
   type ConnectContext,
-  DriverError,
   describeError,
   type Json,
   type JsonObject,
@@ -10,8 +9,8 @@ import {
 } from "@spindrift/core";
 import { labelOf, type Settings } from "../settings.ts";
 import { createDevice, type Device, detach, send } from "./device.ts";
-import type { Held } from "./wire.ts";
-import { WorkerLost } from "./worker.ts";
+import { lostCall, WorkerLost } from "./errors.ts";
+import type { Pending } from "./wire.ts";
 
 /** `timeout` is for one reply, and a call may log in, ask several things, reconnect and ask again. */
 const REPLIES_PER_CALL = 5;
@@ -29,15 +28,17 @@ export interface Client {
   readonly persistent: boolean;
   /** The job is a state, which takes more care than a function that was asked for by name. */
   readonly state: boolean;
-  /** Set while the job holds the device's queue. */
-  readonly turn?: Turn;
+  /** Set while the job has the device to itself. */
+  readonly job?: Job;
 }
 
-interface Turn {
-  /** Work begun within the turn. It may outlast a caller that gave up, and the queue is held until it ends. */
+type Abortable = Pick<Operation, "signal">;
+
+interface Job {
+  /** Work begun within the job. It may outlast a caller that gave up, and the next job waits until it ends. */
   readonly running: Set<Promise<unknown>>;
-  /** What was open on the device when the turn began. */
-  readonly before: Held;
+  /** What was open on the device when the job began. */
+  readonly before: Pending;
   /** The job threw, or returned a failure. */
   failed: boolean;
   over: boolean;
@@ -56,33 +57,25 @@ export async function close({ device }: Client): Promise<void> {
   }).catch((error) => log.warn(`${target}: ${describeError(error)}`));
 }
 
-export function job<Result>(
+export function runJob<Result>(
   client: Client,
-  request: Operation & {
-    readonly test: boolean;
-    readonly persistent: boolean;
-    readonly state?: boolean;
-    hasFailed?(result: Result): boolean;
-  },
+  request: Operation &
+    Pick<Client, "test" | "persistent"> & { state?: boolean; hasFailed?(result: Result): boolean },
   work: (client: Client) => Promise<Result>,
 ): Promise<Result> {
-  const within = {
-    ...client,
-    test: client.test || request.test,
-    persistent: request.persistent,
-    state: client.state || request.state === true,
-  };
-  return untilAborted(inTurn(within, request, work, request.hasFailed), request.signal);
+  const { test, persistent, state = false, hasFailed, signal } = request;
+  const within = { ...client, persistent, test: client.test || test, state: client.state || state };
+  return untilAborted(inJob(within, request, work, hasFailed), signal);
 }
 
-/** Runs `work` with the device to itself: at once if `client` already has it, or else when its turn comes. */
-export async function inTurn<Result>(
+/** Runs `work` with the device to itself: at once if `client` is within a job, or else as a job of its own. */
+export async function inJob<Result>(
   client: Client,
-  { signal }: Operation,
+  { signal }: Abortable,
   work: (client: Client) => Promise<Result>,
   hasFailed?: (result: Result) => boolean,
 ): Promise<Result> {
-  const { device, turn: current } = client;
+  const { device, job: current } = client;
   if (current && !current.over) {
     const running = work(client);
     current.running.add(running);
@@ -90,75 +83,72 @@ export async function inTurn<Result>(
   }
   return device.queue(async () => {
     signal.throwIfAborted();
-    const turn: Turn = { running: new Set(), before: device.held, failed: true, over: false };
+    const job: Job = { running: new Set(), before: device.pending, failed: true, over: false };
     try {
-      const result = await work({ ...client, turn });
-      turn.failed = hasFailed?.(result) ?? false;
+      const result = await work({ ...client, job });
+      job.failed = hasFailed?.(result) ?? false;
       return result;
     } finally {
-      while (turn.running.size > 0) await Promise.allSettled(turn.running);
-      turn.failed ||= signal.aborted;
-      await tidy({ ...client, turn }, turn);
-      turn.over = true;
+      while (job.running.size > 0) await Promise.allSettled(job.running);
+      job.failed ||= signal.aborted;
+      await endJob({ ...client, job }, job);
+      job.over = true;
     }
   });
 }
 
 /** For cleaning up, which must happen even when the job was aborted. */
-function regardless(): Operation {
-  return { signal: new AbortController().signal, progress: () => undefined };
-}
+const unabortable = (): Abortable => ({ signal: new AbortController().signal });
 
 /** Whether the pending candidate is one that an earlier job left on purpose. */
-export function inheritsCandidate({ device, turn }: Client): boolean {
-  return device.held.candidate && !device.abandoned && device.held.candidates === turn?.before.candidates;
+export function inheritsCandidate({ device, job }: Client): boolean {
+  return (
+    device.pending.candidate && !device.abandoned && device.pending.candidates === job?.before.candidates
+  );
 }
 
 /** The comment, with a note if this job has had to leave a change out of the startup configuration. */
-export function notingUnsaved({ device, turn }: Client, comment = ""): string {
-  const unsaved = turn && device.held.unsaved > turn.before.unsaved;
+export function notingUnsaved({ device, job }: Client, comment = ""): string {
+  const unsaved = job && device.pending.unsaved > job.before.unsaved;
   return [comment, unsaved && UNSAVED].filter(Boolean).join("\n");
 }
 
 /** Why what the job staged must not outlast it, if it must not. */
-function reasonToDiscard(client: Client, { before, failed }: Turn): string | undefined {
-  const { held, abandoned } = client.device;
-  if (abandoned || held.loads === before.loads) return undefined;
+function reasonToDiscard(client: Client, { before, failed }: Job): string | undefined {
+  const { pending, abandoned } = client.device;
+  if (abandoned || pending.loads === before.loads) return undefined;
   const inherited = inheritsCandidate(client);
-  if (failed && (held.candidate || held.lost)) {
+  if (failed && (pending.candidate || pending.lost)) {
     // A device cannot take back one load of several.
     return `the job that staged it failed${inherited ? ". What earlier jobs staged goes too: load it again" : ""}`;
   }
-  const left = held.candidate && !inherited && (client.test || !client.persistent);
+  const left = pending.candidate && !inherited && (client.test || !client.persistent);
   return left ? "it was never committed" : undefined;
 }
 
-async function tidy(client: Client, turn: Turn): Promise<void> {
+async function endJob(client: Client, job: Job): Promise<void> {
   const { device } = client;
   const { context, settings } = device;
-  if (device.held.unsaved > turn.before.unsaved) context.log.warn(`${context.target}: ${UNSAVED}`);
+  if (device.pending.unsaved > job.before.unsaved) context.log.warn(`${context.target}: ${UNSAVED}`);
   try {
-    const reason = reasonToDiscard(client, turn);
+    const reason = reasonToDiscard(client, job);
     if (reason) {
       if (!client.test) context.log.warn(`${context.target}: discarding a candidate, because ${reason}`);
       await discardOurs(client);
     }
-    if (!settings.alwaysAlive && !device.held.candidate && !device.held.timer) await hangUp(client);
+    const keepOpen = settings.alwaysAlive || device.pending.candidate || device.pending.timer;
+    if (!keepOpen && device.worker?.state() === "serving") await invoke(client, unabortable(), "close");
   } catch (error) {
     context.log.warn(`${context.target}: ${describeError(error)}`);
   }
-}
-
-async function hangUp(client: Client): Promise<void> {
-  if (client.device.worker?.state() === "serving") await invoke(client, regardless(), "close");
 }
 
 /** Leaves alone a candidate that we did not load. If it fails, the next change tries again first. */
 export async function discardOurs(client: Client): Promise<void> {
   const { device } = client;
   device.abandoned = true;
-  if (device.held.candidate || device.held.lost)
-    await deliver(client, regardless(), "discard_config", { op: "discard" });
+  if (device.pending.candidate || device.pending.lost)
+    await deliver(client, unabortable(), "discard_config", { op: "discard" });
   device.abandoned = false;
 }
 
@@ -173,7 +163,7 @@ export interface Invocation {
 /** Runs one of NAPALM's methods. The worker decides what test mode allows, and reconnects. */
 export function invoke(
   client: Client,
-  operation: Operation,
+  operation: Abortable,
   method: string,
   { args = [], kwargs = {}, tag }: Invocation = {},
 ): Promise<Json> {
@@ -181,7 +171,7 @@ export function invoke(
   return deliver(client, operation, method, message);
 }
 
-function deliver(client: Client, operation: Operation, method: string, message: JsonObject): Promise<Json> {
+function deliver(client: Client, operation: Abortable, method: string, message: JsonObject): Promise<Json> {
   const { device, test } = client;
   const request = {
     message: { ...message, device: device.key, test },
@@ -190,16 +180,11 @@ function deliver(client: Client, operation: Operation, method: string, message: 
   const reads =
     /^(get_.*|probe|check_text|is_alive|has_pending_commit|compliance_report|ping|traceroute)$/.test(method);
   const harmless = test || reads || /^(load_.*|compare_config|discard_.*|open|close)$/.test(method);
-  return inTurn(client, operation, async (client) => {
+  return inJob(client, operation, async (client) => {
     if (device.abandoned && /^(load_.*|commit_config)$/.test(method)) await discardOurs(client);
     for (let mayRepeat = reads; ; mayRepeat = false) {
       try {
-        return await send(
-          device,
-          operation.signal,
-          (worker) => worker.calls,
-          () => request,
-        );
+        return await send(device, operation.signal, () => request);
       } catch (error) {
         if (!(error instanceof WorkerLost)) throw error;
         if (mayRepeat && !error.hung) continue;
@@ -207,11 +192,4 @@ function deliver(client: Client, operation: Operation, method: string, message: 
       }
     }
   });
-}
-
-export function lostCall(opening: string, lost: WorkerLost, harmless: boolean): DriverError {
-  const outcome = harmless
-    ? "Nothing was committed."
-    : "The outcome is unknown: look at the device before trying again.";
-  return new DriverError(harmless ? "passing" : "outcome-unknown", `${opening} ${lost.message}. ${outcome}`);
 }

@@ -1,6 +1,5 @@
 import {
   type ConnectContext,
-  DriverError,
   describeError,
   isDriverError,
   isSecretKey,
@@ -9,16 +8,17 @@ import {
 } from "@spindrift/core";
 import pLimit, { type LimitFunction } from "p-limit";
 import { labelOf, type Settings } from "../settings.ts";
+import { notSetUp, WorkerLost } from "./errors.ts";
 import { poolOf } from "./pool.ts";
-import { findPython, SETUP_HINT } from "./python.ts";
-import { NOTHING_HELD } from "./wire.ts";
-import { type Request, type Tenant, type Worker, WorkerLost } from "./worker.ts";
+import { findPython } from "./python.ts";
+import { NOTHING_PENDING } from "./wire.ts";
+import type { Attached, Request, Worker } from "./worker.ts";
 
 /** An SSH session costs threads and descriptors all the time; eAPI and NX-API cost nothing between calls. */
 const DEVICES_PER_WORKER = { ssh: 128, http: 512 };
 const START_ATTEMPTS = 3;
 
-export interface Device extends Tenant {
+export interface Device extends Attached {
   readonly key: number;
   readonly settings: Settings;
   readonly context: ConnectContext;
@@ -49,7 +49,7 @@ export function createDevice(settings: Settings, context: ConnectContext): Devic
     settings,
     context,
     share: 1 / DEVICES_PER_WORKER[overHttp ? "http" : "ssh"],
-    held: NOTHING_HELD,
+    pending: NOTHING_PENDING,
     queue: pLimit(1),
     configuring: pLimit(1),
     worker: undefined,
@@ -63,21 +63,19 @@ export function createDevice(settings: Settings, context: ConnectContext): Devic
 async function workerOf(device: Device): Promise<Worker> {
   const { settings, context, key } = device;
   const python = findPython(context, settings.python);
-  if (!python)
-    throw new DriverError("fatal", "NAPALM has not been set up", { hint: SETUP_HINT, code: "setup" });
+  if (!python) throw notSetUp("NAPALM has not been set up");
   for (let attempt = 1; ; attempt++) {
     if (!device.worker || !canStay(device, device.worker)) {
-      device.worker?.tenants.delete(key);
+      device.worker?.devices.delete(key);
       device.worker = poolOf(context).pick(python, device.share);
-      device.worker.tenants.set(key, device);
-      device.worker.tell({ op: "attach", device: key, login: loginOf(settings), held: device.held });
+      device.worker.devices.set(key, device);
+      device.worker.tell({ op: "attach", device: key, login: loginOf(settings), pending: device.pending });
     }
     const { worker } = device;
     try {
       const napalmError = await worker.ready;
       if (napalmError === null) return worker;
-      const message = `${python} cannot import NAPALM: ${napalmError}`;
-      throw new DriverError("fatal", message, { hint: SETUP_HINT, code: "setup" });
+      throw notSetUp(`${python} cannot import NAPALM: ${napalmError}`);
     } catch (error) {
       // One that was killed as it started says nothing about the next.
       if (!isDriverError(error) || error.code === "setup" || attempt === START_ATTEMPTS) throw error;
@@ -87,7 +85,7 @@ async function workerOf(device: Device): Promise<Worker> {
 
 function canStay(device: Device, worker: Worker): boolean {
   const state = worker.state();
-  return state === "serving" || (state === "draining" && (device.held.candidate || device.modules > 0));
+  return state === "serving" || (state === "draining" && (device.pending.candidate || device.modules > 0));
 }
 
 function loginOf(settings: Settings): JsonObject {
@@ -99,8 +97,8 @@ function loginOf(settings: Settings): JsonObject {
 export async function send(
   device: Device,
   signal: AbortSignal,
-  slots: (worker: Worker) => Slots,
   request: (worker: Worker) => Request,
+  slots = (worker: Worker): Slots => worker.calls,
 ): Promise<Json> {
   for (;;) {
     const worker = await workerOf(device);
@@ -113,8 +111,8 @@ export async function send(
       if (sent) return sent.value;
     } catch (error) {
       if (error instanceof WorkerLost && error.hung) {
-        // The stuck thread could still write, so the device's turn lasts until its process is gone.
-        worker.tenants.delete(device.key);
+        // The stuck thread could still write, so the job lasts until its process is gone.
+        worker.devices.delete(device.key);
         worker.killIfDrained();
         await worker.ended;
       }
@@ -133,9 +131,10 @@ export async function detach(device: Device): Promise<void> {
     await worker.request({ message: { op: "detach", device: key }, timeoutMs: 2000 * settings.timeout });
   } catch (error) {
     const { log, target } = context;
-    if (device.held.candidate) log.warn(`${target}: a candidate may be left on it: ${describeError(error)}`);
+    if (device.pending.candidate)
+      log.warn(`${target}: a candidate may be left on it: ${describeError(error)}`);
     else log.debug(`${target}: logging out failed: ${describeError(error)}`);
   } finally {
-    worker.tenants.delete(key);
+    worker.devices.delete(key);
   }
 }

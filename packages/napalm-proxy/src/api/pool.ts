@@ -7,7 +7,7 @@ const DEFAULT_WORKERS = 4;
 /** A call works through its targets in order, so with workers filled one by one only one would be busy. */
 const LOAD_OF_A_SOLE_WORKER = 1 / 8;
 
-export interface Pool {
+interface Pool {
   /** A number that no other device or generation of modules has. */
   nextKey(): number;
   /** The emptiest worker of that interpreter, or a new one if it has no room for `share`. */
@@ -65,8 +65,6 @@ export function createPool(context: DriverContext, launch: typeof startWorker): 
   };
 }
 
-function loadOf({ tenants }: Worker): number {
-  let load = 0;
-  for (const { share } of tenants.values()) load += share;
-  return load;
+function loadOf({ devices }: Worker): number {
+  return [...devices.values()].reduce((load, { share }) => load + share, 0);
 }

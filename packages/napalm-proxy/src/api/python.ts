@@ -12,9 +12,6 @@ const STEP_TIMEOUT_MS = 15 * 60_000;
 /** Written last, so that an interrupted setup is not taken for a finished one. */
 const READY_FILE = "spindrift.json";
 
-export const SETUP_HINT =
-  "Run `spindrift drivers setup napalm-proxy`, or set napalm_python to an interpreter that has NAPALM.";
-
 /** Found through package.json, since this file and the built bundle lie at different depths. */
 export const workerScript = (): string => createRequire(import.meta.url).resolve("#worker");
 
@@ -37,43 +34,30 @@ export async function setup(request: Operation & { readonly context: DriverConte
   const { context, signal, progress } = request;
   const home = privateEnvironment(context);
   const python = join(home, "bin/python");
-  const step = async (doing: string, hint: string, program: string, ...args: string[]): Promise<string> => {
+  const step = async (doing: string, hint: string, program: string, args: string[]): Promise<string> => {
     progress(doing);
     try {
       const options = { env: context.env, signal, timeout: STEP_TIMEOUT_MS, maxBuffer: 2 ** 24 };
-      return (await promisify(execFile)(program, args, options)).stdout.trim();
+      // Isolated (-I), so that nothing is imported from the working directory.
+      return (await promisify(execFile)(program, ["-I", ...args], options)).stdout.trim();
     } catch (cause) {
       signal.throwIfAborted();
-      throw new DriverError("fatal", `Failed while ${doing}: ${describeError(cause).trim()}`, {
-        hint,
-        cause,
-      });
+      const message = `Failed while ${doing}: ${describeError(cause).trim()}`;
+      throw new DriverError("fatal", message, { hint, cause });
     }
   };
 
-  // Isolated (-I), so that nothing is imported from the working directory.
   const needs = "Install Python 3.10 or later as python3, with its venv module (python3-venv on Debian).";
   const recent = "import sys; sys.exit(sys.version_info < (3, 10) and 'this is Python ' + sys.version)";
-  await step("looking for Python", needs, "python3", "-I", "-c", recent);
+  await step("looking for Python", needs, "python3", ["-c", recent]);
   await mkdir(dirname(home), { recursive: true });
   if (!existsSync(python)) await rm(home, { recursive: true, force: true });
-  await step(`making ${home}`, needs, "python3", "-I", "-m", "venv", home);
+  await step(`making ${home}`, needs, "python3", ["-m", "venv", home]);
   const index = "Check that pip can reach a package index, then run this again.";
-  await step(
-    "installing NAPALM",
-    index,
-    python,
-    "-I",
-    "-m",
-    "pip",
-    "install",
-    "--quiet",
-    "--upgrade",
-    NAPALM,
-  );
+  await step("installing NAPALM", index, python, ["-m", "pip", "install", "--quiet", "--upgrade", NAPALM]);
   const again = `Remove ${home} and run this again.`;
   const report = "import napalm; print(napalm.__version__)";
-  const version = await step("importing NAPALM", again, python, "-I", "-c", report);
+  const version = await step("importing NAPALM", again, python, ["-c", report]);
   await writeFile(join(home, READY_FILE), `${JSON.stringify({ version: 1, napalm: version })}\n`);
   return `Installed NAPALM ${version} in ${home}`;
 }

@@ -7,7 +7,7 @@ import * as z from "zod";
 /** It came from JSON.parse, and a routing table is too large to walk again. */
 const json = z.custom<Json>();
 
-const held = z.object({
+const pending = z.object({
   candidate: z.boolean(),
   /** Our timed commit, by its tag. */
   timer: z.string().nullable(),
@@ -24,9 +24,9 @@ const held = z.object({
 });
 
 /** What we have open on a device. It pins the connection, and is handed to a replacement worker. */
-export type Held = z.output<typeof held>;
+export type Pending = z.output<typeof pending>;
 
-export const NOTHING_HELD: Held = {
+export const NOTHING_PENDING: Pending = {
   candidate: false,
   timer: null,
   lost: false,
@@ -42,12 +42,7 @@ const question = z.discriminatedUnion("about", [
   z.object({ about: z.literal("import"), path: z.string() }),
   z.object({ about: z.literal("file"), path: z.string() }),
   z.object({ about: z.literal("option"), name: z.string() }),
-  z.object({
-    about: z.literal("function"),
-    name: z.string(),
-    args: anyList,
-    kwargs: anyMapping,
-  }),
+  z.object({ about: z.literal("function"), name: z.string(), args: anyList, kwargs: anyMapping }),
 ]);
 
 export type Question = z.output<typeof question>;
@@ -62,7 +57,7 @@ export const workerMessage = z.discriminatedUnion("type", [
     message: z.string(),
     traceback: z.string(),
   }),
-  z.object({ type: z.literal("held"), device: z.int(), held }),
+  z.object({ type: z.literal("pending"), device: z.int(), pending }),
   z.object({ type: z.literal("question"), id: z.int(), number: z.int(), question }),
 ]);
 

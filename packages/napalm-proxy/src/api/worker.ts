@@ -13,10 +13,12 @@ import {
   readText,
   stringifyMembers,
   type Typed,
+  withDeadline,
 } from "@spindrift/core";
 import pLimit, { type LimitFunction } from "p-limit";
-import { SETUP_HINT, workerScript } from "./python.ts";
-import { type Held, type Question, type WorkerMessage, workerMessage } from "./wire.ts";
+import { notSetUp, WorkerLost } from "./errors.ts";
+import { workerScript } from "./python.ts";
+import { type Pending, type Question, type WorkerMessage, workerMessage } from "./wire.ts";
 
 /** Parsing a large reply takes many times its size in memory, so few are allowed at once. */
 const CALLS_IN_FLIGHT = 24;
@@ -24,13 +26,13 @@ const START_TIMEOUT_MS = 120_000;
 /** How long other devices get to finish a change on a worker that is to be replaced. */
 const DRAIN_MS = 30_000;
 /** A little more than the worker allows itself for logging out. */
-const GOODBYE_MS = 7000;
+const STOP_TIMEOUT_MS = 7000;
 
 /** A device, as far as its worker is concerned. */
-export interface Tenant {
+export interface Attached {
   /** Its share of a worker, of which there is 1. */
   readonly share: number;
-  held: Held;
+  pending: Pending;
 }
 
 export interface Request {
@@ -39,23 +41,12 @@ export interface Request {
   answer?(question: Question): Promise<Typed>;
 }
 
-/** The worker died or did not answer in time. Only the caller knows what that means for the device. */
-export class WorkerLost extends Error {
-  /** This request is the one that hung. */
-  readonly hung: boolean;
-
-  constructor(message: string, hung: boolean) {
-    super(message);
-    this.hung = hung;
-  }
-}
-
 export interface Worker {
   readonly pid: number | undefined;
   /** Resolves, once it can take requests, with why NAPALM cannot be imported, if so. */
   readonly ready: Promise<string | null>;
   readonly ended: Promise<void>;
-  readonly tenants: Map<number, Tenant>;
+  readonly devices: Map<number, Attached>;
   /** The generations of users' modules that it has been sent. */
   readonly snapshots: Set<number>;
   readonly calls: LimitFunction;
@@ -69,10 +60,6 @@ export interface Worker {
   stop(): Promise<void>;
 }
 
-interface InFlight extends Request {
-  settle(outcome: { readonly value: Json } | { readonly error: Error }): void;
-}
-
 export function startWorker(python: string, { env, log }: DriverContext): Worker {
   const child = spawn(python, ["-B", "-u", workerScript()], {
     // glibc would otherwise keep an arena of freed memory for each thread.
@@ -80,13 +67,13 @@ export function startWorker(python: string, { env, log }: DriverContext): Worker
     stdio: ["ignore", "pipe", "pipe", "pipe"],
   });
   const channel = child.stdio[3] as Duplex;
-  const inFlight = new Map<number, InFlight>();
-  const tenants = new Map<number, Tenant>();
+  const inFlight = new Map<number, Request & Deferred<Json>>();
+  const devices = new Map<number, Attached>();
   const ready = deferred<string | null>();
   const ended = deferred<void>();
   let state: ReturnType<Worker["state"]> = "serving";
   let lastId = 0;
-  let lastWords = "";
+  let lastOutput = "";
   let death: string | undefined;
 
   function kill(why: string): void {
@@ -100,7 +87,8 @@ export function startWorker(python: string, { env, log }: DriverContext): Worker
 
   function killIfDrained(): void {
     if (state !== "draining" || inFlight.size > 0) return;
-    if (![...tenants.values()].some(({ held }) => held.candidate)) kill("was replaced after a call hung");
+    if (![...devices.values()].some(({ pending }) => pending.candidate))
+      kill("was replaced after a call hung");
   }
 
   function end(why: string): void {
@@ -108,10 +96,9 @@ export function startWorker(python: string, { env, log }: DriverContext): Worker
     state = "ended";
     death ??= why;
     clearTimeout(starting);
-    const message = `The NAPALM worker (${python}) ${death} before it was ready${lastWords && `: ${lastWords}`}`;
-    ready.reject(new DriverError("fatal", message, { hint: SETUP_HINT, code: child.signalCode ?? "setup" }));
-    for (const each of inFlight.values())
-      each.settle({ error: new WorkerLost(`its worker ${death}`, false) });
+    const message = `The NAPALM worker (${python}) ${death} before it was ready${lastOutput && `: ${lastOutput}`}`;
+    ready.reject(notSetUp(message, child.signalCode ?? undefined));
+    for (const each of inFlight.values()) each.reject(new WorkerLost(`its worker ${death}`, false));
     for (const stream of child.stdio) stream?.destroy();
     ended.resolve();
   }
@@ -135,40 +122,38 @@ export function startWorker(python: string, { env, log }: DriverContext): Worker
     if (message.type === "ready") {
       clearTimeout(starting);
       ready.resolve(message.napalmError);
-    } else if (message.type === "held") {
-      const tenant = tenants.get(message.device);
-      if (tenant) tenant.held = message.held;
+    } else if (message.type === "pending") {
+      const device = devices.get(message.device);
+      if (device) device.pending = message.pending;
     } else if (message.type === "question") {
       void reply(message.id, message.number, message.question);
     } else if (message.type === "result") {
-      inFlight.get(message.id)?.settle({ value: message.value });
+      inFlight.get(message.id)?.resolve(message.value);
     } else {
-      const error = new DriverError(message.kind, message.message, { cause: message.traceback });
-      inFlight.get(message.id)?.settle({ error });
+      const { id, kind, traceback } = message;
+      inFlight.get(id)?.reject(new DriverError(kind, message.message, { cause: traceback }));
     }
   }
 
-  function request(request: Request): Promise<Json> {
-    if (state === "ended") return Promise.reject(new WorkerLost(`its worker ${death}`, false));
+  async function request(request: Request): Promise<Json> {
+    if (state === "ended") throw new WorkerLost(`its worker ${death}`, false);
+    const { message, timeoutMs } = request;
     const id = ++lastId;
-    return new Promise((resolve, reject) => {
-      const settle: InFlight["settle"] = (outcome) => {
-        clearTimeout(deadline);
-        inFlight.delete(id);
-        if ("error" in outcome) reject(outcome.error);
-        else resolve(outcome.value);
-        killIfDrained();
-      };
-      const expire = (): void => {
-        // Python cannot stop a thread, so the whole process has to go.
-        if (state === "serving") killAfter(DRAIN_MS, "was replaced after a call hung");
-        state = "draining";
-        settle({ error: new WorkerLost(`there was no answer within ${request.timeoutMs / 1000} s`, true) });
-      };
-      const deadline = setTimeout(expire, Math.min(request.timeoutMs, 2 ** 31 - 1));
-      inFlight.set(id, { ...request, settle });
-      tell({ ...request.message, id });
-    });
+    const result = deferred<Json>();
+    const expired = (): Error => {
+      // Python cannot stop a thread, so the whole process has to go.
+      if (state === "serving") killAfter(DRAIN_MS, "was replaced after a call hung");
+      state = "draining";
+      return new WorkerLost(`there was no answer within ${timeoutMs / 1000} s`, true);
+    };
+    inFlight.set(id, { ...request, ...result });
+    try {
+      tell({ ...message, id });
+      return await withDeadline(() => result.promise, { timeoutMs, expired });
+    } finally {
+      inFlight.delete(id);
+      killIfDrained();
+    }
   }
 
   const starting = killAfter(START_TIMEOUT_MS, `took more than ${START_TIMEOUT_MS / 1000} s`);
@@ -188,7 +173,7 @@ export function startWorker(python: string, { env, log }: DriverContext): Worker
   });
   for (const output of [child.stdout, child.stderr]) {
     lines(output as Readable, (line) => {
-      lastWords = line.slice(0, 500);
+      lastOutput = line.slice(0, 500);
       log.debug(`NAPALM worker ${child.pid}: ${line}`);
     });
   }
@@ -204,7 +189,7 @@ export function startWorker(python: string, { env, log }: DriverContext): Worker
     pid: child.pid,
     ready: ready.promise,
     ended: ended.promise,
-    tenants,
+    devices,
     snapshots: new Set(),
     calls: pLimit(CALLS_IN_FLIGHT),
     modules: pLimit(CALLS_IN_FLIGHT),
@@ -214,14 +199,16 @@ export function startWorker(python: string, { env, log }: DriverContext): Worker
     killIfDrained,
     async stop() {
       channel.end();
-      const impatience = killAfter(GOODBYE_MS, "was stopped");
+      const timer = killAfter(STOP_TIMEOUT_MS, "was stopped");
       await ended.promise;
-      clearTimeout(impatience);
+      clearTimeout(timer);
     },
   };
 }
 
-function deferred<T>(): { promise: Promise<T>; resolve(value: T): void; reject(error: Error): void } {
+type Deferred<T> = { promise: Promise<T>; resolve(value: T): void; reject(error: Error): void };
+
+function deferred<T>(): Deferred<T> {
   let resolve!: (value: T) => void;
   let reject!: (error: Error) => void;
   const promise = new Promise<T>((...settlers) => {

@@ -8,10 +8,10 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, discardOurs, inTurn, invoke, notingUnsaved } from "../api/client.ts";
-import { configure, type Load, type Switches } from "../model/config/load.ts";
-import { renderTemplates, saltenv, switchArgs, templateArgs } from "../model/config/templates.ts";
-import { settleCommit } from "../model/config/timers.ts";
+import { type Client, discardOurs, invoke, notingUnsaved } from "../api/client.ts";
+import { configure, type Load, tagOf } from "../model/config/load.ts";
+import { type LoadOptions, loadOptions } from "../model/config/options.ts";
+import { renderTemplates, saltenv, templateArgs } from "../model/config/templates.ts";
 import { envelope, failed } from "../model/results.ts";
 
 const none = z.object({});
@@ -20,9 +20,9 @@ const UNCHANGED = "Configuration was not changed on the device.";
 /** A file that is missing or does not render is a result, as in Salt. */
 export async function loadFrom(
   client: Client,
-  request: Operation & { readonly args: Switches },
+  request: Operation & { readonly args: LoadOptions },
   source: () => Promise<string>,
-  manner: Pick<Load, "finishes"> = {},
+  extra: Pick<Load, "finishes"> = {},
 ): Promise<Json> {
   let text: string;
   try {
@@ -31,8 +31,8 @@ export async function loadFrom(
     request.signal.throwIfAborted();
     return { result: false, out: null, comment: describeError(error) };
   }
-  // A template's variables are among the arguments, so only the switches are passed on.
-  return configure(client, request, { ...z.object(switchArgs).parse(request.args), ...manner, text });
+  // A template's variables are among the arguments, so only the options are passed on.
+  return configure(client, request, { ...loadOptions.parse(request.args), ...extra, text });
 }
 
 function step(method: string, doc: string): DriverFunction<Client> {
@@ -40,20 +40,29 @@ function step(method: string, doc: string): DriverFunction<Client> {
     doc,
     args: none,
     readOnly: false,
-    run: (client, request) =>
-      inTurn(client, request, async (client) => {
-        const outcome = await envelope(invoke(client, request, method));
-        return { ...outcome, comment: notingUnsaved(client, outcome.comment) };
-      }),
+    async run(client, request) {
+      const outcome = await envelope(invoke(client, request, method));
+      return { ...outcome, comment: notingUnsaved(client, outcome.comment) };
+    },
   };
 }
 
-function settle(verb: "confirmed" | "cancelled", doc: string): DriverFunction<Client> {
+/** Keeps or undoes a commit that awaits confirmation. */
+function timedStep(method: string, done: string, doc: string): DriverFunction<Client> {
   return defineFunction({
     doc,
     args: z.object({ jid: text.describe("The commit_id that the load returned") }),
     readOnly: false,
-    run: (client: Client, request) => settleCommit(client, request, request.args.jid, verb),
+    async run(client: Client, request) {
+      const { jid } = request.args;
+      try {
+        const found = await invoke(client, request, method, { tag: tagOf(client, jid) });
+        if (!found) return { result: false, comment: `Unable to find commit #${jid}.` };
+        return { result: true, comment: notingUnsaved(client, `Commit #${jid} ${done}.`) };
+      } catch (error) {
+        return failed(error);
+      }
+    },
   });
 }
 
@@ -90,7 +99,7 @@ export const configFunctions: Readonly<Record<string, DriverFunction<Client>>> =
       .object({
         filename: text.optional().describe("A salt:// address or an absolute path"),
         text: text.optional().describe("The configuration itself"),
-        ...switchArgs,
+        ...loadOptions.shape,
         saltenv,
       })
       .refine((args) => args.filename || args.text !== undefined, { error: "give filename or text" })
@@ -128,8 +137,12 @@ export const configFunctions: Readonly<Record<string, DriverFunction<Client>>> =
     args: none,
     readOnly: false,
     hasFailed: pairFailed,
-    run: (client, request) => inTurn(client, request, (client) => configControl(client, request)),
+    run: configControl,
   },
-  "net.confirm_commit": settle("confirmed", "Keeps a commit that was made with revert_in or revert_at."),
-  "net.cancel_commit": settle("cancelled", "Undoes, now, a commit that awaits confirmation."),
+  "net.confirm_commit": timedStep(
+    "confirm_commit",
+    "confirmed",
+    "Keeps a commit that was made with revert_in or revert_at.",
+  ),
+  "net.cancel_commit": timedStep("rollback", "cancelled", "Undoes, now, a commit that awaits confirmation."),
 };

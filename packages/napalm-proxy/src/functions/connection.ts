@@ -13,7 +13,7 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, inTurn, invoke } from "../api/client.ts";
+import { type Client, invoke } from "../api/client.ts";
 import { envelope } from "../model/results.ts";
 import { line } from "../model/values.ts";
 
@@ -21,13 +21,6 @@ const none = z.object({});
 
 async function answers(client: Client, operation: Operation): Promise<boolean> {
   return (await envelope(invoke(client, operation, "probe"))).result;
-}
-
-async function reconnect(client: Client, operation: Operation, force: boolean): Promise<Json> {
-  if (!force && (await answers(client, operation)))
-    return { out: null, result: true, comment: "Already alive." };
-  const reopened = invoke(client, operation, "close").then(() => invoke(client, operation, "open"));
-  return envelope(reopened, "Connection restarted!");
 }
 
 export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
@@ -55,8 +48,12 @@ export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>
     doc: "Logs in again if the device does not answer.",
     args: z.object({ force: flag.default(false).describe("Even if it answers") }),
     readOnly: false,
-    run: (client: Client, request) =>
-      inTurn(client, request, (client) => reconnect(client, request, request.args.force)),
+    async run(client: Client, request) {
+      if (!request.args.force && (await answers(client, request)))
+        return { out: null, result: true, comment: "Already alive." };
+      const reopened = invoke(client, request, "close").then(() => invoke(client, request, "open"));
+      return envelope(reopened, "Connection restarted!");
+    },
   }),
   "napalm.call": defineFunction({
     doc: "Runs any NAPALM method, such as get_vlans, with the arguments that follow.",

@@ -1,5 +1,5 @@
 import type { DriverFunction } from "@spindrift/core";
-import type { Client } from "../api/client.ts";
+import { type Client, inJob } from "../api/client.ts";
 import { configFunctions } from "./config.ts";
 import { connectionFunctions } from "./connection.ts";
 import { getters } from "./getters.ts";
@@ -8,7 +8,15 @@ import { setters } from "./setters.ts";
 /** Salt offers these namespaces under a second name: `napalm_net.facts` is `net.facts`. */
 const ALIASED = /^(net|ntp|snmp|bgp|route|users)\./;
 
-const named = Object.entries({ ...getters, ...connectionFunctions, ...configFunctions, ...setters });
+/** No other job comes between the steps of a write, even if its caller gives up waiting. */
+function exclusive(definition: DriverFunction<Client>): DriverFunction<Client> {
+  const { readOnly, run } = definition;
+  if (readOnly) return definition;
+  return { ...definition, run: (client, request) => inJob(client, request, (own) => run(own, request)) };
+}
+
+const all = { ...getters, ...connectionFunctions, ...configFunctions, ...setters };
+const named = Object.entries(all).map(([name, definition]) => [name, exclusive(definition)] as const);
 
 export const functions: Readonly<Record<string, DriverFunction<Client>>> = Object.fromEntries([
   ...named,

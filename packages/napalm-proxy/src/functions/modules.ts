@@ -1,5 +1,6 @@
 import {
   anyMapping,
+  type Difference,
   DriverError,
   describeError,
   isJsonObject,
@@ -9,17 +10,17 @@ import {
   type LoadModulesRequest,
   type ModuleEntry,
   type ModuleRequest,
-  type StateReport,
   type Typed,
   untilAborted,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, discardOurs, inTurn, lostCall } from "../api/client.ts";
+import { type Client, discardOurs, inJob } from "../api/client.ts";
 import { type Slots, send } from "../api/device.ts";
+import { lostCall, WorkerLost } from "../api/errors.ts";
 import { poolOf } from "../api/pool.ts";
 import { findPython } from "../api/python.ts";
 import { moduleIndex, moduleReturn, type Question } from "../api/wire.ts";
-import { type Request, type Worker, WorkerLost } from "../api/worker.ts";
+import type { Request, Worker } from "../api/worker.ts";
 import { grainsOfSettings } from "./grains.ts";
 
 const INDEX_TIMEOUT_MS = 60_000;
@@ -86,11 +87,8 @@ async function indexOf(
   }
   try {
     await untilAborted(worker.ready, signal);
-    const listing = worker.request({
-      message: { op: "index", sources },
-      timeoutMs: INDEX_TIMEOUT_MS,
-      answer,
-    });
+    const message = { op: "index", sources };
+    const listing = worker.request({ message, timeoutMs: INDEX_TIMEOUT_MS, answer });
     return { sources, index: moduleIndex.parse(await untilAborted(listing, signal)) };
   } catch (error) {
     if (!(error instanceof WorkerLost)) throw error;
@@ -102,10 +100,8 @@ async function indexOf(
     const place = importing ? ` at ${importing}` : "";
     throw new DriverError("fatal", `Importing the Python modules failed${place}: ${fault}`);
   }
-  return indexOf(
-    request,
-    sources.map((source) => (source.path === importing ? { ...source, fault } : source)),
-  );
+  const marked = sources.map((source) => (source.path === importing ? { ...source, fault } : source));
+  return indexOf(request, marked);
 }
 
 function entriesOf<Result>(
@@ -116,15 +112,13 @@ function entriesOf<Result>(
 ): Record<string, ModuleEntry<Client, Result>> {
   const offers = index
     .filter((module) => module.kind === kind)
-    .flatMap(({ namespaces, functions, file, path, ignoredHooks }) =>
-      namespaces.flatMap((namespace) =>
-        Object.entries(functions).map(([fun, doc]) => ({
+    .flatMap((module) =>
+      module.namespaces.flatMap((namespace) =>
+        Object.entries(module.functions).map(([fun, doc]) => ({
+          ...module,
           name: `${namespace}.${fun}`,
           fun,
           doc,
-          file,
-          path,
-          ignoredHooks,
         })),
       ),
     );
@@ -137,16 +131,8 @@ function entriesOf<Result>(
       ignoredHooks,
       async run(client, job) {
         const { args, kwargs, target } = job;
-        const message = {
-          op: "run",
-          kind,
-          name,
-          files,
-          function: fun,
-          args,
-          kwargs,
-          grains: await target.grains(),
-        };
+        const grains = await target.grains();
+        const message = { op: "run", kind, name, files, function: fun, args, kwargs, grains };
         const { value, failed } = moduleReturn.parse(await run(client, job, snapshot, message));
         if (failed) job.fail();
         return finish(value, name);
@@ -163,10 +149,7 @@ const stateResult = z.object({
   skip_watch: z.coerce.boolean().optional(),
 });
 
-function reportOf(
-  returned: Json,
-  name: string,
-): StateReport & { readonly pending: boolean; readonly skipWatch: boolean } {
+function reportOf(returned: Json, name: string): Difference & { readonly skipWatch: boolean } {
   const parsed = stateResult.safeParse(returned);
   if (!parsed.success) throw new DriverError("fatal", `${name} must return result, comment and changes`);
   const { result, comment, changes, skip_watch = false } = parsed.data;
@@ -185,7 +168,7 @@ async function run(
   const test = client.test || job.test;
   const pillar = await target.pillar();
   const proxy = { ...(isJsonObject(pillar.proxy) && pillar.proxy), ...settings.written, proxytype: "napalm" };
-  const opts = { id: target.id, test, proxy };
+  const common = { ...about, test, opts: { id: target.id, test, proxy }, pillar, functionNames };
   async function answer(question: Question): Promise<Typed> {
     if (question.about === "function") return job.callTyped(question.name, question.args, question.kwargs);
     if (question.about !== "option") return { value: null };
@@ -193,14 +176,12 @@ async function run(
     return Number.isInteger(value) ? job.callTyped("config.get", [question.name], {}) : { value };
   }
 
-  return inTurn({ ...client, test }, job, async (client) => {
+  return inJob({ ...client, test }, job, async (client) => {
     // A module can reach the driver without us, and must not find a failed job's candidate there.
     if (device.abandoned && device.modules === 0) await discardOurs(client);
     if (device.modules >= DEEPEST_NESTING) {
-      throw new DriverError(
-        "fatal",
-        `${about.name}: modules call each other more than ${DEEPEST_NESTING} deep`,
-      );
+      const message = `${about.name}: modules call each other more than ${DEEPEST_NESTING} deep`;
+      throw new DriverError("fatal", message);
     }
     // A module that another called runs in that one's slot, or a full worker would wait for itself.
     const slots = (worker: Worker): Slots => (device.modules > 0 ? (task) => task() : worker.modules);
@@ -213,23 +194,11 @@ async function run(
       started = true;
       const outermost = device.modules === 0;
       device.modules++;
-      return {
-        message: {
-          ...about,
-          device: device.key,
-          snapshot: snapshot.key,
-          test,
-          opts,
-          pillar,
-          functionNames,
-          outermost,
-        },
-        timeoutMs: settings.timeout * 1000 * REPLIES_PER_MODULE,
-        answer,
-      };
+      const message = { ...common, device: device.key, snapshot: snapshot.key, outermost };
+      return { message, timeoutMs: settings.timeout * 1000 * REPLIES_PER_MODULE, answer };
     };
     try {
-      return await send(device, job.signal, slots, request);
+      return await send(device, job.signal, request, slots);
     } catch (error) {
       throw error instanceof WorkerLost ? lostCall(`${about.name} failed:`, error, test) : error;
     } finally {

@@ -1,11 +1,11 @@
 import { type DriverFunction, defineFunction, type Operation, oneOrMany } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, inTurn } from "../api/client.ts";
-import type { Switches } from "../model/config/load.ts";
-import { switchArgs } from "../model/config/templates.ts";
+import type { Client } from "../api/client.ts";
+import { type LoadOptions, loadOptions } from "../model/config/options.ts";
 import { communityChange } from "../model/dialects/communities.ts";
-import type { Communities, Edit, NtpKind } from "../model/dialects/dialect.ts";
-import { dialectOf, textOf } from "../model/dialects/index.ts";
+import type { Communities, NtpKind } from "../model/dialects/dialect.ts";
+import { dialectOf } from "../model/dialects/index.ts";
+import { type Edit, renderEdits } from "../model/edits.ts";
 import { readNtp, readSnmp, readUsers } from "../model/read.ts";
 import {
   address,
@@ -13,16 +13,16 @@ import {
   probes,
   type Snmp,
   type SnmpUpdate,
-  snmpKeys,
+  snmp,
   snmpUpdate,
   users,
   word,
 } from "../model/values.ts";
 import { loadFrom } from "./config.ts";
 
-const switches = { test: switchArgs.test, commit: switchArgs.commit };
+const options = loadOptions.pick({ test: true, commit: true }).shape;
 
-function setter<Args extends Switches>(
+function setter<Args extends LoadOptions>(
   doc: string,
   args: z.ZodType<Args>,
   edit: (args: Args, client: Client, operation: Operation) => Edit | Promise<Edit | Edit[]>,
@@ -32,27 +32,22 @@ function setter<Args extends Switches>(
     args,
     readOnly: false,
     run: (client: Client, request) =>
-      inTurn(client, request, (client) =>
-        loadFrom(client, request, async () =>
-          textOf(client, request, [await edit(request.args, client, request)].flat()),
-        ),
+      loadFrom(client, request, async () =>
+        renderEdits(client, request, [await edit(request.args, client, request)].flat()),
       ),
   });
 }
 
 function ntpSetter(verb: "set" | "delete", kind: NtpKind): DriverFunction<Client> {
   const doc = `${verb === "set" ? "Adds" : "Removes"} NTP ${kind}.`;
-  const args = z.object({ addresses: oneOrMany(address).describe("Addresses or host names"), ...switches });
+  const args = z.object({ addresses: oneOrMany(address).describe("Addresses or host names"), ...options });
   const definition = setter(doc, args, async ({ addresses }, client, operation): Promise<Edit> => {
     if (verb === "set")
       return { do: "setNtp", kind, associations: addresses.map((each) => ({ address: each })) };
     // A removal has to name the VRF too.
     const present = await readNtp(client, operation, kind);
-    return {
-      do: "deleteNtp",
-      kind,
-      associations: present.filter((each) => addresses.includes(each.address)),
-    };
+    const associations = present.filter((each) => addresses.includes(each.address));
+    return { do: "deleteNtp", kind, associations };
   });
   return { ...definition, rest: "addresses" };
 }
@@ -77,10 +72,10 @@ async function snmpEdits(
   ];
 }
 
-const snmpArgs = z.object({ ...snmpKeys, ...switches });
+const snmpArgs = z.object({ ...snmp.shape, ...options });
 const usersArgs = z.object({
   users: users.describe("Each account's level, password hash and sshkeys"),
-  ...switches,
+  ...options,
 });
 const namedUsers = z
   .union([users, oneOrMany(word).transform((names) => Object.fromEntries(names.map((name) => [name, {}])))])
@@ -89,7 +84,7 @@ const namedUsers = z
     error:
       "only whole accounts are removed, so give names alone. To revoke a key, give users.set_users those that stay",
   });
-const namedProbes = z.object({ probes: probeNames.describe("The tests, by probe"), ...switches });
+const namedProbes = z.object({ probes: probeNames.describe("The tests, by probe"), ...options });
 
 export const setters: Readonly<Record<string, DriverFunction<Client>>> = {
   "ntp.set_peers": ntpSetter("set", "peers"),
@@ -98,16 +93,13 @@ export const setters: Readonly<Record<string, DriverFunction<Client>>> = {
   "ntp.delete_servers": ntpSetter("delete", "servers"),
   "snmp.update_config": setter(
     "Sets SNMP values and communities.",
-    z.object({ ...snmpUpdate.shape, ...switches }),
+    z.object({ ...snmpUpdate.shape, ...options }),
     ({ test, commit, ...snmp }, client, operation) => snmpEdits(snmp, client, operation),
   ),
   "snmp.remove_config": setter(
     "Removes SNMP values and communities.",
     snmpArgs,
-    ({ test, commit, ...snmp }) => ({
-      do: "deleteSnmp",
-      snmp,
-    }),
+    ({ test, commit, ...snmp }) => ({ do: "deleteSnmp", snmp }),
   ),
   "users.set_users": setter(
     "Adds or changes local accounts.",
@@ -120,21 +112,18 @@ export const setters: Readonly<Record<string, DriverFunction<Client>>> = {
   ),
   "users.delete_users": setter(
     "Removes local accounts, though never the one that is logged in.",
-    z.object({ users: namedUsers.describe("The accounts"), ...switches }),
+    z.object({ users: namedUsers.describe("The accounts"), ...options }),
     (args) => ({ do: "deleteUsers", names: Object.keys(args.users) }),
   ),
   "probes.set_probes": setter(
     "Adds or changes probes.",
-    z.object({ probes: probes.describe("The tests, by probe"), ...switches }),
+    z.object({ probes: probes.describe("The tests, by probe"), ...options }),
     (args) => ({ do: "setProbes", probes: args.probes }),
   ),
   "probes.delete_probes": setter(
     "Removes probes' tests, or a whole probe if it lists none.",
     namedProbes,
-    (args) => ({
-      do: "deleteProbes",
-      probes: args.probes,
-    }),
+    (args) => ({ do: "deleteProbes", probes: args.probes }),
   ),
   "probes.schedule_probes": setter("Starts probes, on vendors that need it.", namedProbes, (args) => ({
     do: "scheduleProbes",

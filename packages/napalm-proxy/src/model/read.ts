@@ -4,9 +4,12 @@ import { type Client, type Invocation, invoke } from "../api/client.ts";
 import { communitiesIn, unreadable } from "./dialects/communities.ts";
 import type { Accounts, Association, Communities, NtpKind, PresentCommunity } from "./dialects/dialect.ts";
 import { dialectOf } from "./dialects/index.ts";
-import { canonical, type Probes } from "./values.ts";
+import { canonical, type Probes, singleSpaced } from "./values.ts";
 
 // What a device has, with each getter's habits evened out so that it compares with what users write.
+
+const byName = <Value>(value: z.ZodType<Value>): z.ZodType<Record<string, Value>> =>
+  z.record(z.string(), value);
 
 async function get<Reply>(
   client: Client,
@@ -21,7 +24,7 @@ async function get<Reply>(
 }
 
 async function show(client: Client, operation: Operation, command: string): Promise<string> {
-  const texts = await get(client, operation, "cli", z.record(z.string(), z.string()), { args: [[command]] });
+  const texts = await get(client, operation, "cli", byName(z.string()), { args: [[command]] });
   const text = texts[command] ?? "";
   // This is how iosxr shows an empty section.
   if (/^% No such configuration item/m.test(text)) return "";
@@ -40,7 +43,7 @@ export async function readRunning(client: Client, operation: Operation): Promise
 export async function readNtp(client: Client, operation: Operation, kind: NtpKind): Promise<Association[]> {
   const command = dialectOf(client)?.ntp.command?.(kind);
   if (!command) {
-    const found = await get(client, operation, `get_ntp_${kind}`, z.record(z.string(), z.unknown()));
+    const found = await get(client, operation, `get_ntp_${kind}`, byName(z.unknown()));
     return Object.keys(found).map((address) => ({ address: canonical(address) }));
   }
   const lines = (await show(client, operation, command)).matchAll(
@@ -59,30 +62,27 @@ export function orUnset(value: string): string {
 const phrase = z
   .string()
   .nullish()
-  .transform((value) => (value ?? "").trim().replace(/\s+/g, " "));
+  .transform((value) => singleSpaced(value ?? ""));
 const setting = phrase.transform(orUnset);
+
+const communityReply = z
+  .object({ mode: setting, acl: setting })
+  .transform(({ mode, acl }): PresentCommunity => {
+    if (mode !== "view") return { mode: ["rw", "network-admin"].includes(mode) ? "rw" : "ro", acl };
+    // For `community NAME view V RW ACL`, a getter like that of ios gives the mode "view" and the acl "V".
+    return {
+      mode: "ro",
+      acl: "",
+      unread: "NAPALM cannot read the mode or acl of a community that has a view",
+    };
+  });
 
 /** The phrases are left as read, since a user may want one of those very words. */
 const snmpReply = z.object({
   location: phrase,
   contact: phrase,
   chassis_id: phrase,
-  community: z
-    .record(
-      z.string(),
-      z.object({ mode: setting, acl: setting }).transform(
-        ({ mode, acl }): PresentCommunity =>
-          // For `community NAME view V RW ACL`, a getter like that of ios gives the mode "view" and the acl "V".
-          mode === "view"
-            ? {
-                mode: "ro",
-                acl: "",
-                unread: "NAPALM cannot read the mode or acl of a community that has a view",
-              }
-            : { mode: ["rw", "network-admin"].includes(mode) ? "rw" : "ro", acl },
-      ),
-    )
-    .default({}),
+  community: byName(communityReply).default({}),
 });
 
 export type SnmpState = Omit<z.output<typeof snmpReply>, "community"> & { readonly community: Communities };
@@ -103,8 +103,7 @@ function splitKeys(key: string): string[] {
   return key.startsWith("[") ? [...key.matchAll(/(['"])(.*?)\1/g)].map(([, , each = ""]) => each) : [key];
 }
 
-const usersReply = z.record(
-  z.string(),
+const usersReply = byName(
   z.object({
     level: z.number().default(0),
     password: setting,
@@ -124,10 +123,8 @@ export async function readUsers(client: Client, operation: Operation): Promise<A
   return Object.assign(Object.create(null), accounts);
 }
 
-const probesReply = z.record(
-  z.string(),
-  z.record(
-    z.string(),
+const probesReply = byName(
+  byName(
     z.object({
       probe_type: setting,
       target: setting.transform(canonical),

@@ -1,19 +1,12 @@
-import { type DriverError, describeError, isDriverError, type Json } from "@spindrift/core";
+import { describeError, type Json } from "@spindrift/core";
+import { isDeviceFailure } from "../api/errors.ts";
 
 // Types rather than interfaces, so that they count as JSON.
 
-export type Failed = { readonly result: false; readonly comment: string; readonly traceback?: string };
+type Failed = { readonly result: false; readonly comment: string; readonly traceback?: string };
 
 /** What Salt returns for a plain NAPALM call. */
-export type Envelope = { readonly out: Json } & (
-  | { readonly result: true; readonly comment: string }
-  | Failed
-);
-
-/** Salt's functions return the device's failures. Anything else, such as a missing NAPALM, is thrown. */
-export function isDeviceFailure(error: unknown): error is DriverError {
-  return isDriverError(error) && error.code !== "setup";
-}
+type Envelope = { readonly out: Json } & ({ readonly result: true; readonly comment: string } | Failed);
 
 export function failed(error: unknown): Failed {
   if (!isDeviceFailure(error)) throw error;

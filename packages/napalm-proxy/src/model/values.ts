@@ -5,31 +5,27 @@ import * as z from "zod";
 // Everything here ends up in configuration text, where a line break would start a command of its own.
 
 export const line: z.ZodType<string> = text.pipe(
-  z
-    .string()
-    .regex(/^[^\p{Cc}\u2028\u2029]*$/u, { error: "must not hold a newline or another control character" }),
+  z.string().regex(/^[^\p{Cc}\u2028\u2029]*$/u, "must not hold a newline or another control character"),
 );
 
-export const word: z.ZodType<string> = line.pipe(
-  z.string().regex(/^[^\s"\\;?|]+$/, { error: 'must be one word, without any of " \\ ; ? |' }),
-);
+const matching = (pattern: RegExp, error: string): z.ZodType<string> =>
+  line.pipe(z.string().regex(pattern, error));
+
+export const word = matching(/^[^\s"\\;?|]+$/, 'must be one word, without any of " \\ ; ? |');
 
 /** Devices print IPv6 addresses in their shortest form, whatever was typed. */
 export function canonical(host: string): string {
   return isIPv6(host) ? new SocketAddress({ address: host, family: "ipv6" }).address : host;
 }
 
-export const address: z.ZodType<string> = line
-  .pipe(z.string().regex(/^[\w:][\w.:-]*$/, { error: "must be an IP address or a domain name" }))
-  .transform(canonical);
-
-/** YAML reads a key with nothing under it as null. */
-function orEmpty<Value>(schema: z.ZodType<Value>): z.ZodType<Value> {
-  return z.preprocess((value) => value ?? {}, schema);
-}
+export const address = matching(/^[\w:][\w.:-]*$/, "must be an IP address or a domain name").transform(
+  canonical,
+);
 
 function byName<Value>(schema: z.ZodType<Value>): z.ZodType<Record<string, Value>> {
-  return z.record(z.string(), orEmpty(schema)).superRefine((record, context) => {
+  // YAML reads a key with nothing under it as null.
+  const orEmpty = z.preprocess((value) => value ?? {}, schema);
+  return z.record(z.string(), orEmpty).superRefine((record, context) => {
     for (const name of Object.keys(record)) {
       const message = word.safeParse(name).error?.issues[0]?.message;
       if (message)
@@ -38,9 +34,9 @@ function byName<Value>(schema: z.ZodType<Value>): z.ZodType<Record<string, Value
   });
 }
 
-const mode = line
-  .pipe(z.string().regex(/^(r[ow]|read(-only|-write)?|write)$/i, { error: "must be ro or rw" }))
-  .transform((mode) => (/w/i.test(mode) ? "rw" : "ro"));
+const mode = matching(/^(r[ow]|read(-only|-write)?|write)$/i, "must be ro or rw").transform((mode) =>
+  /w/i.test(mode) ? "rw" : "ro",
+);
 
 const communityUpdate = z.strictObject({ mode: mode.optional(), acl: word.or(z.literal("")).optional() });
 const community = communityUpdate.extend({ mode: mode.default("ro") });
@@ -60,41 +56,32 @@ function communitiesOf<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType
   return communities.optional().describe("A name, or each name's mode (ro or rw) and acl");
 }
 
-const phrase = line.transform((value) => value.trim().replace(/\s+/g, " "));
+export const singleSpaced = (text: string): string => text.trim().replace(/\s+/g, " ");
 
-export const snmpKeys = {
+const phrase = line.transform(singleSpaced);
+
+export const snmp = z.strictObject({
   chassis_id: phrase.optional().describe("The chassis id"),
   community: communitiesOf(community),
   contact: phrase.optional().describe("Whom to contact"),
   location: phrase.optional().describe("Where the device is"),
-};
+});
 
-export const snmp = z.strictObject(snmpKeys);
 export type Snmp = z.output<typeof snmp>;
 
 /** As `snmp`, where a mode that is left out is not taken for read-only. */
 export const snmpUpdate = snmp.extend({ community: communitiesOf(communityUpdate) });
 export type SnmpUpdate = z.output<typeof snmpUpdate>;
 
+const publicKey = z
+  .string()
+  .trim()
+  .regex(/^[\w@.-]+ \S+/, "must be a public key");
+
 const user = z.strictObject({
   level: integer.pipe(z.int().min(0).max(20)).optional(),
-  password: line
-    .pipe(
-      z
-        .string()
-        .regex(/^(\$\w+\$[\w$./=+-]+)?$/, { error: "must be a hash such as $6$..., not the password" }),
-    )
-    .optional(),
-  sshkeys: z
-    .array(
-      line.pipe(
-        z
-          .string()
-          .trim()
-          .regex(/^[\w@.-]+ \S+/, { error: "must be a public key" }),
-      ),
-    )
-    .optional(),
+  password: matching(/^(\$\w+\$[\w$./=+-]+)?$/, "must be a hash such as $6$..., not the password").optional(),
+  sshkeys: z.array(line.pipe(publicKey)).optional(),
 });
 
 export type User = z.output<typeof user>;

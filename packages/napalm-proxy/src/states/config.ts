@@ -10,14 +10,15 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../api/client.ts";
-import { checkSwitches, configure, type Load, type Loaded } from "../model/config/load.ts";
-import { renderTemplates, switchArgs, type TemplateArgs, templateArgs } from "../model/config/templates.ts";
+import { configure, type LoadResult } from "../model/config/load.ts";
+import { checkOptions, type LoadOptions, loadOptions } from "../model/config/options.ts";
+import { renderTemplates, type TemplateArgs, templateArgs } from "../model/config/templates.ts";
 
 /** As in Salt, options and pillar override the state: `pillar='{"revert_in": 5}'` guards a whole run. */
-async function switchesOf({ args, target }: StateRequest<TemplateArgs>): Promise<Omit<Load, "text">> {
+async function optionsOf({ args, target }: StateRequest<TemplateArgs>): Promise<LoadOptions> {
   const pillar = await target.pillar();
   const options: Record<string, Json> = {};
-  for (const key of Object.keys(switchArgs).filter((key) => key !== "test")) {
+  for (const key of Object.keys(loadOptions.shape).filter((key) => key !== "test")) {
     const value = await target.option(key);
     if (value !== undefined && value !== null) options[key] = value;
   }
@@ -26,7 +27,7 @@ async function switchesOf({ args, target }: StateRequest<TemplateArgs>): Promise
   const own = pickMembers(args as JsonObject, (key) => !(timed && key.startsWith("revert_")));
   // Only the pillar knows that 800 was written 13:20.
   const spelt = pickMembers(pillar, (key, value) => options[key] === value);
-  const parsed = parseAsWritten(z.object(switchArgs), overlay(own, options, spelt));
+  const parsed = parseAsWritten(loadOptions, overlay(own, options, spelt));
   if (parsed.success) return parsed.data;
   throw new DriverError(
     "fatal",
@@ -34,7 +35,7 @@ async function switchesOf({ args, target }: StateRequest<TemplateArgs>): Promise
   );
 }
 
-function withDetails({ comment, diff, loaded_config }: Loaded): string {
+function withDetails({ comment, diff, loaded_config }: LoadResult): string {
   const sections = [
     diff && `Configuration diff:\n\n${diff}`,
     loaded_config && `Loaded config:\n\n${loaded_config}`,
@@ -46,12 +47,9 @@ export const netconfig = defineState({
   doc: "Renders a template and commits it if the device's own diff is not empty.",
   args: templateArgs,
   async read(client: Client, request) {
-    const load = {
-      ...(await switchesOf(request)),
-      text: await renderTemplates(client, request),
-      alone: true,
-    };
-    checkSwitches(client, load);
+    const options = await optionsOf(request);
+    const load = { ...options, text: await renderTemplates(client, request), alone: true };
+    checkOptions(client, load);
     const trial = await configure(client, request, { ...load, test: true });
     return { load, trial };
   },

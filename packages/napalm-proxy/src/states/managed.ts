@@ -7,11 +7,10 @@ import {
   type Operation,
 } from "@spindrift/core";
 import type { ZodType } from "zod";
-import { type Client, inTurn, invoke, notingUnsaved } from "../api/client.ts";
+import { type Client, inJob, invoke, notingUnsaved } from "../api/client.ts";
+import { isDeviceFailure } from "../api/errors.ts";
 import { configure } from "../model/config/load.ts";
-import type { Edit } from "../model/dialects/dialect.ts";
-import { textOf } from "../model/dialects/index.ts";
-import { isDeviceFailure } from "../model/results.ts";
+import { type Edit, renderEdits } from "../model/edits.ts";
 
 export interface Plan {
   /** In Salt's shape. */
@@ -25,7 +24,9 @@ interface Managed<Args> {
   readonly doc: string;
   readonly args: ZodType<Args>;
   /** Salt's comments. The last two come before a reason. */
-  readonly says: Readonly<Record<"converged" | "pending" | "applied" | "cannotRead" | "cannotWrite", string>>;
+  readonly comments: Readonly<
+    Record<"converged" | "pending" | "applied" | "cannotRead" | "cannotWrite", string>
+  >;
   /** Reads the device and compares. */
   plan(client: Client, operation: Operation, args: Args): Promise<Plan>;
 }
@@ -33,39 +34,40 @@ interface Managed<Args> {
 export const TESTING = "Testing mode: configuration was not changed!";
 
 /** A state that compares a getter with what is wanted, and mends the difference in one load and one commit. */
-export function managed<Args>({ doc, args, says, plan }: Managed<Args>): DriverState<Client> {
-  const look = async (client: Client, operation: Operation, args: Args): Promise<Plan & { text: string }> => {
-    const planned = await explained(says.cannotRead, plan(client, operation, args));
+export function managed<Args>({ doc, args, comments, plan }: Managed<Args>): DriverState<Client> {
+  async function prepare(client: Client, operation: Operation, args: Args): Promise<Plan & { text: string }> {
+    const planned = await explained(comments.cannotRead, plan(client, operation, args));
     // Made now, so that a dry run also shows what the vendor cannot do.
-    const text = await explained(says.cannotWrite, textOf(client, operation, planned.edits));
-    if (text) await explained(says.cannotWrite, invoke(client, operation, "check_text", { args: [text] }));
+    const text = await explained(comments.cannotWrite, renderEdits(client, operation, planned.edits));
+    if (text)
+      await explained(comments.cannotWrite, invoke(client, operation, "check_text", { args: [text] }));
     return { ...planned, text };
-  };
+  }
   const noted = (comment: string, { note }: Plan): string => (note ? `${comment}\n${note}` : comment);
 
   return defineState({
     doc,
     args,
     read: (client: Client, request) =>
-      inTurn(client, request, (client) => look(client, request, request.args)),
+      inJob(client, request, (client) => prepare(client, request, request.args)),
     diff: ({ current }) =>
       current.text === ""
-        ? { pending: false, comment: noted(says.converged, current), changes: {} }
-        : { pending: true, comment: noted(says.pending, current), changes: current.changes },
+        ? { pending: false, comment: noted(comments.converged, current), changes: {} }
+        : { pending: true, comment: noted(comments.pending, current), changes: current.changes },
     apply: (client, request) =>
-      inTurn(client, request, async (client) => {
+      inJob(client, request, async (client) => {
         const { text, changes } = request.current;
         if (client.test) throw new DriverError("fatal", "A state is never applied in test mode");
         const loaded = await configure(client, request, { text, alone: true, differs: true });
         if (!loaded.result)
-          return { failed: true, comment: `${says.cannotWrite}: ${loaded.comment}`, changes: {} };
+          return { failed: true, comment: `${comments.cannotWrite}: ${loaded.comment}`, changes: {} };
         // Some devices drop a line without a word.
-        const doubt = await look(client, request, request.args).then(
+        const problem = await prepare(client, request, request.args).then(
           (after) => after.text && `the device still differs: ${JSON.stringify(after.changes)}`,
           (error) => `it could not be checked. ${describeError(error)}`,
         );
-        if (doubt) return { failed: true, comment: `The change was committed, but ${doubt}`, changes };
-        return { comment: notingUnsaved(client, noted(says.applied, request.current)), changes };
+        if (problem) return { failed: true, comment: `The change was committed, but ${problem}`, changes };
+        return { comment: notingUnsaved(client, noted(comments.applied, request.current)), changes };
       }),
   });
 }
@@ -84,9 +86,17 @@ export function asJson(value: object): JsonObject {
   return JSON.parse(JSON.stringify(value));
 }
 
+type ByName<Value> = Readonly<Record<string, Value>>;
+
+export function mapValues<From, To>(all: ByName<From>, map: (value: From, name: string) => To): ByName<To> {
+  return Object.fromEntries(Object.entries(all).map(([name, value]) => [name, map(value, name)]));
+}
+
+export function filterValues<T>(all: ByName<T>, keep: (value: T, name: string) => boolean): ByName<T> {
+  return Object.fromEntries(Object.entries(all).filter(([name, value]) => keep(value, name)));
+}
+
 /** Without the lists and mappings that have nothing in them. */
-export function withoutEmpty<Part extends object>(
-  parts: Readonly<Record<string, Part>>,
-): Record<string, Part> {
-  return Object.fromEntries(Object.entries(parts).filter(([, part]) => Object.keys(part).length > 0));
+export function withoutEmpty<Part extends object>(parts: ByName<Part>): ByName<Part> {
+  return filterValues(parts, (part) => Object.keys(part).length > 0);
 }

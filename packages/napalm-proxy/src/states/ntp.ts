@@ -1,19 +1,18 @@
 import type { Json } from "@spindrift/core";
 import * as z from "zod";
-import type { Edit } from "../model/dialects/dialect.ts";
+import type { Edit } from "../model/edits.ts";
 import { readNtp } from "../model/read.ts";
 import { address } from "../model/values.ts";
 import { managed, withoutEmpty } from "./managed.ts";
 
+const addresses = z.array(address).optional().describe("A list of IP addresses or domain names");
+
 export const netntp = managed({
   doc: "Makes the NTP peers and servers exactly those listed. A list that is left out is left alone.",
   args: z
-    .object({
-      peers: z.array(address).optional().describe("A list of IP addresses or domain names"),
-      servers: z.array(address).optional().describe("A list of IP addresses or domain names"),
-    })
+    .object({ peers: addresses, servers: addresses })
     .refine(({ peers, servers }) => peers || servers, { error: "give peers, servers or both" }),
-  says: {
+  comments: {
     converged: "Device configured properly.",
     pending: "This is in testing mode, the device configuration was not changed!",
     applied: "Configuration updated!",

@@ -1,25 +1,12 @@
 import * as z from "zod";
 import { readProbes } from "../model/read.ts";
 import { type Probes, type ProbeTest, probesWithDefaults, probeTest } from "../model/values.ts";
-import { asJson, managed, TESTING, withoutEmpty } from "./managed.ts";
-
-function mapValues<From, To>(
-  record: Readonly<Record<string, From>>,
-  map: (value: From, key: string) => To,
-): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
-}
+import { asJson, filterValues, managed, mapValues, TESTING, withoutEmpty } from "./managed.ts";
 
 /** The tests of `from` that `keep` accepts, given their namesakes in `other`. */
-function select(
-  from: Probes,
-  other: Probes,
-  keep: (test: ProbeTest, namesake?: ProbeTest) => boolean,
-): Probes {
+function select(from: Probes, other: Probes, keep: (test: ProbeTest, same?: ProbeTest) => boolean): Probes {
   return withoutEmpty(
-    mapValues(from, (tests, probe) =>
-      Object.fromEntries(Object.entries(tests).filter(([name, test]) => keep(test, other[probe]?.[name]))),
-    ),
+    mapValues(from, (tests, probe) => filterValues(tests, (test, name) => keep(test, other[probe]?.[name]))),
   );
 }
 
@@ -28,6 +15,12 @@ const isAlone = (_: ProbeTest, namesake?: ProbeTest): boolean => !namesake;
 /** A field that was left out is not managed. */
 function differs(want: ProbeTest, have?: ProbeTest): boolean {
   return !!have && Object.entries(want).some(([key, value]) => have[key as keyof ProbeTest] !== value);
+}
+
+type Declared = z.output<typeof probesWithDefaults>[string];
+
+function testsOf({ defaults: ofProbe, ...tests }: Declared, ofAll?: ProbeTest): Probes[string] {
+  return mapValues(tests, ({ defaults, ...test }) => ({ ...ofAll, ...ofProbe, ...defaults, ...test }));
 }
 
 export const probes = managed({
@@ -39,26 +32,14 @@ export const probes = managed({
       ),
       defaults: probeTest.optional().describe("Values for every test"),
     })
-    .transform(
-      ({ probes, defaults }): Probes =>
-        withoutEmpty(
-          mapValues(probes, ({ defaults: ofProbe, ...tests }) =>
-            mapValues(tests, ({ defaults: ofTest, ...test }) => ({
-              ...defaults,
-              ...ofProbe,
-              ...ofTest,
-              ...test,
-            })),
-          ),
-        ),
-    )
+    .transform(({ probes, defaults }) => withoutEmpty(mapValues(probes, (each) => testsOf(each, defaults))))
     .refine(
       (all) => Object.values(all).every((tests) => Object.values(tests).every(({ target }) => target)),
       {
         error: "every test needs a target",
       },
     ),
-  says: {
+  comments: {
     converged: "Probes already configured as needed.",
     pending: TESTING,
     applied: "Probes updated successfully!",
@@ -73,13 +54,11 @@ export const probes = managed({
     const changed = select(wanted, present, (want, have) => !have || differs(want, have));
     // On junos a probe that loses every test goes too. Community templates want the tests named.
     const whole = client.device.settings.driver === "junos";
+    const deleted = mapValues(removed, (tests, probe) => (whole && !wanted[probe] ? {} : tests));
     return {
       changes: asJson({ added, updated, removed }),
       edits: [
-        {
-          do: "deleteProbes",
-          probes: mapValues(removed, (tests, probe) => (whole && !wanted[probe] ? {} : tests)),
-        },
+        { do: "deleteProbes", probes: deleted },
         { do: "setProbes", probes: changed },
         { do: "scheduleProbes", probes: changed },
       ],

@@ -53,7 +53,7 @@ export const netsnmp = managed({
     .refine(({ community = {} }) => Object.keys(community).length > 0, {
       error: "Must specify at least a community",
     }),
-  says: {
+  comments: {
     converged: "SNMP already configured as needed.",
     pending: TESTING,
     applied: "Configuration updated!",

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Account, Dialect } from "../model/dialects/dialect.ts";
 import { dialectOf } from "../model/dialects/index.ts";
+import { isLogin } from "../model/lockout.ts";
 import { readUsers } from "../model/read.ts";
 import { type User, users } from "../model/values.ts";
-import { isLogin } from "../settings.ts";
-import { asJson, managed, TESTING, withoutEmpty } from "./managed.ts";
+import { asJson, filterValues, managed, mapValues, TESTING, withoutEmpty } from "./managed.ts";
 
 /** The fields that differ. One that was left out, like an empty password, is not managed. */
 function differences(name: string, want: User, have: Account, dialect: Dialect["users"] | undefined): User {
@@ -29,7 +29,7 @@ export const netusers = managed({
     .refine((all) => Object.keys(all).length > 0, {
       error: "refusing to remove every account: list at least one",
     }),
-  says: {
+  comments: {
     converged: "Users already configured as needed.",
     pending: TESTING,
     applied: "Configuration updated!",
@@ -40,31 +40,25 @@ export const netusers = managed({
     const dialect = dialectOf(client)?.users;
     const { settings } = client.device;
     const current = await readUsers(client, operation);
-    const added = Object.fromEntries(Object.entries(wanted).filter(([name]) => !current[name]));
+    const added = filterValues(wanted, (_, name) => !current[name]);
     const updated = withoutEmpty(
-      Object.fromEntries(
-        Object.entries(wanted).map(([name, want]) => {
-          const have = current[name];
-          return [name, have ? differences(name, want, have, dialect) : {}];
-        }),
+      mapValues(wanted, (want, name) =>
+        current[name] ? differences(name, want, current[name], dialect) : {},
       ),
     );
-    const unlisted = Object.entries(current).filter(([name]) => !Object.hasOwn(wanted, name));
-    const removed = Object.fromEntries(
-      unlisted
-        .filter(([name]) => !isLogin(settings, name) && !dialect?.permanent?.includes(name))
-        .map(([name, { level, password, sshkeys }]) => [name, { level, password, sshkeys }]),
+    const unlisted = filterValues(current, (_, name) => !Object.hasOwn(wanted, name));
+    const removed = mapValues(
+      filterValues(unlisted, (_, name) => !isLogin(settings, name) && !dialect?.permanent?.includes(name)),
+      ({ level, password, sshkeys }) => ({ level, password, sshkeys }),
     );
-    const keptLogin = unlisted.map(([name]) => name).find((name) => isLogin(settings, name));
+    const login = Object.keys(unlisted).find((name) => isLogin(settings, name));
     return {
       changes: asJson({ added, updated, removed }),
       edits: [
         { do: "setUsers", users: { ...added, ...updated }, current },
         { do: "deleteUsers", names: Object.keys(removed) },
       ],
-      note: keptLogin
-        ? `${keptLogin} is not listed, and is kept because it is the account that logs in.`
-        : undefined,
+      note: login && `${login} is not listed, and is kept because it is the account that logs in.`,
     };
   },
 });

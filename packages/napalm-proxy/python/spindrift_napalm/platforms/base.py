@@ -8,7 +8,7 @@ from typing import Any
 
 from ..connection import Connection
 from ..failures import NotOursError
-from ..held import Held, Holder
+from ..pending import Pending, Tracker
 
 # In place of a tag, for a timed commit that is not ours.
 FOREIGN = ""
@@ -52,23 +52,23 @@ class Platform:
     # Whether a new connection takes up the old one's candidate.
     resumes = False
 
-    def __init__(self, connection: Connection, holder: Holder) -> None:
+    def __init__(self, connection: Connection, tracker: Tracker) -> None:
         self._connection = connection
-        self._holder = holder
+        self._tracker = tracker
 
     @property
     def driver(self) -> Any:
         return self._connection.driver
 
     @property
-    def held(self) -> Held:
-        return self._holder.held
+    def pending(self) -> Pending:
+        return self._tracker.pending
 
     def config(self, which: str) -> str:
         return config_digest(self.driver.get_config(retrieve=which)[which])
 
     def attach(self) -> None:
-        """Tells the driver object, which may be new, what we hold."""
+        """Tells the driver object, which may be new, what we have pending."""
 
     def begin(self) -> str | None:
         """Before a candidate's first load. Gives the candidate's name, if it has one."""
@@ -82,26 +82,26 @@ class Platform:
 
     def discard(self) -> None:
         """Drops our candidate, or what a lost one has left on the device."""
-        if not self.held.lost:
+        if not self.pending.lost:
             self.driver.discard_config()
 
-    def pending(self) -> str | None:
+    def pending_commit(self) -> str | None:
         """The tag of the commit that awaits confirmation, if one does."""
         try:
             if not self.driver.has_pending_commit():
                 return None
         except NotImplementedError:
             return None
-        return self.held.timer if self.held.timer and self._is_as_we_left_it() else FOREIGN
+        return self.pending.timer if self.pending.timer and self._is_as_we_left_it() else FOREIGN
 
     def commit(self, tag: str, options: dict[str, Any]) -> None:
-        self._holder.hold(outcome=None)
+        self._tracker.update(outcome=None)
         self.driver.commit_config(**options)
 
     def record(self) -> None:
         """After a commit, keeps whatever will show that nothing has changed since."""
         with contextlib.suppress(NotImplementedError):
-            self._holder.hold(outcome=self.config("running"))
+            self._tracker.update(outcome=self.config("running"))
 
     def confirm(self, tag: str) -> None:
         self.driver.confirm_commit()
@@ -110,8 +110,8 @@ class Platform:
         """Undoes the timed commit with this tag, or else our last commit."""
         if not self._is_as_we_left_it():
             raise NotOursError(f"{NOT_LAST}. With this driver only the connection that committed can tell")
-        self._holder.hold(outcome=None)
+        self._tracker.update(outcome=None)
         self.driver.rollback()
 
     def _is_as_we_left_it(self) -> bool:
-        return self.held.outcome is not None and self.held.outcome == self.config("running")
+        return self.pending.outcome is not None and self.pending.outcome == self.config("running")

@@ -17,7 +17,7 @@ class Eos(Snapshots):
     resumes = True
 
     def attach(self) -> None:
-        self.driver.config_session = self.held.name
+        self.driver.config_session = self.pending.name
 
     def begin(self) -> str:
         return f"napalm_{secrets.randbelow(10**9)}"
@@ -27,11 +27,11 @@ class Eos(Snapshots):
         self.attach()
         super().load(method, text)
 
-    def pending(self) -> str | None:
+    def pending_commit(self) -> str | None:
         sessions = [name for name in self.driver._get_pending_commits() if name]
         if not sessions:
             return None
-        return self.held.timer if self.held.timer and self.held.name in sessions else FOREIGN
+        return self.pending.timer if self.pending.timer and self.pending.name in sessions else FOREIGN
 
     def record(self) -> None:
         """The commit's own request has done it, so that a lost reply loses nothing."""

@@ -48,7 +48,7 @@ class Ios(Snapshots):
 
     def load(self, method: str, text: str) -> None:
         driver = self.driver
-        driver.merge_cfg = driver.candidate_cfg = self.held.name
+        driver.merge_cfg = driver.candidate_cfg = self.pending.name
         if self._staged and method == "load_merge_candidate":
             # A second merge would overwrite the first.
             text = self._staged.rstrip().removesuffix("\nend") + "\n" + text
@@ -60,10 +60,10 @@ class Ios(Snapshots):
         self._staged = text
 
     def discard(self) -> None:
-        if self.held.name:
-            self._delete(self.held.name)
+        if self.pending.name:
+            self._delete(self.pending.name)
 
-    def pending(self) -> str | None:
+    def pending_commit(self) -> str | None:
         timer = self.driver._get_pending_commits()
         if not timer:
             return None
@@ -91,7 +91,7 @@ class Ios(Snapshots):
             started = self.driver._get_pending_commits().get("configured")
             self._write_timer({**self._timer, "started": started})
         self.discard()
-        self._holder.hold(name=None)
+        self._tracker.update(name=None)
 
     def confirm(self, tag: str) -> None:
         super().confirm(tag)

@@ -57,10 +57,10 @@ class Junos(Platform):
             if type(error).__name__ in ("MergeConfigException", "ReplaceConfigException"):
                 # NAPALM has discarded the candidate, and given up the lock or the copy.
                 self._has_private = False
-                self._holder.hold(expected=None)
+                self._tracker.update(expected=None)
             raise
         if self._is_unguarded:
-            self._holder.hold(expected=digest(self.driver.compare_config()))
+            self._tracker.update(expected=digest(self.driver.compare_config()))
 
     def check_candidate(self) -> None:
         if self._is_unguarded:
@@ -73,7 +73,7 @@ class Junos(Platform):
             self.driver.discard_config()
         self._has_private = False
 
-    def pending(self) -> str | None:
+    def pending_commit(self) -> str | None:
         """NAPALM goes by the commit's note, which stays after a `commit check` has confirmed it."""
         latest = self._history()[0]
         return latest.tag if latest.is_pending else None
@@ -88,7 +88,7 @@ class Junos(Platform):
 
     def confirm(self, tag: str) -> None:
         with self._alone():
-            if self.pending() != tag:
+            if self.pending_commit() != tag:
                 raise NotOursError("the commit no longer awaits confirmation")
             self._commit_shared("confirm", tag)
 
@@ -126,8 +126,8 @@ class Junos(Platform):
     def _require_our_edits(self) -> bool:
         """Whether the shared candidate has edits. Raises unless they are just what we loaded."""
         diff = self.driver.compare_config()
-        if diff and digest(diff) != self.held.expected:
-            mixed = ", and ours with them" if self.held.expected else ""
+        if diff and digest(diff) != self.pending.expected:
+            mixed = ", and ours with them" if self.pending.expected else ""
             raise NotOursError(f"{_EDITED}{mixed}. {_ASK}")
         return bool(diff)
 

@@ -14,7 +14,7 @@ class Nxos(Snapshots):
         return f"spindrift_{secrets.token_hex(4)}.txt"
 
     def load(self, method: str, text: str) -> None:
-        self.driver.candidate_cfg = self.held.name
+        self.driver.candidate_cfg = self.pending.name
         super().load(method, text)
 
     def discard(self) -> None:
@@ -45,8 +45,8 @@ class Nxos(Snapshots):
         return after is not None and after == config_digest(self.driver._get_checkpoint_file())
 
     def _delete_replacement(self) -> None:
-        if self.held.name and self.held.expected:
-            self._delete(self.held.name)
+        if self.pending.name and self.pending.expected:
+            self._delete(self.pending.name)
 
     def _delete(self, name: str) -> None:
         if self.driver._check_file_exists(name):

@@ -30,11 +30,11 @@ class Snapshots(Platform, abc.ABC):
 
     def load(self, method: str, text: str) -> None:
         if method == "load_replace_candidate":
-            self._holder.hold(expected=self.config("running"))
+            self._tracker.update(expected=self.config("running"))
         super().load(method, text)
 
     def check_candidate(self) -> None:
-        if self.held.expected and self.held.expected != self.config("running"):
+        if self.pending.expected and self.pending.expected != self.config("running"):
             raise NotOursError("the device has changed since the replacement was loaded; load it again")
 
     def commit(self, tag: str, options: dict[str, Any]) -> None:
@@ -68,4 +68,4 @@ class Snapshots(Platform, abc.ABC):
 
     def _note(self, *, is_saved: bool) -> None:
         if not is_saved:
-            self._holder.hold(unsaved=self.held.unsaved + 1)
+            self._tracker.update(unsaved=self.pending.unsaved + 1)

@@ -1,28 +1,22 @@
+import { createHash, randomBytes } from "node:crypto";
 import { DriverError, isDriverError, type Operation } from "@spindrift/core";
 import {
   type Client,
   discardOurs,
   inheritsCandidate,
-  inTurn,
+  inJob,
   invoke,
   notingUnsaved,
 } from "../../api/client.ts";
-import { accountsRemoved, guardLogin } from "../dialects/index.ts";
+import { accountsRemoved, guardLogin } from "../lockout.ts";
 import { readRunning } from "../read.ts";
 import { failed } from "../results.ts";
-import { newCommitId, type Timers, tagOf, timerFor } from "./timers.ts";
+import { checkOptions, type LoadOptions } from "./options.ts";
 
 const DISCARDED = "Configuration discarded.";
 const JOINED = "The commit includes what an earlier commit=False had left.";
 
-export interface Switches extends Timers {
-  readonly test?: boolean | undefined;
-  readonly commit?: boolean | undefined;
-  readonly debug?: boolean | undefined;
-  readonly replace?: boolean | undefined;
-}
-
-export interface Load extends Switches {
+export interface Load extends LoadOptions {
   readonly text: string;
   /** Refuse to join a candidate that an earlier `commit=False` left. */
   readonly alone?: boolean;
@@ -33,7 +27,7 @@ export interface Load extends Switches {
 }
 
 /** What Salt returns for a load. */
-export type Loaded = {
+export type LoadResult = {
   readonly result: boolean;
   readonly comment: string;
   readonly already_configured: boolean;
@@ -44,9 +38,9 @@ export type Loaded = {
 };
 
 /** Load, compare, then commit or discard. A failure is a result, and leaves no candidate of ours behind. */
-export function configure(client: Client, operation: Operation, load: Load): Promise<Loaded> {
+export function configure(client: Client, operation: Operation, load: Load): Promise<LoadResult> {
   const test = client.test || load.test === true;
-  return inTurn({ ...client, test }, operation, (client) =>
+  return inJob({ ...client, test }, operation, (client) =>
     client.device.configuring(async () => {
       const outcome = await attempt(client, operation, load);
       const loaded_config = load.debug ? load.text : "";
@@ -55,30 +49,19 @@ export function configure(client: Client, operation: Operation, load: Load): Pro
   );
 }
 
-/** The minutes of the commit timer, if any, once everything that can be refused beforehand has been. */
-export function checkSwitches(client: Client, switches: Switches): number | undefined {
-  const minutes = timerFor(client, switches);
-  if (switches.commit !== false || client.test) return minutes;
-  if (minutes) throw new DriverError("fatal", "A commit timer cannot be combined with commit=False");
-  // A user's module may stage now and commit later in the same job.
-  if (client.persistent || client.device.modules > 0) return undefined;
-  const message = "commit=False leaves the candidate on a connection, and this one ends with the command";
-  throw new DriverError("unsupported", message, { hint: "Start `spindrift proxy` first, or use test=True." });
-}
-
 /** Whether a load may be added to the candidate that is pending. */
 function mayJoin(client: Client, { alone, commit, finishes }: Load): boolean {
   if (alone || client.test) return false;
   return commit === false || !inheritsCandidate(client) || (finishes === true && !client.state);
 }
 
-async function attempt(client: Client, operation: Operation, load: Load): Promise<Partial<Loaded>> {
+async function attempt(client: Client, operation: Operation, load: Load): Promise<Partial<LoadResult>> {
   const { device } = client;
   let minutes: number | undefined;
   try {
-    minutes = checkSwitches(client, load);
+    minutes = checkOptions(client, load);
     if (device.abandoned) await discardOurs(client);
-    if (device.held.candidate && !mayJoin(client, load)) {
+    if (device.pending.candidate && !mayJoin(client, load)) {
       throw new DriverError("conflict", "An earlier load left a candidate that is still pending", {
         hint: "Run net.commit or net.discard_config first.",
       });
@@ -99,7 +82,7 @@ async function attempt(client: Client, operation: Operation, load: Load): Promis
     await invoke(client, operation, method, { kwargs: { config: load.text } });
     diff = null;
     diff = String((await invoke(client, operation, "compare_config")) ?? "");
-    if (client.state) await keepLogin(client, operation, load, diff);
+    if (client.state) await refuseLockout(client, operation, load, diff);
     const already_configured = diff === "" && !load.differs;
     if (client.test || already_configured) {
       await discardOurs(client);
@@ -127,7 +110,7 @@ async function attempt(client: Client, operation: Operation, load: Load): Promis
 }
 
 /** A state runs unattended on many devices, and could never undo this. */
-async function keepLogin(client: Client, operation: Operation, load: Load, diff: string): Promise<void> {
+async function refuseLockout(client: Client, operation: Operation, load: Load, diff: string): Promise<void> {
   const { settings } = client.device;
   const running = (): Promise<string> => readRunning(client, operation);
   const staged = { text: load.text, replace: load.replace === true, diff, running };
@@ -135,7 +118,7 @@ async function keepLogin(client: Client, operation: Operation, load: Load, diff:
 }
 
 async function cleanUp(client: Client): Promise<string | undefined> {
-  const { candidate, lost } = client.device.held;
+  const { candidate, lost } = client.device.pending;
   if (!candidate && !lost) return undefined;
   try {
     await discardOurs(client);
@@ -143,4 +126,15 @@ async function cleanUp(client: Client): Promise<string | undefined> {
   } catch (error) {
     return `The candidate could not be discarded: ${failed(error).comment}`;
   }
+}
+
+/** It says nothing of the device or the time: the device itself knows which commit it names. */
+function newCommitId(): string {
+  return `commit-${randomBytes(6).toString("hex")}`;
+}
+
+/** What the device is told. One id may be given to many devices, and is good only for those. */
+export function tagOf({ device }: Client, id: string): string {
+  const target = createHash("sha256").update(device.context.target).digest("hex").slice(0, 6);
+  return `${id}/${target}`;
 }

@@ -2,8 +2,8 @@ import {
   anyMapping,
   type CallRequest,
   DriverError,
-  flag,
   type JsonObject,
+  type Operation,
   oneOrMany,
   overlay,
   pickMembers,
@@ -12,17 +12,7 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, invoke } from "../../api/client.ts";
-
-export const switchArgs = {
-  test: flag.optional().describe("Load and compare, then discard"),
-  commit: flag.optional().describe("False leaves the candidate for net.commit"),
-  debug: flag.optional().describe("Also return the text that was loaded"),
-  replace: flag.optional().describe("Replace the whole configuration instead of merging"),
-  commit_in: text.optional().describe("Refused: a scheduled commit would not survive a restart"),
-  commit_at: text.optional().describe("Refused, as commit_in is"),
-  revert_in: text.optional().describe("Have the device revert after 5, 5m or 1h30m unless confirmed"),
-  revert_at: text.optional().describe("The same, at a time of day such as 13h20 or 1:20am"),
-};
+import { loadOptions } from "./options.ts";
 
 export const saltenv = text
   .optional()
@@ -46,7 +36,7 @@ const templateKeys = {
   template_hash: retired(NO_DOWNLOADS),
   template_hash_name: retired(NO_DOWNLOADS),
   skip_verify: retired(NO_DOWNLOADS),
-  ...switchArgs,
+  ...loadOptions.shape,
 };
 
 /** Any other key is a variable for the template. */
@@ -58,9 +48,7 @@ export const templateArgs = z
   // Beside a source, Salt's examples give a bare name as a label.
   .refine(
     (args) => args.template_source === undefined || !args.template_name?.some((name) => name.includes("/")),
-    {
-      error: "give a file as template_name, or template_source, not both",
-    },
+    { error: "give a file as template_name, or template_source, not both" },
   );
 
 export type TemplateArgs = z.output<typeof templateArgs>;
@@ -85,9 +73,9 @@ export async function renderTemplates(client: Client, request: CallRequest<Templ
 /** One of the templates that ship with the NAPALM driver, such as `set_ntp_servers`. */
 export async function renderDriverTemplate(
   client: Client,
-  request: Pick<CallRequest<unknown>, "signal" | "progress">,
+  operation: Operation,
   name: string,
   values: JsonObject,
 ): Promise<string> {
-  return String(await invoke(client, request, "render_template", { args: [name], kwargs: values }));
+  return String(await invoke(client, operation, "render_template", { args: [name], kwargs: values }));
 }

@@ -1,8 +1,7 @@
 import type { Community } from "../values.ts";
 import {
-  type Association,
   type Dialect,
-  type NtpKind,
+  ntpWord,
   type PresentCommunity,
   type SnmpField,
   unsupported,
@@ -11,13 +10,9 @@ import {
 
 // What eos, ios, nxos and iosxr spell alike.
 
-function association(kind: NtpKind, { address, vrf }: Association): string {
-  return words("ntp", kind === "peers" ? "peer" : "server", vrf && `vrf ${vrf}`, address);
-}
-
 export const ntp: Dialect["ntp"] = {
-  set: (kind, each) => [association(kind, each)],
-  delete: (kind, each) => [`no ${association(kind, each)}`],
+  set: (kind, { address, vrf }) => [words("ntp", ntpWord(kind), vrf && `vrf ${vrf}`, address)],
+  delete: (kind, association) => ntp.set(kind, association).map((line) => `no ${line}`),
 };
 
 /** These are typed at a prompt, where a question mark asks for help. */

@@ -21,7 +21,7 @@ export function communitiesIn(text: string, syntax: CommunitySyntax): Communitie
   );
 }
 
-export interface CommunityChange {
+interface CommunityChange {
   readonly next: Community;
   /** Some vendors keep an acl until the community itself is removed. */
   readonly recreate: boolean;

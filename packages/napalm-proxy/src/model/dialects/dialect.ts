@@ -1,11 +1,11 @@
 import { DriverError } from "@spindrift/core";
-import type { Community, Probes, ProbeTest, Snmp, User } from "../values.ts";
+import type { Community, ProbeTest, User } from "../values.ts";
 import type { Staged } from "./removals.ts";
 
 export type NtpKind = "peers" | "servers";
-export type SnmpField = "location" | "contact" | "chassis_id";
 
-export const SNMP_FIELDS: readonly SnmpField[] = ["location", "contact", "chassis_id"];
+export const SNMP_FIELDS = ["location", "contact", "chassis_id"] as const;
+export type SnmpField = (typeof SNMP_FIELDS)[number];
 
 export interface Association {
   readonly address: string;
@@ -47,18 +47,6 @@ export interface CommunitySyntax {
   read(lines: readonly string[]): PresentCommunity | undefined;
 }
 
-/** A change to make, in no vendor's words. */
-export type Edit =
-  | {
-      readonly do: "setNtp" | "deleteNtp";
-      readonly kind: NtpKind;
-      readonly associations: readonly Association[];
-    }
-  | { readonly do: "setSnmp" | "deleteSnmp"; readonly snmp: Snmp; readonly current?: Communities }
-  | { readonly do: "setUsers"; readonly users: Readonly<Record<string, User>>; readonly current: Accounts }
-  | { readonly do: "deleteUsers"; readonly names: readonly string[] }
-  | { readonly do: "setProbes" | "deleteProbes" | "scheduleProbes"; readonly probes: Probes };
-
 /** One vendor's configuration language. Each method returns lines, or throws what the vendor cannot do. */
 export interface Dialect {
   readonly ntp: {
@@ -76,7 +64,7 @@ export interface Dialect {
     readonly running?: CommunitySyntax;
   };
   readonly users: {
-    /** `user` holds only what is to be set. */
+    /** `user` has only what is to be set. */
     set(name: string, user: User, current: Account | undefined): string[];
     delete(name: string): string[];
     /** The accounts that a change would remove. Default: those whose `username` line the diff takes away. */
@@ -104,6 +92,8 @@ export function unsupported(message: string): never {
   throw new DriverError("unsupported", message);
 }
 
+export const ntpWord = (kind: NtpKind): string => (kind === "peers" ? "peer" : "server");
+
 /** The parts that are set, with spaces between. */
 export function words(...parts: readonly (string | number | false | undefined)[]): string {
   return parts.filter((part) => part !== undefined && part !== false && part !== "").join(" ");
@@ -115,3 +105,6 @@ export function hashKind(vendor: string, hash: string, kinds: Readonly<Record<st
   const kind = new Map(Object.entries(kinds)).get(hash.split("$")[1] ?? "");
   return kind ?? unsupported(`${vendor} takes password hashes that start with ${known.join(", ")}`);
 }
+
+/** For a vendor that has classes of account, to which NAPALM gives the levels 15, 5, 1 and 0. */
+export const levelOfClass = (level: number): number => [15, 5, 1].find((each) => level >= each) ?? 0;

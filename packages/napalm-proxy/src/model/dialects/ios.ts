@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { deleteUser, ntp, snmp } from "./cisco-like.ts";
-import { type Account, type Dialect, hashKind, unsupported, words } from "./dialect.ts";
+import { type Account, type Dialect, hashKind, ntpWord, unsupported, words } from "./dialect.ts";
 import { removedByText } from "./removals.ts";
 import { accountsIn, captured } from "./usernames.ts";
 
@@ -39,7 +39,7 @@ function read(lines: readonly string[]): Pick<Account, "level" | "password"> {
 
 export const ios: Dialect = {
   // NAPALM's "peers" are all associations, servers too.
-  ntp: { ...ntp, command: (kind) => `show run | include ntp ${kind === "peers" ? "peer" : "server"}` },
+  ntp: { ...ntp, command: (kind) => `show run | include ntp ${ntpWord(kind)}` },
   snmp,
   users: {
     set(name, { level, password, sshkeys }, current) {

@@ -1,5 +1,5 @@
 import { deleteUser, ntp, snmp } from "./cisco-like.ts";
-import { type Account, type Dialect, hashKind, unsupported } from "./dialect.ts";
+import { type Account, type Dialect, hashKind, levelOfClass, unsupported } from "./dialect.ts";
 import { captured } from "./usernames.ts";
 
 const PROBE_TYPES = new Map([
@@ -63,7 +63,7 @@ export const iosxr: Dialect = {
       return [`username ${name}`, ...indented(1, lines), "!"];
     },
     delete: deleteUser,
-    levelAsRead: (level) => (level >= 15 ? 15 : level >= 5 ? 5 : Math.min(level, 1)),
+    levelAsRead: levelOfClass,
     hidesKeys: true,
     // NAPALM's getter misses `secret`, and every group but the first.
     amend: {

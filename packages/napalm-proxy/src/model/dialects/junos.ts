@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import {
-  type Account,
   type Accounts,
   type Dialect,
-  type NtpKind,
+  levelOfClass,
+  ntpWord,
   type SnmpField,
   unsupported,
 } from "./dialect.ts";
@@ -18,7 +18,6 @@ const KEY_KINDS: readonly (readonly [RegExp, string])[] = [
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
 const named = (name: string): string => (/^[\w.-]+$/.test(name) ? name : quoted(name));
-const ntpPath = (kind: NtpKind): string => `system ntp ${kind === "peers" ? "peer" : "server"}`;
 
 function snmpPath(field: SnmpField): string {
   return field === "chassis_id" ? unsupported("junos has no SNMP chassis id") : `snmp ${field}`;
@@ -41,7 +40,7 @@ const KEY_LINE =
 /** A key from a group counts, so that revoking it fails at the device rather than pass for done. */
 function withAllKeys(text: string, reported: Accounts): Accounts {
   const applied = new Set([...text.matchAll(/ apply-groups (\S+)/g)].map(([, group]) => group));
-  const accounts = new Map<string, Account>(Object.entries(reported));
+  const accounts = new Map(Object.entries(reported));
   for (const [, group, name = "root", key = ""] of text.matchAll(KEY_LINE)) {
     const account = accounts.get(name) ?? (name === "root" && { level: 20, password: "", sshkeys: [] });
     if (!account || (group && !applied.has(group))) continue;
@@ -56,9 +55,9 @@ export const junos: Dialect = {
     set(kind, { address }) {
       if (!isIP(address))
         unsupported(`NAPALM cannot read NTP host names back from junos: give ${address} as an address`);
-      return [`set ${ntpPath(kind)} ${address}`];
+      return [`set system ntp ${ntpWord(kind)} ${address}`];
     },
-    delete: (kind, { address }) => [`delete ${ntpPath(kind)} ${address}`],
+    delete: (kind, { address }) => [`delete system ntp ${ntpWord(kind)} ${address}`],
   },
   snmp: {
     set: (field, value) => [`set ${snmpPath(field)} ${quoted(value)}`],
@@ -94,8 +93,7 @@ export const junos: Dialect = {
     permanent: ["root"],
     // NAPALM's getter misses Ed25519 keys, and may miss a root that has only keys.
     amend: { command: "show configuration | display set", accounts: withAllKeys },
-    levelAsRead: (level, name) =>
-      name === "root" ? 20 : level >= 15 ? 15 : level >= 5 ? 5 : Math.min(level, 1),
+    levelAsRead: (level, name) => (name === "root" ? 20 : levelOfClass(level)),
   },
   probes: {
     set: (probe, tests) =>

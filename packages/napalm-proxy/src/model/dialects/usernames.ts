@@ -1,3 +1,4 @@
+import { singleSpaced } from "../values.ts";
 import type { Account, Accounts } from "./dialect.ts";
 
 // The `username` lines of eos, ios and nxos, which say more than NAPALM's getters make of them.
@@ -13,7 +14,7 @@ export function accountsIn(
 ): Accounts {
   const lines = new Map<string, string[]>();
   for (const [, name = "", rest = ""] of text.matchAll(/^username (\S+)(.*)/gm)) {
-    lines.set(name, [...(lines.get(name) ?? []), rest.trim().replace(/\s+/g, " ")]);
+    lines.set(name, [...(lines.get(name) ?? []), singleSpaced(rest)]);
   }
   const accounts = new Map(Object.entries(reported).filter(([name]) => !name.includes(" ")));
   for (const [name, own] of lines) {

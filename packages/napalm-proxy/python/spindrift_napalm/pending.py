@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclasses.dataclass(frozen=True)
-class Held:
+class Pending:
     """The driver keeps a copy, for the worker that replaces this one."""
 
     candidate: bool = False
@@ -26,15 +26,15 @@ class Held:
     unsaved: int = 0
 
 
-class Holder:
-    def __init__(self, held: Held, report: Callable[[Held], None]) -> None:
-        self.held = held
+class Tracker:
+    def __init__(self, pending: Pending, report: Callable[[Pending], None]) -> None:
+        self.pending = pending
         self._report = report
 
-    def hold(self, **changes: Any) -> None:
-        held = dataclasses.replace(self.held, **changes)
-        if not (held.candidate or held.timer or held.lost):
-            held = dataclasses.replace(held, name=None, expected=None)
-        if held != self.held:
-            self.held = held
-            self._report(held)
+    def update(self, **changes: Any) -> None:
+        pending = dataclasses.replace(self.pending, **changes)
+        if not (pending.candidate or pending.timer or pending.lost):
+            pending = dataclasses.replace(pending, name=None, expected=None)
+        if pending != self.pending:
+            self.pending = pending
+            self._report(pending)
