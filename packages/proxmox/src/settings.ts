@@ -73,6 +73,6 @@ function baseUrlOf(written: string, port: number | undefined): string | undefine
 }
 
 /** Salt's two drivers print different shapes. Only the extension knew tokens, and it knew nothing else. */
-export function speaksSaltext({ login }: Settings): boolean {
+export function isSaltext({ login }: Settings): boolean {
   return "token" in login;
 }

@@ -1,21 +1,27 @@
-import { type ConnectContext, DriverError, isDriverError } from "@spindrift/core";
-import type { ZodType } from "zod";
-import { type Cached, cached } from "../cache.ts";
+import { type ConnectContext, DriverError, describeError, isDriverError } from "@spindrift/core";
+import { type Cache, createCache } from "@spindrift/core/kit";
 import type { Settings } from "../settings.ts";
-import { type Api, createApi, nodePath, type ReadOptions } from "./transport.ts";
+import { createTransport, type Get, type Transport } from "./transport.ts";
 import * as wire from "./wire.ts";
 
 const SHARED_MS = 10_000;
 
-export interface Client {
-  readonly api: Api;
+interface CachedReads {
+  /** A read whose answer the machines of one plan can share for a few seconds. */
+  readonly shared: Get;
+  /** Like `shared`, but never from before this client's last listing or write. For what the driver itself changes. */
+  readonly recent: Get;
+  /** As `shared`, but undefined if it goes unanswered. */
+  readonly tryShared: Get<undefined>;
+  forgetRecent(): void;
+}
+
+export interface Client extends Transport, CachedReads {
   readonly settings: Settings;
   readonly context: ConnectContext;
-  readonly scope: Cached<string>;
-  /** A read whose answer the machines of one plan can share for a few seconds. */
-  shared<T>(path: string, schema: ZodType<T>, signal: AbortSignal, options?: ReadOptions): Promise<T>;
-  /** Like `shared`, but never from before this client's last listing or write. For what the driver itself changes. */
-  recent: Client["shared"];
+  scope(signal: AbortSignal): Promise<string>;
+  /** A fresh read, which is undefined if it goes unanswered. */
+  readonly tryGet: Get<undefined>;
   /** Creates in flight, by the id that each is trying. */
   readonly creating: Map<number, { readonly name: string; readonly mark: string }>;
   /** Ids that planned machines ask for, which are not to be handed to others. */
@@ -31,14 +37,15 @@ export interface Client {
 }
 
 export function connect(settings: Settings, context: ConnectContext): Client {
-  const api = createApi(settings, context);
+  const transport = createTransport(settings, context);
+  const lasting = createCache<string>(context, Infinity);
   return {
-    api,
+    ...transport,
+    ...cachedReads(transport, context),
     settings,
     context,
-    scope: cached(context, Infinity, (signal) => identify(api, signal)),
-    shared: sharedReads(api, context),
-    recent: sharedReads(api, context),
+    scope: (signal) => lasting.get("scope", signal, (own) => identify(transport, own)),
+    tryGet: optional(transport.get, context),
     creating: new Map(),
     declaredIds: new Map(),
     attempts: new Map(),
@@ -48,40 +55,67 @@ export function connect(settings: Settings, context: ConnectContext): Client {
   };
 }
 
-function sharedReads(api: Api, context: ConnectContext): Client["shared"] {
-  const reads = new Map<string, Cached<unknown>>();
-  return <T>(path: string, schema: ZodType<T>, signal: AbortSignal, options?: ReadOptions): Promise<T> => {
-    const key = JSON.stringify([path, options?.query ?? {}]);
-    const read =
-      reads.get(key) ??
-      cached(context, SHARED_MS, (own) => api.get(path, schema, own, { ...options, impatient: true }));
-    reads.set(key, read);
-    // A path is always read with the same schema.
-    return read.get(signal) as Promise<T>;
+function cachedReads({ get }: Transport, context: ConnectContext): CachedReads {
+  const through =
+    (cache: Cache): Get =>
+    (path, schema, signal, options) =>
+      cache.get(JSON.stringify([path, options?.query ?? {}]), signal, (own) =>
+        get(path, schema, own, { ...options, impatient: true }),
+      );
+  const shared = through(createCache(context, SHARED_MS));
+  const recent = createCache(context, SHARED_MS);
+  return {
+    shared,
+    tryShared: optional(shared, context),
+    recent: through(recent),
+    forgetRecent: () => recent.forget(),
   };
+}
+
+function optional(get: Get, context: ConnectContext): Get<undefined> {
+  return (path, schema, signal, options) =>
+    ifAnswered({ context }, signal, get(path, schema, signal, { ...options, impatient: true }));
 }
 
 /** The same client with none of its earlier answers, for a decision that cannot be taken back. */
 export function uncached(client: Client): Client {
-  const { api, context } = client;
-  return { ...client, shared: sharedReads(api, context), recent: sharedReads(api, context) };
+  return { ...client, ...cachedReads(client, client.context) };
 }
 
-export function forgetRecent(client: Client): void {
-  client.recent = sharedReads(client.api, client.context);
+/**
+ * For a read that only informs, and that a login, an older version or a proxy may deny. The caller says
+ * what it means not to know.
+ */
+export async function ifAnswered<T>(
+  { context }: Pick<Client, "context">,
+  signal: AbortSignal,
+  read: Promise<T>,
+): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (!isDriverError(error) || signal.aborted) throw error;
+    context.log.debug(`Going on without an answer: ${describeError(error)}`);
+    return undefined;
+  }
+}
+
+/** A path under a node. Each part is escaped, since users name nodes, storages and snapshots. */
+export function nodePath(node: string, ...parts: readonly (string | number)[]): string {
+  return `/nodes/${[node, ...parts].map(encodeURIComponent).join("/")}`;
 }
 
 /** Every node shows the cluster's own authority to any user. A cluster's name is neither unique nor public. */
-async function identify(api: Api, signal: AbortSignal): Promise<string> {
-  const nodes = await api.get("/nodes", wire.nodes, signal);
-  let failure = new DriverError("passing", `No node behind ${api.origin} is online`);
+async function identify({ get, origin }: Transport, signal: AbortSignal): Promise<string> {
+  const nodes = await get("/nodes", wire.nodes, signal);
+  let failure = new DriverError("passing", `No node behind ${origin} is online`);
   for (const { node } of nodes.filter(({ status }) => status !== "offline")) {
     try {
-      const files = await api.get(nodePath(node, "certificates", "info"), wire.certificates, signal, {
+      const files = await get(nodePath(node, "certificates", "info"), wire.certificates, signal, {
         impatient: true,
       });
       const authority = files.find(({ filename }) => filename === "pve-root-ca.pem")?.fingerprint;
-      return authority ? `cluster-${authority.replaceAll(":", "").slice(0, 32).toLowerCase()}` : api.origin;
+      return authority ? `cluster-${authority.replaceAll(":", "").slice(0, 32).toLowerCase()}` : origin;
     } catch (error) {
       if (!isDriverError(error, "passing")) throw error;
       failure = error;

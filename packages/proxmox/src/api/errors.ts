@@ -1,8 +1,8 @@
 import { DriverError, type ErrorKind, isDriverError } from "@spindrift/core";
-import { type Reply, statusError } from "@spindrift/http";
+import { type Reply, statusError, tryJson } from "@spindrift/http";
 import * as wire from "./wire.ts";
 
-export type Code =
+type Code =
   | "id-taken"
   | "locked"
   | "busy"
@@ -53,6 +53,14 @@ const RULES: readonly (readonly [RegExp, ErrorKind, Code, string?])[] = [
   ],
 ];
 
+export function fatal(message: string, hint?: string): DriverError {
+  return new DriverError("fatal", message, { hint });
+}
+
+export function lockedError(what: string, lock: string): DriverError {
+  return new DriverError("conflict", `${what} is locked (${lock})`, { code: "locked" });
+}
+
 export function hasCode(error: unknown, ...codes: readonly Code[]): boolean {
   return isDriverError(error) && codes.some((code) => code === error.code);
 }
@@ -74,7 +82,8 @@ export function taskError(what: string, upid: string, reason: string): DriverErr
 export function replyError(reply: Reply): DriverError {
   const { status, request, repeatable } = reply;
   const reason = reasonOf(reply);
-  const message = `${request} answered ${status}: ${reason}`;
+  const subject = `${request} answered ${status}`;
+  const message = `${subject}: ${reason}`;
   if (status === 401) {
     return new DriverError("denied", message, {
       hint: "Check the provider's `user`, and its `token` or `password`.",
@@ -82,7 +91,7 @@ export function replyError(reply: Reply): DriverError {
   }
   if (status === 403) {
     const hint = "Grant that privilege to the user and its token.";
-    const known = recognise(`${request} answered ${status}`, reason);
+    const known = recognise(subject, reason);
     return known?.kind === "denied" ? known : new DriverError("denied", message, { hint });
   }
   if (status === 501)
@@ -94,23 +103,13 @@ export function replyError(reply: Reply): DriverError {
     return new DriverError(repeatable ? "passing" : "outcome-unknown", message, { code: "node-down" });
   if (status !== 400 && status !== 500) return statusError(reply);
   const slow = repeatable && /got timeout|timed out/.test(reason);
-  return (
-    recognise(`${request} answered ${status}`, reason) ?? new DriverError(slow ? "passing" : "fatal", message)
-  );
+  return recognise(subject, reason) ?? new DriverError(slow ? "passing" : "fatal", message);
 }
 
 /** Before version 8.3 the reason is only in the status line. */
 function reasonOf({ statusText, text }: Reply): string {
-  const { message = statusText, errors = {} } = wire.failure.safeParse(jsonOrText(text)).data ?? {};
+  // Login and proxy failures have an empty or HTML body.
+  const { message = statusText, errors = {} } = tryJson(text, wire.failure) ?? {};
   const details = Object.entries(errors).map(([name, fault]) => `${name}: ${String(fault).trim()}`);
   return [message.trim(), details.join("; ")].filter(Boolean).join(" ") || "no reason given";
-}
-
-function jsonOrText(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // Login and proxy failures have an empty or HTML body.
-    return text;
-  }
 }

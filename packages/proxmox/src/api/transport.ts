@@ -1,53 +1,46 @@
-import { type ConnectContext, DriverError } from "@spindrift/core";
-import {
-  createHttpClient,
-  type HeaderMap,
-  type HttpRequest,
-  type Method,
-  parseData,
-  parseJson,
-  type Reply,
-} from "@spindrift/http";
-import * as z from "zod";
-import { cached } from "../cache.ts";
+import type { ConnectContext } from "@spindrift/core";
+import { createHttpClient, type Method, parseData, parseJson, type Reply } from "@spindrift/http";
+import type { ZodType } from "zod";
 import type { Settings } from "../settings.ts";
 import { replyError } from "./errors.ts";
+import { authenticate } from "./login.ts";
 import * as wire from "./wire.ts";
 
 /** pveproxy has three workers, and a slow request holds one of them. */
 const REQUESTS_IN_FLIGHT = 4;
 /** Reading a configuration file holds a worker only briefly, and a listing waits mostly for the network. */
 const BULK_READS_IN_FLIGHT = 16;
-/** Half of a ticket's life. */
-const TICKET_MS = 3_600_000;
 const FORM = { "content-type": "application/x-www-form-urlencoded" };
 
-export type Parameters = Readonly<Record<string, string | number | boolean | undefined>>;
-
-export interface ReadOptions {
-  readonly query?: Parameters;
+interface ReadOptions {
+  readonly query?: wire.Parameters;
   /** Do not spend the whole timeout on a node that may be down. */
   readonly impatient?: boolean;
   /** A cheap read that a listing makes for every guest. These have a wider queue of their own. */
   readonly bulk?: boolean;
 }
 
-export interface Api {
+export type Get<Missing = never> = <T>(
+  path: string,
+  schema: ZodType<T>,
+  signal: AbortSignal,
+  options?: ReadOptions,
+) => Promise<T | Missing>;
+
+export interface Transport {
   readonly origin: string;
-  get<T>(path: string, schema: z.ZodType<T>, signal: AbortSignal, options?: ReadOptions): Promise<T>;
+  readonly get: Get;
   /** Resolves with a task's id, if the write started one. */
   write(
     method: Method,
     path: string,
-    parameters: Parameters,
+    parameters: wire.Parameters,
     signal: AbortSignal,
   ): Promise<string | undefined>;
   close(): Promise<void>;
 }
 
-const envelope = z.object({ data: z.unknown().optional() });
-
-export function createApi(settings: Settings, context: ConnectContext): Api {
+export function createTransport(settings: Settings, context: ConnectContext): Transport {
   const server = {
     baseUrl: settings.baseUrl,
     caFile: settings.ca_file,
@@ -59,50 +52,19 @@ export function createApi(settings: Settings, context: ConnectContext): Api {
   const http = createHttpClient(context, { ...server, maxInFlight: REQUESTS_IN_FLIGHT });
   const bulkHttp = createHttpClient(context, { ...server, maxInFlight: BULK_READS_IN_FLIGHT });
 
-  function withTicket(username: string, password: string): Pick<HttpRequest<unknown>, "prepare" | "refresh"> {
-    context.conceal(password);
-    let cookie: string | undefined;
-    const session = cached(context, TICKET_MS, async (signal): Promise<HeaderMap> => {
-      const { ticket, CSRFPreventionToken, NeedTFA } = await http.request({
-        method: "POST",
-        path: "/access/ticket",
-        headers: FORM,
-        body: encode({ username, password }),
-        repeatable: true,
-        // The request that needs the ticket does the retrying.
-        maxAttempts: 1,
-        signal,
-        classify: unwrap(wire.ticket),
-      });
-      if (NeedTFA) {
-        throw new DriverError("denied", `${username} needs a second factor to log in`, {
-          hint: "Use an API `token`.",
-        });
-      }
-      context.conceal(ticket);
-      context.conceal(CSRFPreventionToken);
-      cookie = `PVEAuthCookie=${encodeURIComponent(ticket)}`;
-      return { cookie, CSRFPreventionToken };
-    });
-    return {
-      prepare: ({ signal }) => session.get(signal),
-      refresh({ status }, sent) {
-        if (status === 401 && sent.cookie === cookie) {
-          cookie = undefined;
-          session.forget();
-        }
-        return status === 401;
-      },
-    };
-  }
-
-  function withToken(token: string): Pick<HttpRequest<unknown>, "prepare"> {
-    context.conceal(token.slice(token.lastIndexOf("=") + 1));
-    return { prepare: () => ({ authorization: `PVEAPIToken=${token}` }) };
-  }
-
-  const { login } = settings;
-  const authentication = "token" in login ? withToken(login.token) : withTicket(login.user, login.password);
+  const authentication = authenticate(settings.login, context, (credentials, signal) =>
+    http.request({
+      method: "POST",
+      path: "/access/ticket",
+      headers: FORM,
+      body: encode(credentials),
+      repeatable: true,
+      // The request that needs the ticket does the retrying.
+      maxAttempts: 1,
+      signal,
+      classify: unwrap(wire.ticket),
+    }),
+  );
 
   return {
     origin: http.origin,
@@ -130,14 +92,14 @@ export function createApi(settings: Settings, context: ConnectContext): Api {
   };
 }
 
-function unwrap<T>(schema: z.ZodType<T>): (reply: Reply) => T {
+function unwrap<T>(schema: ZodType<T>): (reply: Reply) => T {
   return (reply) => {
     if (reply.status !== 200) throw replyError(reply);
-    return parseData(reply, schema, parseJson(reply, envelope).data ?? null);
+    return parseData(reply, schema, parseJson(reply, wire.envelope).data ?? null);
   };
 }
 
-function encode(parameters: Parameters): string {
+function encode(parameters: wire.Parameters): string {
   return Object.entries(parameters)
     .flatMap(([name, value]) => {
       if (value === undefined) return [];
@@ -146,11 +108,6 @@ function encode(parameters: Parameters): string {
     .join("&");
 }
 
-function withQuery(path: string, query: Parameters): string {
+function withQuery(path: string, query: wire.Parameters): string {
   return [path, encode(query)].filter(Boolean).join("?");
-}
-
-/** A path under a node. Each part is escaped, since users name nodes, storages and snapshots. */
-export function nodePath(node: string, ...parts: readonly (string | number)[]): string {
-  return `/nodes/${[node, ...parts].map(encodeURIComponent).join("/")}`;
 }

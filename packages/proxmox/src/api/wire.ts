@@ -9,6 +9,10 @@ const word = z.union([z.string(), z.number().transform(String)]);
 export const guestType = z.enum(["qemu", "lxc"]);
 export type GuestType = z.output<typeof guestType>;
 
+export type ByType<Value> = Readonly<Record<GuestType, Value>>;
+
+export const NAME_KEY: ByType<string> = { qemu: "name", lxc: "hostname" };
+
 export const record = z.record(z.string(), z.json());
 export type Row = z.output<typeof record>;
 
@@ -28,6 +32,8 @@ export const guestRow = z.object({
   maxmem: number.optional(),
 });
 
+export type GuestRow = z.output<typeof guestRow>;
+
 export const nodes = z.array(z.object({ node: z.string(), status: z.string().default("unknown") }));
 
 export const nodeStatus = z.object({ memory: z.object({ total: number, used: number }) });
@@ -46,19 +52,21 @@ export type Storage = z.output<typeof storage>;
 export const storages = z.array(storage);
 
 /** What a storage must hold to take a guest's disks. */
-export const DISK_CONTENT: Readonly<Record<GuestType, string>> = { qemu: "images", lxc: "rootdir" };
+export const DISK_CONTENT: ByType<string> = { qemu: "images", lxc: "rootdir" };
 
 export const storageSettings = z.array(z.object({ storage: z.string(), sparse: bit }));
 
 export const bridges = z.array(z.object({ iface: z.string() }).transform(({ iface }) => iface));
 
-export const release = z
+export const version = z
   .object({ version: z.string().regex(/^\d/) })
   .transform(({ version }) => Number.parseFloat(version));
 
 export const pools = z.array(z.object({ poolid: z.string() }));
 
 export const volumes = z.array(z.object({ volid: z.string() }).catchall(z.json()));
+
+export type Parameters = Readonly<Record<string, string | number | boolean | undefined>>;
 
 export type Config = Readonly<Record<string, string>>;
 
@@ -84,13 +92,18 @@ export const started = z
   .unknown()
   .transform((data) => (typeof data === "string" && data.startsWith("UPID:") ? data : undefined));
 
-export const taskStatus = z.object({ status: z.string(), exitstatus: z.string().optional() });
+export const taskStatus = z.object({
+  status: z.string(),
+  exitstatus: z.string().default("unexpected status"),
+});
 
 export const ticket = z.object({
   ticket: z.string(),
   CSRFPreventionToken: z.string().default(""),
   NeedTFA: bit,
 });
+
+export type Ticket = z.output<typeof ticket>;
 
 export const permissions = z.record(z.string(), z.record(z.string(), z.unknown()));
 
@@ -112,12 +125,9 @@ export const backupJobs = z.array(backupJob);
 export const replicationJobs = z.array(z.object({ id: z.string(), guest: number }));
 
 /** Each number is 1 unless someone has set it. */
-export const haResource = z.object({
-  group: word.optional(),
-  max_restart: number.optional(),
-  max_relocate: number.optional(),
-  failback: number.optional(),
-});
+export const haResource = z
+  .object({ group: word, max_restart: number, max_relocate: number, failback: number })
+  .partial();
 
 export const haGroups = z.array(z.object({ sid: z.string(), group: word.optional() }));
 
@@ -125,14 +135,14 @@ export const leases = z.array(z.object({ ip: z.string(), vnet: word, vmid: numbe
 
 export const haRules = z.array(z.object({ rule: word, resources: z.string().optional() }));
 
-export const certificates = z.array(
-  z.object({ filename: z.string().optional(), fingerprint: z.string().optional() }),
-);
+export const certificates = z.array(z.object({ filename: z.string(), fingerprint: z.string() }).partial());
 
 /** "current" is the guest's present state, which Proxmox lists among them. */
 export const snapshots = z
   .array(z.object({ name: word }).catchall(z.json()))
   .transform((all) => all.filter(({ name }) => name !== "current"));
+
+export type Snapshot = z.output<typeof snapshots>[number];
 
 export const interfaces = z
   .array(
@@ -148,7 +158,9 @@ export const interfaces = z
 
 export const agentInterfaces = z.object({ result: interfaces }).transform(({ result }) => result);
 
-export const failure = z.object({
-  message: z.string().optional(),
-  errors: z.record(z.string(), z.unknown()).optional(),
-});
+export const failure = z.object({ message: z.string(), errors: z.record(z.string(), z.unknown()) }).partial();
+
+export const envelope = z.object({ data: z.unknown().optional() });
+
+export const keyedBy = (key: string, rows: readonly Row[]): Row =>
+  Object.fromEntries(rows.map((row) => [String(row[key]), row]));

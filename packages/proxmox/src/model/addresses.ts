@@ -34,3 +34,10 @@ export function configuredAddresses({ type, config }: { type: GuestType; config:
   const nets = numbered(config, type === "qemu" ? "ipconfig" : "net");
   return usable(nets.flatMap((net) => [net.get("ip"), net.get("ip6")]));
 }
+
+/** The IP version of an address with its prefix, such as 192.0.2.5/24. 0 for anything else. */
+export function cidrVersion(value: string): number {
+  const [, address = "", bits] = /^(.+)\/(\d+)$/.exec(value) ?? [];
+  const version = isIP(address);
+  return Number(bits) <= (version === 4 ? 32 : 128) ? version : 0;
+}

@@ -4,25 +4,25 @@ import {
   type Machine,
   type MachineRequest,
   type MachineState,
+  type WaitOptions,
+  waitFor,
 } from "@spindrift/core";
 import * as z from "zod";
-import type { Client } from "../api/client.ts";
-import { hasCode } from "../api/errors.ts";
-import { lockedError, persist } from "../api/tasks.ts";
-import { nodePath, type Parameters } from "../api/transport.ts";
+import { type Client, nodePath } from "../api/client.ts";
+import { hasCode, lockedError } from "../api/errors.ts";
+import { retryOnClash } from "../api/tasks.ts";
 import * as wire from "../api/wire.ts";
 import { configuredAddresses, sortAddresses } from "./addresses.ts";
 import { formatSize } from "./disks.ts";
 import { type Notes, readNotes } from "./notes.ts";
-import { NAME_KEY } from "./parameters.ts";
 import { macsOf, parseProperties } from "./properties.ts";
 
-const place = z.object({ node: z.string(), type: wire.guestType, vmid: z.number() });
+const ref = z.object({ node: z.string(), type: wire.guestType, vmid: z.number() });
 /** Where a guest was last seen. */
-export type Place = z.output<typeof place>;
+export type GuestRef = z.output<typeof ref>;
 
 /** A guest as its own node has it now. */
-export interface Guest extends Place {
+export interface Guest extends GuestRef {
   readonly name: string;
   readonly config: wire.Config;
   readonly notes: Notes;
@@ -32,12 +32,15 @@ export interface Guest extends Place {
   readonly details: wire.Row;
 }
 
-export function guestPath({ node, type, vmid }: Place, ...parts: readonly string[]): string {
+/** As much of a guest as its settings tell, which is also known of a clone that is yet to be made. */
+export type GuestConfig = Pick<Guest, "type" | "vmid" | "config" | "notes">;
+
+export function guestPath({ node, type, vmid }: GuestRef, ...parts: readonly string[]): string {
   return nodePath(node, type, vmid, ...parts);
 }
 
-export function placeOf(machine: Machine): Place {
-  return place.parse(machine.handle);
+export function refOf(machine: Machine): GuestRef {
+  return ref.parse(machine.handle);
 }
 
 /** Locks under which a guest is not whole yet, and may not have its name. */
@@ -53,52 +56,52 @@ export function toConfig(raw: wire.Row): wire.Config {
 
 /** The guest's `config` is what it will have at its next start. This asks for it as it is `current`, or at a `snapshot`. */
 export async function readConfig(
-  { api }: Client,
-  at: Place,
+  client: Client,
+  at: GuestRef,
   signal: AbortSignal,
-  query: Parameters,
+  query: wire.Parameters,
 ): Promise<wire.Config> {
-  return toConfig(await api.get(guestPath(at, "config"), wire.record, signal, { query, impatient: true }));
+  return toConfig(await client.get(guestPath(at, "config"), wire.record, signal, { query, impatient: true }));
 }
 
-export const haId = ({ type, vmid }: Place): string => `${type === "qemu" ? "vm" : "ct"}:${vmid}`;
+export const haId = ({ type, vmid }: GuestRef): string => `${type === "qemu" ? "vm" : "ct"}:${vmid}`;
 
 /** Its memory is on disk, and fits only the hardware that it was saved from. The state outlasts a `qm unlock`. */
 export function isHibernated({ config }: Guest): boolean {
   return config.vmstate !== undefined || config.lock === "suspended";
 }
 
-export function hibernatedError({ name, vmid }: Guest): DriverError {
-  return new DriverError(
-    "fatal",
-    `${name} (${vmid}) is hibernated, and cannot be changed until it has resumed`,
-    {
-      code: "hibernated",
-      hint: `Start it first, with \`spindrift start ${name}\`.`,
-    },
-  );
+export function refuseHibernated(guest: Guest): void {
+  if (!isHibernated(guest)) return;
+  const message = `${guest.name} (${guest.vmid}) is hibernated, and cannot be changed until it has resumed`;
+  const hint = `Start it first, with \`spindrift start ${guest.name}\`.`;
+  throw new DriverError("fatal", message, { code: "hibernated", hint });
+}
+
+export function snapshotsOf(client: Client, at: GuestRef, signal: AbortSignal): Promise<wire.Snapshot[]> {
+  return client.get(guestPath(at, "snapshot"), wire.snapshots, signal);
 }
 
 /** `known` is the guest's row from a live listing, which saves asking for its status. */
 export async function readGuest(
-  { api }: Client,
-  at: Place,
+  client: Client,
+  at: GuestRef,
   signal: AbortSignal,
   known?: wire.Row,
 ): Promise<Guest> {
-  const raw = await api.get(guestPath(at, "config"), wire.record, signal, {
+  const raw = await client.get(guestPath(at, "config"), wire.record, signal, {
     impatient: true,
     bulk: known !== undefined,
   });
-  const row = known ?? (await api.get(guestPath(at, "status", "current"), wire.record, signal));
+  const row = known ?? (await client.get(guestPath(at, "status", "current"), wire.record, signal));
   return toGuest(at, raw, row);
 }
 
 /** From its configuration and its status, as the server gave them. */
-export function toGuest({ node, type, vmid }: Place, raw: wire.Row, row: wire.Row): Guest {
+export function toGuest({ node, type, vmid }: GuestRef, raw: wire.Row, row: wire.Row): Guest {
   const live = wire.status.safeParse(row).data;
   const config = toConfig(raw);
-  const name = config[NAME_KEY[type]] ?? String(vmid);
+  const name = config[wire.NAME_KEY[type]] ?? String(vmid);
   return {
     node,
     type,
@@ -112,15 +115,15 @@ export function toGuest({ node, type, vmid }: Place, raw: wire.Row, row: wire.Ro
   };
 }
 
-export function placesIn(rows: readonly wire.Row[]): Place[] {
+function refsIn(rows: readonly wire.Row[]): GuestRef[] {
   return rows
     .flatMap((row) => wire.guestRow.safeParse(row).data ?? [])
     .map(({ node, type, vmid }) => ({ node, type, vmid }));
 }
 
-export async function isFree({ api }: Client, vmid: number, signal: AbortSignal): Promise<boolean> {
+export async function isFree(client: Client, vmid: number, signal: AbortSignal): Promise<boolean> {
   try {
-    await api.get("/cluster/nextid", wire.nextId, signal, { query: { vmid } });
+    await client.get("/cluster/nextid", wire.nextId, signal, { query: { vmid } });
     return true;
   } catch (error) {
     if (hasCode(error, "id-taken")) return false;
@@ -128,14 +131,28 @@ export async function isFree({ api }: Client, vmid: number, signal: AbortSignal)
   }
 }
 
-export async function clusterPlaces({ api }: Client, signal: AbortSignal): Promise<Place[]> {
-  return placesIn(await api.get("/cluster/resources", wire.rows, signal, { query: { type: "vm" } }));
+export async function listRefs(client: Client, signal: AbortSignal): Promise<GuestRef[]> {
+  return refsIn(await client.get("/cluster/resources", wire.rows, signal, { query: { type: "vm" } }));
+}
+
+/** Where the cluster says that the guest with this id is. */
+export async function locate(client: Client, id: number, signal: AbortSignal): Promise<GuestRef | undefined> {
+  return (await listRefs(client, signal)).find(({ vmid }) => vmid === id);
+}
+
+/** As `locate`, from a list that may be a few seconds old. */
+export async function locateCached(
+  client: Client,
+  id: number,
+  signal: AbortSignal,
+): Promise<GuestRef | undefined> {
+  return refsIn(await client.shared("/cluster/resources", wire.rows, signal)).find(({ vmid }) => vmid === id);
 }
 
 /** Whatever has this id now, wherever it has moved. Undefined only if the cluster says that the id is free. */
 export async function findGuest(
   client: Client,
-  last: Place,
+  last: GuestRef,
   signal: AbortSignal,
 ): Promise<Guest | undefined> {
   let at = last;
@@ -146,7 +163,7 @@ export async function findGuest(
       // Rights go with a deleted guest, and HA moves guests off a dead node.
       const moved = hasCode(error, "absent", "node-down") || isDriverError(error, "denied");
       if (!moved || looks > 3) throw error;
-      const now = (await clusterPlaces(client, signal)).find(({ vmid }) => vmid === last.vmid);
+      const now = await locate(client, last.vmid, signal);
       if (!now && (await isFree(client, last.vmid, signal))) return undefined;
       if (now?.node === at.node && now.type === at.type && !hasCode(error, "absent")) throw error;
       at = now ?? at;
@@ -157,7 +174,7 @@ export async function findGuest(
 function incarnationOf({ type, config, notes, name }: Guest): string {
   const uuid = type === "qemu" ? parseProperties("smbios1", config.smbios1).get("uuid") : undefined;
   // A container has no UUID, but gets new MAC addresses when it is created or cloned.
-  return notes.stamp?.birth ?? uuid ?? macsOf(config)[0] ?? `name:${name}`;
+  return notes.meta?.birth ?? uuid ?? macsOf(config)[0] ?? `name:${name}`;
 }
 
 export function stateOf(status: string, lock: string | undefined): MachineState {
@@ -174,7 +191,7 @@ export async function toMachine(client: Client, guest: Guest, signal: AbortSigna
   const { node, type, vmid, name, status, config, details } = guest;
   const row = wire.guestRow.safeParse(details).data;
   return {
-    scope: await client.scope.get(signal),
+    scope: await client.scope(signal),
     id: String(vmid),
     incarnation: incarnationOf(guest),
     name,
@@ -183,7 +200,7 @@ export async function toMachine(client: Client, guest: Guest, signal: AbortSigna
     size: sizeOf(row?.cpus, row?.maxmem),
     image: "",
     ...sortAddresses(configuredAddresses(guest)),
-    mark: guest.notes.stamp?.mark,
+    mark: guest.notes.meta?.mark,
     handle: { node, type, vmid },
     details,
   };
@@ -194,7 +211,7 @@ export async function findSame(
   client: Client,
   { machine, signal }: MachineRequest,
 ): Promise<Guest | undefined> {
-  const guest = await findGuest(client, placeOf(machine), signal);
+  const guest = await findGuest(client, refOf(machine), signal);
   if (!guest) return undefined;
   const { lock } = guest.config;
   // Neither a half-made guest nor a half-destroyed one can say who it is.
@@ -202,13 +219,8 @@ export async function findSame(
   const sameName = machine.name === guest.name || machine.name === machine.id;
   if (machine.incarnation ? machine.incarnation === incarnationOf(guest) : sameName) return guest;
   if (machine.incarnation && !sameName) return undefined;
-  throw new DriverError(
-    "conflict",
-    `Guest ${guest.vmid} (${guest.name}) is no longer the ${machine.name} that was listed`,
-    {
-      hint: "List the machines again.",
-    },
-  );
+  const message = `Guest ${guest.vmid} (${guest.name}) is no longer the ${machine.name} that was listed`;
+  throw new DriverError("conflict", message, { hint: "List the machines again." });
 }
 
 export async function requireSame(client: Client, request: MachineRequest): Promise<Guest> {
@@ -224,5 +236,17 @@ export function withGuest<T>(
   step: (guest: Guest) => Promise<T>,
   options?: { once: boolean },
 ): Promise<T> {
-  return persist(client, request, async () => step(await requireSame(client, request)), options);
+  return retryOnClash(client, request, async () => step(await requireSame(client, request)), options);
+}
+
+/** Polls until a fresh view of the guest passes `isDone`. */
+export function waitForGuest(
+  client: Client,
+  request: MachineRequest,
+  isDone: (guest: Guest) => boolean,
+  options: Pick<WaitOptions, "what" | "hint" | "timeoutMs">,
+): Promise<Guest> {
+  const look = async (guest: Guest): Promise<Guest | undefined> => (isDone(guest) ? guest : undefined);
+  const { clock } = client.context;
+  return waitFor(() => withGuest(client, request, look), { ...options, clock, signal: request.signal });
 }

@@ -1,25 +1,17 @@
 import { describeError, type Gap, isDriverError } from "@spindrift/core";
-import type { Client } from "../api/client.ts";
-import { nodePath } from "../api/transport.ts";
+import { type Client, nodePath } from "../api/client.ts";
 import * as wire from "../api/wire.ts";
-import type { Place } from "./guests.ts";
 
-export interface Sighting extends Place {
-  /** Undefined when the guest has none yet, or its node did not answer. */
-  readonly name: string | undefined;
-  readonly status: string;
-  readonly lock: string | undefined;
-  readonly template: boolean;
+/** Its `name` is undefined when the guest has none yet, or its node did not answer. */
+export interface ListedGuest extends wire.GuestRow {
   /** Whether the guest's own node said so. */
   readonly live: boolean;
-  readonly cpus: number | undefined;
-  readonly maxmem: number | undefined;
   readonly row: wire.Row;
 }
 
-export interface Survey {
-  readonly guests: readonly Sighting[];
-  readonly gaps: readonly Gap[];
+export interface GuestList {
+  readonly guests: readonly ListedGuest[];
+  readonly gaps: Gap[];
 }
 
 const LOOKS = 3;
@@ -29,20 +21,20 @@ const LOOKS = 3;
  * may be missing, old or another guest's, so those are asked of each node. `full` also tells a paused
  * virtual machine from a running one, at the cost of the node asking each.
  */
-export async function survey(
+export async function listGuests(
   client: Client,
   signal: AbortSignal,
   { full }: { full: boolean },
-): Promise<Survey> {
-  const guests = new Map<number, Sighting>();
+): Promise<GuestList> {
+  const guests = new Map<number, ListedGuest>();
   for (let look = 1; ; look++) {
-    const resources = await client.api.get("/cluster/resources", wire.rows, signal);
+    const resources = await client.get("/cluster/resources", wire.rows, signal);
     const gaps: Gap[] = [];
     const offline = resources
       .filter((row) => row.type === "node" && row.status === "offline")
       .map((row) => row.node);
     const rows = resources.filter(({ type }) => type === "qemu" || type === "lxc");
-    const listed = rows.flatMap((row) => sight(row, false, gaps));
+    const listed = rows.flatMap((row) => parseRow(row, false, gaps));
     const byId = new Map(listed.map((guest) => [guest.vmid, guest]));
     // A later look is only for guests that moved or went while the earlier one was being taken.
     const sought = listed.filter(({ vmid }) => !guests.get(vmid)?.live);
@@ -54,18 +46,11 @@ export async function survey(
         if (offline.includes(node)) return void silent.set(node, "it is offline");
         try {
           const query = full && type === "qemu" ? { full } : {};
-          for (const row of await client.api.get(nodePath(node, type), wire.rows, signal, {
-            query,
-            impatient: true,
-          })) {
-            const {
-              name: _name,
-              lock: _lock,
-              template: _template,
-              ...lasting
-            } = byId.get(Number(row.vmid))?.row ?? {};
+          const own = await client.get(nodePath(node, type), wire.rows, signal, { query, impatient: true });
+          for (const row of own) {
+            const { name, lock, template, ...lasting } = byId.get(Number(row.vmid))?.row ?? {};
             const whole = { ...lasting, ...row, id: `${type}/${row.vmid}`, node, type };
-            for (const guest of sight(whole, true, gaps)) guests.set(guest.vmid, guest);
+            for (const guest of parseRow(whole, true, gaps)) guests.set(guest.vmid, guest);
           }
         } catch (error) {
           if (!isDriverError(error) || signal.aborted) throw error;
@@ -86,31 +71,17 @@ export async function survey(
   }
 }
 
-function sight(row: wire.Row, live: boolean, gaps: Gap[]): Sighting[] {
+function parseRow(row: wire.Row, live: boolean, gaps: Gap[]): ListedGuest[] {
   const { data, error } = wire.guestRow.safeParse(row);
   if (!data) {
     const fields = error.issues.map(({ path }) => path.join(".")).join(", ");
     gaps.push({ reason: `The record of guest ${row.id ?? row.vmid} has an unreadable ${fields}` });
     return [];
   }
-  const { node, type, vmid, lock, template, cpus, maxmem } = data;
-  const named = live && data.name !== `VM ${vmid}` && data.name !== `CT${vmid}`;
+  const { vmid, name } = data;
+  const named = live && name !== `VM ${vmid}` && name !== `CT${vmid}`;
   const status = live ? (data.qmpstatus ?? data.status) : "unknown";
-  return [
-    {
-      node,
-      type,
-      vmid,
-      lock,
-      template,
-      cpus,
-      maxmem,
-      status,
-      live,
-      row,
-      name: named ? data.name : undefined,
-    },
-  ];
+  return [{ ...data, name: named ? name : undefined, status, live, row }];
 }
 
 function abridge(ids: readonly number[]): string {

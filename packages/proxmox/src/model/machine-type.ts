@@ -10,7 +10,7 @@ export function isWindows({ ostype = "" }: Config): boolean {
 }
 
 /** Proxmox pins the machine version when a guest becomes a Windows one, but not if the same write has `machine`. */
-export function boardFirst(values: Config): Config {
+export function machineTypeFirst(values: Config): Config {
   return values.machine && isWindows(values) ? { machine: values.machine } : {};
 }
 

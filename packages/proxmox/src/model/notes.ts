@@ -1,7 +1,8 @@
 import { DriverError } from "@spindrift/core";
+import { joinNotes, splitNotes } from "@spindrift/core/kit";
 
 /** What spindrift keeps in a guest's description. */
-export interface Stamp {
+export interface Metadata {
   /** The guest that it was written for. A clone inherits the line, but not the id. */
   readonly vmid: number;
   /** The token of the create, which no other guest with this id has had. */
@@ -23,54 +24,38 @@ export interface Stamp {
 export interface Notes {
   /** What people wrote. */
   readonly text: string;
-  readonly stamp: Stamp | undefined;
+  readonly meta?: Metadata | undefined;
 }
 
-const VERSION = "1";
-const ANY_LINE = /^\[spindrift-v(\d+) .*\]\s*$/;
-const LINE = /^\S+ vmid=(\d+)(?: birth=(\S+))?(?: to=(\S+))?(?: owes=(\S+))? mark=(.*)\]\s*$/;
+const MAIN_LINE = /^vmid=(\d+)(?: birth=(\S+))?(?: to=(\S+))?(?: owes=(\S+))? mark=(.*)$/;
 /** Each has a line of its own, which a release that does not know it passes over. */
 const EXTRAS = ["pool", "set", "cloned"] as const;
 
-export function holdsStamp(text: string): boolean {
-  return text.split("\n").some((line) => ANY_LINE.test(line));
-}
-
-export function ownText(description = ""): string {
-  return description
-    .split("\n")
-    .filter((line) => !ANY_LINE.test(line))
-    .join("\n")
-    .trimEnd();
-}
-
 export function readNotes(vmid: number, description = ""): Notes {
-  let stamp: Stamp | undefined;
+  const { text, lines } = splitNotes(description);
+  let meta: Metadata | undefined;
+  // Sought in the whole text, since a lone carriage return bounds these lines too.
   const [pool, set, cloned] = EXTRAS.map(
     (key) => new RegExp(`^\\[spindrift-v1 ${key}=(\\S+)\\]\\s*$`, "m").exec(description)?.[1],
   );
-  for (const line of description.split("\n")) {
-    const version = ANY_LINE.exec(line)?.[1];
-    if (version === undefined) continue;
-    if (version !== VERSION) {
+  for (const { version, content } of lines) {
+    if (version !== "1") {
       throw new DriverError("unsupported", `Guest ${vmid} has a mark of format ${version}`, {
         hint: "Upgrade spindrift.",
       });
     }
-    const [, owner, birth, to, owes, mark = ""] = LINE.exec(line) ?? [];
+    const [, owner, birth, to, owes, mark = ""] = MAIN_LINE.exec(content) ?? [];
     if (Number(owner) === vmid)
-      stamp = { vmid, birth, to, owes, pool, set: set?.split(","), cloned: cloned?.split(","), mark };
+      meta = { vmid, birth, to, owes, pool, set: set?.split(","), cloned: cloned?.split(","), mark };
   }
-  return { text: ownText(description), stamp };
+  return { text, meta };
 }
 
-export function writeNotes({ text, stamp }: Notes): string {
-  if (!stamp) return text;
+export function writeNotes({ text, meta }: Notes): string {
+  if (!meta) return text;
   const fields = (["vmid", "birth", "to", "owes", "mark"] as const).flatMap((key) =>
-    stamp[key] === undefined ? [] : `${key}=${stamp[key]}`,
+    meta[key] === undefined ? [] : `${key}=${meta[key]}`,
   );
-  const extras = EXTRAS.flatMap((key) => (stamp[key]?.length ? `${key}=${stamp[key]}` : []));
-  const own = [fields.join(" "), ...extras].map((line) => `[spindrift-v${VERSION} ${line}]`).join("\n");
-  // The empty line keeps it out of the user's last Markdown paragraph.
-  return [ownText(text), own].filter(Boolean).join("\n\n");
+  const extras = EXTRAS.flatMap((key) => (meta[key]?.length ? `${key}=${meta[key]}` : []));
+  return joinNotes(text, [fields.join(" "), ...extras]);
 }

@@ -1,4 +1,4 @@
-import type { GuestType } from "../api/wire.ts";
+import type { ByType } from "../api/wire.ts";
 
 /** `net:32` stands for `net0` to `net31`. */
 function names(list: string): ReadonlySet<string> {
@@ -14,7 +14,7 @@ const SHARED =
   "arch cores cpulimit cpuunits hookscript memory nameserver net:32 onboot ostype protection searchdomain startup";
 
 /** The settings of a guest that are handed to Proxmox under their own names. */
-export const CONFIG_KEYS: Readonly<Record<GuestType, ReadonlySet<string>>> = {
+export const CONFIG_KEYS: ByType<ReadonlySet<string>> = {
   qemu: names(`${SHARED} acpi affinity agent allow-ksm amd-sev args audio0 autostart balloon bios boot
     bootdisk cicustom citype ciupgrade ciuser cpu efidisk0 freeze hostpci:16 hotplug hugepages ide:4
     intel-tdx ipconfig:32 ivshmem keephugepages keyboard kvm localtime machine migrate_downtime
@@ -26,7 +26,7 @@ export const CONFIG_KEYS: Readonly<Record<GuestType, ReadonlySet<string>>> = {
 };
 
 /** What only the call that creates a guest from nothing takes. */
-export const CREATE_KEYS: Readonly<Record<GuestType, ReadonlySet<string>>> = {
+export const CREATE_KEYS: ByType<ReadonlySet<string>> = {
   qemu: names("archive import-working-storage unique"),
   lxc: names("ignore-unpack-errors ostemplate restore ssh-public-keys unique"),
 };
@@ -50,5 +50,3 @@ export const LOCAL_KEYS: ReadonlySet<string> = names("ignore-unpack-errors impor
 
 /** Parameters that would overwrite a guest, or make something that is not a usable machine. */
 export const FORBIDDEN_KEYS: readonly string[] = ["force", "template", "lock"];
-
-export const NAME_KEY: Readonly<Record<GuestType, string>> = { qemu: "name", lxc: "hostname" };

@@ -1,7 +1,6 @@
 // What this login may do.
-import { DriverError } from "@spindrift/core";
 import type { Client } from "../api/client.ts";
-import { ifAnswered } from "../api/optional.ts";
+import { fatal } from "../api/errors.ts";
 import * as wire from "../api/wire.ts";
 
 const PATH = "/access/permissions";
@@ -13,41 +12,38 @@ export function isRoot({ settings: { login } }: Client): boolean {
 
 /** By path, for each path that has an entry of its own or is in a pool. A 1 means that the privilege propagates. */
 export function allPrivileges(client: Client, signal: AbortSignal): Promise<wire.Permissions | undefined> {
-  return ifAnswered(client, signal, client.shared(PATH, wire.permissions, signal));
+  return client.tryShared(PATH, wire.permissions, signal);
 }
 
 /**
  * The server weighs groups, pools, `NoAccess` and a token's separation, so each path is asked about. Undefined
  * if it does not answer.
  */
-export async function holds(
+export async function isGranted(
   client: Client,
   privilege: string,
   path: string,
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
-  const granted = await ifAnswered(
-    client,
-    signal,
-    client.shared(PATH, wire.permissions, signal, { query: { path } }),
-  );
+  const granted = await client.tryShared(PATH, wire.permissions, signal, { query: { path } });
   return granted && privilege in (granted[path] ?? {});
 }
 
 /** Refuses what this login is known not to be allowed. `purpose` is such as "migrating web1". */
-export async function demand(
+export async function requireGrant(
   client: Client,
   [privilege, path]: readonly [string, string],
   purpose: string,
   signal: AbortSignal,
 ): Promise<void> {
-  if ((await holds(client, privilege, path, signal)) !== false) return;
-  throw new DriverError("fatal", `This login lacks ${privilege} on ${path}, which ${purpose} needs`, {
-    hint: "Grant it to the user and its token.",
-  });
+  if ((await isGranted(client, privilege, path, signal)) !== false) return;
+  throw fatal(
+    `This login lacks ${privilege} on ${path}, which ${purpose} needs`,
+    "Grant it to the user and its token.",
+  );
 }
 
 /** Such as 8.4. Some of the rules changed with it. */
-export async function releaseOf(client: Client, signal: AbortSignal): Promise<number | undefined> {
-  return ifAnswered(client, signal, client.shared("/version", wire.release, signal));
+export async function pveVersion(client: Client, signal: AbortSignal): Promise<number | undefined> {
+  return client.tryShared("/version", wire.version, signal);
 }

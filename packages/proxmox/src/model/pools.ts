@@ -1,5 +1,4 @@
-import type { Client } from "../api/client.ts";
-import { ifAnswered } from "../api/optional.ts";
+import { type Client, ifAnswered } from "../api/client.ts";
 import * as wire from "../api/wire.ts";
 import type { Guest } from "./guests.ts";
 
@@ -25,12 +24,9 @@ export async function poolOf(
   const { pool } = rows.find((row) => Number(row.vmid) === vmid) ?? {};
   if (pool !== undefined) return { name: String(pool) };
 
-  const granted = await ifAnswered(
-    client,
-    signal,
-    client.recent("/access/permissions", wire.permissions, signal),
-  );
-  const name = notes.stamp?.pool;
+  const read = client.recent("/access/permissions", wire.permissions, signal);
+  const granted = await ifAnswered(client, signal, read);
+  const name = notes.meta?.pool;
   if (!granted) return { name };
   // Each member of a pool has a line of its own there.
   if (Number(granted["/pool"]?.["Pool.Audit"]) || !granted[`/vms/${vmid}`]) return {};

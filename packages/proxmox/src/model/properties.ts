@@ -1,5 +1,7 @@
+import type { Config } from "../api/wire.ts";
+
 /** Proxmox's property strings, such as `virtio=MAC,bridge=vmbr0`. One value may go unnamed. */
-export type Properties = ReadonlyMap<string, string>;
+type Properties = ReadonlyMap<string, string>;
 
 export const NIC_MODEL = /^(virtio|e1000.*|i8255\w+|ne2k_\w+|pcnet|rtl8139|vmxnet3)$/;
 
@@ -23,7 +25,10 @@ const DEFAULT_KEYS: Readonly<Record<string, string>> = {
   virtiofs: "dirid",
 };
 
-export const defaultKey = (setting: string): string => DEFAULT_KEYS[setting.replace(/\d+$/, "")] ?? "volume";
+/** `net` for `net0`. */
+export const familyOf = (setting: string): string => setting.replace(/\d+$/, "");
+
+export const defaultKey = (setting: string): string => DEFAULT_KEYS[familyOf(setting)] ?? "volume";
 
 export function parseProperties(setting: string, value: string | undefined): Map<string, string> {
   const properties = new Map<string, string>();
@@ -71,21 +76,21 @@ function canonical(value: string): string {
 }
 
 /** The items of one of Proxmox's lists. */
-export function words(list = ""): string[] {
+export function splitList(list = ""): string[] {
   return list.split(/[;,\s\0]+/).filter(Boolean);
 }
 
 /** The MAC address of each interface, in upper case. */
-export function macsOf(config: Readonly<Record<string, string>>): string[] {
+export function macsOf(config: Config): string[] {
   return numbered(config, "net").flatMap(
     (net) => (net.get("macaddr") ?? net.get("hwaddr"))?.toUpperCase() ?? [],
   );
 }
 
 /** `net0`, `net1` and so on, in order. */
-export function numbered(config: Readonly<Record<string, string>>, family: string): Properties[] {
+export function numbered(config: Config, family: string): Properties[] {
   return Object.keys(config)
-    .filter((key) => key.replace(/\d+$/, "") === family)
+    .filter((key) => familyOf(key) === family)
     .sort((a, b) => a.length - b.length || a.localeCompare(b))
     .map((key) => parseProperties(key, config[key]));
 }

@@ -1,7 +1,9 @@
 // What Proxmox is sure to refuse in a property string. A name that is not known here may be a later version's.
+
 import { isIP } from "node:net";
-import type { GuestType } from "../api/wire.ts";
-import { defaultKey, NIC_MODEL, parseProperties } from "./properties.ts";
+import type { ByType, GuestType } from "../api/wire.ts";
+import { cidrVersion } from "./addresses.ts";
+import { defaultKey, familyOf, NIC_MODEL, parseProperties } from "./properties.ts";
 
 /** The settings in which every value is named, each with an example. */
 const ALL_NAMED: Readonly<Record<string, string>> = {
@@ -18,8 +20,6 @@ const CONTAINER_NIC = "name=eth0,bridge=vmbr0,ip=dhcp";
 const ONE_UNNAMED =
   /^(agent|boot|cpu|machine|rootfs|vga|watchdog|(net|ide|sata|scsi|virtio|efidisk|tpmstate|mp|dev|usb|hostpci|rng|virtiofs)\d+)$/;
 
-const familyOf = (setting: string): string => setting.replace(/\d+$/, "");
-
 function isPropertyString(setting: string): boolean {
   // With no number, `numa` is a switch.
   return ONE_UNNAMED.test(setting) || (setting !== "numa" && Object.hasOwn(ALL_NAMED, familyOf(setting)));
@@ -30,21 +30,16 @@ export function tidyProperties(setting: string, value: string): string {
   return isPropertyString(setting) ? value.trim().replace(/\s*,\s*/g, ",") : value;
 }
 
-function isAddressing(value: string, version: 4 | 6, words: readonly string[]): boolean {
-  const [, address = "", bits] = /^(.+)\/(\d+)$/.exec(value) ?? [];
-  return words.includes(value) || (isIP(address) === version && Number(bits) <= (version === 4 ? 32 : 128));
-}
-
 const VALUES: readonly (readonly [names: RegExp, expected: string, accepts: (value: string) => boolean])[] = [
   [
     /^ip$/,
     "dhcp, manual or an IPv4 address with its prefix, such as 192.0.2.5/24",
-    (value) => isAddressing(value, 4, ["dhcp", "manual"]),
+    (value) => ["dhcp", "manual"].includes(value) || cidrVersion(value) === 4,
   ],
   [
     /^ip6$/,
     "auto, dhcp, manual or an IPv6 address with its prefix, such as 2001:db8::5/64",
-    (value) => isAddressing(value, 6, ["auto", "dhcp", "manual"]),
+    (value) => ["auto", "dhcp", "manual"].includes(value) || cidrVersion(value) === 6,
   ],
   [/^gw$/, "an IPv4 address with no prefix", (value) => isIP(value) === 4],
   [/^gw6$/, "an IPv6 address with no prefix", (value) => isIP(value) === 6],
@@ -92,7 +87,7 @@ export function propertyFault(
 
 const NIC = ["bridge", "firewall", "link_down", "mtu", "rate", "tag", "trunks"];
 const ADDRESSING = ["ip", "ip6", "gw", "gw6"];
-const NAMES: Readonly<Record<GuestType, Readonly<Record<string, readonly string[]>>>> = {
+const NAMES: ByType<Readonly<Record<string, readonly string[]>>> = {
   qemu: { net: [...NIC, "model", "macaddr", "queues"], ipconfig: ADDRESSING },
   lxc: { net: [...NIC, ...ADDRESSING, "name", "hwaddr", "type", "host-managed"] },
 };
@@ -102,7 +97,7 @@ export function knownNames(setting: string, type: GuestType): readonly string[] 
   return NAMES[type][familyOf(setting)];
 }
 
-const REQUIRED: Readonly<Record<GuestType, Readonly<Record<string, readonly [string, string]>>>> = {
+const REQUIRED: ByType<Readonly<Record<string, readonly [string, string]>>> = {
   qemu: { net: ["model", "model=virtio"] },
   lxc: { net: ["name", "name=eth0"], mp: ["mp", "mp=/data"] },
 };

@@ -1,13 +1,13 @@
 import { DriverError, suggest } from "@spindrift/core";
-import type { Client } from "../api/client.ts";
-import { nodePath } from "../api/transport.ts";
+import { type Client, nodePath } from "../api/client.ts";
+import { fatal } from "../api/errors.ts";
 import * as wire from "../api/wire.ts";
-import { storagesOf } from "./disks.ts";
-import { clusterPlaces, guestPath, type Place, placesIn, toConfig } from "./guests.ts";
-import { survey } from "./listing.ts";
+import { isDataDisk, volumesOf } from "./disks.ts";
+import { type GuestRef, guestPath, locate, locateCached, toConfig } from "./guests.ts";
+import { listGuests } from "./listing.ts";
 
 /** A guest to clone. */
-export interface Source extends Place {
+export interface Source extends GuestRef {
   readonly config: wire.Config;
 }
 
@@ -17,11 +17,11 @@ export async function findSources(
   from: string,
   signal: AbortSignal,
 ): Promise<[Source, ...Source[]]> {
-  const places = /^\d+$/.test(from)
+  const refs = /^\d+$/.test(from)
     ? await byId(client, Number(from), signal)
     : await byName(client, from, signal);
   const [first, ...others] = await Promise.all(
-    places.map(async ({ node, type, vmid }): Promise<Source> => {
+    refs.map(async ({ node, type, vmid }): Promise<Source> => {
       const config = await client.shared(guestPath({ node, type, vmid }, "config"), wire.record, signal);
       return { node, type, vmid, config: toConfig(config) };
     }),
@@ -32,14 +32,13 @@ export async function findSources(
   });
 }
 
-async function byId(client: Client, id: number, signal: AbortSignal): Promise<Place[]> {
-  const matching = (places: Place[]): Place[] => places.filter(({ vmid }) => vmid === id);
-  const known = matching(placesIn(await client.shared("/cluster/resources", wire.rows, signal)));
-  return known.length > 0 ? known : matching(await clusterPlaces(client, signal));
+async function byId(client: Client, id: number, signal: AbortSignal): Promise<GuestRef[]> {
+  const ref = (await locateCached(client, id, signal)) ?? (await locate(client, id, signal));
+  return ref ? [ref] : [];
 }
 
-async function byName(client: Client, name: string, signal: AbortSignal): Promise<Place[]> {
-  const { guests, gaps } = await survey(client, signal, { full: false });
+async function byName(client: Client, name: string, signal: AbortSignal): Promise<GuestRef[]> {
+  const { guests, gaps } = await listGuests(client, signal, { full: false });
   const found = guests.filter((guest) => guest.template && guest.name === name);
   if (found.length === 0) {
     const names = guests.flatMap((guest) => (guest.template && guest.name) || []);
@@ -48,18 +47,20 @@ async function byName(client: Client, name: string, signal: AbortSignal): Promis
     });
   }
   if (new Set(found.map(({ node }) => node)).size === found.length) return found;
-  throw new DriverError(
-    "fatal",
+  throw fatal(
     `Templates ${found.map(({ vmid }) => vmid).join(", ")} are all named ${name}`,
-    {
-      hint: "Give the id of the one that you mean.",
-    },
+    "Give the id of the one that you mean.",
   );
 }
 
 /** Whether a disk of the source is known to be on storage that only its own node has. */
 export async function isLocal(client: Client, source: Source, signal: AbortSignal): Promise<boolean> {
   const storages = await client.shared(nodePath(source.node, "storage"), wire.storages, signal);
-  const used = storagesOf(source.config);
-  return storages.some(({ storage, shared }) => !shared && used.includes(storage));
+  const disks = volumesOf(source.config).filter(({ slot }) => isDataDisk(slot, source.config[slot]));
+  return storages.some(({ storage, shared }) => !shared && disks.some((disk) => disk.storage === storage));
+}
+
+/** The source that is already on this node, or else the first. */
+export function nearestSource(sources: readonly Source[], node: string | undefined): Source | undefined {
+  return sources.find((source) => source.node === node) ?? sources[0];
 }

@@ -9,16 +9,16 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../../api/client.ts";
-import { lockedError, perform, persist } from "../../api/tasks.ts";
-import * as wire from "../../api/wire.ts";
+import { fatal, lockedError } from "../../api/errors.ts";
+import { perform, retryOnClash } from "../../api/tasks.ts";
+import { type Config, keyedBy, NAME_KEY, type Snapshot } from "../../api/wire.ts";
 import { writeConfig } from "../../model/config.ts";
-import { findGuest, type Guest, guestPath, placeOf, withGuest } from "../../model/guests.ts";
+import { findGuest, type Guest, guestPath, refOf, snapshotsOf, withGuest } from "../../model/guests.ts";
 import { writeNotes } from "../../model/notes.ts";
-import { NAME_KEY } from "../../model/parameters.ts";
 import { switchPower } from "../../model/power.ts";
-import { words } from "../../model/properties.ts";
-import { findSharers, refuseShared } from "../../model/volume-users.ts";
-import { speaksSaltext } from "../../settings.ts";
+import { splitList } from "../../model/properties.ts";
+import { refuseInUse } from "../../model/volume-users.ts";
+import { isSaltext } from "../../settings.ts";
 import { displacedBy, reconfigureLosses, rollbackLosses } from "./actions/losses.ts";
 import { parameter } from "./spec.ts";
 
@@ -27,14 +27,21 @@ const snapname = text
   .pipe(z.string().regex(/^[a-z][\w-]+$/i, "expected a letter, then letters, digits, _ or -"))
   .describe("The snapshot's name");
 
+const snapshotArgs = z.object({
+  snapname,
+  description: text.optional().describe("A note to keep with it"),
+  vmstate: flag.optional().describe("Save a virtual machine's memory too"),
+});
+
 /** The API takes these from the path, and is not called at all if there is nothing to do. */
-function refuseOtherGuest({ machine, args }: ActionRequest<wire.Config>): void {
-  const place = placeOf(machine);
+function refuseOtherGuest({ machine, args }: ActionRequest<Config>): void {
+  const ref = refOf(machine);
   for (const key of ["node", "vmid"] as const) {
-    if (args[key] === undefined || args[key] === String(place[key])) continue;
-    throw new DriverError("fatal", `The ${key} of ${machine.name} is ${place[key]}, not ${args[key]}`, {
-      hint: `An action works on the machine that is named. Leave \`${key}\` out.`,
-    });
+    if (args[key] === undefined || args[key] === String(ref[key])) continue;
+    throw fatal(
+      `The ${key} of ${machine.name} is ${ref[key]}, not ${args[key]}`,
+      `An action works on the machine that is named. Leave \`${key}\` out.`,
+    );
   }
 }
 
@@ -46,18 +53,26 @@ function powerAction(name: string, action: PowerAction, done: string, doc: strin
     async run(client: Client, request) {
       refuseOtherGuest(request);
       const guest = await switchPower(client, request, action, request.args);
-      if (speaksSaltext(client.settings)) return { success: true, state: guest.status, action: name };
+      if (isSaltext(client.settings)) return { success: true, state: guest.status, action: name };
       return { [done]: `${request.machine.name} was ${done.toLowerCase()}.` };
     },
   });
 }
 
-function snapshotsOf(
-  { api }: Client,
-  guest: Guest,
-  signal: AbortSignal,
-): Promise<z.output<typeof wire.snapshots>> {
-  return api.get(guestPath(guest, "snapshot"), wire.snapshots, signal);
+/** A new description, or none, takes the place only of what people wrote. */
+async function reconfigure(client: Client, request: ActionRequest<Config>, guest: Guest): Promise<void> {
+  const { args, signal } = request;
+  const displaced = await displacedBy(client, guest, args, signal);
+  const freed = displaced.flatMap(({ id, deleted }) => (deleted ? id : []));
+  if (freed.length > 0) await refuseInUse(client, guest, freed, signal);
+  const deleted = splitList(args.delete);
+  if (!guest.notes.meta || (args.description === undefined && !deleted.includes("description")))
+    return writeConfig(client, request, guest, args);
+  return writeConfig(client, request, guest, {
+    ...args,
+    delete: deleted.filter((key) => key !== "description").join() || undefined,
+    description: writeNotes({ ...guest.notes, text: args.description ?? "" }),
+  });
 }
 
 async function findSnapshot(
@@ -65,7 +80,7 @@ async function findSnapshot(
   guest: Guest,
   wanted: string,
   signal: AbortSignal,
-): Promise<wire.Row | undefined> {
+): Promise<Snapshot | undefined> {
   // One that is still being taken or removed is listed too.
   if (guest.config.lock) throw lockedError(guest.name, guest.config.lock);
   return (await snapshotsOf(client, guest, signal)).find(({ name }) => name === wanted);
@@ -73,11 +88,8 @@ async function findSnapshot(
 
 function refuseOtherSnapshot(
   guest: Guest,
-  taken: wire.Row,
-  {
-    description,
-    vmstate,
-  }: { readonly description?: string | undefined; readonly vmstate?: boolean | undefined },
+  taken: Snapshot,
+  { description, vmstate }: z.output<typeof snapshotArgs>,
 ): void {
   const hasMemory = Boolean(Number(taken.vmstate));
   const difference =
@@ -85,15 +97,16 @@ function refuseOtherSnapshot(
       ? "with another description"
       : vmstate !== undefined && vmstate !== hasMemory && `${hasMemory ? "with" : "without"} its memory`;
   if (!difference) return;
-  throw new DriverError("fatal", `${guest.name} already has a snapshot ${taken.name}, ${difference}`, {
-    hint: "Choose another name, or delete that one first.",
-  });
+  throw fatal(
+    `${guest.name} already has a snapshot ${taken.name}, ${difference}`,
+    "Choose another name, or delete that one first.",
+  );
 }
 
 /** What a rollback must not take back. It leaves the mark, but that counts only beside the name that it was made for. */
 function safeguards(before: Guest, after: Guest): Record<string, string> {
   const keys = [
-    ...(before.notes.stamp ? [NAME_KEY[before.type]] : []),
+    ...(before.notes.meta ? [NAME_KEY[before.type]] : []),
     ...(before.config.protection === "1" ? ["protection"] : []),
   ];
   return Object.fromEntries(
@@ -112,29 +125,10 @@ export const actions: Readonly<Record<string, MachineAction<Client>>> = {
     readOnly: false,
     destroys: reconfigureLosses,
     async run(client: Client, request) {
-      const { args, signal } = request;
+      const { args } = request;
       refuseOtherGuest(request);
       for (const key of ["cipassword", "password"]) if (args[key]) client.context.conceal(args[key]);
-      await withGuest(
-        client,
-        request,
-        async (guest) => {
-          const freed = (await displacedBy(client, guest, args, signal)).flatMap((volume) =>
-            volume.deleted ? volume.id : [],
-          );
-          if (freed.length > 0) refuseShared(guest, await findSharers(client, guest, freed, signal));
-          const deleted = words(args.delete);
-          const clears = deleted.includes("description");
-          if (!guest.notes.stamp || (args.description === undefined && !clears))
-            return writeConfig(client, request, guest, args);
-          return writeConfig(client, request, guest, {
-            ...args,
-            delete: deleted.filter((key) => key !== "description").join() || undefined,
-            description: writeNotes({ ...guest.notes, text: args.description ?? "" }),
-          });
-        },
-        { once: true },
-      );
+      await withGuest(client, request, (guest) => reconfigure(client, request, guest), { once: true });
       return { success: true, action: "reconfigure" };
     },
   }),
@@ -145,19 +139,13 @@ export const actions: Readonly<Record<string, MachineAction<Client>>> = {
     readOnly: true,
     run: (client: Client, request) =>
       withGuest(client, request, async (guest) =>
-        Object.fromEntries(
-          (await snapshotsOf(client, guest, request.signal)).map((snapshot) => [snapshot.name, snapshot]),
-        ),
+        keyedBy("name", await snapshotsOf(client, guest, request.signal)),
       ),
   }),
 
   create_snapshot: defineAction({
     doc: "Take a snapshot, unless one has that name already.",
-    args: z.object({
-      snapname,
-      description: text.optional().describe("A note to keep with it"),
-      vmstate: flag.optional().describe("Save a virtual machine's memory too"),
-    }),
+    args: snapshotArgs,
     readOnly: false,
     async run(client: Client, request) {
       const { args, signal } = request;
@@ -166,9 +154,10 @@ export const actions: Readonly<Record<string, MachineAction<Client>>> = {
         const taken = await findSnapshot(client, guest, args.snapname, signal);
         if (taken) return refuseOtherSnapshot(guest, taken, args);
         if (args.vmstate && guest.status === "stopped") {
-          throw new DriverError("fatal", `${guest.name} is stopped, so it has no memory to save`, {
-            hint: "Start it, or leave `vmstate` out.",
-          });
+          throw fatal(
+            `${guest.name} is stopped, so it has no memory to save`,
+            "Start it, or leave `vmstate` out.",
+          );
         }
         changed = true;
         const what = `taking snapshot ${args.snapname} of ${guest.name}`;
@@ -189,11 +178,8 @@ export const actions: Readonly<Record<string, MachineAction<Client>>> = {
         if (!(await findSnapshot(client, guest, args.snapname, signal))) return;
         changed = true;
         const what = `removing snapshot ${args.snapname} of ${guest.name}`;
-        await perform(client, request, {
-          what,
-          method: "DELETE",
-          path: guestPath(guest, "snapshot", args.snapname),
-        });
+        const path = guestPath(guest, "snapshot", args.snapname);
+        await perform(client, request, { what, method: "DELETE", path });
       });
       return { success: true, action: "delete_snapshot", changed };
     },
@@ -211,15 +197,13 @@ export const actions: Readonly<Record<string, MachineAction<Client>>> = {
           throw new DriverError("not-found", `${guest.name} has no snapshot ${args.snapname}`);
         }
         const what = `rolling ${guest.name} back to ${args.snapname}`;
-        await perform(client, request, {
-          what,
-          path: guestPath(guest, "snapshot", args.snapname, "rollback"),
-        });
+        const path = guestPath(guest, "snapshot", args.snapname, "rollback");
+        await perform(client, request, { what, path });
         return guest;
       };
       const before = await withGuest(client, request, step, { once: true });
       // Looked up by id alone, since an older MAC address or UUID may have come back too.
-      await persist(client, request, async () => {
+      await retryOnClash(client, request, async () => {
         const after = await findGuest(client, before, signal);
         if (after) await writeConfig(client, request, after, safeguards(before, after));
       });

@@ -16,39 +16,37 @@ import { type Guest, guestPath, requireSame } from "../../model/guests.ts";
 import { macsOf } from "../../model/properties.ts";
 import type { Spec } from "./spec.ts";
 
-export async function addresses(
-  client: Client,
-  request: MachineRequest & { readonly spec?: Spec },
-): Promise<Addresses> {
+type Request = MachineRequest & { readonly spec?: Spec };
+
+export async function addresses(client: Client, request: Request): Promise<Addresses> {
+  return sortAddresses(await findAddresses(client, request));
+}
+
+async function findAddresses(client: Client, request: Request): Promise<string[]> {
   const { machine, signal } = request;
-  const wish = request.spec?.address;
-  if (wish?.fixed) return sortAddresses([wish.fixed.replace(/\/.*/, "")]);
-  const ignored = within(wish?.ignored ?? []);
+  const declared = request.spec?.address;
+  if (declared?.fixed) return [declared.fixed.replace(/\/.*/, "")];
+  const ignored = within(declared?.ignored ?? []);
   const wanted = (address: string): boolean =>
-    !ignored(address) && (!wish || wish.protocol === `ipv${isIP(address)}`);
-  if (wish?.useDns) return sortAddresses((await untilAborted(resolve(machine.name), signal)).filter(wanted));
+    !ignored(address) && (!declared || declared.protocol === `ipv${isIP(address)}`);
+  if (declared?.useDns) return (await untilAborted(resolve(machine.name), signal)).filter(wanted);
 
   const guest = await requireSame(client, request);
   const configured = configuredAddresses(guest).filter(wanted);
-  if (configured.length > 0 && !wish?.askGuest) return sortAddresses(configured);
+  if (configured.length > 0 && !declared?.askGuest) return configured;
   try {
-    return sortAddresses((await askGuest(client, guest, signal)).filter(wanted));
+    return (await askGuest(client, guest, signal)).filter(wanted);
   } catch (error) {
-    if (hasCode(error, "not-running", "absent")) return sortAddresses([]);
+    if (hasCode(error, "not-running", "absent")) return [];
     if (!isDriverError(error, "unsupported")) throw error;
-    if (!wish) return sortAddresses([]);
-    const remedy =
+    if (!declared) return [];
+    const setting =
       guest.type === "qemu"
         ? "`agent: 1` (with the guest agent installed), `ipconfig0`"
         : "an address in `net0`";
-    throw new DriverError(
-      "unsupported",
-      `Proxmox cannot tell the address of ${guest.name}: ${error.message}`,
-      {
-        hint: `Set ${remedy}, \`ip_address\` or \`use_dns\`.`,
-        cause: error,
-      },
-    );
+    const message = `Proxmox cannot tell the address of ${guest.name}: ${error.message}`;
+    const hint = `Set ${setting}, \`ip_address\` or \`use_dns\`.`;
+    throw new DriverError("unsupported", message, { hint, cause: error });
   }
 }
 
@@ -62,12 +60,12 @@ async function resolve(name: string): Promise<string[]> {
 }
 
 /** Only interfaces that Proxmox gave the guest count, which leaves out `docker0` and its kin. */
-async function askGuest({ api }: Client, guest: Guest, signal: AbortSignal): Promise<string[]> {
+async function askGuest(client: Client, guest: Guest, signal: AbortSignal): Promise<string[]> {
   if (guest.status !== "running") return [];
   const found =
     guest.type === "qemu"
-      ? await api.get(guestPath(guest, "agent", "network-get-interfaces"), wire.agentInterfaces, signal)
-      : await api.get(guestPath(guest, "interfaces"), wire.interfaces, signal);
+      ? await client.get(guestPath(guest, "agent", "network-get-interfaces"), wire.agentInterfaces, signal)
+      : await client.get(guestPath(guest, "interfaces"), wire.interfaces, signal);
   return usable(
     macsOf(guest.config)
       .flatMap((mac) =>

@@ -1,93 +1,30 @@
 import { type CheckRequest, type Finding, isDriverError, type SpecRequest, suggest } from "@spindrift/core";
-import { type Client, uncached } from "../../api/client.ts";
-import { ifAnswered } from "../../api/optional.ts";
-import * as wire from "../../api/wire.ts";
-import { error, warning } from "../../create/findings.ts";
-import { findGuest, findSame, type Guest, isFree, placesIn, readConfig } from "../../model/guests.ts";
-import { FORBIDDEN_KEYS } from "../../model/parameters.ts";
-import { releaseOf } from "../../model/permissions.ts";
+import { error, warning } from "@spindrift/core/kit";
+import { type Client, ifAnswered, uncached } from "../../api/client.ts";
+import { volumesOf } from "../../model/disks.ts";
+import { findGuest, findSame, type Guest, isFree, locateCached, readConfig } from "../../model/guests.ts";
+import { pveVersion } from "../../model/permissions.ts";
 import { parseProperties } from "../../model/properties.ts";
 import { knownNames, propertyFault, requiredProperty } from "../../model/property-faults.ts";
-import { findSources, type Source } from "../../model/sources.ts";
-import { volumesOf } from "../../model/volumes.ts";
+import { findSources, nearestSource, type Source } from "../../model/sources.ts";
 import { checkClone } from "./check/clone.ts";
-import { checkRights } from "./check/permissions.ts";
+import { checkPermissions } from "./check/permissions.ts";
 import { checkBridges, checkPool, checkReferences } from "./check/references.ts";
 import { NO_GROUPS } from "./shared/ha.ts";
 import { checkNode, possibleNodes, wantedHost } from "./shared/placement.ts";
-import { draftOf } from "./shared/preview.ts";
+import { type Preview, previewOf } from "./shared/preview.ts";
 import { checkStorages } from "./shared/space.ts";
-import { idleValues } from "./shared/validate.ts";
-import { creationParameters, declaredConfig, type Spec } from "./spec.ts";
-
-const DNS_LABEL = /^[a-z\d]([a-z\d-]*[a-z\d])?$/i;
-
-/** What can be told without asking the cluster. */
-export function mistakes(client: Client, { name, spec }: SpecRequest<Spec>): Finding[] {
-  const { technology, clone } = spec;
-  const found: Finding[] = [];
-  if (name.length > 253 || !name.split(".").every((label) => DNS_LABEL.test(label))) {
-    found.push(
-      error(
-        undefined,
-        `Proxmox does not accept the name "${name}"`,
-        "Use only letters, digits, hyphens and dots.",
-      ),
-    );
-  }
-  if (technology === "openvz") {
-    found.push(error("technology", "OpenVZ left Proxmox VE with version 4", "Use `technology: lxc`."));
-  }
-  for (const key of FORBIDDEN_KEYS.filter((forbidden) => (spec.unknown[forbidden] ?? "0") !== "0")) {
-    found.push(error(`create.${key}`, `\`${key}\` cannot be used to create a machine`, "Remove it."));
-  }
-  if (spec.blockName !== undefined && spec.blockName !== name) {
-    found.push(
-      error(
-        clone ? "clone" : "create",
-        `The guest would be named ${name}, not ${spec.blockName}`,
-        "Remove the name from the block.",
-      ),
-    );
-  }
-  if (clone) {
-    if (!clone.from)
-      found.push(error("clone_from", "A clone needs a source", "Set `clone_from` to a template's id."));
-    if (spec.hasCreateBlock)
-      found.push(error("create", "A machine cannot be both created and cloned", "Keep one of the two."));
-    return found;
-  }
-  if (!technology)
-    found.push(error("technology", "The kind of guest is not set", "Set `technology` to qemu or lxc."));
-  if (!wantedHost(client, spec)) {
-    found.push(
-      error(
-        "host",
-        "No node is set",
-        "Set `host` to a node or to `auto`, or `default_host` on the provider.",
-      ),
-    );
-  }
-  if (technology === "lxc" && !creationParameters(spec, "lxc").ostemplate) {
-    found.push(
-      error(
-        "image",
-        "A container needs a template",
-        "Set `image` to a volume such as local:vztmpl/NAME.tar.zst.",
-      ),
-    );
-  }
-  return found;
-}
+import { specErrors, unusedKeys } from "./shared/validate.ts";
+import { declaredConfig, type Spec } from "./spec.ts";
 
 export async function check(shared: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
   const { spec, predecessor, replacing, signal } = request;
   const client = replacing ? uncached(shared) : shared;
-  const found = mistakes(client, request);
-  if (found.some(({ severity }) => severity === "error")) return found;
+  const found = [...specErrors(client, request)];
+  if (found.length > 0) return found;
 
   /** A definite "no" from the cluster is a finding. Failing to ask it is not. */
-  async function asking<T>(key: string, ask: () => Promise<T>): Promise<T | undefined> {
+  async function asFinding<T>(key: string, ask: () => Promise<T>): Promise<T | undefined> {
     try {
       return await ask();
     } catch (failure) {
@@ -100,19 +37,19 @@ export async function check(shared: Client, request: CheckRequest<Spec>): Promis
   const host = wantedHost(client, spec);
   const nodeFaults = host && host !== "auto" ? await checkNode(client, host, signal) : [];
   const from = spec.clone?.from;
-  const sources = from ? await asking("clone_from", () => clonedSources(client, request, from)) : [];
+  const sources = from ? await asFinding("clone_from", () => clonedSources(client, request, from)) : [];
   found.push(...nodeFaults, ...(await checkId(client, request)));
   if (!sources) return found;
 
-  const nodes = (await asking("host", () => possibleNodes(client, spec, sources, signal))) ?? [];
+  const nodes = (await asFinding("host", () => possibleNodes(client, spec, sources, signal))) ?? [];
   // A replacement must work on whichever node `host: auto` comes to choose.
   const sure = nodeFaults.length === 0 && nodes.length > 0 && (replacing || host !== "auto");
   const old = predecessor && (await findSame(client, { ...request, machine: predecessor }));
   for (const node of sure ? nodes : [undefined]) {
-    const source = sources.find((held) => held.node === node) ?? sources[0];
-    found.push(...(await checkOn(client, request, { node, source, old })));
+    const preview = await previewOf(client, request, nearestSource(sources, node), node);
+    found.push(...(await checkPreview(client, preview, old)));
   }
-  if (spec.ha && spec.haGroup !== undefined && ((await releaseOf(client, signal)) ?? 0) >= 9)
+  if (spec.ha && spec.haGroup !== undefined && ((await pveVersion(client, signal)) ?? 0) >= 9)
     found.push(NO_GROUPS);
   return [...new Map(found.map((finding) => [`${finding.key} ${finding.message}`, finding])).values()];
 }
@@ -134,74 +71,46 @@ async function clonedSources(
   );
 }
 
-async function checkOn(
-  client: Client,
-  request: CheckRequest<Spec>,
-  {
-    node,
-    source,
-    old,
-  }: {
-    readonly node: string | undefined;
-    readonly source: Source | undefined;
-    readonly old: Guest | undefined;
-  },
-): Promise<Finding[]> {
-  const draft = await draftOf(client, request, source, node);
-  const { spec, type } = draft;
-  const [rights, ...others] = await Promise.all([
-    checkRights(client, draft),
-    source ? checkClone(client, draft, source) : [],
-    idleValues(spec, type),
-    checkCloudInit(spec, type, source),
-    checkProperties(spec, type, source),
-    checkStorages(client, draft, old),
-    checkPool(client, draft),
-    checkReferences(client, draft, old),
-    old ? checkBridges(client, draft, old) : [],
+/** Checks the create as it would go on one node. `old` is the guest that it replaces. */
+async function checkPreview(client: Client, preview: Preview, old: Guest | undefined): Promise<Finding[]> {
+  const { spec, type, source } = preview;
+  const [permissions, ...others] = await Promise.all([
+    checkPermissions(client, preview),
+    source ? checkClone(client, preview, source) : [],
+    unusedKeys(spec, type),
+    checkCloudInit(preview),
+    checkProperties(preview),
+    checkStorages(client, preview, old),
+    checkPool(client, preview),
+    checkReferences(client, preview, old),
+    old ? checkBridges(client, preview, old) : [],
   ]);
-  return [...others.flat(), ...rights];
+  return [...others.flat(), ...permissions];
 }
 
-async function checkId(
-  client: Client,
-  { name, spec, predecessor, signal }: CheckRequest<Spec>,
-): Promise<Finding[]> {
-  if (spec.vmid === undefined) return [];
-  const rival = client.declaredIds.get(spec.vmid) ?? name;
-  client.declaredIds.set(spec.vmid, name);
-  if (String(spec.vmid) === predecessor?.id) return [];
-  const place = placesIn(await client.shared("/cluster/resources", wire.rows, signal)).find(
-    ({ vmid }) => vmid === spec.vmid,
-  );
-  const holder = place && (await findGuest(client, place, signal));
-  const hint = "Choose another, or leave it out to get a free one.";
-  if (holder)
-    return [
-      error(
-        "vmid",
-        `The id ${spec.vmid} belongs to ${holder.name === name ? "another " : ""}${holder.name}`,
-        hint,
-      ),
-    ];
-  if ((await ifAnswered(client, signal, isFree(client, spec.vmid, signal))) === false)
-    return [
-      error(
-        "vmid",
-        `The id ${spec.vmid} belongs to a guest that this login cannot see, or was just taken`,
-        hint,
-      ),
-    ];
-  if (rival !== name) {
-    // Not an error, since the other may be from an earlier plan that was never applied.
-    const message = `${rival} and ${name} both ask for the id ${spec.vmid}, and only one can have it`;
-    return [warning("vmid", message, "Leave the id out, and each gets a free one.")];
-  }
-  return [];
+async function checkId(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
+  const { name, predecessor, signal } = request;
+  const { vmid } = request.spec;
+  if (vmid === undefined) return [];
+  const rival = client.declaredIds.get(vmid) ?? name;
+  client.declaredIds.set(vmid, name);
+  if (String(vmid) === predecessor?.id) return [];
+  const takenBy = (owner: string): Finding[] => [
+    error("vmid", `The id ${vmid} belongs to ${owner}`, "Choose another, or leave it out to get a free one."),
+  ];
+  const ref = await locateCached(client, vmid, signal);
+  const owner = ref && (await findGuest(client, ref, signal));
+  if (owner) return takenBy(`${owner.name === name ? "another " : ""}${owner.name}`);
+  if ((await ifAnswered(client, signal, isFree(client, vmid, signal))) === false)
+    return takenBy("a guest that this login cannot see, or was just taken");
+  if (rival === name) return [];
+  // Not an error, since the other may be from an earlier plan that was never applied.
+  const message = `${rival} and ${name} both ask for the id ${vmid}, and only one can have it`;
+  return [warning("vmid", message, "Leave the id out, and each gets a free one.")];
 }
 
 /** Proxmox stores these, but they reach the guest only on that drive. An archive may bring its own. */
-function checkCloudInit(spec: Spec, type: wire.GuestType, source: Source | undefined): Finding[] {
+function checkCloudInit({ spec, type, source }: Preview): Finding[] {
   const declared = declaredConfig(spec, type);
   const key = [...Object.keys(declared), ...(spec.cipassword ? ["cipassword"] : [])].find((each) =>
     /^(ci[a-z]+|sshkeys|nameserver|searchdomain|ipconfig\d+)$/.test(each),
@@ -212,7 +121,7 @@ function checkCloudInit(spec: Spec, type: wire.GuestType, source: Source | undef
 }
 
 /** What is wrong with a property string for this type of guest, given what a clone inherits. */
-function checkProperties(spec: Spec, type: wire.GuestType, source: Source | undefined): Finding[] {
+function checkProperties({ spec, type, source }: Preview): Finding[] {
   return Object.entries(declaredConfig(spec, type)).flatMap(([key, value]): Finding[] => {
     const malformed = propertyFault(key, value, type);
     if (malformed) return [error(key, `\`${key}\`: ${malformed}`)];

@@ -7,20 +7,27 @@ import {
   untilAborted,
   waitFor,
 } from "@spindrift/core";
-import type { Client } from "../../api/client.ts";
-import { hasCode } from "../../api/errors.ts";
-import { perform, persist } from "../../api/tasks.ts";
-import { nodePath } from "../../api/transport.ts";
-import { findGuest, type Guest, guestPath, isBeingMade, type Place, toMachine } from "../../model/guests.ts";
-import { ownText, writeNotes } from "../../model/notes.ts";
-import { NAME_KEY } from "../../model/parameters.ts";
-import { findSources, type Source } from "../../model/sources.ts";
-import { isDiskSlot, volumesOf } from "../../model/volumes.ts";
-import { mistakes } from "./check.ts";
+import { splitNotes } from "@spindrift/core/kit";
+import { type Client, nodePath } from "../../api/client.ts";
+import { fatal, hasCode } from "../../api/errors.ts";
+import { perform, retryOnClash } from "../../api/tasks.ts";
+import { NAME_KEY } from "../../api/wire.ts";
+import { isDiskSlot, volumesOf } from "../../model/disks.ts";
+import {
+  findGuest,
+  type Guest,
+  type GuestRef,
+  guestPath,
+  isBeingMade,
+  toMachine,
+} from "../../model/guests.ts";
+import { writeNotes } from "../../model/notes.ts";
+import { findSources, nearestSource, type Source } from "../../model/sources.ts";
 import { reserveId } from "./create/ids.ts";
-import { declaredParts } from "./shared/declared-options.ts";
+import { declaredOptions } from "./shared/declared-options.ts";
 import { newEfiDisk } from "./shared/efi.ts";
-import { chooseNode, wantedHost } from "./shared/placement.ts";
+import { chooseNode } from "./shared/placement.ts";
+import { specErrors } from "./shared/validate.ts";
 import { creationParameters, declaredConfig, rootfsOf, type Spec } from "./spec.ts";
 
 type Request = CreateRequest<Spec>;
@@ -29,26 +36,26 @@ const MAX_LOST_IDS = 50;
 const MAX_SENDS = 4;
 
 /** How to make the guest under any given id. */
-interface Recipe extends Omit<Place, "vmid"> {
+interface Creator extends Omit<GuestRef, "vmid"> {
   /** Resolves with the node that the guest is on. */
   make(vmid: number): Promise<string>;
 }
 
 export async function create(client: Client, request: Request): Promise<Machine> {
   const { name, mark, token, spec, signal } = request;
-  const refusal = mistakes(client, request).find(({ severity }) => severity === "error");
-  if (refusal) throw new DriverError("fatal", refusal.message, { hint: refusal.hint });
+  const [refusal] = specErrors(client, request);
+  if (refusal) throw fatal(refusal.message, refusal.hint);
   for (const password of [spec.password, spec.cipassword]) if (password) client.context.conceal(password);
   // Asked first, so that nothing but reading the guest can fail once it exists.
-  await client.scope.get(signal);
-  const recipe = await recipeFor(client, request);
+  await client.scope(signal);
+  const creator = await creatorFor(client, request);
 
   const lost = new Set<number>();
   while (lost.size < MAX_LOST_IDS) {
     const vmid = client.attempts.get(token) ?? spec.vmid ?? (await reserveId(client, request, lost));
     client.creating.set(vmid, { name, mark });
     try {
-      const guest = await claim(client, request, recipe, vmid);
+      const guest = await claim(client, request, creator, vmid);
       if (guest) return await toMachine(client, guest, signal);
     } finally {
       client.creating.delete(vmid);
@@ -73,15 +80,15 @@ export async function create(client: Client, request: Request): Promise<Machine>
 async function claim(
   client: Client,
   request: Request,
-  recipe: Recipe,
+  creator: Creator,
   vmid: number,
 ): Promise<Guest | undefined> {
   const { attempts, context } = client;
   const { name, token, signal } = request;
-  const look = (node = recipe.node): Promise<Guest | undefined> =>
-    madeGuest(client, request, { node, type: recipe.type, vmid });
+  const look = (node = creator.node): Promise<Guest | undefined> =>
+    madeGuest(client, request, { node, type: creator.type, vmid });
   const ours = (guest: Guest | undefined): Guest | undefined =>
-    guest?.notes.stamp?.birth === token ? guest : undefined;
+    guest?.notes.meta?.birth === token ? guest : undefined;
 
   async function attempt(): Promise<Guest | undefined> {
     const inDoubt = attempts.has(token);
@@ -90,7 +97,7 @@ async function claim(
     attempts.set(token, vmid);
     let node: string;
     try {
-      node = await recipe.make(vmid);
+      node = await creator.make(vmid);
     } catch (error) {
       if (hasCode(error, "id-taken")) return inDoubt ? ours(await look()) : undefined;
       const failed = isDriverError(error) && error.kind !== "outcome-unknown" && error.code !== "timeout";
@@ -99,10 +106,7 @@ async function claim(
     }
     const guest = ours(await look(node));
     if (guest) return guest;
-    throw new DriverError(
-      "fatal",
-      `${name} was created as guest ${vmid}, but someone has already removed or changed it`,
-    );
+    throw fatal(`${name} was created as guest ${vmid}, but someone has already removed or changed it`);
   }
 
   return retry(attempt, {
@@ -115,14 +119,14 @@ async function claim(
 }
 
 /** The guest with this id, once whoever is making it has finished. */
-async function madeGuest(client: Client, { signal }: Request, place: Place): Promise<Guest | undefined> {
+async function madeGuest(client: Client, { signal }: Request, ref: GuestRef): Promise<Guest | undefined> {
   const { guest } = await waitFor(
     async () => {
-      const found = await findGuest(client, place, signal);
+      const found = await findGuest(client, ref, signal);
       return isBeingMade(found?.config.lock) ? undefined : { guest: found };
     },
     {
-      what: `guest ${place.vmid} to be made`,
+      what: `guest ${ref.vmid} to be made`,
       hint: "If a task is still making it, the next run will finish it.",
       clock: client.context.clock,
       signal,
@@ -132,16 +136,15 @@ async function madeGuest(client: Client, { signal }: Request, place: Place): Pro
   return guest;
 }
 
-async function recipeFor(client: Client, request: Request): Promise<Recipe> {
+async function creatorFor(client: Client, request: Request): Promise<Creator> {
   const { spec, signal } = request;
   const sources = spec.clone?.from ? await findSources(client, spec.clone.from, signal) : [];
-  const host = wantedHost(client, spec) ?? sources[0]?.node ?? "auto";
-  const node = host === "auto" ? await chooseNode(client, spec, sources, signal) : host;
-  const source = sources.find((held) => held.node === node) ?? sources[0];
-  return source ? cloning(client, request, source, node) : building(client, request, node);
+  const node = await chooseNode(client, spec, sources, signal);
+  const source = nearestSource(sources, node);
+  return source ? fromSource(client, request, source, node) : fromScratch(client, request, node);
 }
 
-function building(client: Client, request: Request, node: string): Recipe {
+function fromScratch(client: Client, request: Request, node: string): Creator {
   const { name, mark, token, spec } = request;
   const type = spec.technology === "lxc" ? "lxc" : "qemu";
   return {
@@ -156,7 +159,7 @@ function building(client: Client, request: Request, node: string): Recipe {
         [NAME_KEY[type]]: name,
         description: writeNotes({
           text: spec.description ?? "",
-          stamp: { vmid, birth: token, pool: spec.pool, set: declaredParts(spec, type), mark },
+          meta: { vmid, birth: token, pool: spec.pool, set: declaredOptions(spec, type), mark },
         }),
         // Tags are checked before the guest has the rights of its pool, so there they are left to `finish`.
         tags: (!spec.pool && spec.tags?.join(";")) || undefined,
@@ -164,38 +167,35 @@ function building(client: Client, request: Request, node: string): Recipe {
         storage: spec.storage,
         bwlimit: spec.bwlimit,
       };
-      const write = {
-        what: `creating ${name} as ${vmid} on ${node}`,
-        path: nodePath(node, type),
-        parameters,
-      };
-      await persist(client, request, () => perform(client, request, write), { once: true });
+      const what = `creating ${name} as ${vmid} on ${node}`;
+      const write = { what, path: nodePath(node, type), parameters };
+      await retryOnClash(client, request, () => perform(client, request, write), { once: true });
       return node;
     },
   };
 }
 
-function cloning(client: Client, request: Request, source: Source, node: string): Recipe {
+function fromSource(client: Client, request: Request, source: Source, node: string): Creator {
   const { name, mark, token, spec, signal } = request;
   const { type } = source;
   const { full, format, snapname } = spec.clone ?? {};
-  const debts = [
+  const owed = [
     ...(type === "qemu" && spec.cipassword !== undefined ? ["cipassword"] : []),
     ...(newEfiDisk(source, spec) ? ["efidisk0"] : []),
   ];
   const slots = volumesOf(source.config).flatMap(({ slot, use }) =>
     use === "disk" && isDiskSlot(slot) ? slot : [],
   );
-  const stamp = {
+  const meta = {
     birth: token,
-    owes: debts.join() || undefined,
+    owes: owed.join() || undefined,
     pool: spec.pool,
-    set: declaredParts(spec, type),
+    set: declaredOptions(spec, type),
     cloned: slots.length > 1 ? slots : undefined,
     mark,
   };
-  const text = spec.description ?? ownText(source.config.description);
-  let from: Place = source;
+  const text = spec.description ?? splitNotes(source.config.description ?? "").text;
+  let from: GuestRef = source;
   /** Set when storage keeps the clone beside its source, for `finish` to move it there. */
   let to: string | undefined;
 
@@ -204,7 +204,7 @@ function cloning(client: Client, request: Request, source: Source, node: string)
     const parameters = {
       newid: vmid,
       [NAME_KEY[type]]: name,
-      description: writeNotes({ text, stamp: { ...stamp, vmid, to } }),
+      description: writeNotes({ text, meta: { ...meta, vmid, to } }),
       target: to || node === from.node ? undefined : node,
       full: copy,
       ...(copy && { storage: spec.storage, format: type === "qemu" ? format : undefined }),
@@ -233,24 +233,22 @@ function cloning(client: Client, request: Request, source: Source, node: string)
     node: source.node,
     type,
     make(vmid) {
-      const step = (): Promise<string> => persist(client, request, () => send(vmid), { once: true });
-      return type === "lxc" ? inTurn(client, source.vmid, signal, step) : step();
+      const step = (): Promise<string> => retryOnClash(client, request, () => send(vmid), { once: true });
+      return type === "lxc" ? queueClone(client, source.vmid, signal, step) : step();
     },
   };
 }
 
 /** Cloning a container locks it, so a second clone would fail at once. */
-function inTurn<T>(
+function queueClone<T>(
   { cloneQueues }: Client,
   source: number,
   signal: AbortSignal,
   work: () => Promise<T>,
 ): Promise<T> {
-  const ahead = cloneQueues.get(source) ?? Promise.resolve();
-  const turn = untilAborted(ahead, signal).then(work);
-  cloneQueues.set(
-    source,
-    Promise.allSettled([ahead, turn]).then(() => undefined),
-  );
-  return turn;
+  const earlier = cloneQueues.get(source) ?? Promise.resolve();
+  const result = untilAborted(earlier, signal).then(work);
+  const settled = Promise.allSettled([earlier, result]).then(() => undefined);
+  cloneQueues.set(source, settled);
+  return result;
 }

@@ -1,71 +1,66 @@
-import { type Change, DriverError, type MachineSpecRequest } from "@spindrift/core";
-import type { Client } from "../../api/client.ts";
-import { ifAnswered } from "../../api/optional.ts";
+import type { Change, JsonObject } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
+import { type Client, ifAnswered } from "../../api/client.ts";
+import { fatal } from "../../api/errors.ts";
 import * as wire from "../../api/wire.ts";
-import { refuse } from "../../create/findings.ts";
-import { displaces, formatSize } from "../../model/disks.ts";
-import { type Guest, guestPath, placeOf, readConfig, toGuest, withGuest } from "../../model/guests.ts";
+import { displaces, formatSize, isDiskSlot } from "../../model/disks.ts";
+import { type Guest, guestPath, readConfig, refOf, toGuest, withGuest } from "../../model/guests.ts";
+import { parseProperties } from "../../model/properties.ts";
 import { findSources } from "../../model/sources.ts";
 import { edits, resizesOf } from "./shared/edits.ts";
 import { haChanges } from "./shared/ha.ts";
 import { hostChanges } from "./shared/host.ts";
-import { type Counts, isAboutVolume } from "./shared/moves.ts";
+import { type FieldFilter, isAboutVolume, moveChanges } from "./shared/moves.ts";
 import { poolChanges } from "./shared/pool.ts";
-import { moveChanges } from "./shared/storage.ts";
-import { idleValues } from "./shared/validate.ts";
-import type { Spec } from "./spec.ts";
+import { unusedKeys } from "./shared/validate.ts";
+import type { GuestRequest, Spec } from "./spec.ts";
 
-type Request = MachineSpecRequest<Spec> & { readonly ignored?: readonly string[] | undefined };
+type Request = GuestRequest & { readonly ignored?: readonly string[] | undefined };
 
 /** A guest's `config` is what it will have at its next start, and `present` is what it has now. */
-interface View {
+interface Observed {
   readonly guest: Guest;
   readonly present: wire.Config;
 }
 
 export async function diff(client: Client, request: Request): Promise<Change[]> {
   const listed = await asListed(client, request);
-  if (listed && (await compare(client, request, listed)).length === 0) return [];
+  if (listed && (await changesOf(client, request, listed)).length === 0) return [];
   return withGuest(client, request, async (guest) => {
     const present = await readConfig(client, guest, request.signal, { current: true });
-    return compare(client, request, { guest, present });
+    return changesOf(client, request, { guest, present });
   });
 }
 
 /** The listing's record, if the digest shows that it still holds. Most guests of a plan then cost one request. */
-async function asListed(client: Client, { machine, spec, signal }: Request): Promise<View | undefined> {
+async function asListed(client: Client, { machine, spec, signal }: Request): Promise<Observed | undefined> {
   const details = wire.record.safeParse(machine.details).data;
   const config = wire.record.safeParse(details?.config).data;
   if (!config?.digest) return undefined;
-  const place = placeOf(machine);
-  const present = await ifAnswered(client, signal, readConfig(client, place, signal, { current: true }));
+  const ref = refOf(machine);
+  const present = await ifAnswered(client, signal, readConfig(client, ref, signal, { current: true }));
   if (present?.digest !== config.digest) return undefined;
   // The digest says nothing of HA.
+  const path = guestPath(ref, "status", "current");
   const row =
-    spec.ha === undefined
-      ? details
-      : await ifAnswered(
-          client,
-          signal,
-          client.api.get(guestPath(place, "status", "current"), wire.record, signal),
-        );
-  return row && { guest: toGuest(place, config, row), present };
+    spec.ha === undefined ? details : await ifAnswered(client, signal, client.get(path, wire.record, signal));
+  return row && { guest: toGuest(ref, config, row), present };
 }
 
-async function compare(client: Client, asked: Request, view: View): Promise<Change[]> {
+async function changesOf(client: Client, asked: Request, observed: Observed): Promise<Change[]> {
   const { ignored = [] } = asked;
   const spec = withoutIgnored(asked.spec, ignored);
   const request = { ...asked, spec };
-  const { guest } = view;
+  const { guest } = observed;
   const other = await otherType(client, guest, request);
   // The remaining settings describe the new guest, and must not be written to this one.
-  if (other) return [{ field: "technology", from: guest.type, to: other, needs: "replace" }];
-  const counts: Counts = (field) => !ignored.some((key) => `${field}.`.startsWith(`${key}.`));
-  const idle = idleValues(spec, guest.type).find(({ key = "" }) => counts(key));
-  if (idle) refuse(idle);
+  if (other) return compare("technology", guest.type, other, "replace");
+  const wants: FieldFilter = (field) => !ignored.some((key) => `${field}.`.startsWith(`${key}.`));
+  const unused = unusedKeys(spec, guest.type).find(({ key = "" }) => wants(key));
+  if (unused) throw fatal(unused.message, unused.hint);
 
   const changes = [
-    ...settingChanges(view, spec),
+    ...settingChanges(observed, spec),
     ...resizesOf(guest, spec).map(
       ({ slot, from, to }): Change => ({
         field: `${slot}.size`,
@@ -75,11 +70,11 @@ async function compare(client: Client, asked: Request, view: View): Promise<Chan
       }),
     ),
     ...(await haChanges(client, request, guest)),
-    ...(await hostChanges(client, request, guest, counts)),
-    ...(await moveChanges(client, request, guest, counts)),
+    ...(await hostChanges(client, request, guest, wants)),
+    ...(await moveChanges(client, request, guest, wants)),
     ...(await poolChanges(client, request, guest)),
-  ].filter(({ field }) => counts(field));
-  refusePendingRemoval(view, changes);
+  ].filter(({ field }) => wants(field));
+  refusePendingRemoval(observed, changes);
   return changes;
 }
 
@@ -95,7 +90,7 @@ function withoutIgnored(spec: Spec, ignored: readonly string[]): Spec {
   };
 }
 
-function settingChanges({ guest, present }: View, spec: Spec): Change[] {
+function settingChanges({ guest, present }: Observed, spec: Spec): Change[] {
   const stored = edits(guest, spec);
   // Whatever Proxmox has left pending, only a restart carries out.
   const pending = (guest.status === "stopped" ? [] : edits({ ...guest, config: present }, spec))
@@ -105,19 +100,16 @@ function settingChanges({ guest, present }: View, spec: Spec): Change[] {
 }
 
 /** A restart carries out all that is pending, whoever asked for it, and so does any write to a stopped guest. */
-function refusePendingRemoval({ guest, present }: View, changes: readonly Change[]): void {
+function refusePendingRemoval({ guest, present }: Observed, changes: readonly Change[]): void {
   const commits = ({ field, needs }: Change): boolean =>
     guest.status === "stopped" || needs === "restart" || isAboutVolume(field);
   if (changes.some(({ needs }) => needs === "replace") || !changes.some(commits)) return;
   const [slot] =
     Object.entries(present).find(([key, value]) => displaces(key, value, guest.config[key])) ?? [];
   if (!slot) return;
-  throw new DriverError(
-    "fatal",
+  throw fatal(
     `${guest.name} has a pending change that takes its disk out of ${slot}, which this update would carry out`,
-    {
-      hint: `Restart the guest to accept that, or undo it with the action \`reconfigure revert=${slot}\`.`,
-    },
+    `Restart the guest to accept that, or undo it with the action \`reconfigure revert=${slot}\`.`,
   );
 }
 
@@ -132,4 +124,20 @@ async function otherType(
   // saltext-proxmox ignores a clone's `technology`, so it counts only if the source agrees.
   const sources = await findSources(client, clone.from, signal);
   return sources.some((source) => source.type === technology) ? technology : undefined;
+}
+
+/** What blocks and disk slots declare that Proxmox never reports. */
+export function unreported(spec: Spec): JsonObject {
+  const { clone, technology, password, parameters, unknown } = spec;
+  const imports = Object.entries(parameters).flatMap(([slot, value]) => {
+    const source = isDiskSlot(slot) && parseProperties(slot, value).get("import-from");
+    return source ? [[`${slot}.import-from`, source]] : [];
+  });
+  return {
+    ...spec.fixedInBlock,
+    ...(clone?.snapname !== undefined && { "clone.snapname": clone.snapname }),
+    ...(!clone && technology === "lxc" && password !== undefined && { password }),
+    ...Object.fromEntries(imports),
+    ...Object.fromEntries(Object.entries(unknown).map(([key, value]) => [`create.${key}`, value])),
+  };
 }

@@ -1,7 +1,8 @@
 import { DriverError, flag, type JsonObject, type Machine, type Operation, text } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../../api/client.ts";
-import { clusterPlaces, findGuest, placeOf } from "../../model/guests.ts";
+import { fatal } from "../../api/errors.ts";
+import { findGuest, locate, refOf } from "../../model/guests.ts";
 import { readNotes } from "../../model/notes.ts";
 import { type Pool, poolOf } from "../../model/pools.ts";
 import { vmid } from "./spec.ts";
@@ -24,15 +25,12 @@ async function refuseSaltClone(
   wantedId: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const place = (await clusterPlaces(client, signal)).find(({ vmid }) => vmid === wantedId);
-  const holder = place && (await findGuest(client, place, signal));
-  if (holder?.name === machine.name) return;
-  throw new DriverError(
-    "fatal",
+  const ref = await locate(client, wantedId, signal);
+  const owner = ref && (await findGuest(client, ref, signal));
+  if (owner?.name === machine.name) return;
+  throw fatal(
     `Cannot tell whether ${machine.name} (${machine.id}) is the map's machine, since Salt ignores \`vmid: ${wantedId}\` on a clone`,
-    {
-      hint: `If it is, remove \`vmid\` or set \`vmid: ${machine.id}\`. If not, remove \`clone: True\`, which \`clone_from\` implies.`,
-    },
+    `If it is, remove \`vmid\` or set \`vmid: ${machine.id}\`. If not, remove \`clone: True\`, which \`clone_from\` implies.`,
   );
 }
 
@@ -43,10 +41,10 @@ export async function elsewhere(
   { client, signal }: Operation & { readonly client: Client },
 ): Promise<string | undefined> {
   const { create, clone, ...flat } = placement.parse(settings);
-  const { vmid: actual } = placeOf(machine);
+  const { vmid: actual } = refOf(machine);
   const details = listed.parse(machine.details);
   const notes = readNotes(actual, details.config.description);
-  const { birth, pool: madeIn } = notes.stamp ?? {};
+  const { birth, pool: madeIn } = notes.meta ?? {};
   const wantedId = clone.newid ?? create.vmid ?? flat.vmid ?? actual;
   if (wantedId !== actual) {
     if (!birth && flag.safeParse(settings.clone).data)
@@ -67,11 +65,7 @@ export async function elsewhere(
   if (hidden.ruledOut(wanted)) return `a pool that this login cannot see, not ${wanted}`;
   // A guest joins its pool a moment before it is unlocked, and has no notes until then.
   if (machine.state === "pending") return undefined;
-  throw new DriverError(
-    "denied",
-    `This login cannot tell whether ${machine.name} (${actual}) is in pool ${wanted}`,
-    {
-      hint: `Grant Pool.Audit on /pool/${wanted} to the user and its token.`,
-    },
-  );
+  const message = `This login cannot tell whether ${machine.name} (${actual}) is in pool ${wanted}`;
+  const hint = `Grant Pool.Audit on /pool/${wanted} to the user and its token.`;
+  throw new DriverError("denied", message, { hint });
 }

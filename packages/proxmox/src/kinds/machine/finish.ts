@@ -1,26 +1,26 @@
-import { DriverError, type Machine, type MachineSpecRequest } from "@spindrift/core";
+import type { Machine } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
-import { grow, parametersFor, writeSettings } from "../../model/config.ts";
+import { fatal } from "../../api/errors.ts";
+import { grow, writeSettings } from "../../model/config.ts";
+import { isDiskSlot } from "../../model/disks.ts";
 import { type Guest, toMachine, withGuest } from "../../model/guests.ts";
-import { boardFirst } from "../../model/machine-type.ts";
+import { machineTypeFirst } from "../../model/machine-type.ts";
 import { switchPower } from "../../model/power.ts";
-import { words } from "../../model/properties.ts";
-import { isDiskSlot } from "../../model/volumes.ts";
-import { edits, resizesOf, valuesOf } from "./shared/edits.ts";
+import { splitList } from "../../model/properties.ts";
+import { edits, parametersFor, resizesOf, valuesOf } from "./shared/edits.ts";
 import { renewEfiDisk } from "./shared/efi.ts";
 import { setHa } from "./shared/ha.ts";
 import { migrate } from "./shared/host.ts";
-import { movesOf } from "./shared/moves.ts";
-import { moveDisks } from "./shared/storage.ts";
-import type { Spec } from "./spec.ts";
+import { moveDisks, movesOf } from "./shared/moves.ts";
+import type { GuestRequest } from "./spec.ts";
 
-type Request = MachineSpecRequest<Spec> & { readonly start: boolean };
+type Request = GuestRequest & { readonly start: boolean };
 
 /** Each step does what the guest still lacks, and says whether it wrote. */
 type Step = (client: Client, request: Request, guest: Guest) => Promise<boolean>;
 
-const reachHost: Step = async (client, request, guest) => {
-  const planned = guest.notes.stamp?.to;
+const moveToHost: Step = async (client, request, guest) => {
+  const planned = guest.notes.meta?.to;
   const { host } = request.spec;
   const target = planned && host && host !== "auto" ? host : planned;
   if (!target || target === guest.node || guest.status !== "stopped") return false;
@@ -28,36 +28,30 @@ const reachHost: Step = async (client, request, guest) => {
   return true;
 };
 
-const setBoard: Step = async (client, request, guest) => {
+const setMachineType: Step = async (client, request, guest) => {
   const all = valuesOf(edits(guest, request.spec));
   // The machine type also decides what a new EFI disk is filled with.
-  const values = all.machine && all.efidisk0 ? { machine: all.machine } : boardFirst(all);
-  await writeSettings(client, request, guest, values);
-  return Object.keys(values).length > 0;
+  const values = all.machine && all.efidisk0 ? { machine: all.machine } : machineTypeFirst(all);
+  return writeSettings(client, request, guest, values);
 };
 
 const configure: Step = async (client, request, guest) => {
   const { spec } = request;
-  const { stamp } = guest.notes;
+  const { meta } = guest.notes;
   const all = edits(guest, spec);
   if (all.some(({ field }) => field === "unprivileged")) {
-    throw new DriverError(
-      "fatal",
+    throw fatal(
       `\`unprivileged\` of ${guest.name} is not as declared, and cannot be changed`,
-      {
-        hint: "A clone keeps its source's. Correct the profile, or use another source and --replace.",
-      },
+      "A clone keeps its source's. Correct the profile, or use another source and --replace.",
     );
   }
   const possible = all.filter(({ needs }) => needs !== "replace");
-  const settled = stamp?.owes || stamp?.to ? { ...stamp, owes: undefined, to: undefined } : stamp;
-  const cipassword = words(stamp?.owes).includes("cipassword") ? spec.cipassword : undefined;
-  const values = {
+  const settled = meta?.owes || meta?.to ? { ...meta, owes: undefined, to: undefined } : meta;
+  const cipassword = splitList(meta?.owes).includes("cipassword") ? spec.cipassword : undefined;
+  return writeSettings(client, request, guest, {
     ...parametersFor(guest, spec, possible, settled),
     ...(cipassword !== undefined && { cipassword }),
-  };
-  await writeSettings(client, request, guest, values);
-  return Object.keys(values).length > 0;
+  });
 };
 
 const placeDisks: Step = async (client, request, guest) => {
@@ -80,21 +74,21 @@ const start: Step = async (client, request, guest) => {
   return true;
 };
 
-const manage: Step = async (client, request, guest) => {
+const applyHa: Step = async (client, request, guest) => {
   if (request.spec.ha === undefined || request.spec.ha === guest.haManaged) return false;
   await setHa(client, request, guest, request.spec);
   return true;
 };
 
-export function unfinished(client: Client, request: MachineSpecRequest<Spec>): Promise<string[]> {
+export function unfinished(client: Client, request: GuestRequest): Promise<string[]> {
   return withGuest(client, request, async ({ notes, config }) => [
-    ...words(notes.stamp?.owes),
+    ...splitList(notes.meta?.owes),
     ...Object.keys(request.spec.parameters).filter((slot) => isDiskSlot(slot) && config[slot] === undefined),
   ]);
 }
 
 export async function finish(client: Client, request: Request): Promise<Machine> {
-  const steps = [reachHost, setBoard, renewEfiDisk, configure, placeDisks, growDisks, start, manage];
+  const steps = [moveToHost, setMachineType, renewEfiDisk, configure, placeDisks, growDisks, start, applyHa];
   for (;;) {
     // A view of the guest serves one step after another, until one of them writes.
     const finished = await withGuest(client, request, async (guest) => {

@@ -1,52 +1,41 @@
 import {
   describeError,
   type Gap,
+  ifPresent,
   isDriverError,
   type Listing,
   type ListRequest,
   type Machine,
-  type MachineRequest,
 } from "@spindrift/core";
-import { type Client, forgetRecent } from "../../api/client.ts";
+import type { Client } from "../../api/client.ts";
 import * as wire from "../../api/wire.ts";
-import {
-  findGuest,
-  isBeingMade,
-  placeOf,
-  readGuest,
-  sizeOf,
-  stateOf,
-  toMachine,
-} from "../../model/guests.ts";
-import { type Sighting, type Survey, survey } from "../../model/listing.ts";
+import { findGuest, isBeingMade, readGuest, sizeOf, stateOf, toMachine } from "../../model/guests.ts";
+import { type GuestList, type ListedGuest, listGuests } from "../../model/listing.ts";
 
 const LOCK_POLL_MS = 500;
 
 export async function list(client: Client, request: ListRequest): Promise<Listing> {
   const { signal, detail } = request;
-  forgetRecent(client);
+  client.forgetRecent();
   const names = request.names && new Set(request.names);
-  const { guests, gaps: surveyed } = await settledSurvey(client, request);
-  const gaps: Gap[] = [...surveyed, ...(guests.length === 0 ? await blindness(client, signal) : [])];
-  const scope = await client.scope.get(signal);
+  const { guests, gaps } = await listSettled(client, request);
+  if (guests.length === 0) gaps.push(...(await auditGaps(client, signal)));
+  const scope = await client.scope(signal);
 
-  async function describe(seen: Sighting): Promise<Machine[]> {
-    const brief = briefly(client, scope, seen);
-    if (!seen.live || isBeingMade(seen.lock) || !(detail || names)) return [brief];
+  async function describe(seen: ListedGuest): Promise<Machine[]> {
+    const basic = fromRow(client, scope, seen);
+    if (!seen.live || isBeingMade(seen.lock) || !(detail || names)) return [basic];
     try {
-      const guest = await readGuest(client, seen, signal, names ? undefined : seen.row).catch(
-        (error: unknown) => {
-          if (isDriverError(error, "not-found")) return findGuest(client, seen, signal);
-          throw error;
-        },
-      );
+      const guest =
+        (await ifPresent(readGuest(client, seen, signal, names ? undefined : seen.row))) ??
+        (await findGuest(client, seen, signal));
       if (!guest) return [];
       return [await toMachine(client, { ...guest, details: { ...seen.row, ...guest.details } }, signal)];
     } catch (error) {
       if (!isDriverError(error) || signal.aborted) throw error;
       gaps.push({ reason: `Cannot read guest ${seen.vmid} on ${seen.node}: ${describeError(error)}` });
       // Without its mark, the guest would pass for one that is complete and unprotected.
-      return [{ ...brief, state: "unknown" }];
+      return [{ ...basic, state: "unknown" }];
     }
   }
 
@@ -56,22 +45,13 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
   return { machines: (await Promise.all(wanted.map(describe))).flat(), gaps, scope };
 }
 
-export async function read(
-  client: Client,
-  { machine, signal }: MachineRequest,
-): Promise<Machine | undefined> {
-  forgetRecent(client);
-  const guest = await findGuest(client, placeOf(machine), signal);
-  return guest && toMachine(client, guest, signal);
-}
-
 /** Waits for guests that someone else is making, since any of them may turn out to have a wanted name. */
-async function settledSurvey(client: Client, { names, signal, progress }: ListRequest): Promise<Survey> {
+async function listSettled(client: Client, { names, signal, progress }: ListRequest): Promise<GuestList> {
   const { context, settings, lockedSince } = client;
   let awaited: Set<number> | undefined;
   for (let pauseMs = LOCK_POLL_MS; ; pauseMs = Math.min(pauseMs * 1.5, 4 * LOCK_POLL_MS)) {
     const ownBefore = new Set(client.creating.keys());
-    const found = await survey(client, signal, { full: !names });
+    const found = await listGuests(client, signal, { full: !names });
     const now = context.clock.now();
     const foreign = found.guests.filter(
       ({ vmid, live, lock }) =>
@@ -102,10 +82,10 @@ async function settledSurvey(client: Client, { names, signal, progress }: ListRe
 }
 
 /** Proxmox answers a login that has no rights with an empty list, not an error. */
-async function blindness({ api }: Client, signal: AbortSignal): Promise<Gap[]> {
-  const granted = await api.get("/access/permissions", wire.permissions, signal);
+async function auditGaps(client: Client, signal: AbortSignal): Promise<Gap[]> {
+  const granted = await client.get("/access/permissions", wire.permissions, signal);
   const sees = Object.entries(granted).some(
-    ([path, rights]) => /^\/($|vms|pool)/.test(path) && "VM.Audit" in rights,
+    ([path, grants]) => /^\/($|vms|pool)/.test(path) && "VM.Audit" in grants,
   );
   const reason =
     "This login has VM.Audit on no guest, so it cannot tell what exists. " +
@@ -113,11 +93,11 @@ async function blindness({ api }: Client, signal: AbortSignal): Promise<Gap[]> {
   return sees ? [] : [{ reason }];
 }
 
-function nameOf({ creating }: Client, { name, vmid, lock }: Sighting): string {
+function nameOf({ creating }: Client, { name, vmid, lock }: ListedGuest): string {
   return name ?? (isBeingMade(lock) ? creating.get(vmid)?.name : undefined) ?? String(vmid);
 }
 
-function briefly(client: Client, scope: string, seen: Sighting): Machine {
+function fromRow(client: Client, scope: string, seen: ListedGuest): Machine {
   const { node, type, vmid, status, live, lock } = seen;
   const name = nameOf(client, seen);
   const own = client.creating.get(vmid);

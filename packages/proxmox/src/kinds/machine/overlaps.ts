@@ -1,16 +1,15 @@
-import type { MachineSpecRequest } from "@spindrift/core";
 import { type Client, uncached } from "../../api/client.ts";
+import { isDiskSlot } from "../../model/disks.ts";
 import { findSame, isHibernated } from "../../model/guests.ts";
 import { macsOf } from "../../model/properties.ts";
-import { findSources } from "../../model/sources.ts";
-import { isDiskSlot } from "../../model/volumes.ts";
+import { findSources, nearestSource } from "../../model/sources.ts";
 import { possibleNodes } from "./shared/placement.ts";
-import { draftOf } from "./shared/preview.ts";
+import { previewOf } from "./shared/preview.ts";
 import { checkStorages } from "./shared/space.ts";
-import type { Spec } from "./spec.ts";
+import type { GuestRequest } from "./spec.ts";
 
 /** Proxmox has no dry run, but names may repeat. The new guest is not started until the old one has gone. */
-export async function overlaps(shared: Client, request: MachineSpecRequest<Spec>): Promise<boolean> {
+export async function overlaps(shared: Client, request: GuestRequest): Promise<boolean> {
   const { machine, spec, signal } = request;
   const client = uncached(shared);
   // An SDN's address book goes by MAC, and the old guest would take the new one's entry along.
@@ -20,11 +19,16 @@ export async function overlaps(shared: Client, request: MachineSpecRequest<Spec>
   if (old && isHibernated(old)) return false;
   const sources = spec.clone?.from ? await findSources(client, spec.clone.from, signal) : [];
   for (const node of await possibleNodes(client, spec, sources, signal)) {
-    const source = sources.find((held) => held.node === node) ?? sources[0];
-    const draft = await draftOf(client, { ...request, name: machine.name, replacing: true }, source, node);
+    const source = nearestSource(sources, node);
+    const preview = await previewOf(
+      client,
+      { ...request, name: machine.name, replacing: true },
+      source,
+      node,
+    );
     // Making a container mounts its volumes, which the old one may have mounted too.
-    if (draft.type === "lxc" && draft.references.some(({ key }) => isDiskSlot(key))) return false;
-    if ((await checkStorages(client, draft)).length > 0) return false;
+    if (preview.type === "lxc" && preview.references.some(({ key }) => isDiskSlot(key))) return false;
+    if ((await checkStorages(client, preview)).length > 0) return false;
   }
   return true;
 }

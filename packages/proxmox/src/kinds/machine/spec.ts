@@ -5,16 +5,18 @@ import {
   integer,
   type JsonObject,
   local,
+  type MachineSpecRequest,
   observed,
   oneOrMany,
   retired,
   secret,
   text,
 } from "@spindrift/core";
+import { splitNotes } from "@spindrift/core/kit";
 import * as z from "zod";
-import type { GuestType } from "../../api/wire.ts";
-import { parseSize } from "../../model/disks.ts";
-import { holdsStamp } from "../../model/notes.ts";
+import type { Config, GuestType } from "../../api/wire.ts";
+import { cidrVersion } from "../../model/addresses.ts";
+import { isDiskSlot, parseSize } from "../../model/disks.ts";
 import {
   CONFIG_KEYS,
   CREATE_KEYS,
@@ -24,10 +26,7 @@ import {
   TEXT_KEYS,
 } from "../../model/parameters.ts";
 import { propertyFault, tidyProperties } from "../../model/property-faults.ts";
-import { isDiskSlot } from "../../model/volumes.ts";
-import { overruled, withoutNode } from "./spec/overridden.ts";
-
-type Texts = Readonly<Record<string, string>>;
+import { overridden, withoutNode } from "./spec/overridden.ts";
 
 /** A value as the API takes it in a form. */
 export const parameter = z.union([text, z.boolean().transform((on) => (on ? "1" : "0"))], {
@@ -39,10 +38,9 @@ const joined = (separator: string): z.ZodType<string> =>
 
 export const vmid = integer.pipe(z.number().min(100).max(999_999_999));
 const size = text.refine((value) => /^\d+(\.\d+)?[MGT]?$/i.test(value), "expected a size such as 40G");
-const cidr = z.string().refine((value) => {
-  const [, address = "", bits] = /^(.+)\/(\d+)$/.exec(value) ?? [];
-  return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
-}, "expected a network such as 172.17.0.0/16");
+const cidr = z
+  .string()
+  .refine((value) => cidrVersion(value) !== 0, "expected a network such as 172.17.0.0/16");
 
 const PASSED = "Passed to Proxmox under its own name";
 const passed = Object.fromEntries(
@@ -55,7 +53,7 @@ const passed = Object.fromEntries(
 );
 
 const notes = text.refine(
-  (value) => !holdsStamp(value),
+  (value) => splitNotes(value).lines.length === 0,
   "a line of the form [spindrift-v1 …] is spindrift's own",
 );
 const count = numeric.refine((value) => /^[1-9]\d*$/.test(value), "expected a whole number of 1 or more");
@@ -202,7 +200,7 @@ const written = z.object({
   start: retired("Set `power`."),
 });
 
-export interface CloneSpec {
+interface CloneSpec {
   /** A vmid or a name. Undefined when the user forgot it. */
   readonly from: string | undefined;
   readonly full: boolean | undefined;
@@ -268,7 +266,7 @@ export const spec = written.transform((flat, context) => {
     parameters: Object.fromEntries(
       Object.entries(parameters).map(([key, value]) => [key, tidyProperties(key, value)]),
     ),
-    overruled: overruled(flat),
+    overridden: overridden(flat),
     /** What a block gives for keys that are `fixed` beside it, under those names. */
     fixedInBlock: defined({
       ...pick(created, (key) => isFixed(key) || key === "cipassword"),
@@ -284,6 +282,9 @@ export const spec = written.transform((flat, context) => {
 
 export type Spec = z.output<typeof spec>;
 
+/** A request about an existing guest, with what is declared for it. */
+export type GuestRequest = MachineSpecRequest<Spec>;
+
 function isFixed(key: string): boolean {
   return (CREATE_KEYS.qemu.has(key) || CREATE_KEYS.lxc.has(key)) && !LOCAL_KEYS.has(key);
 }
@@ -294,14 +295,14 @@ function defined(record: Partial<JsonObject>): JsonObject {
   );
 }
 
-function pick(record: object, wanted: (key: string) => boolean): Texts {
+function pick(record: object, wanted: (key: string) => boolean): Config {
   return Object.fromEntries(
     Object.entries(record).filter(([key, value]) => typeof value === "string" && wanted(key)),
   );
 }
 
 /** The settings that a guest of this type is to have, apart from its name, notes, tags and passwords. */
-export function declaredConfig({ parameters, cdrom, address, storage }: Spec, type: GuestType): Texts {
+export function declaredConfig({ parameters, cdrom, address, storage }: Spec, type: GuestType): Config {
   const { smp, ...config } = { ...pick(parameters, (key) => CONFIG_KEYS[type].has(key)) };
   // Proxmox would store it as `sockets` too, but drop `cores`.
   if (smp) config.sockets ??= smp;
@@ -332,15 +333,10 @@ export function rootfsOf({ diskSizes, storage = "local", parameters }: Spec): st
 }
 
 /** What only the create call takes. */
-export function creationParameters(
-  machine: Spec,
-  type: GuestType,
-): Readonly<Record<string, string | undefined>> {
-  const own =
-    type === "qemu"
-      ? { cipassword: machine.cipassword }
-      : { ostemplate: machine.image, password: machine.password, "ssh-public-keys": machine.pubkey };
-  return { ...own, ...machine.unknown, ...pick(machine.parameters, (key) => CREATE_KEYS[type].has(key)) };
+export function creationParameters(declared: Spec, type: GuestType): Partial<Config> {
+  const { cipassword, image, password, pubkey, unknown, parameters } = declared;
+  const own = type === "qemu" ? { cipassword } : { ostemplate: image, password, "ssh-public-keys": pubkey };
+  return { ...own, ...unknown, ...pick(parameters, (key) => CREATE_KEYS[type].has(key)) };
 }
 
 /** The node that an existing guest is kept on. `auto` and `default_host` only place a new one. */

@@ -1,18 +1,18 @@
 // What the actions would destroy.
+
 import type { ActionRequest, Loss } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
 import type { Config } from "../../../api/wire.ts";
-import * as wire from "../../../api/wire.ts";
-import { type Guest, guestPath, readConfig, withGuest } from "../../../model/guests.ts";
+import { goesWith, leadsTo, type Volume, volumeIn, volumesOf } from "../../../model/disks.ts";
+import { type Guest, readConfig, snapshotsOf, withGuest } from "../../../model/guests.ts";
 import { readNotes } from "../../../model/notes.ts";
-import { words } from "../../../model/properties.ts";
-import { findSharers } from "../../../model/volume-users.ts";
-import { goesWith, leadsTo, type Volume, volumeIn, volumesOf } from "../../../model/volumes.ts";
+import { splitList } from "../../../model/properties.ts";
+import { findUsers } from "../../../model/volume-users.ts";
 
 const isOn = (value = ""): boolean => /^(1|on|yes|true)$/i.test(value);
 
 function machineOf({ vmid, name, notes }: Pick<Guest, "vmid" | "name" | "notes">): Loss["machine"] {
-  return { id: String(vmid), name, mark: notes.stamp?.mark };
+  return { id: String(vmid), name, mark: notes.meta?.mark };
 }
 
 /** The volumes that a write with these arguments takes out of their slots, and which of them it deletes at once. */
@@ -23,7 +23,7 @@ export async function displacedBy(
   signal: AbortSignal,
 ): Promise<(Volume & { readonly deleted: boolean })[]> {
   const slotOf = (key: string): string => (key === "cdrom" ? "ide2" : key);
-  const removed = words(args.delete).map(slotOf);
+  const removed = splitList(args.delete).map(slotOf);
   const written = Object.fromEntries(Object.entries(args).map(([key, value]) => [slotOf(key), value]));
   const present = await readConfig(client, guest, signal, { current: true });
   const volumes = new Map([present, guest.config].flatMap(volumesOf).map((volume) => [volume.id, volume]));
@@ -54,18 +54,18 @@ export function rollbackLosses<Args extends { readonly snapname: string }>(
 ): Promise<Loss[]> {
   const { args, signal } = request;
   return withGuest(client, request, async (guest) => {
-    const snapshots = await client.api.get(guestPath(guest, "snapshot"), wire.snapshots, signal);
+    const snapshots = await snapshotsOf(client, guest, signal);
     // The action itself says that there is none.
     const exists = snapshots.some(({ name }) => name === args.snapname);
     const config = exists ? await readConfig(client, guest, signal, { snapshot: args.snapname }) : {};
     const disks = volumesOf(config).flatMap(({ id, use, storage }) => (use === "disk" && storage ? id : []));
-    const { sharers } = await findSharers(client, guest, disks, signal);
+    const { users } = await findUsers(client, guest, disks, signal);
     return [
       {
         what: `all that ${guest.name} has written since snapshot ${args.snapname}`,
         machine: machineOf(guest),
       },
-      ...sharers.map(({ vmid, name, description, volume }) => ({
+      ...users.map(({ vmid, name, description, volume }) => ({
         what: `all that was written to volume ${volume} of ${name} since then`,
         machine: machineOf({ vmid, name, notes: readNotes(vmid, description) }),
       })),

@@ -1,19 +1,19 @@
 // Whether the pool, bridges and volumes that a guest refers to exist.
+
 import { type Finding, suggest } from "@spindrift/core";
-import type { Client } from "../../../api/client.ts";
-import { ifAnswered } from "../../../api/optional.ts";
-import { nodePath } from "../../../api/transport.ts";
+import { error } from "@spindrift/core/kit";
+import { type Client, nodePath } from "../../../api/client.ts";
 import * as wire from "../../../api/wire.ts";
-import { error } from "../../../create/findings.ts";
+import { goesWith, leadsTo, ownerOf, storageOf, volumesOf } from "../../../model/disks.ts";
 import type { Guest } from "../../../model/guests.ts";
 import { allPrivileges } from "../../../model/permissions.ts";
 import { numbered, parseProperties } from "../../../model/properties.ts";
-import { goesWith, leadsTo, ownerOf, storageOf, volumesOf } from "../../../model/volumes.ts";
-import { type Draft, type Reference, storagesOn } from "../shared/preview.ts";
-import { holdsAny } from "./permissions.ts";
-import { volumeRights } from "./requirements.ts";
+import { disabledStorage, missingStorage, storagesOn } from "../../../model/storages.ts";
+import type { Preview, Reference } from "../shared/preview.ts";
+import { anyGranted } from "./permissions.ts";
+import { volumeGrants } from "./requirements.ts";
 
-export async function checkPool(client: Client, { spec: { pool }, signal }: Draft): Promise<Finding[]> {
+export async function checkPool(client: Client, { spec: { pool }, signal }: Preview): Promise<Finding[]> {
   if (pool === undefined) return [];
   // A login can use a pool that it may not list.
   if (!Number((await allPrivileges(client, signal))?.["/pool"]?.["Pool.Audit"])) return [];
@@ -25,15 +25,11 @@ export async function checkPool(client: Client, { spec: { pool }, signal }: Draf
 }
 
 /** Proxmox finds a missing bridge only when the guest starts, which is after the old one has gone. */
-export async function checkBridges(client: Client, draft: Draft, old: Guest): Promise<Finding[]> {
-  const { node, source, written, signal } = draft;
+export async function checkBridges(client: Client, preview: Preview, old: Guest): Promise<Finding[]> {
+  const { node, source, written, signal } = preview;
   if (!node) return [];
-  const options = { query: { type: "any_bridge" } };
-  const listed = await ifAnswered(
-    client,
-    signal,
-    client.shared(nodePath(node, "network"), wire.bridges, signal, options),
-  );
+  const query = { type: "any_bridge" };
+  const listed = await client.tryShared(nodePath(node, "network"), wire.bridges, signal, { query });
   if (!listed) return [];
   // The list lacks bridges that are set up outside /etc/network/interfaces, but one that is in use exists.
   const inUse =
@@ -49,14 +45,14 @@ export async function checkBridges(client: Client, draft: Draft, old: Guest): Pr
 
 export async function checkReferences(
   client: Client,
-  draft: Draft,
+  preview: Preview,
   old: Guest | undefined,
 ): Promise<Finding[]> {
-  const found = draft.references.map(async (reference): Promise<Finding[]> => {
+  const found = preview.references.map(async (reference): Promise<Finding[]> => {
     const { key, id } = reference;
     const lost =
       old && volumesOf(old.config).some((volume) => goesWith(old.vmid, volume) && leadsTo(id, volume.id));
-    if (!lost) return checkExists(client, draft, reference);
+    if (!lost) return checkExists(client, preview, reference);
     const hint = "Reassign the volume to another guest first, and give its new name here.";
     return [error(key, `\`${key}\` needs ${id}, which goes with the old guest`, hint)];
   });
@@ -65,33 +61,24 @@ export async function checkReferences(
 
 async function checkExists(
   client: Client,
-  { node, replacing, signal }: Draft,
+  { node, replacing, signal }: Preview,
   { key, id }: Reference,
 ): Promise<Finding[]> {
   const storage = storageOf(id);
   // Another machine of the same run may yet bring a guest's volume with it.
   if (!node || !storage || (ownerOf(id) && !replacing)) return [];
   const storages = await storagesOn(client, node, signal);
-  const home = storages?.find((entry) => entry.storage === storage);
-  if (home?.enabled === false)
-    return [error(key, `Storage ${storage} is not available on ${node}`, "Choose another.")];
+  const entry = storages?.get(storage);
+  if (entry?.enabled === false) return [disabledStorage(key, storage, node)];
   const isFile = /:(iso|vztmpl|import)\//.test(id);
-  if (storages && !home && isFile)
-    return [
-      error(
-        key,
-        `${node} has no storage ${storage} that this login can see`,
-        "It needs Datastore.Audit there.",
-      ),
-    ];
+  if (storages && !entry && isFile)
+    return [missingStorage(key, storage, node, "It needs Datastore.Audit there.")];
   // A volume that the login may not use is left out of the list.
-  for (const rights of isFile ? [] : volumeRights({ id, copied: false }))
-    if (!(await holdsAny(client, rights, signal))) return [];
+  for (const grants of isFile ? [] : volumeGrants({ id, copied: false }))
+    if (!(await anyGranted(client, grants, signal))) return [];
 
   const path = nodePath(node, "storage", storage, "content");
-  const ids = (await ifAnswered(client, signal, client.shared(path, wire.volumes, signal)))?.map(
-    ({ volid }) => volid,
-  );
+  const ids = (await client.tryShared(path, wire.volumes, signal))?.map(({ volid }) => volid);
   // A disk inside an OVA is named by the archive and a path within it.
   if (!ids || ids.some((listed) => leadsTo(id, listed) || id.startsWith(`${listed}/`))) return [];
   const [what, hint] =

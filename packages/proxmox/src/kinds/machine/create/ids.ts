@@ -1,7 +1,8 @@
-import { type CreateRequest, DriverError } from "@spindrift/core";
+import type { CreateRequest } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
+import { fatal } from "../../../api/errors.ts";
 import * as wire from "../../../api/wire.ts";
-import { clusterPlaces, isFree } from "../../../model/guests.ts";
+import { isFree, listRefs } from "../../../model/guests.ts";
 import type { Spec } from "../spec.ts";
 
 const MAX_PROBES = 10_000;
@@ -15,13 +16,13 @@ export async function reserveId(
   { name, mark, signal }: CreateRequest<Spec>,
   lost: ReadonlySet<number>,
 ): Promise<number> {
-  const { api, creating, declaredIds } = client;
-  const spoken = (vmid: number): boolean => creating.has(vmid) || declaredIds.has(vmid) || lost.has(vmid);
-  const lowest = await api.get("/cluster/nextid", wire.nextId, signal);
-  const used = new Set(spoken(lowest) ? (await clusterPlaces(client, signal)).map(({ vmid }) => vmid) : []);
+  const { creating, declaredIds } = client;
+  const isReserved = (vmid: number): boolean => creating.has(vmid) || declaredIds.has(vmid) || lost.has(vmid);
+  const lowest = await client.get("/cluster/nextid", wire.nextId, signal);
+  const used = new Set(isReserved(lowest) ? (await listRefs(client, signal)).map(({ vmid }) => vmid) : []);
 
   for (let vmid = lowest, probes = 0; probes < MAX_PROBES; vmid++) {
-    if (spoken(vmid) || used.has(vmid)) continue;
+    if (isReserved(vmid) || used.has(vmid)) continue;
     creating.set(vmid, { name, mark });
     let free = false;
     try {
@@ -33,7 +34,5 @@ export async function reserveId(
     if (free) return vmid;
     probes++;
   }
-  throw new DriverError("fatal", `Found no free id among ${MAX_PROBES} from ${lowest}`, {
-    hint: "Set `vmid`.",
-  });
+  throw fatal(`Found no free id among ${MAX_PROBES} from ${lowest}`, "Set `vmid`.");
 }

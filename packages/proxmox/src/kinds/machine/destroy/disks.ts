@@ -1,17 +1,16 @@
 // The volumes and snapshots that Proxmox's destroy deletes, and those that it leaves.
-import { DriverError, type Part } from "@spindrift/core";
-import type { Client } from "../../../api/client.ts";
-import { ifAnswered, inquire } from "../../../api/optional.ts";
-import { nodePath } from "../../../api/transport.ts";
+import type { Part } from "@spindrift/core";
+import type { ZodType } from "zod";
+import { type Client, ifAnswered, nodePath } from "../../../api/client.ts";
+import { fatal } from "../../../api/errors.ts";
 import * as wire from "../../../api/wire.ts";
-import { bootDisk } from "../../../model/disks.ts";
+import { bootDisk, goesWith, leadsTo, ownerOf, type Volume, volumesOf } from "../../../model/disks.ts";
 import { type Guest, guestPath, readConfig } from "../../../model/guests.ts";
-import { holds } from "../../../model/permissions.ts";
-import { findSharers, refuseShared } from "../../../model/volume-users.ts";
-import { goesWith, leadsTo, ownerOf, type Volume, volumesOf } from "../../../model/volumes.ts";
-import { unknown } from "./unlisted.ts";
+import { isGranted } from "../../../model/permissions.ts";
+import { refuseInUse } from "../../../model/volume-users.ts";
+import { unlisted } from "./unlisted.ts";
 
-interface Entry extends Part {
+interface DiskPart extends Part {
   /** It may hold data that the guest's profile cannot make again. */
   readonly data?: boolean;
 }
@@ -22,15 +21,15 @@ export async function diskParts(
   unreferenced: boolean,
   signal: AbortSignal,
 ): Promise<Part[]> {
-  const [present, snapshots, strays] = await Promise.all([
+  const [present, snapshots, stored] = await Promise.all([
     readConfig(client, guest, signal, { current: true }),
     snapshotParts(client, guest, signal),
     storedParts(client, guest, unreferenced, signal),
   ]);
   const attached = [present, guest.config].flatMap(volumesOf).map((volume) => describe(guest, volume));
-  const entries: Entry[] = [];
+  const entries: DiskPart[] = [];
   // A volume may have several references, and goes if any of them takes it along.
-  for (const entry of [...attached, ...snapshots, ...strays.volumes]) {
+  for (const entry of [...attached, ...snapshots, ...stored.volumes]) {
     const same = entries.find(
       ({ id }) => id === entry.id || (ownerOf(id) && ownerOf(entry.id) && leadsTo(entry.id, id)),
     );
@@ -38,28 +37,22 @@ export async function diskParts(
     else if (same.fate === "stays" && entry.fate === "goes") entries[entries.indexOf(same)] = entry;
   }
 
-  const doomed = entries.filter(({ kind, fate }) => fate === "goes" && kind === "disk");
-  const sharing = await findSharers(
-    client,
-    guest,
-    doomed.map(({ id }) => id),
-    signal,
-  );
-  refuseShared(guest, sharing);
+  const isDoomed = ({ kind, fate }: Part): boolean => fate === "goes" && kind === "disk";
+  const doomed = entries.filter(isDoomed).map(({ id }) => id);
+  const usage = await refuseInUse(client, guest, doomed, signal);
   const parts = entries.map(({ data, ...part }): Part => {
-    const unread = part.fate === "goes" && part.kind === "disk" ? sharing.unread(part.id).join(", ") : "";
+    const unread = isDoomed(part) ? usage.unread(part.id).join(", ") : "";
     if (!unread) return part;
     if (!data) return { ...part, note: `${part.note}; guest ${unread} could not be checked for it` };
-    throw new DriverError(
-      "fatal",
+    throw fatal(
       `Volume ${part.id} of ${guest.name} would be deleted, and guest ${unread}, which could be using it, cannot be read`,
-      { hint: "Try again when every node answers." },
+      "Try again when every node answers.",
     );
   });
-  return [...parts, ...strays.unseen];
+  return [...parts, ...stored.unseen];
 }
 
-function describe({ vmid, config }: Guest, volume: Volume): Entry {
+function describe({ vmid, config }: Guest, volume: Volume): DiskPart {
   const { slot, id, use, size, storage } = volume;
   const kind = use === "cloud-init" ? "disk" : use;
   const note = (remark?: string): string => [slot, size, remark].filter(Boolean).join(", ");
@@ -76,8 +69,8 @@ function describe({ vmid, config }: Guest, volume: Volume): Entry {
 }
 
 async function snapshotParts(client: Client, guest: Guest, signal: AbortSignal): Promise<Part[]> {
-  const snapshots = await inquire(client, guestPath(guest, "snapshot"), wire.snapshots, signal);
-  if (!snapshots) return [unknown("snapshot")];
+  const snapshots = await client.tryGet(guestPath(guest, "snapshot"), wire.snapshots, signal);
+  if (!snapshots) return [unlisted("snapshot")];
   const parts = snapshots.map(async ({ name, vmstate }): Promise<Part[]> => {
     const { vmstate: memory } = Number(vmstate)
       ? await readConfig(client, guest, signal, { snapshot: name })
@@ -96,32 +89,27 @@ async function storedParts(
   { node, vmid, type }: Guest,
   deleted: boolean,
   signal: AbortSignal,
-): Promise<{ volumes: Entry[]; unseen: Part[] }> {
+): Promise<{ volumes: DiskPart[]; unseen: Part[] }> {
   const content = wire.DISK_CONTENT[type];
-  // What is to be deleted must be named. What stays is named if it can be.
-  const answer = async <T>(read: Promise<T[]>): Promise<T[]> =>
-    (deleted ? await read : await ifAnswered(client, signal, read)) ?? [];
-  const options = { query: { content }, impatient: true };
-  const storages = await answer(client.api.get(nodePath(node, "storage"), wire.storages, signal, options));
-  const lists = storages
+  const list = async <T>(schema: ZodType<T[]>, path: string, query: wire.Parameters): Promise<T[]> => {
+    const read = client.get(path, schema, signal, { query, impatient: true });
+    // What is to be deleted must be named. What stays is named if it can be.
+    return (deleted ? await read : await ifAnswered(client, signal, read)) ?? [];
+  };
+  const lists = (await list(wire.storages, nodePath(node, "storage"), { content }))
     .filter(({ active }) => deleted || active !== false)
     .map(({ storage }) =>
-      answer(
-        client.api.get(nodePath(node, "storage", storage, "content"), wire.volumes, signal, {
-          ...options,
-          query: { content, vmid },
-        }),
-      ),
+      list(wire.volumes, nodePath(node, "storage", storage, "content"), { content, vmid }),
     );
-  const volumes = (await Promise.all(lists)).flat().map(({ volid: id }): Entry => {
+  const volumes = (await Promise.all(lists)).flat().map(({ volid: id }): DiskPart => {
     if (/-fleece-\d+/.test(id)) return { kind: "disk", id, fate: "goes", note: "left over from a backup" };
     return { kind: "disk", id, fate: deleted ? "goes" : "stays", note: "unreferenced", data: true };
   });
   // Proxmox deletes from every storage, but lists only what the login may use.
   const seesAll =
     !deleted ||
-    (await holds(client, "Datastore.Allocate", "/storage", signal)) ||
-    ((await holds(client, "Datastore.Audit", "/storage", signal)) &&
-      (await holds(client, "VM.Config.Disk", `/vms/${vmid}`, signal)));
-  return { volumes, unseen: seesAll ? [] : [unknown("unreferenced disk", "Datastore.Audit on /storage")] };
+    (await isGranted(client, "Datastore.Allocate", "/storage", signal)) ||
+    ((await isGranted(client, "Datastore.Audit", "/storage", signal)) &&
+      (await isGranted(client, "VM.Config.Disk", `/vms/${vmid}`, signal)));
+  return { volumes, unseen: seesAll ? [] : [unlisted("unreferenced disk", "Datastore.Audit on /storage")] };
 }

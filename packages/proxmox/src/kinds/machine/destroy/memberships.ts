@@ -1,14 +1,13 @@
 // What the cluster keeps about a guest outside its configuration, all of which a destroy removes.
 import type { Part } from "@spindrift/core";
 import { type Client, uncached } from "../../../api/client.ts";
-import { inquire } from "../../../api/optional.ts";
 import * as wire from "../../../api/wire.ts";
 import { type Guest, guestPath, haId } from "../../../model/guests.ts";
-import { holds, releaseOf } from "../../../model/permissions.ts";
+import { isGranted, pveVersion } from "../../../model/permissions.ts";
 import { type Pool, poolOf } from "../../../model/pools.ts";
-import { words } from "../../../model/properties.ts";
+import { splitList } from "../../../model/properties.ts";
 import type { Spec } from "../spec.ts";
-import { unknown } from "./unlisted.ts";
+import { unlisted } from "./unlisted.ts";
 
 const AUDIT = "Sys.Audit on /";
 
@@ -31,31 +30,31 @@ export async function memberships(
   const [pool, ha, replication, backups, access, firewall, leases = []] = await Promise.all([
     poolOf(uncached(client), guest, signal),
     haParts(client, guest, successor, signal),
-    inquire(client, "/cluster/replication", wire.replicationJobs, signal),
-    inquire(client, "/cluster/backup", wire.backupJobs, signal),
-    inquire(client, "/access/acl", wire.acl, signal),
+    client.tryGet("/cluster/replication", wire.replicationJobs, signal),
+    client.tryGet("/cluster/backup", wire.backupJobs, signal),
+    client.tryGet("/access/acl", wire.acl, signal),
     firewallParts(client, guest, signal),
     // A cluster without SDN has no such call.
-    inquire(client, "/cluster/sdn/ipams/pve/status", wire.leases, signal),
+    client.tryGet("/cluster/sdn/ipams/pve/status", wire.leases, signal),
   ]);
   const replicas = replication?.filter((job) => job.guest === guest.vmid);
   // Backup jobs keep an id through a destroy without `purge`, which Proxmox allows for no replicated or HA guest.
-  const sparable =
+  const canKeepJobs =
     replicas?.length === 0 &&
-    (!guest.haManaged || (await holds(client, "Sys.Console", "/", signal)) === true);
+    (!guest.haManaged || (await isGranted(client, "Sys.Console", "/", signal)) === true);
   const grants = access?.filter(({ path }) => path === `/vms/${guest.vmid}`);
   return [
     ...poolParts(pool, successor),
     ...ha,
-    ...(backups?.flatMap((job) => backupParts(job, { guest, pool: pool.name, successor, sparable })) ?? [
-      unknown("backup job", AUDIT),
+    ...(backups?.flatMap((job) => backupParts(job, { guest, pool: pool.name, successor, canKeepJobs })) ?? [
+      unlisted("backup job", AUDIT),
     ]),
     ...(replicas?.map(({ id }): Part => ({ kind: "replication job", id, fate: "goes" })) ?? [
-      unknown("replication job"),
+      unlisted("replication job"),
     ]),
     ...(grants?.map(
       ({ ugid, roleid }): Part => ({ kind: "permission", id: `${roleid} for ${ugid}`, fate: "goes" }),
-    ) ?? [unknown("permission")]),
+    ) ?? [unlisted("permission")]),
     ...firewall,
     ...leases
       .filter(({ vmid }) => vmid === guest.vmid)
@@ -66,7 +65,7 @@ export async function memberships(
 function poolParts({ name, hidden }: Pool, successor: Spec | undefined): Membership[] {
   const kind = "pool membership";
   if (name) return [restored({ kind, id: name }, name === successor?.pool)];
-  return hidden ? [unknown(kind, "Pool.Audit on /pool")] : [];
+  return hidden ? [unlisted(kind, "Pool.Audit on /pool")] : [];
 }
 
 async function haParts(
@@ -78,39 +77,42 @@ async function haParts(
   if (!guest.haManaged) return [];
   const sid = haId(guest);
   const [resource, rules] = await Promise.all([
-    inquire(client, `/cluster/ha/resources/${sid}`, wire.haResource, signal),
-    inquire(client, "/cluster/ha/rules", wire.haRules, signal),
+    client.tryGet(`/cluster/ha/resources/${sid}`, wire.haResource, signal),
+    client.tryGet("/cluster/ha/rules", wire.haRules, signal),
   ]);
   const parts = [restored({ kind: "HA resource", id: sid }, successor?.ha === true)];
-  if (!resource) return [...parts, unknown("HA group or rule", AUDIT)];
+  if (!resource) return [...parts, unlisted("HA group or rule", AUDIT)];
   const { group, ...options } = resource;
   if (group) parts.push(restored({ kind: "HA group", id: group }, group === successor?.haGroup));
   for (const [name, value = 1] of Object.entries(options))
     if (value !== 1) parts.push({ kind: "HA option", id: `${name}=${value}`, fate: "goes" });
   // Rules came with version 9, which has no groups.
-  if (!rules && ((await releaseOf(client, signal)) ?? 9) >= 9) parts.push(unknown("HA rule"));
+  if (!rules && ((await pveVersion(client, signal)) ?? 9) >= 9) parts.push(unlisted("HA rule"));
   for (const { rule, resources } of rules ?? [])
-    if (words(resources).includes(sid)) parts.push({ kind: "HA rule", id: rule, fate: "goes" });
+    if (splitList(resources).includes(sid)) parts.push({ kind: "HA rule", id: rule, fate: "goes" });
   return parts;
 }
 
-interface Succession {
+interface BackupContext {
   readonly guest: Guest;
   readonly pool: string | undefined;
   readonly successor: Spec | undefined;
-  readonly sparable: boolean;
+  readonly canKeepJobs: boolean;
 }
 
-function backupParts(job: wire.BackupJob, { guest, pool, successor, sparable }: Succession): Membership[] {
+function backupParts(
+  job: wire.BackupJob,
+  { guest, pool, successor, canKeepJobs }: BackupContext,
+): Membership[] {
   const { id, node } = job;
   const vmid = String(guest.vmid);
   // A job for one node misses a successor on any other.
   const onNode = node === undefined || node === successor?.host;
-  const inherited = sparable && successor?.vmid === guest.vmid;
-  if (words(job.exclude).includes(vmid))
+  const inherited = canKeepJobs && successor?.vmid === guest.vmid;
+  if (splitList(job.exclude).includes(vmid))
     return [restored({ kind: "backup exclusion", id, byId: true }, inherited)];
-  if (words(job.vmid).includes(vmid)) {
-    const last = words(job.vmid).length === 1 && !inherited;
+  if (splitList(job.vmid).includes(vmid)) {
+    const last = splitList(job.vmid).length === 1 && !inherited;
     const note = last ? "the whole job, which has no other guest" : `its entry for ${vmid}`;
     return [restored({ kind: "backup job", id, byId: true, note }, inherited && onNode)];
   }
@@ -118,20 +120,20 @@ function backupParts(job: wire.BackupJob, { guest, pool, successor, sparable }: 
   const takes = (member: string | undefined): boolean =>
     job.all || (job.pool !== undefined && job.pool === member);
   if (!successor || !takes(pool) || (node ?? guest.node) !== guest.node) return [];
-  const again = takes(successor.pool) && onNode && !words(job.exclude).includes(String(successor.vmid));
+  const again = takes(successor.pool) && onNode && !splitList(job.exclude).includes(String(successor.vmid));
   return [restored({ kind: "backup job", id }, again)];
 }
 
 async function firewallParts(client: Client, guest: Guest, signal: AbortSignal): Promise<Part[]> {
   const list = (name: string): Promise<wire.Row[] | undefined> =>
-    inquire(client, guestPath(guest, "firewall", name), wire.rows, signal);
+    client.tryGet(guestPath(guest, "firewall", name), wire.rows, signal);
   const [rules, aliases, sets, options] = await Promise.all([
     list("rules"),
     list("aliases"),
     list("ipset"),
-    inquire(client, guestPath(guest, "firewall", "options"), wire.record, signal),
+    client.tryGet(guestPath(guest, "firewall", "options"), wire.record, signal),
   ]);
-  if (!rules || !aliases || !sets || !options) return [unknown("firewall")];
+  if (!rules || !aliases || !sets || !options) return [unlisted("firewall")];
   const settings = Object.keys(options).filter((name) => name !== "digest");
   const note = Object.entries({ rules, aliases, "IP sets": sets, options: settings })
     .flatMap(([name, { length }]) => (length > 0 ? `${name}: ${length}` : []))

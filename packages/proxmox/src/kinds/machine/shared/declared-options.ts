@@ -1,9 +1,10 @@
 // Tags and some options are laid over what a guest has already. Its notes say which of them came from a profile,
 // so that one which the profile drops can be told from one that the template or a person gave.
+
 import type { GuestType } from "../../../api/wire.ts";
-import type { Stamp } from "../../../model/notes.ts";
+import { isDiskSlot } from "../../../model/disks.ts";
+import type { Metadata } from "../../../model/notes.ts";
 import { parseProperties } from "../../../model/properties.ts";
-import { isDiskSlot } from "../../../model/volumes.ts";
 import { declaredConfig, type Spec } from "../spec.ts";
 
 /** The guest's identity, and what a device cannot do without. These stay when they are no longer declared. */
@@ -25,7 +26,7 @@ export function isMerged(field: string, { clone, parameters }: Spec): boolean {
 }
 
 /** Each as `FIELD.PART`, such as `net0.tag` or `tags.web`. */
-export function declaredParts(spec: Spec, type: GuestType): string[] {
+export function declaredOptions(spec: Spec, type: GuestType): string[] {
   const options = Object.entries(declaredConfig(spec, type)).flatMap(([field, value]) =>
     (isMerged(field, spec) ? [...parseProperties(field, value).keys()] : [])
       .filter((part) => !isLasting(field, part))
@@ -35,15 +36,15 @@ export function declaredParts(spec: Spec, type: GuestType): string[] {
 }
 
 /** The parts of `field` that an earlier profile declared. */
-export function earlierParts(stamp: Stamp | undefined, field: string): string[] {
-  return (stamp?.set ?? []).flatMap((entry) =>
+export function earlierOptions(meta: Metadata | undefined, field: string): string[] {
+  return (meta?.set ?? []).flatMap((entry) =>
     entry.startsWith(`${field}.`) ? entry.slice(field.length + 1) : [],
   );
 }
 
 /** What the notes are to say once every declared field but those `waiting` is as declared. */
-export function revisedParts(
-  stamp: Stamp,
+export function revisedOptions(
+  meta: Metadata,
   spec: Spec,
   type: GuestType,
   waiting: readonly string[],
@@ -52,7 +53,7 @@ export function revisedParts(
   const isSettled = (entry: string): boolean =>
     declared.some((field) => entry.startsWith(`${field}.`) && !waiting.includes(field));
   return [
-    ...(stamp.set ?? []).filter((entry) => !isSettled(entry)),
-    ...declaredParts(spec, type).filter(isSettled),
+    ...(meta.set ?? []).filter((entry) => !isSettled(entry)),
+    ...declaredOptions(spec, type).filter(isSettled),
   ];
 }

@@ -1,25 +1,26 @@
 // How a guest's configuration differs from the declared one, and what to write.
+
 import { unescape as decode } from "node:querystring";
 import type { Change } from "@spindrift/core";
-import type { Config, GuestType } from "../../../api/wire.ts";
-import { diskSetting, displaces, type Resize, resizes } from "../../../model/disks.ts";
-import type { Guest } from "../../../model/guests.ts";
+import { splitNotes } from "@spindrift/core/kit";
+import type { ByType, Config } from "../../../api/wire.ts";
+import { diskSetting, displaces, isDiskSlot, type Resize, resizes } from "../../../model/disks.ts";
+import type { Guest, GuestConfig } from "../../../model/guests.ts";
 import { isWindows, withPin } from "../../../model/machine-type.ts";
-import { ownText } from "../../../model/notes.ts";
+import { writeNotes } from "../../../model/notes.ts";
 import { TEXT_KEYS } from "../../../model/parameters.ts";
-import { formatProperties, parseProperties, satisfies, words } from "../../../model/properties.ts";
-import { isDiskSlot } from "../../../model/volumes.ts";
+import { formatProperties, parseProperties, satisfies, splitList } from "../../../model/properties.ts";
 import { declaredConfig, type Spec } from "../spec.ts";
-import { earlierParts, isLasting, isMerged } from "./declared-options.ts";
+import { earlierOptions, isLasting, isMerged, revisedOptions } from "./declared-options.ts";
 
 /** What a running guest takes at once. Anything else would be left pending until its next start. */
-const LIVE: Readonly<Record<GuestType, RegExp>> = {
+const LIVE: ByType<RegExp> = {
   qemu: /^(onboot|protection|startup|cpulimit|cpuunits|hookscript)$/,
   lxc: /^(onboot|protection|startup|cpulimit|cpuunits|hookscript|cores|memory|swap)$/,
 };
 
 /** What an absent setting means, where that is not 0. */
-const DEFAULTS: Readonly<Record<GuestType, Readonly<Record<string, string>>>> = {
+const DEFAULTS: ByType<Config> = {
   qemu: {
     cores: "1",
     sockets: "1",
@@ -46,11 +47,9 @@ export interface Edit extends Change {
   readonly value: string;
 }
 
-type Subject = Pick<Guest, "type" | "config" | "notes">;
-
-function settingValue(key: string, declared: string, guest: Subject, spec: Spec): string | undefined {
+function settingValue(key: string, declared: string, guest: GuestConfig, spec: Spec): string | undefined {
   const current = guest.config[key];
-  const earlier = earlierParts(guest.notes.stamp, key);
+  const earlier = earlierOptions(guest.notes.meta, key);
   if (isDiskSlot(key)) return diskSetting(key, declared, current, earlier);
   if (key === "sshkeys")
     return decode(declared).trim() === decode(current ?? "").trim() ? undefined : declared;
@@ -60,7 +59,7 @@ function settingValue(key: string, declared: string, guest: Subject, spec: Spec)
   // 1 asks for a generated id, which is what reads back.
   if (key === "vmgenid" && declared === "1") return current && current !== "0" ? undefined : declared;
   if (key === "nameserver" || key === "searchdomain") {
-    return words(declared).join() === words(current).join() ? undefined : declared;
+    return splitList(declared).join() === splitList(current).join() ? undefined : declared;
   }
   const have = parseProperties(key, current ?? DEFAULTS[guest.type][key]);
   const wanted = parseProperties(key, declared);
@@ -78,12 +77,12 @@ function shown(key: string, text: string): string | number {
   return String(Number(text)) === text && /^\d+$/.test(text) ? Number(text) : text;
 }
 
-function tagEdits({ config, notes }: Subject, { tags: declared }: Spec): Edit[] {
+function tagEdits({ config, notes }: GuestConfig, { tags: declared }: Spec): Edit[] {
   if (!declared) return [];
   const has = (list: readonly string[], tag: string): boolean =>
     list.some((other) => other.toLowerCase() === tag.toLowerCase());
-  const from = words(config.tags);
-  const earlier = earlierParts(notes.stamp, "tags");
+  const from = splitList(config.tags);
+  const earlier = earlierOptions(notes.meta, "tags");
   const kept = from.filter((tag) => has(declared, tag) || !has(earlier, tag));
   const missing = [...new Set(declared)].filter((tag) => !has(from, tag));
   const to = [...kept, ...missing];
@@ -92,7 +91,7 @@ function tagEdits({ config, notes }: Subject, { tags: declared }: Spec): Edit[] 
     : [];
 }
 
-export function edits(guest: Subject, spec: Spec): Edit[] {
+export function edits(guest: GuestConfig, spec: Spec): Edit[] {
   const { type, config, notes } = guest;
   const wanted = { ...declaredConfig(spec, type) };
   if (wanted.machine && isWindows({ ...config, ...wanted }))
@@ -111,7 +110,7 @@ export function edits(guest: Subject, spec: Spec): Edit[] {
   if (type === "qemu" && spec.cipassword && config.cipassword === undefined)
     found.push({ field: "cipassword", from: null, to: "(set)", needs: "restart", value: spec.cipassword });
   found.push(...tagEdits(guest, spec));
-  const text = ownText(spec.description ?? notes.text);
+  const { text } = splitNotes(spec.description ?? notes.text);
   if (text !== notes.text) found.push({ field: "description", from: notes.text, to: text, value: text });
   return found;
 }
@@ -122,4 +121,27 @@ export function resizesOf({ type, config }: Guest, spec: Spec): Resize[] {
 
 export function valuesOf(list: readonly Edit[]): Config {
   return Object.fromEntries(list.map(({ field, key = field, value }) => [key, value]));
+}
+
+/** The write that makes these edits. It keeps the mark, and notes what is now declared. */
+export function parametersFor(
+  guest: Guest,
+  spec: Spec,
+  list: readonly Edit[],
+  meta = guest.notes.meta,
+): Config {
+  if (list.length === 0 && meta === guest.notes.meta) return {};
+  const { description: text = guest.notes.text, tags, ...values } = valuesOf(list);
+  const waiting = edits(guest, spec)
+    .map(({ field }) => field)
+    .filter((field) => !list.some((edit) => edit.field === field));
+  const description = writeNotes({
+    text,
+    meta: meta && { ...meta, set: revisedOptions(meta, spec, guest.type, waiting) },
+  });
+  return {
+    ...values,
+    ...(tags === "" ? { delete: "tags" } : tags && { tags }),
+    ...(description !== writeNotes(guest.notes) && { description }),
+  };
 }

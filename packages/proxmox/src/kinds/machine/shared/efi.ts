@@ -1,14 +1,13 @@
 // An EFI disk's type and Secure Boot keys are copied into its volume when that is made, so a clone that declares
 // others needs a volume of its own.
-import type { MachineSpecRequest } from "@spindrift/core";
+
 import type { Client } from "../../../api/client.ts";
 import { writeSettings } from "../../../model/config.ts";
-import { diskSetting, displaces } from "../../../model/disks.ts";
+import { ALLOCATION, diskSetting, displaces, volumeIn, volumesOf } from "../../../model/disks.ts";
 import { type Guest, withGuest } from "../../../model/guests.ts";
 import { writeNotes } from "../../../model/notes.ts";
-import { formatProperties, parseProperties, words } from "../../../model/properties.ts";
-import { ALLOCATION, volumeIn, volumesOf } from "../../../model/volumes.ts";
-import { declaredConfig, type Spec } from "../spec.ts";
+import { formatProperties, parseProperties, splitList } from "../../../model/properties.ts";
+import { declaredConfig, type GuestRequest, type Spec } from "../spec.ts";
 
 const SLOT = "efidisk0";
 
@@ -27,19 +26,15 @@ export function newEfiDisk({ type, config }: Pick<Guest, "type" | "config">, spe
 }
 
 /** Only for a clone that owes it, and so has never been started. Says whether it wrote. */
-export async function renewEfiDisk(
-  client: Client,
-  request: MachineSpecRequest<Spec>,
-  guest: Guest,
-): Promise<boolean> {
-  const { text, stamp } = guest.notes;
-  const debts = words(stamp?.owes);
+export async function renewEfiDisk(client: Client, request: GuestRequest, guest: Guest): Promise<boolean> {
+  const { text, meta } = guest.notes;
+  const owed = splitList(meta?.owes);
   const efidisk0 = newEfiDisk(guest, request.spec);
-  if (!stamp || !debts.includes(SLOT) || !efidisk0) return false;
-  const owes = debts.filter((debt) => debt !== SLOT).join() || undefined;
+  if (!meta || !owed.includes(SLOT) || !efidisk0) return false;
+  const owes = owed.filter((key) => key !== SLOT).join() || undefined;
   await writeSettings(client, request, guest, {
     efidisk0,
-    description: writeNotes({ text, stamp: { ...stamp, owes } }),
+    description: writeNotes({ text, meta: { ...meta, owes } }),
   });
 
   const inherited = volumeIn(SLOT, guest.config[SLOT])?.id;

@@ -1,14 +1,14 @@
 // A guest's place in HA.
-import type { Change, MachineSpecRequest, Operation } from "@spindrift/core";
+
+import type { Change, Operation } from "@spindrift/core";
+import { compare, error } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
+import { fatal } from "../../../api/errors.ts";
 import { perform } from "../../../api/tasks.ts";
 import * as wire from "../../../api/wire.ts";
-import { error, refuse } from "../../../create/findings.ts";
 import { type Guest, haId } from "../../../model/guests.ts";
-import { releaseOf } from "../../../model/permissions.ts";
-import type { Spec } from "../spec.ts";
-
-type Request = MachineSpecRequest<Spec>;
+import { pveVersion } from "../../../model/permissions.ts";
+import type { GuestRequest, Spec } from "../spec.ts";
 
 const PATH = "/cluster/ha/resources";
 
@@ -22,15 +22,19 @@ async function groupOf(client: Client, guest: Guest, signal: AbortSignal): Promi
   return (await client.recent(PATH, wire.haGroups, signal)).find(({ sid }) => sid === haId(guest))?.group;
 }
 
-export async function haChanges(client: Client, { spec, signal }: Request, guest: Guest): Promise<Change[]> {
+export async function haChanges(
+  client: Client,
+  { spec, signal }: GuestRequest,
+  guest: Guest,
+): Promise<Change[]> {
   const { ha = guest.haManaged, haGroup } = spec;
-  const changes: Change[] = ha === guest.haManaged ? [] : [{ field: "ha", from: guest.haManaged, to: ha }];
+  const changes = compare("ha", guest.haManaged, ha);
   if (!ha || haGroup === undefined) return changes;
   const group = await groupOf(client, guest, signal);
   if (group === haGroup) return changes;
-  if (((await releaseOf(client, signal)) ?? 0) >= 9) refuse(NO_GROUPS);
+  if (((await pveVersion(client, signal)) ?? 0) >= 9) throw fatal(NO_GROUPS.message, NO_GROUPS.hint);
   // A guest that joins HA joins its group in the same call.
-  return guest.haManaged ? [{ field: "ha_group", from: group ?? null, to: haGroup }] : changes;
+  return guest.haManaged ? compare("ha_group", group, haGroup) : changes;
 }
 
 /** The manager is asked to keep the guest as it is now, running or stopped. */

@@ -1,23 +1,21 @@
 // Migrates a guest to its declared node.
-import { type Change, DriverError, type MachineSpecRequest, waitFor } from "@spindrift/core";
+
+import type { Change } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
-import { lockedError, perform } from "../../../api/tasks.ts";
-import type * as wire from "../../../api/wire.ts";
-import { refuse } from "../../../create/findings.ts";
-import { type Guest, guestPath, hibernatedError, isHibernated, withGuest } from "../../../model/guests.ts";
-import { demand } from "../../../model/permissions.ts";
+import { fatal, lockedError } from "../../../api/errors.ts";
+import { perform } from "../../../api/tasks.ts";
+import { volumesOf } from "../../../model/disks.ts";
+import { type Guest, guestPath, refuseHibernated, waitForGuest, withGuest } from "../../../model/guests.ts";
+import { requireGrant } from "../../../model/permissions.ts";
 import { SETTLE_MS } from "../../../model/power.ts";
-import { volumesOf } from "../../../model/volumes.ts";
-import { pinnedHost, type Spec } from "../spec.ts";
-import { type Counts, movesOf } from "./moves.ts";
+import { type Storages, storagesOn } from "../../../model/storages.ts";
+import { type GuestRequest, pinnedHost } from "../spec.ts";
+import { type FieldFilter, moveDisks, movesOf } from "./moves.ts";
 import { checkNode } from "./placement.ts";
-import { storagesOn } from "./preview.ts";
-import { moveDisks } from "./storage.ts";
 
-type Request = MachineSpecRequest<Spec>;
-
-const lacks = (storages: readonly wire.Storage[] | undefined, name: string | undefined): boolean =>
-  storages?.some(({ storage, enabled }) => storage === name && enabled === false) ?? false;
+const lacks = (storages: Storages | undefined, name: string | undefined): boolean =>
+  storages?.get(name)?.enabled === false;
 
 /** A running guest cannot take a device of its node along. */
 function migratesLive({ type, config }: Guest): boolean {
@@ -28,31 +26,32 @@ function migratesLive({ type, config }: Guest): boolean {
 
 export async function hostChanges(
   client: Client,
-  { spec, signal }: Request,
+  { spec, signal }: GuestRequest,
   guest: Guest,
-  counts: Counts,
+  wants: FieldFilter,
 ): Promise<Change[]> {
   const host = pinnedHost(spec);
   if (!host || host === guest.node) return [];
   const [fault] = await checkNode(client, host, signal);
-  if (fault) refuse(fault);
-  await demand(client, ["VM.Migrate", `/vms/${guest.vmid}`], `migrating ${guest.name} to ${host}`, signal);
+  if (fault) throw fatal(fault.message, fault.hint);
+  const purpose = `migrating ${guest.name} to ${host}`;
+  await requireGrant(client, ["VM.Migrate", `/vms/${guest.vmid}`], purpose, signal);
   const there = await storagesOn(client, host, signal);
-  const moved = movesOf(guest, spec, counts).flatMap(({ volume, storage }) => (storage ? volume.slot : []));
+  const moved = movesOf(guest, spec, wants).flatMap(({ volume, storage }) => (storage ? volume.slot : []));
   const stranded = volumesOf(guest.config).find(
     ({ slot, storage }) => lacks(there, storage) && !moved.includes(slot),
   );
   if (stranded) {
-    refuse({
-      message: `${stranded.slot} of ${guest.name} is on storage ${stranded.storage}, which ${host} does not have`,
-      hint: "Declare a storage for it that the node has.",
-    });
+    throw fatal(
+      `${stranded.slot} of ${guest.name} is on storage ${stranded.storage}, which ${host} does not have`,
+      "Declare a storage for it that the node has.",
+    );
   }
-  return [{ field: "host", from: guest.node, to: host, needs: migratesLive(guest) ? undefined : "restart" }];
+  return compare("host", guest.node, host, migratesLive(guest) ? undefined : "restart");
 }
 
 /** Of the disks that are to be moved anyway, those that could not follow the guest are moved first. */
-export async function changeHost(client: Client, request: Request, counts: Counts): Promise<void> {
+export async function changeHost(client: Client, request: GuestRequest, wants: FieldFilter): Promise<void> {
   const { spec, signal } = request;
   const host = pinnedHost(spec);
   const before = await withGuest(client, request, async (guest) => guest);
@@ -60,11 +59,10 @@ export async function changeHost(client: Client, request: Request, counts: Count
   const [here, there] = await Promise.all(
     [before.node, host].map((node) => storagesOn(client, node, signal)),
   );
-  const moves = movesOf(before, spec, counts).filter(({ storage }) => storage);
-  const isShared = (name: string | undefined): boolean =>
-    here?.some(({ storage, shared }) => storage === name && shared) ?? false;
+  const moves = movesOf(before, spec, wants).filter(({ storage }) => storage);
   const early = moves.filter(
-    ({ volume, storage }) => !lacks(here, storage) && (isShared(storage) || lacks(there, volume.storage)),
+    ({ volume, storage }) =>
+      !lacks(here, storage) && (here?.get(storage)?.shared || lacks(there, volume.storage)),
   );
   await moveDisks(client, request, early);
   // Where neither node has both storages, only the migration can carry a disk across.
@@ -80,12 +78,12 @@ export async function changeHost(client: Client, request: Request, counts: Count
 /** Returns once the guest is on `target`. `storages` maps each local storage to another, as `FROM:TO,…`. */
 export async function migrate(
   client: Client,
-  request: Request,
+  request: GuestRequest,
   guest: Guest,
   target: string,
   storages?: string,
 ): Promise<void> {
-  if (isHibernated(guest)) throw hibernatedError(guest);
+  refuseHibernated(guest);
   if (guest.config.lock) throw lockedError(guest.name, guest.config.lock);
   const online = guest.status !== "stopped" || undefined;
   const own =
@@ -101,22 +99,16 @@ export async function migrate(
 }
 
 /** Under HA the task only files a request. */
-async function awaitManager(client: Client, request: Request, target: string): Promise<void> {
-  const { machine, signal } = request;
+async function awaitManager(client: Client, request: GuestRequest, target: string): Promise<void> {
+  const { name } = request.machine;
+  const what = `the HA manager to move ${name} to ${target}`;
   const hint = "Look at the HA manager's status, and at the groups or rules that place the guest.";
   const until = (timeoutMs: number, isDone: (guest: Guest) => boolean): Promise<Guest> =>
-    waitFor(() => withGuest(client, request, async (guest) => (isDone(guest) ? guest : undefined)), {
-      what: `the HA manager to move ${machine.name} to ${target}`,
-      hint,
-      clock: client.context.clock,
-      signal,
-      timeoutMs,
-    });
+    waitForGuest(client, request, isDone, { what, hint, timeoutMs });
   await until(SETTLE_MS, ({ node, config }) => node === target || config.lock === "migrate");
   const { node } = await until(
     client.settings.task_timeout * 1000,
     ({ config }) => config.lock !== "migrate",
   );
-  if (node !== target)
-    throw new DriverError("fatal", `The HA manager left ${machine.name} on ${node}`, { hint });
+  if (node !== target) throw fatal(`The HA manager left ${name} on ${node}`, hint);
 }

@@ -1,8 +1,8 @@
-import { DriverError, type Finding, isDriverError } from "@spindrift/core";
-import type { Client } from "../../../api/client.ts";
-import { nodePath } from "../../../api/transport.ts";
+import { type Finding, isDriverError } from "@spindrift/core";
+import { error } from "@spindrift/core/kit";
+import { type Client, nodePath } from "../../../api/client.ts";
+import { fatal } from "../../../api/errors.ts";
 import * as wire from "../../../api/wire.ts";
-import { error } from "../../../create/findings.ts";
 import { parseProperties } from "../../../model/properties.ts";
 import { isLocal, type Source } from "../../../model/sources.ts";
 import type { Spec } from "../spec.ts";
@@ -14,6 +14,10 @@ export function wantedHost({ settings }: Client, spec: Spec): string | undefined
   return spec.host ?? settings.default_host;
 }
 
+function hostFor(client: Client, spec: Spec, [source]: readonly Source[]): string {
+  return wantedHost(client, spec) ?? source?.node ?? "auto";
+}
+
 export async function checkNode(client: Client, name: string, signal: AbortSignal): Promise<Finding[]> {
   const nodes = await client.shared("/nodes", wire.nodes, signal);
   const names = nodes.map(({ node }) => node).sort();
@@ -23,7 +27,7 @@ export async function checkNode(client: Client, name: string, signal: AbortSigna
 }
 
 /** The nodes that `host: auto` may choose from, with the free memory of each. */
-export async function candidates(
+async function candidates(
   client: Client,
   spec: Spec,
   sources: readonly Source[],
@@ -33,7 +37,7 @@ export async function candidates(
   const bound =
     sources.length > 1 || (source && spec.clone?.full === false && (await isLocal(client, source, signal)));
   const nodes = (await client.shared("/nodes", wire.nodes, signal)).filter(
-    ({ node, status }) => status !== "offline" && (!bound || sources.some((held) => held.node === node)),
+    ({ node, status }) => status !== "offline" && (!bound || sources.some((each) => each.node === node)),
   );
   const measured = await Promise.all(
     nodes.map(async ({ node }) => {
@@ -48,9 +52,10 @@ export async function candidates(
     }),
   );
   if (measured.flat().length > 0) return measured.flat();
-  throw new DriverError("fatal", "host: auto found no node whose free memory it could read", {
-    hint: "It needs an online node, and Sys.Audit on /nodes.",
-  });
+  throw fatal(
+    "host: auto found no node whose free memory it could read",
+    "It needs an online node, and Sys.Audit on /nodes.",
+  );
 }
 
 /** Every node that a create might put the guest on. */
@@ -60,17 +65,19 @@ export async function possibleNodes(
   sources: readonly Source[],
   signal: AbortSignal,
 ): Promise<string[]> {
-  const host = wantedHost(client, spec) ?? sources[0]?.node ?? "auto";
+  const host = hostFor(client, spec, sources);
   return host === "auto" ? (await candidates(client, spec, sources, signal)).map(({ node }) => node) : [host];
 }
 
-/** The node with the most memory left, once the guests just sent to each are counted. */
+/** The node for a new guest. For `auto`, the one with the most memory left, once the guests just sent to each are counted. */
 export async function chooseNode(
   client: Client,
   spec: Spec,
   sources: readonly Source[],
   signal: AbortSignal,
 ): Promise<string> {
+  const host = hostFor(client, spec, sources);
+  if (host !== "auto") return host;
   const nodes = await candidates(client, spec, sources, signal);
   const now = client.context.clock.now();
   client.placements = client.placements.filter(({ at }) => now - at < PLACEMENT_MS);

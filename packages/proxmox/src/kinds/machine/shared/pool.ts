@@ -1,21 +1,20 @@
 // Puts a guest in its declared pool. A namesake that belongs in another pool never gets here: see `elsewhere`.
-import type { Change, MachineSpecRequest } from "@spindrift/core";
+
+import type { Change } from "@spindrift/core";
 import { type Client, uncached } from "../../../api/client.ts";
 import { perform } from "../../../api/tasks.ts";
-import type { Parameters } from "../../../api/transport.ts";
+import type { Parameters } from "../../../api/wire.ts";
 import type { Guest } from "../../../model/guests.ts";
-import { demand, releaseOf } from "../../../model/permissions.ts";
+import { pveVersion, requireGrant } from "../../../model/permissions.ts";
 import { type Pool, poolOf } from "../../../model/pools.ts";
-import type { Spec } from "../spec.ts";
-
-type Request = MachineSpecRequest<Spec>;
+import type { GuestRequest } from "../spec.ts";
 
 const isOutside = ({ name, hidden }: Pool, wanted: string): boolean =>
   hidden ? hidden.ruledOut(wanted) : name !== wanted;
 
 export async function poolChanges(
   client: Client,
-  { spec, signal }: Request,
+  { spec, signal }: GuestRequest,
   guest: Guest,
 ): Promise<Change[]> {
   const { pool } = spec;
@@ -23,18 +22,23 @@ export async function poolChanges(
   const present = await poolOf(client, guest, signal);
   if (!isOutside(present, pool)) return [];
   for (const name of present.name ? [pool, present.name] : [pool])
-    await demand(client, ["Pool.Allocate", `/pool/${name}`], `putting ${guest.name} in pool ${pool}`, signal);
+    await requireGrant(
+      client,
+      ["Pool.Allocate", `/pool/${name}`],
+      `putting ${guest.name} in pool ${pool}`,
+      signal,
+    );
   return [{ field: "pool", from: present.hidden ? "(another pool)" : (present.name ?? null), to: pool }];
 }
 
-export async function joinPool(client: Client, request: Request, guest: Guest): Promise<void> {
+export async function joinPool(client: Client, request: GuestRequest, guest: Guest): Promise<void> {
   const { spec, signal } = request;
   const present = await poolOf(uncached(client), guest, signal);
   if (!spec.pool || !isOutside(present, spec.pool)) return;
   const what = `putting ${guest.name} in pool ${spec.pool}`;
   const put = (path: string, parameters: Parameters): Promise<void> =>
     perform(client, request, { what, method: "PUT", path, parameters: { ...parameters, vms: guest.vmid } });
-  if (((await releaseOf(client, signal)) ?? 9) >= 8.1)
+  if (((await pveVersion(client, signal)) ?? 9) >= 8.1)
     return put("/pools", { poolid: spec.pool, "allow-move": true });
   // Before that, a guest had to leave one pool in order to join another.
   if (present.name) await put(`/pools/${encodeURIComponent(present.name)}`, { delete: true });

@@ -1,13 +1,13 @@
 // What a create would do, worked out from the spec and the source, for the checks to judge.
-import type { CheckRequest } from "@spindrift/core";
+
+import type { CheckRequest, Finding } from "@spindrift/core";
+import { error } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
-import { ifAnswered } from "../../../api/optional.ts";
-import { nodePath } from "../../../api/transport.ts";
-import * as wire from "../../../api/wire.ts";
-import { parseSize, resizes } from "../../../model/disks.ts";
+import type { Config, GuestType } from "../../../api/wire.ts";
+import { ALLOCATION, isDiskSlot, parseSize, resizes, type Volume, volumesOf } from "../../../model/disks.ts";
 import { parseProperties } from "../../../model/properties.ts";
 import type { Source } from "../../../model/sources.ts";
-import { ALLOCATION, isDiskSlot, type Volume, volumesOf } from "../../../model/volumes.ts";
+import { storagesOn } from "../../../model/storages.ts";
 import { creationParameters, declaredConfig, rootfsOf, type Spec } from "../spec.ts";
 import { edits, valuesOf } from "./edits.ts";
 import { newEfiDisk } from "./efi.ts";
@@ -35,35 +35,30 @@ export interface Reference {
   readonly copied: boolean;
 }
 
-export interface Draft extends CheckRequest<Spec> {
-  readonly type: wire.GuestType;
+export interface Preview extends CheckRequest<Spec> {
+  readonly type: GuestType;
   /** Undefined while `host: auto` has yet to choose. */
   readonly node: string | undefined;
   readonly source: Source | undefined;
   readonly linked: boolean;
   readonly migrates: boolean;
   /** The settings that the create or the finish sends. What a clone inherits is not among them. */
-  readonly written: wire.Config;
+  readonly written: Config;
   readonly disks: readonly NewDisk[];
   /** The slots whose disks are grown or moved afterwards. */
   readonly reworked: readonly string[];
   readonly references: readonly Reference[];
 }
 
-export function storagesOn(
-  client: Client,
-  node: string,
-  signal: AbortSignal,
-): Promise<wire.Storage[] | undefined> {
-  return ifAnswered(client, signal, client.shared(nodePath(node, "storage"), wire.storages, signal));
-}
+const formatFrom = (key: string, name: string | undefined): NewDisk["format"] =>
+  name ? { key, name } : undefined;
 
-export async function draftOf(
+export async function previewOf(
   client: Client,
   request: CheckRequest<Spec>,
   source: Source | undefined,
   node: string | undefined,
-): Promise<Draft> {
+): Promise<Preview> {
   const { spec, signal } = request;
   const type = source?.type ?? (spec.technology === "lxc" ? "lxc" : "qemu");
   const migrates = source !== undefined && (await mustMigrate(client, spec, source, node, signal));
@@ -72,16 +67,16 @@ export async function draftOf(
     Boolean(migrates || spec.storage || spec.clone?.format || source?.config.template !== "1");
   const declared = declaredConfig(spec, type);
   const rootfs = type === "lxc" && rootfsOf(spec);
-  const copy = source && { ...source, notes: { text: "", stamp: undefined } };
+  const copy = source && { ...source, notes: { text: "" } };
   const efidisk0 = source && newEfiDisk(source, spec);
-  const written: wire.Config = copy
+  const written: Config = copy
     ? {
         ...valuesOf(edits(copy, spec).filter(({ needs }) => needs !== "replace")),
         ...(efidisk0 && { efidisk0 }),
       }
     : { ...(rootfs && { rootfs }), ...declared };
   const creation = source ? {} : creationParameters(spec, type);
-  const implied: wire.Config =
+  const implied: Config =
     type === "lxc" && !source && !written.rootfs && creation.restore !== "1" ? { rootfs: "4" } : {};
   const sizes = resizes({ ...implied, ...source?.config, ...written }, declared, spec.diskSizes);
   const sized = (slot: string, bytes: number): number =>
@@ -92,45 +87,29 @@ export async function draftOf(
   );
   const disks = inherited.map(({ slot, storage, size = "0", use }): NewDisk => {
     const moved = full && spec.storage;
+    const key = moved ? "storage" : "clone_from";
     const bytes = full ? sized(slot, parseSize(size)) : 0;
-    return {
-      key: moved ? "storage" : "clone_from",
-      slot,
-      storage: moved || storage,
-      bytes,
-      cloned: true,
-      use,
-      format:
-        type === "qemu" && spec.clone?.format ? { key: "clone_format", name: spec.clone.format } : undefined,
-    };
+    const format = formatFrom("clone_format", type === "qemu" ? spec.clone?.format : undefined);
+    return { key, slot, storage: moved || storage, bytes, cloned: true, use, format };
   });
   // A slot that names another storage or format is moved once the clone is on its node.
   const moves = copy ? movesOf(copy, spec, (field) => isDiskSlot(field.split(".")[0] ?? "")) : [];
   for (const { volume, storage = volume.storage, format } of moves) {
     const { slot, use, size = "0" } = volume;
-    const key = slot;
     const bytes = sized(slot, parseSize(size));
-    disks.push({
-      key,
-      slot,
-      storage,
-      bytes,
-      cloned: false,
-      use,
-      format: format ? { key, name: format } : undefined,
-    });
+    disks.push({ key: slot, slot, storage, bytes, cloned: false, use, format: formatFrom(slot, format) });
   }
   const references: Reference[] = [];
   for (const { slot, id, storage, use } of volumesOf({ ...implied, ...written })) {
     const gibibytes = ALLOCATION.exec(id)?.[2];
-    const from = parseProperties(slot, written[slot]).get("import-from");
+    const options = parseProperties(slot, written[slot]);
+    const from = options.get("import-from");
     if (from) references.push({ key: slot, id: from, copied: true });
     if (gibibytes || id.endsWith(":cloudinit")) {
       const fallback = source ? undefined : (spec.storage ?? (type === "lxc" ? "local" : undefined));
       const bytes = /^(efidisk|tpmstate)/.test(slot) ? 0 : sized(slot, parseSize(gibibytes ?? "0", "G"));
       const key = slot in declared ? slot : "storage";
-      const name = parseProperties(slot, written[slot]).get("format");
-      const format = name ? { key, name } : undefined;
+      const format = formatFrom(key, options.get("format"));
       disks.push({ key, slot, storage: storage ?? fallback, bytes, cloned: false, use, format });
     } else if (!inherited.some((disk) => disk.id === id)) references.push({ key: slot, id, copied: false });
   }
@@ -169,11 +148,22 @@ async function mustMigrate(
   signal: AbortSignal,
 ): Promise<boolean> {
   if (!node || node === source.node || spec.clone?.full === false) return false;
-  const storages = (await storagesOn(client, source.node, signal)) ?? [];
+  const storages = await storagesOn(client, source.node, signal);
   const own =
     source.type === "lxc" && spec.storage
       ? []
       : volumesOf(source.config).filter(({ slot }) => !slot.startsWith("unused"));
   const used = [spec.storage, ...own.map(({ storage }) => storage)];
-  return storages.some(({ storage, shared }) => !shared && used.includes(storage));
+  return used.some((name) => storages?.get(name)?.shared === false);
+}
+
+/** A create may go ahead on what the cluster does not say, since it costs nothing to fail. A replacement may not. */
+export function unverified(
+  { replacing }: { readonly replacing?: boolean | undefined },
+  call: string,
+): Finding[] {
+  const message = `The cluster does not answer ${call}, so the new guest cannot be shown to be possible`;
+  return replacing
+    ? [error(undefined, message, "Let that call through, or destroy the machine and then create it.")]
+    : [];
 }

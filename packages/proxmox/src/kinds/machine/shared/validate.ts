@@ -1,12 +1,61 @@
-// Declared values that would never reach the guest.
-import type { Finding } from "@spindrift/core";
-import type { GuestType } from "../../../api/wire.ts";
-import { error } from "../../../create/findings.ts";
-import { CONFIG_KEYS, CREATE_KEYS } from "../../../model/parameters.ts";
-import { numbered } from "../../../model/properties.ts";
-import { declaredConfig, type Spec } from "../spec.ts";
+// Mistakes in a spec that can be told without asking the cluster.
 
-export function idleValues(spec: Spec, type: GuestType): Finding[] {
+import type { Finding, SpecRequest } from "@spindrift/core";
+import { error } from "@spindrift/core/kit";
+import type { Client } from "../../../api/client.ts";
+import type { GuestType } from "../../../api/wire.ts";
+import { CONFIG_KEYS, CREATE_KEYS, FORBIDDEN_KEYS } from "../../../model/parameters.ts";
+import { numbered } from "../../../model/properties.ts";
+import { creationParameters, declaredConfig, type Spec } from "../spec.ts";
+import { wantedHost } from "./placement.ts";
+
+const DNS_LABEL = /^[a-z\d]([a-z\d-]*[a-z\d])?$/i;
+
+/** What rules out a create. */
+export function* specErrors(client: Client, { name, spec }: SpecRequest<Spec>): Generator<Finding> {
+  const { technology, clone } = spec;
+  if (name.length > 253 || !name.split(".").every((label) => DNS_LABEL.test(label)))
+    yield error(
+      undefined,
+      `Proxmox does not accept the name "${name}"`,
+      "Use only letters, digits, hyphens and dots.",
+    );
+  if (technology === "openvz")
+    yield error("technology", "OpenVZ left Proxmox VE with version 4", "Use `technology: lxc`.");
+  for (const key of FORBIDDEN_KEYS.filter((forbidden) => (spec.unknown[forbidden] ?? "0") !== "0")) {
+    yield error(`create.${key}`, `\`${key}\` cannot be used to create a machine`, "Remove it.");
+  }
+  if (spec.blockName !== undefined && spec.blockName !== name)
+    yield error(
+      clone ? "clone" : "create",
+      `The guest would be named ${name}, not ${spec.blockName}`,
+      "Remove the name from the block.",
+    );
+  if (clone) {
+    if (!clone.from)
+      yield error("clone_from", "A clone needs a source", "Set `clone_from` to a template's id.");
+    if (spec.hasCreateBlock)
+      yield error("create", "A machine cannot be both created and cloned", "Keep one of the two.");
+    return;
+  }
+  if (!technology)
+    yield error("technology", "The kind of guest is not set", "Set `technology` to qemu or lxc.");
+  if (!wantedHost(client, spec))
+    yield error(
+      "host",
+      "No node is set",
+      "Set `host` to a node or to `auto`, or `default_host` on the provider.",
+    );
+  if (technology === "lxc" && !creationParameters(spec, "lxc").ostemplate)
+    yield error(
+      "image",
+      "A container needs a template",
+      "Set `image` to a volume such as local:vztmpl/NAME.tar.zst.",
+    );
+}
+
+/** Declared values that would never reach the guest. */
+export function unusedKeys(spec: Spec, type: GuestType): Finding[] {
   const { clone, parameters, address } = spec;
   const kind = `on a ${type === "qemu" ? "virtual machine" : "container"}${clone ? " that is cloned" : ""}`;
   const applies = (key: string): boolean =>
@@ -17,9 +66,9 @@ export function idleValues(spec: Spec, type: GuestType): Finding[] {
     nic.get("gw6"),
   ]);
   const linked = clone?.full === false;
-  const cases: readonly (readonly [key: string, isIdle: unknown, where: string])[] = [
+  const cases: readonly (readonly [key: string, isUnused: unknown, where: string])[] = [
     ...Object.keys(parameters).map((key) => [key, !applies(key), kind] as const),
-    ...spec.overruled.map(([key, winner]) => [key, true, `beside \`${winner}\``] as const),
+    ...spec.overridden.map(([key, winner]) => [key, true, `beside \`${winner}\``] as const),
     ["pubkey", spec.pubkey && (clone || type === "qemu"), kind],
     ["cipassword", spec.cipassword && type === "lxc", kind],
     ["cdrom", spec.cdrom && type === "lxc", kind],
@@ -33,7 +82,7 @@ export function idleValues(spec: Spec, type: GuestType): Finding[] {
     ["clone_format", clone?.format && (linked || type === "lxc"), linked ? "on a linked clone" : kind],
   ];
   return cases
-    .filter(([, isIdle]) => isIdle)
+    .filter(([, isUnused]) => isUnused)
     .map(([key, , where]) =>
       error(key, `\`${key}\` has no effect ${where}`, "Remove it, or set it to null if it is inherited."),
     );

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 
 /** Two names for one setting. The second is the one that is used. */
-const RIVALS: readonly [string, string][] = [
+const SYNONYMS: readonly [string, string][] = [
   ["host", "create.node"],
   ["host", "clone.target"],
   ["vmid", "clone.newid"],
@@ -30,7 +30,7 @@ interface Written {
 }
 
 /** The keys that lose to another which says something else, each with the winner. */
-export function overruled(flat: Written): [key: string, winner: string][] {
+export function overridden(flat: Written): [key: string, winner: string][] {
   const { create = {}, clone } = flat;
   const block = typeof clone === "object" ? clone : undefined;
   const values: Readonly<Record<string, unknown>> = {
@@ -43,7 +43,7 @@ export function overruled(flat: Written): [key: string, winner: string][] {
   };
   // Beside a block, `password` is the deploy's login.
   const repeated = Object.keys(create).filter((key) => key !== "password");
-  return [...RIVALS, ...repeated.map((key): [string, string] => [key, `create.${key}`])].filter(
+  return [...SYNONYMS, ...repeated.map((key): [string, string] => [key, `create.${key}`])].filter(
     ([key, winner]) =>
       values[key] !== undefined &&
       values[winner] !== undefined &&

@@ -1,0 +1,44 @@
+import type { Machines } from "@spindrift/core";
+import type { Client } from "../../api/client.ts";
+import { actions } from "./actions.ts";
+import { addresses } from "./addresses.ts";
+import { images, locations } from "./catalogue.ts";
+import { check } from "./check.ts";
+import { create } from "./create.ts";
+import { destroy, destroyArgs } from "./destroy.ts";
+import { diff, unreported } from "./diff.ts";
+import { elsewhere } from "./elsewhere.ts";
+import { finish, unfinished } from "./finish.ts";
+import { list } from "./list.ts";
+import { mark } from "./mark.ts";
+import { overlaps } from "./overlaps.ts";
+import { parts } from "./parts.ts";
+import { power } from "./power.ts";
+import { read } from "./read.ts";
+import { type Spec, spec } from "./spec.ts";
+import { update } from "./update.ts";
+
+export const machines: Machines<Client, Spec> = {
+  spec,
+  list,
+  read,
+  check,
+  create,
+  finish,
+  unfinished,
+  mark,
+  parts,
+  destroy,
+  destroyArgs,
+  overlaps,
+  elsewhere,
+  power,
+  addresses,
+  diff,
+  unreported,
+  update,
+  login: ({ parameters }) => ({ usernames: [parameters.ciuser ?? "root"] }),
+  images,
+  locations,
+  actions,
+};
