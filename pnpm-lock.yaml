@@ -96,9 +96,6 @@ importers:
       '@spindrift/http':
         specifier: workspace:^
         version: link:../http
-      js-yaml:
-        specifier: ^5.6.1
-        version: 5.6.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7

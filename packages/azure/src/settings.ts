@@ -1,12 +1,6 @@
 import { flag, local, retired, secret, text } from "@spindrift/core";
 import { caFileSetting } from "@spindrift/http";
 import * as z from "zod";
-import { RESOURCE_ID, regionOf } from "./api/ids.ts";
-
-export interface Cloud {
-  readonly authority: string;
-  readonly resourceManager: string;
-}
 
 const PUBLIC = {
   authority: "https://login.microsoftonline.com",
@@ -22,7 +16,7 @@ const CHINA = {
 };
 
 /** Salt 3006 and its extension spell the sovereign clouds differently. */
-export const CLOUDS: ReadonlyMap<string, Cloud> = new Map([
+export const CLOUDS: ReadonlyMap<string, typeof PUBLIC> = new Map([
   ["AZURE_PUBLIC_CLOUD", PUBLIC],
   ["AZURE_US_GOV_CLOUD", US],
   ["AZURE_GOVERNMENT", US],
@@ -38,6 +32,13 @@ const CLASSIC =
   "publisher|offer|sku|version and size as a Standard_* name; replace port with allocate_public_ip and " +
   "security_group; and drop slot, media_link and affinity_group";
 
+export const RESOURCE_ID = /^\/subscriptions(\/(?!\.\.?(\/|$))[^/]+)+$/i;
+export const resourceId = z.string().regex(RESOURCE_ID, "expected an id that starts with /subscriptions/");
+
+/** `West Europe` is `westeurope`. */
+export const regionOf = (location: string | null | undefined): string =>
+  (location ?? "").replaceAll(" ", "").toLowerCase();
+
 /** One segment of a resource id. */
 export const resourceName = text.pipe(
   z.string().regex(/^[\p{L}\p{N}_().-]{0,89}[\p{L}\p{N}_()-]$/u, "expected an Azure resource name"),
@@ -52,7 +53,8 @@ export const region = z
   .transform(regionOf);
 
 const httpsUrl = z.url({ protocol: /^https$/, error: "expected an https:// address" });
-const endpoint = httpsUrl.transform((url) => url.replace(/\/+$/, ""));
+export const withoutSlash = (url: string): string => url.replace(/\/+$/, "");
+const endpoint = httpsUrl.transform(withoutSlash);
 const BLOBS = "Disks are managed by Azure and need no storage account. Remove it.";
 const USER_LOGIN =
   "A user's password cannot pass multi-factor checks. Use a service principal, or `auth: cli`.";

@@ -1,82 +1,61 @@
 // Reads that the machines of one plan share.
-import { type Machine, type Operation, untilAborted } from "@spindrift/core";
-import { parseData } from "@spindrift/http";
+
+import type { Machine, Operation } from "@spindrift/core";
 import * as z from "zod";
-import { type ArmRequest, type Client, find, getAll, type Recent } from "./client.ts";
+import { type Client, find, getAll, parseRead, type Target } from "./client.ts";
+import type { ResourceType } from "./ids.ts";
+import { breaksIn, listAll } from "./lists.ts";
 
-const FRESH_MS = 30_000;
+type Reader = Operation & { readonly name?: string; readonly predecessor?: Machine | undefined };
 
-type Asker = Operation & { readonly name?: string; readonly predecessor?: Machine | undefined };
-type Target = string | Pick<ArmRequest, "path" | "query">;
-
-export function remember({ recent, context }: Client, key: string, value: Promise<unknown>): Recent {
-  const entry = { at: context.clock.now(), value, checks: new Map() };
-  recent.set(key, entry);
-  return entry;
-}
-
-/** One read serves many machines, so it runs on the connection's signal. */
-export async function share<Value>(
-  client: Client,
+export function cached<Value>(
+  { cache, readers }: Client,
   key: string,
-  read: (operation: Operation) => Promise<unknown>,
-  schema: z.ZodType<Value>,
-  asker: Asker,
+  reader: Reader,
+  read: (operation: Operation) => Promise<Value>,
 ): Promise<Value> {
-  const { recent, context } = client;
-  asker.signal.throwIfAborted();
-  let known = recent.get(key);
-  const replaced = asker.predecessor && asker.name;
+  const replaced = reader.predecessor && reader.name;
   // The check just before a VM is destroyed must not be answered from the plan's own read.
-  const again = replaced !== undefined && (known?.checks.get(replaced) ?? asker) !== asker;
-  const isNew = !known || again || context.clock.now() - known.at >= FRESH_MS;
-  if (!known || isNew) {
-    const value = read({ signal: context.signal, progress: () => undefined }).catch((cause: unknown) => {
-      recent.delete(key);
-      throw cause;
-    });
-    known = remember(client, key, value);
-  }
-  if (replaced !== undefined) known.checks.set(replaced, asker);
-  const value = await untilAborted(known.value, asker.signal);
-  // A long list would otherwise be stale as it arrived, and be read again for each machine.
-  if (isNew) known.at = context.clock.now();
-  return parseData({ request: `GET ${key}`, repeatable: true }, schema, value);
+  if (replaced && (readers.get(key)?.get(replaced) ?? reader) !== reader) cache.forget(key);
+  const answer = cache.get(key, reader.signal, (signal) => {
+    readers.set(key, new Map());
+    return read({ signal, progress: () => undefined });
+  });
+  if (replaced) readers.get(key)?.set(replaced, reader);
+  return answer;
 }
 
-function keyOf(target: Target): string {
-  return typeof target === "string" ? target : `${target.path} ${JSON.stringify(target.query)}`;
-}
-
-/** A shared `find`. */
-export function lookUp<Body>(
+/** The reply is kept unparsed, since two checks may want different fields of it. */
+export async function findCached<Body>(
   client: Client,
   target: Target,
   schema: z.ZodType<Body>,
-  asker: Asker,
+  reader: Reader,
 ): Promise<Body | undefined> {
-  const request = typeof target === "string" ? { path: target } : target;
-  return share(
-    client,
-    keyOf(target),
-    (shared) => find(client, request, z.unknown(), shared),
-    schema.optional(),
-    asker,
-  );
+  const read = (shared: Operation): Promise<unknown> => find(client, target, z.unknown(), shared);
+  return parseRead(target, schema.optional(), await cached(client, JSON.stringify(target), reader, read));
 }
 
-/** A shared `getAll`. */
-export function lookUpAll<Item>(
+export function getAllCached<Item>(
   client: Client,
   target: Target,
   schema: z.ZodType<Item>,
-  asker: Asker,
+  reader: Reader,
 ): Promise<Item[]> {
-  return share(
-    client,
-    keyOf(target),
-    (shared) => getAll(client, target, z.unknown(), shared),
-    z.array(schema),
-    asker,
-  );
+  return cached(client, JSON.stringify(target), reader, (shared) => getAll(client, target, schema, shared));
+}
+
+/** Every resource of a type, cached under the type's name. `ifPartial` begins a warning about what was not read. */
+export function listCached<Item>(
+  client: Client,
+  type: ResourceType,
+  schema: z.ZodType<Item>,
+  reader: Reader,
+  ifPartial?: string,
+): Promise<Item[]> {
+  return cached(client, type, reader, async (shared) => {
+    const list = await listAll(client, type, schema, shared);
+    if (ifPartial) for (const { reason } of breaksIn(list)) client.context.log.warn(`${ifPartial} ${reason}`);
+    return list.items;
+  });
 }

@@ -1,37 +1,15 @@
-import { type ConnectContext, DriverError, ifPresent, type Operation, untilAborted } from "@spindrift/core";
-import {
-  createHttpClient,
-  type HttpClient,
-  type HttpOptions,
-  type HttpRequest,
-  parseData,
-  parseJson,
-  type Reply,
-} from "@spindrift/http";
+import { type ConnectContext, describeError, ifPresent, type Operation } from "@spindrift/core";
+import { allPages, type Cache, createCache, pages } from "@spindrift/core/kit";
+import { createJsonClient, type JsonRequest, parseData, parseJson, type Reply } from "@spindrift/http";
 import * as z from "zod";
-import { CLOUDS, type Settings } from "../settings.ts";
-import { replyError } from "./errors.ts";
-import { apiVersionOf } from "./ids.ts";
-import { chooseLogin } from "./login/index.ts";
-import { cacheTokens, type Endpoints } from "./login/token.ts";
+import { CLOUDS, RESOURCE_ID, type Settings, withoutSlash } from "../settings.ts";
+import { isUnserved, replyError } from "./errors.ts";
+import { apiVersionOf, collection, type ResourceType } from "./ids.ts";
+import { createTokens } from "./login/index.ts";
 import { pageReply } from "./wire.ts";
 
-export interface ArmRequest extends Pick<HttpRequest<Reply>, "method" | "query" | "headers"> {
-  /** An unescaped resource id or collection, or a link from an earlier reply. */
-  readonly path: string;
-  readonly body?: object | undefined;
-  /** Nearly every call states a goal and can be sent twice. False for those that cannot. */
-  readonly repeatable?: boolean;
-  /** A status of failure whose reply the caller will read for itself. */
-  readonly accept?: number;
-}
-
-export interface Recent {
-  at: number;
-  readonly value: Promise<unknown>;
-  /** The checks of replacements that have relied on it, by machine name. */
-  readonly checks: Map<string, object>;
-}
+/** An unescaped resource id or collection, perhaps with a query, or a link from an earlier reply. */
+export type Target = string | Pick<JsonRequest, "path" | "query">;
 
 export interface Client {
   readonly settings: Settings;
@@ -39,149 +17,121 @@ export interface Client {
   readonly scope: string;
   /** `/subscriptions/…` */
   readonly subscription: string;
-  /** What plans have read lately, by request. */
-  readonly recent: Map<string, Recent>;
+  /** What plans have read lately. */
+  readonly cache: Cache;
+  /** For each key of the cache, the checks of replacements that have relied on its answer, by machine name. */
+  readonly readers: Map<string, Map<string, object>>;
   group(name: string): string;
-  /** Resolves only with a reply of success, or one that `accept` names. */
-  send(request: ArmRequest, operation: Pick<Operation, "signal">): Promise<Reply>;
+  /** The id of what a user gave by id, or by its name in this group. */
+  idIn(group: string, type: ResourceType, nameOrId: string): string;
+  /** Nearly every call states a goal, so a request is `repeatable` unless it says otherwise. */
+  send(request: JsonRequest, operation: Operation): Promise<Reply>;
   close(): Promise<void>;
 }
 
-const publishedEndpoints = z.object({
-  authentication: z.object({
-    loginEndpoint: z.url({ protocol: /^https$/ }),
-    audiences: z.tuple([z.string()], z.string()),
-  }),
-});
-
-const withoutSlash = (url: string): string => url.replace(/\/+$/, "");
-
-function successful(reply: Reply): Reply {
-  if (reply.status >= 300) throw replyError(reply);
-  return reply;
-}
+const CACHE_MS = 30_000;
 
 export function connect(settings: Settings, context: ConnectContext): Client {
-  const clients = new Map<string, HttpClient>();
-  function http(options: HttpOptions): HttpClient {
-    const client = clients.get(options.baseUrl) ?? createHttpClient(context, options);
-    clients.set(options.baseUrl, client);
-    return client;
-  }
-
-  const cloud = CLOUDS.get(settings.cloud_environment);
-  const baseUrl = withoutSlash(
-    settings.resource_manager_url ?? cloud?.resourceManager ?? settings.cloud_environment,
-  );
-  const arm = http({ baseUrl, caFile: settings.ca_file });
-
-  async function endpoints(): Promise<Endpoints> {
-    const authority = settings.authority_url ?? cloud?.authority;
-    if (authority) return { authority, audience: baseUrl };
-    const { authentication } = await arm.request({
-      path: "/metadata/endpoints",
-      query: { "api-version": "2015-01-01" },
-      signal: context.signal,
-      classify: (reply) => parseJson(successful(reply), publishedEndpoints),
-    });
-    return { authority: withoutSlash(authentication.loginEndpoint), audience: authentication.audiences[0] };
-  }
-
-  const logIn = chooseLogin({ settings, context, http });
-  const tokens = cacheTokens(context, async () => logIn(await endpoints()));
+  const { resource_manager_url: given, cloud_environment: cloud } = settings;
+  const baseUrl = withoutSlash(given ?? CLOUDS.get(cloud)?.resourceManager ?? cloud);
+  const tokens = createTokens(settings, context, baseUrl);
+  const arm = createJsonClient(context, {
+    baseUrl,
+    caFile: settings.ca_file,
+    error: replyError,
+    prepare: async ({ signal }) => ({ authorization: `Bearer ${await tokens.get(signal)}` }),
+    refresh({ status }, { authorization = "" }) {
+      if (status === 401) tokens.drop(authorization.replace("Bearer ", ""));
+      return status === 401;
+    },
+  });
   const subscription = `/subscriptions/${settings.subscription_id}`;
+  const group = (name: string): string => `${subscription}/resourceGroups/${name}`;
 
   return {
     settings,
     context,
     scope: `${new URL(baseUrl).host}/${settings.subscription_id.toLowerCase()}`,
     subscription,
-    recent: new Map(),
-    group: (name) => `${subscription}/resourceGroups/${name}`,
-    async send({ path, query, headers, body, method, repeatable = true, accept }, { signal }) {
-      signal.throwIfAborted();
+    cache: createCache(context, CACHE_MS),
+    readers: new Map(),
+    group,
+    idIn: (parent, type, name) =>
+      RESOURCE_ID.test(name) ? name : `${collection(group(parent), type)}/${name}`,
+    async send({ path, query, repeatable = true, ...rest }, operation) {
       // Logging in has a deadline of its own, so that its failure is the one reported.
-      await untilAborted(tokens.get(), signal);
+      await tokens.get(operation.signal);
       const isLink = !path.startsWith("/");
-      return arm.request({
-        method,
+      return arm.exchange(operation, {
+        ...rest,
         path: isLink ? path : path.split("/").map(encodeURIComponent).join("/"),
         query: isLink ? undefined : { "api-version": apiVersionOf(path), ...query },
-        headers: {
-          accept: "application/json",
-          ...(body && { "content-type": "application/json" }),
-          ...headers,
-        },
-        body: body && JSON.stringify(body),
         repeatable,
-        signal,
-        prepare: async () => ({ authorization: `Bearer ${await tokens.get()}` }),
-        refresh({ status }, { authorization = "" }) {
-          if (status === 401) tokens.drop(authorization.replace("Bearer ", ""));
-          return status === 401;
-        },
-        classify: (reply) => (reply.status === accept ? reply : successful(reply)),
       });
     },
     async close() {
-      await Promise.all([...clients.values()].map((client) => client.close()));
+      await Promise.all([arm.close(), tokens.close()]);
     },
   };
 }
 
-type Reading = Pick<Operation, "signal">;
+const requestFor = (target: Target): JsonRequest => (typeof target === "string" ? { path: target } : target);
 
 export async function get<Body>(
   client: Client,
-  request: ArmRequest,
+  target: Target,
   schema: z.ZodType<Body>,
-  operation: Reading,
+  operation: Operation,
 ): Promise<Body> {
-  return parseJson(await client.send(request, operation), schema);
+  return parseJson(await client.send(requestFor(target), operation), schema);
 }
 
 /** Undefined only when Azure says that there is no such resource. */
 export function find<Body>(
   client: Client,
-  request: ArmRequest,
+  target: Target,
   schema: z.ZodType<Body>,
-  operation: Reading,
+  operation: Operation,
 ): Promise<Body | undefined> {
-  return ifPresent(get(client, request, schema, operation));
+  return ifPresent(get(client, target, schema, operation));
 }
 
-const MAX_PAGES = 10_000;
-
-/** A page may be empty and still have a next one. */
-export async function* pages(
+export function pagesOf(
   client: Client,
-  first: ArmRequest,
-  operation: Reading,
-): AsyncGenerator<unknown[]> {
-  const followed = new Set<string>();
-  for (let request = first; ; ) {
-    const { value, nextLink } = await get(client, request, pageReply, operation);
-    yield value;
-    if (!nextLink) return;
-    if (followed.has(nextLink) || followed.size >= MAX_PAGES) {
-      throw new DriverError("fatal", `The list ${first.path} repeats itself or has over ${MAX_PAGES} pages`);
-    }
-    followed.add(nextLink);
-    request = { path: nextLink };
-  }
+  target: Target,
+  operation: Operation,
+): AsyncIterable<readonly unknown[]> {
+  return pages(`The list ${requestFor(target).path}`, async (link) => {
+    const { value, nextLink } = await get(client, link ?? target, pageReply, operation);
+    return { records: value, next: nextLink };
+  });
 }
 
 /** A whole list, or an error. */
 export async function getAll<Item>(
   client: Client,
-  target: string | ArmRequest,
+  target: Target,
   schema: z.ZodType<Item>,
-  operation: Reading,
+  operation: Operation,
 ): Promise<Item[]> {
-  const items: Item[] = [];
-  const request = typeof target === "string" ? { path: target } : target;
-  for await (const page of pages(client, request, operation)) {
-    items.push(...parseData({ request: `GET ${request.path}`, repeatable: true }, z.array(schema), page));
+  return parseRead(target, z.array(schema), await allPages(pagesOf(client, target, operation)));
+}
+
+export function parseRead<Body>(target: Target, schema: z.ZodType<Body>, data: unknown): Body {
+  return parseData({ request: `GET ${requestFor(target).path}`, repeatable: true }, schema, data);
+}
+
+/** For a read that a destroy can do without. `what` completes "Cannot read …". */
+export async function ifAnswered<Value>(
+  client: Client,
+  what: string,
+  reading: Promise<Value>,
+): Promise<Value | undefined> {
+  try {
+    return await reading;
+  } catch (cause) {
+    if (!isUnserved(cause)) throw cause;
+    client.context.log.warn(`Cannot read ${what}: ${describeError(cause)}`);
+    return undefined;
   }
-  return items;
 }

@@ -1,6 +1,5 @@
 import { DriverError, type ErrorKind, isDriverError } from "@spindrift/core";
-import { type Reply, statusError } from "@spindrift/http";
-import type { ZodType } from "zod";
+import { type Reply, statusError, tryJson } from "@spindrift/http";
 import { errorReply, type Failure } from "./wire.ts";
 
 const HINTS: ReadonlyMap<string, string> = new Map([
@@ -46,46 +45,45 @@ export const isUnanswerable = (error: unknown): boolean =>
 export const isUnserved = (error: unknown): boolean =>
   isUnanswerable(error) || (isDriverError(error) && /^(NotFound|404)$/.test(error.code ?? ""));
 
-/** For a body that is allowed to be something else, as an error's is. */
-export function tryJson<Body>(text: string, schema: ZodType<Body>): Body | undefined {
-  try {
-    return schema.safeParse(JSON.parse(text)).data;
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
-}
+export const lacksRights = (error: unknown): boolean =>
+  isDriverError(error, "denied") && error.code === "AuthorizationFailed";
+
+/** A later write, such as a renewed mark, has taken over the work. The VM itself shows how it ended. */
+export const isPreempted = (error: unknown): boolean =>
+  isDriverError(error) && error.code === "OperationPreempted";
 
 export function explain({ code, message, details }: Failure): string {
   const sentences = [message, ...(details ?? []).map((detail) => detail.message)].filter(Boolean);
   return `${code}: ${sentences.join(" ").slice(0, 2000)}`;
 }
 
-function kindOf(
-  { status }: Reply,
-  usual: ErrorKind,
-  { code = "", message }: Partial<Failure> = {},
-): ErrorKind {
+/** Where Azure's code says more than the status. */
+function kindOf({ status }: Reply, failure: Partial<Failure> = {}): ErrorKind | undefined {
   // Network answers 429 for one busy resource, which is no reason to slow down the rest.
-  if (status < 500 && isBusy({ code, message })) return "passing";
-  if (status === 404) return ABSENT.test(code) ? "not-found" : "fatal";
+  if (status < 500 && isBusy(failure)) return "passing";
+  if (status === 404) return ABSENT.test(failure.code ?? "") ? "not-found" : "fatal";
   // Quotas, sizes and locks are all 409, and none means that someone else holds the name.
-  return status === 409 ? "fatal" : usual;
+  return status === 409 ? "fatal" : undefined;
 }
 
 export function replyError(reply: Reply): DriverError {
   const failure = tryJson(reply.text, errorReply)?.error;
   const correlation = reply.headers["x-ms-correlation-request-id"];
-  const usual = statusError(reply, {
+  return statusError(reply, {
+    kind: kindOf(reply, failure),
     code: failure?.code,
     detail: failure && `${explain(failure)}${correlation ? ` (correlation id ${correlation})` : ""}`,
     hint: HINTS.get(failure?.code ?? ""),
   });
-  const { message, code, hint, retryAfterMs } = usual;
-  return new DriverError(kindOf(reply, usual.kind, failure), message, { code, hint, retryAfterMs });
 }
 
-/** For work that Azure accepted and then could not do. */
+export const NO_REASON = "Azure gave no reason";
+
+/** For work that Azure accepted and then could not do. `what` is such as "the resize of web1". */
 export function operationError(what: string, failure: Failure, hint = HINTS.get(failure.code)): DriverError {
-  return new DriverError("fatal", `${what} failed: ${explain(failure)}`, { code: failure.code, hint });
+  const message = `${what.replace(/^t/, "T")} failed: ${explain(failure)}`;
+  return new DriverError("fatal", message, { code: failure.code, hint });
 }
+
+export const fatal = (message: string, hint?: string): DriverError =>
+  new DriverError("fatal", message, { hint });

@@ -1,5 +1,3 @@
-import * as z from "zod";
-
 /** The resource types that the driver addresses, each with the API version that it is written for. */
 const TYPES = {
   virtualMachines: ["Microsoft.Compute", "2024-11-01"],
@@ -25,17 +23,9 @@ const TYPES = {
 
 export type ResourceType = keyof typeof TYPES;
 
-export const RESOURCE_ID = /^\/subscriptions(\/(?!\.\.?(\/|$))[^/]+)+$/i;
-export const resourceId = z.string().regex(RESOURCE_ID, "expected an id that starts with /subscriptions/");
-
 /** Every resource of a type under a subscription's or a group's id. */
 export function collection(parent: string, type: ResourceType): string {
   return `${parent}/providers/${TYPES[type][0]}/${type}`;
-}
-
-/** The id of what a user gave by name or by id. */
-export function idIn(groupId: string, type: ResourceType, nameOrId: string): string {
-  return RESOURCE_ID.test(nameOrId) ? nameOrId : `${collection(groupId, type)}/${nameOrId}`;
 }
 
 export function apiVersionOf(path: string): string {
@@ -61,15 +51,19 @@ export const parentOf = (id: string): string => id.split("/").slice(0, 9).join("
 /** A child under its parent's name, such as a balancer's pool: `front/http`. */
 export const childName = (id: string): string => `${nameOf(parentOf(id))}/${nameOf(id)}`;
 
-/** `West Europe` is `westeurope`. */
-export const regionOf = (location: string | null | undefined): string =>
-  (location ?? "").replaceAll(" ", "").toLowerCase();
+type Name = string | null | undefined;
 
 /** Azure ignores case in ids and names, and its replies mix it. */
-export function same(a: string | null | undefined, b: string | null | undefined): boolean {
+export function same(a: Name, b: Name): boolean {
   return a?.toLowerCase() === b?.toLowerCase();
 }
 
 export function byId<Item extends { readonly id: string }>(items: readonly Item[]): Map<string, Item> {
   return new Map(items.map((item) => [item.id.toLowerCase(), item]));
 }
+
+export const isAmong = (name: Name, names: readonly Name[]): boolean => names.some((one) => same(one, name));
+
+/** Where Compute keeps what it knows about a region. */
+export const regionPath = (subscription: string, location: string): string =>
+  `${collection(subscription, "locations")}/${location}`;

@@ -1,31 +1,36 @@
 import { DriverError, isDriverError, type Operation, retry, waitFor } from "@spindrift/core";
-import { parseJson, type Reply } from "@spindrift/http";
-import { type ArmRequest, type Client, find } from "./client.ts";
-import { isBusy, operationError, tryJson } from "./errors.ts";
-import { nameOf } from "./ids.ts";
+import { followTask, type TaskState } from "@spindrift/core/kit";
+import { type JsonRequest, parseJson, type Reply, tryJson } from "@spindrift/http";
+import { type Client, find } from "./client.ts";
+import { isBusy, NO_REASON, operationError } from "./errors.ts";
+import { nameOf, same } from "./ids.ts";
 import { operationReply, provisioned } from "./wire.ts";
 
-/** Azure itself gives up on a VM's provisioning or extension within 90 minutes. */
-const OPERATION_TIMEOUT_MS = 95 * 60_000;
 /** Long enough for the longest `Retry-After`, and for the three minutes that an interface stays reserved. */
 const BUSY_TIMEOUT_MS = 11 * 60_000;
+
+const POLLING = {
+  // Azure itself gives up on a VM's provisioning or extension within 90 minutes.
+  timeoutMs: 95 * 60_000,
+  // No faster, in the long run, than Compute allows for one VM or one operation.
+  intervalMs: 250,
+  maxIntervalMs: 10_000,
+  hint: "Azure may still finish it. Run the command again to carry on.",
+};
 
 const RUNNING = "running";
 
 export const isFinal = (state: string | null | undefined): boolean =>
   /^(Succeeded|Failed|Canceled)$/i.test(state ?? "Succeeded");
 
-/** Polls no faster, in the long run, than Compute allows for one VM or one operation. */
-export function poll<Found>(
+/** Makes a look fail for good once Azure has not answered it for a long time. */
+function whileAnswering<Found>(
   { context: { clock } }: Client,
   what: string,
-  { signal }: Operation,
-  look: () => Promise<Found | undefined>,
-): Promise<Found> {
-  const hint = "Azure may still finish it. Run the command again to carry on.";
-  const pace = { timeoutMs: OPERATION_TIMEOUT_MS, intervalMs: 250, maxIntervalMs: 10_000 };
+  look: () => Promise<Found>,
+): () => Promise<Found> {
   let answeredAt = clock.now();
-  async function lookWhileAnswering(): Promise<Found | undefined> {
+  return async () => {
     try {
       const found = await look();
       answeredAt = clock.now();
@@ -34,19 +39,33 @@ export function poll<Found>(
       if (!isDriverError(cause, "passing")) throw cause;
       if (cause.code === RUNNING) answeredAt = clock.now();
       if (clock.now() - answeredAt < BUSY_TIMEOUT_MS) throw cause;
-      throw new DriverError("fatal", `Lost sight of ${what}: ${cause.message}`, {
-        code: cause.code,
-        hint,
-        cause,
-      });
+      const message = `Lost sight of ${what}: ${cause.message}`;
+      throw new DriverError("fatal", message, { code: cause.code, hint: POLLING.hint, cause });
     }
-  }
-  return waitFor(lookWhileAnswering, { what, hint, clock, signal, ...pace });
+  };
+}
+
+export function poll<Found>(
+  client: Client,
+  what: string,
+  { signal }: Operation,
+  look: () => Promise<Found | undefined>,
+): Promise<Found> {
+  return waitFor(whileAnswering(client, what, look), {
+    ...POLLING,
+    what,
+    clock: client.context.clock,
+    signal,
+  });
 }
 
 /** Sends a write, waiting out throttling and a busy resource, and returns once it is accepted. */
-export function submit(client: Client, request: ArmRequest, { signal, progress }: Operation): Promise<Reply> {
-  return retry(() => client.send(request, { signal }), {
+export function submit(
+  client: Client,
+  request: JsonRequest,
+  { signal, progress }: Operation,
+): Promise<Reply> {
+  return retry(() => client.send(request, { signal, progress }), {
     clock: client.context.clock,
     signal,
     timeoutMs: BUSY_TIMEOUT_MS,
@@ -55,28 +74,27 @@ export function submit(client: Client, request: ArmRequest, { signal, progress }
   });
 }
 
-function running(state: string, { retryAfterMs }: Reply): DriverError {
+/** An error, since that is how a look passes on Azure's `Retry-After`. */
+function stillRunning(state: string, { retryAfterMs }: Reply): DriverError {
   return new DriverError("passing", `it is still ${state}`, { code: RUNNING, retryAfterMs });
 }
 
-async function lookAtStatus(client: Client, url: string, what: string, operation: Operation): Promise<true> {
-  const reply = await client.send({ path: url }, operation);
+function stateOfStatus(reply: Reply, what: string): TaskState {
   const { status, error } = parseJson(reply, operationReply);
-  if (!isFinal(status)) throw running(status, reply);
-  if (/^Succeeded$/i.test(status)) return true;
-  throw operationError(what, error ?? { code: status, message: "Azure gave no reason" });
+  if (!isFinal(status)) throw stillRunning(status, reply);
+  if (same(status, "Succeeded")) return "succeeded";
+  return { failed: operationError(what, error ?? { code: status, message: NO_REASON }) };
 }
 
-async function lookAtLocation(client: Client, url: string, operation: Operation): Promise<true> {
-  const reply = await client.send({ path: url }, operation);
-  if (reply.status === 202) throw running("in progress", reply);
-  return true;
+function stateOfLocation(reply: Reply): TaskState {
+  if (reply.status === 202) throw stillRunning("in progress", reply);
+  return "succeeded";
 }
 
 /** Waits until a resource is gone or has a final provisioning state, and gives that state. */
-export function settled(client: Client, path: string, operation: Operation): Promise<string> {
+export function finalState(client: Client, path: string, operation: Operation): Promise<string> {
   return poll(client, nameOf(path), operation, async () => {
-    const found = await find(client, { path }, provisioned, operation);
+    const found = await find(client, path, provisioned, operation);
     const state = found ? (found.properties?.provisioningState ?? "Succeeded") : "Absent";
     return !found || isFinal(state) ? state : undefined;
   });
@@ -86,24 +104,23 @@ export function settled(client: Client, path: string, operation: Operation): Pro
 export async function write(
   client: Client,
   what: string,
-  request: ArmRequest,
+  request: JsonRequest,
   operation: Operation,
 ): Promise<void> {
   const reply = await submit(client, request, operation);
   const { "azure-asyncoperation": statusUrl, location } = reply.headers;
-  const label = what.charAt(0).toUpperCase() + what.slice(1);
   const url = statusUrl ?? location;
   if (url) {
     await client.context.clock.sleep(Math.min(reply.retryAfterMs ?? 0, BUSY_TIMEOUT_MS), operation.signal);
-    await poll(client, what, operation, () =>
-      statusUrl ? lookAtStatus(client, url, label, operation) : lookAtLocation(client, url, operation),
+    const stateOf = statusUrl ? stateOfStatus : stateOfLocation;
+    const look = whileAnswering(client, what, async () =>
+      stateOf(await client.send({ path: url }, operation), what),
     );
-    return;
+    return followTask(client.context, operation, { ...POLLING, what, look });
   }
   const told = tryJson(reply.text, provisioned)?.properties?.provisioningState ?? "Succeeded";
-  const state = isFinal(told) ? told : await settled(client, request.path, operation);
-  if (!/^Succeeded$/i.test(state))
-    throw operationError(label, { code: state, message: "Azure gave no reason" });
+  const state = isFinal(told) ? told : await finalState(client, request.path, operation);
+  if (!same(state, "Succeeded")) throw operationError(what, { code: state, message: NO_REASON });
 }
 
 /** Succeeds when the resource is already gone, even with its whole group. */
@@ -111,7 +128,6 @@ export async function remove(client: Client, path: string, operation: Operation)
   try {
     await write(client, `the deletion of ${nameOf(path)}`, { method: "DELETE", path }, operation);
   } catch (error) {
-    if (!isDriverError(error, "not-found") || (await find(client, { path }, provisioned, operation)))
-      throw error;
+    if (!isDriverError(error, "not-found") || (await find(client, path, provisioned, operation))) throw error;
   }
 }

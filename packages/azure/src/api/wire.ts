@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { RESOURCE_ID } from "./ids.ts";
+import { RESOURCE_ID } from "../settings.ts";
 
-const optionalText = z.string().nullish();
+export const optionalText = z.string().nullish();
 const reference = z.looseObject({ id: z.string() });
 const optionalReference = z.looseObject({ id: optionalText }).nullish();
 const references = z.array(reference).nullish();
@@ -9,7 +9,7 @@ const withDeleteOption = reference.extend({
   properties: z.looseObject({ deleteOption: optionalText, primary: z.boolean().nullish() }).nullish(),
 });
 
-export function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z
     .array(item)
     .nullish()
@@ -40,7 +40,7 @@ export const provisioned = z.looseObject({
 });
 
 const instanceView = z.looseObject({
-  statuses: list(z.looseObject({ code: optionalText, message: optionalText })),
+  statuses: listOf(z.looseObject({ code: optionalText, message: optionalText })),
 });
 
 const vmDisk = z.looseObject({
@@ -78,10 +78,10 @@ export const vmRecord = resource.extend({
       .looseObject({
         imageReference: z.record(z.string(), z.unknown()).nullish(),
         osDisk: vmDisk.nullish(),
-        dataDisks: list(vmDisk),
+        dataDisks: listOf(vmDisk),
       })
       .nullish(),
-    networkProfile: z.looseObject({ networkInterfaces: list(withDeleteOption) }).nullish(),
+    networkProfile: z.looseObject({ networkInterfaces: listOf(withDeleteOption) }).nullish(),
     instanceView: instanceView.nullish(),
   }),
 });
@@ -96,7 +96,7 @@ export const interfaceRecord = resource.extend({
     virtualMachine: reference.nullish(),
     privateEndpoint: optionalReference,
     networkSecurityGroup: reference.nullish(),
-    ipConfigurations: list(
+    ipConfigurations: listOf(
       z.looseObject({
         name: optionalText,
         properties: z.looseObject({
@@ -130,8 +130,8 @@ export const subscriptionRecord = z.object({ subscriptionId: z.string() });
 
 export const diskRecord = resource.extend({
   managedBy: optionalText,
-  managedByExtended: list(z.string()),
-  zones: list(z.string()),
+  managedByExtended: listOf(z.string()),
+  zones: listOf(z.string()),
   sku: z.looseObject({ name: optionalText }).nullish(),
   properties: z
     .looseObject({
@@ -146,7 +146,7 @@ export const diskRecord = resource.extend({
 export const subnetRecord = z.object({
   properties: z.object({
     addressPrefix: optionalText,
-    addressPrefixes: list(z.string()),
+    addressPrefixes: listOf(z.string()),
     defaultOutboundAccess: z.boolean().nullish(),
     networkSecurityGroup: reference.nullish(),
     natGateway: reference.nullish(),
@@ -156,7 +156,7 @@ export const subnetRecord = z.object({
 
 export const availabilityReply = z.object({
   available: z.boolean().nullish(),
-  availableIPAddresses: list(z.string()),
+  availableIPAddresses: listOf(z.string()),
 });
 
 const securityRule = z.object({
@@ -166,11 +166,11 @@ const securityRule = z.object({
   priority: z.number(),
   sourceAddressPrefix: optionalText,
   destinationPortRange: optionalText,
-  destinationPortRanges: list(z.string()),
+  destinationPortRanges: listOf(z.string()),
 });
 
 export const securityGroupRecord = named.extend({
-  properties: z.object({ securityRules: list(z.object({ properties: securityRule })) }),
+  properties: z.object({ securityRules: listOf(z.object({ properties: securityRule })) }),
 });
 
 export type Failure = z.output<typeof failure>;

@@ -8,36 +8,38 @@ import {
   secret,
   text,
 } from "@spindrift/core";
+import { fromYaml } from "@spindrift/core/kit";
 import * as z from "zod";
-import { type Client, find, get, getAll } from "../api/client.ts";
-import { collection, idIn, nameOf, resourceId, same } from "../api/ids.ts";
+import { type Client, find, get, getAll, ifAnswered } from "../api/client.ts";
+import { fatal } from "../api/errors.ts";
+import { collection, nameOf, type ResourceType, same } from "../api/ids.ts";
 import { remove, write } from "../api/tasks.ts";
 import { interfaceRecord, named, resource } from "../api/wire.ts";
-import { createInterface, interfaceArgs, requireNetworkIn } from "../kinds/machine/actions.ts";
-import { orSetting } from "../kinds/machine/catalogue.ts";
-import { ifAnswered } from "../kinds/machine/shared/findings.ts";
+import {
+  createInterface,
+  interfaceArgs,
+  requireNetworkIn,
+} from "../kinds/machine/actions/create-interface.ts";
 import { LINUX_SCRIPT } from "../kinds/machine/shared/script.ts";
-import { findDisk, holdersOf } from "../kinds/machine/shared/volumes.ts";
+import { idInGroup, inGroup, orSetting, showVm } from "../model/arguments.ts";
+import { attachedVms, findDisk } from "../model/disks.ts";
 import { machineIdOf } from "../model/machine.ts";
+import { isDelete } from "../model/network.ts";
 import { byName, saltShape } from "../model/salt-shape.ts";
 import { markOf, ownerOf } from "../model/tags.ts";
-import { describeVm, findVm, vmPath } from "../model/vm.ts";
-import { nameOrId, region, resourceName } from "../settings.ts";
-import { fromYaml } from "../yaml.ts";
+import { findVm, pathOf } from "../model/vm.ts";
+import { nameOrId, region, resourceId, resourceName } from "../settings.ts";
 
 const record = z.record(z.string(), z.unknown());
-const inGroup = { resource_group: resourceName.optional() };
-
-function groupId(client: Client, args: { readonly resource_group?: string | undefined }): string {
-  return client.group(orSetting(client, "resource_group", args.resource_group));
-}
-
-function listing(doc: string, path: (client: Client) => string): DriverFunction<Client> {
+function listing(doc: string, type?: ResourceType): DriverFunction<Client> {
   return {
     doc,
     args: z.object({}),
     readOnly: true,
-    run: async (client, request) => byName(await getAll(client, path(client), named, request)),
+    async run(client, request) {
+      const path = type ? collection(client.subscription, type) : `${client.subscription}/resourceGroups`;
+      return byName(await getAll(client, path, named, request));
+    },
   };
 }
 
@@ -47,26 +49,24 @@ function retiredBlobFunction(name: string): DriverFunction<Client> {
     doc: `Retired with unmanaged disks. ${hint}`,
     args: z.looseObject({}),
     readOnly: true,
-    run: () =>
-      Promise.reject(
-        new DriverError("unsupported", `${name} served unmanaged disks, which Azure has retired`, { hint }),
-      ),
+    async run() {
+      throw new DriverError("unsupported", `${name} served unmanaged disks, which Azure has retired`, {
+        hint,
+      });
+    },
   };
 }
 
 /** A disk belongs to the VMs that have it and, while it is detached, to the one whose volume it is. */
 async function diskLosses(client: Client, path: string, operation: Operation): Promise<Loss[]> {
   const what = `disk ${nameOf(path)}`;
-  const disk = await ifAnswered(
-    client,
-    `the ${what}`,
-    findDisk(client, path, operation).then((found) => found ?? null),
-  );
+  const reading = findDisk(client, path, operation).then((found) => found ?? null);
+  const disk = await ifAnswered(client, `the ${what}`, reading);
   if (disk === null) return [];
   const owner = disk && ownerOf(disk);
   const ids = [
-    ...(disk ? holdersOf(disk) : []),
-    ...(owner && !disk.managedBy ? [vmPath(client, { id: owner })] : []),
+    ...(disk ? attachedVms(disk) : []),
+    ...(owner && !disk.managedBy ? [pathOf(client, owner)] : []),
   ];
   const vms = (await Promise.all(ids.map((id) => findVm(client, id, operation)))).flatMap((vm) => vm ?? []);
   if (vms.length === 0) return [{ what }];
@@ -74,16 +74,9 @@ async function diskLosses(client: Client, path: string, operation: Operation): P
 }
 
 export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
-  list_resource_groups: listing(
-    "Lists the resource groups.",
-    ({ subscription }) => `${subscription}/resourceGroups`,
-  ),
-  list_virtual_networks: listing("Lists the virtual networks.", ({ subscription }) =>
-    collection(subscription, "virtualNetworks"),
-  ),
-  list_storage_accounts: listing("Lists the storage accounts.", ({ subscription }) =>
-    collection(subscription, "storageAccounts"),
-  ),
+  list_resource_groups: listing("Lists the resource groups."),
+  list_virtual_networks: listing("Lists the virtual networks.", "virtualNetworks"),
+  list_storage_accounts: listing("Lists the storage accounts.", "storageAccounts"),
   list_blobs: retiredBlobFunction("list_blobs"),
   delete_blob: retiredBlobFunction("delete_blob"),
 
@@ -94,12 +87,10 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
     async run(client: Client, request) {
       const { group, resource_group = group } = request.args;
       if (group !== undefined && !same(group, resource_group))
-        throw new DriverError("fatal", "group= and resource_group= name two groups", {
-          hint: "Pass only one.",
-        });
+        throw fatal("group= and resource_group= name two groups", "Pass only one.");
       const network = orSetting(client, "network", request.args.network);
       requireNetworkIn(network, resource_group, "resource_group");
-      const path = `${idIn(groupId(client, { resource_group }), "virtualNetworks", network)}/subnets`;
+      const path = `${idInGroup(client, { args: { resource_group } }, "virtualNetworks", network)}/subnets`;
       return byName(await getAll(client, path, named, request));
     },
   }),
@@ -119,12 +110,7 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
       const { resource_provider, resource_type } = request.args;
       const type = z.object({ resourceType: z.string(), apiVersions: z.array(z.string()).default([]) });
       const path = `${client.subscription}/providers/${resource_provider}`;
-      const { resourceTypes } = await get(
-        client,
-        { path },
-        z.object({ resourceTypes: z.array(type) }),
-        request,
-      );
+      const { resourceTypes } = await get(client, path, z.object({ resourceTypes: z.array(type) }), request);
       return resourceTypes.find(({ resourceType }) => same(resourceType, resource_type))?.apiVersions ?? [];
     },
   }),
@@ -136,12 +122,8 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
     async run(client: Client, request) {
       const { resource_id: path, api_version, extract_value: field } = request.args;
       const schema = z.object({ properties: z.json().optional() }).catchall(z.unknown());
-      const { properties, ...outer } = await get(
-        client,
-        { path, query: { "api-version": api_version } },
-        schema,
-        request,
-      );
+      const query = { "api-version": api_version };
+      const { properties, ...outer } = await get(client, { path, query }, schema, request);
       // Salt reads it as a generic resource, whose properties stay as Azure wrote them.
       const shaped = { ...saltShape(outer), ...(properties !== undefined && { properties }) };
       return field === undefined
@@ -154,14 +136,7 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
     doc: "Shows one VM of a resource group, or nothing if there is none.",
     args: z.object({ name: resourceName, ...inGroup }),
     readOnly: true,
-    async run(client: Client, request) {
-      const vm = await findVm(
-        client,
-        idIn(groupId(client, request.args), "virtualMachines", request.args.name),
-        request,
-      );
-      return vm ? (await describeVm(client, vm, request)).details : {};
-    },
+    run: (client: Client, request) => showVm(client, request.args.name, request),
   }),
 
   create_network_interface: defineFunction({
@@ -176,10 +151,10 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
     args: z.object({ iface_name: resourceName, ...inGroup }),
     readOnly: false,
     async run(client: Client, request) {
-      const path = idIn(groupId(client, request.args), "networkInterfaces", request.args.iface_name);
-      const ips = (await find(client, { path }, interfaceRecord, request))?.properties.ipConfigurations ?? [];
+      const path = idInGroup(client, request, "networkInterfaces", request.args.iface_name);
+      const ips = (await find(client, path, interfaceRecord, request))?.properties.ipConfigurations ?? [];
       const own = ips.flatMap(({ name, properties: { publicIPAddress: address } }) =>
-        address && (same(name, nameOf(address.id)) || same(address.properties?.deleteOption, "Delete"))
+        address && (same(name, nameOf(address.id)) || isDelete(address.properties?.deleteOption))
           ? [address.id]
           : [],
       );
@@ -199,9 +174,9 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
     }),
     readOnly: false,
     destroys: (client: Client, request) =>
-      diskLosses(client, idIn(groupId(client, request.args), "disks", request.args.blob), request),
+      diskLosses(client, idInGroup(client, request, "disks", request.args.blob), request),
     async run(client: Client, request) {
-      await remove(client, idIn(groupId(client, request.args), "disks", request.args.blob), request);
+      await remove(client, idInGroup(client, request, "disks", request.args.blob), request);
       return true;
     },
   }),
@@ -222,13 +197,13 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
         ])
         .default(LINUX_SCRIPT.typeHandlerVersion),
       auto_upgrade_minor_version: flag.default(true),
-      settings: fromYaml(record).optional(),
-      protected_settings: secret(fromYaml(record, { secret: true }).optional()),
+      settings: fromYaml(record, { typed: true }).optional(),
+      protected_settings: secret(fromYaml(record, { secret: true, typed: true }).optional()),
     }),
     readOnly: false,
     async run(client: Client, request) {
       const { args } = request;
-      const vmId = idIn(groupId(client, args), "virtualMachines", args.virtual_machine_name);
+      const vmId = idInGroup(client, request, "virtualMachines", args.virtual_machine_name);
       const path = `${vmId}/extensions/${args.extension_name}`;
       const properties = {
         publisher: args.publisher,
@@ -238,14 +213,10 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
         settings: args.settings,
         protectedSettings: args.protected_settings,
       };
-      const location = args.location ?? (await get(client, { path: vmId }, resource, request)).location;
-      await write(
-        client,
-        `the extension ${args.extension_name}`,
-        { method: "PUT", path, body: { location, properties } },
-        request,
-      );
-      return saltShape(await get(client, { path }, record, request));
+      const location = args.location ?? (await get(client, vmId, resource, request)).location;
+      const json = { location, properties };
+      await write(client, `the extension ${args.extension_name}`, { method: "PUT", path, json }, request);
+      return saltShape(await get(client, path, record, request));
     },
   }),
 };

@@ -1,14 +1,35 @@
-// The subscription's disks, read once for all the machines of a listing that need them.
-import type { Operation } from "@spindrift/core";
-import * as z from "zod";
-import { share } from "../api/cache.ts";
+import { describeError, isDriverError, type Operation } from "@spindrift/core";
+import { cached } from "../api/cache.ts";
 import { type Client, find } from "../api/client.ts";
-import { byId } from "../api/ids.ts";
-import { readAll } from "../api/lists.ts";
-import { type Disk, diskRecord } from "../api/wire.ts";
+import { byId, isAmong, nameOf, same } from "../api/ids.ts";
+import { listAll } from "../api/lists.ts";
+import { write } from "../api/tasks.ts";
+import { type Disk, diskRecord, type Vm } from "../api/wire.ts";
+import { machineIdOf } from "./machine.ts";
+import { ATTACHED_TAG, OWNER_TAG, tagOf, withTags } from "./tags.ts";
 
-const KEY = "disks";
-const diskList = z.custom<Map<string, Disk>>((value) => value instanceof Map);
+export const findDisk = (client: Client, path: string, operation: Operation): Promise<Disk | undefined> =>
+  find(client, path, diskRecord, operation);
+
+/** The ids of the VMs that have the disk. */
+export function attachedVms({ managedBy, managedByExtended }: Disk, except?: Vm): string[] {
+  const ids = managedByExtended.length > 0 || !managedBy ? managedByExtended : [managedBy];
+  return ids.filter((id) => !same(id, except?.id));
+}
+
+export const isShared = (disk: Disk): boolean => (disk.properties?.maxShares ?? 1) > 1;
+
+export const attachersOf = (disk: Disk): string[] => tagOf(disk, ATTACHED_TAG)?.split(",") ?? [];
+
+export const dataDiskIds = (vm: Vm): string[] =>
+  vm.properties.storageProfile?.dataDisks.flatMap(({ managedDisk }) => managedDisk?.id ?? []) ?? [];
+
+/** Salt tags nothing, but names a volume after its VM. */
+export const isNamedAfter = (disk: Disk, vmName: string): boolean =>
+  disk.name.toLowerCase().startsWith(`${vmName.toLowerCase()}-`);
+
+/** The cache's key for the subscription's disks, which the machines of one listing share. */
+export const DISKS_BY_ID = "disks by id";
 
 /** One that the list lacks is read by itself. */
 export async function listedDisk(
@@ -16,18 +37,75 @@ export async function listedDisk(
   id: string,
   operation: Operation,
 ): Promise<Disk | undefined> {
-  const read = async (shared: Operation): Promise<Map<string, Disk>> =>
-    byId((await readAll(client, "disks", diskRecord, shared)).items);
-  const listed = await share(client, KEY, read, diskList, operation);
-  return listed.get(id.toLowerCase()) ?? find(client, { path: id }, diskRecord, operation);
+  const listed = await cached(client, DISKS_BY_ID, operation, async (shared) =>
+    byId((await listAll(client, "disks", diskRecord, shared)).items),
+  );
+  return listed.get(id.toLowerCase()) ?? findDisk(client, id, operation);
 }
 
-/** For a disk that has been written to. */
-export async function forgetDisk({ recent }: Client, id: string): Promise<void> {
-  const [listed] = await Promise.allSettled([recent.get(KEY)?.value]);
-  if (listed.status === "fulfilled") diskList.safeParse(listed.value).data?.delete(id.toLowerCase());
+/** Takes the disk off that list too, whether or not the write succeeds. */
+export async function patchDisk(
+  client: Client,
+  what: string,
+  path: string,
+  json: object,
+  operation: Operation,
+): Promise<void> {
+  try {
+    await write(client, what, { method: "PATCH", path, json }, operation);
+  } finally {
+    const [listed] = await Promise.allSettled([client.cache.peek(DISKS_BY_ID)]);
+    if (listed.status === "fulfilled" && listed.value instanceof Map) listed.value.delete(path.toLowerCase());
+  }
 }
 
-export function forgetDisks({ recent }: Client): void {
-  recent.delete(KEY);
+async function setTag(
+  client: Client,
+  path: string,
+  name: string,
+  valueFor: (disk: Disk) => string,
+  operation: Operation,
+): Promise<void> {
+  const disk = await findDisk(client, path, operation);
+  if (!disk || same(tagOf(disk, name), valueFor(disk))) return;
+  const tags = withTags(disk, { [name]: valueFor(disk) });
+  await patchDisk(client, `the tagging of ${disk.name}`, path, { tags }, operation);
+}
+
+/** Makes a disk a volume of the machine that replaces its own in another group. */
+export async function handOver(
+  client: Client,
+  path: string,
+  owner: string,
+  operation: Operation,
+): Promise<void> {
+  await setTag(client, path, OWNER_TAG, () => owner, operation);
+  client.cache.forget("disks");
+}
+
+/** A shared disk's other machines stay listed for as long as they have it. */
+function attachersWith(disk: Disk, vm: Vm): string {
+  const others = attachedVms(disk, vm).map((id) => machineIdOf({ id, name: nameOf(id) }));
+  const kept = attachersOf(disk).filter((id) => isAmong(id, others));
+  return [...kept, machineIdOf(vm)].sort().join();
+}
+
+/** Tags a disk as a volume of this VM. A failure loses nothing: at worst a later plan asks for `attach`. */
+export async function claimDisk(
+  client: Client,
+  vm: Vm,
+  path: string,
+  operation: Operation,
+  { attach = false } = {},
+): Promise<void> {
+  try {
+    await (attach
+      ? setTag(client, path, ATTACHED_TAG, (disk) => attachersWith(disk, vm), operation)
+      : setTag(client, path, OWNER_TAG, () => machineIdOf(vm), operation));
+  } catch (error) {
+    if (!isDriverError(error, "fatal", "denied") || operation.signal.aborted) throw error;
+    client.context.log.warn(
+      `The disk ${nameOf(path)} could not be tagged as a volume of ${vm.name}: ${describeError(error)}`,
+    );
+  }
 }

@@ -1,14 +1,10 @@
-import type { Addresses, JsonObject, Machine, MachineState } from "@spindrift/core";
+import type { Machine, MachineState } from "@spindrift/core";
+import { NO_REASON } from "../api/errors.ts";
 import { groupOf, same } from "../api/ids.ts";
-import type { Address, Failure, Interface, Vm } from "../api/wire.ts";
+import type { Failure, Interface, Vm } from "../api/wire.ts";
+import { addressesOf, interfaceDetails, type Network } from "./network.ts";
 import { saltShape } from "./salt-shape.ts";
 import { markOf } from "./tags.ts";
-
-/** Interfaces and public addresses, by lower-cased id. */
-export interface Network {
-  readonly interfaces: ReadonlyMap<string, Interface>;
-  readonly addresses: ReadonlyMap<string, Address>;
-}
 
 const STATES: ReadonlyMap<string, MachineState> = new Map([
   ["running", "running"],
@@ -34,7 +30,7 @@ export const isHibernated = (vm: Vm): boolean => same(statusOf(vm, "HibernationS
 export function failureOf(vm: Vm): Failure | undefined {
   if (!/^(Failed|Canceled)$/i.test(vm.properties.provisioningState ?? "")) return undefined;
   const status = statusOf(vm, "ProvisioningState/failed/");
-  return { code: status?.word ?? "Failed", message: status?.message ?? "Azure gave no reason" };
+  return { code: status?.word ?? "Failed", message: status?.message ?? NO_REASON };
 }
 
 export function imageName(reference: Readonly<Record<string, unknown>>): string {
@@ -45,44 +41,6 @@ export function imageName(reference: Readonly<Record<string, unknown>>): string 
 
 export function interfaceIdsOf({ properties }: Vm): string[] {
   return properties.networkProfile?.networkInterfaces.map(({ id }) => id) ?? [];
-}
-
-/** The only interface of a VM, or the only address of an interface, need not say that it is the primary one. */
-export function primaryOf<Item>(
-  items: readonly Item[],
-  isPrimary: (item: Item) => boolean | null | undefined,
-): Item | undefined {
-  return items.find(isPrimary) ?? items[0];
-}
-
-export function addressIdsOf({ properties }: Interface): string[] {
-  return properties.ipConfigurations.flatMap((ip) => ip.properties.publicIPAddress?.id ?? []);
-}
-
-export function addressesOf(interfaces: readonly Interface[], { addresses }: Network): Addresses {
-  return {
-    privateIps: interfaces.flatMap(({ properties }) =>
-      properties.ipConfigurations.flatMap((ip) => ip.properties.privateIPAddress ?? []),
-    ),
-    publicIps: interfaces
-      .flatMap(addressIdsOf)
-      .flatMap((id) => addresses.get(id.toLowerCase())?.properties.ipAddress ?? []),
-  };
-}
-
-/** An interface with each public address's whole record in place of its id, as Salt shows it. */
-export function interfaceDetails(nic: Interface, { addresses }: Network): JsonObject {
-  const ipConfigurations = nic.properties.ipConfigurations.map((ip) => {
-    const reference = ip.properties.publicIPAddress;
-    const address = addresses.get(reference?.id.toLowerCase() ?? "");
-    // Only the reference says whether the address goes with the interface.
-    const deleteOption = reference?.properties?.deleteOption;
-    const publicIPAddress = address
-      ? { ...address, properties: { ...address.properties, deleteOption } }
-      : reference;
-    return { ...ip, properties: { ...ip.properties, publicIPAddress } };
-  });
-  return saltShape({ ...nic, properties: { ...nic.properties, ipConfigurations } });
 }
 
 /** Names are unique only within a group. */
@@ -129,26 +87,5 @@ export function toMachine(scope: string, vm: Vm, network: Network): Machine {
       private_ips: addresses.privateIps,
       public_ips: addresses.publicIps,
     },
-  };
-}
-
-/** Salt's `id` is the VM's GUID, and its `state` the provisioning state. */
-export function summary({
-  name,
-  incarnation,
-  image,
-  size,
-  privateIps,
-  publicIps,
-  details,
-}: Machine): JsonObject {
-  return {
-    name,
-    id: incarnation,
-    image,
-    size,
-    state: details.state ?? null,
-    private_ips: privateIps,
-    public_ips: publicIps,
   };
 }

@@ -1,11 +1,19 @@
 // Growing a disk and changing its type, both of which keep its data.
-import { DriverError, type Operation } from "@spindrift/core";
+
+import type { Operation } from "@spindrift/core";
 import type { Client } from "../api/client.ts";
+import { fatal } from "../api/errors.ts";
 import { nameOf, same } from "../api/ids.ts";
-import { write } from "../api/tasks.ts";
 import type { Disk } from "../api/wire.ts";
-import { type DiskShape, holdersOf, type Volume } from "../kinds/machine/shared/volumes.ts";
-import { forgetDisk } from "./disks.ts";
+import { attachedVms, patchDisk } from "./disks.ts";
+
+/** From this size on a disk takes no cache, and an attached one cannot be grown across it. */
+export const LARGE_DISK_GB = 4096;
+
+export interface SizeAndType {
+  readonly sizeGb?: number | undefined;
+  readonly storageType?: string | undefined;
+}
 
 export function isConvertible({ sku, zones }: Disk, to: string): boolean {
   const from = sku?.name ?? "";
@@ -14,7 +22,7 @@ export function isConvertible({ sku, zones }: Disk, to: string): boolean {
   return /_ZRS$/i.test(from) ? /_ZRS$/i.test(to) : !/_ZRS$/i.test(to) || zones.length === 0;
 }
 
-function lacking(disk: Disk, { sizeGb, storageType }: DiskShape): DiskShape | undefined {
+function lacking(disk: Disk, { sizeGb, storageType }: SizeAndType): SizeAndType | undefined {
   const shape = {
     sizeGb: sizeGb === disk.properties?.diskSizeGB ? undefined : sizeGb,
     storageType: same(storageType, disk.sku?.name) ? undefined : storageType,
@@ -23,47 +31,47 @@ function lacking(disk: Disk, { sizeGb, storageType }: DiskShape): DiskShape | un
 }
 
 /** Why a disk that exists cannot be made what its volume declares. Completes "The disk NAME …". */
-export function whyMisshapen(disk: Disk, volume: DiskShape, holders = holdersOf(disk)): string | undefined {
+export function whyUnmodifiable(
+  disk: Disk,
+  volume: SizeAndType,
+  users = attachedVms(disk),
+): string | undefined {
   const shape = lacking(disk, volume);
   if (!shape) return undefined;
   const actual = disk.properties?.diskSizeGB ?? 0;
   if (shape.sizeGb && shape.sizeGb < actual) return `has ${actual} GB, and cannot shrink to ${shape.sizeGb}`;
   if (shape.storageType && !isConvertible(disk, shape.storageType))
     return `is ${disk.sku?.name}, and cannot become ${shape.storageType}`;
-  const [holder] = holders;
-  return holder && `has another size or type, and is in use by the VM ${nameOf(holder)}`;
+  const [user] = users;
+  return user && `has another size or type, and is in use by the VM ${nameOf(user)}`;
 }
 
-export const MISSHAPEN_HINT = "Declare the size and type that it has, or give the volume another name.";
+export const UNMODIFIABLE_HINT = "Declare the size and type that it has, or give the volume another name.";
 
-export async function reshape(
+export async function modifyDisk(
   client: Client,
   path: string,
-  { sizeGb, storageType }: DiskShape,
+  { sizeGb, storageType }: SizeAndType,
   operation: Operation,
 ): Promise<void> {
   const body = { sku: storageType && { name: storageType }, properties: sizeGb && { diskSizeGB: sizeGb } };
   operation.progress(`changing the disk ${nameOf(path)}`);
-  try {
-    await write(client, `the change of ${nameOf(path)}`, { method: "PATCH", path, body }, operation);
-  } finally {
-    await forgetDisk(client, path);
-  }
+  await patchDisk(client, `the change of ${nameOf(path)}`, path, body, operation);
 }
 
 /** Gives disks that are about to be attached the size and type that their volumes declare. */
-export async function fitVolumes(
+export async function modifyVolumes(
   client: Client,
-  volumes: readonly Volume[],
+  volumes: readonly (SizeAndType & { readonly disk?: Disk | undefined })[],
   operation: Operation,
 ): Promise<void> {
   const found = volumes.flatMap(({ disk, ...volume }) => (disk ? [{ disk, volume }] : []));
   for (const { disk, volume } of found) {
-    const fault = whyMisshapen(disk, volume);
-    if (fault) throw new DriverError("fatal", `The disk ${disk.name} ${fault}`, { hint: MISSHAPEN_HINT });
+    const fault = whyUnmodifiable(disk, volume);
+    if (fault) throw fatal(`The disk ${disk.name} ${fault}`, UNMODIFIABLE_HINT);
   }
   for (const { disk, volume } of found) {
     const shape = lacking(disk, volume);
-    if (shape) await reshape(client, disk.id, shape, operation);
+    if (shape) await modifyDisk(client, disk.id, shape, operation);
   }
 }

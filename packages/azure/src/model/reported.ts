@@ -1,87 +1,89 @@
 // What a machine's record says about the keys of a profile.
+
 import type { Change, Json, Machine } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
 import * as z from "zod";
 import { groupOf, nameOf, same } from "../api/ids.ts";
-import { list, resource } from "../api/wire.ts";
+import { listOf, resource } from "../api/wire.ts";
 
-const word = z.string().optional();
-const truth = z.boolean().optional();
-const reference = z.object({ id: word });
+const string = z.string().optional();
+const boolean = z.boolean().optional();
+const reference = z.object({ id: string });
 
 const disk = z.object({
-  name: word,
+  name: string,
   lun: z.number().optional(),
-  caching: word,
-  create_option: word,
+  caching: string,
+  create_option: string,
   disk_size_gb: z.number().optional(),
-  managed_disk: z.object({ id: word, storage_account_type: word }).optional(),
+  managed_disk: z.object({ id: string, storage_account_type: string }).optional(),
   diff_disk_settings: z.unknown().optional(),
 });
 
 const publicAddress = z.object({
   id: z.string(),
-  name: word,
-  ip_address: word,
-  sku: z.object({ name: word }).optional(),
-  public_ip_allocation_method: word,
-  delete_option: word,
+  name: string,
+  ip_address: string,
+  sku: z.object({ name: string }).optional(),
+  public_ip_allocation_method: string,
+  delete_option: string,
 });
 
 const networkInterface = z.object({
   id: z.string(),
-  primary: truth,
+  primary: boolean,
   network_security_group: reference.optional(),
-  ip_configurations: list(
+  ip_configurations: listOf(
     z.object({
-      primary: truth,
+      primary: boolean,
       subnet: reference.optional(),
-      private_ip_address: word,
-      private_ip_allocation_method: word,
+      private_ip_address: string,
+      private_ip_allocation_method: string,
       public_ip_address: publicAddress.optional(),
-      load_balancer_backend_address_pools: list(z.object({ id: z.string() })),
+      load_balancer_backend_address_pools: listOf(z.object({ id: z.string() })),
     }),
   ),
 });
 
 const details = z.object({
-  location: word,
+  location: string,
   resource_group: z.string(),
-  zones: list(z.string()),
+  zones: listOf(z.string()),
   tags: resource.shape.tags,
   availability_set: reference.optional(),
-  priority: word,
-  eviction_policy: word,
+  priority: string,
+  eviction_policy: string,
   billing_profile: z.object({ max_price: z.number().optional() }).optional(),
-  plan: z.object({ name: word, publisher: word, product: word }).optional(),
+  plan: z.object({ name: string, publisher: string, product: string }).optional(),
   identity: z
-    .object({ type: word, user_assigned_identities: z.record(z.string(), z.unknown()).optional() })
+    .object({ type: string, user_assigned_identities: z.record(z.string(), z.unknown()).optional() })
     .optional(),
   security_profile: z
     .object({
-      security_type: word,
-      uefi_settings: z.object({ secure_boot_enabled: truth, v_tpm_enabled: truth }).optional(),
+      security_type: string,
+      uefi_settings: z.object({ secure_boot_enabled: boolean, v_tpm_enabled: boolean }).optional(),
     })
     .optional(),
   os_profile: z
     .object({
-      admin_username: word,
+      admin_username: string,
       linux_configuration: z
         .object({
-          disable_password_authentication: truth,
-          ssh: z.object({ public_keys: list(z.object({ key_data: word })) }).optional(),
+          disable_password_authentication: boolean,
+          ssh: z.object({ public_keys: listOf(z.object({ key_data: string })) }).optional(),
         })
         .optional(),
     })
     .optional(),
   storage_profile: z
     .object({
-      image_reference: z.object({ exact_version: word }).optional(),
+      image_reference: z.object({ exact_version: string }).optional(),
       os_disk: disk.optional(),
-      data_disks: list(disk),
+      data_disks: listOf(disk),
     })
     .optional(),
-  network_profile: z.object({ network_interfaces: list(networkInterface) }),
-  instance_view: z.object({ statuses: list(z.object({ code: word })) }).optional(),
+  network_profile: z.object({ network_interfaces: listOf(networkInterface) }),
+  instance_view: z.object({ statuses: listOf(z.object({ code: string })) }).optional(),
 });
 
 export type Reported = z.output<typeof details>;
@@ -90,15 +92,14 @@ export type ReportedInterface = z.output<typeof networkInterface>;
 
 export const reportedOf = (machine: Machine): Reported => details.parse(machine.details);
 
-/** No change if `to` was not declared. Azure ignores letter case. */
-export function compare(
+/** Azure ignores letter case. */
+export function compareNoCase(
   field: string,
   from: Json | undefined,
   to: Json | undefined,
   needs?: Change["needs"],
 ): Change[] {
-  if (to === undefined || same(JSON.stringify(from), JSON.stringify(to))) return [];
-  return [{ field, from: from ?? null, to, ...(needs && { needs }) }];
+  return compare(field, from, to, needs, (a, b) => same(JSON.stringify(a), JSON.stringify(b)));
 }
 
 export function sorted(names: readonly string[]): string[] {

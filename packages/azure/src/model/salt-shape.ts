@@ -1,4 +1,5 @@
-import { DriverError, type Json, type JsonObject } from "@spindrift/core";
+import type { Json, JsonObject } from "@spindrift/core";
+import { fatal } from "../api/errors.ts";
 
 const MAX_DEPTH = 64;
 /** The keys under these are the user's own. */
@@ -11,7 +12,7 @@ const snakeCase = (key: string): string =>
   key.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "_").toLowerCase();
 
 function convert(value: unknown, depth: number, verbatim: boolean): Json {
-  if (depth > MAX_DEPTH) throw new DriverError("fatal", `The record is nested over ${MAX_DEPTH} levels deep`);
+  if (depth > MAX_DEPTH) throw fatal(`The record is nested over ${MAX_DEPTH} levels deep`);
   if (Array.isArray(value)) return value.map((item) => convert(item, depth + 1, verbatim));
   if (isRecord(value)) return convertRecord(value, depth, verbatim);
   return typeof value === "string" || typeof value === "number" || typeof value === "boolean" ? value : null;

@@ -15,9 +15,12 @@ type Credential = Pick<NodeAuthOptions, "clientCertificate" | "clientAssertion">
 const tokenUrl = ({ authority }: Endpoints, { tenant }: Application): string =>
   `${authority}/${encodeURIComponent(tenant)}/oauth2/v2.0/token`;
 
-function post(login: LoginContext, url: string, body: string): Promise<{ token: Token; reply: Reply }> {
-  const { context, settings } = login;
-  return login.http({ baseUrl: new URL(url).origin, caFile: settings.ca_file }).request({
+function post(
+  { context, http }: LoginContext,
+  url: string,
+  body: string,
+): Promise<{ token: Token; reply: Reply }> {
+  return http({ baseUrl: new URL(url).origin }).request({
     method: "POST",
     path: url,
     headers: { "content-type": "application/x-www-form-urlencoded" },
@@ -92,43 +95,39 @@ async function msalLogin(
   throw new DriverError("fatal", `Cannot prepare the login: ${describeError(cause)}`, { cause });
 }
 
-async function readCredential<Value>(
+function readCredential<Value>(
   key: string,
   path: string,
   hint: string,
   parse: (text: string) => Value,
-): Promise<Value> {
+): Value {
   try {
     return parse(readText(path));
   } catch (cause) {
-    throw new DriverError("fatal", `Cannot read ${key} ${path}: ${describeError(systemError(cause))}`, {
-      hint,
-      cause,
-    });
+    const message = `Cannot read ${key} ${path}: ${describeError(systemError(cause))}`;
+    throw new DriverError("fatal", message, { hint, cause });
   }
+}
+
+function parseCertificate(pem: string, passphrase = ""): Credential["clientCertificate"] {
+  const key = createPrivateKey({ key: pem, passphrase });
+  const certificate = new X509Certificate(pem);
+  if (!certificate.checkPrivateKey(key)) throw new Error("the key does not belong to its first certificate");
+  return {
+    thumbprintSha256: certificate.fingerprint256.replaceAll(":", ""),
+    privateKey: key.export({ type: "pkcs8", format: "pem" }).toString(),
+  };
 }
 
 export function certificateLogin(login: LoginContext, application: Application, file: string): Login {
   const hint =
     "It must hold a certificate and its RSA key, as PEM. An encrypted key needs client_certificate_password.";
   return async (endpoints) => {
-    const clientCertificate = await readCredential(
+    const clientCertificate = readCredential(
       "client_certificate",
       login.context.resolvePath(file),
       hint,
-      (pem) => {
-        const key = createPrivateKey({
-          key: pem,
-          passphrase: login.settings.client_certificate_password ?? "",
-        });
-        const certificate = new X509Certificate(pem);
-        if (!certificate.checkPrivateKey(key))
-          throw new Error("the key does not belong to its first certificate");
-        return {
-          thumbprintSha256: certificate.fingerprint256.replaceAll(":", ""),
-          privateKey: key.export({ type: "pkcs8", format: "pem" }).toString(),
-        };
-      },
+      (pem) => parseCertificate(pem, login.settings.client_certificate_password),
     );
     return msalLogin(login, application, endpoints, { clientCertificate });
   };
@@ -139,7 +138,7 @@ export function workloadLogin(login: LoginContext, application: Application, fil
   return async (endpoints) => {
     // The file rotates, so it is read for each login.
     const path = login.context.resolvePath(file);
-    const clientAssertion = await readCredential("federated_token_file", path, hint, (text) => text.trim());
+    const clientAssertion = readCredential("federated_token_file", path, hint, (text) => text.trim());
     login.context.conceal(clientAssertion);
     return msalLogin(login, application, endpoints, { clientAssertion });
   };

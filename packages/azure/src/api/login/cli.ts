@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
 import { DriverError, hasErrorCode } from "@spindrift/core";
+import { tryJson } from "@spindrift/http";
 import * as z from "zod";
-import { tryJson } from "../errors.ts";
+import { fatal } from "../errors.ts";
 import type { Login, LoginContext } from "./token.ts";
 
 const output = z.object({
@@ -28,7 +29,7 @@ function runAz(
       if (signal.aborted) return reject(signal.reason);
       if (hasErrorCode(error, "ENOENT")) {
         const hint = "Install the Azure CLI, or choose another `auth`.";
-        return reject(new DriverError("fatal", "The program az is not on PATH", { hint }));
+        return reject(fatal("The program az is not on PATH", hint));
       }
       if (error.killed)
         return reject(new DriverError("passing", `az gave no token within ${timeoutMs / 1000} s`));
@@ -46,7 +47,7 @@ export function cliLogin({ settings, context }: LoginContext): Login {
   return async ({ audience }) => {
     const args = ["account", "get-access-token", "--output", "json", "--resource", audience, account];
     const token = tryJson(await runAz(args, context), output);
-    if (!token) throw new DriverError("fatal", "Cannot read the output of `az account get-access-token`");
+    if (!token) throw fatal("Cannot read the output of `az account get-access-token`");
     const end = token.expires_on === undefined ? Date.parse(token.expiresOn ?? "") : token.expires_on * 1000;
     return { value: token.accessToken, lifetimeMs: Number.isNaN(end) ? 60_000 : end - context.clock.now() };
   };

@@ -1,56 +1,70 @@
-import { DriverError } from "@spindrift/core";
-import { type Application, certificateLogin, secretLogin, workloadLogin } from "./application.ts";
-import { cliLogin } from "./cli.ts";
-import { managedLogin } from "./managed.ts";
-import type { Login, LoginContext } from "./token.ts";
+import type { ConnectContext } from "@spindrift/core";
+import { createCache, untilRenewal } from "@spindrift/core/kit";
+import { createHttpClient, type HttpClient, type HttpOptions, parseJson } from "@spindrift/http";
+import * as z from "zod";
+import { CLOUDS, type Settings, withoutSlash } from "../../settings.ts";
+import { replyError } from "../errors.ts";
+import { chooseLogin } from "./choose.ts";
+import type { Endpoints, LoginContext, Token } from "./token.ts";
 
-type Method = NonNullable<LoginContext["settings"]["auth"]>;
-
-function impliedMethod({ settings, context: { env } }: LoginContext): Method {
-  if (settings.secret) return "secret";
-  if (settings.client_certificate) return "certificate";
-  if (settings.federated_token_file || env.AZURE_FEDERATED_TOKEN_FILE) return "workload_identity";
-  // A tenant with no credential is a secret that went missing, not a wish to use the host's identity.
-  return env.AZURE_CLIENT_SECRET || settings.tenant ? "secret" : "managed_identity";
+interface Tokens {
+  /** Concurrent requests share one login. */
+  get(signal: AbortSignal): Promise<string>;
+  /** Forgets a token that was refused, unless it has been replaced already. */
+  drop(value: string): void;
+  close(): Promise<void>;
 }
 
-/** Picks one way to log in, from the settings and then the environment. No other is ever tried. */
-export function chooseLogin(login: LoginContext): Login {
-  const { settings } = login;
-  const { env } = login.context;
-  const method = settings.auth ?? impliedMethod(login);
+const publishedEndpoints = z.object({
+  authentication: z.object({
+    loginEndpoint: z.url({ protocol: /^https$/ }),
+    audiences: z.tuple([z.string()], z.string()),
+  }),
+});
 
-  function required(key: string, value: string | undefined): string {
-    if (value) return value;
-    throw new DriverError("fatal", `Logging in to Azure by ${method.replace("_", " ")} needs \`${key}\``, {
-      hint: "Add it to the provider, or choose another way with `auth`.",
-    });
-  }
-  const application = (): Application => ({
-    tenant: required("tenant", settings.tenant ?? env.AZURE_TENANT_ID),
-    clientId: required("client_id", settings.client_id ?? env.AZURE_CLIENT_ID),
+async function findEndpoints({ settings, context, http }: LoginContext, baseUrl: string): Promise<Endpoints> {
+  const authority = settings.authority_url ?? CLOUDS.get(settings.cloud_environment)?.authority;
+  if (authority) return { authority, audience: baseUrl };
+  const { authentication } = await http({ baseUrl }).request({
+    path: "/metadata/endpoints",
+    query: { "api-version": "2015-01-01" },
+    signal: context.signal,
+    classify(reply) {
+      if (reply.status >= 300) throw replyError(reply);
+      return parseJson(reply, publishedEndpoints);
+    },
   });
+  return { authority: withoutSlash(authentication.loginEndpoint), audience: authentication.audiences[0] };
+}
 
-  switch (method) {
-    case "secret":
-      return secretLogin(
-        login,
-        application(),
-        required("secret", settings.secret ?? env.AZURE_CLIENT_SECRET),
-      );
-    case "certificate":
-      return certificateLogin(
-        login,
-        application(),
-        required("client_certificate", settings.client_certificate),
-      );
-    case "workload_identity": {
-      const file = settings.federated_token_file ?? env.AZURE_FEDERATED_TOKEN_FILE;
-      return workloadLogin(login, application(), required("federated_token_file", file));
-    }
-    case "managed_identity":
-      return managedLogin(login);
-    case "cli":
-      return cliLogin(login);
+/** Tokens for the Resource Manager at `baseUrl`. */
+export function createTokens(settings: Settings, context: ConnectContext, baseUrl: string): Tokens {
+  const clients = new Map<string, HttpClient>();
+  function http(options: HttpOptions): HttpClient {
+    const client =
+      clients.get(options.baseUrl) ?? createHttpClient(context, { caFile: settings.ca_file, ...options });
+    clients.set(options.baseUrl, client);
+    return client;
   }
+  const login = { settings, context, http };
+  const logIn = chooseLogin(login);
+  const cache = createCache<Token>(context, ({ lifetimeMs }) => untilRenewal(lifetimeMs));
+  let current: Token | undefined;
+
+  async function renew(): Promise<Token> {
+    current = undefined;
+    current = await logIn(await findEndpoints(login, baseUrl));
+    context.conceal(current.value);
+    return current;
+  }
+
+  return {
+    get: async (signal) => (await cache.get("token", signal, renew)).value,
+    drop(value) {
+      if (value === current?.value) cache.forget();
+    },
+    async close() {
+      await Promise.all([...clients.values()].map((client) => client.close()));
+    },
+  };
 }

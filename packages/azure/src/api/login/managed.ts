@@ -15,7 +15,7 @@ export function managedLogin({ settings, context, http }: LoginContext): Login {
 
   return async ({ audience }) => {
     try {
-      return await http({ baseUrl: url.origin, caFile: settings.ca_file, proxy: false }).request({
+      return await http({ baseUrl: url.origin, proxy: false }).request({
         path: url.pathname === "/" ? TOKEN_PATH : url.pathname,
         query: {
           "api-version": onAppService ? "2019-08-01" : "2018-02-01",

@@ -1,8 +1,14 @@
 import { type ConnectContext, DriverError } from "@spindrift/core";
-import { type HttpClient, type HttpOptions, parseJson, type Reply, statusError } from "@spindrift/http";
+import {
+  type HttpClient,
+  type HttpOptions,
+  parseJson,
+  type Reply,
+  statusError,
+  tryJson,
+} from "@spindrift/http";
 import * as z from "zod";
 import type { Settings } from "../../settings.ts";
-import { tryJson } from "../errors.ts";
 
 export interface Token {
   readonly value: string;
@@ -57,39 +63,5 @@ export function readToken(reply: Reply, now: number): Token {
   return {
     value: access_token,
     lifetimeMs: expires_in === undefined ? expires_on * 1000 - now : expires_in * 1000,
-  };
-}
-
-export interface TokenCache {
-  get(): Promise<string>;
-  /** Forgets a token that was refused, unless it has been replaced already. */
-  drop(value: string): void;
-}
-
-const EARLY_MS = 300_000;
-
-/** Concurrent requests share one login. */
-export function cacheTokens(context: ConnectContext, logIn: () => Promise<Token>): TokenCache {
-  let current: { value: string; renewAt: number } | undefined;
-  let pending: Promise<string> | undefined;
-
-  async function renew(): Promise<string> {
-    const { value, lifetimeMs } = await logIn();
-    context.conceal(value);
-    current = { value, renewAt: context.clock.now() + Math.max(lifetimeMs / 2, lifetimeMs - EARLY_MS) };
-    return value;
-  }
-
-  return {
-    async get() {
-      if (current && context.clock.now() < current.renewAt) return current.value;
-      pending ??= renew().finally(() => {
-        pending = undefined;
-      });
-      return pending;
-    },
-    drop(value) {
-      if (current?.value === value) current = undefined;
-    },
   };
 }

@@ -1,27 +1,14 @@
 import { DriverError, defineFunction, type JsonObject, type Operation } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, get, getAll } from "../../api/client.ts";
-import { collection } from "../../api/ids.ts";
+import { regionPath } from "../../api/ids.ts";
 import { named } from "../../api/wire.ts";
+import { orSetting } from "../../model/arguments.ts";
 import { byName } from "../../model/salt-shape.ts";
 import { region, resourceName } from "../../settings.ts";
 
-/** An argument, or else the provider's setting of the same name. */
-export function orSetting(
-  client: Client,
-  key: "location" | "resource_group" | "network",
-  given: string | undefined,
-): string {
-  const value = given ?? client.settings[key];
-  if (value === undefined)
-    throw new DriverError("fatal", `No ${key} is known`, {
-      hint: `Pass ${key}=…, or set it on the provider.`,
-    });
-  return value;
-}
-
-const regionPath = (client: Client, location: string | undefined): string =>
-  `${collection(client.subscription, "locations")}/${orSetting(client, "location", location)}`;
+const pathOfRegion = (client: Client, location: string | undefined): string =>
+  regionPath(client.subscription, orSetting(client, "location", location));
 
 export const locations = defineFunction({
   doc: "Lists the regions that the subscription can use.",
@@ -41,7 +28,7 @@ export const sizes = defineFunction({
   args: z.object({ location: region.optional() }),
   readOnly: true,
   run: async (client: Client, request) =>
-    byName(await getAll(client, `${regionPath(client, request.args.location)}/vmSizes`, named, request)),
+    byName(await getAll(client, `${pathOfRegion(client, request.args.location)}/vmSizes`, named, request)),
 });
 
 /** Calls `visit` for each name at one level of the image tree, or for `only`. */
@@ -52,8 +39,7 @@ async function walk(
   only: string | undefined,
   visit: (name: string, path: string) => Promise<JsonObject>,
 ): Promise<JsonObject> {
-  const entries =
-    only === undefined ? await get(client, { path }, z.array(named), operation) : [{ name: only }];
+  const entries = only === undefined ? await get(client, path, z.array(named), operation) : [{ name: only }];
   const parts = await Promise.all(entries.map(({ name }) => visit(name, `${path}/${name}`)));
   return Object.fromEntries(parts.flatMap((part) => Object.entries(part)));
 }
@@ -74,7 +60,7 @@ export const images = defineFunction({
         hint: "Call avail_images with a publisher, such as publisher=Canonical or publisher=Debian.",
       });
     }
-    const offers = `${regionPath(client, location)}/publishers/${publisher}/artifacttypes/vmimage/offers`;
+    const offers = `${pathOfRegion(client, location)}/publishers/${publisher}/artifacttypes/vmimage/offers`;
     return walk(client, request, offers, only.offer, (offer, offerPath) =>
       walk(client, request, `${offerPath}/skus`, only.sku, (sku, skuPath) =>
         walk(client, request, `${skuPath}/versions`, undefined, async (version) => ({

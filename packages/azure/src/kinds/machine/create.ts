@@ -4,21 +4,30 @@ import {
   describeError,
   isDriverError,
   type Machine,
+  type MachineRequest,
+  type Part,
   retry,
   waitFor,
 } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
-import { idIn, same } from "../../api/ids.ts";
+import { ifAbsent } from "../../api/edit.ts";
+import { operationError } from "../../api/errors.ts";
+import { same } from "../../api/ids.ts";
 import { submit } from "../../api/tasks.ts";
 import type { Vm } from "../../api/wire.ts";
-import { fitVolumes } from "../../model/modify-disk.ts";
-import { describeVm, findVm } from "../../model/vm.ts";
-import { rollBackInterface } from "./leftovers.ts";
-import { confirmProvisioned } from "./overlaps.ts";
+import { failureOf } from "../../model/machine.ts";
+import { modifyVolumes } from "../../model/modify-disk.ts";
+import { removeIfUnused } from "../../model/network.ts";
+import { describeVm, findVm, idleVm } from "../../model/vm.ts";
+import { destroy } from "./destroy.ts";
+import { shownId } from "./shared/destroy-plan.ts";
+import { ensureInterface } from "./shared/ensure-interface.ts";
+import { nameTaken, throwFirst } from "./shared/findings.ts";
 import { guestFaults } from "./shared/guest.ts";
-import { addressFaults, ensureInterface, inlineNetwork, needsOwnInterface } from "./shared/interfaces.ts";
+import { ownIds } from "./shared/ids.ts";
+import { addressFaults, inlineNetwork, needsOwnInterface } from "./shared/interface-body.ts";
 import { osDiskName, vmBody } from "./shared/vm-body.ts";
-import { findVolumes, type Volume, whyForeign } from "./shared/volumes.ts";
+import { FOREIGN_HINT, findVolumes, type Volume, whyForeign } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
 
 const VISIBLE_WITHIN_MS = 120_000;
@@ -27,10 +36,7 @@ const VISIBLE_WITHIN_MS = 120_000;
 async function findMade(client: Client, path: string, request: CreateRequest<Spec>): Promise<Vm | undefined> {
   const vm = await findVm(client, path, request);
   if (!vm || same(vm.properties.storageProfile?.osDisk?.name, osDiskName(request))) return vm;
-  throw new DriverError(
-    "conflict",
-    `The group ${request.spec.resource_group} already has a VM named ${vm.name}`,
-  );
+  throw new DriverError("conflict", nameTaken(request.spec, vm.name));
 }
 
 /** `If-None-Match` makes it safe to repeat: a second PUT is refused, and a look shows whose VM is there. */
@@ -40,7 +46,7 @@ async function putVm(
   body: object,
   request: CreateRequest<Spec>,
 ): Promise<void> {
-  const put = { method: "PUT", path, body, headers: { "if-none-match": "*" }, repeatable: false } as const;
+  const put = { ...ifAbsent(path, body), repeatable: false };
   async function attempt(): Promise<void> {
     try {
       await submit(client, put, request);
@@ -70,7 +76,8 @@ async function putVmWithInterface(
     if (!isDriverError(error, "fatal", "denied", "not-found", "conflict") || request.signal.aborted)
       throw error;
     try {
-      await rollBackInterface(client, request);
+      const { nicId, addressId } = ownIds(client, request);
+      for (const path of [nicId, addressId]) await removeIfUnused(client, path, request.mark, request);
     } catch (cause) {
       if (!isDriverError(cause)) throw cause;
       client.context.log.warn(
@@ -81,37 +88,31 @@ async function putVmWithInterface(
   }
 }
 
-/** The volumes, or else a conflict if it is a run that has just won the race which holds them. */
+/** The volumes, or else a conflict if it is a run that has just won the race which has them. */
 async function ownVolumes(client: Client, path: string, request: CreateRequest<Spec>): Promise<Volume[]> {
   const volumes = await findVolumes(client, request);
   for (const { disk, attach } of volumes) {
     const fault = disk && !attach && whyForeign(disk, request);
     if (!fault) continue;
-    throw new DriverError(
-      same(disk.managedBy, path) ? "conflict" : "fatal",
-      `The disk ${disk.name} ${fault}`,
-      {
-        hint: "Rename the volume, or give it `attach: true`.",
-      },
-    );
+    const kind = same(disk.managedBy, path) ? "conflict" : "fatal";
+    throw new DriverError(kind, `The disk ${disk.name} ${fault}`, { hint: FOREIGN_HINT });
   }
   return volumes;
 }
 
 async function requestVm(client: Client, request: CreateRequest<Spec>): Promise<Machine> {
   const { name, spec, signal } = request;
-  const [fault] = [...guestFaults(name, spec), ...addressFaults(spec)];
-  if (fault) throw new DriverError("fatal", fault.message, { hint: fault.hint });
-  const path = idIn(client.group(spec.resource_group), "virtualMachines", name);
+  throwFirst([...guestFaults(name, spec), ...addressFaults(spec)]);
+  const { vmId: path } = ownIds(client, request);
   const made = await findMade(client, path, request);
   if (made) return describeVm(client, made, request);
 
   const volumes = await ownVolumes(client, path, request);
-  const body = vmBody(client, request, volumes);
-  await fitVolumes(client, volumes, request);
+  const bodyWith = vmBody(client, request, volumes);
+  await modifyVolumes(client, volumes, request);
   const put = (networkProfile: object): Promise<void> => {
     request.progress("requesting the VM");
-    return putVm(client, path, { ...body, properties: { ...body.properties, networkProfile } }, request);
+    return putVm(client, path, bodyWith(networkProfile), request);
   };
   await (needsOwnInterface(spec)
     ? putVmWithInterface(client, request, put)
@@ -120,12 +121,24 @@ async function requestVm(client: Client, request: CreateRequest<Spec>): Promise<
     const vm = await findMade(client, path, request);
     return vm && describeVm(client, vm, request);
   };
-  return waitFor(look, {
-    what: `${name} to appear`,
-    clock: client.context.clock,
-    signal,
-    timeoutMs: VISIBLE_WITHIN_MS,
-  });
+  const { clock } = client.context;
+  return waitFor(look, { what: `${name} to appear`, clock, signal, timeoutMs: VISIBLE_WITHIN_MS });
+}
+
+/** Azure accepts a VM before it has found room for it. One that fails is removed, with the empty disks made for it. */
+async function confirmProvisioned(client: Client, request: MachineRequest): Promise<Machine> {
+  const vm = await idleVm(client, request);
+  const failure = failureOf(vm);
+  if (!failure) return describeVm(client, vm, request);
+  const keep = (vm.properties.storageProfile?.dataDisks ?? []).flatMap(
+    ({ createOption, managedDisk }): Part[] =>
+      same(createOption, "Attach") && managedDisk?.id
+        ? [{ kind: "disk", id: shownId(vm, { kind: "disk", id: managedDisk.id }), fate: "stays" }]
+        : [],
+  );
+  const args = { delete_vhd: true, delete_data_disks: true };
+  await destroy(client, { ...request, args, keep: keep.length > 0 ? keep : undefined });
+  throw operationError(`the provisioning of the new ${vm.name}`, failure);
 }
 
 /** Returns once Azure has accepted the VM and shows it, or beside a predecessor once it has been provisioned. */

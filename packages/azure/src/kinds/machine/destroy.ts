@@ -2,44 +2,88 @@ import {
   type Destroyed,
   type DestroyRequest,
   DriverError,
-  describeError,
+  flag,
   isDriverError,
-  type JsonObject,
   type Operation,
 } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, find } from "../../api/client.ts";
+import { findCached } from "../../api/cache.ts";
+import { type Client, ifAnswered } from "../../api/client.ts";
+import { fatal } from "../../api/errors.ts";
 import { groupOf, nameOf, same } from "../../api/ids.ts";
-import { lacksRights } from "../../api/lists.ts";
 import { remove } from "../../api/tasks.ts";
-import type { Vm } from "../../api/wire.ts";
+import { groupRecord } from "../../api/wire.ts";
+import { claimDisk, handOver } from "../../model/disks.ts";
 import { lockOn } from "../../model/locks.ts";
-import { interfaceIdsOf } from "../../model/machine.ts";
-import { findOwnVm, readNetwork } from "../../model/vm.ts";
+import { interfaceIdsOf, isHibernated } from "../../model/machine.ts";
+import { readNetwork, unmark } from "../../model/network.ts";
+import { markOf } from "../../model/tags.ts";
+import { findOwnVm } from "../../model/vm.ts";
+import { cleanUp } from "./destroy/clean-up.ts";
 import { setDeleteOptions } from "./destroy/delete-options.ts";
-import { unmark } from "./leftovers.ts";
-import { requireDestroyable } from "./parts.ts";
+import { saltReport } from "./destroy/salt-report.ts";
 import {
   atRisk,
   attachmentsOf,
-  type Estate,
-  type Fate,
+  type DestroyPlan,
+  describePart,
   goes,
-  label,
-  readEstate,
+  planDestroy,
 } from "./shared/destroy-plan.ts";
-import { claimDisk, handOver, isOwnVolume } from "./shared/volumes.ts";
+import { isOwnVolume } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
+
+export const destroyArgs = z.object({ delete_vhd: flag.optional(), delete_data_disks: flag.optional() });
+
+async function requireDestroyable(
+  client: Client,
+  { vm, locks, parts }: DestroyPlan,
+  operation: Operation,
+): Promise<void> {
+  const lock = lockOn(locks, vm.id);
+  if (lock) {
+    const message = `${vm.name} cannot be destroyed: ${nameOf(lock.scope)} has the lock ${lock.name}`;
+    throw new DriverError("fatal", message, { code: "ScopeLocked", hint: "Remove the lock first." });
+  }
+  const risked = atRisk(parts, parts).filter(({ kind }) => kind !== "address");
+  if (isHibernated(vm) && risked.length > 0) {
+    const message = `${vm.name} is hibernated, so Azure cannot be told to spare its ${risked.map(describePart).join(", ")}`;
+    throw fatal(message, "Start the VM first.");
+  }
+  if (markOf(vm) !== undefined) return;
+  const name = groupOf(vm.id);
+  const reading = findCached(client, client.group(name), groupRecord, operation);
+  const group = await ifAnswered(client, `the group ${name}`, reading);
+  if (group?.managedBy)
+    throw fatal(
+      `${vm.name} is in a group that ${group.managedBy} manages`,
+      "Remove the VM through that service, or adopt it first with --adopt.",
+    );
+}
+
+/** What a destroy would do, unless the VM has gone. Throws if it cannot be destroyed. */
+export async function findDestroyPlan(
+  client: Client,
+  request: DestroyRequest<Spec>,
+): Promise<DestroyPlan | undefined> {
+  const vm = await findOwnVm(client, request);
+  if (!vm) return undefined;
+  const { data: args } = destroyArgs.safeParse(request.args);
+  if (!args) throw fatal("delete_vhd and delete_data_disks are true or false");
+  const plan = await planDestroy(client, vm, { ...request, args });
+  await requireDestroyable(client, plan, request);
+  return plan;
+}
 
 /** So that a later create knows the volumes that stay, and no later run takes the rest for leftovers. */
 async function tagKept(
   client: Client,
-  { vm, locks, fates }: Estate,
+  { vm, locks, parts }: DestroyPlan,
   request: DestroyRequest<Spec>,
 ): Promise<void> {
   const { successor } = request;
   const frozen = locks.filter(({ readOnly }) => readOnly);
-  for (const { kind, id, entry, disk } of fates.filter((fate) => !fate.goes && !lockOn(frozen, fate.id))) {
+  for (const { kind, id, entry, disk } of parts.filter((part) => !part.goes && !lockOn(frozen, part.id))) {
     if (kind === "interface" || kind === "address") await unmark(client, id, request);
     if (!disk || entry === vm.properties.storageProfile?.osDisk) continue;
     if (successor && isOwnVolume(client, vm, successor, id) && !same(groupOf(id), successor.resource_group))
@@ -50,10 +94,10 @@ async function tagKept(
 }
 
 /** Ends with a VM whose deletion takes nothing that is to stay, or throws. False if it has gone meanwhile. */
-async function prepare(client: Client, { fates }: Estate, request: DestroyRequest): Promise<boolean> {
+async function prepare(client: Client, { parts }: DestroyPlan, request: DestroyRequest): Promise<boolean> {
   let refusal: DriverError | undefined;
   try {
-    if (fates.some((fate) => fate.automatic !== fate.goes)) await setDeleteOptions(client, fates, request);
+    if (parts.some((part) => part.automatic !== part.goes)) await setDeleteOptions(client, parts, request);
   } catch (error) {
     // A broken or dying VM refuses updates and must still be removable, so what counts is how it stands now.
     if (!isDriverError(error, "fatal", "denied", "not-found") || request.signal.aborted) throw error;
@@ -62,100 +106,31 @@ async function prepare(client: Client, { fates }: Estate, request: DestroyReques
   const vm = await findOwnVm(client, request);
   if (!vm) return false;
   const attachments = attachmentsOf(client, vm, await readNetwork(client, interfaceIdsOf(vm), request));
-  const risked = atRisk(attachments, fates).map(label);
+  const risked = atRisk(attachments, parts).map(describePart);
   const why = refusal ? `: ${refusal.message}` : "";
   if (risked.length > 0) {
     const message = `${vm.name} was not destroyed, since Azure would delete its ${risked.join(", ")} with it${why}`;
     const hint = refusal?.hint ?? "Run this again, or detach them first.";
     throw new DriverError(refusal?.kind ?? "fatal", message, { code: refusal?.code, hint, cause: refusal });
   }
-  const late = attachments.filter(({ id, automatic }) => !automatic && goes(fates, id)).map(label);
+  const late = attachments.filter(({ id, automatic }) => !automatic && goes(parts, id)).map(describePart);
   if (late.length > 0)
     client.context.log.warn(`${late.join(", ")} will be deleted only after ${vm.name}${why}`);
   return true;
 }
 
-const guid = z.string().nullish();
-const incarnation = z.object({ properties: z.object({ uniqueId: guid, resourceGuid: guid }).nullish() });
-
-/** Looks at what outlived the VM, deletes what should not have, and names the rest. */
-async function sweep(
-  client: Client,
-  { vm, network, fates }: Estate,
-  operation: Operation,
-): Promise<string[]> {
-  async function isThere({ kind, id, disk }: Fate): Promise<boolean> {
-    if (kind === "blob") return true;
-    const now = await find(client, { path: id }, incarnation, operation);
-    const record = network.interfaces.get(id.toLowerCase()) ?? network.addresses.get(id.toLowerCase());
-    const before = disk?.properties?.uniqueId ?? record?.properties.resourceGuid;
-    // A successor may already have made a new one of this name.
-    return (
-      now !== undefined && (!before || before === (now.properties?.uniqueId ?? now.properties?.resourceGuid))
-    );
-  }
-  const kept: string[] = [];
-  const failures: string[] = [];
-  for (const fate of fates) {
-    try {
-      if (!(await isThere(fate))) continue;
-      if (fate.goes) await remove(client, fate.id, operation);
-      else kept.push(label(fate));
-    } catch (error) {
-      if (!isDriverError(error) || operation.signal.aborted) throw error;
-      if (!fate.goes) kept.push(label(fate));
-      // Azure was told to delete it, and this login only cannot look.
-      else if (!(fate.automatic && lacksRights(error)))
-        failures.push(`${label(fate)} (${describeError(error)})`);
-    }
-  }
-  if (failures.length === 0) return kept;
-  throw new DriverError("fatal", `${vm.name} is gone, but these may stay: ${failures.join("; ")}`, {
-    hint: "Delete them with the functions delete_managed_disk and delete_interface.",
-  });
-}
-
-/** What `salt-cloud -d` reports about its cleanup. */
-function saltReport({ settings }: Client, vm: Vm, fates: readonly Fate[]): JsonObject {
-  const gone = fates.filter(({ goes, entry }) => goes && !entry?.diffDiskSettings);
-  const disks = gone.filter(({ kind }) => kind === "disk").map(({ id }) => id);
-  const osDisk = disks.find((id) => same(id, vm.properties.storageProfile?.osDisk?.managedDisk?.id));
-  const dataDisks = disks.filter((id) => id !== osDisk);
-  const entry = (id: string): JsonObject => ({
-    delete_disks: true,
-    delete_vhd: osDisk !== undefined,
-    container: "disks",
-    blob: nameOf(id),
-  });
-  const interfaces: Record<string, string[]>[] = [];
-  for (const { kind, id } of gone) {
-    if (kind === "interface") interfaces.push({ [nameOf(id)]: [] });
-    if (kind === "address") Object.values(interfaces.at(-1) ?? {})[0]?.push(nameOf(id));
-  }
-  const cleanupNetwork = { cleanup_interfaces: true, resource_group: groupOf(vm.id), data: interfaces };
-  return {
-    ...(settings.cleanup_disks && osDisk && { delete_disk: entry(osDisk), data: true }),
-    ...(settings.cleanup_disks &&
-      dataDisks.length > 0 && {
-        data_disks: Object.fromEntries(dataDisks.map((id) => [nameOf(id), entry(id)])),
-      }),
-    ...(settings.cleanup_interfaces && { cleanup_network: cleanupNetwork }),
-  };
-}
-
 export async function destroy(client: Client, request: DestroyRequest<Spec>): Promise<Destroyed> {
-  const vm = await findOwnVm(client, request);
-  if (!vm) return {};
-  const estate = await readEstate(client, vm, request);
-  await requireDestroyable(client, estate, request);
-  await tagKept(client, estate, request);
-  if (await prepare(client, estate, request)) {
+  const plan = await findDestroyPlan(client, request);
+  if (!plan) return {};
+  const { vm } = plan;
+  await tagKept(client, plan, request);
+  if (await prepare(client, plan, request)) {
     request.progress("deleting the VM");
     await remove(client, vm.id, request);
   }
-  const kept = await sweep(client, estate, request);
+  const kept = await cleanUp(client, plan, request);
   // The clearing up after a failed create has no plan to name them.
   if (!request.keep && kept.length > 0)
     client.context.log.warn(`${vm.name} is gone, and these stay: ${kept.join(", ")}`);
-  return { kept, details: { [vm.name]: saltReport(client, vm, estate.fates) } };
+  return { kept, details: { [vm.name]: saltReport(client, vm, plan.parts) } };
 }

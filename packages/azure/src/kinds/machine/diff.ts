@@ -1,15 +1,19 @@
 // Compares a profile with the listed record, so an unchanged plan costs no request per machine.
+
 import { createHash } from "node:crypto";
 import type { Change, Machine, MachineSpecRequest } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
 import type { Client } from "../../api/client.ts";
-import { idIn, regionOf, same } from "../../api/ids.ts";
+import { isAmong, same } from "../../api/ids.ts";
 import { imageName } from "../../model/machine.ts";
-import { asWritten, compare, type Reported, reportedOf } from "../../model/reported.ts";
+import { asWritten, compareNoCase, type Reported, reportedOf } from "../../model/reported.ts";
 import { tagOf } from "../../model/tags.ts";
+import { regionOf } from "../../settings.ts";
 import { networkChanges } from "./diff/network.ts";
 import { diskChanges } from "./shared/disk-changes.ts";
 import { adminKey, adminOf, isWindows, readPublicKey } from "./shared/guest.ts";
 import { identityChanges } from "./shared/identity.ts";
+import { specIds } from "./shared/ids.ts";
 import type { Spec } from "./spec.ts";
 
 /** A gallery's image that names no version is the latest. */
@@ -23,38 +27,30 @@ function imageChanges(machine: Machine, current: Reported, spec: Spec): Change[]
   const [[name, version], [madeFrom, asked]] = [splitVersion(image), splitVersion(machine.image)];
   // Azure keeps `latest` as it was asked for, and says beside it which version that was.
   const versions = ["latest", asked, current.storage_profile?.image_reference?.exact_version];
-  const matches = same(name, madeFrom) && versions.some((one) => same(one, version));
+  const matches = same(name, madeFrom) && isAmong(version, versions);
   // A VM that was made from a disk does not know its image.
-  return matches || machine.image === "" ? [] : compare("image", machine.image, image, "replace");
+  return matches || machine.image === "" ? [] : compareNoCase("image", machine.image, image, "replace");
 }
 
 function placementChanges(client: Client, current: Reported, spec: Spec): Change[] {
-  const group = client.group(spec.resource_group);
-  const [set, wantedSet] = [current.availability_set?.id, spec.availability_set];
+  const { group, availabilitySet } = specIds(client, spec);
+  const shown = (id: string | undefined): string | undefined => id && asWritten(group, id);
   const isSpot = same(current.priority, "Spot");
+  const policy = isSpot ? (current.eviction_policy ?? "Deallocate") : undefined;
+  const price = isSpot ? (current.billing_profile?.max_price ?? -1) : undefined;
   return [
-    ...compare("location", regionOf(current.location), spec.location, "replace"),
-    ...compare("resource_group", current.resource_group, spec.resource_group, "replace"),
-    ...compare("zone", current.zones[0], spec.zone, "replace"),
-    ...compare(
+    ...compareNoCase("location", regionOf(current.location), spec.location, "replace"),
+    ...compareNoCase("resource_group", current.resource_group, spec.resource_group, "replace"),
+    ...compareNoCase("zone", current.zones[0], spec.zone, "replace"),
+    ...compareNoCase(
       "availability_set",
-      set && asWritten(group, set),
-      wantedSet && asWritten(group, idIn(group, "availabilitySets", wantedSet)),
+      shown(current.availability_set?.id),
+      shown(availabilitySet),
       "replace",
     ),
-    ...compare("spot", isSpot, spec.spot, "replace"),
-    ...compare(
-      "eviction_policy",
-      isSpot ? (current.eviction_policy ?? "Deallocate") : undefined,
-      spec.eviction_policy,
-      "replace",
-    ),
-    ...compare(
-      "max_price",
-      isSpot ? (current.billing_profile?.max_price ?? -1) : undefined,
-      spec.max_price,
-      isSpot ? "restart" : "replace",
-    ),
+    ...compareNoCase("spot", isSpot, spec.spot, "replace"),
+    ...compareNoCase("eviction_policy", policy, spec.eviction_policy, "replace"),
+    ...compareNoCase("max_price", price, spec.max_price, isSpot ? "restart" : "replace"),
   ];
 }
 
@@ -62,9 +58,14 @@ function trustedLaunchChanges({ security_profile: profile }: Reported, spec: Spe
   const { security_type: type = "Standard", uefi_settings: uefi } = profile ?? {};
   const trusted = same(type, "TrustedLaunch");
   // Going back takes a preview feature.
-  if (!spec.trusted_launch) return compare("trusted_launch", trusted, spec.trusted_launch, "replace");
+  if (!spec.trusted_launch) return compareNoCase("trusted_launch", trusted, spec.trusted_launch, "replace");
   const whole = Boolean(trusted && uefi?.secure_boot_enabled && uefi.v_tpm_enabled);
-  return compare("trusted_launch", whole, true, trusted || same(type, "Standard") ? "restart" : "replace");
+  return compareNoCase(
+    "trusted_launch",
+    whole,
+    true,
+    trusted || same(type, "Standard") ? "restart" : "replace",
+  );
 }
 
 /** Of each key in the text, as `ssh-keygen -l` prints it, so that a comment makes no difference. */
@@ -79,7 +80,7 @@ function loginChanges(client: Client, { os_profile: profile }: Reported, spec: S
   // A VM that was made from a disk does not know its logins.
   if (!profile) return [];
   const key = adminKey(spec);
-  const changes = key ? compare(key, profile.admin_username, adminOf(spec), "replace") : [];
+  const changes = key ? compareNoCase(key, profile.admin_username, adminOf(spec), "replace") : [];
   if (isWindows(spec)) return changes;
   const { ssh, disable_password_authentication: disabled = false } = profile.linux_configuration ?? {};
   const publicKey = readPublicKey(client, spec);
@@ -89,15 +90,13 @@ function loginChanges(client: Client, { os_profile: profile }: Reported, spec: S
     changes.push({ field: "ssh_publickeyfile", from: authorised, to: wanted, needs: "replace" });
   return [
     ...changes,
-    ...compare("disable_password_authentication", disabled, spec.disable_password_authentication, "replace"),
+    ...compareNoCase(
+      "disable_password_authentication",
+      disabled,
+      spec.disable_password_authentication,
+      "replace",
+    ),
   ];
-}
-
-function tagChanges(current: Reported, spec: Spec): Change[] {
-  return Object.entries(spec.tags).flatMap(([name, to]) => {
-    const from = tagOf(current, name) ?? null;
-    return from === to ? [] : [{ field: `tags.${name}`, from, to }];
-  });
 }
 
 /** The engine takes a VM that was shut down from inside for stopped, but Azure still bills it. */
@@ -116,10 +115,8 @@ function withCostOfRestart(changes: readonly Change[], current: Reported): reado
     return changes.map((change) => (change.needs ? { ...change, needs: "replace" } : change));
   const dynamic = current.network_profile.network_interfaces
     .flatMap((nic) => nic.ip_configurations)
-    .flatMap(
-      ({ public_ip_address: ip }) =>
-        (same(ip?.public_ip_allocation_method, "Dynamic") && ip?.ip_address) || [],
-    );
+    .flatMap((ip) => ip.public_ip_address ?? [])
+    .flatMap((ip) => (same(ip.public_ip_allocation_method, "Dynamic") && ip.ip_address) || []);
   return dynamic.length === 0
     ? changes
     : [...changes, { field: "public_ips", from: dynamic, to: "whichever Azure gives it", needs: "restart" }];
@@ -134,16 +131,16 @@ export async function diff(client: Client, request: MachineSpecRequest<Spec>): P
   ]);
   const { name = null, publisher = null, product = null } = current.plan ?? {};
   const changes = [
-    ...compare("size", machine.size, spec.size, "restart"),
+    ...compareNoCase("size", machine.size, spec.size, "restart"),
     ...imageChanges(machine, current, spec),
-    ...compare("plan", current.plan && { name, publisher, product }, spec.plan, "replace"),
+    ...compareNoCase("plan", current.plan && { name, publisher, product }, spec.plan, "replace"),
     ...placementChanges(client, current, spec),
     ...trustedLaunchChanges(current, spec),
     ...loginChanges(client, current, spec),
     ...network,
     ...disks.map(({ change }) => change),
     ...identityChanges(client, current, spec),
-    ...tagChanges(current, spec),
+    ...Object.entries(spec.tags).flatMap(([tag, to]) => compare(`tags.${tag}`, tagOf(current, tag), to)),
     ...powerChanges(current, spec),
   ];
   return withCostOfRestart(changes, current);

@@ -1,22 +1,25 @@
 // Where a VM is: its group, region and network. A namesake in another place is another machine.
-import { DriverError, type JsonObject, type Machine, type Operation, text } from "@spindrift/core";
+
+import { type JsonObject, type Machine, type Operation, text } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../../api/client.ts";
-import { groupOf, idIn, nameOf, parentOf, regionOf, same } from "../../api/ids.ts";
-import { list } from "../../api/wire.ts";
+import { fatal } from "../../api/errors.ts";
+import { groupOf, nameOf, parentOf, same } from "../../api/ids.ts";
+import { listOf } from "../../api/wire.ts";
 import { describeVm, findOwnVm } from "../../model/vm.ts";
+import { regionOf } from "../../settings.ts";
 
-const word = text.nullish();
+const optional = text.nullish();
 const placeKeys = z.object({
-  resource_group: word,
-  location: word,
-  network: word,
-  network_resource_group: word,
+  resource_group: optional,
+  location: optional,
+  network: optional,
+  network_resource_group: optional,
 });
 type Place = z.output<typeof placeKeys>;
 
-const interfaces = list(
-  z.object({ ip_configurations: list(z.object({ subnet: z.object({ id: z.string() }).optional() })) }),
+const interfaces = listOf(
+  z.object({ ip_configurations: listOf(z.object({ subnet: z.object({ id: z.string() }).optional() })) }),
 );
 const details = z.object({
   location: z.string().optional(),
@@ -26,7 +29,7 @@ const details = z.object({
 });
 
 /** Azure keeps all of a VM's interfaces in one network. */
-function whereabouts(machine: Machine): { location: string | undefined; network: string | undefined } {
+function placeOf(machine: Machine): { location: string | undefined; network: string | undefined } {
   const { location, network_profile: profile } = details.parse(machine.details);
   const subnet = Object.values(profile ?? {})
     .flat()
@@ -38,7 +41,7 @@ function whereabouts(machine: Machine): { location: string | undefined; network:
 function otherNetwork(client: Client, actual: string, place: Place): string | undefined {
   if (!place.network) return undefined;
   const group = place.network_resource_group ?? place.resource_group ?? groupOf(actual);
-  const wanted = idIn(client.group(group), "virtualNetworks", place.network);
+  const wanted = client.idIn(group, "virtualNetworks", place.network);
   if (same(actual, wanted)) return undefined;
   const spellings = [nameOf, (id: string): string => `${groupOf(id)}/${nameOf(id)}`];
   const spell = spellings.find((one) => !same(one(actual), one(wanted))) ?? String;
@@ -54,11 +57,11 @@ export async function otherPlace(
   const [group] = machine.id.split("/");
   if (place.resource_group && !same(group, place.resource_group))
     return `the resource group ${group}, not ${place.resource_group}`;
-  let found = whereabouts(machine);
+  let found = placeOf(machine);
   if (!found.network) {
     // A listing's join can miss an interface.
     const vm = await findOwnVm(client, { ...operation, machine });
-    if (vm) found = whereabouts(await describeVm(client, vm, operation));
+    if (vm) found = placeOf(await describeVm(client, vm, operation));
   }
   const [actual, wanted] = [regionOf(found.location), regionOf(place.location)];
   if (actual && wanted && actual !== wanted) return `${actual}, not ${wanted}`;
@@ -73,7 +76,7 @@ export async function elsewhere(
   const { data: given, error } = placeKeys.safeParse(settings);
   if (!given) {
     const message = `Cannot tell whether ${machine.id} is the map's VM: ${error.issues[0]?.path.join(".")} is not text`;
-    throw new DriverError("fatal", message, { hint: "Correct it in the profile or map." });
+    throw fatal(message, "Correct it in the profile or map.");
   }
   const place = {
     ...given,

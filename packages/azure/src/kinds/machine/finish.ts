@@ -5,8 +5,8 @@ import { same } from "../../api/ids.ts";
 import { provisioned, type Vm } from "../../api/wire.ts";
 import { failureOf } from "../../model/machine.ts";
 import { resize } from "../../model/patch-vm.ts";
+import { ensurePower, postAction } from "../../model/power.ts";
 import { describeVm, idleVm, ownVm } from "../../model/vm.ts";
-import { act, reach } from "./power.ts";
 import { runScript, scriptIsDue, scriptOf, scriptPath } from "./shared/script.ts";
 import { claimVolumes } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
@@ -16,14 +16,15 @@ async function repair(client: Client, vm: Vm, request: MachineSpecRequest<Spec>)
   const failure = failureOf(vm);
   // A failed script of ours is run again later, and that clears the failure.
   if (!failure || (failure.code.startsWith("VMExtension") && scriptOf(request.spec))) return vm;
-  const what = `The provisioning of ${vm.name}`;
+  const what = `the provisioning of ${vm.name}`;
   if (failure.code.startsWith("OSProvisioning")) {
     const hint = `The guest did not set itself up. Check the image, then run again with --replace ${vm.name}.`;
     throw operationError(what, failure, hint);
   }
   request.progress(`trying again after ${failure.code}`);
-  if (!same(vm.properties.hardwareProfile?.vmSize, request.spec.size)) await resize(client, vm, request);
-  await act(client, vm, "reapply", request);
+  const { size } = request.spec;
+  if (!same(vm.properties.hardwareProfile?.vmSize, size)) await resize(client, vm, size, request);
+  await postAction(client, vm, "reapply", request);
   const repaired = await idleVm(client, request);
   const remaining = failureOf(repaired);
   if (remaining) throw operationError(what, remaining);
@@ -32,7 +33,7 @@ async function repair(client: Client, vm: Vm, request: MachineSpecRequest<Spec>)
 
 /** A script that failed or never began is run by `finish`, as it is written then. */
 export async function unfinished(client: Client, request: MachineSpecRequest<Spec>): Promise<string[]> {
-  const script = await find(client, { path: scriptPath(await ownVm(client, request)) }, provisioned, request);
+  const script = await find(client, scriptPath(await ownVm(client, request)), provisioned, request);
   return !script || same(script.properties?.provisioningState, "Failed") ? ["userdata", "userdata_file"] : [];
 }
 
@@ -45,9 +46,13 @@ export async function finish(
   let vm = await repair(client, await idleVm(client, request), request);
   await claimVolumes(client, vm, request);
   if (await scriptIsDue(client, vm, request)) {
-    await runScript(client, await reach(client, vm, "start", request), request);
+    await runScript(client, await ensurePower(client, vm, "start", request), request);
     vm = await idleVm(client, request);
   }
   // Azure boots every new VM, so one that is wanted off has to be stopped.
-  return describeVm(client, await reach(client, vm, request.start ? "start" : "stop", request), request);
+  return describeVm(
+    client,
+    await ensurePower(client, vm, request.start ? "start" : "stop", request),
+    request,
+  );
 }

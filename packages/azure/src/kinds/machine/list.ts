@@ -7,48 +7,49 @@ import {
   type Machine,
   type Operation,
 } from "@spindrift/core";
+import { readPages } from "@spindrift/core/kit";
 import type * as z from "zod";
-import type { Client } from "../../api/client.ts";
-import { byId, collection, same } from "../../api/ids.ts";
-import { type Inventory, lacksRights, orGap, readAll, readList } from "../../api/lists.ts";
+import { type Client, pagesOf } from "../../api/client.ts";
+import { lacksRights } from "../../api/errors.ts";
+import { byId, collection, isAmong } from "../../api/ids.ts";
+import { breaksIn, listAll, orGap, type PartialList } from "../../api/lists.ts";
 import { addressRecord, interfaceRecord, type Resource, statusRecord, vmRecord } from "../../api/wire.ts";
-import { forgetDisks } from "../../model/disks.ts";
-import { addressIdsOf, interfaceIdsOf, machineIdOf, toMachine } from "../../model/machine.ts";
-import { describeVm, findVm } from "../../model/vm.ts";
-import { rememberVms } from "./check/context.ts";
+import { DISKS_BY_ID } from "../../model/disks.ts";
+import { interfaceIdsOf, machineIdOf, toMachine } from "../../model/machine.ts";
+import { addressIdsOf } from "../../model/network.ts";
+import { findMachine, findVm } from "../../model/vm.ts";
 
-/** Power states come only from a list of the whole subscription. `refused` if this login may not read it. */
+/** Power states come only from a list of the whole subscription. Undefined if this login may not read it. */
 async function readStatuses(
   client: Client,
   operation: Operation,
-): Promise<Inventory<z.output<typeof statusRecord>> & { readonly refused?: true }> {
-  const request = { path: collection(client.subscription, "virtualMachines"), query: { statusOnly: true } };
-  const reading = readList(client, request, statusRecord, operation);
+): Promise<PartialList<z.output<typeof statusRecord>> | undefined> {
+  const target = { path: collection(client.subscription, "virtualMachines"), query: { statusOnly: true } };
+  const reading = readPages(pagesOf(client, target, operation), statusRecord, operation);
   const [outcome] = await Promise.allSettled([reading]);
   const refused = outcome.status === "rejected" && lacksRights(outcome.reason);
-  return refused
-    ? { items: [], unreadable: [], gaps: [], refused }
-    : orGap("power states", reading, operation);
+  return refused ? undefined : orGap("power states", reading, operation);
 }
 
 /** Joins four lists, read side by side. They are not one snapshot, so any join may miss. */
 export async function list(client: Client, request: ListRequest): Promise<Listing> {
   const [vms, statuses, interfaces, addresses] = await Promise.all([
-    readAll(client, "virtualMachines", vmRecord, request),
+    listAll(client, "virtualMachines", vmRecord, request),
     readStatuses(client, request),
-    orGap("network interfaces", readAll(client, "networkInterfaces", interfaceRecord, request), request),
-    orGap("public addresses", readAll(client, "publicIPAddresses", addressRecord, request), request),
+    orGap("network interfaces", listAll(client, "networkInterfaces", interfaceRecord, request), request),
+    orGap("public addresses", listAll(client, "publicIPAddresses", addressRecord, request), request),
   ]);
 
-  rememberVms(client, vms.items);
-  forgetDisks(client);
+  // A plan lists before it checks, so the check of a new name then costs no request.
+  client.cache.set("virtualMachines", vms.items);
+  client.cache.forget(DISKS_BY_ID);
   const names = request.names && new Set(request.names.map((name) => name.toLowerCase()));
   const wanted = (vm: Resource): boolean =>
     !names || names.has(vm.name.toLowerCase()) || names.has(machineIdOf(vm).toLowerCase());
   const network = { interfaces: byId(interfaces.items), addresses: byId(addresses.items) };
-  const [vmById, statusById] = [byId(vms.items), byId(statuses.items)];
-  const gaps: Gap[] = [vms, statuses, interfaces, addresses].flatMap((inventory) => inventory.gaps);
-  gaps.push(...vms.unreadable.map(({ reason }) => ({ reason })));
+  const [vmById, statusById] = [byId(vms.items), byId(statuses?.items ?? [])];
+  const gaps: Gap[] = breaksIn(vms, statuses, interfaces, addresses);
+  for (const { id, reason } of vms.gaps) if (id !== undefined) gaps.push({ reason });
 
   async function orNothing(id: string, describe: () => Promise<Machine | undefined>): Promise<Machine[]> {
     try {
@@ -64,24 +65,17 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
   const listed = [...vmById.values()].filter(wanted);
   const joined = listed.map((vm) =>
     orNothing(vm.id, async () => {
-      const status = statuses.refused
-        ? await findVm(client, vm.id, request)
-        : statusById.get(vm.id.toLowerCase());
-      if (statuses.refused && !status) return undefined;
+      const status = statuses ? statusById.get(vm.id.toLowerCase()) : await findVm(client, vm.id, request);
+      if (!statuses && !status) return undefined;
       const properties = { ...vm.properties, instanceView: status?.properties?.instanceView };
       return toMachine(client.scope, { ...vm, properties }, network);
     }),
   );
-  const whole = vms.gaps.length === 0 && vms.unreadable.length === 0;
+
   // A VM that only the status list has was made, or removed, between the two.
   const latecomers = [...statusById]
-    .filter(([id, status]) => whole && !vmById.has(id) && wanted(status))
-    .map(([, { id }]) =>
-      orNothing(id, async () => {
-        const vm = await findVm(client, id, request);
-        return vm && describeVm(client, vm, request);
-      }),
-    );
+    .filter(([id, status]) => vms.gaps.length === 0 && !vmById.has(id) && wanted(status))
+    .map(([, { id }]) => orNothing(id, () => findMachine(client, id, request)));
   const machines = (await Promise.all([...joined, ...latecomers])).flat();
 
   // A bad interface or address matters only when one of these machines has it.
@@ -90,8 +84,7 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
     ...nicIds,
     ...nicIds.flatMap((id) => network.interfaces.get(id.toLowerCase()) ?? []).flatMap(addressIdsOf),
   ];
-  for (const { id, reason } of [...interfaces.unreadable, ...addresses.unreadable]) {
-    if (usedIds.some((used) => same(used, id))) gaps.push({ reason });
-  }
+  for (const { id, reason } of [...interfaces.gaps, ...addresses.gaps])
+    if (isAmong(id, usedIds)) gaps.push({ reason });
   return { machines, gaps, scope: client.scope };
 }

@@ -11,11 +11,10 @@ import {
   sentFile,
   text,
 } from "@spindrift/core";
+import { fromYaml, MARK_TAG } from "@spindrift/core/kit";
 import * as z from "zod";
-import { nameOf, RESOURCE_ID, resourceId, same } from "../../api/ids.ts";
-import { MARK_TAG } from "../../model/tags.ts";
-import { nameOrId, region, resourceName } from "../../settings.ts";
-import { fromYaml } from "../../yaml.ts";
+import { nameOf, same } from "../../api/ids.ts";
+import { nameOrId, RESOURCE_ID, region, resourceId, resourceName } from "../../settings.ts";
 
 const UNMANAGED = "Azure has retired unmanaged disks. Convert it to a managed disk or image and give its id";
 const unmanaged = local(
@@ -73,7 +72,7 @@ const volume = z.preprocess(
     }),
 );
 
-const volumes = fromYaml(z.array(volume).max(64), { numbers: false });
+const volumes = fromYaml(z.array(volume).max(64), { booleans: true });
 
 const tags = z
   .record(

@@ -1,17 +1,20 @@
 import { type Change, DriverError, type MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
+import { fatal } from "../../api/errors.ts";
 import { isHibernated, powerOf } from "../../model/machine.ts";
 import { patchVm, resize, setTags } from "../../model/patch-vm.ts";
+import { ensurePower } from "../../model/power.ts";
 import { type Reported, reportedOf } from "../../model/reported.ts";
 import { describeVm, idleVm, ownVm } from "../../model/vm.ts";
 import { diff } from "./diff.ts";
-import { reach } from "./power.ts";
 import { diskChanges } from "./shared/disk-changes.ts";
+import { throwFirst } from "./shared/findings.ts";
 import { identityBody } from "./shared/identity.ts";
-import { addressFaults } from "./shared/interfaces.ts";
+import { specIds } from "./shared/ids.ts";
+import { addressFaults } from "./shared/interface-body.ts";
 import { TRUSTED_LAUNCH } from "./shared/vm-body.ts";
 import type { Spec } from "./spec.ts";
-import { extendDisks, findAdded, shedDisks } from "./update/disks.ts";
+import { findAdded, updateDisksAfterResize, updateDisksBeforeResize } from "./update/disks.ts";
 import { updateNetwork } from "./update/network.ts";
 
 type Request = MachineSpecRequest<Spec>;
@@ -23,15 +26,13 @@ async function updateSettings(
   request: Request,
 ): Promise<void> {
   const { spec } = request;
-  const keys = {
-    identity_type: asked.has("identity_type") ? spec.identity_type : undefined,
-    // Beside a new type, the list also says whether there are to be any.
-    user_assigned_identities:
-      asked.has("user_assigned_identities") || asked.has("identity_type")
-        ? spec.user_assigned_identities
-        : undefined,
-  };
-  const identity = identityBody(client.group(spec.resource_group), keys, current);
+  const type = asked.has("identity_type") ? spec.identity_type : undefined;
+  // Beside a new type, the list also says whether there are to be any.
+  const listed = asked.has("user_assigned_identities") || asked.has("identity_type");
+  const identity = identityBody(
+    { type, assigned: listed ? specIds(client, spec).identities : undefined },
+    current,
+  );
   if (identity) await patchVm(client, "the change of identity", request, () => ({ identity }));
   const properties = {
     ...(asked.has("max_price") && { billingProfile: { maxPrice: spec.max_price } }),
@@ -60,9 +61,7 @@ export async function update(
   const hint = `Use --replace ${vm.name}.`;
   const fixed = changes.find(({ needs }) => needs === "replace");
   if (fixed && current.storage_profile?.os_disk?.diff_disk_settings)
-    throw new DriverError("fatal", `A new ${fixed.field} would wipe the ephemeral OS disk of ${vm.name}`, {
-      hint,
-    });
+    throw fatal(`A new ${fixed.field} would wipe the ephemeral OS disk of ${vm.name}`, hint);
   if (fixed)
     throw new DriverError("unsupported", `Azure cannot change the ${fixed.field} of ${vm.name} in place`, {
       hint,
@@ -71,17 +70,17 @@ export async function update(
   const restarts = changes.some(({ needs }) => needs === "restart");
   if (isHibernated(vm) && (restarts || disks.length > 0)) {
     const message = `${vm.name} is hibernated, and cannot be resized or have its disks or addresses changed`;
-    throw new DriverError("fatal", message, { hint: "Start it first." });
+    throw fatal(message, "Start it first.");
   }
-  const [fault] = asked.has("allocate_public_ip") ? addressFaults(spec) : [];
-  if (fault) throw new DriverError("fatal", fault.message, { hint: fault.hint });
+  if (asked.has("allocate_public_ip")) throwFirst(addressFaults(spec));
   const added = await findAdded(client, disks, request);
 
   // To Azure, a VM that was shut down from inside is still running.
-  if (asked.has("power") || (restarts && powerOf(vm) === "stopped")) await reach(client, vm, "stop", request);
+  if (asked.has("power") || (restarts && powerOf(vm) === "stopped"))
+    await ensurePower(client, vm, "stop", request);
   await updateNetwork(client, vm, asked, request);
-  await shedDisks(client, disks, request);
-  if (asked.has("size")) await resize(client, await ownVm(client, request), request);
-  await extendDisks(client, disks, added, request);
+  await updateDisksBeforeResize(client, disks, request);
+  if (asked.has("size")) await resize(client, await ownVm(client, request), spec.size, request);
+  await updateDisksAfterResize(client, disks, added, request);
   await updateSettings(client, current, asked, request);
 }

@@ -1,26 +1,23 @@
 // Resource Manager validates a template without making anything. That applies its policies and Compute's own checks.
+
 import { type Finding, isDriverError, type Operation, waitFor } from "@spindrift/core";
+import { error, warning } from "@spindrift/core/kit";
 import { parseJson, type Reply } from "@spindrift/http";
 import * as z from "zod";
 import type { Client } from "../../../api/client.ts";
 import { explain, UNKNOWN_TO_CLOUD } from "../../../api/errors.ts";
-import { apiVersionOf, collection, idIn, nameOf, regionOf, same, typeOf } from "../../../api/ids.ts";
+import { apiVersionOf, collection, nameOf, same, typeOf } from "../../../api/ids.ts";
 import { submit } from "../../../api/tasks.ts";
 import { type Failure, failure } from "../../../api/wire.ts";
+import { referTo } from "../../../model/network.ts";
 import { isRecord } from "../../../model/salt-shape.ts";
 import { markOf } from "../../../model/tags.ts";
-import { comingVolumes } from "../shared/check-volumes.ts";
-import {
-  addressBody,
-  inlineNetwork,
-  interfaceBody,
-  needsOwnInterface,
-  ownIds,
-  referTo,
-} from "../shared/interfaces.ts";
+import { regionOf } from "../../../settings.ts";
+import { type CheckContext, expectedVolumes } from "../shared/check-volumes.ts";
+import { ownIds } from "../shared/ids.ts";
+import { addressBody, inlineNetwork, interfaceBody, needsOwnInterface } from "../shared/interface-body.ts";
 import { vmBody } from "../shared/vm-body.ts";
-import type { Inspection } from "./context.ts";
-import { comingInterface } from "./interface.ts";
+import { expectedInterface } from "./interface.ts";
 
 const VALIDATION_TIMEOUT_MS = 300_000;
 /** The old VM still has its name, cores, disks and addresses. Other checks judge those as they will be. */
@@ -28,32 +25,26 @@ const OLD_VM_IN_THE_WAY =
   /^(QuotaExceeded|OperationNotAllowed|PropertyChangeNotAllowed|InvalidResourceLocation|Conflict\w*|\w+InUse|\w+CountLimitReached)$/;
 
 /** Each resource's id and body, as the create would send it, but for the user's data. */
-async function resourcesOf(client: Client, request: Inspection): Promise<[string, object][]> {
+async function resourcesOf(client: Client, request: CheckContext): Promise<[string, object][]> {
   const { spec, old } = request;
   // A name that is taken in another region would end the validation before it had checked anything.
   const moving = old && regionOf(old.vm.location) !== spec.location;
   const name = moving ? `${request.name.slice(0, 60)}-new` : request.name;
-  const creation = {
-    ...request,
-    name,
-    mark: "dry-run",
-    token: "0".repeat(32),
-    spec: { ...spec, custom_data: undefined, user_data: undefined },
-  };
+  const withoutData = { ...spec, custom_data: undefined, user_data: undefined };
+  const creation = { ...request, name, mark: "dry-run", token: "0".repeat(32), spec: withoutData };
   const resources: [string, object][] = [];
   let networkProfile = inlineNetwork(client, name, spec);
   if (needsOwnInterface(spec)) {
     const { nicId, addressId } = ownIds(client, request);
-    const existing = await comingInterface(client, request);
+    const existing = await expectedInterface(client, request);
     const reused = existing !== undefined && markOf(existing) === undefined;
     const address = spec.allocate_public_ip ? referTo(addressId, true) : undefined;
     if (!reused && address) resources.push([addressId, addressBody(creation)]);
     if (!reused) resources.push([nicId, interfaceBody(client, creation, address)]);
     networkProfile = { networkInterfaces: [referTo(nicId, !reused)] };
   }
-  const body = vmBody(client, creation, await comingVolumes(client, request));
-  const vmId = idIn(client.group(spec.resource_group), "virtualMachines", name);
-  return [[vmId, { ...body, properties: { ...body.properties, networkProfile } }], ...resources];
+  const bodyWith = vmBody(client, creation, await expectedVolumes(client, request));
+  return [[ownIds(client, creation).vmId, bodyWith(networkProfile)], ...resources];
 }
 
 function deploymentOf(bodies: readonly [string, object][]): object {
@@ -78,13 +69,8 @@ function deploymentOf(bodies: readonly [string, object][]): object {
     return `[parameters('${key}')]`;
   });
   const $schema = "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#";
-  return {
-    properties: {
-      mode: "Incremental",
-      parameters,
-      template: { $schema, contentVersion: "1.0.0.0", parameters: declared, resources },
-    },
-  };
+  const template = { $schema, contentVersion: "1.0.0.0", parameters: declared, resources };
+  return { properties: { mode: "Incremental", parameters, template } };
 }
 
 async function validate(
@@ -94,13 +80,10 @@ async function validate(
   operation: Operation,
 ): Promise<Failure | undefined> {
   const path = `${collection(client.group(group), "deployments")}/spindrift-dry-run/validate`;
-  const first = await submit(client, { method: "POST", path, body, accept: 400 }, operation);
-  const { location } = first.headers;
+  const first = await submit(client, { method: "POST", path, json: body, accept: 400 }, operation);
+  const link = first.status === 202 && first.headers.location;
   async function look(): Promise<Reply | undefined> {
-    const reply =
-      first.status === 202 && location
-        ? await client.send({ path: location, accept: 400 }, operation)
-        : first;
+    const reply = link ? await client.send({ path: link, accept: 400 }, operation) : first;
     return reply.status === 202 ? undefined : reply;
   }
   const reply = await waitFor(look, {
@@ -114,14 +97,10 @@ async function validate(
 }
 
 const refusal = (reason: string): Finding[] => [
-  {
-    severity: "error",
-    message: `Azure would refuse the new VM: ${reason}`,
-    hint: "Change the profile to suit.",
-  },
+  error(undefined, `Azure would refuse the new VM: ${reason}`, "Change the profile to suit."),
 ];
 
-export async function dryRun(client: Client, request: Inspection): Promise<Finding[]> {
+export async function dryRun(client: Client, request: CheckContext): Promise<Finding[]> {
   const body = deploymentOf(await resourcesOf(client, request));
   let found: Failure | undefined;
   try {
@@ -132,15 +111,9 @@ export async function dryRun(client: Client, request: Inspection): Promise<Findi
   }
   if (!found) return [];
   if (UNKNOWN_TO_CLOUD.test(found.code))
-    return [{ severity: "warning", message: `The dry run could not be made: ${explain(found)}` }];
+    return [warning(undefined, `The dry run could not be made: ${explain(found)}`)];
   const causes = found.details?.length ? found.details : [found];
   const real = causes.filter(({ code }) => !OLD_VM_IN_THE_WAY.test(code ?? ""));
-  return real.length > 0
-    ? refusal(
-        real
-          .map(({ code, message }) => `${code}: ${message}`)
-          .join(" ")
-          .slice(0, 2000),
-      )
-    : [];
+  const reasons = real.map(({ code, message }) => `${code}: ${message}`);
+  return real.length > 0 ? refusal(reasons.join(" ").slice(0, 2000)) : [];
 }

@@ -1,60 +1,59 @@
 // Whether this login may make the VM, and no lock forbids it.
+
 import { type Finding, ifPresent } from "@spindrift/core";
+import { error } from "@spindrift/core/kit";
 import * as z from "zod";
-import { lookUpAll } from "../../../api/cache.ts";
+import { getAllCached } from "../../../api/cache.ts";
 import type { Client } from "../../../api/client.ts";
-import { collection, idIn, nameOf } from "../../../api/ids.ts";
-import { list } from "../../../api/wire.ts";
+import { collection, nameOf } from "../../../api/ids.ts";
+import { listOf } from "../../../api/wire.ts";
 import { lockOn, readLocks } from "../../../model/locks.ts";
 import { markOf } from "../../../model/tags.ts";
-import { comingVolumes } from "../shared/check-volumes.ts";
-import { error } from "../shared/findings.ts";
-import { needsOwnInterface, poolIds, securityGroupId, subnetId } from "../shared/interfaces.ts";
+import { type CheckContext, expectedVolumes } from "../shared/check-volumes.ts";
+import { ownIds, specIds } from "../shared/ids.ts";
+import { needsOwnInterface } from "../shared/interface-body.ts";
 import { scriptOf } from "../shared/script.ts";
-import type { Inspection } from "./context.ts";
-import { comingInterface } from "./interface.ts";
+import { expectedInterface } from "./interface.ts";
 
-const permission = z.object({ actions: list(z.string()), notActions: list(z.string()) });
+const permission = z.object({ actions: listOf(z.string()), notActions: listOf(z.string()) });
 
 /** An action, and the group or resource on which it is needed. */
-type Need = readonly [action: string, scope: string];
+type Permission = readonly [action: string, scope: string];
 
-async function networkNeeds(client: Client, request: Inspection): Promise<Need[]> {
+async function networkPermissions(client: Client, request: CheckContext): Promise<Permission[]> {
   const { spec } = request;
-  const existing = needsOwnInterface(spec) ? await comingInterface(client, request) : undefined;
+  const existing = needsOwnInterface(spec) ? await expectedInterface(client, request) : undefined;
   if (existing && markOf(existing) === undefined) return [["networkInterfaces/join/action", existing.id]];
-  const group = client.group(spec.resource_group);
+  const { group, subnet, securityGroup, pools = [] } = specIds(client, spec);
   const made = ["networkInterfaces", ...(spec.allocate_public_ip ? ["publicIPAddresses"] : [])];
-  const securityGroup = securityGroupId(client, spec);
   return [
-    ...made.flatMap((type): Need[] => [
+    ...made.flatMap((type): Permission[] => [
       [`${type}/write`, group],
       [`${type}/join/action`, group],
     ]),
-    ["virtualNetworks/subnets/join/action", subnetId(client, spec)],
+    ["virtualNetworks/subnets/join/action", subnet],
     ...(securityGroup ? [["networkSecurityGroups/join/action", securityGroup] as const] : []),
-    ...(poolIds(client, spec) ?? []).map((id): Need => ["loadBalancers/backendAddressPools/join/action", id]),
+    ...pools.map((id): Permission => ["loadBalancers/backendAddressPools/join/action", id]),
   ];
 }
 
-async function needsOf(client: Client, request: Inspection): Promise<Need[]> {
+async function permissionsFor(client: Client, request: CheckContext): Promise<Permission[]> {
   const { spec, old } = request;
-  const group = client.group(spec.resource_group);
+  const { group, identities = [] } = specIds(client, spec);
   const [network, volumes] = await Promise.all([
-    networkNeeds(client, request),
-    comingVolumes(client, request),
+    networkPermissions(client, request),
+    expectedVolumes(client, request),
   ]);
   return [
     ["Microsoft.Compute/virtualMachines/write", group],
     ...(old ? [["Microsoft.Compute/virtualMachines/delete", old.vm.id] as const] : []),
     ...(scriptOf(spec) ? [["Microsoft.Compute/virtualMachines/extensions/write", group] as const] : []),
-    ...volumes.flatMap(({ disk }): Need[] => (disk ? [["Microsoft.Compute/disks/write", disk.id]] : [])),
-    ...network.map(([action, scope]): Need => [`Microsoft.Network/${action}`, scope]),
-    ...(spec.user_assigned_identities ?? []).map(
-      (name): Need => [
-        "Microsoft.ManagedIdentity/userAssignedIdentities/assign/action",
-        idIn(group, "userAssignedIdentities", name),
-      ],
+    ...volumes.flatMap(({ disk }): Permission[] =>
+      disk ? [["Microsoft.Compute/disks/write", disk.id]] : [],
+    ),
+    ...network.map(([action, scope]): Permission => [`Microsoft.Network/${action}`, scope]),
+    ...identities.map(
+      (id): Permission => ["Microsoft.ManagedIdentity/userAssignedIdentities/assign/action", id],
     ),
   ];
 }
@@ -66,35 +65,26 @@ function covers(patterns: readonly string[], action: string): boolean {
   });
 }
 
-export async function checkPermissions(client: Client, request: Inspection): Promise<Finding[]> {
-  async function check([action, scope]: Need): Promise<Finding[]> {
+export async function checkPermissions(client: Client, request: CheckContext): Promise<Finding[]> {
+  async function check([action, scope]: Permission): Promise<Finding[]> {
     // What does not exist is another check's finding.
-    const roles = await ifPresent(lookUpAll(client, collection(scope, "permissions"), permission, request));
+    const roles = await ifPresent(
+      getAllCached(client, collection(scope, "permissions"), permission, request),
+    );
     if (!roles || roles.some((role) => covers(role.actions, action) && !covers(role.notActions, action)))
       return [];
-    return [
-      {
-        severity: "error",
-        message: `This login lacks ${action} on ${nameOf(scope)}`,
-        hint: "Give it a role that allows that.",
-      },
-    ];
+    const message = `This login lacks ${action} on ${nameOf(scope)}`;
+    return [error(undefined, message, "Give it a role that allows that.")];
   }
-  return (await Promise.all((await needsOf(client, request)).map(check))).flat();
+  return (await Promise.all((await permissionsFor(client, request)).map(check))).flat();
 }
 
-export async function checkLocks(client: Client, request: Inspection): Promise<Finding[]> {
-  const vmId = idIn(client.group(request.spec.resource_group), "virtualMachines", request.name);
-  const ids = [vmId, ...(await comingVolumes(client, request)).flatMap(({ disk }) => disk?.id ?? [])];
+export async function checkLocks(client: Client, request: CheckContext): Promise<Finding[]> {
+  const { vmId } = ownIds(client, request);
+  const ids = [vmId, ...(await expectedVolumes(client, request)).flatMap(({ disk }) => disk?.id ?? [])];
   const locks = (await readLocks(client, ids, request)).filter(({ readOnly }) => readOnly);
   const [lock] = ids.flatMap((id) => lockOn(locks, id) ?? []);
-  return lock
-    ? [
-        error(
-          "resource_group",
-          `${nameOf(lock.scope)} has the read-only lock ${lock.name}`,
-          "Remove the lock first.",
-        ),
-      ]
-    : [];
+  if (!lock) return [];
+  const message = `${nameOf(lock.scope)} has the read-only lock ${lock.name}`;
+  return [error("resource_group", message, "Remove the lock first.")];
 }

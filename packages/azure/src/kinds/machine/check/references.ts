@@ -1,16 +1,19 @@
 // What a create names without looking it up. Azure finds these mistakes by itself, but for a replacement
 // that is after the old VM has gone.
+
 import type { CheckRequest, Finding } from "@spindrift/core";
+import { error } from "@spindrift/core/kit";
 import * as z from "zod";
-import { lookUp } from "../../../api/cache.ts";
+import { findCached } from "../../../api/cache.ts";
 import type { Client } from "../../../api/client.ts";
-import { collection, idIn, regionOf, same } from "../../../api/ids.ts";
+import { regionPath, same } from "../../../api/ids.ts";
 import { imageName } from "../../../model/machine.ts";
-import { error, ifAllowed } from "../shared/findings.ts";
-import { networkId, poolIds, securityGroupId } from "../shared/interfaces.ts";
+import { regionOf } from "../../../settings.ts";
+import { ifAllowed } from "../shared/findings.ts";
+import { specIds } from "../shared/ids.ts";
 import type { Spec } from "../spec.ts";
 
-interface Reference {
+interface Dependency {
   readonly key: string;
   readonly noun: string;
   readonly path: string;
@@ -24,8 +27,8 @@ interface Reference {
 /** One resource, or the versions of an image. */
 const reply = z.union([z.array(z.unknown()), z.object({ location: z.string().nullish() })]);
 
-function imageReference(client: Client, { image, location }: Spec): Reference {
-  const region = `${collection(client.subscription, "locations")}/${location}`;
+function imageReference(client: Client, { image, location }: Spec): Dependency {
+  const region = regionPath(client.subscription, location);
   const { publisher, offer, sku, version, id } = image;
   const name = imageName(image);
   const common = { key: "image", noun: "image", shown: id ?? `${name} in ${location}` };
@@ -40,51 +43,36 @@ function imageReference(client: Client, { image, location }: Spec): Reference {
   return { ...common, path, regional: !/galleries\//i.test(path) };
 }
 
-function referencesOf(client: Client, spec: Spec): Reference[] {
-  const group = client.group(spec.resource_group);
-  const sets = spec.availability_set ? [spec.availability_set] : [];
+function referencesOf(client: Client, { spec, predecessor }: CheckRequest<Spec>): Dependency[] {
+  const ids = specIds(client, spec);
+  const each = (key: string, noun: string, paths: string | string[] = [], regional = false): Dependency[] =>
+    [paths].flat().map((path) => ({ key, noun, path, regional }));
+  // A VM that moves to another region cannot take these along.
+  const network = [
+    ...each("network", "network", ids.network, true),
+    ...each("security_group", "security group", ids.securityGroup, true),
+  ];
   return [
     imageReference(client, spec),
-    ...sets.map((name) => ({
-      key: "availability_set",
-      noun: "availability set",
-      path: idIn(group, "availabilitySets", name),
-      regional: true,
-    })),
-    ...(spec.user_assigned_identities ?? []).map((name) => ({
-      key: "user_assigned_identities",
-      noun: "identity",
-      path: idIn(group, "userAssignedIdentities", name),
-    })),
-    ...(poolIds(client, spec) ?? []).map((path) => ({
-      key: "load_balancer_backend_address_pools",
-      noun: "backend pool",
-      path,
-    })),
-  ];
-}
-
-/** A VM that moves to another region cannot take these along. */
-function networkReferences(client: Client, spec: Spec): Reference[] {
-  const group = securityGroupId(client, spec);
-  return [
-    { key: "network", noun: "network", path: networkId(client, spec), regional: true },
-    ...(group ? [{ key: "security_group", noun: "security group", path: group, regional: true }] : []),
+    ...each("availability_set", "availability set", ids.availabilitySet, true),
+    ...each("user_assigned_identities", "identity", ids.identities),
+    ...each("load_balancer_backend_address_pools", "backend pool", ids.pools),
+    ...(predecessor ? network : []),
   ];
 }
 
 export async function checkReferences(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
   const { location } = request.spec;
-  async function check({ key, noun, path, shown = path, regional, hint }: Reference): Promise<Finding[]> {
-    const found = await lookUp(client, path, reply, request);
+  async function check({ key, noun, path, shown = path, regional, hint }: Dependency): Promise<Finding[]> {
+    const found = await findCached(client, path, reply, request);
     if (!found || (Array.isArray(found) && found.length === 0))
       return [error(key, `There is no ${noun} ${shown}`, hint ?? `Correct ${key}, or create it first.`)];
-    const home = Array.isArray(found) ? undefined : found.location;
-    if (!regional || !home || regionOf(home) === location) return [];
-    return [error(key, `The ${noun} ${shown} is in ${home}`, `Name one in ${location}, or change location.`)];
+    const region = Array.isArray(found) ? undefined : found.location;
+    if (!regional || !region || regionOf(region) === location) return [];
+    return [
+      error(key, `The ${noun} ${shown} is in ${region}`, `Name one in ${location}, or change location.`),
+    ];
   }
-  const references = referencesOf(client, request.spec);
-  if (request.predecessor) references.push(...networkReferences(client, request.spec));
-  const findings = references.map((one) => ifAllowed(check(one), one.key));
+  const findings = referencesOf(client, request).map((one) => ifAllowed(check(one), one.key));
   return (await Promise.all(findings)).flat();
 }

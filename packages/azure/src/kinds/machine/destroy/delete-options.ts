@@ -1,69 +1,66 @@
 // Tells Azure what goes with a VM. One DELETE then does it all, even if this process dies.
+
 import type { MachineRequest } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
+import { ifUnchanged, retryOnConflict } from "../../../api/edit.ts";
 import { same } from "../../../api/ids.ts";
 import { write } from "../../../api/tasks.ts";
 import type { Interface, Vm, VmDisk } from "../../../api/wire.ts";
 import { interfaceIdsOf, isHibernated } from "../../../model/machine.ts";
-import { ifUnchanged, ownVm, readNetwork, untilUncontested } from "../../../model/vm.ts";
-import { attachmentsOf, diskIdOf, type Fate, goes } from "../shared/destroy-plan.ts";
+import { readNetwork, referTo } from "../../../model/network.ts";
+import { ownVm } from "../../../model/vm.ts";
+import { attachmentsOf, diskIdOf, goes, type PlannedPart } from "../shared/destroy-plan.ts";
 
-/** What was attached after the fates were decided stays. */
-function optionFor(fates: readonly Fate[], id: string | undefined): { deleteOption: string } {
-  return { deleteOption: goes(fates, id) ? "Delete" : "Detach" };
+/** What was attached after the plan was made stays. */
+function optionFor(parts: readonly PlannedPart[], id: string | undefined): { deleteOption: string } {
+  return { deleteOption: goes(parts, id) ? "Delete" : "Detach" };
 }
 
 /** Azure has no PATCH for this, so all that was read goes back. */
-function interfaceBody(nic: Interface, fates: readonly Fate[]): object {
+function withAddressOptions(nic: Interface, parts: readonly PlannedPart[]): object {
   const ipConfigurations = nic.properties.ipConfigurations.map((ip) => {
     const id = ip.properties.publicIPAddress?.id;
-    return {
-      ...ip,
-      properties: { ...ip.properties, publicIPAddress: id && { id, properties: optionFor(fates, id) } },
-    };
+    const publicIPAddress = id && referTo(id, goes(parts, id));
+    return { ...ip, properties: { ...ip.properties, publicIPAddress } };
   });
   return { ...nic, properties: { ...nic.properties, ipConfigurations } };
 }
 
-function storageProfile(client: Client, vm: Vm, fates: readonly Fate[]): object {
+function storageProfile(client: Client, vm: Vm, parts: readonly PlannedPart[]): object {
   const { osDisk, dataDisks } = vm.properties.storageProfile ?? {};
-  const withOption = (disk: VmDisk): VmDisk => ({ ...disk, ...optionFor(fates, diskIdOf(client, vm, disk)) });
+  const withOption = (disk: VmDisk): VmDisk => ({ ...disk, ...optionFor(parts, diskIdOf(client, vm, disk)) });
   return { osDisk: osDisk && withOption(osDisk), dataDisks: dataDisks?.map(withOption) };
 }
 
-function networkProfile(vm: Vm, fates: readonly Fate[]): object {
+function networkProfile(vm: Vm, parts: readonly PlannedPart[]): object {
   const networkInterfaces = vm.properties.networkProfile?.networkInterfaces.map(({ id, properties }) => ({
     id,
-    properties: { ...properties, ...optionFor(fates, id) },
+    properties: { ...properties, ...optionFor(parts, id) },
   }));
   return { networkInterfaces };
 }
 
 export function setDeleteOptions(
   client: Client,
-  fates: readonly Fate[],
+  parts: readonly PlannedPart[],
   request: MachineRequest,
 ): Promise<void> {
-  return untilUncontested(client, request, async () => {
+  return retryOnConflict(client, request, async () => {
     const vm = await ownVm(client, request);
     const network = await readNetwork(client, interfaceIdsOf(vm), request);
     const wrong = attachmentsOf(client, vm, network).filter(
-      ({ id, automatic }) => automatic !== goes(fates, id),
+      ({ id, automatic }) => automatic !== goes(parts, id),
     );
     const has = (kind: string): boolean => wrong.some((one) => one.kind === kind);
     for (const nic of network.interfaces.values()) {
-      if (!goes(fates, nic.id) || !wrong.some(({ parent }) => same(parent, nic.id))) continue;
-      await write(
-        client,
-        `the update of ${nic.name}`,
-        ifUnchanged("PUT", nic, interfaceBody(nic, fates)),
-        request,
-      );
+      if (!goes(parts, nic.id) || !wrong.some(({ parent }) => same(parent, nic.id))) continue;
+      const put = ifUnchanged("PUT", nic, withAddressOptions(nic, parts));
+      await write(client, `the update of ${nic.name}`, put, request);
     }
     if (isHibernated(vm) || !(has("disk") || has("interface"))) return;
     const properties = {
-      ...(has("disk") && { storageProfile: storageProfile(client, vm, fates) }),
-      ...(has("interface") && { networkProfile: networkProfile(vm, fates) }),
+      ...(has("disk") && { storageProfile: storageProfile(client, vm, parts) }),
+      ...(has("interface") && { networkProfile: networkProfile(vm, parts) }),
     };
     await write(client, `the update of ${vm.name}`, ifUnchanged("PATCH", vm, { properties }), request);
   });

@@ -1,14 +1,14 @@
 // What a VM belongs to. A membership ends with the VM, unless its successor takes it up again.
+
 import type { Operation, Part, PartsRequest } from "@spindrift/core";
 import * as z from "zod";
-import { lookUpAll, share } from "../../../api/cache.ts";
-import { type Client, getAll } from "../../../api/client.ts";
-import { childName, collection, idIn, nameOf, same } from "../../../api/ids.ts";
-import { readAll } from "../../../api/lists.ts";
+import { getAllCached, listCached } from "../../../api/cache.ts";
+import { type Client, getAll, ifAnswered } from "../../../api/client.ts";
+import { childName, collection, isAmong, nameOf, same } from "../../../api/ids.ts";
 import { type Interface, named, resource, type Vm } from "../../../api/wire.ts";
-import { type Estate, goes } from "../shared/destroy-plan.ts";
-import { ifAnswered } from "../shared/findings.ts";
-import { needsOwnInterface, ownIds, poolIds, securityGroupId } from "../shared/interfaces.ts";
+import { type DestroyPlan, goes } from "../shared/destroy-plan.ts";
+import { ownIds, specIds } from "../shared/ids.ts";
+import { needsOwnInterface } from "../shared/interface-body.ts";
 import { scriptOf, scriptPath } from "../shared/script.ts";
 import type { Spec } from "../spec.ts";
 
@@ -18,23 +18,21 @@ interface Membership {
   readonly shown: string;
 }
 
-type Reference = { readonly id?: string | null | undefined } | null | undefined;
+type Link = { readonly id?: string | null | undefined } | null | undefined;
 
-function all(kind: string, references: readonly Reference[] | null | undefined, show = nameOf): Membership[] {
+function all(kind: string, references: readonly Link[] | null | undefined, show = nameOf): Membership[] {
   return (references ?? []).flatMap((one) => (one?.id ? { kind, id: one.id, shown: show(one.id) } : []));
 }
 
 function ofVm({ properties, identity, resources }: Vm): Membership[] {
+  const identities = Object.keys(identity?.userAssignedIdentities ?? {}).map((id) => ({ id }));
   return [
     ...all("availability set", [properties.availabilitySet]),
     ...all("scale set", [properties.virtualMachineScaleSet]),
     ...all("placement group", [properties.proximityPlacementGroup]),
     ...all("dedicated host", [properties.host, properties.hostGroup]),
     ...all("capacity reservation", [properties.capacityReservation?.capacityReservationGroup]),
-    ...all(
-      "identity",
-      Object.keys(identity?.userAssignedIdentities ?? {}).map((id) => ({ id })),
-    ),
+    ...all("identity", identities),
     ...all("extension", resources),
   ];
 }
@@ -51,19 +49,14 @@ function ofInterface({ properties }: Interface): Membership[] {
   ];
 }
 
-function restoredBy(client: Client, { vm, network, fates }: Estate, spec: Spec): (string | undefined)[] {
-  const group = client.group(spec.resource_group);
+function restoredBy(client: Client, { vm, network, parts }: DestroyPlan, spec: Spec): (string | undefined)[] {
+  const { availabilitySet, identities = [], securityGroup, pools = [] } = specIds(client, spec);
   const { nicId } = ownIds(client, { name: vm.name, spec });
   const reused =
-    needsOwnInterface(spec) && !goes(fates, nicId) && network.interfaces.get(nicId.toLowerCase());
-  return [
-    spec.availability_set && idIn(group, "availabilitySets", spec.availability_set),
-    ...(spec.user_assigned_identities ?? []).map((name) => idIn(group, "userAssignedIdentities", name)),
-    scriptOf(spec) && scriptPath(vm),
-    securityGroupId(client, spec),
-    ...(poolIds(client, spec) ?? []),
-    ...(reused ? ofInterface(reused).map(({ id }) => id) : []),
-  ];
+    needsOwnInterface(spec) && !goes(parts, nicId) && network.interfaces.get(nicId.toLowerCase());
+  const script = scriptOf(spec) && scriptPath(vm);
+  const ofReused = reused ? ofInterface(reused).map(({ id }) => id) : [];
+  return [availabilitySet, ...identities, script, securityGroup, ...pools, ...ofReused];
 }
 
 const roleAssignment = named.extend({ properties: z.object({ scope: z.string() }) });
@@ -71,12 +64,8 @@ const roleAssignment = named.extend({ properties: z.object({ scope: z.string() }
 /** A system-assigned identity ends with its VM, and the successor's is a new one with no roles. */
 async function rolesOf(client: Client, principal: string, operation: Operation): Promise<Part[]> {
   const query = { $filter: `principalId eq '${principal}'` };
-  const roles = await getAll(
-    client,
-    { path: collection(client.subscription, "roleAssignments"), query },
-    roleAssignment,
-    operation,
-  );
+  const path = collection(client.subscription, "roleAssignments");
+  const roles = await getAll(client, { path, query }, roleAssignment, operation);
   return roles.map(({ name, properties }) => ({
     kind: "role assignment",
     id: name,
@@ -88,20 +77,11 @@ async function rolesOf(client: Client, principal: string, operation: Operation):
 const protectedItem = z.object({ properties: z.object({ sourceResourceId: z.string().nullish() }) });
 
 async function backupsOf(client: Client, vm: Vm, operation: Operation): Promise<Part[]> {
-  const read = async (shared: Operation): Promise<unknown> => {
-    const { items, gaps } = await readAll(client, "vaults", resource, shared);
-    for (const { reason } of gaps) client.context.log.warn(`The plan may leave out a backup. ${reason}`);
-    return items;
-  };
-  const vaults = await share(client, "vaults", read, z.array(resource), operation);
+  const vaults = await listCached(client, "vaults", resource, operation, "The plan may leave out a backup.");
   const query = { $filter: "backupManagementType eq 'AzureIaasVM' and itemType eq 'VM'" };
   const found = vaults.map(async ({ id, name }): Promise<Part[]> => {
-    const items = await lookUpAll(
-      client,
-      { path: `${id}/backupProtectedItems`, query },
-      protectedItem,
-      operation,
-    );
+    const path = `${id}/backupProtectedItems`;
+    const items = await getAllCached(client, { path, query }, protectedItem, operation);
     return items.some(({ properties }) => same(properties.sourceResourceId, vm.id))
       ? [{ kind: "backup", id: name, fate: "goes", note: "its recovery points stay" }]
       : [];
@@ -111,27 +91,22 @@ async function backupsOf(client: Client, vm: Vm, operation: Operation): Promise<
 
 export async function membershipsOf(
   client: Client,
-  estate: Estate,
+  plan: DestroyPlan,
   request: PartsRequest<Spec>,
 ): Promise<Part[]> {
-  const { vm, network } = estate;
+  const { vm, network } = plan;
   const { successor } = request;
-  const restored = successor ? restoredBy(client, estate, successor) : [];
+  const restored = successor ? restoredBy(client, plan, successor) : [];
   const parts = new Map<string, Part>();
   for (const { kind, id, shown } of [...ofVm(vm), ...[...network.interfaces.values()].flatMap(ofInterface)]) {
     const key = `${kind} ${shown}`.toLowerCase();
-    const stays = restored.some((other) => same(other, id)) && parts.get(key)?.fate !== "goes";
+    const stays = isAmong(id, restored) && parts.get(key)?.fate !== "goes";
     const note = stays || kind === "extension" ? undefined : "only the membership";
     parts.set(key, { kind, id: shown, fate: stays ? "stays" : "goes", note });
   }
   const principal = vm.identity?.principalId;
-  if (principal)
-    parts.set(principal, {
-      kind: "identity",
-      id: principal,
-      fate: "goes",
-      note: "system-assigned, with its roles",
-    });
+  const note = "system-assigned, with its roles";
+  if (principal) parts.set(principal, { kind: "identity", id: principal, fate: "goes", note });
   if (!successor) return [...parts.values()];
 
   // These cost requests, and only a replacement leads anyone to expect that they carry over.

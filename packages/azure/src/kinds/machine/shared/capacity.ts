@@ -1,24 +1,24 @@
 // Whether this subscription can have a VM of this size, in this region and zone.
-import type { Finding, SpecRequest } from "@spindrift/core";
-import * as z from "zod";
-import { lookUpAll } from "../../../api/cache.ts";
-import type { Client } from "../../../api/client.ts";
-import { collection, regionOf, same } from "../../../api/ids.ts";
-import { list, type Vm } from "../../../api/wire.ts";
-import type { Inspection } from "../check/context.ts";
-import type { Spec } from "../spec.ts";
-import { comingVolumes } from "./check-volumes.ts";
-import { error } from "./findings.ts";
 
-const optionalText = z.string().nullish();
-const zoned = z.object({ zones: list(z.string()) });
+import type { Finding, SpecRequest } from "@spindrift/core";
+import { error } from "@spindrift/core/kit";
+import * as z from "zod";
+import { getAllCached } from "../../../api/cache.ts";
+import type { Client } from "../../../api/client.ts";
+import { collection, isAmong, regionPath, same } from "../../../api/ids.ts";
+import { listOf, optionalText, type Vm } from "../../../api/wire.ts";
+import { regionOf } from "../../../settings.ts";
+import type { Spec } from "../spec.ts";
+import { type CheckContext, expectedVolumes } from "./check-volumes.ts";
+
+const zoned = z.object({ zones: listOf(z.string()) });
 const skuRecord = z.object({
   name: optionalText,
   resourceType: optionalText,
   family: optionalText,
-  locationInfo: list(zoned),
-  capabilities: list(z.object({ name: z.string(), value: z.string() })),
-  restrictions: list(
+  locationInfo: listOf(zoned),
+  capabilities: listOf(z.object({ name: z.string(), value: z.string() })),
+  restrictions: listOf(
     z.object({ type: optionalText, reasonCode: optionalText, restrictionInfo: zoned.nullish() }),
   ),
 });
@@ -36,12 +36,8 @@ export async function findSku(
   request: SpecRequest<Spec>,
 ): Promise<Sku | undefined> {
   const query = { $filter: `location eq '${request.spec.location}'` };
-  const skus = await lookUpAll(
-    client,
-    { path: collection(client.subscription, "skus"), query },
-    skuRecord,
-    request,
-  );
+  const path = collection(client.subscription, "skus");
+  const skus = await getAllCached(client, { path, query }, skuRecord, request);
   return skus.find(({ name, resourceType }) => same(resourceType, "virtualMachines") && same(name, size));
 }
 
@@ -51,11 +47,11 @@ const capability = ({ capabilities }: Sku, name: string): string | undefined =>
 /** What a VM counts against one quota. Spot VMs have a quota of their own. */
 function coresOf(sku: Sku | undefined, spot: boolean | undefined, quota: string): number {
   const quotas = spot ? ["lowPriorityCores"] : ["cores", sku?.family];
-  return sku && quotas.some((name) => same(name, quota)) ? Number(capability(sku, "vCPUs") ?? 0) : 0;
+  return sku && isAmong(quota, quotas) ? Number(capability(sku, "vCPUs") ?? 0) : 0;
 }
 
 /** The quotas that the new VM would exceed once `old` has gone. A deallocated VM counts against them too. */
-export async function shortQuotas(
+export async function checkQuotas(
   client: Client,
   request: SpecRequest<Spec>,
   old: Vm | undefined,
@@ -63,12 +59,7 @@ export async function shortQuotas(
   const { size, location, spot } = request.spec;
   const freeing = regionOf(old?.location) === location ? old?.properties : undefined;
   const [usages, sku, oldSku] = await Promise.all([
-    lookUpAll(
-      client,
-      `${collection(client.subscription, "locations")}/${location}/usages`,
-      usageRecord,
-      request,
-    ),
+    getAllCached(client, `${regionPath(client.subscription, location)}/usages`, usageRecord, request),
     findSku(client, size, request),
     freeing && findSku(client, freeing.hardwareProfile?.vmSize, request),
   ]);
@@ -81,7 +72,7 @@ export async function shortQuotas(
   });
 }
 
-export async function checkSku(client: Client, request: Inspection): Promise<Finding[]> {
+export async function checkSku(client: Client, request: CheckContext): Promise<Finding[]> {
   const { size, location, zone, os_disk_type, spot } = request.spec;
   const sku = await findSku(client, size, request);
   const refuse = (key: string, fault: string): Finding[] => [
@@ -91,24 +82,19 @@ export async function checkSku(client: Client, request: Inspection): Promise<Fin
   const restriction = sku.restrictions.find(
     ({ type, restrictionInfo }) => same(type, "Location") || (zone && restrictionInfo?.zones.includes(zone)),
   );
-  if (restriction)
-    return refuse(
-      "size",
-      `cannot be used in ${location}${zone ? `, zone ${zone}` : ""}: ${restriction.reasonCode}`,
-    );
+  const place = zone ? `${location}, zone ${zone}` : location;
+  if (restriction) return refuse("size", `cannot be used in ${place}: ${restriction.reasonCode}`);
   if (zone && !sku.locationInfo.some(({ zones }) => zones.includes(zone)))
     return refuse("zone", `is not offered in zone ${zone} of ${location}`);
   if (spot && same(capability(sku, "LowPriorityCapable"), "False"))
     return refuse("spot", "cannot be a spot VM");
 
-  const volumes = await comingVolumes(client, request);
+  const volumes = await expectedVolumes(client, request);
   const most = Number(capability(sku, "MaxDataDiskCount") ?? Infinity);
   if (volumes.length > most) return refuse("volumes", `takes at most ${most} data disks`);
   const types = [os_disk_type, ...volumes.map(({ disk, storageType }) => storageType ?? disk?.sku?.name)];
-  if (
-    same(capability(sku, "PremiumIO"), "False") &&
-    types.some((type) => /^(Premium|Ultra)/i.test(type ?? ""))
-  )
-    return refuse("size", "cannot use premium disks");
-  return [];
+  const premium = types.some((type) => /^(Premium|Ultra)/i.test(type ?? ""));
+  return premium && same(capability(sku, "PremiumIO"), "False")
+    ? refuse("size", "cannot use premium disks")
+    : [];
 }

@@ -1,56 +1,59 @@
 // Whether a VM's data disks can be made or attached, once the VM that it replaces has gone.
-import type { Finding } from "@spindrift/core";
+import type { CheckRequest, Finding } from "@spindrift/core";
+import { error } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
 import { nameOf, same } from "../../../api/ids.ts";
 import type { Disk } from "../../../api/wire.ts";
-import { MISSHAPEN_HINT, whyMisshapen } from "../../../model/modify-disk.ts";
-import type { Inspection } from "../check/context.ts";
-import { goes } from "./destroy-plan.ts";
-import { error } from "./findings.ts";
-import { findVolumes, holdersOf, isInherited, type Volume, whyForeign, whyUnattachable } from "./volumes.ts";
+import { attachedVms, isNamedAfter } from "../../../model/disks.ts";
+import { UNMODIFIABLE_HINT, whyUnmodifiable } from "../../../model/modify-disk.ts";
+import type { Spec } from "../spec.ts";
+import { type DestroyPlan, goes } from "./destroy-plan.ts";
+import {
+  FOREIGN_HINT,
+  findVolumes,
+  isInherited,
+  type Volume,
+  whyForeign,
+  whyUnattachable,
+} from "./volumes.ts";
+
+export interface CheckContext extends CheckRequest<Spec> {
+  /** The destroy that comes first, in a replacement. */
+  readonly old?: DestroyPlan | undefined;
+}
 
 /** The volumes as the create will find them. */
-export async function comingVolumes(client: Client, request: Inspection): Promise<Volume[]> {
-  const fates = request.old?.fates ?? [];
+export async function expectedVolumes(client: Client, request: CheckContext): Promise<Volume[]> {
+  const parts = request.old?.parts ?? [];
   return (await findVolumes(client, request, request.old?.vm)).map((one) =>
-    goes(fates, one.disk?.id) ? { ...one, disk: undefined } : one,
+    goes(parts, one.disk?.id) ? { ...one, disk: undefined } : one,
   );
 }
 
-/** Whether a disk that the profile does not say to attach is this machine's own. */
-function checkOwnership(disk: Disk, others: string[], request: Inspection): Finding[] {
-  const hint = "Rename the volume, or give it `attach: true`.";
+/** Why a disk that the profile does not say to attach is not this machine's own, if so. */
+function whyNotOwn(disk: Disk, others: string[], request: CheckContext): string | undefined {
   const fault = whyForeign({ ...disk, managedBy: undefined, managedByExtended: others }, request);
-  if (fault) return [error("volumes", `The disk ${disk.name} ${fault}`, hint)];
-  const held = holdersOf(disk).length > 0;
-  // Salt tags nothing, but names a volume after its VM.
-  const named = disk.name.toLowerCase().startsWith(`${request.name.toLowerCase()}-`);
-  return held || named || isInherited(disk, request)
-    ? []
-    : [
-        error(
-          "volumes",
-          `A disk named ${disk.name} exists already, and is not known to be ${request.name}'s`,
-          hint,
-        ),
-      ];
+  if (fault) return `The disk ${disk.name} ${fault}`;
+  if (attachedVms(disk).length > 0 || isNamedAfter(disk, request.name) || isInherited(disk, request))
+    return undefined;
+  return `A disk named ${disk.name} exists already, and is not known to be ${request.name}'s`;
 }
 
-export function checkVolume(volume: Volume, request: Inspection): Finding[] {
+export function checkVolume(volume: Volume, request: CheckContext): Finding[] {
   const { name, attach, disk } = volume;
   const refuse = (message: string, hint?: string): Finding[] => [error("volumes", message, hint)];
   const { old, spec } = request;
-  const stayer = old?.fates.find((fate) => fate.disk && !fate.goes && same(fate.disk.name, name));
-  if (stayer && !attach && !same(stayer.id, disk?.id))
+  const kept = old?.parts.find((part) => part.disk && !part.goes && same(part.disk.name, name));
+  if (kept && !attach && !same(kept.id, disk?.id))
     return refuse(
       `The new VM would not find the old one's disk ${name}`,
-      `Give the volume \`attach: ${stayer.id}\`.`,
+      `Give the volume \`attach: ${kept.id}\`.`,
     );
   if (!disk) return attach ? refuse(`There is no disk ${name} to attach`) : [];
 
-  const others = holdersOf(disk).filter((id) => !same(id, old?.vm.id));
-  const foreign = attach ? [] : checkOwnership(disk, others, request);
-  if (foreign.length > 0) return foreign;
+  const others = attachedVms(disk, old?.vm);
+  const foreign = !attach && whyNotOwn(disk, others, request);
+  if (foreign) return refuse(foreign, FOREIGN_HINT);
   const fault = whyUnattachable(disk, spec);
   if (fault)
     return refuse(`The disk ${name} ${fault}`, "Put the VM where its disk is, or name another disk.");
@@ -60,10 +63,10 @@ export function checkVolume(volume: Volume, request: Inspection): Finding[] {
       `The disk ${name} is attached to the VM ${others.map(nameOf).join(", ")}`,
       "Detach it there first.",
     );
-  const misfit = whyMisshapen(disk, volume, request.replacing ? others : []);
-  return misfit ? refuse(`The disk ${name} ${misfit}`, MISSHAPEN_HINT) : [];
+  const mismatch = whyUnmodifiable(disk, volume, request.replacing ? others : []);
+  return mismatch ? refuse(`The disk ${name} ${mismatch}`, UNMODIFIABLE_HINT) : [];
 }
 
-export async function checkDisks(client: Client, request: Inspection): Promise<Finding[]> {
-  return (await comingVolumes(client, request)).flatMap((volume) => checkVolume(volume, request));
+export async function checkDisks(client: Client, request: CheckContext): Promise<Finding[]> {
+  return (await expectedVolumes(client, request)).flatMap((volume) => checkVolume(volume, request));
 }

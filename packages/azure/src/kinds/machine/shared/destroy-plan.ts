@@ -1,29 +1,23 @@
 // What a destroy does with each disk, interface and address of a VM. The plan and the destroy both ask here.
-import { DriverError, flag, type JsonObject, type Operation, type Part } from "@spindrift/core";
-import * as z from "zod";
-import type { Client } from "../../../api/client.ts";
-import { groupOf, idIn, nameOf, same } from "../../../api/ids.ts";
+import type { DestroyRequest, Operation } from "@spindrift/core";
+import { type Client, ifAnswered } from "../../../api/client.ts";
+import { groupOf, nameOf, same } from "../../../api/ids.ts";
 import type { Disk, Vm, VmDisk } from "../../../api/wire.ts";
+import { attachedVms, findDisk, isShared } from "../../../model/disks.ts";
 import { type Lock, lockOn, readLocks } from "../../../model/locks.ts";
-import { interfaceIdsOf, machineIdOf, type Network } from "../../../model/machine.ts";
+import { interfaceIdsOf, machineIdOf } from "../../../model/machine.ts";
+import { isDelete, type Network, readNetwork } from "../../../model/network.ts";
 import { ownerOf } from "../../../model/tags.ts";
-import { readNetwork } from "../../../model/vm.ts";
 import type { Settings } from "../../../settings.ts";
 import type { Spec } from "../spec.ts";
-import { ifAnswered } from "./findings.ts";
-import { findDisk, holdersOf, isShared, volumesOf } from "./volumes.ts";
+import { volumesOf } from "./volumes.ts";
 
-export const destroyArgs = z.object({ delete_vhd: flag.optional(), delete_data_disks: flag.optional() });
-type DestroyArgs = z.output<typeof destroyArgs>;
-
-export interface Terms extends Operation {
-  readonly args: JsonObject;
-  readonly keep?: readonly Part[] | undefined;
-  readonly successor?: Spec | undefined;
+interface DestroyOptions extends Operation, Pick<DestroyRequest<Spec>, "keep" | "successor"> {
+  readonly args: { readonly delete_vhd?: boolean; readonly delete_data_disks?: boolean };
 }
 
-/** Something that a VM holds, as Azure has it now. */
-export interface Attachment {
+/** Something that a VM has, as Azure has it now. */
+interface Attachment {
   readonly kind: "disk" | "blob" | "interface" | "address";
   readonly id: string;
   /** Whether it is set to be deleted with the VM or, for an address, with its interface. */
@@ -31,31 +25,30 @@ export interface Attachment {
   readonly note: string | undefined;
   /** A disk's entry in the VM. */
   readonly entry?: VmDisk;
+  /** That disk, once it has been read. */
+  readonly disk?: Disk | undefined;
   /** An address's interface. */
   readonly parent?: string;
   /** For an address: Salt names those that it makes after their IP configuration, and deletes no other. */
   readonly madeBySalt?: boolean;
 }
 
-export interface Fate extends Attachment {
+export interface PlannedPart extends Attachment {
   readonly goes: boolean;
-  readonly disk?: Disk | undefined;
 }
 
 /** A VM with all that decides its destroy. */
-export interface Estate {
+export interface DestroyPlan {
   readonly vm: Vm;
   readonly network: Network;
   readonly locks: readonly Lock[];
   /** Interfaces come before their addresses. */
-  readonly fates: readonly Fate[];
+  readonly parts: readonly PlannedPart[];
 }
-
-const isDelete = (option: string | null | undefined): boolean => same(option, "Delete");
 
 export function diskIdOf(client: Client, vm: Vm, { managedDisk, name }: VmDisk): string | undefined {
   // Azure gives a new VM's disk its id only once the disk has been made.
-  return managedDisk?.id ?? (name ? idIn(client.group(groupOf(vm.id)), "disks", name) : undefined);
+  return managedDisk?.id ?? (name ? client.idIn(groupOf(vm.id), "disks", name) : undefined);
 }
 
 export function attachmentsOf(client: Client, vm: Vm, network: Network): Attachment[] {
@@ -71,20 +64,13 @@ export function attachmentsOf(client: Client, vm: Vm, network: Network): Attachm
   });
   const interfaces = (networkProfile?.networkInterfaces ?? []).flatMap(({ id, properties }): Attachment[] => {
     const ips = network.interfaces.get(id.toLowerCase())?.properties.ipConfigurations ?? [];
-    const addresses = ips.flatMap(({ name, properties: { publicIPAddress: address } }): Attachment[] =>
-      address
-        ? [
-            {
-              kind: "address",
-              id: address.id,
-              automatic: isDelete(address.properties?.deleteOption),
-              note: network.addresses.get(address.id.toLowerCase())?.properties.ipAddress ?? undefined,
-              parent: id,
-              madeBySalt: same(name, nameOf(address.id)),
-            },
-          ]
-        : [],
-    );
+    const addresses = ips.flatMap(({ name, properties: { publicIPAddress: address } }): Attachment[] => {
+      if (!address) return [];
+      const automatic = isDelete(address.properties?.deleteOption);
+      const note = network.addresses.get(address.id.toLowerCase())?.properties.ipAddress ?? undefined;
+      const madeBySalt = same(name, nameOf(address.id));
+      return [{ kind: "address", id: address.id, automatic, note, parent: id, madeBySalt }];
+    });
     const note = ips.flatMap((ip) => ip.properties.privateIPAddress ?? []).join(", ") || undefined;
     return [{ kind: "interface", id, automatic: isDelete(properties?.deleteOption), note }, ...addresses];
   });
@@ -97,7 +83,8 @@ export function shownId(vm: Vm, { kind, id }: Pick<Attachment, "kind" | "id">): 
   return same(groupOf(id), groupOf(vm.id)) ? nameOf(id) : `${groupOf(id).toLowerCase()}/${nameOf(id)}`;
 }
 
-export const label = ({ kind, id }: Attachment): string => `${kind} ${kind === "blob" ? id : nameOf(id)}`;
+export const describePart = ({ kind, id }: Attachment): string =>
+  `${kind} ${kind === "blob" ? id : nameOf(id)}`;
 
 export const keepsOsDisk = ({ cleanup_disks, cleanup_vhds }: Settings): boolean =>
   cleanup_disks === false || cleanup_vhds === false;
@@ -107,13 +94,12 @@ export const deletesDataDisks = ({ cleanup_disks, cleanup_data_disks }: Settings
 
 function diskGoes(
   settings: Settings,
-  args: DestroyArgs,
+  { args }: DestroyOptions,
   vm: Vm,
-  one: Attachment,
-  disk: Disk | undefined,
+  { entry, automatic, disk }: Attachment,
 ): boolean {
   const { cleanup_disks, cleanup_vhds } = settings;
-  const { entry, automatic } = one;
+
   if (cleanup_disks === false) return false;
   if (entry === vm.properties.storageProfile?.osDisk)
     return (
@@ -128,12 +114,12 @@ function diskGoes(
 /** What keeps a part whatever the settings say. */
 function reasonToKeep(
   client: Client,
-  { vm, locks }: Pick<Estate, "vm" | "locks">,
+  { vm, locks }: Pick<DestroyPlan, "vm" | "locks">,
   one: Attachment,
-  disk: Disk | undefined,
-  { keep, successor }: Terms,
+  { keep, successor }: DestroyOptions,
 ): string | undefined {
-  const others = disk ? holdersOf(disk).filter((id) => !same(id, vm.id)) : [];
+  const { disk } = one;
+  const others = disk ? attachedVms(disk, vm) : [];
   if (others.length > 0) return `used by ${others.map(nameOf).join(", ")}`;
   if (disk && isShared(disk)) return "shared";
   // A disk that was there first can keep the VM from making its own of that name.
@@ -147,50 +133,47 @@ function reasonToKeep(
     : undefined;
 }
 
-export async function readEstate(client: Client, vm: Vm, terms: Terms): Promise<Estate> {
+export async function planDestroy(client: Client, vm: Vm, options: DestroyOptions): Promise<DestroyPlan> {
   const { settings } = client;
-  const { data: args } = destroyArgs.safeParse(terms.args);
-  if (!args) throw new DriverError("fatal", "delete_vhd and delete_data_disks are true or false");
-  const network = await readNetwork(client, interfaceIdsOf(vm), terms);
+
+  const network = await readNetwork(client, interfaceIdsOf(vm), options);
   const attachments = attachmentsOf(client, vm, network);
   const ids = [vm.id, ...attachments.flatMap(({ kind, id }) => (kind === "blob" ? [] : id))];
-  const [locks = [], disks] = await Promise.all([
-    ifAnswered(client, `the locks on ${vm.name}`, readLocks(client, ids, terms)),
-    Promise.all(
-      attachments.map(({ id, entry }) =>
-        entry && !entry.diffDiskSettings
-          ? ifAnswered(client, `the disk ${nameOf(id)}`, findDisk(client, id, terms))
-          : undefined,
-      ),
-    ),
+  async function withDisk(one: Attachment): Promise<Attachment> {
+    if (!one.entry || one.entry.diffDiskSettings) return one;
+    const disk = await ifAnswered(client, `the disk ${nameOf(one.id)}`, findDisk(client, one.id, options));
+    return { ...one, disk };
+  }
+  const [locks = [], withDisks] = await Promise.all([
+    ifAnswered(client, `the locks on ${vm.name}`, readLocks(client, ids, options)),
+    Promise.all(attachments.map(withDisk)),
   ]);
 
-  const fates: Fate[] = [];
-  function isWanted(one: Attachment, disk: Disk | undefined, given: DestroyArgs): boolean {
-    if (one.kind === "disk") return diskGoes(settings, given, vm, one, disk);
+  const parts: PlannedPart[] = [];
+  function isWanted(one: Attachment): boolean {
+    if (one.kind === "disk") return diskGoes(settings, options, vm, one);
     if (one.kind === "interface") return one.automatic || settings.cleanup_interfaces;
-    const freed = fates.some(({ id, goes }) => goes && id === one.parent);
+    const freed = parts.some(({ id, goes }) => goes && id === one.parent);
     return freed && (one.automatic || (settings.cleanup_interfaces && one.madeBySalt === true));
   }
-  for (const [index, one] of attachments.entries()) {
-    const disk = disks[index];
+  for (const one of withDisks) {
     // An ephemeral disk lives on the host, and ends with the VM.
-    const doomed = Boolean(one.entry?.diffDiskSettings);
-    const wanted = isWanted(one, disk, args);
-    const reason = wanted && !doomed ? reasonToKeep(client, { vm, locks }, one, disk, terms) : undefined;
+    const ephemeral = Boolean(one.entry?.diffDiskSettings);
+    const wanted = isWanted(one);
+    const reason = wanted && !ephemeral ? reasonToKeep(client, { vm, locks }, one, options) : undefined;
     const note = [one.note, reason].filter(Boolean).join(", ") || undefined;
-    fates.push({ ...one, disk, note, goes: doomed || (wanted && reason === undefined) });
+    parts.push({ ...one, note, goes: ephemeral || (wanted && reason === undefined) });
   }
-  return { vm, network, locks, fates };
+  return { vm, network, locks, parts };
 }
 
-export const goes = (fates: readonly Fate[], id: string | undefined): boolean =>
-  fates.some((fate) => fate.goes && same(fate.id, id));
+export const goes = (parts: readonly PlannedPart[], id: string | undefined): boolean =>
+  parts.some((part) => part.goes && same(part.id, id));
 
 /** Those of `attachments` that Azure would delete with the VM, although they are not meant to go. */
-export function atRisk(attachments: readonly Attachment[], fates: readonly Fate[]): Attachment[] {
+export function atRisk(attachments: readonly Attachment[], parts: readonly PlannedPart[]): Attachment[] {
   return attachments.filter(
     ({ id, automatic, parent }) =>
-      automatic && !goes(fates, id) && (parent === undefined || goes(fates, parent)),
+      automatic && !goes(parts, id) && (parent === undefined || goes(parts, parent)),
   );
 }

@@ -1,13 +1,13 @@
 // How a VM's disks differ from its profile.
 import type { Change, MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
-import { nameOf, same } from "../../../api/ids.ts";
-import { listedDisk } from "../../../model/disks.ts";
-import { isConvertible } from "../../../model/modify-disk.ts";
-import { compare, type Reported, type ReportedDisk } from "../../../model/reported.ts";
+import { isAmong, nameOf, same } from "../../../api/ids.ts";
+import { attachersOf, isNamedAfter, isShared, listedDisk } from "../../../model/disks.ts";
+import { isConvertible, LARGE_DISK_GB, type SizeAndType } from "../../../model/modify-disk.ts";
+import { compareNoCase, type Reported, type ReportedDisk } from "../../../model/reported.ts";
 import { ownerOf } from "../../../model/tags.ts";
 import type { Spec } from "../spec.ts";
-import { attachersOf, type DiskShape, isShared, LARGE_DISK_GB, type Volume, volumesOf } from "./volumes.ts";
+import { type Volume, volumesOf } from "./volumes.ts";
 
 /** A change, and the work that it takes. */
 export interface DiskChange {
@@ -17,7 +17,7 @@ export interface DiskChange {
   readonly add?: Volume;
   readonly drop?: true;
   /** What to write to the disk. */
-  readonly shape?: DiskShape;
+  readonly shape?: SizeAndType;
   /** What to write to its entry in the VM. */
   readonly entry?: { readonly lun?: number; readonly caching?: string | undefined };
   /** Azure allows it only while the disk is detached. */
@@ -26,17 +26,17 @@ export interface DiskChange {
 
 type Request = MachineSpecRequest<Spec>;
 
-interface Subject {
+interface DiskFields {
   readonly entry: ReportedDisk;
   readonly isOs: boolean;
   readonly sizeField: string;
   readonly typeField: string;
 }
 
-async function shapeChanges(
+async function sizeAndTypeChanges(
   client: Client,
-  { entry, isOs, sizeField, typeField }: Subject,
-  { sizeGb, storageType }: DiskShape,
+  { entry, isOs, sizeField, typeField }: DiskFields,
+  { sizeGb, storageType }: SizeAndType,
   request: Request,
 ): Promise<DiskChange[]> {
   const { id, storage_account_type: listedType } = entry.managed_disk ?? {};
@@ -56,19 +56,13 @@ async function shapeChanges(
     !/^(PremiumV2|Ultra)/i.test(type ?? "");
   const growth = isOs || detached || (disk && isShared(disk)) ? "restart" : undefined;
   const conversion = disk && storageType && isConvertible(disk, storageType) ? "restart" : "replace";
+  const growing = compareNoCase(sizeField, size, sizeGb, grows ? growth : "replace");
+  const converting = compareNoCase(typeField, type, storageType, conversion);
+  // So large a disk takes no cache.
+  const whileDetached = detached && { detached, entry: { caching: "None" } };
   return [
-    ...compare(sizeField, size, sizeGb, grows ? growth : "replace").map((change) => ({
-      change,
-      id,
-      shape: { sizeGb },
-      // So large a disk takes no cache.
-      ...(detached && { detached, entry: { caching: "None" } }),
-    })),
-    ...compare(typeField, type, storageType, conversion).map((change) => ({
-      change,
-      id,
-      shape: { storageType },
-    })),
+    ...growing.map((change) => ({ change, id, shape: { sizeGb }, ...whileDetached })),
+    ...converting.map((change) => ({ change, id, shape: { storageType } })),
   ];
 }
 
@@ -97,10 +91,9 @@ async function wasVolume(client: Client, entry: ReportedDisk, request: Request):
   const id = entry.managed_disk?.id;
   const disk = id && (await listedDisk(client, id, request));
   if (!disk) return false;
-  // Salt tags nothing, but names a volume after its VM.
-  const named = disk.name.toLowerCase().startsWith(`${machine.name.toLowerCase()}-`);
+  const named = isNamedAfter(disk, machine.name);
   const owner = ownerOf(disk) ?? (named && !same(entry.create_option, "Attach") ? machine.id : undefined);
-  return [owner, ...attachersOf(disk)].some((one) => same(one, machine.id));
+  return isAmong(machine.id, [owner, ...attachersOf(disk)]);
 }
 
 async function volumeChanges(
@@ -119,8 +112,8 @@ async function volumeChanges(
     declared.lun && lun !== entry.lun ? [entry] : [],
   );
   function needsForLun(lun: number): Change["needs"] {
-    const holder = entries.find((entry) => entry.lun === lun);
-    return holder && ([...dropped, ...moved].includes(holder) ? "restart" : "replace");
+    const occupant = entries.find((entry) => entry.lun === lun);
+    return occupant && ([...dropped, ...moved].includes(occupant) ? "restart" : "replace");
   }
 
   async function changesOf(volume: Volume): Promise<DiskChange[]> {
@@ -130,21 +123,19 @@ async function volumeChanges(
     if (!entry) {
       const needs = volume.fromImage ? "replace" : declared.lun ? needsForLun(lun) : undefined;
       const to = sizeGb ? `attached, ${sizeGb} GB` : "attached";
-      return compare(field, null, to, needs).map((change) => ({ change, add: volume }));
+      return compareNoCase(field, null, to, needs).map((change) => ({ change, add: volume }));
     }
     const id = entry.managed_disk?.id;
     const fields = { sizeField: `${field}.disk_size_gb`, typeField: `${field}.storage_account_type` };
     // Azure detaches a disk for either of these, which a running guest would not survive.
-    const [relocation, recaching] = [
-      declared.lun
-        ? compare(`${field}.lun`, entry.lun, lun, (id && (needsForLun(lun) ?? "restart")) || "replace")
-        : [],
-      declared.caching
-        ? compare(`${field}.caching`, entry.caching ?? "None", caching, id ? "restart" : "replace")
-        : [],
-    ];
+    const relocation = declared.lun
+      ? compareNoCase(`${field}.lun`, entry.lun, lun, (id && (needsForLun(lun) ?? "restart")) || "replace")
+      : [];
+    const recaching = declared.caching
+      ? compareNoCase(`${field}.caching`, entry.caching ?? "None", caching, id ? "restart" : "replace")
+      : [];
     return [
-      ...(await shapeChanges(client, { entry, isOs: false, ...fields }, volume, request)),
+      ...(await sizeAndTypeChanges(client, { entry, isOs: false, ...fields }, volume, request)),
       ...relocation.map((change) => ({ change, id, entry: { lun }, detached: true })),
       ...recaching.map((change) => ({ change, id, entry: { caching } })),
     ];
@@ -152,11 +143,8 @@ async function volumeChanges(
 
   const drops = dropped.map(({ name, managed_disk: disk }): DiskChange => {
     const field = `volumes.${disk?.id ? nameOf(disk.id) : name}`;
-    return {
-      change: { field, from: "attached", to: "detached and kept", needs: "restart" },
-      id: disk?.id,
-      drop: true,
-    };
+    const change: Change = { field, from: "attached", to: "detached and kept", needs: "restart" };
+    return { change, id: disk?.id, drop: true };
   });
   return [...(await Promise.all(volumes.map(changesOf))).flat(), ...drops];
 }
@@ -169,13 +157,9 @@ export async function diskChanges(
   const { spec } = request;
   const { os_disk: entry = {}, data_disks: entries = [] } = current.storage_profile ?? {};
   const os = { entry, isOs: true, sizeField: "os_disk_size_gb", typeField: "os_disk_type" };
+  const shape = { sizeGb: spec.os_disk_size_gb, storageType: spec.os_disk_type };
   return [
-    ...(await shapeChanges(
-      client,
-      os,
-      { sizeGb: spec.os_disk_size_gb, storageType: spec.os_disk_type },
-      request,
-    )),
+    ...(await sizeAndTypeChanges(client, os, shape, request)),
     ...(spec.volumes ? await volumeChanges(client, entries, request) : []),
   ];
 }

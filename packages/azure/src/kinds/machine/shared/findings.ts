@@ -1,56 +1,20 @@
-// What the checks of a plan have in common.
-import { describeError, type Finding } from "@spindrift/core";
-import type { Client } from "../../../api/client.ts";
-import { isUnanswerable, isUnserved } from "../../../api/errors.ts";
-
-export const error = (key: string, message: string, hint?: string): Finding => ({
-  severity: "error",
-  key,
-  message,
-  hint,
-});
-
-export const warning = (key: string, message: string, hint?: string): Finding => ({
-  severity: "warning",
-  key,
-  message,
-  hint,
-});
+import type { Finding } from "@spindrift/core";
+import { orWarning } from "@spindrift/core/kit";
+import { fatal, isUnanswerable, isUnserved } from "../../../api/errors.ts";
+import type { InterfaceSpec } from "../spec.ts";
 
 /** A login may be allowed to use what it is not allowed to read. */
-export const ifAllowed = (checking: Promise<Finding[]>, key?: string, what = key): Promise<Finding[]> =>
-  warnIf(isUnanswerable, checking, key, what);
+export const ifAllowed = (checking: Promise<Finding[]>, key?: string): Promise<Finding[]> =>
+  orWarning(checking, isUnanswerable, key, `${key ?? "Part of the profile"} could not be checked`);
 
 /** For a check by a call that a private cloud or a gateway may lack. */
-export const ifServed = (checking: Promise<Finding[]>, key?: string, what = key): Promise<Finding[]> =>
-  warnIf(isUnserved, checking, key, what);
+export const ifServed = (checking: Promise<Finding[]>, what: string, key?: string): Promise<Finding[]> =>
+  orWarning(checking, isUnserved, key, `${what} could not be checked`);
 
-async function warnIf(
-  isExcused: (cause: unknown) => boolean,
-  checking: Promise<Finding[]>,
-  key: string | undefined,
-  what: string | undefined,
-): Promise<Finding[]> {
-  try {
-    return await checking;
-  } catch (cause) {
-    if (!isExcused(cause)) throw cause;
-    const message = `${what ?? "Part of the profile"} could not be checked: ${describeError(cause)}`;
-    return [{ severity: "warning", key, message }];
-  }
+/** For a write that makes a plan's check again. */
+export function throwFirst([first]: readonly Finding[]): void {
+  if (first) throw fatal(first.message, first.hint);
 }
 
-/** For a read that a destroy can do without. `what` completes "Cannot read …". */
-export async function ifAnswered<Value>(
-  client: Client,
-  what: string,
-  reading: Promise<Value>,
-): Promise<Value | undefined> {
-  try {
-    return await reading;
-  } catch (cause) {
-    if (!isUnserved(cause)) throw cause;
-    client.context.log.warn(`Cannot read ${what}: ${describeError(cause)}`);
-    return undefined;
-  }
-}
+export const nameTaken = (spec: InterfaceSpec, name: string): string =>
+  `The group ${spec.resource_group} already has a VM named ${name}`;

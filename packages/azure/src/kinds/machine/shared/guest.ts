@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { DriverError, type Finding, isConfigError, readText } from "@spindrift/core";
+import { error } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
+import { fatal } from "../../../api/errors.ts";
 import type { Spec } from "../spec.ts";
 
 const RESERVED_USERS: ReadonlySet<string> = new Set(
@@ -50,9 +52,8 @@ function computerName(name: string, spec: Spec): string {
 /** What Azure would refuse in the VM's name, login and script. */
 export function guestFaults(name: string, spec: Spec): Finding[] {
   const faults: Finding[] = [];
-  const refuse = (key: string, message: string, hint?: string): void => {
-    faults.push({ severity: "error", key, message, hint });
-  };
+  const refuse = (key: string, message: string, hint?: string): void =>
+    void faults.push(error(key, message, hint));
   const windows = isWindows(spec);
   const prefix = windows ? "win" : "ssh";
   if (!/^[a-z\d]([\w.-]{0,62}\w)?$/i.test(name)) {
@@ -60,13 +61,13 @@ export function guestFaults(name: string, spec: Spec): Finding[] {
       "Use up to 64 letters, digits, dots, hyphens and underscores, with a letter or digit at each end.";
     refuse("name", `Azure does not allow the VM name "${name}"`, rule);
   }
-  if (RESERVED_USERS.has(adminOf(spec).toLowerCase())) {
+  const admin = adminOf(spec);
+  if (RESERVED_USERS.has(admin.toLowerCase()))
     refuse(
       `${prefix}_username`,
-      `Azure does not allow the user name "${adminOf(spec)}"`,
+      `Azure does not allow the user name "${admin}"`,
       "Choose another, such as azureuser.",
     );
-  }
   if (windows && spec.ssh_publickeyfile !== undefined)
     refuse(
       "ssh_publickeyfile",
@@ -108,12 +109,9 @@ export function readPublicKey({ context }: Client, spec: Spec): string | undefin
     const reason = cause.diagnostics[0]?.message;
     throw new DriverError("fatal", `Cannot read ssh_publickeyfile ${path}: ${reason}`, { cause });
   }
-  if (key.trim() === "") throw new DriverError("fatal", `ssh_publickeyfile ${path} is empty`);
-  if (key.includes("PRIVATE KEY")) {
-    throw new DriverError("fatal", `ssh_publickeyfile ${path} is a private key`, {
-      hint: "Name its .pub file.",
-    });
-  }
+  if (key.trim() === "") throw fatal(`ssh_publickeyfile ${path} is empty`);
+  if (key.includes("PRIVATE KEY"))
+    throw fatal(`ssh_publickeyfile ${path} is a private key`, "Name its .pub file.");
   return key.trim();
 }
 

@@ -1,20 +1,19 @@
-// Where an existing interface disagrees with a profile. A key that the profile leaves out agrees with anything.
-import { childName, nameOf, same } from "../../../api/ids.ts";
-import type { Interface } from "../../../api/wire.ts";
-import { addressIdsOf } from "../../../model/machine.ts";
-import type { InterfaceSpec } from "../spec.ts";
+// Why an interface or address that exists cannot serve a profile.
 
-export interface Misfit {
+import type { Client } from "../../../api/client.ts";
+import { childName, isAmong, nameOf, same } from "../../../api/ids.ts";
+import type { Address, Interface, Resource } from "../../../api/wire.ts";
+import { addressIdsOf, userOf } from "../../../model/network.ts";
+import { markOf, ownerOf } from "../../../model/tags.ts";
+import { regionOf } from "../../../settings.ts";
+import type { InterfaceSpec } from "../spec.ts";
+import { ownIds, type SpecIds, specIds } from "./ids.ts";
+import type { InterfaceRequest } from "./interface-body.ts";
+
+interface Mismatch {
   readonly key: keyof InterfaceSpec;
   /** Completes "The interface NAME …". */
   readonly fault: string;
-}
-
-/** The ids of what the profile names. */
-interface Wanted {
-  readonly network: string;
-  readonly securityGroup: string | undefined;
-  readonly pools: readonly string[] | undefined;
 }
 
 /** Names are easier to read, but two groups can hold the same one. */
@@ -24,9 +23,10 @@ function contrast(actual: string, wanted: string): string {
     : `${nameOf(actual)}, not ${nameOf(wanted)}`;
 }
 
-export function misfits(nic: Interface, spec: InterfaceSpec, wanted: Wanted): Misfit[] {
-  const found: Misfit[] = [];
-  const add = (key: Misfit["key"], fault: string): void => void found.push({ key, fault });
+/** A key that the profile leaves out agrees with anything. */
+function mismatches(nic: Interface, spec: InterfaceSpec, wanted: SpecIds): Mismatch[] {
+  const found: Mismatch[] = [];
+  const add = (key: Mismatch["key"], fault: string): void => void found.push({ key, fault });
   const ips = nic.properties.ipConfigurations.map(({ properties }) => properties);
 
   const address = spec.private_ip_address;
@@ -46,19 +46,15 @@ export function misfits(nic: Interface, spec: InterfaceSpec, wanted: Wanted): Mi
     add("subnet", `is in the subnet ${subnet}, not ${spec.subnet}`);
 
   const group = nic.properties.networkSecurityGroup?.id;
-  if (wanted.securityGroup && !same(group, wanted.securityGroup)) {
-    add(
-      "security_group",
-      group
-        ? `has the security group ${contrast(group, wanted.securityGroup)}`
-        : `exists without the security group ${nameOf(wanted.securityGroup)}`,
-    );
-  }
+  if (wanted.securityGroup && !group)
+    add("security_group", `exists without the security group ${nameOf(wanted.securityGroup)}`);
+  else if (wanted.securityGroup && group && !same(group, wanted.securityGroup))
+    add("security_group", `has the security group ${contrast(group, wanted.securityGroup)}`);
 
   if (wanted.pools) {
     const joined = ips.flatMap((ip) => ip.loadBalancerBackendAddressPools ?? []).map(({ id }) => id);
     const beyond = (these: readonly string[], those: readonly string[]): string[] =>
-      these.filter((id) => !those.some((other) => same(id, other))).map(childName);
+      these.filter((id) => !isAmong(id, those)).map(childName);
     const faults = [
       ...beyond(wanted.pools, joined).map((pool) => `is not in the pool ${pool}`),
       ...beyond(joined, wanted.pools).map((pool) => `is in the unlisted pool ${pool}`),
@@ -66,4 +62,39 @@ export function misfits(nic: Interface, spec: InterfaceSpec, wanted: Wanted): Mi
     if (faults.length > 0) add("load_balancer_backend_address_pools", faults.join(" and "));
   }
   return found;
+}
+
+/** Only a create of the machine that it was made for may take over what carries a mark. */
+function whyTaken(found: Resource, { name, spec, mark }: InterfaceRequest): string | undefined {
+  const [owner, region] = [ownerOf(found), regionOf(found.location)];
+  if (region !== spec.location) return `is in ${region}, not ${spec.location}`;
+  if (markOf(found) === undefined) return undefined;
+  const ours = mark !== undefined && (owner === undefined || same(owner, `${spec.resource_group}/${name}`));
+  return ours ? undefined : `was made for ${owner ? `the VM ${owner}` : "a VM"}, whose create has not ended`;
+}
+
+/** Why an address that is there already cannot serve, if so. Completes "The address NAME …". */
+export function whyAddressUnusable(
+  client: Client,
+  address: Address,
+  request: InterfaceRequest,
+): string | undefined {
+  const user = userOf(address);
+  if (user && !same(user, ownIds(client, request).nicId)) return `is in use by ${nameOf(user)}`;
+  const { zone } = request.spec;
+  if (zone && address.zones?.length && !address.zones.includes(zone))
+    return `is in zone ${address.zones.join(", ")}, not ${zone}`;
+  return whyTaken(address, request);
+}
+
+/** Why an interface that is there already cannot serve, if so. One that we did not make is never altered. */
+export function interfaceMismatches(client: Client, nic: Interface, request: InterfaceRequest): Mismatch[] {
+  const { spec } = request;
+  const { virtualMachine, privateEndpoint } = nic.properties;
+  const fault =
+    (virtualMachine && `belongs to the VM ${nameOf(virtualMachine.id)}`) ||
+    (privateEndpoint?.id && `belongs to the private endpoint ${nameOf(privateEndpoint.id)}`) ||
+    whyTaken(nic, request);
+  if (fault) return [{ key: "iface_name", fault }];
+  return markOf(nic) === undefined ? mismatches(nic, spec, specIds(client, spec)) : [];
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
 import { nameOf, same } from "../../../api/ids.ts";
-import { settled, write } from "../../../api/tasks.ts";
+import { finalState, write } from "../../../api/tasks.ts";
 import type { Vm } from "../../../api/wire.ts";
 import type { Spec } from "../spec.ts";
 import { isCommand, isWindows } from "./guest.ts";
@@ -57,7 +57,8 @@ export async function scriptIsDue(
   request: MachineSpecRequest<Spec>,
 ): Promise<boolean> {
   return (
-    scriptOf(request.spec) !== undefined && !same(await settled(client, scriptPath(vm), request), "Succeeded")
+    scriptOf(request.spec) !== undefined &&
+    !same(await finalState(client, scriptPath(vm), request), "Succeeded")
   );
 }
 
@@ -71,6 +72,6 @@ export async function runScript(client: Client, vm: Vm, request: MachineSpecRequ
     protectedSettings: scriptOf(request.spec),
   };
   request.progress("running the userdata script");
-  const put = { method: "PUT", path: scriptPath(vm), body: { location: vm.location, properties } } as const;
+  const put = { method: "PUT", path: scriptPath(vm), json: { location: vm.location, properties } } as const;
   await write(client, `the userdata script of ${vm.name}`, put, request);
 }

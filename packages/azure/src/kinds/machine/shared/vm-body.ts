@@ -1,11 +1,11 @@
 import type { CreateRequest } from "@spindrift/core";
+import { MARK_TAG } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
-import { idIn } from "../../../api/ids.ts";
-import { MARK_TAG } from "../../../model/tags.ts";
 import type { Spec } from "../spec.ts";
 import { deletesDataDisks, keepsOsDisk } from "./destroy-plan.ts";
 import { osProfile } from "./guest.ts";
 import { identityBody } from "./identity.ts";
+import { specIds } from "./ids.ts";
 import type { Volume } from "./volumes.ts";
 
 /** The token in this name shows which create a VM came from, and no kept disk can be in its way. */
@@ -21,13 +21,8 @@ export const TRUSTED_LAUNCH = {
 export function dataDisk({ settings }: Client, volume: Volume): object {
   const { lun, name, caching, disk, fromImage } = volume;
   if (disk || volume.attach) {
-    return {
-      lun,
-      caching,
-      createOption: "Attach",
-      deleteOption: "Detach",
-      managedDisk: { id: disk?.id ?? volume.id },
-    };
+    const managedDisk = { id: disk?.id ?? volume.id };
+    return { lun, caching, createOption: "Attach", deleteOption: "Detach", managedDisk };
   }
   return {
     lun,
@@ -41,14 +36,14 @@ export function dataDisk({ settings }: Client, volume: Volume): object {
   };
 }
 
-/** The VM request, all but its network profile. */
+/** Built before the network profile is known, so that a bad profile is refused before any write. */
 export function vmBody(
   client: Client,
   request: CreateRequest<Spec>,
   volumes: readonly Volume[],
-): { readonly properties: object } {
+): (networkProfile: object) => object {
   const { name, spec, mark } = request;
-  const group = client.group(spec.resource_group);
+  const { availabilitySet, identities } = specIds(client, spec);
   const properties = {
     hardwareProfile: { vmSize: spec.size },
     storageProfile: {
@@ -64,7 +59,7 @@ export function vmBody(
     },
     osProfile: osProfile(client, name, spec),
     userData: spec.user_data?.toString("base64"),
-    availabilitySet: spec.availability_set && { id: idIn(group, "availabilitySets", spec.availability_set) },
+    availabilitySet: availabilitySet && { id: availabilitySet },
     ...(spec.spot && {
       priority: "Spot",
       evictionPolicy: spec.eviction_policy ?? "Deallocate",
@@ -77,7 +72,7 @@ export function vmBody(
     tags: { ...spec.tags, [MARK_TAG]: mark },
     zones: spec.zone && [spec.zone],
     plan: spec.plan,
-    identity: identityBody(group, spec),
+    identity: identityBody({ type: spec.identity_type, assigned: identities }),
   };
-  return { ...outer, properties };
+  return (networkProfile) => ({ ...outer, properties: { ...properties, networkProfile } });
 }

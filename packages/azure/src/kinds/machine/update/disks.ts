@@ -1,13 +1,14 @@
 // Adds, grows, converts, moves and detaches a VM's disks. It deletes none.
-import { DriverError, type MachineSpecRequest } from "@spindrift/core";
+import type { MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
 import { same } from "../../../api/ids.ts";
 import type { VmDisk } from "../../../api/wire.ts";
-import { fitVolumes, reshape } from "../../../model/modify-disk.ts";
+import { modifyDisk, modifyVolumes } from "../../../model/modify-disk.ts";
 import { patchVm } from "../../../model/patch-vm.ts";
 import { idleVm, ownVm } from "../../../model/vm.ts";
 import { checkVolume } from "../shared/check-volumes.ts";
 import type { DiskChange } from "../shared/disk-changes.ts";
+import { throwFirst } from "../shared/findings.ts";
 import { dataDisk } from "../shared/vm-body.ts";
 import { claimVolumes, locateVolume, type Volume, volumesOf } from "../shared/volumes.ts";
 import type { Spec } from "../spec.ts";
@@ -15,7 +16,7 @@ import type { Spec } from "../spec.ts";
 type Request = MachineSpecRequest<Spec>;
 
 /** Azure refuses a size or type in an entry that is no longer the disk's own. */
-function withoutShape(entry: VmDisk): VmDisk {
+function withoutSizeAndType(entry: VmDisk): VmDisk {
   const { managedDisk } = entry;
   return managedDisk?.id
     ? { ...entry, diskSizeGB: undefined, managedDisk: { ...managedDisk, storageAccountType: undefined } }
@@ -24,21 +25,27 @@ function withoutShape(entry: VmDisk): VmDisk {
 
 function editEntries(client: Client, request: Request, edit: (entries: VmDisk[]) => object[]): Promise<void> {
   return patchVm(client, "the change of disks", request, ({ properties }) => {
-    const dataDisks = edit((properties.storageProfile?.dataDisks ?? []).map(withoutShape));
+    const dataDisks = edit((properties.storageProfile?.dataDisks ?? []).map(withoutSizeAndType));
     return { properties: { storageProfile: { dataDisks } } };
   });
 }
 
-function about(changes: readonly DiskChange[], { managedDisk }: VmDisk): DiskChange[] {
+function changesTo(changes: readonly DiskChange[], { managedDisk }: VmDisk): DiskChange[] {
   return changes.filter(({ id }) => id !== undefined && same(id, managedDisk?.id));
 }
 
+const untouched = (entries: readonly VmDisk[], changes: readonly DiskChange[]): VmDisk[] =>
+  entries.filter((one) => changesTo(changes, one).length === 0);
+
+const edited = (disk: VmDisk, changes: readonly DiskChange[]): VmDisk =>
+  Object.assign({ ...disk }, ...changesTo(changes, disk).map(({ entry }) => entry));
+
 function detach(client: Client, changes: readonly DiskChange[], request: Request): Promise<void> {
-  return editEntries(client, request, (entries) => entries.filter((one) => about(changes, one).length === 0));
+  return editEntries(client, request, (entries) => untouched(entries, changes));
 }
 
-async function reshapeAll(client: Client, changes: readonly DiskChange[], request: Request): Promise<void> {
-  for (const { id, shape } of changes) if (id && shape) await reshape(client, id, shape, request);
+async function modifyDisks(client: Client, changes: readonly DiskChange[], request: Request): Promise<void> {
+  for (const { id, shape } of changes) if (id && shape) await modifyDisk(client, id, shape, request);
 }
 
 /** The volumes to add, each with its disk if there is one. Throws, without writing, if one cannot be had. */
@@ -51,33 +58,25 @@ export async function findAdded(
   if (!changes.some(({ add }) => add)) return [];
   // The disks must suit the VM as it is, even if the profile's zone waits for a replacement.
   const zone = (await ownVm(client, request)).zones?.[0];
-  const asking = {
-    name: machine.name,
-    spec: { ...spec, zone },
-    replacing: true,
-    old: undefined,
-    signal,
-    progress,
-  };
+  const check = { name: machine.name, spec: { ...spec, zone }, replacing: true, signal, progress };
   const volumes = await Promise.all(
-    changes.flatMap(({ add }) => (add ? locateVolume(client, add, asking) : [])),
+    changes.flatMap(({ add }) => (add ? locateVolume(client, add, check) : [])),
   );
-  const [fault] = volumes.flatMap((volume) => checkVolume(volume, asking));
-  if (fault) throw new DriverError("fatal", fault.message, { hint: fault.hint });
+  throwFirst(volumes.flatMap((volume) => checkVolume(volume, check)));
   return volumes;
 }
 
 const isEarly = ({ shape }: DiskChange): boolean => /^Standard/i.test(shape?.storageType ?? "");
 
 /** What a smaller size may depend on: fewer disks, and none that is premium. */
-export async function shedDisks(
+export async function updateDisksBeforeResize(
   client: Client,
   changes: readonly DiskChange[],
   request: Request,
 ): Promise<void> {
   const dropped = changes.filter(({ drop }) => drop);
   if (dropped.length > 0) await detach(client, dropped, request);
-  await reshapeAll(client, changes.filter(isEarly), request);
+  await modifyDisks(client, changes.filter(isEarly), request);
 }
 
 /** Makes the changes that Azure allows only to a detached disk. The VM gets its disks back even if that fails. */
@@ -89,24 +88,14 @@ async function whileDetached(
   const vm = await ownVm(client, request);
   // If this run dies, the next one must know the disks for the VM's own.
   await claimVolumes(client, vm, request);
-  const away = (vm.properties.storageProfile?.dataDisks ?? []).filter(
-    (one) => about(changes, one).length > 0,
-  );
+  const away =
+    vm.properties.storageProfile?.dataDisks.filter((one) => changesTo(changes, one).length > 0) ?? [];
   await detach(client, changes, request);
   try {
-    await reshapeAll(client, changes, request);
+    await modifyDisks(client, changes, request);
   } finally {
-    const back = away.map((one) =>
-      Object.assign(
-        withoutShape(one),
-        { createOption: "Attach" },
-        ...about(changes, one).map(({ entry }) => entry),
-      ),
-    );
-    await editEntries(client, request, (entries) => [
-      ...entries.filter((one) => about(changes, one).length === 0),
-      ...back,
-    ]);
+    const back = away.map((one) => edited({ ...withoutSizeAndType(one), createOption: "Attach" }, changes));
+    await editEntries(client, request, (entries) => [...untouched(entries, changes), ...back]);
   }
 }
 
@@ -130,23 +119,21 @@ function withAdded(
 }
 
 /** The rest, which a larger size may have made possible. */
-export async function extendDisks(
+export async function updateDisksAfterResize(
   client: Client,
   changes: readonly DiskChange[],
   added: readonly Volume[],
   request: Request,
 ): Promise<void> {
   const attached = changes.filter((one) => !one.detached && !isEarly(one));
-  await reshapeAll(client, attached, request);
+  await modifyDisks(client, attached, request);
   const detached = changes.filter((one) => one.detached);
   if (detached.length > 0) await whileDetached(client, detached, request);
   if (added.length === 0 && !attached.some(({ entry }) => entry)) return;
-  await fitVolumes(client, added, request);
+  await modifyVolumes(client, added, request);
   await editEntries(client, request, (entries) => {
-    const edited = entries.map((one) =>
-      Object.assign(one, ...about(attached, one).map(({ entry }) => entry)),
-    );
-    return withAdded(client, edited, added, request);
+    const kept = entries.map((one) => edited(one, attached));
+    return withAdded(client, kept, added, request);
   });
   await claimVolumes(client, await idleVm(client, request), request);
 }

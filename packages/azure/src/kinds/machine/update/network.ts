@@ -1,21 +1,25 @@
 // Brings a VM's primary interface, and its public address, to the profile.
+
 import { DriverError, isDriverError, type MachineSpecRequest } from "@spindrift/core";
+import { MARK_TAG } from "@spindrift/core/kit";
 import { type Client, get } from "../../../api/client.ts";
-import { nameOf, same } from "../../../api/ids.ts";
-import { remove, write } from "../../../api/tasks.ts";
-import { addressRecord, type Interface, interfaceRecord, type Vm } from "../../../api/wire.ts";
-import { addressIdsOf, primaryOf } from "../../../model/machine.ts";
-import { ifUnchanged, untilUncontested } from "../../../model/vm.ts";
-import { removeIfUnused, unmark } from "../leftovers.ts";
+import { retryOnConflict, rewrite } from "../../../api/edit.ts";
+import { fatal } from "../../../api/errors.ts";
+import { nameOf } from "../../../api/ids.ts";
+import { remove } from "../../../api/tasks.ts";
+import { type Address, addressRecord, type Interface, interfaceRecord, type Vm } from "../../../api/wire.ts";
 import {
-  ensureAddress,
-  type InterfaceRequest,
-  markAddress,
-  poolIds,
+  addressIdsOf,
+  isDelete,
+  primaryOf,
   type Reference,
-  securityGroupId,
-  subnetId,
-} from "../shared/interfaces.ts";
+  removeIfUnused,
+  unmark,
+} from "../../../model/network.ts";
+import { editTags, withTags } from "../../../model/tags.ts";
+import { ensureAddress } from "../shared/ensure-interface.ts";
+import { specIds } from "../shared/ids.ts";
+import type { InterfaceRequest } from "../shared/interface-body.ts";
 import type { Spec } from "../spec.ts";
 
 type Asked = ReadonlySet<string>;
@@ -28,8 +32,8 @@ const IN_INTERFACE = [
   "allocate_public_ip",
 ];
 
-/** Azure has no PATCH for these, so all that was read goes back. */
 function bodyFor(client: Client, nic: Interface, spec: Spec, asked: Asked, address?: Reference): object {
+  const { pools, subnet, securityGroup } = specIds(client, spec);
   const { ipConfigurations: ips } = nic.properties;
   const primary = primaryOf(ips, ({ properties }) => properties.primary);
   const ofPrimary = {
@@ -38,17 +42,17 @@ function bodyFor(client: Client, nic: Interface, spec: Spec, asked: Asked, addre
       privateIPAllocationMethod: spec.private_ip_address ? "Static" : "Dynamic",
     }),
     ...(asked.has("load_balancer_backend_address_pools") && {
-      loadBalancerBackendAddressPools: poolIds(client, spec)?.map((id) => ({ id })),
+      loadBalancerBackendAddressPools: pools?.map((id) => ({ id })),
     }),
     ...(address && { publicIPAddress: address }),
   };
   const ofAll = {
-    ...(asked.has("subnet") && { subnet: { id: subnetId(client, spec) } }),
+    ...(asked.has("subnet") && { subnet: { id: subnet } }),
     ...(asked.has("allocate_public_ip") && !address && { publicIPAddress: undefined }),
   };
   const properties = {
     ...nic.properties,
-    ...(asked.has("security_group") && { networkSecurityGroup: { id: securityGroupId(client, spec) } }),
+    ...(asked.has("security_group") && { networkSecurityGroup: { id: securityGroup } }),
     ipConfigurations: ips.map((ip) => ({
       ...ip,
       properties: { ...ip.properties, ...ofAll, ...(ip === primary && ofPrimary) },
@@ -57,12 +61,12 @@ function bodyFor(client: Client, nic: Interface, spec: Spec, asked: Asked, addre
   return { ...nic, properties };
 }
 
-type Rewrite = (address?: Reference) => Promise<void>;
+type Save = (address?: Reference) => Promise<void>;
 
-async function openAddress(client: Client, rewrite: Rewrite, request: InterfaceRequest): Promise<void> {
-  const address = await untilUncontested(client, request, () => ensureAddress(client, request));
+async function attachAddress(client: Client, save: Save, request: InterfaceRequest): Promise<void> {
+  const address = await retryOnConflict(client, request, () => ensureAddress(client, request));
   try {
-    await rewrite(address);
+    await save(address);
   } catch (error) {
     const isOurs = address.properties.deleteOption === "Delete";
     if (isOurs && isDriverError(error, "fatal", "denied", "not-found") && !request.signal.aborted)
@@ -72,17 +76,21 @@ async function openAddress(client: Client, rewrite: Rewrite, request: InterfaceR
 }
 
 /** An address that would go with the VM is released. It is marked first, so that a later run finds it if this one dies. */
-async function closeAddresses(
+async function detachAddresses(
   client: Client,
   nic: Interface,
-  rewrite: Rewrite,
+  save: Save,
   request: InterfaceRequest,
 ): Promise<void> {
   const addresses = nic.properties.ipConfigurations.flatMap((ip) => ip.properties.publicIPAddress ?? []);
-  const released = addresses.filter(({ properties }) => same(properties?.deleteOption, "Delete"));
-  for (const one of addresses)
-    await (released.includes(one) ? markAddress(client, one.id, request) : unmark(client, one.id, request));
-  await rewrite();
+  const released = addresses.filter(({ properties }) => isDelete(properties?.deleteOption));
+  const { mark } = request;
+  for (const one of addresses) {
+    if (!released.includes(one)) await unmark(client, one.id, request);
+    else if (mark !== undefined)
+      await editTags(client, one.id, request, (found) => withTags(found, { [MARK_TAG]: mark }));
+  }
+  await save();
   for (const { id } of released) {
     await remove(client, id, request).catch((cause: unknown) => {
       if (!isDriverError(cause) || request.signal.aborted) throw cause;
@@ -93,12 +101,8 @@ async function closeAddresses(
   }
 }
 
-function makeStatic(client: Client, path: string, request: InterfaceRequest): Promise<void> {
-  return untilUncontested(client, request, async () => {
-    const address = await get(client, { path }, addressRecord, request);
-    const body = { ...address, properties: { ...address.properties, publicIPAllocationMethod: "Static" } };
-    await write(client, `the update of ${address.name}`, ifUnchanged("PUT", address, body), request);
-  });
+function asStatic(address: Address): object {
+  return { ...address, properties: { ...address.properties, publicIPAllocationMethod: "Static" } };
 }
 
 export async function updateNetwork(
@@ -111,28 +115,18 @@ export async function updateNetwork(
   if (!rewrites && !asked.has("public_ip_allocation_method")) return;
   const references = vm.properties.networkProfile?.networkInterfaces ?? [];
   const path = primaryOf(references, ({ properties }) => properties?.primary)?.id;
-  if (!path)
-    throw new DriverError("fatal", `${vm.name} has no interface`, { hint: `Use --replace ${vm.name}.` });
+  if (!path) throw fatal(`${vm.name} has no interface`, `Use --replace ${vm.name}.`);
   // A new address goes where the VM is, even if the profile's zone waits for a replacement.
-  const request = {
-    name: vm.name,
-    spec: { ...spec, zone: vm.zones?.[0] },
-    mark: machine.mark,
-    signal,
-    progress,
-  };
-  const read = (): Promise<Interface> => get(client, { path }, interfaceRecord, request);
-  const rewrite: Rewrite = (address) =>
-    untilUncontested(client, request, async () => {
-      const nic = await read();
-      const put = ifUnchanged("PUT", nic, bodyFor(client, nic, spec, asked, address));
-      await write(client, `the update of ${nic.name}`, put, request);
-    });
+  const zone = vm.zones?.[0];
+  const request = { name: vm.name, spec: { ...spec, zone }, mark: machine.mark, signal, progress };
+  const read = (): Promise<Interface> => get(client, path, interfaceRecord, request);
+  const save: Save = (address) =>
+    rewrite(client, path, interfaceRecord, request, (nic) => bodyFor(client, nic, spec, asked, address));
 
   if (asked.has("public_ip_allocation_method"))
-    for (const id of addressIdsOf(await read())) await makeStatic(client, id, request);
+    for (const id of addressIdsOf(await read())) await rewrite(client, id, addressRecord, request, asStatic);
   if (!rewrites) return;
-  if (!asked.has("allocate_public_ip")) await rewrite();
-  else if (spec.allocate_public_ip) await openAddress(client, rewrite, request);
-  else await closeAddresses(client, await read(), rewrite, request);
+  if (!asked.has("allocate_public_ip")) await save();
+  else if (spec.allocate_public_ip) await attachAddress(client, save, request);
+  else await detachAddresses(client, await read(), save, request);
 }
