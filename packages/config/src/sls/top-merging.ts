@@ -2,16 +2,7 @@
 import type { Globals } from "../paths.ts";
 import { itemsOf, textOf } from "../tree.ts";
 import { type Roots, refusal, setting } from "./roots.ts";
-import type { TopEntry } from "./top.ts";
-
-/** The entries of each environment's top file. Empty where it has none. */
-export type Tops = ReadonlyMap<string, readonly TopEntry[]>;
-
-export interface TopRules {
-  /** The environments whose top files are read, in this order. */
-  readonly environments: readonly string[];
-  merge(tops: Tops): readonly TopEntry[];
-}
+import type { TopEntry, TopRules, Tops } from "./top.ts";
 
 const about = (env: string, entries: readonly TopEntry[] = []): TopEntry[] =>
   entries.filter((entry) => entry.env === env);

@@ -4,7 +4,6 @@ import { compileTarget, type Matcher } from "../targeting/matcher.ts";
 import { isNull, itemsOf, kindOf, type Mapping, type Node, textOf } from "../tree.ts";
 import type { Audience, ReadSls } from "./reader.ts";
 import { type Roots, refusal, type SlsRef, setting } from "./roots.ts";
-import type { TopRules, Tops } from "./top-merging.ts";
 
 export interface TopRef extends SlsRef {
   /** The entry says `ignore_missing`. */
@@ -20,6 +19,15 @@ export interface TopEntry {
   readonly refs: readonly TopRef[];
   /** Only pillar goes by it. Default: 0. */
   readonly order: number;
+}
+
+/** The entries of each environment's top file. Empty where it has none. */
+export type Tops = ReadonlyMap<string, readonly TopEntry[]>;
+
+export interface TopRules {
+  /** The environments whose top files are read, in this order. */
+  readonly environments: readonly string[];
+  merge(tops: Tops): readonly TopEntry[];
 }
 
 export interface Top {

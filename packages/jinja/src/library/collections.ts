@@ -13,6 +13,7 @@ import {
   defined,
   hash,
   iterate,
+  type Keywords,
   length,
   Sequence,
   truthy,
@@ -20,7 +21,6 @@ import {
   Undefined,
   type Value,
 } from "../python/values.ts";
-import type { Library } from "./library.ts";
 
 type Getter = (item: Value) => Value;
 
@@ -185,8 +185,16 @@ export const COLLECTION_FILTERS = table({
   ),
 });
 
+export type ApplyByName = (
+  kind: "filter" | "test",
+  name: string,
+  subject: Value,
+  args: readonly Value[],
+  keywords: Keywords,
+) => Value;
+
 /** Filters that apply other filters and tests by name. */
-export function higherOrderFilters(library: Library): ReadonlyMap<string, Builtin> {
+export function higherOrderFilters(apply: ApplyByName): ReadonlyMap<string, Builtin> {
   const itemsIn = (value: Value): readonly Value[] => (truthy(value) ? iterate(value) : []);
   const selecting =
     (wanted: boolean, byAttribute: boolean): Builtin =>
@@ -194,7 +202,7 @@ export function higherOrderFilters(library: Library): ReadonlyMap<string, Builti
       const get = getter(byAttribute ? (args[0] ?? fail("missing the attribute's name")) : null);
       const [name, ...rest] = args.slice(byAttribute ? 1 : 0);
       const test: Getter = (item) =>
-        name === undefined ? item : library.apply("test", asString(name), item, rest, keywords);
+        name === undefined ? item : apply("test", asString(name), item, rest, keywords);
       return itemsIn(value).filter((item) => truthy(test(get(item))) === wanted);
     };
   const pluck = builtin("attribute default?", (value, path, fallback = null) =>
@@ -204,7 +212,7 @@ export function higherOrderFilters(library: Library): ReadonlyMap<string, Builti
     map: (value, [name, ...rest], keywords) =>
       name === undefined
         ? pluck(value, [], keywords)
-        : itemsIn(value).map((item) => library.apply("filter", asString(name), item, rest, keywords)),
+        : itemsIn(value).map((item) => apply("filter", asString(name), item, rest, keywords)),
     select: selecting(true, false),
     reject: selecting(false, false),
     selectattr: selecting(true, true),

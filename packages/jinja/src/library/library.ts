@@ -1,8 +1,8 @@
 import { Fault, fail, suggestion } from "../errors.ts";
 import type { RenderOptions } from "../host.ts";
 import type { Builtin } from "../python/signature.ts";
-import { Dict, itemsOf, type Keywords, Undefined, type Value } from "../python/values.ts";
-import { COLLECTION_FILTERS, higherOrderFilters } from "./collections.ts";
+import { Dict, itemsOf, Undefined, type Value } from "../python/values.ts";
+import { type ApplyByName, COLLECTION_FILTERS, higherOrderFilters } from "./collections.ts";
 import { DATE_FILTERS } from "./dates.ts";
 import { PATH_FILTERS } from "./formulas.ts";
 import { NETWORK_FILTERS } from "./network.ts";
@@ -15,13 +15,7 @@ import { TEXT_FILTERS } from "./text.ts";
 
 /** The filters and tests of one render. */
 export interface Library {
-  apply(
-    kind: "filter" | "test",
-    name: string,
-    subject: Value,
-    args: readonly Value[],
-    keywords: Keywords,
-  ): Value;
+  readonly apply: ApplyByName;
 }
 
 /** `account` charges the render for each value that a filter makes. */
@@ -46,7 +40,7 @@ export function createLibrary(options: RenderOptions, account: (value: Value) =>
     ...TEXT_FILTERS,
     ...NUMBER_FILTERS,
     ...COLLECTION_FILTERS,
-    ...higherOrderFilters(library),
+    ...higherOrderFilters(library.apply),
     ...SALT_FILTERS,
     ...PATH_FILTERS,
     ...NETWORK_FILTERS,

@@ -58,7 +58,7 @@ function* executePrint(node: Expression, line: number, next: readonly Statement[
   const text =
     held[0] === null && run.options.yamlNull && isWhole()
       ? "null"
-      : run.fidelity.print(held, output, isWhole);
+      : run.fidelity.print(held, output.text, isWhole);
   write(frame, finish(text), line);
 }
 

@@ -7,7 +7,6 @@ import { type Held, leavesOf, spell } from "../python/spellings.ts";
 import { itemsOf, type Spelling, type Value } from "../python/values.ts";
 import { endsInComment, withoutComments } from "./context.ts";
 import { Nulls } from "./nulls.ts";
-import type { Output } from "./output.ts";
 
 interface Place {
   readonly template: string | undefined;
@@ -114,7 +113,7 @@ export class Fidelity {
   }
 
   /** The text to print for a value. */
-  print([value, spelt]: Held, output: Output, isWholeYamlValue: () => boolean): string {
+  print([value, spelt]: Held, outputSoFar: string, isWholeYamlValue: () => boolean): string {
     const { template, line } = this.#place;
     const { deviceConfig = false } = this.#options;
     const text = str(value);
@@ -124,7 +123,7 @@ export class Fidelity {
     if (isCollection) this.made("repr", text, [[value, undefined]]);
     const isNull = this.#nulls?.has(isCollection ? text : value);
     const origin = spelt ?? this.#strays.get(value);
-    if ((isNull || origin) && !endsInComment(output.text, deviceConfig)) {
+    if ((isNull || origin) && !endsInComment(outputSoFar, deviceConfig)) {
       const refusal = isNull ? NULL_REFUSAL : spelt?.isLost && lostRefusal(spelt);
       if (refusal && !this.#refused.has(text))
         this.#refused.set(text, new TemplateError(refusal.reason, template, line, { hint: refusal.hint }));
