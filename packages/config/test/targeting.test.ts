@@ -4,6 +4,7 @@ import { describeWith, pythonTool } from "@spindrift/lab/needs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileTarget, parseArguments } from "../src/index.ts";
+import { readSubnet } from "../src/targeting/subnet.ts";
 import { load } from "./support.ts";
 
 const MASTER = `
@@ -38,6 +39,16 @@ async function chosen(config, target, kind) {
     .filter((_, index) => answers[index])
     .join(" ");
 }
+
+test.each([
+  ["fe80::/64", "fe80::1%eth0", true],
+  ["fe80::1%eth0", "fe80::1", true],
+  ["10.0.0.0/0.0.0.255", "10.0.0.5", true],
+  ["10.0.0.0/8", "10.0.0.5/32", false],
+  ["::/0", "10.0.0.5", false],
+])("whether the subnet %s has %s is %s", (pattern, address, expected) => {
+  expect(readSubnet(pattern).holds(address)).toBe(expected);
+});
 
 test.each([
   ["glob", "edge*", "edge1.ams edge2.lon"],
@@ -82,6 +93,7 @@ test.each([
   ["pillar_exact", "proxy:os:eos", "edge1.ams"],
   ["pillar_exact", "proxy:os:e*", ""],
   ["pcre", "[]c]ore", "core1"],
+  ["pcre", "[c[]ore", "core1"],
 ])("%s %s", async (kind, target, expected) => {
   expect(await chosen((await load({ master: MASTER })).config, target, kind)).toBe(expected);
 });

@@ -1,31 +1,18 @@
 import { type Context, createContext, Script } from "node:vm";
 import { Fault, fail } from "../errors.ts";
 import { checkCharacters } from "../limits.ts";
+import { compileRegex } from "../python/regex.ts";
 import { type Builtin, builtin, table } from "../python/signature.ts";
 import { asString, truthy, tuple, type Value } from "../python/values.ts";
 
 const TIMEOUT_SECONDS = 2;
-const START = "(?<![^])";
-const END = "(?![^])";
-const PIECE = /\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?P<|\(\?P=\w+\)|\{,\d+\}|[.^$]/gs;
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t", f: "\f", v: "\v", "\\": "\\" };
 
-/** Translates the places where Python's syntax differs from JavaScript's. */
 function compile(pattern: Value, ignoreCase: Value, multiline: Value, flag: "" | "g" | "y"): RegExp {
-  const [prefix = "", inline = ""] = /^\(\?([ims]+)\)/.exec(asString(pattern)) ?? [];
-  const byLine = truthy(multiline) || inline.includes("m");
-  const translate = (piece: string): string => {
-    if (piece === ".") return inline.includes("s") ? "[^]" : "[^\\n]";
-    if (piece === "^") return byLine ? "(?<![^\\n])" : START;
-    if (piece === "$") return byLine ? "(?![^\\n])" : `(?=\\n?${END})`;
-    if (piece === "\\A" || piece === "\\Z") return piece === "\\A" ? START : END;
-    if (piece.startsWith("(")) return piece === "(?P<" ? "(?<" : `\\k<${piece.slice(4, -1)}>`;
-    return piece.replace(/^\{,/, "{0,").replace(/^(\[\^?)\](?=.)/s, "$1\\]");
-  };
-  const source = asString(pattern).slice(prefix.length).replace(PIECE, translate);
-  const flags = truthy(ignoreCase) || inline.includes("i") ? `i${flag}` : flag;
+  const source = asString(pattern);
+  const options = { ignoreCase: truthy(ignoreCase), multiline: truthy(multiline), flag };
   try {
-    return new RegExp(source, flags);
+    return compileRegex(source, options);
   } catch (cause) {
     throw new Fault(`'${pattern}' is not a valid pattern:${String(cause).split(":").at(-1)}`, { cause });
   }
