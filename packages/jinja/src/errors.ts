@@ -1,3 +1,5 @@
+import { editDistance } from "@spindrift/core";
+
 const BRAND = Symbol.for("spindrift.TemplateError");
 
 /** A mistake in a template, or a failure of something that it called. */
@@ -41,21 +43,6 @@ export function fail(reason: string): never {
 /** Wraps what the embedding program threw, keeping it as the cause. */
 export function hostFault(what: string, cause: unknown): Fault {
   return new Fault(`${what}: ${cause instanceof Error ? cause.message : String(cause)}`, { cause });
-}
-
-function editDistance(a: string, b: string): number {
-  let older: number[] = [];
-  let previous = Array.from({ length: b.length + 1 }, (_, j) => j);
-  for (let i = 1; i <= a.length; i++) {
-    const row = [i];
-    for (let j = 1; j <= b.length; j++) {
-      const replaced = (previous[j - 1] ?? 0) + (a[i - 1] === b[j - 1] ? 0 : 1);
-      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? (older[j - 2] ?? 0) + 1 : replaced;
-      row.push(Math.min(replaced, swapped, (previous[j] ?? 0) + 1, (row[j - 1] ?? 0) + 1));
-    }
-    [older, previous] = [previous, row];
-  }
-  return previous[b.length] ?? 0;
 }
 
 /** A "did you mean" ending for a message, or nothing when no name is near. */
