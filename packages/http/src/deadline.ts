@@ -1,4 +1,5 @@
 import type { Clock } from "@spindrift/core";
+import { anySignal } from "any-signal";
 import type { Gate } from "./gate.ts";
 
 export interface Deadline {
@@ -21,7 +22,9 @@ export function startDeadline(
   clock: Clock,
   parents: readonly AbortSignal[],
 ): Deadline {
-  const controller = new AbortController();
+  const expiry = new AbortController();
+  // On Node 20, `AbortSignal.any` leaks into a long-lived parent. Of several reasons, `anySignal` takes the last.
+  const signal = anySignal([expiry.signal, ...parents.toReversed()]);
   const startedAt = clock.now();
   let expired = false;
   let queuedAt: number | undefined;
@@ -35,31 +38,27 @@ export function startDeadline(
   function tick(): void {
     const moreMs = Math.min(allowedMs() - timedMs, 2 ** 31 - 1);
     timedMs += moreMs;
-    expired = moreMs <= 0 && !controller.signal.aborted;
+    expired = moreMs <= 0 && !signal.aborted;
     if (moreMs > 0) timer = setTimeout(tick, moreMs);
-    else controller.abort(new Error(`no answer within ${timeoutMs / 1000} s`));
+    else expiry.abort(new Error(`no answer within ${timeoutMs / 1000} s`));
   }
 
-  // On Node 20, `AbortSignal.any` leaks into a long-lived parent.
-  const forward = (): void => controller.abort(parents.find((parent) => parent.aborted)?.reason);
-  for (const parent of parents) parent.addEventListener("abort", forward);
-  if (parents.some((parent) => parent.aborted)) forward();
   tick();
 
   return {
-    signal: controller.signal,
+    signal,
     expired: () => expired,
     leftMs: () => startedAt + allowedMs() - clock.now(),
     async enter() {
       queuedAt = clock.now();
-      const leave = await gate.enter(controller.signal);
+      const leave = await gate.enter(signal);
       refundedMs = allowedMs() - timeoutMs;
       queuedAt = undefined;
       return leave;
     },
     dispose() {
       clearTimeout(timer);
-      for (const parent of parents) parent.removeEventListener("abort", forward);
+      signal.clear();
     },
   };
 }
