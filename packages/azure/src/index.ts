@@ -1,12 +1,11 @@
 import { defineDriver } from "@spindrift/core";
-import { type Client, connect, get } from "./api/client.ts";
+import { connect, get } from "./api/client.ts";
 import { subscriptionRecord } from "./api/wire.ts";
 import { functions } from "./functions/index.ts";
 import { machines } from "./kinds/machine/index.ts";
-import type { Spec } from "./kinds/machine/spec.ts";
-import { type Settings, settings } from "./settings.ts";
+import { settings } from "./settings.ts";
 
-export default defineDriver<Settings, Client, Spec>({
+export default defineDriver({
   contract: 1,
   name: "azure",
   settings,

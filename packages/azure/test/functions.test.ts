@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bodyOf, driver, idOf, machines, orphans, setUp, specOf, writes } from "./support.ts";
+import { bodyOf, driver, idOf, machines, orphans, setUp, specOf, startSim, writes } from "./support.ts";
 
 test("locations, sizes and images have Salt's shapes", async () => {
   const { run } = await setUp();
@@ -103,6 +103,24 @@ test("a mapping or list may be given as text, and protected settings are never q
       load_balancer_backend_address_pools: { front: ["a"] },
     });
   }
+});
+
+test("in a mapping given as text, true and 1.10 mean what the argument needs", async () => {
+  const sim = await startSim();
+  const { create_network_interface: nic, create_or_update_vmextension: extension } = driver.functions;
+  const { tags } = nic.args.parse({ name: "db", tags: '{a: true, b: "true", c: 1.10}' });
+  expect(tags).toEqual({ a: "True", b: "true", c: "1.10" });
+  const { volumes } = specOf(sim, { volumes: "[{name: 007, attach: true}, {image: true, size: 10}]" });
+  expect(volumes).toEqual([
+    { name: "007", attach: true },
+    { image: true, size: 10 },
+  ]);
+  const text = "{a: true, b: 1.10}";
+  const names = { extension_name: "x", virtual_machine_name: "web" };
+  expect(extension.args.parse({ ...names, settings: text, protected_settings: text })).toMatchObject({
+    settings: { a: true, b: 1.1 },
+    protected_settings: { a: true, b: 1.1 },
+  });
 });
 
 test("actions, and the login for a new VM", async () => {

@@ -1,4 +1,5 @@
-import { DriverError, type ErrorKind, isDriverError } from "@spindrift/core";
+import { DriverError, type ErrorKind, type Finding, isDriverError } from "@spindrift/core";
+import { orWarning } from "@spindrift/core/kit";
 import { type Reply, statusError, tryJson } from "@spindrift/http";
 import { errorReply, type Failure } from "./wire.ts";
 
@@ -37,13 +38,21 @@ const NOT_ALLOWED = /AuthorizationFailed$|^(MissingSubscriptionRegistration|Forb
 const NOT_IMPLEMENTED = /^(NotImplemented|501)$/;
 
 /** Whether this login may not ask a question, or this cloud does not know it. */
-export const isUnanswerable = (error: unknown): boolean =>
+const isUnanswerable = (error: unknown): boolean =>
   isDriverError(error) &&
   [NOT_ALLOWED, NOT_IMPLEMENTED, UNKNOWN_TO_CLOUD].some((codes) => codes.test(error.code ?? ""));
 
 /** For a call that names nothing of the user's, where a 404 can only mean that the call is not served. */
 export const isUnserved = (error: unknown): boolean =>
   isUnanswerable(error) || (isDriverError(error) && /^(NotFound|404)$/.test(error.code ?? ""));
+
+/** A login may be allowed to use what it is not allowed to read. */
+export const ifAllowed = (checking: Promise<Finding[]>, key?: string): Promise<Finding[]> =>
+  orWarning(checking, isUnanswerable, key, `${key ?? "Part of the profile"} could not be checked`);
+
+/** For a check by a call that a private cloud or a gateway may lack. */
+export const ifServed = (checking: Promise<Finding[]>, what: string, key?: string): Promise<Finding[]> =>
+  orWarning(checking, isUnserved, key, `${what} could not be checked`);
 
 export const lacksRights = (error: unknown): boolean =>
   isDriverError(error, "denied") && error.code === "AuthorizationFailed";
@@ -87,3 +96,11 @@ export function operationError(what: string, failure: Failure, hint = HINTS.get(
 
 export const fatal = (message: string, hint?: string): DriverError =>
   new DriverError("fatal", message, { hint });
+
+/** For a write that makes a plan's check again. */
+export function throwFirst([first]: readonly Finding[]): void {
+  if (first) throw fatal(first.message, first.hint);
+}
+
+export const nameTaken = (group: string, name: string): string =>
+  `The group ${group} already has a VM named ${name}`;

@@ -74,7 +74,7 @@ export function submit(
   });
 }
 
-/** An error, since that is how a look passes on Azure's `Retry-After`. */
+/** Thrown, since only an error makes the wait honour Azure's `Retry-After`. */
 function stillRunning(state: string, { retryAfterMs }: Reply): DriverError {
   return new DriverError("passing", `it is still ${state}`, { code: RUNNING, retryAfterMs });
 }

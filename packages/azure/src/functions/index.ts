@@ -23,14 +23,14 @@ import {
 import { LINUX_SCRIPT } from "../kinds/machine/shared/script.ts";
 import { idInGroup, inGroup, orSetting, showVm } from "../model/arguments.ts";
 import { attachedVms, findDisk } from "../model/disks.ts";
-import { machineIdOf } from "../model/machine.ts";
 import { isDelete } from "../model/network.ts";
 import { byName, saltShape } from "../model/salt-shape.ts";
 import { markOf, ownerOf } from "../model/tags.ts";
-import { findVm, pathOf } from "../model/vm.ts";
+import { findVm, machineIdOf, pathOf } from "../model/vm.ts";
 import { nameOrId, region, resourceId, resourceName } from "../settings.ts";
 
 const record = z.record(z.string(), z.unknown());
+
 function listing(doc: string, type?: ResourceType): DriverFunction<Client> {
   return {
     doc,

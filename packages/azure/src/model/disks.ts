@@ -5,8 +5,8 @@ import { byId, isAmong, nameOf, same } from "../api/ids.ts";
 import { listAll } from "../api/lists.ts";
 import { write } from "../api/tasks.ts";
 import { type Disk, diskRecord, type Vm } from "../api/wire.ts";
-import { machineIdOf } from "./machine.ts";
 import { ATTACHED_TAG, OWNER_TAG, tagOf, withTags } from "./tags.ts";
+import { machineIdOf } from "./vm.ts";
 
 export const findDisk = (client: Client, path: string, operation: Operation): Promise<Disk | undefined> =>
   find(client, path, diskRecord, operation);
@@ -43,20 +43,10 @@ export async function listedDisk(
   return listed.get(id.toLowerCase()) ?? findDisk(client, id, operation);
 }
 
-/** Takes the disk off that list too, whether or not the write succeeds. */
-export async function patchDisk(
-  client: Client,
-  what: string,
-  path: string,
-  json: object,
-  operation: Operation,
-): Promise<void> {
-  try {
-    await write(client, what, { method: "PATCH", path, json }, operation);
-  } finally {
-    const [listed] = await Promise.allSettled([client.cache.peek(DISKS_BY_ID)]);
-    if (listed.status === "fulfilled" && listed.value instanceof Map) listed.value.delete(path.toLowerCase());
-  }
+/** Takes a disk that has been written to off that list. */
+export async function forgetDisk({ cache }: Client, id: string): Promise<void> {
+  const [listed] = await Promise.allSettled([cache.peek(DISKS_BY_ID)]);
+  if (listed.status === "fulfilled" && listed.value instanceof Map) listed.value.delete(id.toLowerCase());
 }
 
 async function setTag(
@@ -68,8 +58,9 @@ async function setTag(
 ): Promise<void> {
   const disk = await findDisk(client, path, operation);
   if (!disk || same(tagOf(disk, name), valueFor(disk))) return;
-  const tags = withTags(disk, { [name]: valueFor(disk) });
-  await patchDisk(client, `the tagging of ${disk.name}`, path, { tags }, operation);
+  const json = { tags: withTags(disk, { [name]: valueFor(disk) }) };
+  await write(client, `the tagging of ${disk.name}`, { method: "PATCH", path, json }, operation);
+  await forgetDisk(client, path);
 }
 
 /** Makes a disk a volume of the machine that replaces its own in another group. */

@@ -4,8 +4,9 @@ import type { Operation } from "@spindrift/core";
 import type { Client } from "../api/client.ts";
 import { fatal } from "../api/errors.ts";
 import { nameOf, same } from "../api/ids.ts";
+import { write } from "../api/tasks.ts";
 import type { Disk } from "../api/wire.ts";
-import { attachedVms, patchDisk } from "./disks.ts";
+import { attachedVms, forgetDisk } from "./disks.ts";
 
 /** From this size on a disk takes no cache, and an attached one cannot be grown across it. */
 export const LARGE_DISK_GB = 4096;
@@ -54,9 +55,13 @@ export async function modifyDisk(
   { sizeGb, storageType }: SizeAndType,
   operation: Operation,
 ): Promise<void> {
-  const body = { sku: storageType && { name: storageType }, properties: sizeGb && { diskSizeGB: sizeGb } };
+  const json = { sku: storageType && { name: storageType }, properties: sizeGb && { diskSizeGB: sizeGb } };
   operation.progress(`changing the disk ${nameOf(path)}`);
-  await patchDisk(client, `the change of ${nameOf(path)}`, path, body, operation);
+  try {
+    await write(client, `the change of ${nameOf(path)}`, { method: "PATCH", path, json }, operation);
+  } finally {
+    await forgetDisk(client, path);
+  }
 }
 
 /** Gives disks that are about to be attached the size and type that their volumes declare. */
@@ -65,13 +70,12 @@ export async function modifyVolumes(
   volumes: readonly (SizeAndType & { readonly disk?: Disk | undefined })[],
   operation: Operation,
 ): Promise<void> {
-  const found = volumes.flatMap(({ disk, ...volume }) => (disk ? [{ disk, volume }] : []));
-  for (const { disk, volume } of found) {
-    const fault = whyUnmodifiable(disk, volume);
+  for (const { disk, ...volume } of volumes) {
+    const fault = disk && whyUnmodifiable(disk, volume);
     if (fault) throw fatal(`The disk ${disk.name} ${fault}`, UNMODIFIABLE_HINT);
   }
-  for (const { disk, volume } of found) {
-    const shape = lacking(disk, volume);
+  for (const { disk, ...volume } of volumes) {
+    const shape = disk && lacking(disk, volume);
     if (shape) await modifyDisk(client, disk.id, shape, operation);
   }
 }

@@ -10,7 +10,7 @@ import { type Address, addressRecord, type Interface, interfaceRecord } from "..
 import { saltShape } from "./salt-shape.ts";
 import { editTags, markOf, OWNER_TAG, withoutTags } from "./tags.ts";
 
-/** Interfaces and public addresses, by lower-cased id. */
+/** Both by lower-cased id. */
 export interface Network {
   readonly interfaces: ReadonlyMap<string, Interface>;
   readonly addresses: ReadonlyMap<string, Address>;
@@ -34,8 +34,22 @@ export function primaryOf<Item>(
   return items.find(isPrimary) ?? items[0];
 }
 
-export const addressIdsOf = ({ properties }: Interface): string[] =>
-  properties.ipConfigurations.flatMap((ip) => ip.properties.publicIPAddress?.id ?? []);
+type Ip = Interface["properties"]["ipConfigurations"][number]["properties"];
+
+export const ipsOf = ({ properties }: Interface): Ip[] =>
+  properties.ipConfigurations.map((ip) => ip.properties);
+
+/** The interface with what `edit` gives merged into each of its IP configurations. */
+export function withIps(nic: Interface, edit: (ip: Ip) => object): Interface {
+  const ipConfigurations = nic.properties.ipConfigurations.map((ip) => ({
+    ...ip,
+    properties: { ...ip.properties, ...edit(ip.properties) },
+  }));
+  return { ...nic, properties: { ...nic.properties, ipConfigurations } };
+}
+
+export const addressIdsOf = (nic: Interface): string[] =>
+  ipsOf(nic).flatMap((ip) => ip.publicIPAddress?.id ?? []);
 
 export const isDelete = (option: string | null | undefined): boolean => same(option, "Delete");
 
@@ -45,30 +59,24 @@ export function userOf({ properties }: Address): string | undefined {
   return id ? parentOf(id) : undefined;
 }
 
-export function addressesOf(interfaces: readonly Interface[], { addresses }: Network): Addresses {
+export function addressesOf(network: Network, interfaces = [...network.interfaces.values()]): Addresses {
   return {
-    privateIps: interfaces.flatMap(({ properties }) =>
-      properties.ipConfigurations.flatMap((ip) => ip.properties.privateIPAddress ?? []),
-    ),
+    privateIps: interfaces.flatMap(ipsOf).flatMap((ip) => ip.privateIPAddress ?? []),
     publicIps: interfaces
       .flatMap(addressIdsOf)
-      .flatMap((id) => addresses.get(id.toLowerCase())?.properties.ipAddress ?? []),
+      .flatMap((id) => network.addresses.get(id.toLowerCase())?.properties.ipAddress ?? []),
   };
 }
 
 /** An interface with each public address's whole record in place of its id, as Salt shows it. */
 export function interfaceDetails(nic: Interface, { addresses }: Network): JsonObject {
-  const ipConfigurations = nic.properties.ipConfigurations.map((ip) => {
-    const reference = ip.properties.publicIPAddress;
+  const whole = withIps(nic, ({ publicIPAddress: reference }) => {
     const address = addresses.get(reference?.id.toLowerCase() ?? "");
     // Only the reference says whether the address goes with the interface.
-    const deleteOption = reference?.properties?.deleteOption;
-    const publicIPAddress = address
-      ? { ...address, properties: { ...address.properties, deleteOption } }
-      : reference;
-    return { ...ip, properties: { ...ip.properties, publicIPAddress } };
+    const properties = { ...address?.properties, deleteOption: reference?.properties?.deleteOption };
+    return { publicIPAddress: address ? { ...address, properties } : reference };
   });
-  return saltShape({ ...nic, properties: { ...nic.properties, ipConfigurations } });
+  return saltShape(whole);
 }
 
 export async function readNetwork(

@@ -13,7 +13,7 @@ export const ATTACHED_TAG = "spindrift-attached";
 export const MAX_TAGS = 50;
 
 type Tagged = Pick<Resource, "tags">;
-type Tags = Readonly<Record<string, string | null>>;
+export type Tags = Readonly<Record<string, string | null>>;
 
 /** Azure ignores case in a tag's name, and may give it back in another. */
 export function tagOf({ tags }: Tagged, name: string): string | undefined {

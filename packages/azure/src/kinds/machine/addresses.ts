@@ -2,9 +2,8 @@ import type { Addresses, MachineRequest } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
 import { fatal } from "../../api/errors.ts";
 import { same } from "../../api/ids.ts";
-import { interfaceIdsOf, powerOf } from "../../model/machine.ts";
-import { addressesOf, readNetwork } from "../../model/network.ts";
-import { ownVm } from "../../model/vm.ts";
+import { addressesOf } from "../../model/network.ts";
+import { networkOf, ownVm, powerOf } from "../../model/vm.ts";
 
 export async function addresses(client: Client, request: MachineRequest): Promise<Addresses> {
   const vm = await ownVm(client, request);
@@ -13,6 +12,5 @@ export async function addresses(client: Client, request: MachineRequest): Promis
       `The spot VM ${vm.name} is deallocated: Azure may have evicted it`,
       "Start it again, or run the command again.",
     );
-  const network = await readNetwork(client, interfaceIdsOf(vm), request);
-  return addressesOf([...network.interfaces.values()], network);
+  return addressesOf(await networkOf(client, vm, request));
 }

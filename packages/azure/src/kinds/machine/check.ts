@@ -1,22 +1,53 @@
 import { type CheckRequest, type Finding, isDriverError, suggest } from "@spindrift/core";
 import { error, warning } from "@spindrift/core/kit";
 import * as z from "zod";
-import { findCached } from "../../api/cache.ts";
+import { findCached, listCached } from "../../api/cache.ts";
 import { type Client, ifAnswered } from "../../api/client.ts";
-import { isAmong, regionPath } from "../../api/ids.ts";
-import { named } from "../../api/wire.ts";
-import { readContext } from "./check/context.ts";
+import { ifAllowed, ifServed, nameTaken } from "../../api/errors.ts";
+import { isAmong, regionPath, same } from "../../api/ids.ts";
+import { named, resource, type Vm } from "../../api/wire.ts";
+import { describeVm, findOwnVm, findVm, machineIdOf } from "../../model/vm.ts";
 import { dryRun } from "./check/dry-run.ts";
 import { checkInterface } from "./check/interface.ts";
 import { checkNetwork } from "./check/network.ts";
 import { checkLocks, checkPermissions } from "./check/permissions.ts";
 import { checkReferences } from "./check/references.ts";
+import { otherPlace } from "./elsewhere.ts";
 import { checkQuotas, checkSku, findSku } from "./shared/capacity.ts";
 import { type CheckContext, checkDisks } from "./shared/check-volumes.ts";
-import { ifAllowed, ifServed } from "./shared/findings.ts";
+import { planDestroy } from "./shared/destroy-plan.ts";
 import { guestFaults, readPublicKey } from "./shared/guest.ts";
-import { addressFaults } from "./shared/interface-body.ts";
+import { ownIds } from "./shared/ids.ts";
+import { addressFaults } from "./shared/interfaces.ts";
 import type { Spec } from "./spec.ts";
+
+async function findNamesake(client: Client, request: CheckRequest<Spec>): Promise<Vm | undefined> {
+  const { vmId } = ownIds(client, request);
+  const likely =
+    request.replacing ||
+    (await listCached(client, "virtualMachines", resource, request)).some(({ id }) => same(id, vmId));
+  return likely ? findVm(client, vmId, request) : undefined;
+}
+
+/** Adds the VM, if any, that will have gone by the create. A finding instead if another has the name in the group. */
+async function readContext(client: Client, request: CheckRequest<Spec>): Promise<CheckContext | Finding> {
+  const { spec, predecessor } = request;
+  const namesake = await findNamesake(client, request);
+  if (namesake && !same(machineIdOf(namesake), predecessor?.id)) {
+    const place = await otherPlace(client, await describeVm(client, namesake, request), spec, request);
+    // Without either, it is the very machine that was asked for, and another run has just made it.
+    if (place || predecessor) {
+      return error(
+        "resource_group",
+        `${nameTaken(spec.resource_group, namesake.name)}${place ? `, in ${place}` : ""}`,
+        `Choose another name or resource_group${predecessor ? "" : `, or move that VM with --replace ${request.name}`}.`,
+      );
+    }
+  }
+  const vm = namesake ?? (predecessor && (await findOwnVm(client, { ...request, machine: predecessor })));
+  const old = vm && (await planDestroy(client, vm, { ...request, args: {}, successor: spec }));
+  return { ...request, old };
+}
 
 async function checkGroup(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
   const name = request.spec.resource_group;

@@ -11,21 +11,18 @@ import {
 } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
 import { ifAbsent } from "../../api/edit.ts";
-import { operationError } from "../../api/errors.ts";
+import { nameTaken, operationError, throwFirst } from "../../api/errors.ts";
 import { same } from "../../api/ids.ts";
 import { submit } from "../../api/tasks.ts";
 import type { Vm } from "../../api/wire.ts";
-import { failureOf } from "../../model/machine.ts";
 import { modifyVolumes } from "../../model/modify-disk.ts";
 import { removeIfUnused } from "../../model/network.ts";
-import { describeVm, findVm, idleVm } from "../../model/vm.ts";
+import { describeVm, failureOf, findVm, idleVm } from "../../model/vm.ts";
 import { destroy } from "./destroy.ts";
 import { shownId } from "./shared/destroy-plan.ts";
-import { ensureInterface } from "./shared/ensure-interface.ts";
-import { nameTaken, throwFirst } from "./shared/findings.ts";
 import { guestFaults } from "./shared/guest.ts";
-import { ownIds } from "./shared/ids.ts";
-import { addressFaults, inlineNetwork, needsOwnInterface } from "./shared/interface-body.ts";
+import { needsOwnInterface, ownIds } from "./shared/ids.ts";
+import { addressFaults, ensureInterface, inlineNetwork } from "./shared/interfaces.ts";
 import { osDiskName, vmBody } from "./shared/vm-body.ts";
 import { FOREIGN_HINT, findVolumes, type Volume, whyForeign } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
@@ -36,7 +33,7 @@ const VISIBLE_WITHIN_MS = 120_000;
 async function findMade(client: Client, path: string, request: CreateRequest<Spec>): Promise<Vm | undefined> {
   const vm = await findVm(client, path, request);
   if (!vm || same(vm.properties.storageProfile?.osDisk?.name, osDiskName(request))) return vm;
-  throw new DriverError("conflict", nameTaken(request.spec, vm.name));
+  throw new DriverError("conflict", nameTaken(request.spec.resource_group, vm.name));
 }
 
 /** `If-None-Match` makes it safe to repeat: a second PUT is refused, and a look shows whose VM is there. */
@@ -88,7 +85,7 @@ async function putVmWithInterface(
   }
 }
 
-/** The volumes, or else a conflict if it is a run that has just won the race which has them. */
+/** The volumes, or else a conflict if they belong to the VM of a run that has just won the race. */
 async function ownVolumes(client: Client, path: string, request: CreateRequest<Spec>): Promise<Volume[]> {
   const volumes = await findVolumes(client, request);
   for (const { disk, attach } of volumes) {

@@ -2,24 +2,23 @@ import {
   type Destroyed,
   type DestroyRequest,
   DriverError,
+  describeError,
   flag,
   isDriverError,
   type Operation,
 } from "@spindrift/core";
 import * as z from "zod";
 import { findCached } from "../../api/cache.ts";
-import { type Client, ifAnswered } from "../../api/client.ts";
-import { fatal } from "../../api/errors.ts";
+import { type Client, find, ifAnswered } from "../../api/client.ts";
+import { fatal, lacksRights } from "../../api/errors.ts";
 import { groupOf, nameOf, same } from "../../api/ids.ts";
 import { remove } from "../../api/tasks.ts";
-import { groupRecord } from "../../api/wire.ts";
+import { groupRecord, optionalText } from "../../api/wire.ts";
 import { claimDisk, handOver } from "../../model/disks.ts";
 import { lockOn } from "../../model/locks.ts";
-import { interfaceIdsOf, isHibernated } from "../../model/machine.ts";
-import { readNetwork, unmark } from "../../model/network.ts";
+import { unmark } from "../../model/network.ts";
 import { markOf } from "../../model/tags.ts";
-import { findOwnVm } from "../../model/vm.ts";
-import { cleanUp } from "./destroy/clean-up.ts";
+import { findOwnVm, isHibernated, networkOf } from "../../model/vm.ts";
 import { setDeleteOptions } from "./destroy/delete-options.ts";
 import { saltReport } from "./destroy/salt-report.ts";
 import {
@@ -28,6 +27,7 @@ import {
   type DestroyPlan,
   describePart,
   goes,
+  type PlannedPart,
   planDestroy,
 } from "./shared/destroy-plan.ts";
 import { isOwnVolume } from "./shared/volumes.ts";
@@ -105,7 +105,7 @@ async function prepare(client: Client, { parts }: DestroyPlan, request: DestroyR
   }
   const vm = await findOwnVm(client, request);
   if (!vm) return false;
-  const attachments = attachmentsOf(client, vm, await readNetwork(client, interfaceIdsOf(vm), request));
+  const attachments = attachmentsOf(client, vm, await networkOf(client, vm, request));
   const risked = atRisk(attachments, parts).map(describePart);
   const why = refusal ? `: ${refusal.message}` : "";
   if (risked.length > 0) {
@@ -117,6 +117,48 @@ async function prepare(client: Client, { parts }: DestroyPlan, request: DestroyR
   if (late.length > 0)
     client.context.log.warn(`${late.join(", ")} will be deleted only after ${vm.name}${why}`);
   return true;
+}
+
+const incarnation = z.object({
+  properties: z.object({ uniqueId: optionalText, resourceGuid: optionalText }).nullish(),
+});
+
+/** Looks at what outlived the VM, deletes what should not have, and names the rest. */
+async function cleanUp(
+  client: Client,
+  { vm, network, parts }: DestroyPlan,
+  operation: Operation,
+): Promise<string[]> {
+  async function isThere({ kind, id, disk }: PlannedPart): Promise<boolean> {
+    if (kind === "blob") return true;
+    const now = await find(client, id, incarnation, operation);
+    const record = network.interfaces.get(id.toLowerCase()) ?? network.addresses.get(id.toLowerCase());
+    const before = disk?.properties?.uniqueId ?? record?.properties.resourceGuid;
+    // A successor may already have made a new one of this name.
+    return (
+      now !== undefined && (!before || before === (now.properties?.uniqueId ?? now.properties?.resourceGuid))
+    );
+  }
+  const kept: string[] = [];
+  const failures: string[] = [];
+  for (const part of parts) {
+    try {
+      if (!(await isThere(part))) continue;
+      if (part.goes) await remove(client, part.id, operation);
+      else kept.push(describePart(part));
+    } catch (error) {
+      if (!isDriverError(error) || operation.signal.aborted) throw error;
+      if (!part.goes) kept.push(describePart(part));
+      // Azure was told to delete it, and this login only cannot look.
+      else if (!(part.automatic && lacksRights(error)))
+        failures.push(`${describePart(part)} (${describeError(error)})`);
+    }
+  }
+  if (failures.length === 0) return kept;
+  throw fatal(
+    `${vm.name} is gone, but these may stay: ${failures.join("; ")}`,
+    "Delete them with the functions delete_managed_disk and delete_interface.",
+  );
 }
 
 export async function destroy(client: Client, request: DestroyRequest<Spec>): Promise<Destroyed> {

@@ -5,9 +5,9 @@ import type { Change, Machine, MachineSpecRequest } from "@spindrift/core";
 import { compare } from "@spindrift/core/kit";
 import type { Client } from "../../api/client.ts";
 import { isAmong, same } from "../../api/ids.ts";
-import { imageName } from "../../model/machine.ts";
 import { asWritten, compareNoCase, type Reported, reportedOf } from "../../model/reported.ts";
 import { tagOf } from "../../model/tags.ts";
+import { imageName } from "../../model/vm.ts";
 import { regionOf } from "../../settings.ts";
 import { networkChanges } from "./diff/network.ts";
 import { diskChanges } from "./shared/disk-changes.ts";
@@ -34,23 +34,18 @@ function imageChanges(machine: Machine, current: Reported, spec: Spec): Change[]
 
 function placementChanges(client: Client, current: Reported, spec: Spec): Change[] {
   const { group, availabilitySet } = specIds(client, spec);
-  const shown = (id: string | undefined): string | undefined => id && asWritten(group, id);
+  const [from, to] = [current.availability_set?.id, availabilitySet].map((id) => id && asWritten(group, id));
   const isSpot = same(current.priority, "Spot");
   const policy = isSpot ? (current.eviction_policy ?? "Deallocate") : undefined;
   const price = isSpot ? (current.billing_profile?.max_price ?? -1) : undefined;
   return [
-    ...compareNoCase("location", regionOf(current.location), spec.location, "replace"),
+    ...compare("location", regionOf(current.location), spec.location, "replace"),
     ...compareNoCase("resource_group", current.resource_group, spec.resource_group, "replace"),
     ...compareNoCase("zone", current.zones[0], spec.zone, "replace"),
-    ...compareNoCase(
-      "availability_set",
-      shown(current.availability_set?.id),
-      shown(availabilitySet),
-      "replace",
-    ),
-    ...compareNoCase("spot", isSpot, spec.spot, "replace"),
+    ...compareNoCase("availability_set", from, to, "replace"),
+    ...compare("spot", isSpot, spec.spot, "replace"),
     ...compareNoCase("eviction_policy", policy, spec.eviction_policy, "replace"),
-    ...compareNoCase("max_price", price, spec.max_price, isSpot ? "restart" : "replace"),
+    ...compare("max_price", price, spec.max_price, isSpot ? "restart" : "replace"),
   ];
 }
 
@@ -58,14 +53,9 @@ function trustedLaunchChanges({ security_profile: profile }: Reported, spec: Spe
   const { security_type: type = "Standard", uefi_settings: uefi } = profile ?? {};
   const trusted = same(type, "TrustedLaunch");
   // Going back takes a preview feature.
-  if (!spec.trusted_launch) return compareNoCase("trusted_launch", trusted, spec.trusted_launch, "replace");
+  if (!spec.trusted_launch) return compare("trusted_launch", trusted, spec.trusted_launch, "replace");
   const whole = Boolean(trusted && uefi?.secure_boot_enabled && uefi.v_tpm_enabled);
-  return compareNoCase(
-    "trusted_launch",
-    whole,
-    true,
-    trusted || same(type, "Standard") ? "restart" : "replace",
-  );
+  return compare("trusted_launch", whole, true, trusted || same(type, "Standard") ? "restart" : "replace");
 }
 
 /** Of each key in the text, as `ssh-keygen -l` prints it, so that a comment makes no difference. */
@@ -90,12 +80,7 @@ function loginChanges(client: Client, { os_profile: profile }: Reported, spec: S
     changes.push({ field: "ssh_publickeyfile", from: authorised, to: wanted, needs: "replace" });
   return [
     ...changes,
-    ...compareNoCase(
-      "disable_password_authentication",
-      disabled,
-      spec.disable_password_authentication,
-      "replace",
-    ),
+    ...compare("disable_password_authentication", disabled, spec.disable_password_authentication, "replace"),
   ];
 }
 

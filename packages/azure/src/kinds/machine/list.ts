@@ -15,9 +15,8 @@ import { byId, collection, isAmong } from "../../api/ids.ts";
 import { breaksIn, listAll, orGap, type PartialList } from "../../api/lists.ts";
 import { addressRecord, interfaceRecord, type Resource, statusRecord, vmRecord } from "../../api/wire.ts";
 import { DISKS_BY_ID } from "../../model/disks.ts";
-import { interfaceIdsOf, machineIdOf, toMachine } from "../../model/machine.ts";
 import { addressIdsOf } from "../../model/network.ts";
-import { findMachine, findVm } from "../../model/vm.ts";
+import { findMachine, findVm, interfaceIdsOf, machineIdOf, toMachine } from "../../model/vm.ts";
 
 /** Power states come only from a list of the whole subscription. Undefined if this login may not read it. */
 async function readStatuses(

@@ -4,11 +4,9 @@ import type { MachineSpecRequest } from "@spindrift/core";
 import { type Client, ifAnswered } from "../../api/client.ts";
 import { groupOf, isAmong, same } from "../../api/ids.ts";
 import { attachedVms } from "../../model/disks.ts";
-import { interfaceIdsOf } from "../../model/machine.ts";
-import { findOwnVm } from "../../model/vm.ts";
+import { findOwnVm, interfaceIdsOf } from "../../model/vm.ts";
 import { checkQuotas } from "./shared/capacity.ts";
-import { ownIds } from "./shared/ids.ts";
-import { needsOwnInterface } from "./shared/interface-body.ts";
+import { needsOwnInterface, ownIds } from "./shared/ids.ts";
 import { findVolumes } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
 

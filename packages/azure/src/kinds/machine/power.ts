@@ -1,6 +1,6 @@
 import type { Machine, MachineRequest, PowerAction } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
-import { ensurePower, postAction } from "../../model/power.ts";
+import { ensurePower, postAction } from "../../model/modify-vm.ts";
 import { describeVm, idleVm } from "../../model/vm.ts";
 
 export async function power(

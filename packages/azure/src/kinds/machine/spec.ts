@@ -91,6 +91,15 @@ const tags = z
     }
   });
 
+/** The keys that are changed by rewriting the interface. */
+export const IN_INTERFACE = [
+  "subnet",
+  "private_ip_address",
+  "security_group",
+  "load_balancer_backend_address_pools",
+  "allocate_public_ip",
+] as const;
+
 /** The keys that describe an interface, in a profile or as arguments. */
 export const interfaceKeys = z.object({
   location: observed(region.describe("The region").meta({ examples: ["westeurope"] })),

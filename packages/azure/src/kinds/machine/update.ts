@@ -1,17 +1,14 @@
 import { type Change, DriverError, type MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
-import { fatal } from "../../api/errors.ts";
-import { isHibernated, powerOf } from "../../model/machine.ts";
-import { patchVm, resize, setTags } from "../../model/patch-vm.ts";
-import { ensurePower } from "../../model/power.ts";
+import { fatal, throwFirst } from "../../api/errors.ts";
+import { ensurePower, patchVm, resize, setTags } from "../../model/modify-vm.ts";
 import { type Reported, reportedOf } from "../../model/reported.ts";
-import { describeVm, idleVm, ownVm } from "../../model/vm.ts";
+import { describeVm, idleVm, isHibernated, ownVm, powerOf } from "../../model/vm.ts";
 import { diff } from "./diff.ts";
 import { diskChanges } from "./shared/disk-changes.ts";
-import { throwFirst } from "./shared/findings.ts";
 import { identityBody } from "./shared/identity.ts";
 import { specIds } from "./shared/ids.ts";
-import { addressFaults } from "./shared/interface-body.ts";
+import { addressFaults } from "./shared/interfaces.ts";
 import { TRUSTED_LAUNCH } from "./shared/vm-body.ts";
 import type { Spec } from "./spec.ts";
 import { findAdded, updateDisksAfterResize, updateDisksBeforeResize } from "./update/disks.ts";
@@ -29,10 +26,8 @@ async function updateSettings(
   const type = asked.has("identity_type") ? spec.identity_type : undefined;
   // Beside a new type, the list also says whether there are to be any.
   const listed = asked.has("user_assigned_identities") || asked.has("identity_type");
-  const identity = identityBody(
-    { type, assigned: listed ? specIds(client, spec).identities : undefined },
-    current,
-  );
+  const assigned = listed ? specIds(client, spec).identities : undefined;
+  const identity = identityBody({ type, assigned }, current);
   if (identity) await patchVm(client, "the change of identity", request, () => ({ identity }));
   const properties = {
     ...(asked.has("max_price") && { billingProfile: { maxPrice: spec.max_price } }),

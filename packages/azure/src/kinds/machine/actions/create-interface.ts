@@ -6,11 +6,12 @@ import type * as z from "zod";
 import { type Client, get } from "../../../api/client.ts";
 import { fatal } from "../../../api/errors.ts";
 import { groupOf, same } from "../../../api/ids.ts";
+import type { Resource } from "../../../api/wire.ts";
 import { orSetting } from "../../../model/arguments.ts";
 import { addressesOf, interfaceDetails, readNetwork } from "../../../model/network.ts";
-import { editTags, hasTags, withTags } from "../../../model/tags.ts";
+import { editTags, hasTags, type Tags, withTags } from "../../../model/tags.ts";
 import { RESOURCE_ID } from "../../../settings.ts";
-import { ensureInterface } from "../shared/ensure-interface.ts";
+import { ensureInterface } from "../shared/interfaces.ts";
 import { interfaceKeys } from "../spec.ts";
 
 const { tags, load_balancer_backend_address_pools: pools } = interfaceKeys.shape;
@@ -50,22 +51,13 @@ export async function createInterface(
       "Leave it out, or pass allocate_public_ip=True.",
     );
   requireNetworkIn(spec.network, args.network_resource_group, "network_resource_group");
-  const { id } = await ensureInterface(client, {
-    name,
-    spec,
-    signal: operation.signal,
-    progress: operation.progress,
-  });
+  const { id } = await ensureInterface(client, { ...operation, name, spec });
   // An interface that existed already has only the tags that it had.
-  await editTags(
-    client,
-    id,
-    operation,
-    (nic) => (hasTags(nic, spec.tags) ? undefined : withTags(nic, spec.tags)),
-    get,
-  );
+  const addTags = (nic: Resource): Tags | undefined =>
+    hasTags(nic, spec.tags) ? undefined : withTags(nic, spec.tags);
+  await editTags(client, id, operation, addTags, get);
   const network = await readNetwork(client, [id], operation);
   const interfaces = [...network.interfaces.values()];
-  const { publicIps, privateIps } = addressesOf(interfaces, network);
+  const { publicIps, privateIps } = addressesOf(network);
   return [...interfaces.map((nic) => interfaceDetails(nic, network)), publicIps, privateIps];
 }

@@ -14,8 +14,8 @@ import { isRecord } from "../../../model/salt-shape.ts";
 import { markOf } from "../../../model/tags.ts";
 import { regionOf } from "../../../settings.ts";
 import { type CheckContext, expectedVolumes } from "../shared/check-volumes.ts";
-import { ownIds } from "../shared/ids.ts";
-import { addressBody, inlineNetwork, interfaceBody, needsOwnInterface } from "../shared/interface-body.ts";
+import { needsOwnInterface, ownIds } from "../shared/ids.ts";
+import { addressBody, inlineNetwork, interfaceBody } from "../shared/interfaces.ts";
 import { vmBody } from "../shared/vm-body.ts";
 import { expectedInterface } from "./interface.ts";
 

@@ -6,6 +6,7 @@ import { error, MARK_TAG } from "@spindrift/core/kit";
 import * as z from "zod";
 import { findCached, listCached } from "../../../api/cache.ts";
 import { type Client, find } from "../../../api/client.ts";
+import { ifAllowed } from "../../../api/errors.ts";
 import { nameOf, same } from "../../../api/ids.ts";
 import {
   addressRecord,
@@ -14,15 +15,12 @@ import {
   interfaceRecord,
   subnetRecord,
 } from "../../../api/wire.ts";
-import { userOf } from "../../../model/network.ts";
+import { ipsOf, userOf } from "../../../model/network.ts";
 import { markOf, withoutTags } from "../../../model/tags.ts";
 import type { CheckContext } from "../shared/check-volumes.ts";
 import { goes } from "../shared/destroy-plan.ts";
-import { TAKEN_HINT } from "../shared/ensure-interface.ts";
-import { ifAllowed } from "../shared/findings.ts";
-import { ownIds, specIds, subnetName } from "../shared/ids.ts";
-import { needsOwnInterface } from "../shared/interface-body.ts";
-import { interfaceMismatches, whyAddressUnusable } from "../shared/mismatches.ts";
+import { needsOwnInterface, ownIds, specIds, subnetName } from "../shared/ids.ts";
+import { interfaceMismatches, TAKEN_HINT, whyAddressUnusable } from "../shared/mismatches.ts";
 
 const KEY = "private_ip_address";
 const CLEAN_UP = "Set `cleanup_interfaces: true` on the provider to delete it with the old VM";
@@ -104,9 +102,7 @@ async function checkAddress(client: Client, request: CheckContext): Promise<Find
   }
 
   const user = (await listCached(client, "networkInterfaces", interfaceRecord, request)).find((nic) =>
-    nic.properties.ipConfigurations.some(
-      ({ properties: ip }) => ip.privateIPAddress === address && same(ip.subnet?.id, ids.subnet),
-    ),
+    ipsOf(nic).some((ip) => ip.privateIPAddress === address && same(ip.subnet?.id, ids.subnet)),
   );
   if (user) {
     // The create takes over the interface of its own name, and `checkName` says whether it can.
@@ -121,12 +117,8 @@ async function checkAddress(client: Client, request: CheckContext): Promise<Find
 
   // Load balancers and Azure itself hold addresses too, as do interfaces that this login cannot see.
   const path = `${ids.network}/CheckIPAddressAvailability`;
-  const answer = await findCached(
-    client,
-    { path, query: { ipAddress: address } },
-    availabilityReply,
-    request,
-  );
+  const query = { ipAddress: address };
+  const answer = await findCached(client, { path, query }, availabilityReply, request);
   if (answer?.available !== false) return [];
   const [free] = answer.availableIPAddresses;
   const hint = `Choose another address${free ? `, such as ${free}` : ""}.`;

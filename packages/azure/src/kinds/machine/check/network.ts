@@ -1,11 +1,12 @@
 // Whether the subnet and security groups exist, and let a deploy in and the VM out.
 
-import type { CheckRequest, Finding } from "@spindrift/core";
+import type { Finding } from "@spindrift/core";
 import { error, warning } from "@spindrift/core/kit";
 import { findCached } from "../../../api/cache.ts";
 import type { Client } from "../../../api/client.ts";
 import { isAmong, nameOf, same } from "../../../api/ids.ts";
 import { type SecurityGroup, securityGroupRecord, subnetRecord } from "../../../api/wire.ts";
+import type { CheckContext } from "../shared/check-volumes.ts";
 import { isWindows } from "../shared/guest.ts";
 import { specIds, subnetName } from "../shared/ids.ts";
 import type { Spec } from "../spec.ts";
@@ -59,7 +60,7 @@ function checkInbound(spec: Spec, groups: readonly SecurityGroup[]): Finding[] {
   return findings;
 }
 
-export async function checkNetwork(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
+export async function checkNetwork(client: Client, request: CheckContext): Promise<Finding[]> {
   const { spec } = request;
   const ids = specIds(client, spec);
   const subnet = (await findCached(client, ids.subnet, subnetRecord, request))?.properties;

@@ -10,12 +10,11 @@ import { listOf } from "../../../api/wire.ts";
 import { lockOn, readLocks } from "../../../model/locks.ts";
 import { markOf } from "../../../model/tags.ts";
 import { type CheckContext, expectedVolumes } from "../shared/check-volumes.ts";
-import { ownIds, specIds } from "../shared/ids.ts";
-import { needsOwnInterface } from "../shared/interface-body.ts";
+import { needsOwnInterface, ownIds, specIds } from "../shared/ids.ts";
 import { scriptOf } from "../shared/script.ts";
 import { expectedInterface } from "./interface.ts";
 
-const permission = z.object({ actions: listOf(z.string()), notActions: listOf(z.string()) });
+const roleRecord = z.object({ actions: listOf(z.string()), notActions: listOf(z.string()) });
 
 /** An action, and the group or resource on which it is needed. */
 type Permission = readonly [action: string, scope: string];
@@ -48,9 +47,7 @@ async function permissionsFor(client: Client, request: CheckContext): Promise<Pe
     ["Microsoft.Compute/virtualMachines/write", group],
     ...(old ? [["Microsoft.Compute/virtualMachines/delete", old.vm.id] as const] : []),
     ...(scriptOf(spec) ? [["Microsoft.Compute/virtualMachines/extensions/write", group] as const] : []),
-    ...volumes.flatMap(({ disk }): Permission[] =>
-      disk ? [["Microsoft.Compute/disks/write", disk.id]] : [],
-    ),
+    ...volumes.flatMap(({ disk }) => (disk ? [["Microsoft.Compute/disks/write", disk.id] as const] : [])),
     ...network.map(([action, scope]): Permission => [`Microsoft.Network/${action}`, scope]),
     ...identities.map(
       (id): Permission => ["Microsoft.ManagedIdentity/userAssignedIdentities/assign/action", id],
@@ -68,9 +65,8 @@ function covers(patterns: readonly string[], action: string): boolean {
 export async function checkPermissions(client: Client, request: CheckContext): Promise<Finding[]> {
   async function check([action, scope]: Permission): Promise<Finding[]> {
     // What does not exist is another check's finding.
-    const roles = await ifPresent(
-      getAllCached(client, collection(scope, "permissions"), permission, request),
-    );
+    const path = collection(scope, "permissions");
+    const roles = await ifPresent(getAllCached(client, path, roleRecord, request));
     if (!roles || roles.some((role) => covers(role.actions, action) && !covers(role.notActions, action)))
       return [];
     const message = `This login lacks ${action} on ${nameOf(scope)}`;

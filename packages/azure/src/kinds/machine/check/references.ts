@@ -1,15 +1,16 @@
 // What a create names without looking it up. Azure finds these mistakes by itself, but for a replacement
 // that is after the old VM has gone.
 
-import type { CheckRequest, Finding } from "@spindrift/core";
+import type { Finding } from "@spindrift/core";
 import { error } from "@spindrift/core/kit";
 import * as z from "zod";
 import { findCached } from "../../../api/cache.ts";
 import type { Client } from "../../../api/client.ts";
+import { ifAllowed } from "../../../api/errors.ts";
 import { regionPath, same } from "../../../api/ids.ts";
-import { imageName } from "../../../model/machine.ts";
+import { imageName } from "../../../model/vm.ts";
 import { regionOf } from "../../../settings.ts";
-import { ifAllowed } from "../shared/findings.ts";
+import type { CheckContext } from "../shared/check-volumes.ts";
 import { specIds } from "../shared/ids.ts";
 import type { Spec } from "../spec.ts";
 
@@ -43,7 +44,7 @@ function imageReference(client: Client, { image, location }: Spec): Dependency {
   return { ...common, path, regional: !/galleries\//i.test(path) };
 }
 
-function referencesOf(client: Client, { spec, predecessor }: CheckRequest<Spec>): Dependency[] {
+function referencesOf(client: Client, { spec, predecessor }: CheckContext): Dependency[] {
   const ids = specIds(client, spec);
   const each = (key: string, noun: string, paths: string | string[] = [], regional = false): Dependency[] =>
     [paths].flat().map((path) => ({ key, noun, path, regional }));
@@ -61,7 +62,7 @@ function referencesOf(client: Client, { spec, predecessor }: CheckRequest<Spec>)
   ];
 }
 
-export async function checkReferences(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
+export async function checkReferences(client: Client, request: CheckContext): Promise<Finding[]> {
   const { location } = request.spec;
   async function check({ key, noun, path, shown = path, regional, hint }: Dependency): Promise<Finding[]> {
     const found = await findCached(client, path, reply, request);

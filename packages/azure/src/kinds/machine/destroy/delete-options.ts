@@ -5,25 +5,14 @@ import type { Client } from "../../../api/client.ts";
 import { ifUnchanged, retryOnConflict } from "../../../api/edit.ts";
 import { same } from "../../../api/ids.ts";
 import { write } from "../../../api/tasks.ts";
-import type { Interface, Vm, VmDisk } from "../../../api/wire.ts";
-import { interfaceIdsOf, isHibernated } from "../../../model/machine.ts";
-import { readNetwork, referTo } from "../../../model/network.ts";
-import { ownVm } from "../../../model/vm.ts";
+import type { Vm, VmDisk } from "../../../api/wire.ts";
+import { referTo, withIps } from "../../../model/network.ts";
+import { isHibernated, networkOf, ownVm } from "../../../model/vm.ts";
 import { attachmentsOf, diskIdOf, goes, type PlannedPart } from "../shared/destroy-plan.ts";
 
 /** What was attached after the plan was made stays. */
 function optionFor(parts: readonly PlannedPart[], id: string | undefined): { deleteOption: string } {
   return { deleteOption: goes(parts, id) ? "Delete" : "Detach" };
-}
-
-/** Azure has no PATCH for this, so all that was read goes back. */
-function withAddressOptions(nic: Interface, parts: readonly PlannedPart[]): object {
-  const ipConfigurations = nic.properties.ipConfigurations.map((ip) => {
-    const id = ip.properties.publicIPAddress?.id;
-    const publicIPAddress = id && referTo(id, goes(parts, id));
-    return { ...ip, properties: { ...ip.properties, publicIPAddress } };
-  });
-  return { ...nic, properties: { ...nic.properties, ipConfigurations } };
 }
 
 function storageProfile(client: Client, vm: Vm, parts: readonly PlannedPart[]): object {
@@ -47,15 +36,18 @@ export function setDeleteOptions(
 ): Promise<void> {
   return retryOnConflict(client, request, async () => {
     const vm = await ownVm(client, request);
-    const network = await readNetwork(client, interfaceIdsOf(vm), request);
+    const network = await networkOf(client, vm, request);
     const wrong = attachmentsOf(client, vm, network).filter(
       ({ id, automatic }) => automatic !== goes(parts, id),
     );
     const has = (kind: string): boolean => wrong.some((one) => one.kind === kind);
     for (const nic of network.interfaces.values()) {
       if (!goes(parts, nic.id) || !wrong.some(({ parent }) => same(parent, nic.id))) continue;
-      const put = ifUnchanged("PUT", nic, withAddressOptions(nic, parts));
-      await write(client, `the update of ${nic.name}`, put, request);
+      // Azure has no PATCH for this, so all that was read goes back.
+      const body = withIps(nic, ({ publicIPAddress: address }) => ({
+        publicIPAddress: address?.id && referTo(address.id, goes(parts, address.id)),
+      }));
+      await write(client, `the update of ${nic.name}`, ifUnchanged("PUT", nic, body), request);
     }
     if (isHibernated(vm) || !(has("disk") || has("interface"))) return;
     const properties = {

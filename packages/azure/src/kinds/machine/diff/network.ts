@@ -1,6 +1,7 @@
 // How a VM's primary interface differs from its profile.
 
 import type { Change, MachineSpecRequest } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
 import { childName, groupOf, nameOf, parentOf, same } from "../../../api/ids.ts";
 import { isDelete, primaryOf } from "../../../model/network.ts";
@@ -14,17 +15,9 @@ import {
 } from "../../../model/reported.ts";
 import { describeVm, ownVm } from "../../../model/vm.ts";
 import { specIds } from "../shared/ids.ts";
-import type { Spec } from "../spec.ts";
+import { IN_INTERFACE, type Spec } from "../spec.ts";
 
-const INTERFACE_KEYS = [
-  "subnet",
-  "private_ip_address",
-  "security_group",
-  "load_balancer_backend_address_pools",
-  "allocate_public_ip",
-  "public_ip_sku",
-  "public_ip_allocation_method",
-] as const;
+const INTERFACE_KEYS = [...IN_INTERFACE, "public_ip_sku", "public_ip_allocation_method"] as const;
 
 function interfaceOf({ network_profile: profile }: Reported): ReportedInterface | undefined {
   return primaryOf(profile.network_interfaces, ({ primary }) => primary);
@@ -39,7 +32,7 @@ function isWhole(nic: ReportedInterface | undefined): boolean {
 function publicChanges({ ip_configurations: ips }: ReportedInterface, spec: Spec): Change[] {
   const addresses = ips.flatMap((ip) => ip.public_ip_address ?? []);
   const [first] = addresses;
-  const changes = compareNoCase("allocate_public_ip", first !== undefined, spec.allocate_public_ip);
+  const changes = compare("allocate_public_ip", first !== undefined, spec.allocate_public_ip);
   if (spec.allocate_public_ip === false) {
     const outcomes = addresses.map(({ id, ip_address, delete_option }) => ({
       field: `allocate_public_ip.${nameOf(id)}`,
@@ -79,7 +72,7 @@ export async function networkChanges(
   const renamed = compareNoCase("iface_name", nic && nameOf(nic.id), spec.iface_name, "replace");
   const ip = primaryOf(nic?.ip_configurations ?? [], ({ primary }) => primary);
   if (!nic || !ip)
-    return [...renamed, ...(declared ? compareNoCase("network", null, spec.network, "replace") : [])];
+    return [...renamed, ...(declared ? compare("network", null, spec.network, "replace") : [])];
 
   const { group, ...wanted } = specIds(client, spec);
   const shown = (id: string | undefined): string | undefined => id && asWritten(group, id);
@@ -93,7 +86,7 @@ export async function networkChanges(
   return [
     ...renamed,
     ...place,
-    ...compareNoCase("private_ip_address", from, spec.private_ip_address, moves ? "restart" : undefined),
+    ...compare("private_ip_address", from, spec.private_ip_address, moves ? "restart" : undefined),
     ...compareNoCase("security_group", shown(nic.network_security_group?.id), shown(wanted.securityGroup)),
     ...compareNoCase(
       "load_balancer_backend_address_pools",

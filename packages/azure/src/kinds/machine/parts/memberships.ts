@@ -6,9 +6,9 @@ import { getAllCached, listCached } from "../../../api/cache.ts";
 import { type Client, getAll, ifAnswered } from "../../../api/client.ts";
 import { childName, collection, isAmong, nameOf, same } from "../../../api/ids.ts";
 import { type Interface, named, resource, type Vm } from "../../../api/wire.ts";
+import { ipsOf } from "../../../model/network.ts";
 import { type DestroyPlan, goes } from "../shared/destroy-plan.ts";
-import { ownIds, specIds } from "../shared/ids.ts";
-import { needsOwnInterface } from "../shared/interface-body.ts";
+import { needsOwnInterface, ownIds, specIds } from "../shared/ids.ts";
 import { scriptOf, scriptPath } from "../shared/script.ts";
 import type { Spec } from "../spec.ts";
 
@@ -37,10 +37,10 @@ function ofVm({ properties, identity, resources }: Vm): Membership[] {
   ];
 }
 
-function ofInterface({ properties }: Interface): Membership[] {
+function ofInterface(nic: Interface): Membership[] {
   return [
-    ...all("security group", [properties.networkSecurityGroup]),
-    ...properties.ipConfigurations.flatMap(({ properties: ip }) => [
+    ...all("security group", [nic.properties.networkSecurityGroup]),
+    ...ipsOf(nic).flatMap((ip) => [
       ...all("backend pool", ip.loadBalancerBackendAddressPools, childName),
       ...all("gateway pool", ip.applicationGatewayBackendAddressPools, childName),
       ...all("NAT rule", ip.loadBalancerInboundNatRules, childName),

@@ -5,9 +5,9 @@ import { groupOf, nameOf, same } from "../../../api/ids.ts";
 import type { Disk, Vm, VmDisk } from "../../../api/wire.ts";
 import { attachedVms, findDisk, isShared } from "../../../model/disks.ts";
 import { type Lock, lockOn, readLocks } from "../../../model/locks.ts";
-import { interfaceIdsOf, machineIdOf } from "../../../model/machine.ts";
-import { isDelete, type Network, readNetwork } from "../../../model/network.ts";
+import { isDelete, type Network } from "../../../model/network.ts";
 import { ownerOf } from "../../../model/tags.ts";
+import { machineIdOf, networkOf } from "../../../model/vm.ts";
 import type { Settings } from "../../../settings.ts";
 import type { Spec } from "../spec.ts";
 import { volumesOf } from "./volumes.ts";
@@ -99,7 +99,6 @@ function diskGoes(
   { entry, automatic, disk }: Attachment,
 ): boolean {
   const { cleanup_disks, cleanup_vhds } = settings;
-
   if (cleanup_disks === false) return false;
   if (entry === vm.properties.storageProfile?.osDisk)
     return (
@@ -135,8 +134,7 @@ function reasonToKeep(
 
 export async function planDestroy(client: Client, vm: Vm, options: DestroyOptions): Promise<DestroyPlan> {
   const { settings } = client;
-
-  const network = await readNetwork(client, interfaceIdsOf(vm), options);
+  const network = await networkOf(client, vm, options);
   const attachments = attachmentsOf(client, vm, network);
   const ids = [vm.id, ...attachments.flatMap(({ kind, id }) => (kind === "blob" ? [] : id))];
   async function withDisk(one: Attachment): Promise<Attachment> {

@@ -1,5 +1,6 @@
 // How a VM's disks differ from its profile.
 import type { Change, MachineSpecRequest } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
 import { isAmong, nameOf, same } from "../../../api/ids.ts";
 import { attachersOf, isNamedAfter, isShared, listedDisk } from "../../../model/disks.ts";
@@ -56,7 +57,7 @@ async function sizeAndTypeChanges(
     !/^(PremiumV2|Ultra)/i.test(type ?? "");
   const growth = isOs || detached || (disk && isShared(disk)) ? "restart" : undefined;
   const conversion = disk && storageType && isConvertible(disk, storageType) ? "restart" : "replace";
-  const growing = compareNoCase(sizeField, size, sizeGb, grows ? growth : "replace");
+  const growing = compare(sizeField, size, sizeGb, grows ? growth : "replace");
   const converting = compareNoCase(typeField, type, storageType, conversion);
   // So large a disk takes no cache.
   const whileDetached = detached && { detached, entry: { caching: "None" } };
@@ -123,13 +124,13 @@ async function volumeChanges(
     if (!entry) {
       const needs = volume.fromImage ? "replace" : declared.lun ? needsForLun(lun) : undefined;
       const to = sizeGb ? `attached, ${sizeGb} GB` : "attached";
-      return compareNoCase(field, null, to, needs).map((change) => ({ change, add: volume }));
+      return compare(field, null, to, needs).map((change) => ({ change, add: volume }));
     }
     const id = entry.managed_disk?.id;
     const fields = { sizeField: `${field}.disk_size_gb`, typeField: `${field}.storage_account_type` };
     // Azure detaches a disk for either of these, which a running guest would not survive.
     const relocation = declared.lun
-      ? compareNoCase(`${field}.lun`, entry.lun, lun, (id && (needsForLun(lun) ?? "restart")) || "replace")
+      ? compare(`${field}.lun`, entry.lun, lun, (id && (needsForLun(lun) ?? "restart")) || "replace")
       : [];
     const recaching = declared.caching
       ? compareNoCase(`${field}.caching`, entry.caching ?? "None", caching, id ? "restart" : "replace")

@@ -1,12 +1,23 @@
 // The resource ids of what a profile names.
-
+import type { Operation } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
 import type { InterfaceSpec, Spec } from "../spec.ts";
+
+export interface InterfaceRequest extends Operation {
+  readonly name: string;
+  readonly spec: InterfaceSpec;
+  /** Without one, what is made is the user's to keep. */
+  readonly mark?: string | undefined;
+}
 
 export const subnetName = (spec: InterfaceSpec): string => spec.subnet ?? "default";
 
 export const interfaceName = (vmName: string, spec: InterfaceSpec): string =>
   spec.iface_name ?? `${vmName}-iface0`;
+
+/** The inline form has no field for a static private address, and Azure chooses its name. */
+export const needsOwnInterface = (spec: InterfaceSpec): boolean =>
+  Boolean(spec.private_ip_address ?? spec.iface_name);
 
 type Named = InterfaceSpec & Partial<Pick<Spec, "availability_set" | "user_assigned_identities">>;
 
@@ -41,7 +52,7 @@ export function specIds(client: Client, spec: Named): SpecIds {
 /** The ids of what a create of this name makes. */
 export function ownIds(
   client: Client,
-  { name, spec }: { readonly name: string; readonly spec: InterfaceSpec },
+  { name, spec }: Pick<InterfaceRequest, "name" | "spec">,
 ): Record<"vmId" | "nicId" | "addressId", string> {
   const nicName = interfaceName(name, spec);
   return {

@@ -3,12 +3,11 @@
 import type { Client } from "../../../api/client.ts";
 import { childName, isAmong, nameOf, same } from "../../../api/ids.ts";
 import type { Address, Interface, Resource } from "../../../api/wire.ts";
-import { addressIdsOf, userOf } from "../../../model/network.ts";
+import { addressIdsOf, ipsOf, userOf } from "../../../model/network.ts";
 import { markOf, ownerOf } from "../../../model/tags.ts";
 import { regionOf } from "../../../settings.ts";
 import type { InterfaceSpec } from "../spec.ts";
-import { ownIds, type SpecIds, specIds } from "./ids.ts";
-import type { InterfaceRequest } from "./interface-body.ts";
+import { type InterfaceRequest, ownIds, type SpecIds, specIds } from "./ids.ts";
 
 interface Mismatch {
   readonly key: keyof InterfaceSpec;
@@ -27,7 +26,7 @@ function contrast(actual: string, wanted: string): string {
 function mismatches(nic: Interface, spec: InterfaceSpec, wanted: SpecIds): Mismatch[] {
   const found: Mismatch[] = [];
   const add = (key: Mismatch["key"], fault: string): void => void found.push({ key, fault });
-  const ips = nic.properties.ipConfigurations.map(({ properties }) => properties);
+  const ips = ipsOf(nic);
 
   const address = spec.private_ip_address;
   if (address && !ips.some(({ privateIPAddress }) => privateIPAddress === address))
@@ -63,6 +62,8 @@ function mismatches(nic: Interface, spec: InterfaceSpec, wanted: SpecIds): Misma
   }
   return found;
 }
+
+export const TAKEN_HINT = "Delete it, or choose another iface_name.";
 
 /** Only a create of the machine that it was made for may take over what carries a mark. */
 function whyTaken(found: Resource, { name, spec, mark }: InterfaceRequest): string | undefined {

@@ -1,8 +1,4 @@
-import { randomUUID } from "node:crypto";
-import type { MachineSpecRequest } from "@spindrift/core";
-import type { Client } from "../../../api/client.ts";
-import { nameOf, same } from "../../../api/ids.ts";
-import { finalState, write } from "../../../api/tasks.ts";
+import { nameOf } from "../../../api/ids.ts";
 import type { Vm } from "../../../api/wire.ts";
 import type { Spec } from "../spec.ts";
 import { isCommand, isWindows } from "./guest.ts";
@@ -12,7 +8,7 @@ export const LINUX_SCRIPT = {
   type: "CustomScript",
   typeHandlerVersion: "2.0",
 };
-const WINDOWS_SCRIPT = {
+export const WINDOWS_SCRIPT = {
   publisher: "Microsoft.Compute",
   type: "CustomScriptExtension",
   typeHandlerVersion: "1.8",
@@ -49,29 +45,3 @@ export function scriptOf(spec: Spec): Script | undefined {
 }
 
 export const scriptPath = (vm: Vm): string => `${vm.id}/extensions/${vm.name}_custom_userdata_script`;
-
-/** Whether there is a script that has not yet run to success. One that is running is awaited. */
-export async function scriptIsDue(
-  client: Client,
-  vm: Vm,
-  request: MachineSpecRequest<Spec>,
-): Promise<boolean> {
-  return (
-    scriptOf(request.spec) !== undefined &&
-    !same(await finalState(client, scriptPath(vm), request), "Succeeded")
-  );
-}
-
-export async function runScript(client: Client, vm: Vm, request: MachineSpecRequest<Spec>): Promise<void> {
-  const properties = {
-    ...(isWindows(request.spec) ? WINDOWS_SCRIPT : LINUX_SCRIPT),
-    autoUpgradeMinorVersion: true,
-    // Azure would otherwise skip a script that failed and has not changed.
-    forceUpdateTag: randomUUID(),
-    // Anyone who can read the VM can read plain `settings`.
-    protectedSettings: scriptOf(request.spec),
-  };
-  request.progress("running the userdata script");
-  const put = { method: "PUT", path: scriptPath(vm), json: { location: vm.location, properties } } as const;
-  await write(client, `the userdata script of ${vm.name}`, put, request);
-}

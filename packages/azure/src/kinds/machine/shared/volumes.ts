@@ -3,7 +3,7 @@
 import type { CheckRequest, Operation } from "@spindrift/core";
 import { listCached } from "../../../api/cache.ts";
 import { type Client, ifAnswered } from "../../../api/client.ts";
-import { nameOf, same } from "../../../api/ids.ts";
+import { isAmong, nameOf, same } from "../../../api/ids.ts";
 import { type Disk, diskRecord, type Vm } from "../../../api/wire.ts";
 import { attachedVms, claimDisk, dataDiskIds, findDisk } from "../../../model/disks.ts";
 import { LARGE_DISK_GB, type SizeAndType } from "../../../model/modify-disk.ts";
@@ -54,9 +54,7 @@ export function volumesOf(client: Client, vmName: string, spec: Spec): Volume[] 
 /** Whether the disk is tagged as a volume of the machine to be made, or of the one that it replaces. */
 export function isInherited(disk: Disk, { name, spec, predecessor }: CheckRequest<Spec>): boolean {
   const owner = ownerOf(disk);
-  return (
-    owner !== undefined && (same(owner, `${spec.resource_group}/${name}`) || same(owner, predecessor?.id))
-  );
+  return owner !== undefined && isAmong(owner, [`${spec.resource_group}/${name}`, predecessor?.id]);
 }
 
 /** A volume stays in its old group when its machine moves to another. */
@@ -68,13 +66,8 @@ async function findMoved(
 ): Promise<Disk | undefined> {
   const attached = old && dataDiskIds(old).find((id) => same(nameOf(id), name));
   if (attached) return findDisk(client, attached, request);
-  const listing = listCached(
-    client,
-    "disks",
-    diskRecord,
-    request,
-    "A volume in another group may be missed.",
-  );
+  const ifPartial = "A volume in another group may be missed.";
+  const listing = listCached(client, "disks", diskRecord, request, ifPartial);
   const disks = await ifAnswered(client, "the disks of other groups", listing);
   const moved = disks?.find(
     (disk) => same(disk.name, name) && same(ownerOf(disk), `${request.spec.resource_group}/${request.name}`),
@@ -90,10 +83,8 @@ export async function locateVolume(
   old?: Vm,
 ): Promise<Volume> {
   const here = await findDisk(client, volume.id, request);
-  return {
-    ...volume,
-    disk: here ?? (volume.attach ? undefined : await findMoved(client, volume, request, old)),
-  };
+  const disk = here ?? (volume.attach ? undefined : await findMoved(client, volume, request, old));
+  return { ...volume, disk };
 }
 
 export function findVolumes(client: Client, request: CheckRequest<Spec>, old?: Vm): Promise<Volume[]> {

@@ -1,14 +1,14 @@
 // Adds, grows, converts, moves and detaches a VM's disks. It deletes none.
 import type { MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
+import { throwFirst } from "../../../api/errors.ts";
 import { same } from "../../../api/ids.ts";
 import type { VmDisk } from "../../../api/wire.ts";
 import { modifyDisk, modifyVolumes } from "../../../model/modify-disk.ts";
-import { patchVm } from "../../../model/patch-vm.ts";
+import { patchVm } from "../../../model/modify-vm.ts";
 import { idleVm, ownVm } from "../../../model/vm.ts";
 import { checkVolume } from "../shared/check-volumes.ts";
 import type { DiskChange } from "../shared/disk-changes.ts";
-import { throwFirst } from "../shared/findings.ts";
 import { dataDisk } from "../shared/vm-body.ts";
 import { claimVolumes, locateVolume, type Volume, volumesOf } from "../shared/volumes.ts";
 import type { Spec } from "../spec.ts";

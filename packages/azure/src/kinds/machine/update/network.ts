@@ -10,32 +10,24 @@ import { remove } from "../../../api/tasks.ts";
 import { type Address, addressRecord, type Interface, interfaceRecord, type Vm } from "../../../api/wire.ts";
 import {
   addressIdsOf,
+  ipsOf,
   isDelete,
   primaryOf,
   type Reference,
   removeIfUnused,
   unmark,
+  withIps,
 } from "../../../model/network.ts";
 import { editTags, withTags } from "../../../model/tags.ts";
-import { ensureAddress } from "../shared/ensure-interface.ts";
-import { specIds } from "../shared/ids.ts";
-import type { InterfaceRequest } from "../shared/interface-body.ts";
-import type { Spec } from "../spec.ts";
+import { type InterfaceRequest, specIds } from "../shared/ids.ts";
+import { ensureAddress } from "../shared/interfaces.ts";
+import { IN_INTERFACE, type Spec } from "../spec.ts";
 
 type Asked = ReadonlySet<string>;
 
-const IN_INTERFACE = [
-  "subnet",
-  "private_ip_address",
-  "security_group",
-  "load_balancer_backend_address_pools",
-  "allocate_public_ip",
-];
-
 function bodyFor(client: Client, nic: Interface, spec: Spec, asked: Asked, address?: Reference): object {
   const { pools, subnet, securityGroup } = specIds(client, spec);
-  const { ipConfigurations: ips } = nic.properties;
-  const primary = primaryOf(ips, ({ properties }) => properties.primary);
+  const primary = primaryOf(ipsOf(nic), (ip) => ip.primary);
   const ofPrimary = {
     ...((asked.has("subnet") || asked.has("private_ip_address")) && {
       privateIPAddress: spec.private_ip_address,
@@ -50,15 +42,9 @@ function bodyFor(client: Client, nic: Interface, spec: Spec, asked: Asked, addre
     ...(asked.has("subnet") && { subnet: { id: subnet } }),
     ...(asked.has("allocate_public_ip") && !address && { publicIPAddress: undefined }),
   };
-  const properties = {
-    ...nic.properties,
-    ...(asked.has("security_group") && { networkSecurityGroup: { id: securityGroup } }),
-    ipConfigurations: ips.map((ip) => ({
-      ...ip,
-      properties: { ...ip.properties, ...ofAll, ...(ip === primary && ofPrimary) },
-    })),
-  };
-  return { ...nic, properties };
+  const { properties } = withIps(nic, (ip) => ({ ...ofAll, ...(ip === primary && ofPrimary) }));
+  const group = asked.has("security_group") && { networkSecurityGroup: { id: securityGroup } };
+  return { ...nic, properties: { ...properties, ...group } };
 }
 
 type Save = (address?: Reference) => Promise<void>;
@@ -82,7 +68,7 @@ async function detachAddresses(
   save: Save,
   request: InterfaceRequest,
 ): Promise<void> {
-  const addresses = nic.properties.ipConfigurations.flatMap((ip) => ip.properties.publicIPAddress ?? []);
+  const addresses = ipsOf(nic).flatMap((ip) => ip.publicIPAddress ?? []);
   const released = addresses.filter(({ properties }) => isDelete(properties?.deleteOption));
   const { mark } = request;
   for (const one of addresses) {

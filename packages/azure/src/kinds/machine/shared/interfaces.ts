@@ -1,0 +1,130 @@
+// Makes an interface and its address, with the VM or before it.
+
+import { DriverError, type Finding } from "@spindrift/core";
+import { error, MARK_TAG } from "@spindrift/core/kit";
+import { type Client, find } from "../../../api/client.ts";
+import { ifAbsent, ifUnchanged, retryOnConflict } from "../../../api/edit.ts";
+import { fatal, nameTaken } from "../../../api/errors.ts";
+import { nameOf, same } from "../../../api/ids.ts";
+import { write } from "../../../api/tasks.ts";
+import { addressRecord, interfaceRecord } from "../../../api/wire.ts";
+import { type Reference, referTo } from "../../../model/network.ts";
+import { MAX_TAGS, markOf, OWNER_TAG, withTags } from "../../../model/tags.ts";
+import type { InterfaceSpec, Spec } from "../spec.ts";
+import { type InterfaceRequest, interfaceName, ownIds, specIds } from "./ids.ts";
+import { interfaceMismatches, TAKEN_HINT, whyAddressUnusable } from "./mismatches.ts";
+
+/** The kinds of address that Azure has retired, if the profile asks for one. */
+export function addressFaults(spec: Spec): Finding[] {
+  const granted = [
+    ["public_ip_sku", "Standard"],
+    ["public_ip_allocation_method", "Static"],
+  ] as const;
+  return granted
+    .filter(([key, only]) => spec.allocate_public_ip && !same(spec[key] ?? only, only))
+    .map(([key, only]) =>
+      error(
+        key,
+        `Azure no longer grants ${spec[key]} public addresses`,
+        `Remove ${key}, or set it to ${only}.`,
+      ),
+    );
+}
+
+/** An interface's properties, in the form that an inline one and one of its own share. */
+function interfaceProperties(client: Client, name: string, spec: InterfaceSpec, addressing: object): object {
+  const { subnet, pools, securityGroup } = specIds(client, spec);
+  const properties = {
+    subnet: { id: subnet },
+    loadBalancerBackendAddressPools: pools?.map((id) => ({ id })),
+    ...addressing,
+  };
+  return {
+    networkSecurityGroup: securityGroup && { id: securityGroup },
+    ipConfigurations: [{ name: `${name}-ip`, properties }],
+  };
+}
+
+/** A network profile from which Azure makes the interface and address with the VM, and removes them with it. */
+export function inlineNetwork(client: Client, vmName: string, spec: InterfaceSpec): object {
+  const name = interfaceName(vmName, spec);
+  const publicIPAddressConfiguration = {
+    name: `${name}-ip`,
+    sku: { name: "Standard" },
+    properties: { publicIPAllocationMethod: "Static", deleteOption: "Delete" },
+  };
+  const addressing = spec.allocate_public_ip ? { publicIPAddressConfiguration } : {};
+  const shared = interfaceProperties(client, name, spec, addressing);
+  return {
+    networkApiVersion: "2022-11-01",
+    networkInterfaceConfigurations: [
+      { name, properties: { ...shared, primary: true, deleteOption: "Delete" } },
+    ],
+  };
+}
+
+function tagsFor({ name, spec, mark }: InterfaceRequest): Record<string, string> {
+  if (mark === undefined) return spec.tags;
+  const room = Object.keys(spec.tags).length + 2 <= MAX_TAGS;
+  return { ...spec.tags, [MARK_TAG]: mark, ...(room && { [OWNER_TAG]: `${spec.resource_group}/${name}` }) };
+}
+
+export function addressBody(request: InterfaceRequest): object {
+  const { location, zone } = request.spec;
+  return {
+    location,
+    tags: tagsFor(request),
+    sku: { name: "Standard" },
+    zones: zone && [zone],
+    properties: { publicIPAllocationMethod: "Static" },
+  };
+}
+
+export function interfaceBody(
+  client: Client,
+  request: InterfaceRequest,
+  address: Reference | undefined,
+): object {
+  const { name, spec } = request;
+  const properties = interfaceProperties(client, interfaceName(name, spec), spec, {
+    privateIPAddress: spec.private_ip_address,
+    privateIPAllocationMethod: spec.private_ip_address ? "Static" : "Dynamic",
+    publicIPAddress: address,
+  });
+  return { location: spec.location, tags: tagsFor(request), properties };
+}
+
+export async function ensureAddress(client: Client, request: InterfaceRequest): Promise<Reference> {
+  const { addressId: path } = ownIds(client, request);
+  const existing = await find(client, path, addressRecord, request);
+  const fault = existing && whyAddressUnusable(client, existing, request);
+  if (fault) throw fatal(`The address ${nameOf(path)} ${fault}`, TAKEN_HINT);
+  if (existing && markOf(existing) === undefined) return referTo(path, false);
+  // One that an earlier attempt left keeps whatever has been set on it since, such as a DNS name.
+  const call = existing
+    ? ifUnchanged("PATCH", existing, { tags: withTags(existing, tagsFor(request)) })
+    : ifAbsent(path, addressBody(request));
+  await write(client, `the creation of ${nameOf(path)}`, call, request);
+  return referTo(path, request.mark !== undefined);
+}
+
+/** Makes the address and the interface, or takes over those that an earlier attempt left. */
+export function ensureInterface(client: Client, request: InterfaceRequest): Promise<Reference> {
+  const { name, spec, mark } = request;
+  const { vmId, nicId: path } = ownIds(client, request);
+  return retryOnConflict(client, request, async () => {
+    const existing = await find(client, path, interfaceRecord, request);
+    if (mark !== undefined && same(existing?.properties.virtualMachine?.id, vmId))
+      throw new DriverError("conflict", nameTaken(spec.resource_group, name));
+    const faults = existing ? interfaceMismatches(client, existing, request).map(({ fault }) => fault) : [];
+    if (faults.length > 0) throw fatal(`The interface ${nameOf(path)} ${faults.join(", and ")}`, TAKEN_HINT);
+    if (existing && markOf(existing) === undefined) return referTo(path, false);
+
+    request.progress(`creating the interface ${nameOf(path)}`);
+    const address = spec.allocate_public_ip ? await ensureAddress(client, request) : undefined;
+    const body = interfaceBody(client, request, address);
+    const call = existing ? ifUnchanged("PUT", existing, body) : ifAbsent(path, body);
+    await write(client, `the creation of ${nameOf(path)}`, call, request);
+    return referTo(path, mark !== undefined);
+  });
+}
