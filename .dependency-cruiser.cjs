@@ -31,7 +31,7 @@ const layers = {
     "resources",
     "runtime",
   ],
-  "apps/cli": ["index.ts", "program.ts", "salt-cloud", "commands", "daemon", "output"],
+  "apps/cli": ["index.ts", "program.ts", "commands", "salt-cloud", "daemon", "runtime", "output"],
 };
 
 function layerRules([home, names]) {

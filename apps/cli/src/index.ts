@@ -1,5 +1,4 @@
 import { callThroughProxy } from "./runtime/proxy/client.ts";
-import { cloudArguments } from "./salt-cloud/dispatch.ts";
 
 // `spindrift ls | head` closes the pipe early, which is no failure.
 for (const stream of [process.stdout, process.stderr]) {
@@ -11,6 +10,15 @@ for (const stream of [process.stdout, process.stderr]) {
     }
     process.exitCode = 1;
   });
+}
+
+const TAKES_A_VALUE = ["-c", "--config-dir", "--out", "-l", "--log-level"];
+
+/** The arguments for `cloud`, if that is the command. Global options may stand before it. */
+function cloudArguments(argv: readonly string[]): string[] | undefined {
+  let index = 0;
+  while (argv[index]?.startsWith("-")) index += TAKES_A_VALUE.includes(argv[index] ?? "") ? 2 : 1;
+  return argv[index] === "cloud" ? argv.filter((_, at) => at !== index) : undefined;
 }
 
 const argv = process.argv.slice(2);

@@ -1,28 +1,18 @@
 import { Argument, Command, CommanderError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { INVENTORY_FORMATS } from "./commands/inventory-formats.ts";
 import type { ProxyAction } from "./commands/proxy.ts";
-import { COLUMNS } from "./output/columns.ts";
+import { COLUMNS, INVENTORY_FORMATS } from "./output/choices.ts";
 import { completionScript, type Shell } from "./output/completion-scripts.ts";
 import { addCallOptions, CALL_USAGE } from "./runtime/call-options.ts";
-import type { Context } from "./runtime/context.ts";
+import type { Handler } from "./runtime/context.ts";
 import { EXIT } from "./runtime/exit.ts";
 import {
   addGlobalOptions,
   addRolloutOptions,
-  collect,
   count,
-  examples,
   type GlobalOptions,
   temporalOption,
 } from "./runtime/options.ts";
-
-/** A command's work. It is imported only when it runs, so that `--help` loads next to nothing. */
-export type Handler<Options> = (
-  context: Context,
-  args: readonly string[],
-  options: Options,
-) => Promise<number>;
 
 export async function main(argv: readonly string[]): Promise<number> {
   let code: number = EXIT.done;
@@ -37,30 +27,32 @@ export async function main(argv: readonly string[]): Promise<number> {
       examples("spindrift ls", "spindrift plan web.map", "spindrift apply web.map -c /etc/salt"),
     );
 
-  function command<Options extends object>(
-    usage: string,
-    description: string,
-    load: () => Promise<Handler<Options>>,
-    ...shown: readonly string[]
-  ): Command {
-    const added = program
+  function declare(usage: string, description: string, ...shown: readonly string[]): Command {
+    return program
       .command(usage)
       .description(description)
       .addHelpText("after", examples(...shown));
+  }
+
+  /** A command that runs on the engine. It is imported only when it runs, so that `--help` loads next to nothing. */
+  function command<Options extends object>(
+    usage: string,
+    description: string,
+    load: () => Promise<{ readonly run: Handler<Options> }>,
+    ...shown: readonly string[]
+  ): Command {
+    const added = declare(usage, description, ...shown);
     return added.action(async () => {
-      const [{ run }, handler] = await Promise.all([import("./runtime/context.ts"), load()]);
+      const [{ runCommand }, { run }] = await Promise.all([import("./runtime/context.ts"), load()]);
       const options = added.optsWithGlobals<Options & GlobalOptions>();
-      code = await run(options, (context) => handler(context, added.args, options));
+      code = await runCommand(options, (context) => run(context, added.args, options));
     });
   }
-  const inspect = () => import("./commands/ls.ts");
-  const converge = () => import("./commands/apply.ts");
-  const power = () => import("./commands/power.ts");
 
   command(
     "ls [pattern]",
     "list the machines on every provider",
-    async () => (await inspect()).ls,
+    () => import("./commands/ls.ts"),
     "spindrift ls",
     "spindrift ls 'web*' --out json",
     "spindrift ls 'lab:*' --addresses     only the provider \"lab\"",
@@ -78,7 +70,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   command(
     "inventory",
     "list the machines with their logins, for Ansible, ssh or salt-ssh",
-    async () => (await import("./commands/inventory.ts")).inventory,
+    () => import("./commands/inventory.ts"),
     "spindrift inventory --format ansible -m web.map > hosts.yml",
     "spindrift inventory --format ssh-config > ~/.ssh/spindrift.conf",
   )
@@ -89,7 +81,7 @@ export async function main(argv: readonly string[]): Promise<number> {
     command(
       "plan <map> [names...]",
       "show how a map differs from what exists",
-      async () => (await converge()).plan,
+      () => import("./commands/plan.ts"),
       "spindrift plan web.map",
       "spindrift plan web.map --stack shop --prune --check",
     ),
@@ -106,7 +98,7 @@ export async function main(argv: readonly string[]): Promise<number> {
       command(
         "apply [map] [names...]",
         "make what exists match a map",
-        async () => (await converge()).apply,
+        () => import("./commands/apply.ts"),
         "spindrift apply web.map",
         "spindrift apply web.map -y --stack shop --restart",
         "spindrift apply web.map --replace web2",
@@ -132,7 +124,7 @@ export async function main(argv: readonly string[]): Promise<number> {
     command(
       "create <profile> <names...>",
       "create machines from a profile",
-      async () => (await converge()).create,
+      () => import("./commands/create.ts"),
       "spindrift create small web1 web2",
     ),
   )
@@ -144,7 +136,7 @@ export async function main(argv: readonly string[]): Promise<number> {
     command(
       "destroy [names...]",
       "destroy machines by name or id, or those of a map",
-      async () => (await converge()).destroy,
+      () => import("./commands/destroy.ts"),
       "spindrift destroy web1 web2",
       "spindrift destroy lab:104            by provider and id, when a name repeats",
       "spindrift destroy -m web.map -y",
@@ -156,38 +148,29 @@ export async function main(argv: readonly string[]): Promise<number> {
     .addOption(allowPartial())
     .option("-y, --yes", "do not ask first");
 
-  command(
-    "start <names...>",
-    "start machines",
-    async () => (await power()).start,
-    "spindrift start web1 lab:104",
-  ).addOption(neverAsks());
-  command(
-    "stop <names...>",
-    "shut machines down",
-    async () => (await power()).stop,
-    "spindrift stop web1",
-    "spindrift stop web1 --force",
-  )
-    .option("--force", "cut the power instead of asking the guest")
-    .addOption(neverAsks());
-  command(
-    "reboot <names...>",
-    "reboot machines",
-    async () => (await power()).reboot,
-    "spindrift reboot web1",
-  ).addOption(neverAsks());
+  function power(action: string, description: string, ...shown: readonly string[]): Command {
+    return command(`${action} <names...>`, description, () => import("./commands/power.ts"), ...shown)
+      .setOptionValue("action", action)
+      .addOption(neverAsks());
+  }
+  power("start", "start machines", "spindrift start web1 lab:104");
+  power("stop", "shut machines down", "spindrift stop web1", "spindrift stop web1 --force").option(
+    "--force",
+    "cut the power instead of asking the guest",
+  );
+  power("reboot", "reboot machines", "spindrift reboot web1");
+
   command(
     "show <name>",
     "show all that is known about a machine",
-    async () => (await inspect()).show,
+    () => import("./commands/show.ts"),
     "spindrift show web1 --out json",
   );
 
   command(
     "ssh <name> [command...]",
     "log in to a machine with its deploy settings",
-    async () => (await import("./commands/ssh.ts")).ssh,
+    () => import("./commands/ssh.ts"),
     "spindrift ssh web1",
     "spindrift ssh web1 -m web.map -- systemctl status salt-minion",
   )
@@ -198,7 +181,7 @@ export async function main(argv: readonly string[]): Promise<number> {
     command(
       CALL_USAGE,
       "run a function or states on targets, as salt does",
-      async () => (await import("./commands/call.ts")).call,
+      () => import("./commands/call.ts"),
       "spindrift call '*' test.ping",
       "spindrift call kvm1 sys.doc virt",
       "spindrift call -G driver:libvirt state.apply guests test=True",
@@ -206,21 +189,22 @@ export async function main(argv: readonly string[]): Promise<number> {
     ),
   );
 
-  program
-    .command("proxy")
-    .description("keep devices connected, for quick calls; or ask after the running proxy")
+  declare(
+    "proxy",
+    "keep devices connected, for quick calls; or ask after the running proxy",
+    "spindrift proxy -c /etc/salt",
+    "spindrift proxy status --out json",
+  )
     .addArgument(new Argument("[action]").choices(["run", "status", "reload", "stop"]).default("run"))
-    .addHelpText("after", examples("spindrift proxy -c /etc/salt", "spindrift proxy status --out json"))
     .action(async (action: ProxyAction) => {
-      code = await (await import("./commands/proxy.ts")).proxy(action, program.opts<GlobalOptions>(), argv);
+      code = await (await import("./commands/proxy.ts")).run(action, program.opts<GlobalOptions>(), argv);
     });
 
-  const temporal = () => import("./commands/runs.ts");
   const server = (): Option => temporalOption("the Temporal server, as HOST:PORT").makeOptionMandatory();
   command(
     "worker",
     "do one site's share of the commands that are run with --temporal",
-    async () => (await temporal()).worker,
+    () => import("./commands/worker.ts"),
     "spindrift worker --temporal temporal.internal:7233 --site ams",
   )
     .addOption(server())
@@ -228,7 +212,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   command(
     "runs",
     "list the runs on Temporal, or watch or cancel one",
-    async () => (await temporal()).runs,
+    () => import("./commands/runs.ts"),
     "spindrift runs --temporal temporal.internal:7233",
     "spindrift runs watch apply-5f0c2a91d3 --temporal temporal.internal:7233",
   )
@@ -238,7 +222,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   command(
     "temporal-keys",
     "list or rotate the keys that encrypt what Temporal stores",
-    async () => (await import("./commands/temporal-keys.ts")).keys,
+    () => import("./commands/temporal-keys.ts"),
     "spindrift temporal-keys add",
     "spindrift temporal-keys use 5f0c2a91d3b4",
   )
@@ -248,7 +232,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   command(
     "config [map]",
     "print the resolved configuration, without a driver or the network",
-    async () => (await inspect()).config,
+    () => import("./commands/config.ts"),
     "spindrift config",
     "spindrift config web.map --out json",
   ).option("--show-secrets", "do not mask passwords, keys and sdb values");
@@ -256,21 +240,23 @@ export async function main(argv: readonly string[]): Promise<number> {
   command(
     "check [map]",
     "list every setting that is wrong, unused or retired, and try each provider's login",
-    async () => (await import("./commands/check.ts")).check,
+    () => import("./commands/check.ts"),
     "spindrift check -c /etc/salt",
     "spindrift check web.map --out json",
   );
 
   // Only for the list of commands: index.ts hands `cloud` to its own parser.
-  program
-    .command("cloud [flags...]")
-    .description("salt-cloud's flags, prompts and output")
-    .addHelpText("after", examples("spindrift cloud --help", "spindrift cloud -m web.map -P"));
+  declare(
+    "cloud [flags...]",
+    "salt-cloud's flags, prompts and output",
+    "spindrift cloud --help",
+    "spindrift cloud -m web.map -P",
+  );
 
   command(
     "init <driver>",
     "write a commented configuration to start from",
-    async () => (await import("./commands/init.ts")).init,
+    () => import("./commands/init.ts"),
     "spindrift init proxmox",
     "spindrift init ec2 -c ./cloud",
   );
@@ -278,7 +264,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   command(
     "drivers [driver] [name]",
     "show which drivers are installed, or one's settings, functions and states; or set one up",
-    async () => (await import("./commands/drivers.ts")).drivers,
+    () => import("./commands/drivers.ts"),
     "spindrift drivers",
     "spindrift drivers proxmox",
     "spindrift drivers setup napalm-proxy",
@@ -292,17 +278,13 @@ export async function main(argv: readonly string[]): Promise<number> {
     ]),
   );
 
-  program
-    .command("completion")
-    .description("print a shell's completion script")
+  declare(
+    "completion",
+    "print a shell's completion script",
+    'eval "$(spindrift completion bash)"',
+    "spindrift completion fish > ~/.config/fish/completions/spindrift.fish",
+  )
     .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
-    .addHelpText(
-      "after",
-      examples(
-        'eval "$(spindrift completion bash)"',
-        "spindrift completion fish > ~/.config/fish/completions/spindrift.fish",
-      ),
-    )
     .action((shell: Shell) => void process.stdout.write(completionScript(shell)));
   program.command("__complete [words...]", { hidden: true }).action(async (words: string[]) => {
     const { complete } = await import("./commands/completion.ts");
@@ -340,4 +322,12 @@ function creating(command: Command): Command {
   return addRolloutOptions(command, "machines").addOption(
     onFailure.choices(["keep", "destroy"]).default("keep"),
   );
+}
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...value.split(",")];
+}
+
+function examples(...lines: readonly string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }

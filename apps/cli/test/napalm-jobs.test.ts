@@ -1,16 +1,12 @@
 // The NAPALM driver under the engine, as a proxy runs it. One engine and one device serve every test.
-import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseArguments } from "@spindrift/config";
-import { startEos } from "@spindrift/device-sim";
-import { createEngine } from "@spindrift/engine";
-import { describeWith, pythonTool } from "@spindrift/lab/needs";
+import { describeWith } from "@spindrift/lab/needs";
 import { writeFiles } from "@spindrift/lab/scratch";
-import driver from "@spindrift/napalm-proxy";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
+import { type Device, openDevice, python } from "./napalm-support.ts";
 
-const python = pythonTool("napalm");
 const CALL_DOC = readFileSync(join(import.meta.dirname, "../../../docs/call.md"), "utf8");
 
 const FILES = {
@@ -115,28 +111,15 @@ failed: {daemon.running: [watch: [moved], result: False]}
 
 describeWith([python], "jobs on a device", () => {
   let directory: string;
-  let sim: Awaited<ReturnType<typeof startEos>>;
-  let engine: Awaited<ReturnType<typeof createEngine>>;
+  let sim: Device["sim"];
+  let engine: Device["engine"];
 
   beforeAll(async () => {
-    sim = await startEos({ transport: "http" });
-    directory = mkdtempSync(join(tmpdir(), "spindrift-"));
-    writeFiles(directory, {
-      ...FILES,
-      "pillar/r1.sls": `proxy: ${JSON.stringify(sim.proxy)}\ntacacs: {password: admin}\npods: {20: 1.0, 10: [2.0]}`,
+    const device = await openDevice(FILES, {
+      pillar: "tacacs: {password: admin}\npods: {20: 1.0, 10: [2.0]}",
     });
-    const env = { ...process.env, SPINDRIFT_PYTHON: python.path, XDG_CACHE_HOME: join(directory, "cache") };
-    engine = await createEngine({
-      directory,
-      env,
-      drivers: { "napalm-proxy": driver },
-      persistent: true,
-    });
-  });
-  afterAll(async () => {
-    await engine?.close();
-    await sim?.close();
-    rmSync(directory, { recursive: true, force: true });
+    ({ directory, sim, engine } = device);
+    return device.close;
   });
 
   async function call(name, ...words) {

@@ -1,17 +1,12 @@
 // Values on their way to a device, through the engine and real NAPALM. One engine and one device serve every test.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArguments } from "@spindrift/config";
-import { startEos } from "@spindrift/device-sim";
-import { createEngine } from "@spindrift/engine";
-import { describeWith, pythonTool } from "@spindrift/lab/needs";
-import { writeFiles } from "@spindrift/lab/scratch";
-import driver from "@spindrift/napalm-proxy";
+import { describeWith } from "@spindrift/lab/needs";
 import fc from "fast-check";
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { beforeAll, beforeEach, expect, test } from "vitest";
+import { type Device, openDevice, python } from "./napalm-support.ts";
 
-const python = pythonTool("napalm");
 const describing = (text) => `interface Ethernet1\n description <${text}>\n`;
 
 const digits = fc.stringMatching(/^[1-9]\d{0,3}$/);
@@ -89,25 +84,15 @@ def latin():
 
 describeWith([python], "values on their way to a device", () => {
   let directory: string;
-  let sim: Awaited<ReturnType<typeof startEos>>;
-  let engine: Awaited<ReturnType<typeof createEngine>>;
+  let sim: Device["sim"];
+  let engine: Device["engine"];
 
   beforeAll(async () => {
-    sim = await startEos({ transport: "http" });
-    directory = mkdtempSync(join(tmpdir(), "spindrift-"));
-    writeFiles(directory, { ...FILES, "pillar/r1.sls": `proxy: ${JSON.stringify(sim.proxy)}` });
-    const env = {
-      ...process.env,
-      ...Object.fromEntries(VALUES.map(({ value }, index) => [`V${index}`, value])),
-      SPINDRIFT_PYTHON: python.path,
-      XDG_CACHE_HOME: join(directory, "cache"),
-    };
-    engine = await createEngine({ directory, env, drivers: { "napalm-proxy": driver }, persistent: true });
-  });
-  afterAll(async () => {
-    await engine?.close();
-    await sim?.close();
-    rmSync(directory, { recursive: true, force: true });
+    const device = await openDevice(FILES, {
+      env: Object.fromEntries(VALUES.map(({ value }, index) => [`V${index}`, value])),
+    });
+    ({ directory, sim, engine } = device);
+    return device.close;
   });
   const reset = () => sim.configure(describing("unset"));
   beforeEach(reset);

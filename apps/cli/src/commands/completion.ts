@@ -1,5 +1,5 @@
 import type { Argument, Command, Option } from "commander";
-import { COLUMNS } from "../output/columns.ts";
+import { COLUMNS } from "../output/choices.ts";
 
 type Candidate = readonly [word: string, help?: string];
 type Answer = "files" | "folders" | readonly Candidate[];

@@ -3,13 +3,12 @@ import type { DriverManual, Engine, SchemaKind } from "@spindrift/engine";
 import { manualText } from "../output/manual.ts";
 import { printable } from "../output/style.ts";
 import { table } from "../output/table.ts";
-import type { Handler } from "../program.ts";
-import type { Context } from "../runtime/context.ts";
+import type { Context, Handler } from "../runtime/context.ts";
 import { EXIT } from "../runtime/exit.ts";
 
 const WIDEST = 120;
 
-export const drivers: Handler<{ schema?: SchemaKind }> = async (context, [name, other], { schema: kind }) => {
+export const run: Handler<{ schema?: SchemaKind }> = async (context, [name, other], { schema: kind }) => {
   if (name === "setup") return setUp(context, other);
   if (other !== undefined) throw usageError("Name one driver at a time");
   if (name === undefined) {

@@ -3,16 +3,15 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Config } from "@spindrift/config";
 import { DriverError, describeError, usageError } from "@spindrift/core";
-import { shellWord } from "../output/inventory.ts";
 import { type Starter, starterFor } from "../output/starter.ts";
+import { shellWord, shortPath } from "../output/style.ts";
 import { table } from "../output/table.ts";
-import { shortPath } from "../output/terminal.ts";
-import type { Handler } from "../program.ts";
+import type { Handler } from "../runtime/context.ts";
 import { EXIT } from "../runtime/exit.ts";
 import type { GlobalOptions } from "../runtime/options.ts";
 import { manualOf } from "./drivers.ts";
 
-export const init: Handler<GlobalOptions> = async ({ engine, terminal }, [driver = ""], { configDir }) => {
+export const run: Handler<GlobalOptions> = async ({ engine, terminal }, [driver = ""], { configDir }) => {
   const { directory } = engine.config;
   const starter = starterFor(await manualOf(engine, driver));
   try {

@@ -1,7 +1,7 @@
 import { openShell } from "@spindrift/deploy";
-import type { Handler } from "../program.ts";
+import type { Handler } from "../runtime/context.ts";
 
-export const ssh: Handler<{ map?: string; profile?: string }> = async (
+export const run: Handler<{ map?: string; profile?: string }> = async (
   { engine, signal },
   [name = "", ...words],
   { map, profile },

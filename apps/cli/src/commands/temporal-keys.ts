@@ -1,10 +1,10 @@
 import { usageError } from "@spindrift/core";
 import { table } from "../output/table.ts";
-import type { Handler } from "../program.ts";
+import type { Handler } from "../runtime/context.ts";
 import { EXIT } from "../runtime/exit.ts";
-import { loadTemporal } from "../runtime/temporal/load.ts";
+import { loadTemporal } from "../runtime/temporal.ts";
 
-export const keys: Handler<object> = async ({ engine, terminal }, [action = "list", id]) => {
+export const run: Handler = async ({ engine, terminal }, [action = "list", id]) => {
   if (["use", "remove"].includes(action) === (id === undefined)) {
     const fault = id === undefined ? "needs the id of a key" : "takes no key";
     throw usageError(`\`temporal-keys ${action}\` ${fault}`, "`spindrift temporal-keys` lists them.");

@@ -8,7 +8,10 @@ import { type Address, isPrivate } from "../runtime/proxy/address.ts";
 const LONGEST_PATH = 103;
 
 /** Listens as the config directory's only proxy. A socket that a dead one left behind is replaced. */
-export async function claim(server: Server, { folder, socket, directory }: Address): Promise<void> {
+export async function listenExclusively(
+  server: Server,
+  { folder, socket, directory }: Address,
+): Promise<void> {
   const elsewhere = "Set SPINDRIFT_RUNTIME_DIR to another folder, for the proxy and for `call`.";
   if (Buffer.byteLength(socket) > LONGEST_PATH)
     throw usageError(`The socket's path ${socket} is longer than ${LONGEST_PATH} bytes`, elsewhere);

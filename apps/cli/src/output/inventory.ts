@@ -1,5 +1,7 @@
 import type { InventoryHost } from "@spindrift/engine";
-import type { InventoryFormat } from "../commands/inventory-formats.ts";
+import type { InventoryFormat } from "./choices.ts";
+import { type Paint, shellWord, unicodeEscaped } from "./style.ts";
+import { table } from "./table.ts";
 
 const HEADER = "# Written by `spindrift inventory`.";
 
@@ -13,15 +15,7 @@ export const INVENTORY_WRITERS: Readonly<
 
 /** A YAML string in printable ASCII. With no brace in it, no template engine can find anything to run. */
 function quoted(text: string): string {
-  const escaped = text.replace(/[^ -~]|["\\{}]/gu, (character) => {
-    const code = (character.codePointAt(0) ?? 0).toString(16);
-    return code.length > 4 ? `\\U${code.padStart(8, "0")}` : `\\u${code.padStart(4, "0")}`;
-  });
-  return `"${escaped}"`;
-}
-
-export function shellWord(word: string): string {
-  return /^[\w@:.,/=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return `"${text.replace(/[^ -~]|["\\{}]/gu, unicodeEscaped)}"`;
 }
 
 const withoutTokens = (text: string): string => text.replaceAll("%", "%%");
@@ -121,4 +115,14 @@ function ansible(hosts: readonly InventoryHost[]): string {
     .sort()
     .flatMap((group) => [`    ${group}:`, "      hosts:", ...(groups.get(group) ?? [])]);
   return [HEADER, "all:", "  hosts:", ...entries, "  children:", ...children].join("\n");
+}
+
+export function hostTable(paint: Paint, hosts: readonly InventoryHost[]): string {
+  return table(
+    paint,
+    ["HOST", "PROVIDER", "ADDRESS", "PORT", "USER", "GATEWAY", "KEY"],
+    hosts.map(({ alias, provider, address, port, user, gateway, keyFile }) =>
+      [alias, provider, address, port, user, gateway?.host, keyFile].map((cell) => String(cell ?? "")),
+    ),
+  );
 }

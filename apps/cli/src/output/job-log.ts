@@ -18,7 +18,7 @@ import { jsonOf, jsonText } from "./values.ts";
 
 const VERSION = 1;
 
-export interface JobLog {
+interface JobLog {
   record(result: CallResult): void;
   /** Says why lines are missing, if any are. */
   close(): string | undefined;

@@ -1,7 +1,6 @@
 import type { Json } from "@spindrift/core";
 import type { DriverManual, FunctionInfo, SettingInfo } from "@spindrift/engine";
-import { type Paint, printable } from "./style.ts";
-import { wrapWords } from "./wrap.ts";
+import { type Paint, printable, wrapWords } from "./style.ts";
 
 const INDENT = 2;
 const HELP_COLUMN = 30;

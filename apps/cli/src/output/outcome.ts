@@ -1,5 +1,5 @@
 import type { Outcome, ProviderGap, Status, StepRef, StepResult } from "@spindrift/engine";
-import { machineRow } from "./machines.ts";
+import { gapRows, machineRow, textOf } from "./machines.ts";
 import { flagFor } from "./plan.ts";
 import type { Colour, Paint } from "./style.ts";
 import { table } from "./table.ts";
@@ -33,29 +33,24 @@ export function statusWord({ action, status }: StepResult): string {
   return (status === "done" && DONE[action]) || status;
 }
 
-export function printOutcome(terminal: Terminal, outcome: Outcome, gaps: readonly ProviderGap[] = []): void {
-  const document = {
-    ...outcome,
-    results: outcome.results.map((result) => ({
-      ...result,
-      machine: result.machine && machineRow(result.machine),
-    })),
-    gaps: gaps.map(({ provider, reason }) => ({ provider, reason })),
-  };
-  terminal.result(document, (paint) => outcomeText(paint, outcome));
+export function printOutcome(terminal: Terminal, outcome: Outcome, gaps: readonly ProviderGap[]): void {
+  const results = outcome.results.map((result) => ({
+    ...result,
+    machine: result.machine && machineRow(result.machine),
+  }));
+  terminal.result({ ...outcome, results, gaps: gapRows(gaps) }, (paint) => outcomeText(paint, outcome));
 }
 
 function outcomeText(paint: Paint, { results, interrupted }: Outcome): string {
   const notable = results.filter(({ action, message }) => action !== "none" || message);
   const rows = notable.map((result) => {
     const { name, provider, machine, status } = result;
-    const addresses = [...(machine?.publicIps ?? []), ...(machine?.privateIps ?? [])].join(", ");
     return [
       name,
       provider,
       [statusWord(result), STATUS_COLOURS[status]] as const,
       machine?.id ?? "",
-      addresses,
+      machine ? textOf(machine, "addresses") : "",
       remark(result),
     ];
   });

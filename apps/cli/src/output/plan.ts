@@ -1,8 +1,8 @@
 import type { Json, Part } from "@spindrift/core";
-import type { Action, Plan, PlannedChange, Step } from "@spindrift/engine";
+import type { Action, Plan, PlanGap, PlannedChange, ProviderGap, Step } from "@spindrift/engine";
 import stringWidth from "string-width";
-import { type Colour, hang, oneLine, type Paint, printable } from "./style.ts";
-import { shortPath } from "./terminal.ts";
+import { type Colour, hang, oneLine, type Paint, printable, shortPath, wrap } from "./style.ts";
+import type { Terminal } from "./terminal.ts";
 
 const LOOKS: Readonly<Record<Action, { sign: string; colour: Colour; counted: string }>> = {
   create: { sign: "+", colour: "green", counted: "to create" },
@@ -30,25 +30,15 @@ export function planText(paint: Paint, plan: Plan): string {
     const lines = [headline(paint, step, width, after), ...details(paint, step, shown[index - 1])];
     return hang(lines.join("\n"), MARGIN);
   });
-  return (
-    [
-      [heading(plan), ...providerLines(paint, plan)].join("\n"),
-      blocks.join("\n"),
-      paint("bold", summary(plan)),
-    ]
-      .filter(Boolean)
-      .join("\n\n") + pruneNote(plan)
-  );
+  const top = [heading(plan), ...providerLines(paint, plan)].join("\n");
+  const text = [top, blocks.join("\n"), paint("bold", summary(plan))].filter(Boolean).join("\n\n");
+  const { destroyed, members } = plan.pruning ?? {};
+  return isLargePrune(plan) ? `${text}\nThis prunes ${destroyed} of the ${members} in the stack.` : text;
 }
 
 /** A map that was cut short looks like one that was trimmed on purpose, so a large prune needs a second word. */
 export function isLargePrune({ pruning }: Plan): boolean {
   return pruning !== undefined && pruning.destroyed * 2 > pruning.members;
-}
-
-function pruneNote(plan: Plan): string {
-  const { destroyed, members } = plan.pruning ?? {};
-  return isLargePrune(plan) ? `\nThis prunes ${destroyed} of the ${members} in the stack.` : "";
 }
 
 function heading({ source, configDir, options }: Plan): string {
@@ -89,13 +79,14 @@ function details(paint: Paint, step: Step, previous: Step | undefined): string[]
   const settings = Object.entries(step.settings ?? {}).map(([key, value]) =>
     printable(`${key}: ${valueText(value)}`),
   );
+  const width = Math.min(LINE_WIDTH, (process.stdout.isTTY && process.stdout.columns) || LINE_WIDTH);
   const repeated = (key: "settings" | "files"): boolean =>
     JSON.stringify(step[key]) === JSON.stringify(previous?.[key]);
   return [
     ...(step.reason ? [paint(step.action === "blocked" ? "red" : "dim", printable(step.reason))] : []),
     ...(step.changes ?? []).map((change) => changeText(paint, step, change)),
     ...lossLines(paint, step),
-    ...(repeated("settings") ? [] : wrap(settings).map((line) => paint("dim", line))),
+    ...(repeated("settings") ? [] : wrap(settings, "   ", width - MARGIN).map((line) => paint("dim", line))),
     ...(step.files && !repeated("files")
       ? [paint("dim", printable(`sends: ${valueText(step.files.names.join(", "))}`))]
       : []),
@@ -136,20 +127,6 @@ function valueText(value: Json): string {
   return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
 }
 
-function wrap(items: readonly string[]): string[] {
-  const width = Math.min(
-    LINE_WIDTH,
-    process.stdout.isTTY ? process.stdout.columns || LINE_WIDTH : LINE_WIDTH,
-  );
-  const lines: string[] = [];
-  for (const item of items) {
-    const joined = `${lines.at(-1)}   ${item}`;
-    if (lines.length > 0 && joined.length <= width - MARGIN) lines[lines.length - 1] = joined;
-    else lines.push(item);
-  }
-  return lines;
-}
-
 function summary({ steps, kind }: Plan): string {
   const counts = Object.entries(LOOKS)
     .map(([action, { counted }]) => ({
@@ -161,4 +138,11 @@ function summary({ steps, kind }: Plan): string {
   if (steps.some(({ action }) => action !== "none")) return `${counts.join(", ")}.`;
   if (kind === "destroy") return "Nothing to destroy.";
   return steps.length > 0 ? `No changes: ${counts.join()}.` : "No changes: there are no machines in the map.";
+}
+
+export function reportGaps(terminal: Terminal, gaps: readonly (ProviderGap | PlanGap)[]): void {
+  for (const gap of gaps) {
+    const severity = "tolerated" in gap && gap.tolerated ? "warning" : "error";
+    terminal.diagnose({ severity, message: `${gap.provider}: ${gap.reason}` });
+  }
 }

@@ -1,5 +1,4 @@
 import type { EngineEvent, StepResult } from "@spindrift/engine";
-import type { Context } from "../runtime/context.ts";
 import { STATUS_COLOURS, statusWord } from "./outcome.ts";
 import { oneLine, printable } from "./style.ts";
 import type { Terminal } from "./terminal.ts";
@@ -9,24 +8,20 @@ const FRAME_MS = 100;
 
 interface Display {
   show(event: EngineEvent): void;
-  close(): void;
+  close?(): void;
 }
 
 /** Shows `work` as it goes: a live line for each machine on a terminal, and plain lines elsewhere. */
-export async function withProgress<T>(
-  { terminal, listen }: Context,
-  total: number,
-  work: () => Promise<T>,
-): Promise<T> {
+export async function withProgress<T>(terminal: Terminal, total: number, work: () => Promise<T>): Promise<T> {
   if (terminal.quiet || total === 0) return work();
   const live = process.stderr.isTTY && process.env.TERM !== "dumb";
   const display = live ? await liveLines(terminal, total) : plainLines(terminal);
-  const unlisten = listen(display.show);
+  terminal.listeners.add(display.show);
   try {
     return await work();
   } finally {
-    unlisten();
-    display.close();
+    terminal.listeners.delete(display.show);
+    display.close?.();
   }
 }
 
@@ -44,7 +39,6 @@ function plainLines({ note, paintNotes: paint }: Terminal): Display {
         note(`${oneLine(event.result.name)}: ${ending(event.result)}`);
       }
     },
-    close: () => latest.clear(),
   };
 }
 

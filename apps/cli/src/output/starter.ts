@@ -2,13 +2,13 @@ import { dumpYaml } from "@spindrift/config";
 import type { Json } from "@spindrift/core";
 import type { DriverManual, SettingInfo } from "@spindrift/engine";
 import { settingHelp } from "./manual.ts";
-import { wrapWords } from "./wrap.ts";
+import { wrapWords } from "./style.ts";
 
 const WIDTH = 96;
 /** More names than this under one help text are listed, and get no line each. */
 const SPELLED_OUT = 4;
 
-export interface StarterFile {
+interface StarterFile {
   /** Within the config directory. */
   readonly path: string;
   readonly text: string;

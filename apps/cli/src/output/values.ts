@@ -7,6 +7,7 @@ import {
   membersOf,
   withMembers,
 } from "@spindrift/core";
+import { unicodeEscaped } from "./style.ts";
 
 /** A value, with what only its mapping or list knows of it. */
 export type Item = Omit<Member, "key">;
@@ -63,8 +64,5 @@ export function jsonText(document: Json, layout: number | "spaced" | "compact"):
     return isList ? `[${inside}]` : `{${inside}}`;
   }
   // JSON lets these stand bare, and a terminal would obey them.
-  return write({ value: document }, "").replace(
-    /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return write({ value: document }, "").replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, unicodeEscaped);
 }

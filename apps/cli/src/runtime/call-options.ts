@@ -4,7 +4,7 @@ import { addRolloutOptions, type RunnerFlags, seconds } from "./options.ts";
 
 export const CALL_USAGE = "call <target> [function] [args...]";
 
-export const STATE_OUTPUTS = ["full", "terse", "mixed", "changes"].flatMap((mode) => [mode, `${mode}_id`]);
+const STATE_OUTPUTS = ["full", "terse", "mixed", "changes"].flatMap((mode) => [mode, `${mode}_id`]);
 
 /** Salt's switches for how to read the target. */
 const MATCHERS: readonly (readonly [flags: string, matcher: MatcherName, help: string])[] = [

@@ -1,16 +1,18 @@
-import { createEventBus } from "@spindrift/deploy";
-import type { Engine, EngineEvent } from "@spindrift/engine";
+import { createDeployer, createEventBus } from "@spindrift/deploy";
+import { createEngine, type Engine, type EngineEvent, type EngineOptions } from "@spindrift/engine";
 
-export interface SaltRelay {
-  send(event: EngineEvent): void;
-  close(): Promise<void>;
-}
-
-/** Puts each machine's stages on the Salt master's bus, where users' reactors expect them. */
-export function relayToSalt(engine: Engine): SaltRelay {
+/** An engine with the deployer. Its machines' stages go on the Salt master's bus, where users' reactors expect them. */
+export async function openEngine(
+  options: EngineOptions,
+  onEvent: (event: EngineEvent) => void,
+): Promise<Engine> {
   let bus: ReturnType<typeof createEventBus> | undefined;
-  return {
-    send(event) {
+  const engine: Engine = await createEngine({
+    programDir: import.meta.dirname,
+    deployer: createDeployer(),
+    ...options,
+    onEvent(event) {
+      onEvent(event);
       if (event.type !== "stage") return;
       const { name, profile, provider, driver } = event.step;
       const alias = engine.config.providers.get(provider)?.alias ?? provider;
@@ -23,6 +25,6 @@ export function relayToSalt(engine: Engine): SaltRelay {
         ...(event.id !== undefined && { instance_id: event.id }),
       });
     },
-    close: async () => bus?.close(),
-  };
+  });
+  return { ...engine, close: async () => void (await Promise.all([bus?.close(), engine.close()])) };
 }

@@ -1,3 +1,4 @@
+/** After a signal, the code is 128 and its number. */
 export const EXIT = {
   done: 0,
   /** Something failed, or a provider could not be read. */
@@ -6,5 +7,4 @@ export const EXIT = {
   usage: 2,
   /** `plan --check` found changes. */
   changes: 3,
-  interrupted: 130,
 } as const;

@@ -1,15 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { LOG_LEVELS, type LogLevel } from "../log-levels.ts";
+import { FORMATS, LOG_LEVELS } from "../output/choices.ts";
+import type { TerminalOptions } from "../output/terminal.ts";
 
-export const FORMATS = ["table", "json", "yaml", "nested"] as const;
-export type Format = (typeof FORMATS)[number];
-
-export interface GlobalOptions {
+export interface GlobalOptions extends TerminalOptions {
   readonly configDir?: string | undefined;
-  readonly out: Format;
-  readonly logLevel: LogLevel;
-  /** Unset means: on a terminal, unless `NO_COLOR` is set. */
-  readonly color?: boolean | undefined;
 }
 
 export function addGlobalOptions(program: Command): Command {
@@ -56,14 +50,6 @@ export function seconds(text: string): number {
 }
 
 function logLevel(text: string): string {
-  if (Object.hasOwn(LOG_LEVELS, text)) return text;
+  if (LOG_LEVELS.some((level) => level === text)) return text;
   throw new InvalidArgumentError("Use debug, info, warning, error or quiet.");
-}
-
-export function collect(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, ...value.split(",")];
-}
-
-export function examples(...lines: readonly string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }

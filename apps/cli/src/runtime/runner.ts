@@ -1,30 +1,31 @@
 import { usageError } from "@spindrift/core";
-import type { CallOutcome, Engine, Outcome, Planner, WaveOptions } from "@spindrift/engine";
+import type { WaveOptions } from "@spindrift/engine";
 import type { Terminal } from "../output/terminal.ts";
-import type { Context } from "./context.ts";
+import type { Context, Detached, Handler, Runner } from "./context.ts";
 import { EXIT } from "./exit.ts";
 import type { RunnerFlags } from "./options.ts";
 
-/** A run that was started on Temporal and not waited for. */
-export interface Detached {
-  readonly run: string;
+export interface RunnerContext extends Context {
+  readonly runner: Runner;
 }
 
-/** Where a command's work is done: in this process, or by Temporal's workers. */
-export interface Runner extends Planner {
-  apply(...given: Parameters<Engine["apply"]>): Promise<Outcome | Detached>;
-  call(...given: Parameters<Engine["call"]>): Promise<CallOutcome | Detached>;
-}
-
-export async function withRunner(
-  context: Omit<Context, "listen">,
-  { temporal: address, detach }: RunnerFlags,
-  work: (runner: Runner) => Promise<number>,
-): Promise<number> {
-  if (address !== undefined)
-    return (await import("./temporal/runner.ts")).withRemoteRunner(context, address, detach === true, work);
-  if (detach) throw usageError("--detach needs --temporal ADDRESS", "A run in this process ends with it.");
-  return work(context.engine);
+/** Gives a command the runner that its flags choose: the engine itself, or Temporal's workers. */
+export function withRunner<Flags extends RunnerFlags>(
+  handler: Handler<Flags, RunnerContext>,
+): Handler<Flags> {
+  return async (context, args, flags) => {
+    const { temporal: address, detach = false } = flags;
+    const work = (runner: Runner): Promise<number> => handler({ ...context, runner }, args, flags);
+    if (address === undefined) {
+      if (detach)
+        throw usageError("--detach needs --temporal ADDRESS", "A run in this process ends with it.");
+      return work(context.engine);
+    }
+    const { withTemporal, remoteRunner } = await import("./temporal.ts");
+    return withTemporal(context, address, (temporal) =>
+      work(remoteRunner(context, temporal, address, detach)),
+    );
+  };
 }
 
 export function wavesOf({ canary, batch, batchWait = 0, maxFailures }: RunnerFlags): WaveOptions {

@@ -1,4 +1,5 @@
-import { CLOUD_EXIT, Refusal } from "./exit.ts";
+import { splitKeywords } from "../runtime/keywords.ts";
+import { Failure, Refusal } from "./exit.ts";
 import { FLAGS } from "./flags.ts";
 import type { Mode, OfflineMode } from "./mode.ts";
 import { act, actOnMap } from "./modes/action.ts";
@@ -9,7 +10,6 @@ import { destroy } from "./modes/destroy.ts";
 import { callFunction, listCatalogue } from "./modes/functions.ts";
 import { query } from "./modes/query.ts";
 import type { CloudOptions } from "./options.ts";
-import { splitKeywords } from "./parse.ts";
 
 const QUERIES = ["query", "full_query", "select_query"] as const;
 const CATALOGUES = ["locations", "images", "sizes"] as const;
@@ -23,8 +23,8 @@ export function chooseMode(options: CloudOptions, words: readonly string[]): Mod
   const { names, kwargs } = splitKeywords(words);
 
   if (options.update_bootstrap) return updateBootstrap;
-  if (options.list_providers) return listProviders;
-  if (options.list_profiles !== undefined) return listProfiles(options.list_profiles);
+  if (options.list_providers) return { offline: listProviders };
+  if (options.list_profiles !== undefined) return { offline: listProfiles(options.list_profiles) };
   const fields = QUERIES.find((key) => options[key]);
   if (fields) return query(fields);
   for (const kind of CATALOGUES) {
@@ -44,7 +44,7 @@ export function chooseMode(options: CloudOptions, words: readonly string[]): Mod
     return map === undefined ? act(action, names, kwargs) : actOnMap(action, map, names, kwargs);
   }
   if (options.function) {
-    refuseLeftovers("--function", "image=ami-54cf5c3d", names);
+    refuseNames("--function", "image=ami-54cf5c3d", names);
     return callFunction(...options.function, kwargs);
   }
   if ((profile !== undefined || map !== undefined) && names.length < words.length) {
@@ -55,7 +55,7 @@ export function chooseMode(options: CloudOptions, words: readonly string[]): Mod
   if (profile !== undefined && names.length > 0) return createFromProfile(profile, names);
   if (map !== undefined) return createFromMap(map, names);
   if (options.bootstrap !== undefined) {
-    refuseLeftovers("--bootstrap", "ssh_username=larry", names.slice(1));
+    refuseNames("--bootstrap", "ssh_username=larry", names.slice(1));
     return bootstrap(options.bootstrap, names[0], kwargs);
   }
   throw new Refusal("Nothing was done. Using the proper arguments?");
@@ -63,10 +63,9 @@ export function chooseMode(options: CloudOptions, words: readonly string[]): Mod
 
 function refuseUnsupported({ hard, set_password }: CloudOptions): void {
   if (hard) {
-    throw new Refusal(
+    throw new Failure(
       "--hard is not supported, since it destroys whatever any provider holds beyond the map. " +
         "`spindrift apply MAP --stack NAME --prune` removes only the machines of that stack.",
-      CLOUD_EXIT.failed,
     );
   }
   if (set_password !== undefined) {
@@ -84,7 +83,7 @@ function onlyOne(options: CloudOptions, keys: readonly (keyof CloudOptions)[]): 
   throw new Refusal(`The options ${spelt} are mutually exclusive. Please only choose one of them`);
 }
 
-function refuseLeftovers(flag: string, example: string, names: readonly string[]): void {
+function refuseNames(flag: string, example: string, names: readonly string[]): void {
   if (names.length === 0) return;
   throw new Refusal(
     `Any arguments passed to ${flag} need to be passed as kwargs. Ex: ${example}. Remaining arguments: ${names.join(" ")}`,

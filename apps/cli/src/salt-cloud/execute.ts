@@ -4,16 +4,16 @@ import type { Terminal } from "../output/terminal.ts";
 import type { Context } from "../runtime/context.ts";
 import { EXIT } from "../runtime/exit.ts";
 import { chooseMode } from "./choose.ts";
-import { CLOUD_EXIT, Refusal } from "./exit.ts";
-import type { Answer, Mode } from "./mode.ts";
-import { type CloudOptions, settle } from "./options.ts";
+import { CLOUD_EXIT, Failure, Refusal } from "./exit.ts";
+import type { Mode, ModeResult } from "./mode.ts";
+import { type CloudOptions, resolveOptions } from "./options.ts";
 import type { Parsed } from "./parse.ts";
-import { createConsole } from "./terminal.ts";
+import { createSaltTerminal } from "./terminal.ts";
 
 export async function execute(parsed: Parsed): Promise<number> {
   try {
-    const { options, config } = await settle(parsed);
-    const terminal = createConsole(options);
+    const { options, config } = await resolveOptions(parsed);
+    const terminal = createSaltTerminal(options);
     if (process.env.DUMP_SALT_CLOUD_CONFIG !== undefined) {
       return conclude(terminal, { result: describeConfig(config, undefined), ok: true });
     }
@@ -38,10 +38,10 @@ async function runOnEngine(
     try {
       return conclude(terminal, await mode({ ...context, options }));
     } catch (error) {
-      const known = context.signal.aborted ? undefined : asRefusal(error);
-      if (!known) throw error;
-      refusal = new Refusal(context.engine.deployContext().mask(known.message), known.code);
-      return known.code;
+      refusal = context.signal.aborted ? undefined : asRefusal(error);
+      if (!refusal) throw error;
+      refusal.message = context.engine.deployContext().mask(refusal.message);
+      return refusal.code;
     }
   }
 
@@ -50,7 +50,7 @@ async function runOnEngine(
   return code === EXIT.usage ? CLOUD_EXIT.usage : code;
 }
 
-function conclude(terminal: Terminal, { result, ok }: Answer): number {
+function conclude(terminal: Terminal, { result, ok }: ModeResult): number {
   if (result) terminal.result(result);
   return ok ? CLOUD_EXIT.done : CLOUD_EXIT.failed;
 }
@@ -58,12 +58,12 @@ function conclude(terminal: Terminal, { result, ok }: Answer): number {
 /** Undefined for an error that nobody expected. */
 function asRefusal(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
-  if (isDriverError(error)) return new Refusal(describeError(error), CLOUD_EXIT.failed);
+  if (isDriverError(error)) return new Failure(describeError(error));
   if (!isConfigError(error)) return undefined;
   // Salt exits with 1 for a file that does not parse or render: a fault with a line, but in no one setting.
   const unreadable = error.diagnostics.some(
     ({ severity, key, at }) => severity === "error" && !key && at?.line,
   );
   const lines = error.diagnostics.map((one) => formatDiagnostic(one).replace(/(^|: )error: /, "$1"));
-  return new Refusal(lines.join("\n"), unreadable ? CLOUD_EXIT.failed : CLOUD_EXIT.usage);
+  return new (unreadable ? Failure : Refusal)(lines.join("\n"));
 }

@@ -17,13 +17,13 @@ import {
   text,
 } from "@spindrift/core";
 import * as z from "zod";
-import { LEVELS } from "../output/choices.ts";
+import { LOG_LEVELS } from "../output/choices.ts";
 import { OUTPUTTER_NAMES } from "../output/salt/outputters.ts";
 import { Refusal } from "./exit.ts";
 import { FLAGS } from "./flags.ts";
 import type { Parsed } from "./parse.ts";
 
-const level = z.enum(LEVELS);
+const level = z.enum(LOG_LEVELS);
 
 /** Flags that the main file may set too. */
 const preferences = z.object({
@@ -78,7 +78,7 @@ export type CloudOptions = z.output<typeof preferences> & z.output<typeof reques
 export const CLOUD_MAIN_KEYS: readonly string[] = Object.keys(preferences.shape);
 
 /** Flags beat the Saltfile, which beats the main file. */
-export async function settle({ given }: Parsed): Promise<{ options: CloudOptions; config: Config }> {
+export async function resolveOptions({ given }: Parsed): Promise<{ options: CloudOptions; config: Config }> {
   const saltfile = readSaltfile(given.saltfile);
   const flags = overlay(saltfile.values, given);
 

@@ -38,7 +38,7 @@ export function parseArguments(argv: readonly string[]): Parsed {
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
     if (word === "--") positionals.push(...rest.splice(0));
     else if (word.startsWith("--")) {
-      const [spelling, attached] = splitAtEquals(word);
+      const [, spelling = word, attached] = /^(.*?)=(.*)$/s.exec(word) ?? [];
       take(longFlag(spelling), spelling, attached);
     } else if (word.startsWith("-") && word !== "-") takeBundle(word.slice(1));
     else positionals.push(word);
@@ -55,21 +55,4 @@ function longFlag(written: string): Flag {
   if (others.length === 0) return flag;
   const choices = [flag, ...others].map(({ spellings }) => spellings.find(begins)).sort();
   throw new Refusal(`ambiguous option: ${written} (${choices.join(", ")}?)`);
-}
-
-function splitAtEquals(word: string): [string, string | undefined] {
-  const at = word.indexOf("=");
-  return at < 0 ? [word, undefined] : [word.slice(0, at), word.slice(at + 1)];
-}
-
-/** Parts names from `key=value` arguments, whose values stay text. */
-export function splitKeywords(words: readonly string[]): { names: string[]; kwargs: Record<string, string> } {
-  const names: string[] = [];
-  const kwargs = new Map<string, string>();
-  for (const [key, value] of words.map(splitAtEquals)) {
-    if (value === undefined) names.push(key);
-    else if ((kwargs.get(key) ?? value) === value) kwargs.set(key, value);
-    else throw new Refusal(`${key} is given twice, with different values. Run the command once for each`);
-  }
-  return { names, kwargs: Object.fromEntries(kwargs) };
 }

@@ -4,7 +4,7 @@ import { type Diagnostic, describeError, formatPosition, type JsonObject } from 
 import { shows } from "../output/choices.ts";
 import { render } from "../output/salt/outputters.ts";
 import { painter, printable } from "../output/style.ts";
-import type { Terminal } from "../output/terminal.ts";
+import { createNotes, type Terminal } from "../output/terminal.ts";
 import { jsonOf } from "../output/values.ts";
 import { Refusal } from "./exit.ts";
 import type { CloudOptions } from "./options.ts";
@@ -17,20 +17,18 @@ function label(kind: Kind): string {
 }
 
 /** A terminal that prints as salt-cloud does: its outputters, and its log lines. */
-export function createConsole(options: CloudOptions): Terminal {
+export function createSaltTerminal(options: CloudOptions): Terminal {
   const { log_level: level, log_file: logFile, output_file: outputFile } = options;
   const colour = options.force_color || (options.no_color ? false : undefined);
   const paint = painter(process.stdout, outputFile === undefined ? colour : options.force_color);
   const paintNotes = painter(process.stderr, colour);
-  let diverted: ((text: string) => void) | undefined;
+  const notes = createNotes(process.stderr, diagnose, log);
+  notes.listeners.add((event) => {
+    if (event.type === "step-progress") record("info", `${event.step.name}: ${event.message}`);
+  });
   // Found out now, and not once machines have been made.
   if (outputFile !== undefined) requireWritable("--out-file", outputFile, 0o666);
   if (logFile !== undefined) requireWritable("--log-file", logFile, 0o640);
-
-  function note(text: string): void {
-    if (diverted) diverted(text);
-    else process.stderr.write(`${text}\n`);
-  }
 
   function record(kind: Kind, message: string): void {
     if (logFile === undefined || !shows(options.log_level_logfile ?? level, kind)) return;
@@ -42,12 +40,12 @@ export function createConsole(options: CloudOptions): Terminal {
       );
     } catch (error) {
       // A full disk must not stop a create half way.
-      note(`${label("warning")} ${logFile} cannot be written: ${describeError(error)}`);
+      notes.note(`${label("warning")} ${logFile} cannot be written: ${describeError(error)}`);
     }
   }
 
   function log(kind: Kind, message: string): void {
-    if (shows(level, kind)) note(`${paintNotes(COLOURS[kind], label(kind))} ${printable(message)}`);
+    if (shows(level, kind)) notes.note(`${paintNotes(COLOURS[kind], label(kind))} ${printable(message)}`);
     record(kind, message);
   }
 
@@ -57,34 +55,17 @@ export function createConsole(options: CloudOptions): Terminal {
   }
 
   return {
+    ...notes,
     format: "nested",
-    paint,
     paintNotes,
     // Scripts and cron jobs expect silence when all goes well.
     quiet: !shows(level, process.stderr.isTTY ? "warning" : "info"),
-    note,
-    diagnose,
     result(document) {
-      const text = render(options.output, jsonOf(document) as JsonObject, {
-        paint,
-        indent: options.output_indent,
-        toFile: outputFile !== undefined,
-      });
+      const style = { paint, indent: options.output_indent, toFile: outputFile !== undefined };
+      const text = render(options.output, jsonOf(document) as JsonObject, style);
       if (outputFile !== undefined)
         writeFileSync(outputFile, `${text}\n`, { flag: options.output_file_append ? "a" : "w" });
       else if (text) process.stdout.write(`${text}\n`);
-    },
-    report(event) {
-      if (event.type === "diagnostic") diagnose(event.diagnostic);
-      if (event.type === "log")
-        log(
-          event.level === "warn" ? "warning" : event.level,
-          event.target ? `${event.target}: ${event.message}` : event.message,
-        );
-      if (event.type === "step-progress") record("info", `${event.step.name}: ${event.message}`);
-    },
-    divert(write) {
-      diverted = write;
     },
   };
 }

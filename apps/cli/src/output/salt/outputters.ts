@@ -52,7 +52,7 @@ const OUTPUTTERS = {
   newline_values_only: valuesOnly,
 } satisfies Record<string, Outputter>;
 
-export type OutputterName = keyof typeof OUTPUTTERS;
+type OutputterName = keyof typeof OUTPUTTERS;
 
 export const OUTPUTTER_NAMES = Object.keys(OUTPUTTERS) as OutputterName[];
 

@@ -1,4 +1,5 @@
-import { isJsonArray, membersOf } from "@spindrift/core";
+import { isJsonArray, type Json, type JsonObject, membersOf } from "@spindrift/core";
+import { escaped } from "../style.ts";
 import { type Item, sortedMembers } from "../values.ts";
 import { pythonScalar } from "./nested.ts";
 
@@ -7,23 +8,21 @@ const ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\
 
 function quoted(text: string): string {
   const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
-  const escaped = text.replace(/[\\\p{C}]|[^\P{Z} ]/gu, (character) => {
-    const code = character.codePointAt(0) ?? 0;
-    const [letter, digits] = code < 0x100 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
-    return ESCAPES[character] ?? `\\${letter}${code.toString(16).padStart(digits, "0")}`;
-  });
-  return quote + escaped.replaceAll(quote, `\\${quote}`) + quote;
+  const body = text.replace(/[\\\p{C}]|[^\P{Z} ]/gu, (found) => ESCAPES[found] ?? escaped(found));
+  return quote + body.replaceAll(quote, `\\${quote}`) + quote;
 }
 
 export function repr({ value, ...spelling }: Item, sorted = false): string {
   if (typeof value === "string") return quoted(value);
   if (typeof value !== "object" || value === null) return pythonScalar(value, spelling);
-  if (isJsonArray(value))
-    return `[${membersOf(value)
-      .map((item) => repr(item, sorted))
-      .join(", ")}]`;
-  const members = sorted ? sortedMembers(value) : membersOf(value);
-  return `{${members.map((member) => `${repr({ value: member.key })}: ${repr(member, sorted)}`).join(", ")}}`;
+  const inside = labelled(value, sorted).map(([label, item]) => label + repr(item, sorted));
+  return isJsonArray(value) ? `[${inside.join(", ")}]` : `{${inside.join(", ")}}`;
+}
+
+function labelled(collection: JsonObject | readonly Json[], sorted: boolean): [label: string, Item][] {
+  if (isJsonArray(collection)) return membersOf(collection).map((item) => ["", item]);
+  const members = sorted ? sortedMembers(collection) : membersOf(collection);
+  return members.map((member) => [`${repr({ value: member.key })}: `, member]);
 }
 
 export function str(item: Item): string {
@@ -35,9 +34,7 @@ export function pformat(whole: Item, step: number, column = 0, closing = 0): str
   const { value } = whole;
   const line = repr(whole, true);
   if (line.length <= WIDTH - column - closing || typeof value !== "object" || value === null) return line;
-  const items: [string, Item][] = isJsonArray(value)
-    ? membersOf(value).map((item) => ["", item])
-    : sortedMembers(value).map((member) => [`${repr({ value: member.key })}: `, member]);
+  const items = labelled(value, true);
   if (items.length === 0) return line;
   const margin = column + step;
   const lines = items.map(

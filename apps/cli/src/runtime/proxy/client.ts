@@ -17,13 +17,13 @@ const SILENCE_MS = 12 * HEARTBEAT_MS;
 const STOP_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 
 /** An exit code, or else nothing was started: perhaps for a `reason` that the user should hear. */
-export type Answer = { readonly code: number } | { readonly code?: undefined; readonly reason?: string };
+type Answer = { readonly code: number } | { readonly code?: undefined; readonly reason?: string };
 
 /** The exit code, if a proxy ran the command. The proxy parses it, and declines all but a well-formed `call`. */
 export async function callThroughProxy(argv: readonly string[]): Promise<number | undefined> {
   const options = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
   if (options.includes("--no-proxy")) return undefined;
-  const answer = await ask(addressOf(configDirIn(options)), "call", argv);
+  const answer = await askProxy(addressOf(configDirIn(options)), "call", argv);
   if (answer.code === undefined && answer.reason)
     process.stderr.write(`warning: running without the proxy, because ${answer.reason}\n`);
   return answer.code;
@@ -40,7 +40,7 @@ function configDirIn(words: readonly string[]): string | undefined {
 }
 
 /** Has the proxy run a command, and prints what it prints. */
-export async function ask(
+export async function askProxy(
   address: Address,
   type: CommandRequest["type"],
   argv: readonly string[],

@@ -25,7 +25,7 @@ export interface CommandRequest {
 }
 
 /** One JSON object a line. */
-export type Request = CommandRequest | { readonly type: "interrupt" };
+type Request = CommandRequest | { readonly type: "interrupt" };
 
 export type Reply =
   | { readonly type: "stdout" | "stderr"; readonly text: string }

@@ -1,17 +1,8 @@
 import type { JsonObject, MachineState } from "@spindrift/core";
 import type { ActionResult, Source } from "@spindrift/engine";
+import { confirm, group } from "../changes.ts";
 import { Refusal } from "../exit.ts";
-import {
-  type CloudContext,
-  confirm,
-  group,
-  type Leaf,
-  logError,
-  type Mode,
-  nest,
-  placeOf,
-  profileProviders,
-} from "../mode.ts";
+import { type CloudContext, type Leaf, type Mode, nest, placeOf, profileProviders } from "../mode.ts";
 import { findMachines } from "./query.ts";
 
 /** The actions that work on a map, each with the state of the machines that it applies to. */
@@ -39,7 +30,7 @@ function actOn(action: string, batches: readonly Batch[], kwargs: JsonObject, so
     );
     const results = (await Promise.all(acting)).flat();
     const undone = results.filter(({ status }) => status !== "done");
-    for (const { selector, message } of undone) logError(terminal, `${selector}: ${message}`);
+    for (const { selector, message } of undone) terminal.error(`${selector}: ${message}`);
     return { result: describe(context, action, results), ok: undone.length === 0 };
   };
 }

@@ -1,6 +1,6 @@
 import type { JsonObject } from "@spindrift/core";
 import { printable } from "../../output/style.ts";
-import { CLOUD_EXIT, Refusal } from "../exit.ts";
+import { Failure } from "../exit.ts";
 import type { Mode } from "../mode.ts";
 
 export const updateBootstrap: Mode = async ({ engine, signal }) => {
@@ -12,10 +12,7 @@ export const updateBootstrap: Mode = async ({ engine, signal }) => {
 export function bootstrap(host: string, id: string | undefined, settings: JsonObject): Mode {
   return async ({ engine, terminal, signal }) => {
     if (engine.guards.test) {
-      throw new Refusal(
-        "--bootstrap does not run in test mode. Remove `test` from the main or master file.",
-        CLOUD_EXIT.failed,
-      );
+      throw new Failure("--bootstrap does not run in test mode. Remove `test` from the main or master file.");
     }
     const { bootstrapHost } = await import("@spindrift/deploy");
     const name = id ?? host;

@@ -1,29 +1,23 @@
 import type { Config, Provider } from "@spindrift/config";
 import { ConfigError, hasErrors, suggest } from "@spindrift/core";
 import type { Terminal } from "../../output/terminal.ts";
-import { CLOUD_EXIT, Refusal } from "../exit.ts";
-import { type Leaf, nest, type OfflineMode } from "../mode.ts";
+import { Failure } from "../exit.ts";
+import { type Leaf, type ModeResult, nest, type OfflineMode } from "../mode.ts";
 
-export const listProviders: OfflineMode = {
-  offline(config, terminal) {
-    const ok = reportProblems(config, terminal, ["provider"]);
-    const leaves = providersMatching(config, "all").map(({ alias, driver }): Leaf => [[alias, driver], {}]);
+export function listProviders(config: Config, terminal: Terminal): ModeResult {
+  const ok = reportProblems(config, terminal, ["provider"]);
+  const leaves = providersMatching(config, "all").map(({ alias, driver }): Leaf => [[alias, driver], {}]);
+  return { result: nest(leaves), ok };
+}
+
+export function listProfiles(lookup: string): OfflineMode["offline"] {
+  return (config, terminal) => {
+    const ok = reportProblems(config, terminal, ["provider", "profile"]);
+    const providers = providersMatching(config, lookup);
+    const leaves = [...config.profiles.values()]
+      .filter(({ provider }) => providers.includes(provider))
+      .map(({ name, provider: { alias, driver } }): Leaf => [[name, lookup === driver ? driver : alias], {}]);
     return { result: nest(leaves), ok };
-  },
-};
-
-export function listProfiles(lookup: string): OfflineMode {
-  return {
-    offline(config, terminal) {
-      const ok = reportProblems(config, terminal, ["provider", "profile"]);
-      const providers = providersMatching(config, lookup);
-      const leaves = [...config.profiles.values()]
-        .filter(({ provider }) => providers.includes(provider))
-        .map(
-          ({ name, provider: { alias, driver } }): Leaf => [[name, lookup === driver ? driver : alias], {}],
-        );
-      return { result: nest(leaves), ok };
-    },
   };
 }
 
@@ -50,9 +44,8 @@ export function providersMatching({ providers, problems, directory }: Config, lo
       (subject.kind === "provider" && ["all", subject.name].includes(lookup)),
   );
   if (hasErrors(causes)) throw new ConfigError(causes);
-  if (all.length === 0)
-    throw new Refusal(`There are no cloud providers configured in ${directory}.`, CLOUD_EXIT.failed);
+  if (all.length === 0) throw new Failure(`There are no cloud providers configured in ${directory}.`);
   const advice =
     suggest(lookup, providers.keys()) ?? `Available selections: ${[...providers.keys()].join(", ")}`;
-  throw new Refusal(`No cloud providers matched '${lookup}'. ${advice}`, CLOUD_EXIT.failed);
+  throw new Failure(`No cloud providers matched '${lookup}'. ${advice}`);
 }

@@ -1,20 +1,9 @@
 import { hasErrors, type JsonObject, suggest } from "@spindrift/core";
 import type { Outcome, Plan, Source, Step, StepRef, StepResult } from "@spindrift/engine";
-import { reportGaps } from "../../output/gaps.ts";
-import { CLOUD_EXIT, Refusal } from "../exit.ts";
-import {
-  applyPlan,
-  type CloudContext,
-  confirm,
-  group,
-  type Leaf,
-  logError,
-  type Mode,
-  nest,
-  noteLosses,
-  placeOf,
-  stepsDoing,
-} from "../mode.ts";
+import { reportGaps } from "../../output/plan.ts";
+import { applyPlan, confirm, group, noteLosses, stepsDoing } from "../changes.ts";
+import { Failure } from "../exit.ts";
+import { type CloudContext, type Leaf, type Mode, nest, placeOf } from "../mode.ts";
 import { fullRecord } from "./query.ts";
 
 /** Salt reports this as an error, though the machine was made as asked. */
@@ -29,7 +18,7 @@ export function createFromProfile(profile: string, names: readonly string[]): Mo
     );
     if (!profiles.has(profile) && !mayBeBroken) {
       const message = `Profile ${profile} is not defined`;
-      terminal.diagnose({ severity: "error", message, hint: suggest(profile, profiles.keys()) });
+      terminal.error(message, suggest(profile, profiles.keys()));
       return { result: { Error: message }, ok: false };
     }
 
@@ -37,7 +26,7 @@ export function createFromProfile(profile: string, names: readonly string[]): Mo
     const outcome = await applyPlan(context, plan);
     const result = describe(context, plan, outcome, ({ name, provider }) => {
       const message = `${name} already exists under ${placeOf(context, provider).join(":")}`;
-      logError(terminal, message);
+      terminal.error(message);
       return { Error: message };
     });
     return { result, ok: outcome.ok };
@@ -49,7 +38,7 @@ export function createFromMap(map: string, names: readonly string[]): Mode {
     const plan = await planCreates(context, { map, names, skipUnknownProfiles: true });
     if (plan.steps.length === 0) {
       if (hasErrors(plan.warnings)) return { ok: false };
-      throw new Refusal("No nodes defined in this map", CLOUD_EXIT.failed);
+      throw new Failure("No nodes defined in this map");
     }
     const namesOf = (steps: readonly Step[]): string[] => steps.map(({ name }) => name);
     const existing = stepsDoing(plan, "none");
@@ -99,16 +88,13 @@ function describe(
     if (status === "unchanged") return existing(result);
     if (status === "done" && machine)
       return { ...fullRecord(machine), ...(steps.get(key)?.deploy ? deployed : NO_DEPLOY) };
-    logError(terminal, `Failed to deploy '${name}'. Error: ${message}`);
+    terminal.error(`Failed to deploy '${name}'. Error: ${message}`);
     return { Error: message };
   }
 
   // Clearing up after an earlier run shows in the result of the machine that it made way for.
   const own = results.filter(({ key, name }) => key === name);
-  const [made, found] = [
-    own.filter(({ status }) => status !== "unchanged"),
-    own.filter(({ status }) => status === "unchanged"),
-  ];
-  const ordered = plan.source && "map" in plan.source ? [...made, ...found] : own;
+  const existed = ({ status }: StepResult): number => Number(status === "unchanged");
+  const ordered = plan.source && "map" in plan.source ? own.toSorted((a, b) => existed(a) - existed(b)) : own;
   return nest(ordered.map((result): Leaf => [[result.name], record(result)]));
 }

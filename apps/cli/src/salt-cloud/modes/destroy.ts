@@ -1,41 +1,28 @@
 import { hasErrors, type JsonObject } from "@spindrift/core";
 import type { Plan, Step, StepResult } from "@spindrift/engine";
-import { reportGaps } from "../../output/gaps.ts";
+import { reportGaps } from "../../output/plan.ts";
+import { applyPlan, confirm, group, noteLosses, stepsDoing } from "../changes.ts";
 import { Refusal } from "../exit.ts";
-import {
-  applyPlan,
-  type CloudContext,
-  confirm,
-  group,
-  type Leaf,
-  logError,
-  type Mode,
-  nest,
-  noteLosses,
-  placeOf,
-  profileProviders,
-  stepsDoing,
-} from "../mode.ts";
+import { type CloudContext, type Leaf, type Mode, nest, placeOf, profileProviders } from "../mode.ts";
 
 export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode {
   return async (context) => {
     const { terminal } = context;
     const plan = await planDestroy(context, names, destroyArgs);
     reportGaps(terminal, plan.gaps);
-    const [doomed, refused] = [stepsDoing(plan, "destroy", "discard"), stepsDoing(plan, "blocked")];
-    for (const { name, reason } of refused) logError(terminal, `${name} is not destroyed: ${reason}`);
+    const [toDestroy, refused] = [stepsDoing(plan, "destroy", "discard"), stepsDoing(plan, "blocked")];
+    for (const { name, reason } of refused) terminal.error(`${name} is not destroyed: ${reason}`);
     const complete = refused.length === 0 && !hasErrors(plan.warnings);
 
     for (const { name, reason } of stepsDoing(plan, "none")) {
-      if (doomed.length > 0 || reason !== "does not exist")
-        terminal.diagnose({ severity: "warning", message: `${name} ${reason}` });
+      if (toDestroy.length > 0 || reason !== "does not exist") terminal.warn(`${name} ${reason}`);
     }
-    if (doomed.length === 0) {
+    if (toDestroy.length === 0) {
       if (refused.length === 0) process.stdout.write("No machines were found to be destroyed\n");
       return { ok: complete };
     }
     noteLosses(context, plan);
-    if (!(await confirm(context, group("are set to be destroyed", outline(context, doomed)))))
+    if (!(await confirm(context, group("are set to be destroyed", outline(context, toDestroy)))))
       return { result: {}, ok: true };
     const { results, ok } = await applyPlan(context, plan);
     return { result: nest(results.flatMap((result) => describe(context, result))), ok };
@@ -80,9 +67,8 @@ function describe(
   if (status === "unchanged" || provider === "") return [];
   const { terminal } = context;
   const path = [...placeOf(context, provider), name];
-  if (kept.length > 0)
-    terminal.diagnose({ severity: "warning", message: `${name} leaves in place: ${kept.join(", ")}` });
+  if (kept.length > 0) terminal.warn(`${name} leaves in place: ${kept.join(", ")}`);
   if (status === "done") return [[path, details ?? true]];
-  if (status !== "blocked") logError(terminal, `Failed to destroy ${name}. Error: ${message}`);
+  if (status !== "blocked") terminal.error(`Failed to destroy ${name}. Error: ${message}`);
   return [[path, { Error: message }]];
 }

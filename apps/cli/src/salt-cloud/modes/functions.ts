@@ -1,6 +1,6 @@
 import { describeError, isConfigError, isDriverError, type JsonObject } from "@spindrift/core";
-import { CLOUD_EXIT, Refusal } from "../exit.ts";
-import { type Leaf, logError, type Mode, nest } from "../mode.ts";
+import { Failure } from "../exit.ts";
+import { type Leaf, type Mode, nest } from "../mode.ts";
 import { providersMatching } from "./configured.ts";
 
 export function callFunction(name: string, lookup: string, kwargs: JsonObject): Mode {
@@ -9,10 +9,7 @@ export function callFunction(name: string, lookup: string, kwargs: JsonObject): 
     const [provider] = matching;
     if (!provider || matching.length > 1) {
       const choices = matching.map(({ alias, driver }) => `${alias}:${driver}`).join(", ");
-      throw new Refusal(
-        `More than one results matched '${lookup}'. Please specify one of: ${choices}`,
-        CLOUD_EXIT.failed,
-      );
+      throw new Failure(`More than one results matched '${lookup}'. Please specify one of: ${choices}`);
     }
     try {
       const value = await engine.runFunction(provider.id, name, kwargs, { signal });
@@ -20,7 +17,7 @@ export function callFunction(name: string, lookup: string, kwargs: JsonObject): 
     } catch (error) {
       if (!isConfigError(error) && !isDriverError(error)) throw error;
       const cause = describeError(error).replace(/^error: /, "");
-      throw new Refusal(`There was an error running the function: ${cause}`, CLOUD_EXIT.failed);
+      throw new Failure(`There was an error running the function: ${cause}`);
     }
   };
 }
@@ -42,10 +39,10 @@ export function listCatalogue(
         } catch (error) {
           if (!isConfigError(error) && !isDriverError(error)) throw error;
           if (lookup === "all" && isDriverError(error, "unsupported")) {
-            terminal.diagnose({ severity: "warning", message: `${id}: ${error.message}` });
+            terminal.warn(`${id}: ${error.message}`);
             return [];
           }
-          logError(terminal, `Failed to get the ${kind} of ${id}: ${describeError(error)}`);
+          terminal.error(`Failed to get the ${kind} of ${id}: ${describeError(error)}`);
           ok = false;
           return [[[alias], {}]];
         }

@@ -1,6 +1,6 @@
 import { type Diagnostic, hasErrors, isJsonArray, type JsonObject } from "@spindrift/core";
 import type { ListedMachine } from "@spindrift/engine";
-import { reportGaps } from "../../output/gaps.ts";
+import { reportGaps } from "../../output/plan.ts";
 import { Refusal } from "../exit.ts";
 import { type CloudContext, type Leaf, type Mode, nest, placeOf } from "../mode.ts";
 
@@ -80,10 +80,10 @@ export async function findMachines(
   const present = new Set(machines.map(spelt));
   const unread = new Set(gaps.map(({ provider }) => provider));
   const errors = wanted?.warnings.filter(({ severity }) => severity === "error") ?? [];
-  const homes = new Map(wanted?.machines.map(({ name, provider }) => [name, provider]));
+  const providerOf = new Map(wanted?.machines.map(({ name, provider }) => [name, provider]));
   return {
     machines,
-    declared: machines.filter((machine) => homes.get(spelt(machine)) === machine.provider),
+    declared: machines.filter((machine) => providerOf.get(spelt(machine)) === machine.provider),
     absent:
       wanted?.machines.filter(({ name, provider }) => !present.has(name) && !unread.has(provider)) ?? [],
     errors,

@@ -1,2 +1,0 @@
-export const INVENTORY_FORMATS = ["ansible", "ssh-config", "salt-roster"] as const;
-export type InventoryFormat = (typeof INVENTORY_FORMATS)[number];
