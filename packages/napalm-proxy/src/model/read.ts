@@ -65,24 +65,20 @@ const phrase = z
   .transform((value) => singleSpaced(value ?? ""));
 const setting = phrase.transform(orUnset);
 
-const communityReply = z
-  .object({ mode: setting, acl: setting })
-  .transform(({ mode, acl }): PresentCommunity => {
-    if (mode !== "view") return { mode: ["rw", "network-admin"].includes(mode) ? "rw" : "ro", acl };
-    // For `community NAME view V RW ACL`, a getter like that of ios gives the mode "view" and the acl "V".
-    return {
-      mode: "ro",
-      acl: "",
-      unread: "NAPALM cannot read the mode or acl of a community that has a view",
-    };
-  });
+// For `community NAME view V RW ACL`, a getter like that of ios gives the mode "view" and the acl "V".
+const HAS_VIEW = "NAPALM cannot read the mode or acl of a community that has a view";
+
+function communityOf({ mode, acl }: { mode: string; acl: string }): PresentCommunity {
+  if (mode === "view") return { mode: "ro", acl: "", unread: HAS_VIEW };
+  return { mode: ["rw", "network-admin"].includes(mode) ? "rw" : "ro", acl };
+}
 
 /** The phrases are left as read, since a user may want one of those very words. */
 const snmpReply = z.object({
   location: phrase,
   contact: phrase,
   chassis_id: phrase,
-  community: byName(communityReply).default({}),
+  community: byName(z.object({ mode: setting, acl: setting }).transform(communityOf)).default({}),
 });
 
 export type SnmpState = Omit<z.output<typeof snmpReply>, "community"> & { readonly community: Communities };
@@ -103,38 +99,32 @@ function splitKeys(key: string): string[] {
   return key.startsWith("[") ? [...key.matchAll(/(['"])(.*?)\1/g)].map(([, , each = ""]) => each) : [key];
 }
 
-const usersReply = byName(
-  z.object({
-    level: z.number().default(0),
-    password: setting,
-    sshkeys: z
-      .array(z.string())
-      .default([])
-      .transform((keys) => keys.flatMap(splitKeys)),
-    role: z.string().optional().catch(undefined),
-  }),
-);
+const accountReply = z.object({
+  level: z.number().default(0),
+  password: setting,
+  sshkeys: z
+    .array(z.string())
+    .default([])
+    .transform((keys) => keys.flatMap(splitKeys)),
+  role: z.string().optional().catch(undefined),
+});
 
 export async function readUsers(client: Client, operation: Operation): Promise<Accounts> {
-  const reported = await get(client, operation, "get_users", usersReply);
+  const reported = await get(client, operation, "get_users", byName(accountReply));
   const amend = dialectOf(client)?.users.amend;
   const accounts = amend ? amend.accounts(await show(client, operation, amend.command), reported) : reported;
   // With no prototype, an account called "constructor" is absent like any other.
   return Object.assign(Object.create(null), accounts);
 }
 
-const probesReply = byName(
-  byName(
-    z.object({
-      probe_type: setting,
-      target: setting.transform(canonical),
-      source: setting.transform(canonical),
-      probe_count: z.number().optional().catch(undefined),
-      test_interval: z.number().optional().catch(undefined),
-    }),
-  ),
-);
+const testReply = z.object({
+  probe_type: setting,
+  target: setting.transform(canonical),
+  source: setting.transform(canonical),
+  probe_count: z.number().optional().catch(undefined),
+  test_interval: z.number().optional().catch(undefined),
+});
 
 export function readProbes(client: Client, operation: Operation): Promise<Probes> {
-  return get(client, operation, "get_probes_config", probesReply);
+  return get(client, operation, "get_probes_config", byName(byName(testReply)));
 }
