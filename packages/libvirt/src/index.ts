@@ -1,9 +1,10 @@
 import { defineDriver } from "@spindrift/core";
-import { connect } from "./api/client.ts";
-import { functions, states } from "./functions/index.ts";
+import { connect, ping } from "./api/index.ts";
+import { grains } from "./functions/host.ts";
+import { functions } from "./functions/index.ts";
 import { machines } from "./kinds/machine/index.ts";
-import { grains, ping } from "./model/host.ts";
 import { settings } from "./settings.ts";
+import { states } from "./states/index.ts";
 
 export default defineDriver({
   contract: 1,

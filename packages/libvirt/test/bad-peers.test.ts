@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { scratch } from "@spindrift/lab/scratch";
 import { expect, onTestFinished, test } from "vitest";
-import { ping } from "../src/model/host.ts";
+import { ping } from "../src/api/client.ts";
+import { openSession } from "../src/api/session.ts";
 import { connectTo, operation } from "./support.ts";
 
 function words(...values: number[]): Buffer {
@@ -81,15 +82,20 @@ test("a missing socket is named", async () => {
 });
 
 test("shared work is done once, forgets a failure and survives its first caller's abort", async () => {
-  const { once: share } = connectTo(`qemu:///system?socket=${scratch()}/unused`);
-  const { signal } = operation;
-  await expect(share("key", signal, () => Promise.reject(new Error("no")))).rejects.toThrow("no");
+  const client = connectTo(`qemu:///system?socket=${scratch()}/unused`);
+  const share = openSession(client, operation).once;
+  await expect(share("key", () => Promise.reject(new Error("no")))).rejects.toThrow("no");
   const first = new AbortController();
-  const abandoned = share("key", first.signal, () =>
-    once(first.signal, "abort").then(() => first.signal.throwIfAborted()),
+  const abandoned = openSession(client, { ...operation, signal: first.signal }).once(
+    "key",
+    async (shared) => {
+      await once(first.signal, "abort");
+      shared.signal.throwIfAborted();
+      return 2;
+    },
   );
-  const second = share("key", signal, async () => 2);
+  const second = share("key", async () => 3);
   first.abort(new Error("stop"));
   await expect(abandoned).rejects.toThrow("stop");
-  expect([await second, await share("key", signal, async () => 3)]).toEqual([2, 2]);
+  expect([await second, await share("key", async () => 4)]).toEqual([2, 2]);
 });

@@ -3,6 +3,7 @@ import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { mapLimited } from "../src/api/limit.ts";
+import { openSession } from "../src/api/session.ts";
 import driver from "../src/index.ts";
 import { machines } from "../src/kinds/machine/index.ts";
 import { shutDown } from "../src/model/domain/power.ts";
@@ -93,7 +94,7 @@ describeWith(libvirtNeeds, "machines that exist", () => {
   test("a guest that ignores the power button is named, and left running", async () => {
     const host = lab.client.host();
     const domain = await host.call("domainCreateXml", { xml: bareDomain("deaf") }, operation);
-    await expect(shutDown(host, domain, { ...operation, timeoutMs: 200 })).rejects.toThrow(
+    await expect(shutDown(openSession(lab.client, operation), domain, 200)).rejects.toThrow(
       "waiting for deaf to shut down",
     );
     const [machine] = (await list({ names: ["deaf"] })).machines;

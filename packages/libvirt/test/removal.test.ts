@@ -6,6 +6,7 @@ import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { scratch } from "@spindrift/lab/scratch";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { openSession } from "../src/api/session.ts";
 import driver from "../src/index.ts";
 import { machines } from "../src/kinds/machine/index.ts";
 import { openEntry } from "../src/model/volume/journal.ts";
@@ -292,7 +293,11 @@ describeWith(libvirtNeeds, "removing storage", () => {
     test("remembers a leftover that it cannot check yet", async () => {
       const { disk, machine } = await make("left");
       const volumes = [{ pool: "disks", name: basename(disk) }];
-      await openEntry(host.lab.client, { uuid: machine.id, mark: machine.mark, volumes }, operation);
+      await openEntry(openSession(host.lab.client, operation), {
+        uuid: machine.id,
+        mark: machine.mark,
+        volumes,
+      });
       await virsh("undefine left");
       await define("unknown", image(`${await host.lab.daemon.addPool("shut")}/a`));
       await virsh("pool-destroy shut");

@@ -10,6 +10,7 @@ import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { createHost } from "../src/api/rpc/host.ts";
 import { DomainState, Lifecycle } from "../src/api/rpc/index.ts";
+import { openSession } from "../src/api/session.ts";
 import { waitForState } from "../src/model/domain/power.ts";
 import {
   bareDomain,
@@ -277,7 +278,12 @@ describeWith([...libvirtNeeds, sshd, program("nc", "netcat-openbsd")], "the RPC 
     lab.recorder.drop();
     await version(host);
     const domain = await define(host, "watched");
-    const started = waitForState(still, domain, [DomainState.running], { ...operation, what: "it" });
+    const started = waitForState(
+      openSession(lab.client, operation, still),
+      domain,
+      [DomainState.running],
+      "it",
+    );
     await lab.daemon.virsh("start", "watched");
     expect(await started).toBe(DomainState.running);
     await expect

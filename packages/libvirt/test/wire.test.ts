@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseAddress } from "../src/api/rpc/address.ts";
 import { encodeFrame, FrameError, frameReader } from "../src/api/rpc/frames.ts";
 import { procedures } from "../src/api/rpc/procedures.ts";
 import { socketPaths } from "../src/api/rpc/sockets.ts";
@@ -16,7 +15,7 @@ import {
   uhyper,
   XdrError,
 } from "../src/api/rpc/xdr.ts";
-import { settings } from "../src/settings.ts";
+import { parseAddress, settings } from "../src/settings.ts";
 
 const seeded = { seed: 20_008_086, numRuns: 300 };
 const hex = (text) => Buffer.from(text.replaceAll(" ", ""), "hex");

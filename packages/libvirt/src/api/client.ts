@@ -1,22 +1,20 @@
-import { type ConnectContext, untilAborted } from "@spindrift/core";
+import type { ConnectContext, Operation } from "@spindrift/core";
+import { type Cache, createCache } from "@spindrift/core/kit";
 import type { Settings } from "../settings.ts";
-import { createHost, type Host } from "./rpc/host.ts";
+import { createHost } from "./rpc/host.ts";
+import type { Host } from "./rpc/index.ts";
 
 export interface Client {
   readonly context: ConnectContext;
   /** The one `Host` for a URI, by default the provider's `url`. Nothing connects until it is called. */
   host(uri?: string | null): Host;
-  /**
-   * Does `work` once for each key, and shares the result. `work` should obey `signal`. A failure is
-   * forgotten, and one caller's abort does not fail the others.
-   */
-  once<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T>;
+  /** For `Session.once` and `Session.exclusive`. Nothing in it expires. */
+  readonly cache: Cache;
   close(): void;
 }
 
 export function connect({ url }: Settings, context: ConnectContext): Client {
   const hosts = new Map<string, Host>();
-  const results = new Map<string, { readonly result: Promise<unknown>; readonly signal: AbortSignal }>();
 
   function host(uri?: string | null): Host {
     context.signal.throwIfAborted();
@@ -26,27 +24,15 @@ export function connect({ url }: Settings, context: ConnectContext): Client {
     return found;
   }
 
-  async function once<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    for (;;) {
-      signal.throwIfAborted();
-      const shared = results.get(key) ?? { result: work(), signal };
-      results.set(key, shared);
-      try {
-        return (await untilAborted(shared.result, signal)) as T;
-      } catch (error) {
-        const abandoned = shared.signal.aborted;
-        // A caller that merely stopped waiting leaves the work to its owner.
-        if ((abandoned || !signal.aborted) && results.get(key) === shared) results.delete(key);
-        if (!abandoned) throw error;
-      }
-    }
-  }
-
   function close(): void {
     context.signal.removeEventListener("abort", close);
     for (const each of hosts.values()) each.close();
   }
 
   context.signal.addEventListener("abort", close);
-  return { context, host, once, close };
+  return { context, host, cache: createCache(context, Infinity), close };
+}
+
+export async function ping(client: Client, request: Operation): Promise<void> {
+  await client.host().call("connectGetLibVersion", {}, request);
 }

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { ifPresent } from "./rpc/index.ts";
 
 /** Enough calls in flight to hide a slow link, and few enough that none times out in the queue. */
 const READS_AT_ONCE = 16;
@@ -9,4 +10,12 @@ export function mapLimited<Item, Result>(
   read: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {
   return pLimit(READS_AT_ONCE).map(items, (item) => read(item));
+}
+
+/** Reads each of `items`, leaving out those that vanish meanwhile. */
+export async function readEach<Item, Result>(
+  items: readonly Item[],
+  read: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  return (await mapLimited(items, (item) => ifPresent(read(item)))).filter((result) => result !== undefined);
 }

@@ -1,23 +1,71 @@
-import type { ConnectContext, Operation } from "@spindrift/core";
+import {
+  type ConnectContext,
+  type DriverError,
+  type Operation,
+  retry,
+  type Target,
+  untilAborted,
+} from "@spindrift/core";
+import pLimit from "p-limit";
 import type { Client } from "./client.ts";
-import type { ArgsOf, Host, ProcedureName, ReplyOf } from "./rpc/index.ts";
+import { type ArgsOf, type Host, ifPresent, type ProcedureName, type ReplyOf } from "./rpc/index.ts";
+import { parseXml, type XmlElement } from "./xml.ts";
 
-/** A connection, for the length of one request. It also serves as `CallOptions`. */
+type Call = <Name extends ProcedureName>(name: Name, args: ArgsOf<Name>) => Promise<ReplyOf<Name>>;
+
+/** A connection, for the length of one request. */
 export interface Session extends Operation {
-  readonly client: Client;
   readonly host: Host;
   readonly context: ConnectContext;
-  call<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ReplyOf<Name>>;
+  readonly call: Call;
+  /** For a call that may take minutes, such as a copy. */
+  readonly slowCall: Call;
+  /** A call that gives undefined if its subject does not exist. */
+  find<Name extends ProcedureName>(name: Name, args: ArgsOf<Name>): Promise<ReplyOf<Name> | undefined>;
+  /** A call that answers with a document. */
+  xml<Name extends XmlProcedure>(name: Name, args: ArgsOf<Name>): Promise<XmlElement>;
+  /** Shares one answer among all of the provider's requests. `load` gets a session that outlives this one. */
+  once<T>(key: string, load: (session: Session) => Promise<T>): Promise<T>;
+  /** Runs `work` when all earlier work under this key has ended. */
+  exclusive<T>(key: string, work: () => Promise<T>): Promise<T>;
+}
+
+type XmlProcedure = Extract<ProcedureName, `${string}${"GetXml" | "Capabilities"}`>;
+
+/** The session of a function or state, which can also read its target's options and files. */
+export interface TargetSession extends Session {
+  readonly target: Target;
 }
 
 export function openSession(client: Client, request: Operation, host = client.host()): Session {
+  const { cache, context } = client;
   const { signal } = request;
+  const call: Call = (name, args) => host.call(name, args, { signal });
+  const progress = (message: string): void => request.progress(message);
   return {
-    client,
     host,
     signal,
-    context: client.context,
-    call: (name, args) => host.call(name, args, { signal }),
-    progress: (message) => request.progress(message),
+    context,
+    progress,
+    call,
+    slowCall: (name, args) => host.slowCall(name, args, { signal }),
+    find: (name, args) => ifPresent(call(name, args)),
+    xml: async (name, args) => parseXml(await call(name, args)),
+    once: (key, load) =>
+      cache.get(key, signal, (lifetime) => load(openSession(client, { signal: lifetime, progress }, host))),
+    async exclusive(key, work) {
+      const queue = await cache.get(key, signal, async () => pLimit(1));
+      return untilAborted(queue(work), signal);
+    },
   };
+}
+
+/** For a step that is safe to send twice. Each attempt has the deadlines of its calls. */
+export function repeat<T>(
+  { host, signal }: Session,
+  step: () => Promise<T>,
+  maxAttempts: number,
+  shouldRetry: (error: DriverError) => boolean,
+): Promise<T> {
+  return retry(step, { clock: host.clock, signal, timeoutMs: Infinity, maxAttempts, shouldRetry });
 }

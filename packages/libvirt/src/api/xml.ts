@@ -104,6 +104,10 @@ export function findAll(parent: XmlElement | undefined, path: string): XmlElemen
   return found;
 }
 
+export function descendants(parent: XmlElement): XmlElement[] {
+  return findAll(parent, "*").flatMap((child) => [child, ...descendants(child)]);
+}
+
 export function find(parent: XmlElement | undefined, path: string): XmlElement | undefined {
   return findAll(parent, path)[0];
 }

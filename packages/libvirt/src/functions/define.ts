@@ -1,29 +1,8 @@
-// What every virt function and state starts with: choosing the connection.
-import {
-  type CallRequest,
-  type Difference,
-  DriverError,
-  type DriverFunction,
-  type DriverState,
-  defineFunction,
-  defineState,
-  describeError,
-  isDriverError,
-  type Json,
-  type JsonObject,
-  type Loss,
-  type StateReport,
-  type Target,
-} from "@spindrift/core";
+// Defining a virt function. Each starts by choosing its connection, as each state does.
+import { type CallRequest, type DriverFunction, defineFunction, type Json, type Loss } from "@spindrift/core";
 import * as z from "zod";
-import type { Client } from "../api/client.ts";
-import type { Host } from "../api/rpc/index.ts";
-import { openSession, type Session } from "../api/session.ts";
+import { type Client, fatal, type Host, openSession, type TargetSession } from "../api/index.ts";
 import { parse, refused } from "../model/values.ts";
-
-export interface Hypervisor extends Session {
-  readonly target: Target;
-}
 
 const NO_LOGIN = "SASL logins are not supported. Connect over ssh, or over TLS with a client certificate.";
 
@@ -37,7 +16,9 @@ export const connectionArgs = {
   password: refused(NO_LOGIN),
 };
 
-interface Connected {
+export const hostArgs = z.object(connectionArgs);
+
+export interface Connected {
   readonly connection?: string | null | undefined;
 }
 
@@ -46,18 +27,15 @@ function chooseHost(client: Client, uri: string | null | undefined): Host {
   const provider = client.host();
   if (!uri || uri === provider.address.name) return provider;
   if (provider.address.transport !== "unix" && /^\w+:\/\/\/[^?]*$/.test(uri)) {
-    throw new DriverError(
-      "fatal",
+    throw fatal(
       `The connection ${uri} names no host, and the target is ${provider.label}`,
-      {
-        hint: "Give the whole URI, with its transport and host.",
-      },
+      "Give the whole URI, with its transport and host.",
     );
   }
   return client.host(uri);
 }
 
-async function reach(client: Client, request: CallRequest<Connected>): Promise<Hypervisor> {
+export async function openTarget(client: Client, request: CallRequest<Connected>): Promise<TargetSession> {
   const { target, args } = request;
   const key = "virt:connection:uri";
   const host = chooseHost(
@@ -68,9 +46,8 @@ async function reach(client: Client, request: CallRequest<Connected>): Promise<H
 }
 
 export type Functions = Readonly<Record<string, DriverFunction<Client>>>;
-export type States = Readonly<Record<string, DriverState<Client>>>;
 
-type Run<Args> = (hypervisor: Hypervisor, args: Args) => Promise<Json>;
+type Run<Args> = (session: TargetSession, args: Args) => Promise<Json>;
 
 export function query<Args extends Connected>(
   doc: string,
@@ -81,68 +58,35 @@ export function query<Args extends Connected>(
     doc,
     args,
     readOnly: true,
-    run: async (client: Client, request) => run(await reach(client, request), request.args),
+    run: async (client: Client, request) => run(await openTarget(client, request), request.args),
   });
 }
 
-export type Destroys<Subject> = (hypervisor: Hypervisor, subject: Subject) => Promise<readonly Loss[]>;
+export type Destroys<Subject> = (session: TargetSession, subject: Subject) => Promise<readonly Loss[]>;
 
-async function lossesOf<Subject>(
+export async function lossesOf<Subject>(
   client: Client,
   request: CallRequest<Connected>,
   destroys: Destroys<Subject>,
   subject: Subject,
 ): Promise<readonly Loss[]> {
-  const hypervisor = await reach(client, request);
-  const losses = await destroys(hypervisor, subject);
-  return hypervisor.host === client.host() ? losses : losses.map((loss) => ({ ...loss, beyondTarget: true }));
+  const session = await openTarget(client, request);
+  const losses = await destroys(session, subject);
+  return session.host === client.host() ? losses : losses.map((loss) => ({ ...loss, beyondTarget: true }));
 }
 
 /** A function that writes. One with nothing to return answers true, as Salt's do. */
 export function command<Args extends Connected>(
   doc: string,
   args: z.ZodType<Args>,
-  run: (hypervisor: Hypervisor, args: Args) => Promise<Json | undefined> | Promise<void>,
+  run: (session: TargetSession, args: Args) => Promise<Json | undefined> | Promise<void>,
   destroys?: Destroys<Args>,
 ): DriverFunction<Client, Args> {
   return {
-    ...query(doc, args, async (hypervisor, given) => (await run(hypervisor, given)) ?? true),
+    ...query(doc, args, async (session, given) => (await run(session, given)) ?? true),
     readOnly: false,
     ...(destroys && {
       destroys: (client, request) => lossesOf(client, request, destroys, request.args),
     }),
   };
-}
-
-/** A state whose `read` works out a plan, which `diff` describes and `apply` carries out. */
-export function state<Args extends Connected, Plan>(definition: {
-  readonly doc: string;
-  readonly args: z.ZodType<Args>;
-  read(hypervisor: Hypervisor, name: string, args: Args): Promise<Plan>;
-  diff(plan: Plan): Difference;
-  readonly destroys?: Destroys<Plan>;
-  apply(hypervisor: Hypervisor, plan: Plan): Promise<StateReport>;
-}): DriverState<Client, Args, Plan> {
-  const { doc, args, read, diff, destroys, apply } = definition;
-  return defineState({
-    doc,
-    args,
-    read: async (client: Client, request) => read(await reach(client, request), request.name, request.args),
-    diff: ({ current }) => diff(current),
-    ...(destroys && {
-      destroys: (client, request) => lossesOf(client, request, destroys, request.current),
-    }),
-    apply: async (client, request) => apply(await reach(client, request), request.current),
-  });
-}
-
-/** The report of a state that failed after it had changed something. A bug or an abort is thrown on. */
-export function failedAfter(changes: JsonObject, error: unknown): StateReport {
-  if (!isDriverError(error)) throw error;
-  return { comment: describeError(error), changes, failed: true };
-}
-
-/** The end of a comment, for arguments that are in the definition but not yet in force. */
-export function restartNote(awaiting: readonly string[]): string {
-  return awaiting.length > 0 ? `; restart it to apply: ${awaiting.join(", ")}` : "";
 }

@@ -1,14 +1,24 @@
-// The functions that describe domains and their host, in Salt's shapes.
+// The functions that describe domains, in Salt's shapes.
 import type { Json, JsonObject } from "@spindrift/core";
 import * as z from "zod";
-import { type Domain, DomainXml, ListDomains, StatsFlag, StatsGroup } from "../api/rpc/index.ts";
-import { find, findAll, parseXml, valueAt, type XmlElement } from "../api/xml.ts";
-import { listDomains, requireDomain } from "../model/domain/read.ts";
+import {
+  type Domain,
+  DomainXml,
+  ListDomains,
+  readEach,
+  type Session,
+  StatsFlag,
+  StatsGroup,
+} from "../api/index.ts";
+import { find, findAll, valueAt, type XmlElement } from "../api/xml.ts";
+import { locationOf } from "../model/disk/drives.ts";
+import { listDomains, oneOrAllDomains, requireDomain } from "../model/domain/read.ts";
 import type { Declared } from "../model/edit.ts";
 import { macOf } from "../model/hardware/interfaces.ts";
-import { findVolumeAt, listPools, locate, type PoolFacts, readEach } from "../model/pool/read.ts";
+import { listPools, type PoolInfo } from "../model/pool/read.ts";
 import { name } from "../model/values.ts";
-import { connectionArgs, type Functions, type Hypervisor, query } from "./define.ts";
+import { findVolumeAt } from "../model/volume/read.ts";
+import { connectionArgs, type Functions, hostArgs, query } from "./define.ts";
 
 /** By libvirt's number. */
 const STATE_NAMES = [
@@ -21,23 +31,17 @@ const STATE_NAMES = [
   "crashed",
   "suspended",
 ];
-/** What Salt sets aside for the host itself. */
-const HOST_MIB = 256;
-
-async function readXml(hypervisor: Hypervisor, domain: Domain, flags = 0): Promise<XmlElement> {
-  return parseXml(await hypervisor.call("domainGetXml", { domain, flags }));
-}
 
 async function disksOf(
-  hypervisor: Hypervisor,
+  session: Session,
   document: XmlElement,
-  pools: readonly PoolFacts[],
+  pools: readonly PoolInfo[],
 ): Promise<JsonObject> {
   const disks: Record<string, Json> = {};
   for (const drive of findAll(document, "devices/disk")) {
-    const location = locate(find(drive, "source"), pools);
+    const location = locationOf(drive, pools);
     if (!location) continue;
-    const found = await findVolumeAt(hypervisor, location);
+    const found = await findVolumeAt(session, location);
     const pool = found?.volume.pool ?? valueAt(drive, "source/@pool");
     const volume = found?.volume.name ?? valueAt(drive, "source/@volume");
     const format = valueAt(drive, "driver/@type");
@@ -73,36 +77,36 @@ function graphicsOf(document: XmlElement): JsonObject {
   return { ...gaps, ...findAll(document, "devices/graphics").at(-1)?.attributes };
 }
 
-async function vmInfo(hypervisor: Hypervisor, only?: Declared<string>): Promise<JsonObject> {
-  const domains = only ? [await requireDomain(hypervisor, only)] : await listDomains(hypervisor);
-  const pools = await listPools(hypervisor);
+export async function vmInfo(session: Session, only?: Declared<string>): Promise<JsonObject> {
+  const domains = await oneOrAllDomains(session, only);
+  const pools = await listPools(session);
   const entries = await readEach(domains, async (domain): Promise<[string, JsonObject]> => {
     const [info, document, definition] = await Promise.all([
-      hypervisor.call("domainGetInfo", { domain }),
-      readXml(hypervisor, domain),
-      domain.id < 0 ? undefined : readXml(hypervisor, domain, DomainXml.persistent),
+      session.call("domainGetInfo", { domain }),
+      session.xml("domainGetXml", { domain }),
+      domain.id < 0 ? undefined : session.xml("domainGetXml", { domain, flags: DomainXml.persistent }),
     ]);
     const events = ["on_crash", "on_reboot", "on_poweroff"].map((key) => [key, valueAt(document, key) ?? ""]);
-    const facts = {
+    const described = {
       cpu: info.vcpus,
       cputime: info.cpuTimeNs,
       mem: info.memoryKiB,
       maxMem: info.maxMemoryKiB,
       state: STATE_NAMES[info.state] ?? "unknown",
       uuid: domain.uuid,
-      disks: await disksOf(hypervisor, document, pools),
+      disks: await disksOf(session, document, pools),
       nics: nicsOf(definition ?? document),
       graphics: graphicsOf(document),
       loader: { path: valueAt(document, "os/loader") || "None", ...find(document, "os/loader")?.attributes },
     };
-    return [domain.name, { ...facts, ...Object.fromEntries(events) }];
+    return [domain.name, { ...described, ...Object.fromEntries(events) }];
   });
   return Object.fromEntries(entries);
 }
 
-async function vmState(hypervisor: Hypervisor, only: Declared<string>): Promise<JsonObject> {
-  const domains = only ? [await requireDomain(hypervisor, only)] : [];
-  const records = await hypervisor.call("getAllDomainStats", {
+async function vmState(session: Session, only: Declared<string>): Promise<JsonObject> {
+  const domains = only ? [await requireDomain(session, only)] : [];
+  const records = await session.call("getAllDomainStats", {
     domains,
     groups: StatsGroup.state,
     flags: StatsFlag.noWait,
@@ -113,49 +117,17 @@ async function vmState(hypervisor: Hypervisor, only: Declared<string>): Promise<
       .map(({ domain, stats }) => [domain.name, STATE_NAMES[Number(stats["state.state"])] ?? "unknown"]),
   );
 }
-
-async function nodeInfo(hypervisor: Hypervisor): Promise<JsonObject> {
-  const node = await hypervisor.call("nodeGetInfo", {});
-  return {
-    cpus: node.cpus,
-    cpucores: node.cores,
-    cputhreads: node.threads,
-    cpumhz: node.mhz,
-    cpumodel: node.model,
-    sockets: node.sockets,
-    numanodes: node.nodes,
-    phymemory: Math.floor(node.memoryKiB / 1024),
-  };
-}
-
-async function spare(hypervisor: Hypervisor): Promise<{ freecpu: number; freemem: number }> {
-  const node = await hypervisor.call("nodeGetInfo", {});
-  // Domain 0 is Xen's own host.
-  const guests = (await listDomains(hypervisor, ListDomains.active)).filter(({ id }) => id > 0);
-  const used = await readEach(guests, (domain) => hypervisor.call("domainGetInfo", { domain }));
-  return {
-    freecpu: used.reduce((left, { vcpus }) => left - vcpus, node.cpus),
-    freemem: used.reduce(
-      (left, { memoryKiB }) => left - memoryKiB / 1024,
-      Math.floor(node.memoryKiB / 1024) - HOST_MIB,
-    ),
-  };
-}
-
-const onHost = z.object(connectionArgs);
 const oneOrAll = z.object({ vm_: name.nullish(), ...connectionArgs });
 
 const names = (doc: string, flags: number): Functions[string] =>
-  query(doc, onHost, async (hypervisor) =>
-    (await listDomains(hypervisor, flags)).map((domain) => domain.name),
-  );
+  query(doc, hostArgs, async (session) => (await listDomains(session, flags)).map((domain) => domain.name));
 
 const about = (
   doc: string,
-  describe: (hypervisor: Hypervisor, domain: Domain) => Promise<Json>,
+  describe: (session: Session, domain: Domain) => Promise<Json>,
 ): Functions[string] =>
-  query(doc, z.object({ vm_: name, ...connectionArgs }), async (hypervisor, { vm_ }) =>
-    describe(hypervisor, await requireDomain(hypervisor, vm_)),
+  query(doc, z.object({ vm_: name, ...connectionArgs }), async (session, { vm_ }) =>
+    describe(session, await requireDomain(session, vm_)),
   );
 
 export const domainQueries: Functions = {
@@ -163,47 +135,27 @@ export const domainQueries: Functions = {
   "virt.list_active_vms": names("Lists the domains that are running or paused.", ListDomains.active),
   "virt.list_inactive_vms": names("Lists the domains that are off.", ListDomains.inactive),
   "virt.vm_state": {
-    ...query("Gives the state of one domain, or of all.", oneOrAll, (hypervisor, { vm_ }) =>
-      vmState(hypervisor, vm_),
+    ...query("Gives the state of one domain, or of all.", oneOrAll, (session, { vm_ }) =>
+      vmState(session, vm_),
     ),
     verbatim: true,
   },
-  "virt.vm_info": query("Describes one domain, or all.", oneOrAll, (hypervisor, { vm_ }) =>
-    vmInfo(hypervisor, vm_),
+  "virt.vm_info": query("Describes one domain, or all.", oneOrAll, (session, { vm_ }) =>
+    vmInfo(session, vm_),
   ),
-  "virt.get_xml": about("Gives a domain's XML, without its passwords.", (hypervisor, domain) =>
-    hypervisor.call("domainGetXml", { domain }),
+  "virt.get_xml": about("Gives a domain's XML, without its passwords.", (session, domain) =>
+    session.call("domainGetXml", { domain }),
   ),
-  "virt.get_disks": about("Describes a domain's disks, by target.", async (hypervisor, domain) =>
-    disksOf(hypervisor, await readXml(hypervisor, domain), await listPools(hypervisor)),
+  "virt.get_disks": about("Describes a domain's disks, by target.", async (session, domain) =>
+    disksOf(session, await session.xml("domainGetXml", { domain }), await listPools(session)),
   ),
-  "virt.get_nics": about("Describes a domain's interfaces, by MAC address.", async (hypervisor, domain) =>
-    nicsOf(await readXml(hypervisor, domain, DomainXml.persistent)),
+  "virt.get_nics": about("Describes a domain's interfaces, by MAC address.", async (session, domain) =>
+    nicsOf(await session.xml("domainGetXml", { domain, flags: DomainXml.persistent })),
   ),
-  "virt.get_macs": about("Lists a domain's MAC addresses.", async (hypervisor, domain) =>
-    Object.keys(nicsOf(await readXml(hypervisor, domain))),
+  "virt.get_macs": about("Lists a domain's MAC addresses.", async (session, domain) =>
+    Object.keys(nicsOf(await session.xml("domainGetXml", { domain }))),
   ),
-  "virt.get_graphics": about("Describes a domain's display.", async (hypervisor, domain) =>
-    graphicsOf(await readXml(hypervisor, domain)),
-  ),
-  "virt.node_info": query("Describes the host's CPUs and memory.", onHost, nodeInfo),
-  "virt.freemem": query(
-    "Gives the MiB of memory that no running domain has.",
-    onHost,
-    async (hypervisor) => (await spare(hypervisor)).freemem,
-  ),
-  "virt.freecpu": query(
-    "Gives the number of CPUs that no running domain has.",
-    onHost,
-    async (hypervisor) => (await spare(hypervisor)).freecpu,
-  ),
-  "virt.full_info": query(
-    "Gives freecpu, freemem, node_info and vm_info together.",
-    onHost,
-    async (hypervisor) => ({
-      ...(await spare(hypervisor)),
-      node_info: await nodeInfo(hypervisor),
-      vm_info: await vmInfo(hypervisor),
-    }),
+  "virt.get_graphics": about("Describes a domain's display.", async (session, domain) =>
+    graphicsOf(await session.xml("domainGetXml", { domain })),
   ),
 };

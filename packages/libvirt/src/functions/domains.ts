@@ -1,28 +1,30 @@
 // The functions that change a domain.
-
 import { posix } from "node:path";
-import { DriverError, flag, text } from "@spindrift/core";
+import { flag, text } from "@spindrift/core";
 import * as z from "zod";
-import { type Domain, DomainState } from "../api/rpc/index.ts";
+import { conflict, type Domain, DomainState, type Session, type TargetSession } from "../api/index.ts";
 import { type DomainArgs, domainArgs } from "../model/domain/declaration.ts";
+import { defineFromXml } from "../model/domain/define.ts";
 import { applyDomain, type DomainPlan, planDomain, updateStatus } from "../model/domain/plan.ts";
-import { ensureRunning, findDomain, powerOff, readDefinition, stateOf } from "../model/domain/power.ts";
-import { requireDomain } from "../model/domain/read.ts";
-import { doomedFiles, planRemoval } from "../model/domain/removal.ts";
-import { defineFromXml } from "../model/domain/replace.ts";
-import { keptBy, removeDomain, undefine } from "../model/domain/undefine.ts";
+import { ensureRunning, powerOff } from "../model/domain/power.ts";
+import { findDomain, readDefinition, requireDomain, stateOf } from "../model/domain/read.ts";
+import { filesToDelete, keptBy, planRemoval, removeDomain, undefine } from "../model/domain/removal.ts";
 import { cpu } from "../model/hardware/cpu.ts";
 import { mem } from "../model/hardware/memory.ts";
 import { removeDirectory } from "../model/pool/directories.ts";
-import { requireNoClones } from "../model/usage/bases.ts";
 import { domainLoss } from "../model/usage/losses.ts";
+import { requireNoClones } from "../model/usage/uses.ts";
 import { name, onOff, positive, refused } from "../model/values.ts";
-import { command, connectionArgs, type Destroys, type Functions, type Hypervisor } from "./define.ts";
+import { command, connectionArgs, type Destroys, type Functions } from "./define.ts";
 
-type Act = (hypervisor: Hypervisor, domain: Domain) => Promise<void>;
+type Act = (session: Session, domain: Domain) => Promise<void>;
 
-const losesVm: Destroys<{ readonly vm_: string }> = async (hypervisor, args) => [
-  await domainLoss(hypervisor, await requireDomain(hypervisor, args.vm_)),
+function send(procedure: `domain${"Reboot" | "Shutdown" | "Reset" | "Suspend" | "Resume"}`): Act {
+  return (session, domain) => session.call(procedure, { domain });
+}
+
+const losesVm: Destroys<{ readonly vm_: string }> = async (session, args) => [
+  await domainLoss(session, await requireDomain(session, args.vm_)),
 ];
 
 // Salt calls the domain `vm_` in some functions and `name` in others.
@@ -30,28 +32,19 @@ const onVm = (doc: string, act: Act, destroys?: typeof losesVm): Functions[strin
   command(
     doc,
     z.object({ vm_: name, ...connectionArgs }),
-    async (hypervisor, args) => act(hypervisor, await requireDomain(hypervisor, args.vm_)),
+    async (session, args) => act(session, await requireDomain(session, args.vm_)),
     destroys,
   );
 const onName = (doc: string, act: Act): Functions[string] =>
-  command(doc, z.object({ name, ...connectionArgs }), async (hypervisor, args) =>
-    act(hypervisor, await requireDomain(hypervisor, args.name)),
+  command(doc, z.object({ name, ...connectionArgs }), async (session, args) =>
+    act(session, await requireDomain(session, args.name)),
   );
 
 const shared = domainArgs.shape;
 const { vm_type, disk_profile, nic_profile, disks, interfaces, graphics, boot, numatune, boot_dev } = shared;
-const { seed, install, pub_key, priv_key, os_type, arch, ...others } = shared;
-const { hypervisor_features, clock, serials, consoles, stop_on_reboot, host_devices, autostart } = others;
-const trailing = {
-  hypervisor_features,
-  clock,
-  serials,
-  consoles,
-  stop_on_reboot,
-  host_devices,
-  autostart,
-  ...connectionArgs,
-};
+const { seed, install, pub_key, priv_key, os_type, arch } = shared;
+const { hypervisor_features, clock, serials, consoles, stop_on_reboot, host_devices, autostart } = shared;
+const trailing = { hypervisor_features, clock, serials, consoles, stop_on_reboot, host_devices, autostart };
 const unlessZero = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> =>
   z.preprocess((value) => (value === 0 || value === "0" ? undefined : value), schema.optional());
 
@@ -81,6 +74,7 @@ const initArgs = z.object({
   boot_dev,
   numatune,
   ...trailing,
+  ...connectionArgs,
 });
 
 const updateArgs = z.object({
@@ -98,23 +92,24 @@ const updateArgs = z.object({
   test: flag.default(false),
   boot_dev,
   ...trailing,
+  ...connectionArgs,
 });
 
 async function planUpdate(
-  hypervisor: Hypervisor,
+  session: TargetSession,
   domain: string,
   args: DomainArgs,
   live: boolean,
 ): Promise<DomainPlan> {
-  await requireDomain(hypervisor, domain);
-  return planDomain(hypervisor, domain, args, { running: false, live, update: true });
+  await requireDomain(session, domain);
+  return planDomain(session, domain, args, { running: false, live, update: true });
 }
 
 /** False unless the domain is off. */
-async function resize(hypervisor: Hypervisor, vm: string, args: DomainArgs): Promise<boolean> {
-  const domain = await requireDomain(hypervisor, vm);
-  if ((await stateOf(hypervisor.host, domain, hypervisor)) !== DomainState.off) return false;
-  await applyDomain(hypervisor, await planUpdate(hypervisor, vm, args, false));
+async function resizeStopped(session: TargetSession, vm: string, args: DomainArgs): Promise<boolean> {
+  const domain = await requireDomain(session, vm);
+  if ((await stateOf(session, domain)) !== DomainState.off) return false;
+  await applyDomain(session, await planUpdate(session, vm, args, false));
   return true;
 }
 
@@ -124,23 +119,21 @@ export const domainCommands: Functions = {
   "virt.init": command(
     "Defines a new domain, makes its disks and starts it.",
     initArgs,
-    async (hypervisor, args) => {
-      if (await findDomain(hypervisor.host, args.name, hypervisor)) {
-        throw new DriverError("conflict", `Domain ${args.name} already exists`, {
-          hint: "Change it with virt.update.",
-        });
+    async (session, args) => {
+      if (await findDomain(session, args.name)) {
+        throw conflict(`Domain ${args.name} already exists`, "Change it with virt.update.");
       }
       const declared = { ...args, vm_type: args.hypervisor, disk_profile: args.disk, nic_profile: args.nic };
       const goal = { running: args.start, live: false, update: true };
-      await applyDomain(hypervisor, await planDomain(hypervisor, args.name, declared, goal));
+      await applyDomain(session, await planDomain(session, args.name, declared, goal));
     },
   ),
   "virt.update": command(
     "Changes a domain's definition, and the running domain where that is possible.",
     updateArgs,
-    async (hypervisor, args) => {
-      const plan = await planUpdate(hypervisor, args.name, args, args.live);
-      const outcome = args.test ? plan : await applyDomain(hypervisor, plan);
+    async (session, args) => {
+      const plan = await planUpdate(session, args.name, args, args.live);
+      const outcome = args.test ? plan : await applyDomain(session, plan);
       return {
         ...updateStatus(outcome),
         ...(outcome.awaiting.length > 0 && { awaiting_restart: outcome.awaiting }),
@@ -150,36 +143,23 @@ export const domainCommands: Functions = {
   "virt.setmem": command(
     "Sets the memory, in MiB, of a domain that is off.",
     z.object({ vm_: name, memory: positive, config, ...connectionArgs }),
-    (hypervisor, args) => resize(hypervisor, args.vm_, { mem: mem.parse(args.memory) }),
+    (session, args) => resizeStopped(session, args.vm_, { mem: mem.parse(args.memory) }),
   ),
   "virt.setvcpus": command(
     "Sets the number of CPUs of a domain that is off.",
     z.object({ vm_: name, vcpus: positive, config, ...connectionArgs }),
-    (hypervisor, args) => resize(hypervisor, args.vm_, { cpu: cpu.parse(args.vcpus) }),
+    (session, args) => resizeStopped(session, args.vm_, { cpu: cpu.parse(args.vcpus) }),
   ),
-  "virt.start": onName("Starts a domain, or resumes a paused one.", async (hypervisor, domain) => {
-    if (domain.id < 0)
-      await requireNoClones(hypervisor, await readDefinition(hypervisor.host, domain, hypervisor));
-    await ensureRunning(hypervisor.host, domain, hypervisor);
+  "virt.start": onName("Starts a domain, or resumes a paused one.", async (session, domain) => {
+    if (domain.id < 0) await requireNoClones(session, await readDefinition(session, domain));
+    await ensureRunning(session, domain);
   }),
-  "virt.stop": onName("Cuts a domain's power.", (hypervisor, domain) =>
-    powerOff(hypervisor.host, domain, hypervisor),
-  ),
-  "virt.reboot": onName("Asks the guest to reboot, and does not wait.", (hypervisor, domain) =>
-    hypervisor.call("domainReboot", { domain }),
-  ),
-  "virt.shutdown": onVm("Asks the guest to shut down, and does not wait.", (hypervisor, domain) =>
-    hypervisor.call("domainShutdown", { domain }),
-  ),
-  "virt.reset": onVm("Presses a domain's reset button.", (hypervisor, domain) =>
-    hypervisor.call("domainReset", { domain }),
-  ),
-  "virt.pause": onVm("Pauses a domain.", (hypervisor, domain) =>
-    hypervisor.call("domainSuspend", { domain }),
-  ),
-  "virt.resume": onVm("Resumes a paused domain.", (hypervisor, domain) =>
-    hypervisor.call("domainResume", { domain }),
-  ),
+  "virt.stop": onName("Cuts a domain's power.", powerOff),
+  "virt.reboot": onName("Asks the guest to reboot, and does not wait.", send("domainReboot")),
+  "virt.shutdown": onVm("Asks the guest to shut down, and does not wait.", send("domainShutdown")),
+  "virt.reset": onVm("Presses a domain's reset button.", send("domainReset")),
+  "virt.pause": onVm("Pauses a domain.", send("domainSuspend")),
+  "virt.resume": onVm("Resumes a paused domain.", send("domainResume")),
   "virt.undefine": onVm(
     "Removes a domain's definition and keeps its disks, UEFI variables and TPM state. A running one runs on until it stops.",
     undefine,
@@ -193,37 +173,37 @@ export const domainCommands: Functions = {
       removables: flag.nullish().describe("Also delete the images in its CD and floppy drives."),
       ...connectionArgs,
     }),
-    async (hypervisor, { vm_, dirs, removables }) => {
-      const { uuid } = await requireDomain(hypervisor, vm_);
-      const plan = await planRemoval(hypervisor, uuid, removables ? "media" : "disks");
+    async (session, { vm_, dirs, removables }) => {
+      const { uuid } = await requireDomain(session, vm_);
+      const plan = await planRemoval(session, uuid, removables ? "media" : "disks");
       if (!plan) return;
-      const removal = await removeDomain(hypervisor, plan);
+      const removal = await removeDomain(session, plan);
       for (const [location, reason] of Object.entries(keptBy(removal)))
-        hypervisor.context.log.warn(`${location} is kept: ${reason}`);
-      const directories = doomedFiles(removal)
+        session.context.log.warn(`${location} is kept: ${reason}`);
+      const directories = filesToDelete(removal)
         .filter((path) => dirs && path.startsWith("/"))
         .map((path) => posix.dirname(path));
-      for (const directory of new Set(directories)) await removeDirectory(hypervisor, directory);
+      for (const directory of new Set(directories)) await removeDirectory(session, directory);
     },
     losesVm,
   ),
   "virt.set_autostart": command(
     "Sets whether a domain starts with its host.",
     z.object({ vm_: name, state: onOff, ...connectionArgs }),
-    async (hypervisor, args) =>
-      hypervisor.call("domainSetAutostart", {
-        domain: await requireDomain(hypervisor, args.vm_),
+    async (session, args) =>
+      session.call("domainSetAutostart", {
+        domain: await requireDomain(session, args.vm_),
         autostart: args.state,
       }),
   ),
   "virt.define_xml_str": command(
     "Defines a domain from XML.",
     z.object({ xml: text, ...connectionArgs }),
-    (hypervisor, { xml }) => defineFromXml(hypervisor, xml),
+    (session, { xml }) => defineFromXml(session, xml),
   ),
   "virt.define_xml_path": command(
     "Defines a domain from a file of XML: a salt:// address, or a path on this machine.",
     z.object({ path: name, ...connectionArgs }),
-    async (hypervisor, { path }) => defineFromXml(hypervisor, await hypervisor.target.readFile(path)),
+    async (session, { path }) => defineFromXml(session, await session.target.readFile(path)),
   ),
 };

@@ -1,6 +1,6 @@
 // Edits that leave a document untouched when it already says what is wanted, so that "did anything
 // change?" is the comparison. Throughout, undefined means "not declared" and null means "remove".
-import { DriverError } from "@spindrift/core";
+import { fatal } from "../api/index.ts";
 import {
   type Attributes,
   append,
@@ -21,7 +21,7 @@ export type Declared<Value> = Value | null | undefined;
 /** By the name of the argument that each one serves. */
 export type Edits = Readonly<Record<string, (document: XmlElement) => void>>;
 
-export interface Edited {
+interface Edited {
   readonly document: XmlElement;
   /** The arguments that the original did not satisfy. */
   readonly changed: readonly string[];
@@ -44,12 +44,9 @@ export function edited(original: XmlElement, edits: Edits): Edited {
 export function checkKept(what: string, stored: XmlElement, edits: Edits): void {
   const { changed } = edited(stored, edits);
   if (changed.length === 0) return;
-  throw new DriverError(
-    "fatal",
+  throw fatal(
     `libvirt defined ${what}, but did not keep ${changed.join(", ")} as declared`,
-    {
-      hint: "Compare the arguments with its XML: they may contradict each other, or not apply to this type.",
-    },
+    "Compare the arguments with its XML: they may contradict each other, or not apply to this type.",
   );
 }
 
@@ -85,6 +82,11 @@ export function put(parent: XmlElement, path: string, attributes: Declared<Attri
   const sets = Object.values(attributes ?? {}).some((value) => value !== undefined && value !== null);
   const target = sets ? ensure(parent, path) : find(parent, path);
   if (target) putAttributes(target, attributes ?? {});
+}
+
+/** For an element that is there to carry one attribute, and so goes when that is null. */
+export function putAttribute(parent: XmlElement, path: string, name: string, value: Declared<string>): void {
+  put(parent, path, value === null ? null : { [name]: value });
 }
 
 export function putText(parent: XmlElement, path: string, text: Declared<string | number>): void {
@@ -147,6 +149,13 @@ export function putList(
   });
 }
 
+/** `putList`, for elements that are only attributes. */
+export function putRows(parent: XmlElement, path: string, rows: Declared<readonly Attributes[]>): void {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  const wanted = ifDeclared(rows, (all) => all.map((row) => element(name, row)));
+  putList(parent, path, wanted);
+}
+
 /** One of a declared list, which is edited where it stands so that its undeclared parts stay. */
 export interface Item {
   /** The attributes that tell it from the others. With none, it takes over any element that is left. */
@@ -174,4 +183,12 @@ export function putItems(parent: XmlElement, path: string, wanted: Declared<read
         append(cut < 0 ? parent : ensure(parent, path.slice(0, cut)), element(path.slice(cut + 1), key)),
     );
   });
+}
+
+export type Permissions = Readonly<Record<string, Declared<string | number>>>;
+
+/** For a volume or a pool. */
+export function editPermissions(document: XmlElement, wanted: Declared<Permissions>): void {
+  for (const [key, value] of Object.entries(wanted ?? {}))
+    putText(document, `target/permissions/${key}`, value ?? undefined);
 }

@@ -1,8 +1,10 @@
 // The kinds of value that Salt's virt arguments are made of, each read into the form that libvirt writes back.
-import { DriverError, flag, integer, type Json, parseAsWritten, text } from "@spindrift/core";
+import { flag, integer, type Json, parseAsWritten, text } from "@spindrift/core";
 import * as z from "zod";
+import { fatal } from "../api/index.ts";
 
 export const MIB = 2 ** 20;
+export const GIB = 2 ** 30;
 const MAX_CPU_ID = 16_383;
 
 /** Parses a value that comes from config or pillar, where the engine has not checked it. */
@@ -10,7 +12,7 @@ export function parse<Value>(schema: z.ZodType<Value>, value: Json | undefined, 
   const result = parseAsWritten(z.object({ [key]: schema }), { [key]: value ?? null });
   if (result.success) return result.data[key] as Value;
   const problems = result.error.issues.map(({ path, message }) => `${path.join(":")}: ${message}`);
-  throw new DriverError("fatal", problems.join("; "));
+  throw fatal(problems.join("; "));
 }
 
 /** An argument of Salt's that we cannot honour. Null, which templates often pass, is accepted. */
@@ -115,3 +117,9 @@ export const permissions = fields({
 
 /** The `state` of the set_autostart functions. */
 export const onOff = flag.default(true).describe("on or off.");
+
+export function pciAddress(parts: readonly number[]): Record<string, string> {
+  const hex = (index: number, width: number): string =>
+    `0x${(parts[index] ?? 0).toString(16).padStart(width, "0")}`;
+  return { domain: hex(0, 4), bus: hex(1, 2), slot: hex(2, 2), function: hex(3, 1) };
+}

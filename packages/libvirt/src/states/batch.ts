@@ -4,12 +4,17 @@ import {
   describeError,
   isDriverError,
   type JsonObject,
+  type Loss,
   type StateReport,
 } from "@spindrift/core";
-import { mapLimited } from "../api/limit.ts";
-import type { Domain } from "../api/rpc/index.ts";
-import type { Hypervisor } from "../functions/define.ts";
-import { matchDomains } from "../model/domain/read.ts";
+import type * as z from "zod";
+import { type Domain, mapLimited, type Session } from "../api/index.ts";
+import type { Connected } from "../functions/define.ts";
+import { listDomains } from "../model/domain/read.ts";
+import { type States, state, toReport } from "./define.ts";
+import { globMatcher } from "./glob.ts";
+
+const NO_CHANGES = "No changes had happened";
 
 /** What is to be done to one domain. */
 export interface Task {
@@ -18,7 +23,7 @@ export interface Task {
   /** The domain, if this loses what it holds now. */
   readonly rollsBack?: Domain | undefined;
   /** Returns the record, where it may differ from the expected one. */
-  run(hypervisor: Hypervisor): Promise<JsonObject | undefined> | Promise<void>;
+  run(session: Session): Promise<JsonObject | undefined> | Promise<void>;
 }
 
 /** With no task and no issue, the domain is already as it should be. */
@@ -28,15 +33,10 @@ interface Outcome {
   readonly issue?: string;
 }
 
-export interface Sweep {
+interface Batch {
+  readonly pattern: string;
   readonly outcomes: readonly Outcome[];
-  /** The comment when the pattern matches nothing. */
-  readonly unmatched: string;
-  /** The comment, and the changes for the records of the domains that change. */
-  describe(records: readonly JsonObject[], matched: number): StateReport;
 }
-
-export const NO_CHANGES = "No changes had happened";
 
 /** One domain's refusal does not stop the others. */
 async function attempt(domain: string, work: () => Promise<Task | undefined>): Promise<Outcome> {
@@ -48,38 +48,57 @@ async function attempt(domain: string, work: () => Promise<Task | undefined>): P
   }
 }
 
-export async function planSweep(
-  hypervisor: Hypervisor,
-  pattern: string,
-  plan: (domain: Domain) => Promise<Task | undefined>,
-): Promise<Outcome[]> {
-  return mapLimited(await matchDomains(hypervisor, pattern), (domain) =>
-    attempt(domain.name, () => plan(domain)),
-  );
+async function carryOut(session: Session, outcome: Outcome): Promise<Outcome> {
+  const { domain, task } = outcome;
+  if (!task) return outcome;
+  return attempt(domain, async () => ({ ...task, expected: (await task.run(session)) ?? task.expected }));
 }
 
-export function describeSweep({ outcomes, unmatched, describe }: Sweep): Difference {
-  if (outcomes.length === 0) return { pending: false, failed: true, comment: unmatched, changes: {} };
-  const records = outcomes.flatMap(({ domain, task }) => (task ? [{ domain, ...task.expected }] : []));
-  const ignored = outcomes.flatMap(({ domain, issue }) => (issue ? [{ domain, issue }] : []));
-  const pending = records.length > 0;
-  const { comment, changes } = pending
-    ? describe(records, outcomes.length)
-    : { comment: NO_CHANGES, changes: {} };
-  return {
-    pending,
-    comment,
-    ...(ignored.length > 0 ? { changes: { ...changes, ignored }, failed: true } : { changes }),
-  };
-}
-
-export async function applySweep(hypervisor: Hypervisor, sweep: Sweep): Promise<StateReport> {
-  const outcomes = await mapLimited(sweep.outcomes, async (outcome) => {
-    const { domain, task } = outcome;
-    return task
-      ? attempt(domain, async () => ({ ...task, expected: (await task.run(hypervisor)) ?? task.expected }))
-      : outcome;
+export function batchState<Args extends Connected>(definition: {
+  readonly doc: string;
+  readonly args: z.ZodType<Args>;
+  plan(session: Session, domain: Domain, args: Args): Promise<Task | undefined>;
+  /** The comment, and the changes for the records of the domains that change. */
+  describe(records: readonly JsonObject[], matched: number): StateReport;
+  /** The comment when the pattern matches nothing. */
+  unmatched?(pattern: string): string;
+  destroys?(session: Session, tasks: readonly Task[]): Promise<Loss[]>;
+}): States[string] {
+  const { doc, args, plan, describe, unmatched = () => NO_CHANGES, destroys } = definition;
+  function diff({ pattern, outcomes }: Batch): Difference {
+    if (outcomes.length === 0)
+      return { pending: false, failed: true, comment: unmatched(pattern), changes: {} };
+    const records = outcomes.flatMap(({ domain, task }) => (task ? [{ domain, ...task.expected }] : []));
+    const ignored = outcomes.flatMap(({ domain, issue }) => (issue ? [{ domain, issue }] : []));
+    const pending = records.length > 0;
+    const { comment, changes } = pending
+      ? describe(records, outcomes.length)
+      : { comment: NO_CHANGES, changes: {} };
+    if (ignored.length === 0) return { pending, comment, changes };
+    return { pending, comment, changes: { ...changes, ignored }, failed: true };
+  }
+  return state<Args, Batch>({
+    doc,
+    args,
+    async read(session, pattern, given) {
+      const matches = globMatcher(pattern);
+      const domains = (await listDomains(session)).filter(({ name }) => matches(name));
+      const outcomes = await mapLimited(domains, (domain) =>
+        attempt(domain.name, () => plan(session, domain, given)),
+      );
+      return { pattern, outcomes };
+    },
+    diff,
+    destroys:
+      destroys &&
+      ((session, { outcomes }) =>
+        destroys(
+          session,
+          outcomes.flatMap(({ task }) => task ?? []),
+        )),
+    async apply(session, batch) {
+      const outcomes = await mapLimited(batch.outcomes, (outcome) => carryOut(session, outcome));
+      return toReport(diff({ ...batch, outcomes }));
+    },
   });
-  const { pending: _, ...report } = describeSweep({ ...sweep, outcomes });
-  return report;
 }

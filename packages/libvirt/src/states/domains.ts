@@ -1,26 +1,75 @@
-import { type Difference, flag } from "@spindrift/core";
+import { type Difference, flag, type JsonObject, type StateReport } from "@spindrift/core";
 import * as z from "zod";
-import { connectionArgs, type States, state } from "../functions/define.ts";
+import type { TargetSession } from "../api/index.ts";
+import { connectionArgs, hostArgs } from "../functions/define.ts";
 import { domainArgs } from "../model/domain/declaration.ts";
-import { convergeDomain, describeDomain, planDomain } from "../model/domain/plan.ts";
-import { findDomain } from "../model/domain/power.ts";
-import { heldTo, planRemoval, type Removal } from "../model/domain/removal.ts";
-import { describeRemoval, removeDomain } from "../model/domain/undefine.ts";
+import { applyDomain, type DomainPlan, planDomain, updateStatus } from "../model/domain/plan.ts";
+import { findDomain } from "../model/domain/read.ts";
+import {
+  keptBy,
+  limitedTo,
+  planRemoval,
+  type Removal,
+  removeDomain,
+  snapshotNames,
+} from "../model/domain/removal.ts";
 import { domainLoss } from "../model/usage/losses.ts";
+import { failedAfter, restartNote, type States, state, toReport } from "./define.ts";
 
-const live = flag.nullish().describe("Whether to change a running domain too. Default true.");
+function describeDomain(plan: DomainPlan): Difference {
+  const { name, domain, goal, autostart, power, live } = plan;
+  const altered = plan.define || autostart !== undefined || plan.growth.length > 0;
+  const done = [altered && (domain ? "updated" : "defined"), power].filter(Boolean).join(" and ");
+  const status = domain ? updateStatus(plan) : { definition: true, ...(autostart && { autostart }) };
+  const comment = [
+    `Domain ${name} ${done || (goal.running ? "exists and is running" : "unchanged")}`,
+    live.errors.length > 0 ? " with live update(s) failures" : "",
+    restartNote(plan.awaiting),
+    ...plan.notes.map((note) => `; ${note}`),
+  ].join("");
+  const changes = done ? { [name]: { ...(altered && status), ...(power && { [power]: true }) } } : {};
+  return { pending: done !== "", comment, changes };
+}
+
+async function convergeDomain(session: TargetSession, plan: DomainPlan): Promise<StateReport> {
+  const made = {};
+  try {
+    return toReport(
+      describeDomain(await applyDomain(session, plan, (change) => Object.assign(made, change))),
+    );
+  } catch (error) {
+    return failedAfter(Object.keys(made).length > 0 ? { [plan.name]: made } : {}, error);
+  }
+}
+
+function describeRemoval(removal: Removal): JsonObject {
+  const { domain, hibernated } = removal.record;
+  const snapshots = snapshotNames(removal);
+  return {
+    [domain.name]: {
+      stopped: domain.id >= 0,
+      undefined: true,
+      deleted: removal.files.flatMap(({ location, kept }) => (kept ? [] : location)),
+      kept: keptBy(removal),
+      ...(snapshots.length > 0 && { deleted_snapshots: snapshots }),
+      ...(hibernated && { deleted_saved_memory: true }),
+    },
+  };
+}
 
 function describeAbsence(name: string, removal: Removal | undefined): Difference {
   if (!removal) return { pending: false, comment: `Domain ${name} is absent`, changes: {} };
   return { pending: true, comment: `Domain ${name} removed`, changes: describeRemoval(removal) };
 }
 
+const live = flag.nullish().describe("Whether to change a running domain too. Default true.");
+
 export const domainStates: States = {
   "virt.defined": state({
     doc: "Makes sure that a domain is defined as declared. It neither starts nor stops it.",
     args: z.object({ ...domainArgs.shape, live, ...connectionArgs }),
-    read: (hypervisor, name, args) =>
-      planDomain(hypervisor, name, args, { running: false, live: args.live ?? true, update: true }),
+    read: (session, name, args) =>
+      planDomain(session, name, args, { running: false, live: args.live ?? true, update: true }),
     diff: describeDomain,
     apply: convergeDomain,
   }),
@@ -32,8 +81,8 @@ export const domainStates: States = {
       update: flag.nullish().describe("Whether to change a domain that exists. Default true."),
       ...connectionArgs,
     }),
-    read: (hypervisor, name, args) =>
-      planDomain(hypervisor, name, args, {
+    read: (session, name, args) =>
+      planDomain(session, name, args, {
         running: true,
         live: args.live ?? true,
         update: args.update ?? true,
@@ -43,19 +92,18 @@ export const domainStates: States = {
   }),
   "virt.absent": state({
     doc: "Makes sure that a domain is gone, with its disks. It keeps removable media and what other domains use.",
-    args: z.object(connectionArgs),
-    async read(hypervisor, name) {
-      const domain = await findDomain(hypervisor.host, name, hypervisor);
-      return { name, removal: domain && (await planRemoval(hypervisor, domain.uuid, "disks")) };
+    args: hostArgs,
+    async read(session, name) {
+      const domain = await findDomain(session, name);
+      return { name, removal: domain && (await planRemoval(session, domain.uuid, "disks")) };
     },
     diff: ({ name, removal }) => describeAbsence(name, removal),
-    destroys: async (hypervisor, { removal }) =>
-      removal ? [await domainLoss(hypervisor, removal.record.domain)] : [],
-    async apply(hypervisor, { name, removal }) {
+    destroys: async (session, { removal }) =>
+      removal ? [await domainLoss(session, removal.record.domain)] : [],
+    async apply(session, { name, removal }) {
       const plan =
-        removal && (await planRemoval(hypervisor, removal.record.domain.uuid, "disks", heldTo(removal)));
-      const { comment, changes } = describeAbsence(name, plan && (await removeDomain(hypervisor, plan)));
-      return { comment, changes };
+        removal && (await planRemoval(session, removal.record.domain.uuid, "disks", limitedTo(removal)));
+      return toReport(describeAbsence(name, plan && (await removeDomain(session, plan))));
     },
   }),
 };

@@ -1,8 +1,9 @@
 import { describeKeys } from "@spindrift/core";
 import { expect, test } from "vitest";
 import driver from "../../src/index.ts";
-import { globMatcher } from "../../src/model/domain/read.ts";
+import { cidr, ipAddress, toAddress } from "../../src/model/network/addresses.ts";
 import { idSet, mac, memorySize } from "../../src/model/values.ts";
+import { globMatcher } from "../../src/states/glob.ts";
 import { connectTo } from "../support.ts";
 import { requestFor } from "./harness.ts";
 
@@ -20,8 +21,25 @@ test.each([
   [idSet, "0-5,^2, 7,8", "0-1,3-5,7-8"],
   [idSet, [3, 1, 2], "1-3"],
   [idSet, "0-99999999999", undefined],
+  [ipAddress, "2001:DB8:0::1", "2001:db8::1"],
+  [ipAddress, "::ffff:192.0.2.1", "::ffff:192.0.2.1"],
+  [ipAddress, "192.0.2.01", undefined],
+  [ipAddress, "192.0.2.1/24", undefined],
 ])("reads value %#", (schema, written, expected) => {
   expect(schema.safeParse(written).data).toBe(expected);
+});
+
+test.each([
+  ["ipv4", "192.0.2.0/024", "192.0.2.255"],
+  ["ipv4", "192.0.2.1/24", undefined],
+  ["ipv4", "192.0.2.1/32", undefined],
+  ["ipv4", "192.0.2.0", undefined],
+  ["ipv4", "2001:db8::/16", undefined],
+  ["ipv6", "2001:db8::/112", "2001:db8::ffff"],
+  ["ipv6", "192.0.2.0/64", undefined],
+])("the %s network %s ends at %s", (family, written, last) => {
+  const subnet = cidr(family).safeParse(written).data;
+  expect(subnet && toAddress(subnet.end, family)).toBe(last);
 });
 
 test.each([

@@ -5,8 +5,8 @@ import { scratch } from "@spindrift/lab/scratch";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { findAll, parseXml, valueAt } from "../../src/api/xml.ts";
-import { states } from "../../src/functions/index.ts";
 import driver from "../../src/index.ts";
+import { states } from "../../src/states/index.ts";
 import { useScene } from "../scene.ts";
 import { tiny } from "./harness.ts";
 

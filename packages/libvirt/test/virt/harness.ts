@@ -4,7 +4,8 @@ import { describeError, isDriverError } from "@spindrift/core";
 import { afterAll, beforeAll, expect } from "vitest";
 import * as z from "zod";
 import { findAll, parseXml, valueAt } from "../../src/api/xml.ts";
-import { functions, states } from "../../src/functions/index.ts";
+import { functions } from "../../src/functions/index.ts";
+import { states } from "../../src/states/index.ts";
 import { operation, startLab } from "../support.ts";
 
 /** Arguments for a domain that starts at once and sits in its firmware. */

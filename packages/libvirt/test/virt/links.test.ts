@@ -8,7 +8,9 @@ import { tiny, useHost } from "./harness.ts";
 
 test("a logical volume is also known by the device mapper's names", () => {
   expect(
-    namesOf({ path: "/dev/vg-a/web-1", stamp: undefined }, [{ path: "/dev/vg/b", stamp: undefined }]),
+    namesOf({ path: "/dev/vg-a/web-1", fingerprint: undefined }, [
+      { path: "/dev/vg/b", fingerprint: undefined },
+    ]),
   ).toEqual(["/dev/vg-a/web-1", "/dev/mapper/vg--a-web--1", "/dev/disk/by-id/dm-name-vg--a-web--1"]);
 });
 

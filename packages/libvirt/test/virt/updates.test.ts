@@ -1,8 +1,8 @@
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { describe, expect, test } from "vitest";
-import { states } from "../../src/functions/index.ts";
 import { machines } from "../../src/kinds/machine/index.ts";
+import { states } from "../../src/states/index.ts";
 import { quick, useScene } from "../scene.ts";
 import { bareDomain, createRequest, operation, procedureName } from "../support.ts";
 import { requestFor, tiny } from "./harness.ts";

@@ -2,7 +2,7 @@
 
 import { DriverError, isDriverError, withDeadline } from "@spindrift/core";
 import pLimit from "p-limit";
-import type { Address } from "./address.ts";
+import type { Address } from "../../settings.ts";
 import { type Channel, type Exchange, openChannel } from "./channel.ts";
 import { Feature } from "./constants.ts";
 import { daemonError } from "./errors.ts";

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { type Clock, type ConnectContext, DriverError, retry, untilAborted } from "@spindrift/core";
-import { type Address, parseAddress } from "./address.ts";
+import { type Address, parseAddress } from "../../settings.ts";
 import { type Bytes, type Connection, type Limits, openConnection } from "./connection.ts";
 import { type DomainEvent, EVENT_KINDS } from "./events.ts";
 import { type ArgsOf, type ProcedureName, procedures, type ReplyOf } from "./procedures.ts";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import { DriverError, describeError, hasErrorCode, readBytes } from "@spindrift/core";
-import { type Address, isOn } from "./address.ts";
+import { type Address, isOn } from "../../settings.ts";
 import type { Link, LinkContext } from "./link.ts";
 
 const TCP_PORT = 16509;

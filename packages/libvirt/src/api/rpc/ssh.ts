@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { DriverError } from "@spindrift/core";
-import { type Address, isOn } from "./address.ts";
+import { type Address, isOn } from "../../settings.ts";
 import type { Link, LinkContext } from "./link.ts";
 
 const KEPT_STDERR = 2000;

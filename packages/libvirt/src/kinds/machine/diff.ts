@@ -1,26 +1,19 @@
-import { type Change, DriverError, type MachineSpecRequest } from "@spindrift/core";
-import type { Client } from "../../api/client.ts";
-import { DomainXml } from "../../api/rpc/index.ts";
-import { openSession, type Session } from "../../api/session.ts";
-import { findAll, parseXml, valueAt, type XmlElement } from "../../api/xml.ts";
-import { redefine, requireAwake, requireChangeable } from "../../model/domain/define.ts";
-import { readDefinition } from "../../model/domain/power.ts";
-import { ceilingOf, resize, sizeOf } from "../../model/hardware/size.ts";
-import { readOffer } from "../../model/host.ts";
-import { requireNoClones } from "../../model/usage/bases.ts";
+import type { Change, MachineSpecRequest } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
+import { type Client, DomainXml, openSession, type Session } from "../../api/index.ts";
+import { findAll, valueAt, type XmlElement } from "../../api/xml.ts";
+import { requireAwake, requireChangeable } from "../../model/domain/define.ts";
+import { hasEfi } from "../../model/hardware/platform.ts";
+import { ceilingOf, sizeOf } from "../../model/hardware/size.ts";
+import { readDomainCapabilities } from "../../model/host.ts";
+import { domainOf } from "../../model/machine.ts";
+import { checkBridges, requireNetworks } from "../../model/network/checks.ts";
 import { readRecords } from "../../model/usage/refs.ts";
-import { checkBridges, requireNetworks } from "./check/replacement.ts";
-import { diskChanges, growFirstDisk } from "./diff/disk.ts";
+import { requireNoClones } from "../../model/usage/uses.ts";
+import { diskChanges } from "./diff/disk.ts";
 import { sourceChanges } from "./diff/source.ts";
-import { connectInterface, hasEfi, setHypervisor } from "./shared/definition.ts";
-import { domainOf } from "./shared/identity.ts";
+import { editHardware, HARDWARE, type Hardware } from "./shared/definition.ts";
 import type { Spec } from "./spec.ts";
-
-type Request = MachineSpecRequest<Spec>;
-
-/** The keys that `update` writes to the definition. */
-const HARDWARE = ["cpu", "mem", "network", "bridge", "vm_type"] as const;
-type Hardware = Pick<Spec, (typeof HARDWARE)[number]>;
 
 function hardwareOf(document: XmlElement): Record<keyof Hardware, string | number | null> {
   const [first] = findAll(document, "devices/interface");
@@ -28,12 +21,6 @@ function hardwareOf(document: XmlElement): Record<keyof Hardware, string | numbe
   // A running interface on a network also shows that network's bridge.
   const bridge = network ? null : (valueAt(first, "source/@bridge") ?? null);
   return { ...sizeOf(document), network, bridge, vm_type: document.attributes.type ?? null };
-}
-
-function editHardware(definition: XmlElement, wanted: Hardware): void {
-  resize(definition, wanted);
-  connectInterface(definition, wanted);
-  setHypervisor(definition, wanted.vm_type);
 }
 
 /** Each is reported until the machine runs with it. */
@@ -45,19 +32,19 @@ function hardwareChanges(definition: XmlElement, live: XmlElement | undefined, s
   return HARDWARE.flatMap((field) => {
     const to = spec[field];
     const from = defined[field] === to ? running[field] : defined[field];
-    return to === undefined || from === to ? [] : [{ field, from, to, ...(live && { needs: "restart" }) }];
+    return compare(field, from, to, live && "restart");
   });
 }
 
 /** Refuses now what would otherwise fail after the machine had been stopped for it. */
-async function proveHardware(
+async function verifyHardware(
   session: Session,
   edited: XmlElement,
   changes: readonly Change[],
   active: boolean,
 ): Promise<void> {
   for (const { field, to } of changes) {
-    if (field === "vm_type") await readOffer(session, edited);
+    if (field === "vm_type") await readDomainCapabilities(session, edited);
     if (field === "network") await session.call("networkLookupByName", { name: String(to) });
     if (field === "network" && active) await requireNetworks(session, edited);
     if (field === "bridge" && active)
@@ -67,15 +54,15 @@ async function proveHardware(
   if (active) await requireNoClones(session, edited);
 }
 
-export async function diff(client: Client, request: Request): Promise<Change[]> {
+export async function diff(client: Client, request: MachineSpecRequest<Spec>): Promise<Change[]> {
   const session = openSession(client, request);
   const { spec } = request;
   const domain = domainOf(request.machine);
-  const current = parseXml(await session.call("domainGetXml", { domain }));
+  const current = await session.xml("domainGetXml", { domain });
   // Only a running domain has an id, and a second document.
   const live = current.attributes.id === undefined ? undefined : current;
   const definition = live
-    ? parseXml(await session.call("domainGetXml", { domain, flags: DomainXml.persistent }))
+    ? await session.xml("domainGetXml", { domain, flags: DomainXml.persistent })
     : current;
 
   const hardware = hardwareChanges(definition, live, spec);
@@ -83,34 +70,13 @@ export async function diff(client: Client, request: Request): Promise<Change[]> 
     ...hardware,
     ...(await sourceChanges(session, definition, spec)),
     ...(await diskChanges(session, domain, definition, spec)),
+    // The guest's disk was prepared for one kind of firmware, and would not boot with the other.
+    ...compare("efi", hasEfi(definition), spec.efi, "replace"),
   ];
-  // The guest's disk was prepared for one kind of firmware, and would not boot with the other.
-  if (spec.efi !== undefined && spec.efi !== hasEfi(definition))
-    changes.push({ field: "efi", from: !spec.efi, to: spec.efi, needs: "replace" });
 
   editHardware(definition, spec);
   if (changes.length === 0 || changes.some(({ needs }) => needs === "replace")) return changes;
-  await (hardware.length > 0 ? requireChangeable : requireAwake)(session.host, domain, request);
-  if (hardware.length > 0) await proveHardware(session, definition, hardware, live !== undefined);
+  await (hardware.length > 0 ? requireChangeable : requireAwake)(session, domain);
+  if (hardware.length > 0) await verifyHardware(session, definition, hardware, live !== undefined);
   return changes;
-}
-
-export async function update(
-  client: Client,
-  request: Request & { readonly changes: readonly Change[] },
-): Promise<void> {
-  const domain = domainOf(request.machine);
-  const wanted: Hardware = {};
-  let gibibytes: number | undefined;
-  for (const { field, to } of request.changes) {
-    if (field === "cpu" || field === "mem") wanted[field] = Number(to);
-    else if (field === "network" || field === "bridge") wanted[field] = String(to);
-    else if (field === "vm_type") wanted[field] = to === "kvm" ? to : "qemu";
-    else if (field === "disk_size") gibibytes = Number(to);
-    else throw new DriverError("unsupported", `Changing ${field} takes a new machine`);
-  }
-  await redefine(client, domain, request, (definition) => editHardware(definition, wanted));
-  if (gibibytes === undefined) return;
-  const definition = await readDefinition(client.host(), domain, request);
-  await growFirstDisk(openSession(client, request), domain, definition, gibibytes);
 }

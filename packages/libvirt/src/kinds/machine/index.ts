@@ -1,16 +1,19 @@
 import type { Machines } from "@spindrift/core";
-import type { Client } from "../../api/client.ts";
-import { mark } from "../../model/domain/metadata.ts";
-import { discard, leftovers } from "../../model/volume/journal.ts";
+import type { Client } from "../../api/index.ts";
 import { addresses } from "./addresses.ts";
 import { check } from "./check.ts";
 import { create } from "./create.ts";
-import { destroy, parts } from "./destroy.ts";
-import { diff, update } from "./diff.ts";
+import { destroy } from "./destroy.ts";
+import { diff } from "./diff.ts";
 import { finish } from "./finish.ts";
-import { list, read } from "./list.ts";
+import { discard, leftovers } from "./leftovers.ts";
+import { list } from "./list.ts";
+import { mark } from "./mark.ts";
+import { parts } from "./parts.ts";
 import { power } from "./power.ts";
+import { read } from "./read.ts";
 import { type Spec, spec } from "./spec.ts";
+import { update } from "./update.ts";
 
 /** Cloud images give their keys to a user of their own, and turn root away. */
 const IMAGE_USERS = [

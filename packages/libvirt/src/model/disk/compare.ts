@@ -1,14 +1,14 @@
 // Comparing the volume of a disk that exists with what is declared of it.
-import { DriverError } from "@spindrift/core";
-import type { Domain } from "../../api/rpc/index.ts";
-import { find, findAll, valueAt, type XmlElement } from "../../api/xml.ts";
-import type { Hypervisor } from "../../functions/define.ts";
+import { type Domain, fatal, type Session } from "../../api/index.ts";
+import { findAll, valueAt, type XmlElement } from "../../api/xml.ts";
 import type { Declaration } from "../domain/declaration.ts";
-import { findVolumeAt, isFile, locate, stoppedPoolOf, tidyPath } from "../pool/read.ts";
-import { isRemovable } from "../usage/refs.ts";
+import { isFile, tidyPath } from "../paths.ts";
+import { stoppedPoolOf } from "../pool/read.ts";
 import { MIB } from "../values.ts";
 import { type Growth, isLarger } from "../volume/growth.ts";
+import { findVolumeAt } from "../volume/read.ts";
 import type { PlacedDisk } from "./declaration.ts";
+import { isRemovable, locationOf } from "./drives.ts";
 
 /** The domain as it stands: what it runs with, or else its definition. */
 interface Present {
@@ -26,50 +26,48 @@ export function checkBacking({ declared, volume }: PlacedDisk): void {
   if (path === tidyPath(base) && format === wanted) return;
   const difference =
     path === tidyPath(base) ? `${path} as ${format}, not as ${wanted}` : `${path}, not on ${base}`;
-  throw new DriverError("fatal", `Disk ${declared.name ?? volume.path}: it rests on ${difference}`, {
-    hint: "Declare what it rests on, or give the disk another name to make a new one.",
-  });
+  throw fatal(
+    `Disk ${declared.name ?? volume.path}: it rests on ${difference}`,
+    "Declare what it rests on, or give the disk another name to make a new one.",
+  );
 }
 
 async function growthOf(
-  hypervisor: Hypervisor,
+  session: Session,
   { declared, location: own, volume, overlays = [] }: PlacedDisk,
   { pools }: Declaration,
   { domain, document, running }: Present,
 ): Promise<Growth[]> {
   if (!declared.size || !own || isRemovable(declared.device)) return [];
-  const placeOf = (drive: XmlElement): string => locate(find(drive, "source"), pools) ?? "";
+  const placeOf = (drive: XmlElement): string => locationOf(drive, pools) ?? "";
   const drive = findAll(document, "devices/disk").find((each) => [own, ...overlays].includes(placeOf(each)));
   const location = drive ? placeOf(drive) : own;
   const disk = valueAt(drive, "target/@dev");
   const attached = domain && disk ? { domain, disk } : undefined;
-  const listed = location === own ? volume : await findVolumeAt(hypervisor, location);
+  const listed = location === own ? volume : await findVolumeAt(session, location);
   const canAsk = attached && (running || (isFile(location) && !stoppedPoolOf(pools, location)));
-  const found = listed ?? (canAsk ? await hypervisor.call("domainGetBlockInfo", attached) : undefined);
+  const found = listed ?? (canAsk ? await session.call("domainGetBlockInfo", attached) : undefined);
   if (!found) return [];
 
   const capacity = declared.size * MIB;
-  if (found.capacity < capacity) return [{ location, capacity, holder: running ? attached : undefined }];
+  if (found.capacity < capacity) return [{ location, capacity, openedBy: running ? attached : undefined }];
   // A disk that is made from an image is as large as that, whatever its size.
   if (declared.image || declared.backing_store_path || !isLarger(found.capacity, capacity, location))
     return [];
   const size = Math.floor(found.capacity / MIB);
-  throw new DriverError(
-    "fatal",
+  throw fatal(
     `Disk ${declared.name ?? own}: it has ${size} MiB, and is not shrunk to ${declared.size}`,
-    {
-      hint: `Set its size to ${size}, or leave size out.`,
-    },
+    `Set its size to ${size}, or leave size out.`,
   );
 }
 
 /** The disks that are smaller than their size. Throws for one that is larger. */
 export async function planGrowth(
-  hypervisor: Hypervisor,
+  session: Session,
   declaration: Declaration,
   present: Present,
 ): Promise<Growth[]> {
   const { disks = [] } = declaration;
   const sized = disks.filter(({ declared }) => !declared.sizeIsDefault);
-  return (await Promise.all(sized.map((disk) => growthOf(hypervisor, disk, declaration, present)))).flat();
+  return (await Promise.all(sized.map((disk) => growthOf(session, disk, declaration, present)))).flat();
 }

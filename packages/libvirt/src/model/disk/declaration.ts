@@ -1,14 +1,16 @@
 // From a declared disk to its place on the host, and from there to a <disk>.
-
 import { posix } from "node:path";
-import { DriverError, flag, text } from "@spindrift/core";
+import { flag, text } from "@spindrift/core";
 import * as z from "zod";
-import { append, element, ensure, find, findAll, remove, valueAt, type XmlElement } from "../../api/xml.ts";
-import type { Hypervisor } from "../../functions/define.ts";
+import { fatal, type Session, unsupported } from "../../api/index.ts";
+import { append, element, find, findAll, remove, valueAt, type XmlElement } from "../../api/xml.ts";
 import { pairUp, put, putAttributes } from "../edit.ts";
-import { findVolumeAt, isDevicePath, locate, type PoolFacts, type VolumeFacts } from "../pool/read.ts";
-import { isRemovable } from "../usage/refs.ts";
+import { addDevice } from "../hardware/devices.ts";
+import { isDevicePath } from "../paths.ts";
+import type { PoolInfo } from "../pool/read.ts";
 import { fields, hostPath, name, positive } from "../values.ts";
+import { findVolumeAt, type VolumeInfo } from "../volume/read.ts";
+import { isRemovable, locate, locationOf } from "./drives.ts";
 
 export const disk = fields({
   name,
@@ -32,7 +34,10 @@ export type Disk = z.output<typeof disk> & {
 };
 
 /** Where a volume is to be made if it is not there. */
-export type Home = { readonly name: string } & ({ readonly pool: string } | { readonly directory: string });
+export type Destination = { readonly name: string } & (
+  | { readonly pool: string }
+  | { readonly directory: string }
+);
 
 export interface PlacedDisk {
   readonly declared: Disk;
@@ -42,14 +47,14 @@ export interface PlacedDisk {
   /** As `locate` gives it. */
   readonly location: string | undefined;
   readonly format: string;
-  readonly home: Home | undefined;
+  readonly destination: Destination | undefined;
   /** Undefined also when the file is in no running pool, where a read cannot see it. */
-  readonly volume: VolumeFacts | undefined;
+  readonly volume: VolumeInfo | undefined;
   /** The domain's disks that rest on this one, as after an external snapshot. Each is this disk. */
   readonly overlays?: readonly string[];
 }
 
-type Place = Pick<PlacedDisk, "type" | "source" | "home"> & { readonly format?: string };
+type Place = Pick<PlacedDisk, "type" | "source" | "destination"> & { readonly format?: string };
 
 const FILE_POOLS = ["dir", "fs", "netfs", "vstorage", "gluster"];
 const TARGET_PREFIXES: Readonly<Record<string, string>> = { virtio: "vd", xen: "xvd", fdc: "fd", ide: "hd" };
@@ -58,8 +63,7 @@ function atUrl(address: string): Place {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   const protocol = url?.protocol.slice(0, -1) ?? "";
   if (!url || !["http", "https", "ftp", "ftps", "tftp"].includes(protocol) || url.username) {
-    throw new DriverError(
-      "unsupported",
+    throw unsupported(
       "source_file must be an absolute path, a volume of the disk's pool, or an http, ftp or tftp URL with no login",
     );
   }
@@ -69,73 +73,68 @@ function atUrl(address: string): Place {
     { protocol, name: url.pathname, query: url.search.slice(1) || undefined },
     host,
   );
-  return { type: "network", source, home: undefined };
+  return { type: "network", source, destination: undefined };
 }
 
 function atPath(path: string, mayCreate: boolean): Place {
   if (isDevicePath(path))
-    return { type: "block", source: element("source", { dev: path }), home: undefined, format: "raw" };
-  const home = mayCreate ? { directory: posix.dirname(path), name: posix.basename(path) } : undefined;
-  return { type: "file", source: element("source", { file: path }), home };
+    return { type: "block", source: element("source", { dev: path }), destination: undefined, format: "raw" };
+  const destination = mayCreate ? { directory: posix.dirname(path), name: posix.basename(path) } : undefined;
+  return { type: "file", source: element("source", { file: path }), destination };
 }
 
-function inPool(pool: string, volume: string, facts: PoolFacts | undefined): Place {
-  const home = { pool, name: volume };
-  const format = !facts || FILE_POOLS.includes(facts.type) ? "qcow2" : "raw";
-  if (facts?.type !== "rbd" && facts?.type !== "gluster") {
-    return { type: "volume", source: element("source", { pool, volume }), home, format };
+function inPool(pool: string, volume: string, info: PoolInfo | undefined): Place {
+  const destination = { pool, name: volume };
+  const format = !info || FILE_POOLS.includes(info.type) ? "qcow2" : "raw";
+  if (info?.type !== "rbd" && info?.type !== "gluster") {
+    return { type: "volume", source: element("source", { pool, volume }), destination, format };
   }
   // QEMU reaches these itself, so libvirt does not take them as volumes.
-  const auth = find(facts.xml, "source/auth");
+  const auth = find(info.xml, "source/auth");
   const secret = element("secret", { type: "ceph", ...find(auth, "secret")?.attributes });
   const source = element(
     "source",
-    { protocol: facts.type, name: `${valueAt(facts.xml, "source/name")}/${volume}` },
-    ...findAll(facts.xml, "source/host"),
+    { protocol: info.type, name: `${valueAt(info.xml, "source/name")}/${volume}` },
+    ...findAll(info.xml, "source/host"),
     auth && element("auth", { username: auth.attributes.username }, secret),
   );
-  return { type: "network", source, home, format };
+  return { type: "network", source, destination, format };
 }
 
-function placeOf(domain: string, declared: Disk, pools: readonly PoolFacts[], images: string): Place {
+function placeOf(domain: string, declared: Disk, pools: readonly PoolInfo[], images: string): Place {
   const { source_file: file, device } = declared;
   const mayCreate =
     !isRemovable(device) && Boolean(declared.size || declared.image || declared.backing_store_path);
   if (file?.startsWith("/")) return atPath(file, mayCreate);
   if (file?.includes("://")) return atUrl(file);
-  if (!file && isRemovable(device)) return { type: "file", source: undefined, home: undefined };
-  if (!file && !declared.name)
-    throw new DriverError("fatal", "disks: each disk needs a name or a source_file");
+  if (!file && isRemovable(device)) return { type: "file", source: undefined, destination: undefined };
+  if (!file && !declared.name) throw fatal("disks: each disk needs a name or a source_file");
   const pool = declared.pool ?? images;
   const volume = file ?? `${domain}_${declared.name}`;
-  if (volume.includes("/"))
-    throw new DriverError("fatal", `disks: "${volume}" cannot be the name of a volume`);
+  if (volume.includes("/")) throw fatal(`disks: "${volume}" cannot be the name of a volume`);
   if (pool.startsWith("/")) {
     return atPath(posix.join(pool, file ?? `${volume}.${declared.format ?? "qcow2"}`), !file || mayCreate);
   }
-  const facts = pools.find((each) => each.pool.name === pool);
-  if (facts?.type === "disk" && !file) {
-    throw new DriverError(
-      "unsupported",
+  const info = pools.find((each) => each.pool.name === pool);
+  if (info?.type === "disk" && !file) {
+    throw unsupported(
       `disks: volumes of the pool ${pool} are partitions, and cannot be named ${volume}`,
-      {
-        hint: "Make the partition with virt.volume_defined, and give its name as source_file.",
-      },
+      "Make the partition with virt.volume_defined, and give its name as source_file.",
     );
   }
-  return inPool(pool, volume, facts);
+  return inPool(pool, volume, info);
 }
 
 export async function placeDisk(
-  hypervisor: Hypervisor,
+  session: Session,
   domain: string,
   declared: Disk,
-  pools: readonly PoolFacts[],
+  pools: readonly PoolInfo[],
   images: string,
 ): Promise<PlacedDisk> {
   const place = placeOf(domain, declared, pools, images);
   const location = locate(place.source, pools);
-  const volume = await findVolumeAt(hypervisor, location);
+  const volume = await findVolumeAt(session, location);
   // A guest can write any header into a raw disk, so a probed format is believed only when it is raw.
   const raw = isRemovable(declared.device) || volume?.format === "raw" || volume?.format === "iso";
   const format = declared.format ?? (raw ? "raw" : (place.format ?? "qcow2"));
@@ -200,15 +199,14 @@ function setBus(domain: XmlElement, drive: XmlElement, bus: string): void {
 export function editDisks(
   domain: XmlElement,
   disks: readonly PlacedDisk[],
-  pools: readonly PoolFacts[],
+  pools: readonly PoolInfo[],
 ): void {
-  const locationOf = (found: XmlElement): string | undefined => locate(find(found, "source"), pools);
   const sameDevice = (found: XmlElement, { declared }: PlacedDisk): boolean =>
     !declared.device || declared.device === found.attributes.device;
   const isOverlay = (found: XmlElement, { overlays = [] }: PlacedDisk): boolean =>
-    overlays.includes(locationOf(found) ?? "");
+    overlays.includes(locationOf(found, pools) ?? "");
   const pairs = pairUp(disks, findAll(domain, "devices/disk"), [
-    (found, wanted) => sameDevice(found, wanted) && locationOf(found) === wanted.location,
+    (found, wanted) => sameDevice(found, wanted) && locationOf(found, pools) === wanted.location,
     isOverlay,
     (found, wanted) => isRemovable(wanted.declared.device) && sameDevice(found, wanted),
   ]);
@@ -218,9 +216,9 @@ export function editDisks(
     const device = wanted.declared.device ?? "disk";
     const paired = pairs[index];
     const driver = element("driver", { name: "qemu", cache: "none", io: "native" });
-    const drive = paired ?? append(ensure(domain, "devices"), element("disk", { device }, driver));
+    const drive = paired ?? addDevice(domain, element("disk", { device }, driver));
     const overlaid = isOverlay(drive, wanted);
-    if (!overlaid && (!paired || locationOf(drive) !== wanted.location)) setSource(drive, wanted);
+    if (!overlaid && (!paired || locationOf(drive, pools) !== wanted.location)) setSource(drive, wanted);
     // A running domain forgets the format of an empty drive.
     const type = (!overlaid && wanted.source && format) || undefined;
     put(drive, "driver", { type, io: io ?? undefined, iothread });

@@ -1,13 +1,18 @@
 // A domain as the user declares it, and the edits that make a document say so.
-import { DriverError, flag, text } from "@spindrift/core";
+import { flag, text } from "@spindrift/core";
 import * as z from "zod";
-import { element, findAll, parseXml, valueAt, type XmlElement } from "../../api/xml.ts";
-import type { Hypervisor } from "../../functions/define.ts";
-import { setHypervisor } from "../../kinds/machine/shared/definition.ts";
+import { fatal, type Session, type TargetSession, unsupported } from "../../api/index.ts";
+import { element, valueAt, type XmlElement } from "../../api/xml.ts";
 import { disk, editDisks, type PlacedDisk, placeDisk } from "../disk/declaration.ts";
 import { type Declared, type Edits, putText } from "../edit.ts";
-import { cpu, editCpu } from "../hardware/cpu.ts";
-import { editGraphics, editHostDevices, graphics, readHostDevice } from "../hardware/devices.ts";
+import { cpu, editCpu, setHypervisor } from "../hardware/cpu.ts";
+import {
+  agentChannel,
+  editGraphics,
+  editHostDevices,
+  graphics,
+  readHostDevice,
+} from "../hardware/devices.ts";
 import { editInterfaces, type Nic, nic } from "../hardware/interfaces.ts";
 import { editMemory, editNumatune, mem, numatune } from "../hardware/memory.ts";
 import {
@@ -21,9 +26,10 @@ import {
   hypervisorFeatures,
 } from "../hardware/platform.ts";
 import { characterDevice, editConsoles, editSerials } from "../hardware/serials.ts";
-import { listPools, type PoolFacts } from "../pool/read.ts";
+import { guestTypes } from "../host.ts";
+import { listPools, type PoolInfo } from "../pool/read.ts";
 import { fields, name } from "../values.ts";
-import { declaredDisks, declaredNics, imagesHome } from "./profiles.ts";
+import { declaredDisks, declaredNics, imagesLocation } from "./profiles.ts";
 
 export const domainArgs = fields({
   cpu,
@@ -57,7 +63,7 @@ export type DomainArgs = z.output<typeof domainArgs>;
 /** The arguments, with their profiles merged in and the host consulted. */
 export interface Declaration {
   readonly args: DomainArgs;
-  readonly pools: readonly PoolFacts[];
+  readonly pools: readonly PoolInfo[];
   readonly disks: readonly PlacedDisk[] | undefined;
   readonly nics: readonly Nic[] | undefined;
   readonly hostDevices: readonly XmlElement[] | undefined;
@@ -66,20 +72,19 @@ export interface Declaration {
 }
 
 export async function readDeclaration(
-  hypervisor: Hypervisor,
+  session: TargetSession,
   domain: string,
   args: DomainArgs,
 ): Promise<Declaration> {
-  const { target } = hypervisor;
+  const { target } = session;
   const nics = await declaredNics(target, args.nic_profile, args.interfaces);
   const declared = await declaredDisks(target, args.disk_profile, args.disks);
-  const pools = declared ? await listPools(hypervisor) : [];
-  const images = await imagesHome(target);
+  const pools = declared ? await listPools(session) : [];
+  const images = await imagesLocation(target);
   const disks =
-    declared &&
-    (await Promise.all(declared.map((each) => placeDisk(hypervisor, domain, each, pools, images))));
+    declared && (await Promise.all(declared.map((each) => placeDisk(session, domain, each, pools, images))));
   const hostDevices = args.host_devices
-    ? await Promise.all(args.host_devices.map((device) => readHostDevice(hypervisor, device)))
+    ? await Promise.all(args.host_devices.map((device) => readHostDevice(session, device)))
     : undefined;
   return { args, pools, disks, nics, hostDevices };
 }
@@ -119,22 +124,12 @@ export function domainEdits(
 }
 
 /** What a new domain is before the edits, with the host's best choice for what was not declared. */
-export async function blankDomain(
-  hypervisor: Hypervisor,
-  domain: string,
-  args: DomainArgs,
-): Promise<XmlElement> {
+export async function blankDomain(session: Session, domain: string, args: DomainArgs): Promise<XmlElement> {
   if (!args.mem?.boot && !args.mem?.current && !args.cpu?.numa) {
-    throw new DriverError("fatal", `Domain ${domain} does not exist, and cannot be defined without mem`);
+    throw fatal(`Domain ${domain} does not exist, and cannot be defined without mem`);
   }
-  const capabilities = parseXml(await hypervisor.call("connectGetCapabilities", {}));
-  const offers = findAll(capabilities, "guest").flatMap((guest) =>
-    findAll(guest, "arch/domain").map(({ attributes }) => ({
-      vm_type: attributes.type,
-      os_type: valueAt(guest, "os_type"),
-      arch: valueAt(guest, "arch/@name"),
-    })),
-  );
+  const capabilities = await session.xml("connectGetCapabilities", {});
+  const offers = guestTypes(capabilities);
   const keys = ["arch", "os_type", "vm_type"] as const;
   const best = { arch: valueAt(capabilities, "host/cpu/arch"), os_type: "hvm", vm_type: "kvm" };
   let choices = offers.filter((offer) => keys.every((key) => !args[key] || args[key] === offer[key]));
@@ -146,19 +141,12 @@ export async function blankDomain(
   if (!choice) {
     const asked = keys.flatMap((key) => (args[key] ? [`${key} ${args[key]}`] : [])).join(" and ");
     const offered = offers.map((offer) => keys.map((key) => offer[key]).join(" ")).join(", ");
-    throw new DriverError(
-      "unsupported",
-      `${hypervisor.host.label} cannot run a domain${asked && ` with ${asked}`}`,
-      {
-        hint: `It offers: ${offered || "nothing"}.`,
-      },
+    throw unsupported(
+      `${session.host.label} cannot run a domain${asked && ` with ${asked}`}`,
+      `It offers: ${offered || "nothing"}.`,
     );
   }
-  const agent = element(
-    "channel",
-    { type: "unix" },
-    element("target", { type: "virtio", name: "org.qemu.guest_agent.0" }),
-  );
+
   const features = /^(x86_64|i686)$/.test(choice.arch ?? "") ? ["acpi", "apic", "pae"] : [];
   return element(
     "domain",
@@ -168,6 +156,6 @@ export async function blankDomain(
     element("vcpu", {}, args.cpu?.current ?? 1),
     element("os", {}, element("type", { arch: choice.arch }, choice.os_type), element("boot", { dev: "hd" })),
     element("features", {}, ...features.map((feature) => element(feature))),
-    element("devices", {}, ["qemu", "kvm"].includes(choice.vm_type ?? "") && agent),
+    element("devices", {}, ["qemu", "kvm"].includes(choice.vm_type ?? "") && agentChannel()),
   );
 }

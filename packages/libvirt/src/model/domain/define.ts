@@ -1,56 +1,78 @@
-import { DriverError, type Operation, untilAborted } from "@spindrift/core";
-import pLimit from "p-limit";
-import type { Client } from "../../api/client.ts";
-import type { Domain, Host } from "../../api/rpc/index.ts";
-import { serializeXml, type XmlElement } from "../../api/xml.ts";
-import { isHibernated, readDefinition } from "./power.ts";
+// Writing a definition over one that exists. It holds the mark, which only the engine may change.
+import { conflict, type Domain, fatal, type Session } from "../../api/index.ts";
+import { findAll, parseXml, remove, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
+import { edited } from "../edit.ts";
+import { copyMetadata, readMetadata } from "./metadata.ts";
+import { findDomain, isHibernated, readDefinition } from "./read.ts";
 
 /** A definition holds the mark, so one that is written back during a renewal would restore the old mark. */
-export async function inTurn(
-  client: Client,
-  domain: Domain,
-  { signal }: Operation,
-  edit: () => Promise<void>,
-): Promise<void> {
-  const queue = await client.once(`edit ${domain.uuid}`, signal, async () => pLimit(1));
-  return untilAborted(queue(edit), signal);
+export function withDomainLock(session: Session, domain: Domain, edit: () => Promise<void>): Promise<void> {
+  return session.exclusive(`edit ${domain.uuid}`, edit);
 }
 
 /** Throws unless the domain can be stopped, given other hardware and started with it. */
-export async function requireChangeable(host: Host, domain: Domain, request: Operation): Promise<void> {
-  if (!(await host.call("domainIsPersistent", { domain }, request))) {
-    throw new DriverError(
-      "fatal",
+export async function requireChangeable(session: Session, domain: Domain): Promise<void> {
+  if (!(await session.call("domainIsPersistent", { domain }))) {
+    throw fatal(
       `${domain.name} is transient, so stopping it for a change would remove it`,
-      {
-        hint: "Define it first, with virt.defined.",
-      },
+      "Define it first, with virt.defined.",
     );
   }
-  await requireAwake(host, domain, request);
+  await requireAwake(session, domain);
 }
 
-export async function requireAwake(host: Host, domain: Domain, request: Operation): Promise<void> {
-  if (await isHibernated(host, domain, request)) {
-    throw new DriverError("fatal", `${domain.name} is hibernated, and would wake up with its old hardware`, {
-      hint: "Start it first.",
-    });
+export async function requireAwake(session: Session, domain: Domain): Promise<void> {
+  if (await isHibernated(session, domain)) {
+    throw fatal(`${domain.name} is hibernated, and would wake up with its old hardware`, "Start it first.");
   }
 }
 
 /** Edits the persistent definition, and writes it only if it has changed. */
 export function redefine(
-  client: Client,
+  session: Session,
   domain: Domain,
-  request: Operation,
   edit: (definition: XmlElement) => void,
 ): Promise<void> {
-  const host = client.host();
-  return inTurn(client, domain, request, async () => {
-    const definition = await readDefinition(host, domain, request);
-    const before = serializeXml(definition);
-    edit(definition);
-    const xml = serializeXml(definition);
-    if (xml !== before) await host.call("domainDefineXml", { xml }, request);
+  return withDomainLock(session, domain, async () => {
+    const { document, changed } = edited(await readDefinition(session, domain), { edit });
+    if (changed.length > 0) await session.call("domainDefineXml", { xml: serializeXml(document) });
+  });
+}
+
+/** Defines a domain from the user's own XML. */
+export async function defineFromXml(session: Session, xml: string): Promise<void> {
+  const document = parseXml(xml);
+  const domain = await findDomain(session, valueAt(document, "name") ?? "");
+  if (!domain) return void (await session.call("domainDefineXml", { xml }));
+  await withDomainLock(session, domain, async () => {
+    const current = await readDefinition(session, domain);
+    const carried = readMetadata(current).mark !== undefined && copyMetadata(current, document);
+    await session.call("domainDefineXml", { xml: carried ? serializeXml(document) : xml });
+  });
+}
+
+function withoutMetadata(definition: XmlElement): string {
+  return findAll(definition, "*")
+    .filter(({ name }) => name !== "metadata")
+    .map(serializeXml)
+    .join("");
+}
+
+/** Puts `after` in the place of `before`. Making disks may have taken hours, so the definition is read again. */
+export function replaceDefinition(
+  session: Session,
+  domain: Domain,
+  before: XmlElement,
+  after: XmlElement,
+): Promise<void> {
+  return withDomainLock(session, domain, async () => {
+    const current = await readDefinition(session, domain);
+    if (withoutMetadata(current) !== withoutMetadata(before)) {
+      throw conflict(`Domain ${domain.name} was changed by something else meanwhile`, "Run this again.");
+    }
+    const document = structuredClone(after);
+    remove(document, "metadata");
+    document.children.push(...findAll(current, "metadata"));
+    await session.call("domainDefineXml", { xml: serializeXml(document) });
   });
 }

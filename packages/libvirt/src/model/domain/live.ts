@@ -1,33 +1,24 @@
 // Which changes to a definition can also be made to the running guest, and making them.
 import { describeError, isDriverError } from "@spindrift/core";
-import { Affect, type Domain, DomainXml } from "../../api/rpc/index.ts";
-import {
-  append,
-  ensure,
-  find,
-  findAll,
-  parseXml,
-  remove,
-  serializeXml,
-  valueAt,
-  type XmlElement,
-} from "../../api/xml.ts";
-import type { Hypervisor } from "../../functions/define.ts";
-import { currentCpus, maximumCpus, setCurrentCpus } from "../hardware/cpu.ts";
+import { Affect, type Domain, DomainXml, type Session } from "../../api/index.ts";
+import { find, findAll, remove, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
+import { isRemovable } from "../disk/drives.ts";
+import { setCurrentCpus } from "../hardware/cpu.ts";
+import { addDevice } from "../hardware/devices.ts";
 import { macOf } from "../hardware/interfaces.ts";
-import { isRemovable } from "../usage/refs.ts";
+import { currentCpus, maximumCpus } from "../hardware/size.ts";
 
 /** Asks for the CPU and the interfaces as they were configured, not as they were resolved. */
 const MIGRATABLE = 8;
 const COLD_BUSES = ["ide", "sata", "fdc"];
 
-export interface DeviceChanges {
+interface DeviceChanges {
   readonly attached: readonly XmlElement[];
   readonly detached: readonly XmlElement[];
   readonly updated: readonly { readonly from: XmlElement; readonly to: XmlElement }[];
 }
 
-export type LiveStep =
+type LiveStep =
   | { readonly kind: "cpu" | "mem"; readonly amount: number }
   | {
       readonly kind: "domainAttachDevice" | "domainDetachDevice" | "domainUpdateDevice";
@@ -40,18 +31,8 @@ export interface LivePlan {
   readonly errors: readonly string[];
 }
 
-export async function readLive(hypervisor: Hypervisor, domain: Domain): Promise<XmlElement> {
-  return parseXml(await hypervisor.call("domainGetXml", { domain, flags: DomainXml.secrets | MIGRATABLE }));
-}
-
-/** What a hibernated domain wakes up with. Only QEMU's driver can show it. */
-export async function readSaved(hypervisor: Hypervisor, domain: Domain): Promise<XmlElement | undefined> {
-  try {
-    return parseXml(await hypervisor.call("domainManagedSaveGetXml", { domain, flags: DomainXml.secrets }));
-  } catch (error) {
-    if (isDriverError(error, "unsupported")) return undefined;
-    throw error;
-  }
+export function readLive(session: Session, domain: Domain): Promise<XmlElement> {
+  return session.xml("domainGetXml", { domain, flags: DomainXml.secrets | MIGRATABLE });
 }
 
 /** What makes a device the same one in two documents. */
@@ -152,22 +133,21 @@ export function afterSteps(live: XmlElement, steps: readonly LiveStep[]): XmlEle
     if (!("device" in step)) continue;
     const old = twin(domain, step.device);
     remove(domain, "devices/*", (found) => found === old);
-    if (step.kind !== "domainDetachDevice") append(ensure(domain, "devices"), step.device);
+    if (step.kind !== "domainDetachDevice") addDevice(domain, step.device);
   }
   return domain;
 }
 
 /** Tries every step. One that is refused still takes effect at the next start, so it is no failure. */
-export async function applyLive(hypervisor: Hypervisor, domain: Domain, plan: LivePlan): Promise<LivePlan> {
+export async function applyLive(session: Session, domain: Domain, plan: LivePlan): Promise<LivePlan> {
   const steps: LiveStep[] = [];
   const errors = [...plan.errors];
   const running = { domain, flags: Affect.live };
   for (const step of plan.steps) {
     try {
-      if ("device" in step) await hypervisor.call(step.kind, { ...running, xml: serializeXml(step.device) });
-      else if (step.kind === "cpu")
-        await hypervisor.call("domainSetVcpus", { ...running, vcpus: step.amount });
-      else await hypervisor.call("domainSetMemory", { ...running, memoryKiB: step.amount });
+      if ("device" in step) await session.call(step.kind, { ...running, xml: serializeXml(step.device) });
+      else if (step.kind === "cpu") await session.call("domainSetVcpus", { ...running, vcpus: step.amount });
+      else await session.call("domainSetMemory", { ...running, memoryKiB: step.amount });
       steps.push(step);
     } catch (error) {
       if (!isDriverError(error)) throw error;

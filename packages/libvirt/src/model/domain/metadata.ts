@@ -1,7 +1,14 @@
 // What we store in a domain's metadata: its mark, what it was made from and the volumes made for it.
-import { DriverError, type MachineRequest } from "@spindrift/core";
-import type { Client } from "../../api/client.ts";
-import { Affect, ErrorCode, hasCode, MetadataKind } from "../../api/rpc/index.ts";
+import { isDeepStrictEqual } from "node:util";
+import {
+  Affect,
+  type Domain,
+  ErrorCode,
+  excusing,
+  MetadataKind,
+  type Session,
+  unsupported,
+} from "../../api/index.ts";
 import {
   append,
   element,
@@ -12,16 +19,13 @@ import {
   valueAt,
   type XmlElement,
 } from "../../api/xml.ts";
-import { domainOf } from "../../kinds/machine/shared/identity.ts";
-import type { VolumeName } from "../volume/create.ts";
-import { inTurn } from "./define.ts";
-import { readDefinition } from "./power.ts";
+import type { VolumeName } from "../volume/read.ts";
 
 const NAMESPACE = "urn:spindrift:machine";
 const PREFIX = "spindrift";
 const FORMAT = "1";
 
-export interface Stored {
+export interface Metadata {
   readonly mark: string | undefined;
   readonly source: string | undefined;
   /** What an `image_file` held, and its `version` then. */
@@ -29,25 +33,22 @@ export interface Stored {
   readonly volumes: readonly VolumeName[];
 }
 
-const NOTHING: Stored = { mark: undefined, source: undefined, content: undefined, volumes: [] };
+const NOTHING: Metadata = { mark: undefined, source: undefined, content: undefined, volumes: [] };
 
 function isOurs({ name, attributes }: XmlElement): boolean {
   const [prefix, local] = name.split(":");
   return attributes[local ? `xmlns:${prefix}` : "xmlns"] === NAMESPACE;
 }
 
-export function readStored(definition: XmlElement): Stored {
+export function readMetadata(definition: XmlElement): Metadata {
   const stored = findAll(definition, "metadata/*").find(isOurs);
   // virt-clone and its like copy metadata. The copy must not claim the original's mark, or its volumes.
   if (!stored || stored.attributes.domain !== valueAt(definition, "uuid")) return NOTHING;
   const { format, mark, source, digest, version = "" } = stored.attributes;
   if (format !== FORMAT) {
-    throw new DriverError(
-      "unsupported",
+    throw unsupported(
       `The metadata of ${valueAt(definition, "name")} has format ${format}`,
-      {
-        hint: "A newer spindrift wrote it: upgrade this one.",
-      },
+      "A newer spindrift wrote it: upgrade this one.",
     );
   }
   const volumes = findAll(stored, "*").flatMap(({ attributes: { pool, name } }) =>
@@ -58,7 +59,7 @@ export function readStored(definition: XmlElement): Stored {
 
 function toElement(
   uuid: string | undefined,
-  { mark, source, content, volumes }: Stored,
+  { mark, source, content, volumes }: Metadata,
   prefix: string,
 ): XmlElement {
   const children = volumes.map(({ pool, name }) => element(`${prefix}volume`, { pool, name }));
@@ -66,9 +67,9 @@ function toElement(
 }
 
 /** Puts this into a definition that is yet to be defined. */
-export function embedStored(
+export function putMetadata(
   definition: XmlElement,
-  stored: Stored,
+  stored: Metadata,
   uuid = valueAt(definition, "uuid"),
 ): void {
   remove(definition, "metadata/*", isOurs);
@@ -76,37 +77,26 @@ export function embedStored(
   added.attributes[`xmlns:${PREFIX}`] = NAMESPACE;
 }
 
-type MarkRequest = MachineRequest & { readonly mark: string };
-
-export function mark(client: Client, request: MarkRequest): Promise<void> {
-  return inTurn(client, domainOf(request.machine), request, () => storeMark(client, request));
+/** Gives `document` what is stored in `current`. False if it had that already. */
+export function copyMetadata(current: XmlElement, document: XmlElement): boolean {
+  const stored = readMetadata(current);
+  if (isDeepStrictEqual(stored, readMetadata(document))) return false;
+  putMetadata(document, stored, valueAt(current, "uuid"));
+  return true;
 }
 
-async function storeMark(client: Client, request: MarkRequest): Promise<void> {
-  const host = client.host();
-  const domain = domainOf(request.machine);
-  const [definition, persistent] = await Promise.all([
-    readDefinition(host, domain, request),
-    host.call("domainIsPersistent", { domain }, request),
-  ]);
-  const stored = readStored(definition);
-  if (stored.mark === request.mark) return;
-  if (stored.mark !== request.machine.mark) {
-    throw new DriverError("conflict", `Another run has changed the mark of ${domain.name}`);
-  }
-  const value = serializeXml(toElement(domain.uuid, { ...stored, mark: request.mark }, ""));
-  const store = (flags: number): Promise<void> =>
-    host.call(
-      "domainSetMetadata",
-      { domain, kind: MetadataKind.element, value, prefix: PREFIX, namespace: NAMESPACE, flags },
-      request,
-    );
-
+/** Writes it to a domain that is defined, and leaves the rest of the definition alone. */
+export async function writeMetadata(
+  session: Session,
+  domain: Domain,
+  metadata: Metadata,
+  persistent: boolean,
+): Promise<void> {
+  const value = serializeXml(toElement(domain.uuid, metadata, ""));
+  const args = { domain, kind: MetadataKind.element, value, prefix: PREFIX, namespace: NAMESPACE };
+  const store = (flags: number) => session.call("domainSetMetadata", { ...args, flags });
   if (persistent) await store(Affect.persistent);
   // The live document too, or whoever defines the domain again from it would bring the old mark back.
-  try {
-    if (await host.call("domainIsActive", { domain }, request)) await store(Affect.live);
-  } catch (error) {
-    if (!hasCode(error, ErrorCode.wrongState)) throw error;
-  }
+  if (await session.call("domainIsActive", { domain }))
+    await excusing([ErrorCode.wrongState], store(Affect.live));
 }

@@ -1,19 +1,25 @@
-// Planning, describing and making the change from the domain that exists to the one that is declared.
-
-import { type Difference, DriverError, type JsonObject, type StateReport } from "@spindrift/core";
-import { type Domain, DomainState } from "../../api/rpc/index.ts";
+// Planning and making the change from the domain that exists to the one that is declared.
+import type { JsonObject } from "@spindrift/core";
+import {
+  type Domain,
+  DomainState,
+  DomainXml,
+  fatal,
+  type TargetSession,
+  unsupported,
+} from "../../api/index.ts";
 import { findAll, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
-import { failedAfter, type Hypervisor, restartNote } from "../../functions/define.ts";
 import { checkBacking, planGrowth } from "../disk/compare.ts";
 import { checkNewDisk, makeDisks, type NewDisk } from "../disk/create.ts";
+import { locate } from "../disk/drives.ts";
 import { areInPlace, checkHibernated, reviewDisks } from "../disk/safety.ts";
 import { checkKept, edited } from "../edit.ts";
 import { hostModelIn } from "../hardware/cpu.ts";
 import { droppedPorts } from "../hardware/interfaces.ts";
-import { readOffer } from "../host.ts";
-import { locate, poolAwaited } from "../pool/read.ts";
-import { requireNoClones } from "../usage/bases.ts";
-import { lookCloser, type Survey, surveyHost } from "../usage/scan.ts";
+import { readDomainCapabilities } from "../host.ts";
+import { poolAwaited } from "../pool/read.ts";
+import { type Scan, scanHost, withDeepScan } from "../usage/scan.ts";
+import { requireNoClones } from "../usage/uses.ts";
 import { type Growth, grow } from "../volume/growth.ts";
 import {
   blankDomain,
@@ -22,19 +28,12 @@ import {
   domainEdits,
   readDeclaration,
 } from "./declaration.ts";
-import {
-  afterSteps,
-  applyLive,
-  deviceChanges,
-  type LivePlan,
-  planLive,
-  readLive,
-  readSaved,
-} from "./live.ts";
-import { ensureRunning, findDomain, isHibernated, isRunning, readDefinition, stateOf } from "./power.ts";
-import { replaceDefinition } from "./replace.ts";
+import { replaceDefinition } from "./define.ts";
+import { afterSteps, applyLive, deviceChanges, type LivePlan, planLive, readLive } from "./live.ts";
+import { ensureRunning } from "./power.ts";
+import { findDomain, isHibernated, isRunning, readDefinition, readSaved, stateOf } from "./read.ts";
 
-export interface Goal {
+interface DomainGoal {
   readonly running: boolean;
   /** Whether changes are also made to the running guest. */
   readonly live: boolean;
@@ -44,7 +43,7 @@ export interface Goal {
 
 export interface DomainPlan {
   readonly name: string;
-  readonly goal: Goal;
+  readonly goal: DomainGoal;
   readonly declaration: Declaration;
   /** Undefined when the domain has yet to be defined. */
   readonly domain: Domain | undefined;
@@ -61,21 +60,21 @@ export interface DomainPlan {
   /** The arguments that will not be in force until the next start. */
   readonly awaiting: readonly string[];
   readonly notes: readonly string[];
-  /** Plans again after a closer look, which writes. Only a plan that attaches or relabels a disk has it. */
-  readonly confirm: ((writer: Hypervisor) => Promise<DomainPlan>) | undefined;
+  /** Plans again after a deep scan, which writes. Only a plan that attaches or relabels a disk has it. */
+  readonly confirm: ((writer: TargetSession) => Promise<DomainPlan>) | undefined;
 }
 
 const NO_STEPS: LivePlan = { steps: [], errors: [] };
 const AT_CREATION = { os_type: "os/type", arch: "os/type/@arch" } as const;
 
 const isAsleep = (state: number): boolean => state === DomainState.paused || state === DomainState.suspended;
-const hasGuest = (state: number): boolean => isRunning(state) || isAsleep(state);
+const isUp = (state: number): boolean => isRunning(state) || isAsleep(state);
 
 function findNewDisks({ disks = [], pools }: Declaration, before: XmlElement): NewDisk[] {
   const attached = new Set(findAll(before, "devices/disk/source").map((source) => locate(source, pools)));
   return disks.flatMap((disk) =>
-    disk.home && ![disk.location, ...(disk.overlays ?? [])].some((location) => attached.has(location))
-      ? [{ ...disk, home: disk.home }]
+    disk.destination && ![disk.location, ...(disk.overlays ?? [])].some((location) => attached.has(location))
+      ? [{ ...disk, destination: disk.destination }]
       : [],
   );
 }
@@ -85,77 +84,71 @@ function checkPlatform(name: string, args: DomainArgs, before: XmlElement): void
   for (const key of ["os_type", "arch"] as const) {
     const found = valueAt(before, AT_CREATION[key]);
     if (!args[key] || args[key] === found) continue;
-    throw new DriverError(
-      "unsupported",
+    throw unsupported(
       `Domain ${name} has the ${key} ${found}, which cannot become ${args[key]}`,
-      {
-        hint: `Declare ${found}, or remove the domain first with virt.absent.`,
-      },
+      `Declare ${found}, or remove the domain first with virt.absent.`,
     );
   }
 }
 
 function awaitedPools({ pools }: Declaration, newDisks: readonly NewDisk[]): string[] {
-  const stopped = newDisks.flatMap(({ home }) =>
-    "pool" in home && !pools.some(({ pool, active }) => active && pool.name === home.pool)
-      ? [poolAwaited(home.pool)]
+  const stopped = newDisks.flatMap(({ destination }) =>
+    "pool" in destination && !pools.some(({ pool, active }) => active && pool.name === destination.pool)
+      ? [poolAwaited(destination.pool)]
       : [],
   );
   return [...new Set(stopped)];
 }
 
 export async function planDomain(
-  hypervisor: Hypervisor,
+  session: TargetSession,
   name: string,
   given: DomainArgs,
-  goal: Goal,
-  closer?: Survey,
+  goal: DomainGoal,
+  deep?: Scan,
 ): Promise<DomainPlan> {
-  const { host } = hypervisor;
-  const domain = await findDomain(host, name, hypervisor);
+  const domain = await findDomain(session, name);
   const args = domain && !goal.update ? {} : given;
   const [declared, before, state, persistent, autostart, hibernated] = await Promise.all([
-    readDeclaration(hypervisor, name, args),
-    domain ? readDefinition(host, domain, hypervisor) : blankDomain(hypervisor, name, args),
-    domain ? stateOf(host, domain, hypervisor) : DomainState.off,
-    domain ? hypervisor.call("domainIsPersistent", { domain }) : false,
-    domain ? hypervisor.call("domainGetAutostart", { domain }) : false,
-    domain ? isHibernated(host, domain, hypervisor) : false,
+    readDeclaration(session, name, args),
+    domain ? readDefinition(session, domain) : blankDomain(session, name, args),
+    domain ? stateOf(session, domain) : DomainState.off,
+    domain ? session.call("domainIsPersistent", { domain }) : false,
+    domain ? session.call("domainGetAutostart", { domain }) : false,
+    domain ? isHibernated(session, domain) : false,
   ]);
   checkPlatform(name, args, before);
-  const guest = domain && hasGuest(state) ? await readLive(hypervisor, domain) : undefined;
+  const guest = domain && isUp(state) ? await readLive(session, domain) : undefined;
   // What the guest runs with, or will when it wakes.
-  const inForce = guest ?? (domain && hibernated ? await readSaved(hypervisor, domain) : undefined);
+  const inForce =
+    guest ?? (domain && hibernated ? await readSaved(session, domain, DomainXml.secrets) : undefined);
   const { disks = [], pools } = declared;
-  const survey = areInPlace(disks, [before, inForce ?? before], pools)
+  const scan = areInPlace(disks, [before, inForce ?? before], pools)
     ? undefined
-    : (closer ?? (await surveyHost(hypervisor)));
+    : (deep ?? (await scanHost(session)));
   const review =
-    survey && reviewDisks(survey, disks, { definition: before, starts: goal.running || Boolean(inForce) });
+    scan && reviewDisks(scan, disks, { definition: before, starts: goal.running || Boolean(inForce) });
   const hostModel =
     inForce && args.cpu?.mode === "host-model"
-      ? hostModelIn(await readOffer(hypervisor, inForce))
+      ? hostModelIn(await readDomainCapabilities(session, inForce))
       : undefined;
   const declaration = { ...declared, disks: review?.disks ?? declared.disks, hostModel };
   const { document: after, changed } = edited(before, domainEdits(declaration, false));
-  if (domain && goal.running && !guest) await requireNoClones(hypervisor, after);
+  if (domain && goal.running && !guest) await requireNoClones(session, after);
   if (hibernated) checkHibernated(after, before, pools);
   const newDisks = findNewDisks(declaration, before);
   for (const disk of newDisks) checkNewDisk(disk, args);
-  if (changed.includes("vm_type")) await readOffer(hypervisor, after);
+  if (changed.includes("vm_type")) await readDomainCapabilities(session, after);
   for (const disk of declaration.disks ?? []) checkBacking(disk);
-  const growth = await planGrowth(hypervisor, declaration, {
+  const growth = await planGrowth(session, declaration, {
     domain,
     document: guest ?? before,
     running: guest !== undefined,
   });
   if (growth[0] && (hibernated || (guest && !goal.live))) {
-    throw new DriverError(
-      "fatal",
+    throw fatal(
       `${growth[0].location} cannot be grown ${hibernated ? `while ${name} is hibernated` : `with live: False while ${name} runs`}`,
-      {
-        hint: hibernated ? "Start it first." : "Shut it down first, or leave live out.",
-      },
+      hibernated ? "Start it first." : "Shut it down first, or leave live out.",
     );
   }
   const live = guest && goal.live ? planLive(before, after, guest) : NO_STEPS;
@@ -177,9 +170,9 @@ export async function planDomain(
     awaiting: inForce ? edited(afterSteps(inForce, live.steps), domainEdits(declaration, true)).changed : [],
     notes: [...awaitedPools(declaration, newDisks), ...(review?.notes ?? []), ...droppedPorts(before, after)],
     confirm:
-      survey && review?.touched.length
+      scan && review?.touched.length
         ? (writer) =>
-            lookCloser(writer, survey, review.touched, (seen) => planDomain(writer, name, given, goal, seen))
+            withDeepScan(writer, scan, review.touched, (seen) => planDomain(writer, name, given, goal, seen))
         : undefined,
   };
 }
@@ -211,69 +204,41 @@ export function updateStatus({ before, after, define, growth, autostart, live }:
   };
 }
 
-export function describeDomain(plan: DomainPlan): Difference {
-  const { name, domain, goal, autostart, power, live } = plan;
-  const altered = plan.define || autostart !== undefined || plan.growth.length > 0;
-  const done = [altered && (domain ? "updated" : "defined"), power].filter(Boolean).join(" and ");
-  const status = domain ? updateStatus(plan) : { definition: true, ...(autostart && { autostart }) };
-  const comment = [
-    `Domain ${name} ${done || (goal.running ? "exists and is running" : "unchanged")}`,
-    live.errors.length > 0 ? " with live update(s) failures" : "",
-    restartNote(plan.awaiting),
-    ...plan.notes.map((note) => `; ${note}`),
-  ].join("");
-  const changes = done ? { [name]: { ...(altered && status), ...(power && { [power]: true }) } } : {};
-  return { pending: done !== "", comment, changes };
-}
-
 /** Returns the plan as it turned out. `record` hears of each change, in case a later one fails. */
 export async function applyDomain(
-  hypervisor: Hypervisor,
+  session: TargetSession,
   predicted: DomainPlan,
   record: (change: JsonObject) => void = () => undefined,
 ): Promise<DomainPlan> {
-  const { host } = hypervisor;
-  const plan = (await predicted.confirm?.(hypervisor)) ?? predicted;
+  const plan = (await predicted.confirm?.(session)) ?? predicted;
   const { declaration, autostart } = plan;
-  await makeDisks(hypervisor, plan.newDisks);
-  if (plan.domain && plan.define) await replaceDefinition(hypervisor, plan.domain, plan.before, plan.after);
-  const domain = plan.domain ?? (await hypervisor.call("domainDefineXml", { xml: serializeXml(plan.after) }));
+  await makeDisks(session, plan.newDisks);
+  if (plan.domain && plan.define) await replaceDefinition(session, plan.domain, plan.before, plan.after);
+  const domain = plan.domain ?? (await session.call("domainDefineXml", { xml: serializeXml(plan.after) }));
   if (plan.define) {
     record({ definition: true });
     checkKept(
       `the domain ${plan.name}`,
-      await readDefinition(host, domain, hypervisor),
+      await readDefinition(session, domain),
       domainEdits(declaration, false),
     );
   }
   for (const [index, each] of plan.growth.entries()) {
-    await grow(hypervisor, each);
+    await grow(session, each);
     record({ disk: { grown: plan.growth.slice(0, index + 1).map(({ location }) => location) } });
   }
   if (autostart !== undefined) {
-    await hypervisor.call("domainSetAutostart", { domain, autostart });
+    await session.call("domainSetAutostart", { domain, autostart });
     record({ autostart });
   }
-  if (plan.power) await ensureRunning(host, domain, hypervisor);
-  const live = await applyLive(hypervisor, domain, plan.live);
+  if (plan.power) await ensureRunning(session, domain);
+  const live = await applyLive(session, domain, plan.live);
   // A guest may ignore a request to let go of a device, and a saved one comes back with its old hardware.
-  if (!hasGuest(await stateOf(host, domain, hypervisor)))
+  if (!isUp(await stateOf(session, domain)))
     return { ...plan, live, awaiting: plan.hibernated ? plan.awaiting : [] };
   return {
     ...plan,
     live,
-    awaiting: edited(await readLive(hypervisor, domain), domainEdits(declaration, true)).changed,
+    awaiting: edited(await readLive(session, domain), domainEdits(declaration, true)).changed,
   };
-}
-
-export async function convergeDomain(hypervisor: Hypervisor, plan: DomainPlan): Promise<StateReport> {
-  const made = {};
-  try {
-    const { comment, changes } = describeDomain(
-      await applyDomain(hypervisor, plan, (change) => Object.assign(made, change)),
-    );
-    return { comment, changes };
-  } catch (error) {
-    return failedAfter(Object.keys(made).length > 0 ? { [plan.name]: made } : {}, error);
-  }
 }

@@ -1,14 +1,7 @@
 // Disk and NIC profiles, from the target's settings or pillar.
-import {
-  DriverError,
-  isJsonArray,
-  isJsonObject,
-  type Json,
-  membersOf,
-  overlay,
-  type Target,
-} from "@spindrift/core";
+import { isJsonArray, isJsonObject, type Json, membersOf, overlay, type Target } from "@spindrift/core";
 import * as z from "zod";
+import { notFound } from "../../api/index.ts";
 import { type Disk, disk } from "../disk/declaration.ts";
 import type { Declared } from "../edit.ts";
 import { type Nic, nic } from "../hardware/interfaces.ts";
@@ -38,9 +31,7 @@ async function merge<Item extends { readonly name?: Declared<string> }>(
   const found = (await target.option(key)) ?? undefined;
   // Salt falls back on the default, so that a slip of the keys replaces a domain's disks.
   if (found === undefined && profile !== "default") {
-    throw new DriverError("not-found", `There is no profile ${key}`, {
-      hint: "Define it in the provider's settings or in pillar.",
-    });
+    throw notFound(`There is no profile ${key}`, "Define it in the provider's settings or in pillar.");
   }
   const items = found === undefined ? [kind.builtIn] : parse(z.array(kind.schema), flatten(found), key);
   for (const item of own ?? []) {
@@ -73,6 +64,6 @@ export function declaredNics(
   return merge<Nic>(target, { key: "virt:nic", schema: nic, builtIn: { name: "eth0" } }, profile, own);
 }
 
-export async function imagesHome(target: Target): Promise<string> {
+export async function imagesLocation(target: Target): Promise<string> {
   return parse(z.string().nullish(), await target.option("virt:images"), "virt:images") ?? "/srv/salt-images";
 }

@@ -1,51 +1,58 @@
-import { DriverError, suggest } from "@spindrift/core";
-import type { Domain } from "../../api/rpc/index.ts";
-import type { Hypervisor } from "../../functions/define.ts";
-import { findDomain } from "./power.ts";
+// Finding and reading domains.
+import { isDriverError, suggest } from "@spindrift/core";
+import { type Domain, DomainState, DomainXml, notFound, type Session } from "../../api/index.ts";
+import type { XmlElement } from "../../api/xml.ts";
+import type { Declared } from "../edit.ts";
 
-export async function listDomains(hypervisor: Hypervisor, flags = 0): Promise<Domain[]> {
-  return (await hypervisor.call("listAllDomains", { flags })).toSorted((a, b) => (a.name < b.name ? -1 : 1));
+export function findDomain(session: Session, name: string): Promise<Domain | undefined> {
+  return session.find("domainLookupByName", { name });
 }
 
-export async function requireDomain(hypervisor: Hypervisor, name: string): Promise<Domain> {
-  const domain = await findDomain(hypervisor.host, name, hypervisor);
+export async function listDomains(session: Session, flags = 0): Promise<Domain[]> {
+  return (await session.call("listAllDomains", { flags })).toSorted((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export async function requireDomain(session: Session, name: string): Promise<Domain> {
+  const domain = await findDomain(session, name);
   if (domain) return domain;
-  const names = (await listDomains(hypervisor)).map((each) => each.name);
-  throw new DriverError("not-found", `The VM "${name}" is not present`, { hint: suggest(name, names) });
+  const names = (await listDomains(session)).map((each) => each.name);
+  throw notFound(`The VM "${name}" is not present`, suggest(name, names));
 }
 
-/** One test of a character for each piece of a shell pattern, and null for each star. */
-function compile(pattern: string): (((character: string) => boolean) | null)[] {
-  return (pattern.match(/\[!?\]?[^\]]*\]|./gsu) ?? []).map((piece) => {
-    if (piece === "*") return null;
-    const [, not, members] = /^\[(!?)(.+)\]$/su.exec(piece) ?? [];
-    if (!members) return (character) => piece === "?" || piece === character;
-    const ranges = [...members.matchAll(/(.)(?:-(.))?/gsu)];
-    return (character) =>
-      ranges.some(([, low = "", high = low]) => low <= character && character <= high) !== Boolean(not);
-  });
+/** The one of this name, or else all. */
+export async function oneOrAllDomains(session: Session, name: Declared<string>): Promise<Domain[]> {
+  return name ? [await requireDomain(session, name)] : listDomains(session);
 }
 
-/** Python's fnmatch. It follows every way through the pattern at once, so stars cannot make it slow. */
-export function globMatcher(pattern: string): (name: string) => boolean {
-  const pieces = compile(pattern);
-  function pastStars(places: Iterable<number>): Set<number> {
-    const reached = new Set(places);
-    for (const place of reached) if (pieces[place] === null) reached.add(place + 1);
-    return reached;
+/** The persistent definition with its secrets: the one to compare against, edit and define again. */
+export function readDefinition(session: Session, domain: Domain): Promise<XmlElement> {
+  return session.xml("domainGetXml", { domain, flags: DomainXml.secrets | DomainXml.persistent });
+}
+
+/** Whether it is off with its memory saved, and so will go on with the disks and hardware that it had. */
+export function isHibernated(session: Session, domain: Domain): Promise<boolean> {
+  return session.call("domainHasManagedSaveImage", { domain });
+}
+
+/** One of `DomainState`. A domain that is gone counts as off, as a transient one vanishes when it stops. */
+export async function stateOf(session: Session, domain: Domain): Promise<number> {
+  return (await session.find("domainGetState", { domain }))?.state ?? DomainState.off;
+}
+
+export function isRunning(state: number): boolean {
+  return state === DomainState.running || state === DomainState.blocked;
+}
+
+/** What a hibernated domain wakes up with. Only QEMU's driver can show it. */
+export async function readSaved(
+  session: Session,
+  domain: Domain,
+  flags = 0,
+): Promise<XmlElement | undefined> {
+  try {
+    return await session.xml("domainManagedSaveGetXml", { domain, flags });
+  } catch (error) {
+    if (isDriverError(error, "unsupported")) return undefined;
+    throw error;
   }
-  return (name) => {
-    let places = pastStars([0]);
-    for (const character of name) {
-      places = pastStars(
-        [...places].flatMap((at) => (pieces[at] === null ? at : pieces[at]?.(character) ? at + 1 : [])),
-      );
-    }
-    return places.has(pieces.length);
-  };
-}
-
-export async function matchDomains(hypervisor: Hypervisor, pattern: string): Promise<Domain[]> {
-  const matches = globMatcher(pattern);
-  return (await listDomains(hypervisor)).filter(({ name }) => matches(name));
 }

@@ -7,12 +7,15 @@ import {
   type Item,
   ifDeclared,
   put,
+  putAttribute,
   putAttributes,
   putItems,
   putList,
+  putRows,
   putText,
 } from "../edit.ts";
 import { fields, idList, idSet, memorySize, positive, refused, shorthand, whole, yesNo } from "../values.ts";
+import { currentCpus, maximumCpus } from "./size.ts";
 
 const id = z.string().regex(/^\d+$/, "expected a number");
 const scheduler = { scheduler: z.enum(["batch", "idle", "fifo", "rr"]), priority: whole.nullish() };
@@ -73,15 +76,7 @@ export const cpu = shorthand(
   }),
 );
 
-export type Cpu = z.output<typeof cpu>;
-
-export function maximumCpus(domain: XmlElement): number {
-  return Number(valueAt(domain, "vcpu"));
-}
-
-export function currentCpus(domain: XmlElement): number {
-  return Number(valueAt(domain, "vcpu/@current") ?? maximumCpus(domain));
-}
+type Cpu = z.output<typeof cpu>;
 
 /** libvirt leaves `current` out when it is the maximum. */
 export function setCurrentCpus(domain: XmlElement, count: number | null): void {
@@ -130,11 +125,7 @@ function editModel(domain: XmlElement, wanted: Cpu, live: boolean, hostModel: Xm
     put(domain, "cpu", { mode, match: null, migratable: null });
     put(domain, "cpu/model", null);
   }
-  putText(
-    domain,
-    "cpu/model",
-    ifDeclared(model, ({ name }) => name),
-  );
+  putText(domain, "cpu/model", model === null ? null : model?.name);
   putText(domain, "cpu/vendor", vendor);
   const features = fromEntries(wanted.features, (name, policy) =>
     element("feature", { name, policy: live && policy === "optional" ? undefined : policy }),
@@ -155,9 +146,9 @@ function numaCells(numa: Cpu["numa"]): Declared<Item[]> {
       // QEMU rounds a cell up to a whole MiB when it starts.
       const size = memory ? { memory: Math.ceil(memory / 1024) * 1024, unit: "KiB" } : {};
       putAttributes(found, { ...rest, ...size });
-      const siblings = fromEntries(distances, (sibling, value) => element("sibling", { id: sibling, value }));
+      const siblings = fromEntries(distances, (sibling, value) => ({ id: sibling, value }));
       if (siblings === null || siblings?.length === 0) put(found, "distances", null);
-      else putList(found, "distances/sibling", siblings);
+      else putRows(found, "distances/sibling", siblings);
     },
   }));
 }
@@ -165,28 +156,20 @@ function numaCells(numa: Cpu["numa"]): Declared<Item[]> {
 function editTuning(domain: XmlElement, wanted: z.output<typeof tuning>): void {
   for (const key of Object.keys(limits) as (keyof typeof limits)[])
     putText(domain, `cputune/${key}`, wanted[key]);
-  put(
-    domain,
-    "cputune/emulatorpin",
-    ifDeclared(wanted.emulatorpin, (cpuset) => ({ cpuset })),
-  );
+  putAttribute(domain, "cputune/emulatorpin", "cpuset", wanted.emulatorpin);
   put(domain, "cputune/emulatorsched", wanted.emulatorsched);
   const lists = {
-    vcpupin: fromEntries(wanted.vcpupin, (vcpu, cpuset) => element("vcpupin", { vcpu, cpuset })),
-    iothreadpin: fromEntries(wanted.iothreadpin, (iothread, cpuset) =>
-      element("iothreadpin", { iothread, cpuset }),
-    ),
+    vcpupin: fromEntries(wanted.vcpupin, (vcpu, cpuset) => ({ vcpu, cpuset })),
+    iothreadpin: fromEntries(wanted.iothreadpin, (iothread, cpuset) => ({ iothread, cpuset })),
     // libvirt stores one scheduler for each CPU or thread.
     vcpusched: ifDeclared(wanted.vcpusched, (all) =>
-      all.flatMap((each) => each.vcpus.map((vcpus) => element("vcpusched", { ...each, vcpus }))),
+      all.flatMap((each) => each.vcpus.map((vcpus) => ({ ...each, vcpus }))),
     ),
     iothreadsched: ifDeclared(wanted.iothreadsched, (all) =>
-      all.flatMap((each) =>
-        each.iothreads.map((iothreads) => element("iothreadsched", { ...each, iothreads })),
-      ),
+      all.flatMap((each) => each.iothreads.map((iothreads) => ({ ...each, iothreads }))),
     ),
   };
-  for (const [name, list] of Object.entries(lists)) putList(domain, `cputune/${name}`, list);
+  for (const [name, list] of Object.entries(lists)) putRows(domain, `cputune/${name}`, list);
 }
 
 export function editCpu(domain: XmlElement, wanted: Cpu, live: boolean, hostModel?: XmlElement): void {
@@ -200,4 +183,12 @@ export function editCpu(domain: XmlElement, wanted: Cpu, live: boolean, hostMode
   putText(domain, "iothreads", wanted.iothreads === 0 ? null : wanted.iothreads);
   if (wanted.tuning === null) put(domain, "cputune", null);
   else if (wanted.tuning) editTuning(domain, wanted.tuning);
+}
+
+export function setHypervisor(definition: XmlElement, type: string | undefined): void {
+  if (!type || type === definition.attributes.type) return;
+  setAttributes(definition, { type });
+  // Emulation cannot pass the host's CPU through.
+  if (type === "qemu" && valueAt(definition, "cpu/@mode") === "host-passthrough")
+    setAttributes(ensure(definition, "cpu"), { mode: "maximum" });
 }

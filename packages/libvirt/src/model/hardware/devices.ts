@@ -1,21 +1,20 @@
-// Graphics and the host's own devices.
-import { DriverError, text } from "@spindrift/core";
+// Graphics, the guest agent's channel and the host's own devices.
+import { text } from "@spindrift/core";
 import * as z from "zod";
+import { fatal, type Session, unsupported } from "../../api/index.ts";
 import {
   append,
   element,
   ensure,
   find,
   findAll,
-  parseXml,
   remove,
   setAttributes,
   valueAt,
   type XmlElement,
 } from "../../api/xml.ts";
-import type { Hypervisor } from "../../functions/define.ts";
 import { covers, putList } from "../edit.ts";
-import { fields, positive } from "../values.ts";
+import { fields, pciAddress, positive } from "../values.ts";
 
 export const EVERYWHERE = "0.0.0.0";
 
@@ -29,8 +28,14 @@ export const graphics = fields({
   ),
 });
 
-function addDevice(domain: XmlElement, device: XmlElement): XmlElement {
+export function addDevice(domain: XmlElement, device: XmlElement): XmlElement {
   return append(ensure(domain, "devices"), device);
+}
+
+export const GUEST_AGENT = "org.qemu.guest_agent.0";
+
+export function agentChannel(): XmlElement {
+  return element("channel", { type: "unix" }, element("target", { type: "virtio", name: GUEST_AGENT }));
 }
 
 /** A screen of another type, which is no easier to reach than the one that it replaces. */
@@ -48,7 +53,7 @@ export function editGraphics(domain: XmlElement, wanted: z.output<typeof graphic
   const { port, tls_port: tlsPort, listen } = wanted;
   const type = wanted.type ?? valueAt(domain, "devices/graphics/@type") ?? "none";
   if (type === "none" && !wanted.type && (port || tlsPort || listen))
-    throw new DriverError("fatal", "graphics: the domain has no screen, so a port or listener needs a type");
+    throw fatal("graphics: the domain has no screen, so a port or listener needs a type");
   const isType = (name: string) => (found: XmlElement) => found.attributes.type === name;
   const screens = findAll(domain, "devices/graphics");
   let screen = screens.find(isType(type));
@@ -80,15 +85,9 @@ export function editGraphics(domain: XmlElement, wanted: z.output<typeof graphic
   putList(screen, "listen", [listener]);
 }
 
-export function pciAddress(parts: readonly number[]): Record<string, string> {
-  const hex = (index: number, width: number): string =>
-    `0x${(parts[index] ?? 0).toString(16).padStart(width, "0")}`;
-  return { domain: hex(0, 4), bus: hex(1, 2), slot: hex(2, 2), function: hex(3, 1) };
-}
-
 /** The `<hostdev>` for a name from `virsh nodedev-list`. */
-export async function readHostDevice(hypervisor: Hypervisor, name: string): Promise<XmlElement> {
-  const capability = find(parseXml(await hypervisor.call("nodeDeviceGetXml", { name })), "capability");
+export async function readHostDevice(session: Session, name: string): Promise<XmlElement> {
+  const capability = find(await session.xml("nodeDeviceGetXml", { name }), "capability");
   const kind = valueAt(capability, "@type");
   if (kind === "pci") {
     const parts = ["domain", "bus", "slot", "function"].map((part) => Number(valueAt(capability, part)));
@@ -101,7 +100,7 @@ export async function readHostDevice(hypervisor: Hypervisor, name: string): Prom
     );
     return element("hostdev", { mode: "subsystem", type: "usb" }, element("source", {}, ...ids));
   }
-  throw new DriverError("unsupported", `host_devices: ${name} is neither a PCI nor a USB device`);
+  throw unsupported(`host_devices: ${name} is neither a PCI nor a USB device`);
 }
 
 export function editHostDevices(domain: XmlElement, devices: readonly XmlElement[]): void {

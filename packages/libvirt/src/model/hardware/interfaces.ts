@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { text } from "@spindrift/core";
 import * as z from "zod";
-import { append, element, ensure, find, findAll, remove, valueAt, type XmlElement } from "../../api/xml.ts";
+import { element, find, findAll, remove, valueAt, type XmlElement } from "../../api/xml.ts";
 import { type Declared, pairUp, put } from "../edit.ts";
 import { fields, mac, name } from "../values.ts";
+import { addDevice } from "./devices.ts";
 
 export const nic = fields({
   name,
@@ -33,6 +34,11 @@ export type Nic = z.output<typeof nic>;
 
 export function macOf(found: XmlElement): string | undefined {
   return valueAt(found, "mac/@address");
+}
+
+/** The networks, or the bridges, that a domain is plugged into. */
+export function interfaceSources(domain: XmlElement | undefined, key: "network" | "bridge"): string[] {
+  return findAll(domain, "devices/interface/source").flatMap(({ attributes }) => attributes[key] ?? []);
 }
 
 /** A running interface on a network shows the type of what the network is made of. */
@@ -90,7 +96,7 @@ export function editInterfaces(domain: XmlElement, nics: readonly Nic[]): void {
   const defaultModel = domain.attributes.type === "xen" ? undefined : "virtio";
   nics.forEach((wanted, index) => {
     const paired = pairs[index];
-    const found = paired ?? append(ensure(domain, "devices"), element("interface"));
+    const found = paired ?? addDevice(domain, element("interface"));
     put(found, "mac", { address: wanted.mac ?? (paired ? undefined : freshMac(domain, nics)) });
     if (!paired || !hasSource(found, wanted)) setSource(found, wanted);
     put(found, "model", { type: wanted.model ?? (paired ? undefined : defaultModel) });

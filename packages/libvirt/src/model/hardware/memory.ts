@@ -1,14 +1,15 @@
 import { flag, text } from "@spindrift/core";
 import * as z from "zod";
-import { element, valueAt, type XmlElement } from "../../api/xml.ts";
+import { valueAt, type XmlElement } from "../../api/xml.ts";
 import {
   type Declared,
   fromEntries,
   ifDeclared,
   item,
   put,
+  putAttribute,
   putItems,
-  putList,
+  putRows,
   putSwitch,
   putText,
 } from "../edit.ts";
@@ -54,29 +55,15 @@ export function editMemory(domain: XmlElement, wanted: z.output<typeof mem>, liv
   for (const limit of ["hard_limit", "soft_limit", "swap_hard_limit", "min_guarantee"] as const) {
     putSize(domain, `memtune/${limit}`, wanted[limit]);
   }
-  const pages = ifDeclared(wanted.hugepages, (all) =>
-    all.map((page) => element("page", { ...page, unit: "KiB" })),
-  );
+  const pages = ifDeclared(wanted.hugepages, (all) => all.map((page) => ({ ...page, unit: "KiB" })));
   if (pages === null || pages?.length === 0) put(domain, "memoryBacking/hugepages", null);
-  else putList(domain, "memoryBacking/hugepages/page", pages);
+  else putRows(domain, "memoryBacking/hugepages/page", pages);
   for (const key of ["nosharepages", "locked", "discard"] as const) {
     putSwitch(domain, `memoryBacking/${key}`, wanted[key]);
   }
-  put(
-    domain,
-    "memoryBacking/source",
-    ifDeclared(wanted.source, (type) => ({ type })),
-  );
-  put(
-    domain,
-    "memoryBacking/access",
-    ifDeclared(wanted.access, (mode) => ({ mode })),
-  );
-  put(
-    domain,
-    "memoryBacking/allocation",
-    ifDeclared(wanted.allocation, (mode) => ({ mode })),
-  );
+  putAttribute(domain, "memoryBacking/source", "type", wanted.source);
+  putAttribute(domain, "memoryBacking/access", "mode", wanted.access);
+  putAttribute(domain, "memoryBacking/allocation", "mode", wanted.allocation);
 }
 
 export function editNumatune(domain: XmlElement, { memory, memnodes }: z.output<typeof numatune>): void {

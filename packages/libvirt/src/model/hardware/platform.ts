@@ -2,8 +2,7 @@
 import { flag, integer, text } from "@spindrift/core";
 import * as z from "zod";
 import { append, element, ensure, findAll, remove, valueAt, type XmlElement } from "../../api/xml.ts";
-import { hasEfi } from "../../kinds/machine/shared/definition.ts";
-import { fromEntries, type Item, ifDeclared, put, putAttributes, putItems, putText } from "../edit.ts";
+import { fromEntries, type Item, put, putAttribute, putAttributes, putItems, putText } from "../edit.ts";
 import { fields, hostPath, whole, words, yesNo } from "../values.ts";
 
 export const boot = fields({
@@ -40,6 +39,11 @@ export const clock = fields({
 
 export const hypervisorFeatures = fields({ "kvm-hint-dedicated": flag });
 
+/** libvirt turns firmware="efi" into a loader: on start, or in later versions on define. */
+export function hasEfi(definition: XmlElement): boolean {
+  return valueAt(definition, "os/@firmware") === "efi" || valueAt(definition, "os/loader/@type") === "pflash";
+}
+
 export function editBoot(domain: XmlElement, wanted: z.output<typeof boot>): void {
   const { loader, nvram, efi } = wanted;
   for (const key of ["kernel", "initrd", "cmdline"] as const) putText(domain, `os/${key}`, wanted[key]);
@@ -64,12 +68,7 @@ export function editBoot(domain: XmlElement, wanted: z.output<typeof boot>): voi
     putText(domain, "os/loader", loader);
   }
   if (loader === null && !efi) remove(domain, "os/loader");
-  if (nvram || !efi)
-    put(
-      domain,
-      "os/nvram",
-      ifDeclared(nvram, (template) => ({ template })),
-    );
+  if (nvram || !efi) putAttribute(domain, "os/nvram", "template", nvram);
 }
 
 export function editBootDevices(domain: XmlElement, devices: readonly string[]): void {

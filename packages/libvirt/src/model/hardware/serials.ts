@@ -1,6 +1,7 @@
 // Serial ports and consoles.
-import { DriverError, text } from "@spindrift/core";
+import { text } from "@spindrift/core";
 import type * as z from "zod";
+import { fatal, unsupported } from "../../api/index.ts";
 import { element, find, findAll, remove, valueAt, type XmlElement } from "../../api/xml.ts";
 import { covers, type Declared, pairUp, putList } from "../edit.ts";
 import { fields, hostPath, positive, whole, yesNo } from "../values.ts";
@@ -32,12 +33,9 @@ function udpSources(
     sources.find(({ attributes }) => attributes.mode === mode),
   );
   if (!peer) {
-    throw new DriverError(
-      "unsupported",
+    throw unsupported(
       `${name}s: a udp device needs a peer to send to, and no argument names one`,
-      {
-        hint: 'Use type: tcp, or add the device with virt.define_xml_str and a <source mode="connect">.',
-      },
+      'Use type: tcp, or add the device with virt.define_xml_str and a <source mode="connect">.',
     );
   }
   if (!host && !port) return [...sources];
@@ -71,9 +69,7 @@ function sourcesFor(
   if (device.path)
     return [element("source", { mode: type === "unix" ? mode : undefined, path: device.path })];
   if (sources.length > 0 || !NEED_PATH.includes(type)) return sources;
-  throw new DriverError("fatal", `${name}s: a ${type} device has no path`, {
-    hint: "Set path to its place on the hypervisor.",
-  });
+  throw fatal(`${name}s: a ${type} device has no path`, "Set path to its place on the hypervisor.");
 }
 
 /** The type that is there now, unless the other arguments make sense only for Salt's default. */
@@ -157,12 +153,9 @@ export function editSerials(
   const ports = serials.map((serial, index) => characterXml("serial", serial, existing[index]));
   const mirrored = mirroredPort(domain, consoles, ports[0]);
   if (mirrored && ports[0] && !covers(ports[0], mirrored)) {
-    throw new DriverError(
-      "fatal",
+    throw fatal(
       "consoles: the first console is the first serial port, but they are declared differently",
-      {
-        hint: "Make them the same, or give the console target_type: virtio.",
-      },
+      "Make them the same, or give the console target_type: virtio.",
     );
   }
   putSerials(domain, mirrored && ports.length === 0 ? [mirrored] : ports);

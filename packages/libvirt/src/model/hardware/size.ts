@@ -1,7 +1,7 @@
-import { DriverError } from "@spindrift/core";
+import { unsupported } from "../../api/index.ts";
 import { ensure, find, remove, setAttributes, setText, valueAt, type XmlElement } from "../../api/xml.ts";
 
-export interface Size {
+interface Size {
   readonly cpu: number;
   /** MiB. */
   readonly mem: number;
@@ -10,15 +10,21 @@ export interface Size {
 /** libvirt always reports KiB, and QEMU rounds up to whole MiB. */
 const mebibytes = (kibibytes: string | undefined): number => Math.ceil(Number(kibibytes ?? 0) / 1024);
 
+export const maximumCpus = (domain: XmlElement): number => Number(valueAt(domain, "vcpu") ?? 1);
+
+export function currentCpus(domain: XmlElement): number {
+  return Number(valueAt(domain, "vcpu/@current") ?? maximumCpus(domain));
+}
+
 /** What the domain may grow to without a restart. */
 export function ceilingOf(definition: XmlElement): Size {
-  return { cpu: Number(valueAt(definition, "vcpu") ?? 1), mem: mebibytes(valueAt(definition, "memory")) };
+  return { cpu: maximumCpus(definition), mem: mebibytes(valueAt(definition, "memory")) };
 }
 
 /** What the guest is given. */
 export function sizeOf(definition: XmlElement): Size {
   return {
-    cpu: Number(valueAt(definition, "vcpu/@current") ?? ceilingOf(definition).cpu),
+    cpu: currentCpus(definition),
     mem: mebibytes(valueAt(definition, "currentMemory") ?? valueAt(definition, "memory")),
   };
 }
@@ -30,12 +36,9 @@ export function resize(definition: XmlElement, wanted: Partial<Size>): void {
   const newCeiling = (field: keyof Size, value: number): number => {
     const result = ceiling[field] > size[field] ? Math.max(ceiling[field], value) : value;
     if (result !== ceiling[field] && find(definition, "cpu/numa")) {
-      throw new DriverError(
-        "unsupported",
+      throw unsupported(
         `Cannot change ${field} of a domain that is divided into NUMA cells`,
-        {
-          hint: `Leave ${field} out, and edit the domain with virsh.`,
-        },
+        `Leave ${field} out, and edit the domain with virsh.`,
       );
     }
     return result;

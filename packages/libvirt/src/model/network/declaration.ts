@@ -1,15 +1,35 @@
 import { isDeepStrictEqual } from "node:util";
 import { oneOrMany, text } from "@spindrift/core";
 import * as z from "zod";
-import { append, element, find, findAll, remove, valueAt, type XmlElement } from "../../api/xml.ts";
-import { type Declared, type Edits, fromEntries, ifDeclared, item, put, putItems, putList } from "../edit.ts";
-import { pciAddress } from "../hardware/devices.ts";
+import {
+  type Attributes,
+  append,
+  element,
+  find,
+  findAll,
+  remove,
+  valueAt,
+  type XmlElement,
+} from "../../api/xml.ts";
+import {
+  type Declared,
+  type Edits,
+  fromEntries,
+  ifDeclared,
+  item,
+  put,
+  putAttribute,
+  putItems,
+  putList,
+  putRows,
+} from "../edit.ts";
 import {
   converted,
   fields,
   hostPath,
   mac,
   name,
+  pciAddress,
   positive,
   shorthand,
   whole,
@@ -98,11 +118,8 @@ function editIp(network: XmlElement, wanted: NetworkArgs["ipv4_config"], note: N
     const losses = renumber(ip, wanted.cidr, replaced);
     if (losses.length > 0) note(`${toAddress(base, family)}/${prefix} ${losses.join(", ")}`);
   }
-  putItems(
-    ip,
-    "dhcp/range",
-    ifDeclared(wanted.dhcp_ranges, (all) => all.map((each) => item({}, each))),
-  );
+  const ranges = ifDeclared(wanted.dhcp_ranges, (all) => all.map((each) => item({}, each)));
+  putItems(ip, "dhcp/range", ranges);
   // libvirt keeps a host's MAC in the case in which it was given.
   const macs = findAll(ip, "dhcp/host").flatMap(({ attributes }) => attributes.mac ?? []);
   const spelled = (address: Declared<string>) =>
@@ -113,23 +130,18 @@ function editIp(network: XmlElement, wanted: NetworkArgs["ipv4_config"], note: N
     fromEntries(wanted.hosts, (address, host) => item({ ip: address }, { ...host, mac: spelled(host.mac) })),
   );
   put(ip, "dhcp/bootp", wanted.bootp);
-  put(
-    ip,
-    "tftp",
-    ifDeclared(wanted.tftp, (root) => ({ root })),
-  );
+  putAttribute(ip, "tftp", "root", wanted.tftp);
 }
 
 function editDns(network: XmlElement, wanted: NetworkArgs["dns"]): void {
   if (!wanted) return;
-  const lists = {
-    forwarder: ifDeclared(wanted.forwarders, (all) => all.map((each) => element("forwarder", each))),
-    txt: fromEntries(wanted.txt, (key, value) => element("txt", { name: key, value })),
-    host: fromEntries(wanted.hosts, (ip, names) =>
-      element("host", { ip }, ...names.map((each) => element("hostname", {}, each))),
-    ),
-  };
-  for (const [kind, list] of Object.entries(lists)) putList(network, `dns/${kind}`, list);
+  const texts = fromEntries(wanted.txt, (key, value) => ({ name: key, value }));
+  const hosts = fromEntries(wanted.hosts, (ip, names) =>
+    element("host", { ip }, ...names.map((each) => element("hostname", {}, each))),
+  );
+  putRows(network, "dns/forwarder", wanted.forwarders);
+  putRows(network, "dns/txt", texts);
+  putList(network, "dns/host", hosts);
   // libvirt leaves out a priority or weight of 0.
   const ranked = (rank: Declared<number>): Declared<number> => (rank === 0 ? null : rank);
   const services = ifDeclared(wanted.srvs, (all) =>
@@ -175,14 +187,18 @@ function editForward(network: XmlElement, args: NetworkArgs, note: Note): void {
   put(network, "bridge", { stp: null, delay: null });
 }
 
+function putForwarded(network: XmlElement, path: string, rows: readonly Attributes[] | undefined): void {
+  const before = find(network, path);
+  putRows(network, path, rows);
+  // This repeats the first interface.
+  if (find(network, path) !== before) put(network, "forward", { dev: null });
+}
+
 export function networkEdits(args: NetworkArgs, note: Note = () => undefined): Edits {
   const { vport, tag, nat } = args;
-  const forwardList = (network: XmlElement, kind: string, list: Declared<XmlElement[]>): void => {
-    const before = findAll(network, `forward/${kind}`)[0];
-    putList(network, `forward/${kind}`, list ?? undefined);
-    // This repeats the first interface.
-    if (findAll(network, `forward/${kind}`)[0] !== before) put(network, "forward", { dev: null });
-  };
+  const interfaces = args.interfaces?.map((dev) => ({ dev }));
+  const addresses = args.addresses?.map((each) => ({ type: "pci", ...each }));
+
   return {
     bridge: (network) => put(network, "bridge", { name: args.bridge ?? undefined }),
     forward: (network) => editForward(network, args, note),
@@ -192,18 +208,8 @@ export function networkEdits(args: NetworkArgs, note: Note = () => undefined): E
       put(network, "forward/nat/address", nat?.address);
       put(network, "forward/nat/port", nat?.port);
     },
-    interfaces: (network) =>
-      forwardList(
-        network,
-        "interface",
-        args.interfaces?.map((dev) => element("interface", { dev })),
-      ),
-    addresses: (network) =>
-      forwardList(
-        network,
-        "address",
-        args.addresses?.map((each) => element("address", { type: "pci", ...each })),
-      ),
+    interfaces: (network) => putForwarded(network, "forward/interface", interfaces),
+    addresses: (network) => putForwarded(network, "forward/address", addresses),
     physical_function: (network) => put(network, "forward/pf", { dev: args.physical_function ?? undefined }),
     vport(network) {
       put(network, "virtualport", { type: vport?.type });
@@ -212,11 +218,7 @@ export function networkEdits(args: NetworkArgs, note: Note = () => undefined): E
     tag(network) {
       // libvirt writes `trunk` only when it is yes.
       put(network, "vlan", { trunk: tag?.trunk === "no" ? null : tag?.trunk });
-      putList(
-        network,
-        "vlan/tag",
-        tag?.tags.map((each) => element("tag", each)),
-      );
+      putRows(network, "vlan/tag", tag?.tags);
     },
     dns: (network) => editDns(network, args.dns),
     ipv4_config: (network) => editIp(network, args.ipv4_config, note),

@@ -1,6 +1,6 @@
 // Moves an <ip> to another subnet, keeping every address that is still usable there.
 import { findAll, remove, setAttributes, type XmlElement } from "../../api/xml.ts";
-import { hostsOf, type Subnet, toAddress, toNumber } from "./addresses.ts";
+import { type Subnet, toAddress, toNumber } from "./addresses.ts";
 
 /** What is about to be replaced by a declared list, and so is no loss to report. */
 interface Replaced {
@@ -10,7 +10,9 @@ interface Replaced {
 
 /** Returns what could not stay as it was, each as a phrase whose subject is the subnet. */
 export function renumber(ip: XmlElement, subnet: Subnet, replaced: Replaced): string[] {
-  const { first, last } = hostsOf(subnet);
+  const first = subnet.base + 1n;
+  // Only IPv4 gives its last address to broadcasts.
+  const last = subnet.end - (subnet.family === "ipv4" ? 1n : 0n);
   const spell = (address: bigint): string => toAddress(address, subnet.family);
   const fits = (address: string): boolean => toNumber(address) >= first && toNumber(address) <= last;
   const losses: string[] = [];
@@ -25,7 +27,6 @@ export function renumber(ip: XmlElement, subnet: Subnet, replaced: Replaced): st
     const { start, end } = range.attributes;
     if (!start || !end || (fits(start) && fits(end))) continue;
     const from = toNumber(start) > lowest ? toNumber(start) : lowest;
-    // biome-ignore lint/complexity/useMathMinMax: Math.min takes no bigint.
     const to = toNumber(end) < last ? toNumber(end) : last;
     if (from > to) {
       remove(ip, "dhcp/range", (found) => found === range);

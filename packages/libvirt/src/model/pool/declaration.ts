@@ -2,10 +2,28 @@ import { posix } from "node:path";
 import { secret, text } from "@spindrift/core";
 import * as z from "zod";
 import { element, type XmlElement } from "../../api/xml.ts";
-import { editPermissions } from "../../functions/volumes.ts";
-import { type Declared, type Edits, ifDeclared, put, putList, putText } from "../edit.ts";
-import { pciAddress } from "../hardware/devices.ts";
-import { converted, fields, hostPath, name, permissions, shorthand, whole, yesNo } from "../values.ts";
+import {
+  type Declared,
+  type Edits,
+  editPermissions,
+  ifDeclared,
+  put,
+  putAttribute,
+  putList,
+  putRows,
+  putText,
+} from "../edit.ts";
+import {
+  converted,
+  fields,
+  hostPath,
+  name,
+  pciAddress,
+  permissions,
+  shorthand,
+  whole,
+  yesNo,
+} from "../values.ts";
 
 const host = converted("a host, or host:port", (written) => {
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]+))(?::(\d+))?$/.exec(written) ?? [];
@@ -67,7 +85,7 @@ export const poolArgs = fields({
 });
 
 export type PoolArgs = z.output<typeof poolArgs>;
-export type PoolSource = z.output<typeof poolSource>;
+type PoolSource = z.output<typeof poolSource>;
 
 /** How a pool refers to its secret. */
 export interface Login {
@@ -78,31 +96,11 @@ export interface Login {
 
 function editSource(pool: XmlElement, source: PoolSource, login: Declared<Login>): void {
   const dir = source.format === "cifs" ? source.dir?.replace(/^\/+/, "") : source.dir;
-  putList(
-    pool,
-    "source/host",
-    ifDeclared(source.hosts, (all) => all.map((each) => element("host", each))),
-  );
-  putList(
-    pool,
-    "source/device",
-    ifDeclared(source.devices, (all) => all.map((each) => element("device", each))),
-  );
-  put(
-    pool,
-    "source/dir",
-    ifDeclared(dir, (path) => ({ path })),
-  );
-  put(
-    pool,
-    "source/format",
-    ifDeclared(source.format, (type) => ({ type })),
-  );
-  put(
-    pool,
-    "source/initiator/iqn",
-    ifDeclared(source.initiator, (iqn) => ({ name: iqn })),
-  );
+  putRows(pool, "source/host", source.hosts);
+  putRows(pool, "source/device", source.devices);
+  putAttribute(pool, "source/dir", "path", dir);
+  putAttribute(pool, "source/format", "type", source.format);
+  putAttribute(pool, "source/initiator/iqn", "name", source.initiator);
   putText(pool, "source/name", source.name);
   const { parent_address: parent, ...attributes } = source.adapter ?? {};
   const address = parent?.address;
@@ -113,13 +111,10 @@ function editSource(pool: XmlElement, source: PoolSource, login: Declared<Login>
     "source/adapter/parentaddr/address",
     address && pciAddress([address.domain, address.bus, address.slot, address.function]),
   );
-  putList(
-    pool,
-    "source/auth",
-    ifDeclared(login, ({ type, username, secret: reference }) => [
-      element("auth", { type, username }, element("secret", reference)),
-    ]),
-  );
+  const auths = ifDeclared(login, ({ type, username, secret: reference }) => [
+    element("auth", { type, username }, element("secret", reference)),
+  ]);
+  putList(pool, "source/auth", auths);
 }
 
 /** A running pool shows the permissions that it finds, such as those of a mounted share, so `live` leaves them out. */

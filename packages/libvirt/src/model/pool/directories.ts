@@ -1,26 +1,54 @@
 // libvirt touches a file only through a pool. A directory that has none gets a transient one for a moment.
 import { randomUUID } from "node:crypto";
+import { posix } from "node:path";
 import { describeError } from "@spindrift/core";
-import { ErrorCode, hasCode, type Pool } from "../../api/rpc/index.ts";
-import type { Session } from "../../api/session.ts";
-import { closePool, directoryPoolXml, listPools, poolStopped, tidyPath } from "./read.ts";
-import { tryRefresh } from "./refresh.ts";
+import { ErrorCode, hasCode, type Pool, repeat, type Session } from "../../api/index.ts";
+import { element, serializeXml } from "../../api/xml.ts";
+import { tidyPath } from "../paths.ts";
+import { findVolumeAt, type VolumeInfo } from "../volume/read.ts";
+import { listPools, poolStopped } from "./read.ts";
 
 /** A flag for starting a pool: make its directory first. */
 export const WITH_BUILD = 1;
 
 export interface Directories {
-  /** Brings a directory's files into view. Undefined if it does not exist, or its pool is stopped. */
-  open(directory: string): Promise<Pool | undefined>;
-  /** The same, for a directory to write in: it is made if need be. */
+  /** Brings a file into view. Undefined if it does not exist, or its pool is stopped. */
+  find(path: string): Promise<VolumeInfo | undefined>;
+  /** A pool on a directory to write in, which is made if need be. */
   make(directory: string): Promise<Pool>;
+}
+
+export function directoryPoolXml(name: string, path: string): string {
+  const target = element("target", {}, element("path", {}, path));
+  return serializeXml(element("pool", { type: "dir" }, element("name", {}, name), target));
+}
+
+/** Stops a transient pool of ours. On the connection's signal, so that an interrupted run tidies up too. */
+export async function closePool({ host, context }: Session, pool: Pool): Promise<void> {
+  await host.call("poolDestroy", { pool }, { signal: context.signal }).catch((error: unknown) => {
+    context.log.warn(`The temporary pool ${pool.name} is left on ${host.label}: ${describeError(error)}`);
+  });
 }
 
 const poolXml = (path: string): string => directoryPoolXml(`spindrift-${randomUUID()}`, path);
 
+/** libvirt lists a pool as it last saw it. False if it will not look again, as it is building a volume there. */
+export async function tryRefresh(session: Session, pool: Pool): Promise<boolean> {
+  try {
+    // Unlike other writes, this one is safe to send twice.
+    const send = () => session.call("poolRefresh", { pool });
+    await repeat(session, send, 3, ({ kind }) => kind === "outcome-unknown");
+    return true;
+  } catch (error) {
+    // A lost connection is passing too, but has no number from the daemon.
+    if (hasCode(error, ErrorCode.internal) && error.kind === "passing") return false;
+    throw error;
+  }
+}
+
 /** Makes libvirt notice files that it did not make. It cannot while a volume is being copied. */
 export async function refresh(session: Session, pool: Pool): Promise<void> {
-  if (await tryRefresh(session.host, pool, session)) return;
+  if (await tryRefresh(session, pool)) return;
   session.context.log.warn(`The pool ${pool.name} was not refreshed: libvirt is building a volume in it`);
 }
 
@@ -46,18 +74,18 @@ export async function withDirectories<Result>(
     return pool;
   }
 
-  async function open(directory: string): Promise<Pool | undefined> {
-    if (poolAt(directory)?.active === false) return undefined;
+  async function find(path: string): Promise<VolumeInfo | undefined> {
+    const directory = posix.dirname(path);
     try {
-      return await enter(directory, 0);
+      if (poolAt(directory)?.active !== false) await enter(directory, 0);
     } catch (error) {
-      if (hasCode(error, ErrorCode.system) && error.message.includes("No such file")) return undefined;
-      throw error;
+      if (!hasCode(error, ErrorCode.system) || !error.message.includes("No such file")) throw error;
     }
+    return findVolumeAt(session, path);
   }
 
   try {
-    return await work({ open, make: (directory) => enter(directory, WITH_BUILD) });
+    return await work({ find, make: (directory) => enter(directory, WITH_BUILD) });
   } finally {
     for (const pool of transient) await closePool(session, pool);
   }

@@ -1,13 +1,10 @@
 // A pool's password lives in a libvirt secret, which never gives it back.
-
 import { scrypt } from "node:crypto";
 import { promisify } from "node:util";
-import { DriverError } from "@spindrift/core";
-import { ifPresent, type Secret } from "../../api/rpc/index.ts";
-import { element, find, parseXml, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
-import type { Hypervisor } from "../../functions/define.ts";
+import { ifPresent, type Secret, type Session, unsupported } from "../../api/index.ts";
+import { descendants, element, find, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
 import { type Declared, putText } from "../edit.ts";
-import { descendants, documentsOf, readRecords } from "../usage/refs.ts";
+import { documentsOf, readRecords } from "../usage/refs.ts";
 import type { Login, PoolArgs } from "./declaration.ts";
 import { listPools } from "./read.ts";
 
@@ -26,28 +23,28 @@ export interface NewPassword {
   readonly value: Buffer;
 }
 
-export interface LoginPlan {
+interface LoginPlan {
   readonly login: Declared<Login>;
   /** Undefined if the secret already holds the password. */
   readonly password?: NewPassword | undefined;
 }
 
 /** Kept as the secret's description. It is slow to compute, so that it is slow to guess from. */
-async function fingerprint(value: Buffer, uuid: string): Promise<string> {
+async function passwordHash(value: Buffer, uuid: string): Promise<string> {
   const digest = (await promisify(scrypt)(value, uuid, 16)) as Buffer;
   return `spindrift/1 scrypt=${digest.toString("hex")}`;
 }
 
-function findSecret(hypervisor: Hypervisor, { type, secret }: Login): Promise<Secret | undefined> {
+function findSecret(session: Session, { type, secret }: Login): Promise<Secret | undefined> {
   return ifPresent(
     "uuid" in secret
-      ? hypervisor.call("secretLookupByUuid", secret)
-      : hypervisor.call("secretLookupByUsage", { usageType: KINDS[type].usageType, usageId: secret.usage }),
+      ? session.call("secretLookupByUuid", secret)
+      : session.call("secretLookupByUsage", { usageType: KINDS[type].usageType, usageId: secret.usage }),
   );
 }
 
 export async function planLogin(
-  hypervisor: Hypervisor,
+  session: Session,
   name: string,
   args: PoolArgs,
   before: XmlElement,
@@ -56,7 +53,7 @@ export async function planLogin(
   if (!auth) return { login: auth };
   const ptype = args.ptype ?? before.attributes.type ?? "";
   const type = auth.type ?? LOGIN_TYPES[ptype];
-  if (!type) throw new DriverError("unsupported", `source: a pool of type ${ptype} takes no auth`);
+  if (!type) throw unsupported(`source: a pool of type ${ptype} takes no auth`);
   const reference: Record<string, string> = auth.secret
     ? { [auth.secret.type]: auth.secret.value }
     : (find(before, "source/auth/secret")?.attributes ?? {});
@@ -64,9 +61,9 @@ export async function planLogin(
   const login = { type, username: auth.username, secret: uuid ? { uuid } : { usage } };
   if (!auth.password) return { login };
 
-  hypervisor.context.conceal(auth.password);
+  session.context.conceal(auth.password);
   const value = Buffer.from(auth.password, type === "ceph" ? "base64" : "utf8");
-  const secret = await findSecret(hypervisor, login);
+  const secret = await findSecret(session, login);
   if (!secret) {
     const purpose = element("usage", { type: KINDS[type].usage }, element(KINDS[type].key, {}, usage));
     const xml = element(
@@ -77,33 +74,33 @@ export async function planLogin(
     );
     return { login, password: { xml, value } };
   }
-  const xml = parseXml(await hypervisor.call("secretGetXml", { secret }));
-  const same = valueAt(xml, "description") === (await fingerprint(value, secret.uuid));
+  const xml = await session.xml("secretGetXml", { secret });
+  const same = valueAt(xml, "description") === (await passwordHash(value, secret.uuid));
   return { login, password: same ? undefined : { xml, value } };
 }
 
 /** The fingerprint is written last, so it never vouches for a value that was not stored. */
-export async function storePassword(hypervisor: Hypervisor, { xml, value }: NewPassword): Promise<void> {
+export async function storePassword(session: Session, { xml, value }: NewPassword): Promise<void> {
   const document = structuredClone(xml);
-  const secret = await hypervisor.call("secretDefineXml", { xml: serializeXml(document) });
-  await hypervisor.call("secretSetValue", { secret, value });
+  const secret = await session.call("secretDefineXml", { xml: serializeXml(document) });
+  await session.call("secretSetValue", { secret, value });
   putText(document, "uuid", secret.uuid);
-  putText(document, "description", await fingerprint(value, secret.uuid));
-  await hypervisor.call("secretDefineXml", { xml: serializeXml(document) });
+  putText(document, "description", await passwordHash(value, secret.uuid));
+  await session.call("secretDefineXml", { xml: serializeXml(document) });
 }
 
 /** Removes the secret that was made for this pool, unless a domain or another pool logs in with it. */
-export async function forgetPassword(hypervisor: Hypervisor, name: string, pool: XmlElement): Promise<void> {
+export async function forgetPassword(session: Session, name: string, pool: XmlElement): Promise<void> {
   const usage = `pool_${name}`;
   if (valueAt(pool, "source/auth/secret/@usage") !== usage) return;
   const type = valueAt(pool, "source/auth/@type") === "ceph" ? "ceph" : "chap";
-  const secret = await findSecret(hypervisor, { type, username: "", secret: { usage } });
+  const secret = await findSecret(session, { type, username: "", secret: { usage } });
   if (!secret) return;
-  const [records, pools] = await Promise.all([readRecords(hypervisor), listPools(hypervisor)]);
+  const [records, pools] = await Promise.all([readRecords(session), listPools(session)]);
   const documents = [...records.flatMap(documentsOf), ...pools.map(({ xml }) => xml)];
   const isOurs = ({ name: tag, attributes }: XmlElement): boolean =>
     tag === "secret" && (attributes.usage === usage || attributes.uuid === secret.uuid);
   if (documents.flatMap(descendants).some(isOurs))
-    hypervisor.context.log.warn(`The secret ${usage} is kept: it is still in use`);
-  else await hypervisor.call("secretUndefine", { secret });
+    session.context.log.warn(`The secret ${usage} is kept: it is still in use`);
+  else await session.call("secretUndefine", { secret });
 }

@@ -4,10 +4,10 @@ import { valueAt, type XmlElement } from "../../api/xml.ts";
 export interface StoredFile {
   readonly path: string;
   /** What libvirt saw on opening it, which is the same under each of its names. Only files have one. */
-  readonly stamp: string | undefined;
+  readonly fingerprint: string | undefined;
 }
 
-export function stampOf(volume: XmlElement): string | undefined {
+export function fingerprintOf(volume: XmlElement): string | undefined {
   const changed = valueAt(volume, "target/timestamps/ctime");
   if (!changed || volume.attributes.type !== "file") return undefined;
   const rest = ["target/timestamps/mtime", "capacity", "physical"].map((path) => valueAt(volume, path));
@@ -25,9 +25,11 @@ function mapperNames(path: string): string[] {
 export const hasUniqueName = (path: string): boolean => /-[\da-f]{12}-\w+\.(qcow2|raw|iso)$/.test(path);
 
 /** Its path, then those that may lead to the same data. Two files made in one clock tick can pass for one. */
-export function namesOf({ path, stamp }: StoredFile, all: readonly StoredFile[]): string[] {
+export function namesOf({ path, fingerprint }: StoredFile, all: readonly StoredFile[]): string[] {
   // Machines are made many at a time, and no volume of theirs is a link.
   const isApart = (other: string): boolean => other === path || (hasUniqueName(path) && hasUniqueName(other));
-  const twins = all.filter((other) => stamp && other.stamp === stamp && !isApart(other.path));
+  const twins = all.filter(
+    (other) => fingerprint && other.fingerprint === fingerprint && !isApart(other.path),
+  );
   return [path, ...mapperNames(path), ...twins.map((twin) => twin.path)];
 }

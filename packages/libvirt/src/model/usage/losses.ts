@@ -1,17 +1,15 @@
 // What a function or state would destroy, and whose it is. The engine decides whether that is protected.
 import type { Loss } from "@spindrift/core";
-import type { Domain } from "../../api/rpc/index.ts";
-import type { Session } from "../../api/session.ts";
-import { findAll, type XmlElement } from "../../api/xml.ts";
-import { readStored } from "../domain/metadata.ts";
-import { readDefinition } from "../domain/power.ts";
-import type { VolumeFacts } from "../pool/read.ts";
-import { descendants } from "./refs.ts";
-import type { Survey } from "./scan.ts";
+import type { Domain, Session } from "../../api/index.ts";
+import { descendants, findAll, type XmlElement } from "../../api/xml.ts";
+import { readMetadata } from "../domain/metadata.ts";
+import { readDefinition } from "../domain/read.ts";
+import type { VolumeInfo } from "../volume/read.ts";
+import type { Scan } from "./scan.ts";
 import { usesOf } from "./uses.ts";
 
 function machineOf({ uuid, name }: Domain, definition: XmlElement): Loss["machine"] {
-  return { id: uuid, name, mark: readStored(definition).mark };
+  return { id: uuid, name, mark: readMetadata(definition).mark };
 }
 
 export async function domainLoss(
@@ -19,14 +17,14 @@ export async function domainLoss(
   domain: Domain,
   what = `domain ${domain.name}`,
 ): Promise<Loss> {
-  return { what, machine: machineOf(domain, await readDefinition(session.host, domain, session)) };
+  return { what, machine: machineOf(domain, await readDefinition(session, domain)) };
 }
 
 /** A volume belongs to each domain that uses it, or that it was made for. */
-export function volumeLosses(survey: Survey, { path, volume }: Pick<VolumeFacts, "path" | "volume">): Loss[] {
+export function volumeLosses(scan: Scan, { path, volume }: Pick<VolumeInfo, "path" | "volume">): Loss[] {
   const what = `volume ${volume.pool}/${volume.name}`;
-  const users = usesOf(survey, path).claims.map(({ record }) => record);
-  const listing = survey.records.filter(({ definition }) =>
+  const users = usesOf(scan, path).refs.map(({ record }) => record);
+  const listing = scan.records.filter(({ definition }) =>
     findAll(definition, "metadata")
       .flatMap(descendants)
       .some(({ attributes }) => attributes.pool === volume.pool && attributes.name === volume.name),

@@ -1,9 +1,11 @@
 // Every document in which a domain names a file, and the files that they name.
 import { describeError, isDriverError } from "@spindrift/core";
-import { type Domain, DomainXml, ifPresent, ListDomains } from "../../api/rpc/index.ts";
-import type { Session } from "../../api/session.ts";
-import { find, findAll, parseXml, textOf, valueAt, type XmlElement } from "../../api/xml.ts";
-import { locate, type PoolFacts, readEach, tidyPath } from "../pool/read.ts";
+import { type Domain, DomainXml, ifPresent, ListDomains, readEach, type Session } from "../../api/index.ts";
+import { descendants, find, findAll, textOf, valueAt, type XmlElement } from "../../api/xml.ts";
+import { isPrivate, locate, locationOf } from "../disk/drives.ts";
+import { readSaved } from "../domain/read.ts";
+import { tidyPath } from "../paths.ts";
+import type { PoolInfo } from "../pool/read.ts";
 
 export interface DomainRecord {
   readonly domain: Domain;
@@ -17,8 +19,8 @@ export interface DomainRecord {
   readonly snapshots: readonly XmlElement[];
 }
 
-/** A domain's need of a file, and of the layers below it. */
-export interface Claim {
+/** A domain's reference to a file, and so to the layers below it. */
+export interface FileRef {
   readonly record: DomainRecord;
   /** False if only a snapshot has it. */
   readonly current: boolean;
@@ -32,36 +34,27 @@ export interface Claim {
 }
 
 /** An external snapshot put `overlay` on `base`, which had been a disk that the domain wrote to. */
-export interface Step {
+interface SnapshotOverlay {
   readonly snapshot: string;
   readonly base: string;
   readonly overlay: string;
 }
 
-export const isRemovable = (device: string | null | undefined): boolean =>
-  device === "cdrom" || device === "floppy";
-
-/** A disk that one domain writes to, as opposed to media and disks that are meant to be shared. */
-export const isPrivate = (drive: XmlElement): boolean =>
-  !isRemovable(drive.attributes.device) && !find(drive, "readonly") && !find(drive, "shareable");
-
 /** Whether a guest has its disks open, or will find them open when it wakes. */
 export const hasGuest = ({ live, hibernated }: DomainRecord): boolean => hibernated || live !== undefined;
 
-async function readSaved(session: Session, domain: Domain): Promise<Partial<DomainRecord>> {
+async function readMemory(session: Session, domain: Domain): Promise<Partial<DomainRecord>> {
   try {
-    return { saved: parseXml(await session.call("domainManagedSaveGetXml", { domain })) };
+    return { saved: await readSaved(session, domain) };
   } catch (error) {
-    // Only QEMU's driver can show it.
-    if (isDriverError(error, "unsupported")) return {};
     if (isDriverError(error, "fatal")) return { gap: describeError(error) };
     throw error;
   }
 }
 
 async function readSnapshots(session: Session, domain: Domain): Promise<XmlElement[]> {
-  return readEach(await session.call("listAllSnapshots", { domain }), async (snapshot) =>
-    parseXml(await session.call("snapshotGetXml", { snapshot })),
+  return readEach(await session.call("listAllSnapshots", { domain }), (snapshot) =>
+    session.xml("snapshotGetXml", { snapshot }),
   );
 }
 
@@ -73,14 +66,13 @@ export async function readRecords(session: Session): Promise<DomainRecord[]> {
     list(ListDomains.hasSnapshot),
   ]);
   return readEach(all, async (domain): Promise<DomainRecord> => {
-    const read = async (flags: number): Promise<XmlElement> =>
-      parseXml(await session.call("domainGetXml", { domain, flags }));
+    const read = (flags: number): Promise<XmlElement> => session.xml("domainGetXml", { domain, flags });
     const isIn = (some: readonly Domain[]): boolean => some.some(({ uuid }) => uuid === domain.uuid);
     const hibernated = isIn(asleep);
     const [definition, live, memory, snapshots] = await Promise.all([
       read(DomainXml.persistent),
       domain.id < 0 ? undefined : read(0),
-      hibernated ? readSaved(session, domain) : undefined,
+      hibernated ? readMemory(session, domain) : undefined,
       isIn(snapped) ? ifPresent(readSnapshots(session, domain)) : [],
     ]);
     const { saved, gap } = memory ?? {};
@@ -95,20 +87,16 @@ const currentDocuments = ({ definition, live, saved }: DomainRecord): XmlElement
 export const definitionsIn = (snapshot: XmlElement): XmlElement[] =>
   ["domain", "inactiveDomain"].flatMap((name) => findAll(snapshot, name));
 
-export function descendants(parent: XmlElement): XmlElement[] {
-  return findAll(parent, "*").flatMap((child) => [child, ...descendants(child)]);
-}
-
 export const documentsOf = (record: DomainRecord): XmlElement[] => [
   ...currentDocuments(record),
   ...record.snapshots.flatMap(definitionsIn),
 ];
 
-export function stepsOf(snapshot: XmlElement, pools: readonly PoolFacts[]): Step[] {
+export function overlaysOf(snapshot: XmlElement, pools: readonly PoolInfo[]): SnapshotOverlay[] {
   const drives = findAll(snapshot, "domain/devices/disk").filter(isPrivate);
   return findAll(snapshot, "disks/disk").flatMap((disk) => {
     const drive = drives.find((each) => valueAt(each, "target/@dev") === disk.attributes.name);
-    const [base, overlay] = [drive, disk].map((each) => locate(find(each, "source"), pools));
+    const [base, overlay] = [drive, disk].map((each) => locationOf(each, pools));
     return base && overlay ? [{ snapshot: valueAt(snapshot, "name") ?? "", base, overlay }] : [];
   });
 }
@@ -125,7 +113,7 @@ function openEnd(layer: XmlElement): XmlElement | undefined {
 }
 
 /** With the target of a copy in progress. */
-function layersOf(drive: XmlElement, pools: readonly PoolFacts[]): string[] {
+function layersOf(drive: XmlElement, pools: readonly PoolInfo[]): string[] {
   return descendants(drive).flatMap((each) => (each.name === "source" && locate(each, pools)) || []);
 }
 
@@ -142,14 +130,14 @@ function otherPaths(document: XmlElement): string[] {
   return [...new Set(texts.filter((text) => text.startsWith("/")).map(tidyPath))];
 }
 
-export function claimsOf(record: DomainRecord, pools: readonly PoolFacts[]): Claim[] {
+export function refsOf(record: DomainRecord, pools: readonly PoolInfo[]): FileRef[] {
   const running = findAll(record.live, "devices/disk")
     .filter((drive) => !openEnd(drive))
     .map((drive) => layersOf(drive, pools));
-  const steps = record.snapshots.flatMap((snapshot) => stepsOf(snapshot, pools));
+  const overlays = record.snapshots.flatMap((snapshot) => overlaysOf(snapshot, pools));
 
-  function onDrive(drive: XmlElement, current: boolean): Claim[] {
-    const top = locate(find(drive, "source"), pools);
+  function onDrive(drive: XmlElement, current: boolean): FileRef[] {
+    const top = locationOf(drive, pools);
     if (!top) return [];
     const open = locate(openEnd(drive), pools);
     const shown = open === undefined ? undefined : running.find((chain) => chain.includes(open));
@@ -159,13 +147,13 @@ export function claimsOf(record: DomainRecord, pools: readonly PoolFacts[]): Cla
       ...(shown?.slice(shown.indexOf(open ?? "")) ?? []),
     ]);
     // A set's loop also visits what is added during it, and visits nothing twice.
-    for (const layer of layers) layers.add(steps.find(({ overlay }) => overlay === layer)?.base ?? layer);
+    for (const layer of layers) layers.add(overlays.find(({ overlay }) => overlay === layer)?.base ?? layer);
     return [{ record, current, drive, top, layers: [...layers], open: shown ? undefined : open }];
   }
-  function onFile(top: string, current: boolean): Claim {
+  function onFile(top: string, current: boolean): FileRef {
     return { record, current, drive: undefined, top, layers: [top], open: undefined };
   }
-  const inDocument = (document: XmlElement, current: boolean): Claim[] => [
+  const inDocument = (document: XmlElement, current: boolean): FileRef[] => [
     ...findAll(document, "devices/disk").flatMap((drive) => onDrive(drive, current)),
     ...otherPaths(document).map((path) => onFile(path, current)),
   ];

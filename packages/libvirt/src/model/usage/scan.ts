@@ -1,79 +1,74 @@
-// What a host stores and which domains claim it. A survey only reads; `lookCloser` also sees what no pool lists.
+// What a host stores and which domains refer to it. A scan only reads; a deep scan also sees what no pool lists.
 import { randomInt, randomUUID } from "node:crypto";
 import { posix } from "node:path";
-import { describeError, isDriverError, retry } from "@spindrift/core";
-import { mapLimited } from "../../api/limit.ts";
-import { ErrorCode, hasCode, ifPresent, type Pool, type Volume } from "../../api/rpc/index.ts";
-import type { Session } from "../../api/session.ts";
+import { describeError, isDriverError } from "@spindrift/core";
 import {
-  closePool,
-  directoryPoolXml,
-  findPool,
-  holdsFiles,
-  isFile,
-  listPools,
-  type PoolFacts,
-  readVolume,
-  tidyPath,
-  VIEW_PREFIX,
-  type VolumeFacts,
-} from "../pool/read.ts";
-import { tryRefresh } from "../pool/refresh.ts";
-import { type Claim, claimsOf, type DomainRecord, readRecords } from "./refs.ts";
+  ErrorCode,
+  excusing,
+  hasCode,
+  ifPresent,
+  mapLimited,
+  type Pool,
+  repeat,
+  type Session,
+  type Volume,
+} from "../../api/index.ts";
+import { isFile, tidyPath } from "../paths.ts";
+import { closePool, directoryPoolXml, tryRefresh } from "../pool/directories.ts";
+import { findPool, isFilePool, listPools, type PoolInfo, VIEW_PREFIX } from "../pool/read.ts";
+import { readVolume, type VolumeInfo, type VolumeName } from "../volume/read.ts";
+import { type DomainRecord, type FileRef, readRecords, refsOf } from "./refs.ts";
 
 const VIEW_SPELLINGS = 64;
 const VIEW_ATTEMPTS = 8;
 
-export interface Survey {
-  readonly pools: readonly PoolFacts[];
+export interface Scan {
+  readonly pools: readonly PoolInfo[];
   readonly records: readonly DomainRecord[];
-  readonly claims: readonly Claim[];
+  readonly refs: readonly FileRef[];
   /** By path. */
-  readonly volumes: ReadonlyMap<string, VolumeFacts>;
+  readonly volumes: ReadonlyMap<string, VolumeInfo>;
   /** Why a file or a directory could not be read, by its path. */
   readonly unreadable: ReadonlyMap<string, string>;
-  /** The directories whose files are all in `volumes`. Only a closer look has any. */
+  /** The directories whose files are all in `volumes`. Only a deep scan has any. */
   readonly complete: ReadonlySet<string>;
-  /** The files in question that changed during a closer look. */
+  /** The files in question that changed during a deep scan. */
   readonly changing: ReadonlySet<string>;
 }
 
-interface Shelf {
-  readonly volumes: Map<string, VolumeFacts>;
+interface Found {
+  readonly volumes: Map<string, VolumeInfo>;
   readonly unreadable: Map<string, string>;
 }
 
 /** The pool has stopped or gone since it was listed. */
-const isGone = (error: unknown): boolean => hasCode(error, ErrorCode.noPool, ErrorCode.wrongState);
+const GONE = [ErrorCode.noPool, ErrorCode.wrongState];
 
-async function readInto(session: Session, shelf: Shelf, volumes: readonly Volume[]): Promise<void> {
+async function readInto(session: Session, found: Found, volumes: readonly Volume[]): Promise<void> {
   await mapLimited(volumes, async (volume) => {
     try {
-      const facts = await readVolume(session, volume);
-      shelf.volumes.set(facts.path, facts);
+      const info = await readVolume(session, volume);
+      found.volumes.set(info.path, info);
     } catch (error) {
-      if (hasCode(error, ErrorCode.system)) shelf.unreadable.set(tidyPath(volume.key), describeError(error));
+      if (hasCode(error, ErrorCode.system)) found.unreadable.set(tidyPath(volume.key), describeError(error));
       else if (!hasCode(error, ErrorCode.noVolume)) throw error;
     }
   });
 }
 
-export async function surveyHost(session: Session): Promise<Survey> {
+export async function scanHost(session: Session): Promise<Scan> {
   const [pools, records] = await Promise.all([listPools(session), readRecords(session)]);
-  const shelf: Shelf = { volumes: new Map(), unreadable: new Map() };
+  const found: Found = { volumes: new Map(), unreadable: new Map() };
   for (const { pool } of pools.filter(({ active }) => active)) {
-    try {
-      await readInto(session, shelf, await session.call("listAllVolumes", { pool }));
-    } catch (error) {
-      if (!isGone(error)) throw error;
-    }
+    const reading = session.call("listAllVolumes", { pool }).then((all) => readInto(session, found, all));
+    await excusing(GONE, reading);
   }
-  const claims = records.flatMap((record) => claimsOf(record, pools));
-  return { pools, records, claims, ...shelf, complete: new Set(), changing: new Set() };
+  const refs = records.flatMap((record) => refsOf(record, pools));
+  return { pools, records, refs, ...found, complete: new Set(), changing: new Set() };
 }
 
-/** These layers and those below them, as far as the survey shows. */
-export function chainOf({ volumes }: Pick<Survey, "volumes">, layers: readonly string[]): string[] {
+/** These layers and those below them, as far as the scan shows. */
+export function chainOf({ volumes }: Pick<Scan, "volumes">, layers: readonly string[]): string[] {
   const chain = new Set(layers);
   // A set's loop also visits what is added during it, and visits nothing twice.
   for (const layer of chain) chain.add(volumes.get(layer)?.backing?.path ?? layer);
@@ -97,51 +92,44 @@ function openView(session: Session, directory: string): Promise<Pool> {
       throw error;
     }
   }
-  return retry(open, {
-    clock: session.host.clock,
-    signal: session.signal,
-    timeoutMs: Infinity,
-    maxAttempts: VIEW_ATTEMPTS,
-    // The second is a file that went while libvirt was listing it.
-    shouldRetry: ({ message }) =>
-      /source conflict/.test(message) || /^(?!cannot open directory).*No such file/.test(message),
-  });
+  // The second is a file that went while libvirt was listing it.
+  const mayPass = ({ message }: Error): boolean =>
+    /source conflict/.test(message) || /^(?!cannot open directory).*No such file/.test(message);
+  return repeat(session, open, VIEW_ATTEMPTS, mayPass);
 }
 
 /** Every directory in which a layer, or a link to one, may lie. */
-function directoriesOf(survey: Pick<Survey, "pools" | "claims" | "volumes">): string[] {
+function directoriesOf(scan: Pick<Scan, "pools" | "refs" | "volumes">): string[] {
   const files = [
-    ...survey.claims.flatMap(({ drive, layers }) => (drive ? layers : [])),
-    ...[...survey.volumes.values()].flatMap(({ backing }) => backing?.path ?? []),
+    ...scan.refs.flatMap(({ drive, layers }) => (drive ? layers : [])),
+    ...[...scan.volumes.values()].flatMap(({ backing }) => backing?.path ?? []),
   ];
-  const pools = survey.pools.filter((pool) => holdsFiles(pool) && (pool.active || pool.type === "dir"));
+  const pools = scan.pools.filter((pool) => isFilePool(pool) && (pool.active || pool.type === "dir"));
   return [...pools.flatMap(({ path }) => path ?? []), ...files.filter(isFile).map(posix.dirname)];
 }
 
 /**
- * Runs `work` with a survey for which those directories were read afresh. It is for just before `files` are deleted
+ * Runs `work` with a scan for which those directories were read afresh. It is for just before `files` are deleted
  * or written to, and its volumes can be used until `work` ends.
  */
-export async function lookCloser<Result>(
+export async function withDeepScan<Result>(
   session: Session,
-  survey: Survey,
+  scan: Scan,
   files: readonly string[],
-  work: (closer: Survey) => Promise<Result>,
+  work: (deep: Scan) => Promise<Result>,
 ): Promise<Result> {
-  const shelf: Shelf = { volumes: new Map(survey.volumes), unreadable: new Map(survey.unreadable) };
-  const homes = new Set(files.filter(isFile).map(posix.dirname));
+  const found: Found = { volumes: new Map(scan.volumes), unreadable: new Map(scan.unreadable) };
+  const ownDirectories = new Set(files.filter(isFile).map(posix.dirname));
   const complete = new Set<string>();
   const views: Pool[] = [];
 
   /** libvirt stops a pool whose refresh fails, so only those of `files` are refreshed. A busy one cannot be. */
   async function list(directory: string): Promise<readonly Volume[]> {
-    const own = homes.has(directory) && survey.pools.find(({ path, active }) => active && path === directory);
-    try {
-      if (own && (await tryRefresh(session.host, own.pool, session)))
-        return await session.call("listAllVolumes", { pool: own.pool });
-    } catch (error) {
-      if (!isGone(error)) throw error;
-    }
+    const own =
+      ownDirectories.has(directory) && scan.pools.find(({ path, active }) => active && path === directory);
+    const fresh = own && (await excusing(GONE, tryRefresh(session, own.pool)));
+    const listed = fresh && (await excusing(GONE, session.call("listAllVolumes", { pool: own.pool })));
+    if (listed) return listed;
     const pool = await openView(session, directory);
     views.push(pool);
     return session.call("listAllVolumes", { pool });
@@ -154,21 +142,21 @@ export async function lookCloser<Result>(
     } catch (error) {
       if (!isDriverError(error, "fatal", "denied", "unsupported")) throw error;
       if (!/^cannot open directory.*(No such file|Not a directory)/.test(error.message)) {
-        shelf.unreadable.set(directory, describeError(error));
+        found.unreadable.set(directory, describeError(error));
         session.context.log.warn(`Could not look for overlays in ${directory}: ${describeError(error)}`);
         return [];
       }
     }
     complete.add(directory);
-    for (const path of shelf.volumes.keys())
-      if (posix.dirname(path) === directory) shelf.volumes.delete(path);
+    for (const path of found.volumes.keys())
+      if (posix.dirname(path) === directory) found.volumes.delete(path);
     return volumes;
   }
 
   try {
     const entered = new Set<string>();
-    for (let due = [...homes]; ; due = []) {
-      due = [...new Set([...due, ...directoriesOf({ ...survey, ...shelf })])].filter(
+    for (let due = [...ownDirectories]; ; due = []) {
+      due = [...new Set([...due, ...directoriesOf({ ...scan, ...found })])].filter(
         (one) => !entered.has(one),
       );
       if (due.length === 0) break;
@@ -179,42 +167,26 @@ export async function lookCloser<Result>(
       }
       // A file that is being written looks different under each of its names, so `files` are read first and last.
       const inQuestion = volumes.filter(({ key }) => files.includes(tidyPath(key)));
-      await readInto(session, shelf, inQuestion);
-      await readInto(
-        session,
-        shelf,
-        volumes.filter((volume) => !inQuestion.includes(volume)),
-      );
+      const others = volumes.filter((volume) => !inQuestion.includes(volume));
+      await readInto(session, found, inQuestion);
+      await readInto(session, found, others);
     }
     const changing = new Set<string>();
-    for (const { volume, path, stamp } of files.flatMap((file) => shelf.volumes.get(file) ?? [])) {
+    for (const { volume, path, fingerprint } of files.flatMap((file) => found.volumes.get(file) ?? [])) {
       const now = await ifPresent(readVolume(session, volume));
-      if (now && now.stamp !== stamp) changing.add(path);
+      if (now && now.fingerprint !== fingerprint) changing.add(path);
     }
-    return await work({ ...survey, ...shelf, complete, changing });
+    return await work({ ...scan, ...found, complete, changing });
   } finally {
     for (const pool of views) await closePool(session, pool);
   }
 }
 
-/** Whether a closer look has shown that there is no such file. */
-export function isMissing({ volumes, complete, unreadable }: Survey, location: string): boolean {
+/** Whether a deep scan has shown that there is no such file. */
+export function isMissing({ volumes, complete, unreadable }: Scan, location: string): boolean {
   return !volumes.has(location) && !unreadable.has(location) && complete.has(posix.dirname(location));
 }
 
-/** Deletes each overlay before the layers below it, and through a pool that lists it, which so learns of it. */
-export async function deleteFiles(
-  session: Session,
-  survey: Survey,
-  files: readonly string[],
-  onDeleted: (volume: VolumeFacts) => void = () => undefined,
-): Promise<void> {
-  const height = (path: string): number => chainOf(survey, [path]).length;
-  for (const path of files.toSorted((a, b) => height(b) - height(a))) {
-    const facts = survey.volumes.get(path);
-    if (!facts) continue;
-    const listed = await ifPresent(session.call("volumeLookupByPath", { path }));
-    await ifPresent(session.call("volumeDelete", { volume: listed ?? facts.volume }));
-    onDeleted(facts);
-  }
+export function volumeNamed({ volumes }: Scan, { pool, name }: VolumeName): VolumeInfo | undefined {
+  return [...volumes.values()].find(({ volume }) => volume.pool === pool && volume.name === name);
 }

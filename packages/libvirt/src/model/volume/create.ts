@@ -1,36 +1,27 @@
-import { DriverError, type Operation, waitFor } from "@spindrift/core";
-import { type Host, ifPresent, type Pool, type Volume } from "../../api/rpc/index.ts";
-import { element, find, parseXml, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
-
-/** A copy that a killed run began goes on in the daemon, and its volume cannot be deleted until it ends. */
-const BUSY_TIMEOUT_MS = 1_800_000;
-
-export interface VolumeName {
-  readonly pool: string;
-  readonly name: string;
-}
+// Making volumes.
+import { fatal, type Pool, type Session, unsupported, type Volume } from "../../api/index.ts";
+import { element, serializeXml, valueAt } from "../../api/xml.ts";
+import { type Declared, editPermissions, type Permissions } from "../edit.ts";
+import { readPool } from "../pool/read.ts";
 
 /** A volume that can be copied or overlaid. */
-export interface Source {
+export interface SourceVolume {
   readonly volume: Volume;
   readonly path: string;
   readonly format: string;
   readonly capacity: number;
-  readonly owner?: Ownership | undefined;
+  /** Its owner and group, which what is made from it inherits. */
+  readonly permissions?: Permissions | undefined;
 }
 
-interface Ownership {
-  readonly user: string | undefined;
-  readonly group: string | undefined;
-}
-
-export interface Storage {
+/** A pool that a machine's volumes can be made in. */
+export interface TargetPool {
   readonly pool: Pool;
   /** How a domain refers to its volumes. Block volumes are always raw. */
-  readonly holds: "file" | "block";
+  readonly volumeType: "file" | "block";
 }
 
-const POOL_TYPES: ReadonlyMap<string | undefined, Storage["holds"]> = new Map([
+const POOL_TYPES: ReadonlyMap<string, TargetPool["volumeType"]> = new Map([
   ["dir", "file"],
   ["fs", "file"],
   ["netfs", "file"],
@@ -38,45 +29,27 @@ const POOL_TYPES: ReadonlyMap<string | undefined, Storage["holds"]> = new Map([
   ["zfs", "block"],
 ]);
 
-export const showVolume = ({ pool, name }: VolumeName): string => `${pool}/${name}`;
-
-export async function openStorage(host: Host, name: string, request: Operation): Promise<Storage> {
-  const pool = await host.call("poolLookupByName", { name }, request);
-  const [active, xml] = await Promise.all([
-    host.call("poolIsActive", { pool }, request),
-    host.call("poolGetXml", { pool }, request),
-  ]);
-  if (!active)
-    throw new DriverError("fatal", `The pool ${name} is not running`, {
-      hint: "Start it with virsh pool-start.",
-    });
-  const type = valueAt(parseXml(xml), "@type");
-  const holds = POOL_TYPES.get(type);
-  if (holds) return { pool, holds };
-  throw new DriverError("unsupported", `Cannot make volumes in the ${type} pool ${name}`, {
-    hint: `Set pool to one of type ${[...POOL_TYPES.keys()].join(", ")}.`,
-  });
+export async function openTargetPool(session: Session, name: string): Promise<TargetPool> {
+  const { pool, active, type } = await readPool(session, await session.call("poolLookupByName", { name }));
+  if (!active) throw fatal(`The pool ${name} is not running`, "Start it with virsh pool-start.");
+  const volumeType = POOL_TYPES.get(type);
+  if (volumeType) return { pool, volumeType };
+  throw unsupported(
+    `Cannot make volumes in the ${type} pool ${name}`,
+    `Set pool to one of type ${[...POOL_TYPES.keys()].join(", ")}.`,
+  );
 }
 
-export async function findVolume(
-  host: Host,
-  { pool: poolName, name }: VolumeName,
-  request: Operation,
-): Promise<Volume | undefined> {
-  const pool = await ifPresent(host.call("poolLookupByName", { name: poolName }, request));
-  return pool && ifPresent(host.call("volumeLookupByName", { pool, name }, request));
-}
-
-export async function describeSource(host: Host, volume: Volume, request: Operation): Promise<Source> {
-  const xml = parseXml(await host.call("volumeGetXml", { volume }, request));
+export async function describeSource(session: Session, volume: Volume): Promise<SourceVolume> {
+  const xml = await session.xml("volumeGetXml", { volume });
   const format = valueAt(xml, "target/format/@type");
   return {
     volume,
     path: valueAt(xml, "target/path") ?? volume.key,
     format: format === undefined || ["iso", "none", "unknown"].includes(format) ? "raw" : format,
     capacity: Number(valueAt(xml, "capacity")),
-    owner: {
-      user: valueAt(xml, "target/permissions/owner"),
+    permissions: {
+      owner: valueAt(xml, "target/permissions/owner"),
       group: valueAt(xml, "target/permissions/group"),
     },
   };
@@ -84,62 +57,63 @@ export async function describeSource(host: Host, volume: Volume, request: Operat
 
 export interface NewVolume {
   readonly name: string;
+  /** In bytes. */
   readonly capacity: number;
-  readonly format: string;
-  readonly backing?: Source | undefined;
-  readonly owner?: Ownership | undefined;
+  /** In bytes: none by default, and the pool's own choice if null. */
+  readonly allocation?: number | null;
+  readonly format?: Declared<string>;
+  /** The version of qcow2. */
+  readonly compat?: string | undefined;
+  readonly type?: Declared<string>;
+  readonly permissions?: Declared<Permissions>;
+  readonly backing?: Declared<{ readonly path: string; readonly format?: Declared<string> }>;
+  readonly nocow?: Declared<boolean>;
 }
 
-export function volumeXml({ holds }: Storage, { name, capacity, format, backing, owner }: NewVolume): string {
-  const permissions = element(
-    "permissions",
-    {},
-    owner?.user && element("owner", {}, owner.user),
-    owner?.group && element("group", {}, owner.group),
-  );
-  // Left to itself, libvirt makes qcow2 in the format of 2009.
-  const target = element(
-    "target",
-    {},
-    element("format", { type: format }),
-    format === "qcow2" && element("compat", {}, "1.1"),
-    permissions,
-  );
-  return serializeXml(
+function volumeXml(wanted: NewVolume): string {
+  const { allocation = 0, compat, backing } = wanted;
+  const format = (type: Declared<string>) => (type ? element("format", { type }) : undefined);
+  const volume = element(
+    "volume",
+    { type: wanted.type },
+    element("name", {}, wanted.name),
+    element("capacity", {}, wanted.capacity),
+    allocation !== null && element("allocation", {}, allocation),
     element(
-      "volume",
+      "target",
       {},
-      element("name", {}, name),
-      element("capacity", {}, capacity),
-      holds === "file" && element("allocation", {}, 0),
-      holds === "file" && target,
-      backing &&
-        element(
-          "backingStore",
-          {},
-          element("path", {}, backing.path),
-          element("format", { type: backing.format }),
-        ),
+      format(wanted.format),
+      compat && element("compat", {}, compat),
+      wanted.nocow && element("nocow"),
     ),
+    backing && element("backingStore", {}, element("path", {}, backing.path), format(backing.format)),
   );
+  editPermissions(volume, wanted.permissions);
+  return serializeXml(volume);
 }
 
-/** Succeeds if it is already gone. */
-export async function deleteVolume(host: Host, name: VolumeName, request: Operation): Promise<void> {
-  const attempt = async (): Promise<true> => {
-    const volume = await findVolume(host, name, request);
-    if (volume) await ifPresent(host.call("volumeDelete", { volume }, request));
-    return true;
-  };
-  const what = `${showVolume(name)} to be free to delete`;
-  await waitFor(attempt, { what, clock: host.clock, signal: request.signal, timeoutMs: BUSY_TIMEOUT_MS });
+/** A machine's volume, as this pool needs it described. */
+export function fitTo({ volumeType }: TargetPool, wanted: NewVolume): NewVolume {
+  if (volumeType === "block") return { name: wanted.name, capacity: wanted.capacity, allocation: null };
+  // Left to itself, libvirt makes qcow2 in the format of 2009.
+  return { ...wanted, compat: wanted.format === "qcow2" ? "1.1" : undefined };
 }
 
-/** A `<source>` as a path, or `POOL/VOLUME`. */
-function showSource(source: XmlElement | undefined): string | undefined {
-  const { file, dev, dir, pool, volume, name } = source?.attributes ?? {};
-  return pool && volume ? showVolume({ pool, name: volume }) : (file ?? dev ?? dir ?? name);
+export function createVolume(session: Session, pool: Pool, wanted: NewVolume): Promise<Volume> {
+  // Allocating may mean writing every block.
+  const call = wanted.allocation ? session.slowCall : session.call;
+  return call("volumeCreateXml", { pool, xml: volumeXml(wanted) });
 }
 
-/** Where a disk's top layer is. Undefined for an empty drive. */
-export const diskSource = (disk: XmlElement): string | undefined => showSource(find(disk, "source"));
+/** Makes `wanted` as a copy of `source`, and then grows it to `capacity`. */
+export async function copyVolume(
+  session: Session,
+  pool: Pool,
+  wanted: NewVolume,
+  source: Volume,
+  capacity: number,
+): Promise<Volume> {
+  const volume = await session.slowCall("volumeCreateXmlFrom", { pool, xml: volumeXml(wanted), source });
+  if (capacity > wanted.capacity) await session.call("volumeResize", { volume, capacity });
+  return volume;
+}

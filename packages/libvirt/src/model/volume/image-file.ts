@@ -1,15 +1,11 @@
 // Cloud images on this machine, uploaded to a pool once and found again there by their contents.
-
 import { createHash, randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename } from "node:path";
-import { type CreateRequest, DriverError, describeError, untilAborted } from "@spindrift/core";
-import pLimit from "p-limit";
-import type { Client } from "../../api/client.ts";
-import type { Volume } from "../../api/rpc/index.ts";
-import type { Spec } from "../../kinds/machine/spec.ts";
-import { type Source, type Storage, volumeXml } from "./create.ts";
+import { DriverError, describeError } from "@spindrift/core";
+import { type Session, unsupported, type Volume } from "../../api/index.ts";
+import { createVolume, fitTo, type SourceVolume, type TargetPool } from "./create.ts";
 import { withEntry } from "./journal.ts";
 
 export interface ImageFile {
@@ -52,8 +48,7 @@ async function readHeader(path: string): Promise<{ header: Buffer; size: number;
 
 export async function inspectImageFile(path: string): Promise<ImageFile> {
   const { header, size, mtimeMs } = await readHeader(path);
-  const refuse = (why: string, hint: string): DriverError =>
-    new DriverError("unsupported", `The image ${path} ${why}`, { hint });
+  const refuse = (why: string, hint: string): DriverError => unsupported(`The image ${path} ${why}`, hint);
   const magic = header.toString("hex");
   const other = Object.entries(OTHER_FORMATS).find(([, start]) => magic.startsWith(start));
   if (other) throw refuse(`is a ${other[0]} file`, "Unpack it, or convert it to qcow2 with qemu-img.");
@@ -67,43 +62,37 @@ export async function inspectImageFile(path: string): Promise<ImageFile> {
 
 async function digestOf(path: string, signal: AbortSignal): Promise<string> {
   const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path, { highWaterMark: 2 ** 20 })) {
+  for await (const chunk of readLazily(path)) {
     signal.throwIfAborted();
     hash.update(chunk);
   }
   return hash.digest("hex").slice(0, 32);
 }
 
-export function imageDigest(client: Client, image: ImageFile, signal: AbortSignal): Promise<string> {
-  return client.once(`digest ${image.version} ${image.path}`, signal, () => digestOf(image.path, signal));
+export function imageDigest(session: Session, image: ImageFile): Promise<string> {
+  return session.once(`digest ${image.version} ${image.path}`, ({ signal }) => digestOf(image.path, signal));
 }
 
 /** libvirt cannot rename a volume, so a second, empty one says that the upload of the first is complete. */
 const receiptFor = (name: string): string => `${name}.complete`;
 
 async function upload(
-  client: Client,
-  storage: Storage,
+  session: Session,
+  target: TargetPool,
   image: ImageFile,
   stem: string,
-  request: CreateRequest<Spec>,
+  mark: string,
 ): Promise<Volume> {
-  const host = client.host();
-  const { pool } = storage;
+  const { path, format, capacity } = image;
   const uuid = randomUUID();
   // A name of its own, so that two runs never write to one volume.
-  const name = `${stem}${uuid.slice(0, 8)}.${image.format}`;
-  const volumes = [receiptFor(name), name].map((each) => ({ pool: pool.name, name: each }));
-  return withEntry(client, { uuid, mark: request.mark, volumes }, request, async () => {
-    request.progress(`uploading ${basename(image.path)}`);
-    const volume = await host.call(
-      "volumeCreateXml",
-      { pool, xml: volumeXml(storage, { ...image, name }) },
-      request,
-    );
-    await host.upload(volume, readLazily(image.path), request);
-    const xml = volumeXml(storage, { name: receiptFor(name), format: "raw", capacity: 1 });
-    await host.call("volumeCreateXml", { pool, xml }, request);
+  const name = `${stem}${uuid.slice(0, 8)}.${format}`;
+  const volumes = [receiptFor(name), name].map((each) => ({ pool: target.pool.name, name: each }));
+  return withEntry(session, { uuid, mark, volumes }, async () => {
+    session.progress(`uploading ${basename(path)}`);
+    const volume = await createVolume(session, target.pool, fitTo(target, { name, format, capacity }));
+    await session.host.upload(volume, readLazily(path), session);
+    await createVolume(session, target.pool, { name: receiptFor(name), format: "raw", capacity: 1 });
     return volume;
   });
 }
@@ -114,22 +103,18 @@ async function* readLazily(path: string): AsyncIterable<Buffer> {
 }
 
 export async function ensureUploaded(
-  client: Client,
-  storage: Storage,
+  session: Session,
+  target: TargetPool,
   image: ImageFile,
-  request: CreateRequest<Spec>,
-): Promise<Source> {
-  const host = client.host();
-  const { signal } = request;
-  const stem = `${IMAGE_PREFIX}${await imageDigest(client, image, signal)}-`;
-  const inTurn = await client.once(`upload ${stem} ${storage.pool.uuid}`, signal, async () => pLimit(1));
-  const findOrUpload = async (): Promise<Volume> => {
-    const volumes = await host.call("listAllVolumes", { pool: storage.pool }, request);
+  mark: string,
+): Promise<SourceVolume> {
+  const stem = `${IMAGE_PREFIX}${await imageDigest(session, image)}-`;
+  const volume = await session.exclusive(`upload ${stem} ${target.pool.uuid}`, async () => {
+    const volumes = await session.call("listAllVolumes", { pool: target.pool });
     const names = new Set(volumes.map(({ name }) => name));
     const complete = volumes.find(({ name }) => name.startsWith(stem) && names.has(receiptFor(name)));
-    return complete ?? upload(client, storage, image, stem, request);
-  };
-  const volume = await untilAborted(inTurn(findOrUpload), signal);
-  const path = await host.call("volumeGetPath", { volume }, request);
+    return complete ?? upload(session, target, image, stem, mark);
+  });
+  const path = await session.call("volumeGetPath", { volume });
   return { volume, path, format: image.format, capacity: image.capacity };
 }

@@ -1,31 +1,39 @@
-import type { Difference } from "@spindrift/core";
+// A volume as it is declared, and how the one that exists differs.
+import { flag, text } from "@spindrift/core";
 import * as z from "zod";
-import { ifPresent, type Pool } from "../../api/rpc/index.ts";
-import { find, findAll, valueAt } from "../../api/xml.ts";
-import { type Hypervisor, type States, state } from "../../functions/define.ts";
-import { createVolume, declaredVolume, type NewVolume, volumeArgs } from "../../functions/volumes.ts";
+import type { Pool, Session } from "../../api/index.ts";
+import { valueAt } from "../../api/xml.ts";
+import { driveAt } from "../disk/drives.ts";
 import type { Declared } from "../edit.ts";
-import { refresh } from "../pool/directories.ts";
-import {
-  findPool,
-  locate,
-  poolAwaited,
-  readVolume,
-  runningPool,
-  tidyPath,
-  type VolumeFacts,
-} from "../pool/read.ts";
-import { type Survey, surveyHost } from "../usage/scan.ts";
+import { tidyPath } from "../paths.ts";
+import { type Scan, scanHost } from "../usage/scan.ts";
 import { usersByLocation } from "../usage/uses.ts";
-import { MIB, name } from "../values.ts";
-import { type Growth, grow, isLarger } from "./growth.ts";
+import { MIB, name, permissions, positive, whole } from "../values.ts";
+import type { NewVolume } from "./create.ts";
+import { type Growth, isLarger } from "./growth.ts";
+import { readVolume, type VolumeInfo } from "./read.ts";
 
-interface VolumePlan {
+export const volumeArgs = z.object({
+  size: positive.describe("In MiB."),
+  allocation: whole.nullish().describe("In MiB."),
+  format: text.nullish(),
+  type: text.nullish(),
+  permissions: permissions.nullish(),
+  backing_store: z.strictObject({ path: name, format: text.nullish() }).nullish(),
+  nocow: flag.nullish(),
+});
+
+export function declaredVolume(volume: string, args: z.output<typeof volumeArgs>): NewVolume {
+  const allocation = (args.allocation ?? 0) * MIB;
+  return { ...args, name: volume, capacity: args.size * MIB, allocation, backing: args.backing_store };
+}
+
+export interface VolumePlan {
   readonly pool: string;
   /** The volumes of a pool that is absent or stopped cannot be seen. */
   readonly poolRuns: boolean;
   readonly wanted: NewVolume;
-  readonly found?: VolumeFacts | undefined;
+  readonly found?: VolumeInfo | undefined;
   /** How it differs in a way that cannot be mended. */
   readonly refusal?: string | undefined;
   readonly growth?: Growth | undefined;
@@ -34,7 +42,7 @@ interface VolumePlan {
 const differs = (value: Declared<string | number>, actual: string | undefined): boolean =>
   value !== undefined && value !== null && value !== "" && String(value) !== actual;
 
-function hasOtherContents({ format, backing }: NewVolume, found: VolumeFacts): boolean {
+function hasOtherContents({ format, backing }: NewVolume, found: VolumeInfo): boolean {
   return (
     // A raw volume with a disc image in it is listed as `iso`.
     (differs(format, found.format) && !(format === "raw" && (found.format ?? "iso") === "iso")) ||
@@ -43,18 +51,18 @@ function hasOtherContents({ format, backing }: NewVolume, found: VolumeFacts): b
   );
 }
 
-function holderOf({ records, pools }: Survey, path: string): Growth["holder"] {
+function findOpener({ records, pools }: Scan, path: string): Growth["openedBy"] {
   for (const { domain, live } of records) {
-    const drive = findAll(live, "devices/disk").find((each) => locate(find(each, "source"), pools) === path);
+    const drive = driveAt(live, path, pools);
     if (drive) return { domain, disk: valueAt(drive, "target/@dev") ?? path };
   }
   return undefined;
 }
 
-async function compare(
-  hypervisor: Hypervisor,
+async function compareVolume(
+  session: Session,
   wanted: NewVolume,
-  found: VolumeFacts,
+  found: VolumeInfo,
 ): Promise<Pick<VolumePlan, "refusal" | "growth">> {
   const { path, capacity, permissions } = found;
   const refuse = (difference: string) => ({ refusal: `Volume ${wanted.name} ${difference}` });
@@ -70,66 +78,25 @@ async function compare(
   );
   if (unequal.length === 0 && capacity >= wanted.capacity) return {};
 
-  const survey = await surveyHost(hypervisor);
+  const scan = await scanHost(session);
   // libvirt itself changes the owner and label of a domain's disks.
-  const [key, value] = unequal.find(([each]) => each === "mode" || !usersByLocation(survey).has(path)) ?? [];
+  const [key, value] = unequal.find(([each]) => each === "mode" || !usersByLocation(scan).has(path)) ?? [];
   if (key)
     return refuse(
       `has the ${key} ${permissions[key]}, not ${value}. libvirt cannot change that, so change it on the host.`,
     );
   if (capacity >= wanted.capacity) return {};
-  return { growth: { location: path, capacity: wanted.capacity, holder: holderOf(survey, path) } };
+  return { growth: { location: path, capacity: wanted.capacity, openedBy: findOpener(scan, path) } };
 }
 
-async function planVolume(hypervisor: Hypervisor, pool: Pool, wanted: NewVolume): Promise<VolumePlan> {
-  const volume = await ifPresent(hypervisor.call("volumeLookupByName", { pool, name: wanted.name }));
-  const found = volume && (await readVolume(hypervisor, volume));
+export async function planVolume(session: Session, pool: Pool, wanted: NewVolume): Promise<VolumePlan> {
+  const volume = await session.find("volumeLookupByName", { pool, name: wanted.name });
+  const found = volume && (await readVolume(session, volume));
   return {
     pool: pool.name,
     poolRuns: true,
     wanted,
     found,
-    ...(found && (await compare(hypervisor, wanted, found))),
+    ...(found && (await compareVolume(session, wanted, found))),
   };
 }
-
-function describeVolume(
-  { pool, poolRuns, wanted, found, refusal, growth }: VolumePlan,
-  tense: string,
-): Difference {
-  const key = `${pool}/${wanted.name}`;
-  if (!found) {
-    const note = poolRuns ? "" : `; ${poolAwaited(pool)}`;
-    const comment = `Volume ${wanted.name} ${tense}defined in pool ${pool}${note}`;
-    return { pending: true, comment, changes: { [key]: { old: "", new: "defined" } } };
-  }
-  if (refusal) return { pending: false, failed: true, comment: refusal, changes: {} };
-  if (!growth) return { pending: false, comment: "volume is existing", changes: {} };
-  const changes = { [key]: { old: { size: found.capacity / MIB }, new: { size: wanted.capacity / MIB } } };
-  return { pending: true, comment: `Volume ${wanted.name} ${tense}grown in pool ${pool}`, changes };
-}
-
-export const volumeStates: States = {
-  "virt.volume_defined": state({
-    doc: "Makes sure that a pool has a volume as declared. One that exists may be grown, and is never shrunk or converted.",
-    args: z.object({ pool: name, ...volumeArgs.shape }),
-    async read(hypervisor, volume, args): Promise<VolumePlan> {
-      const wanted = declaredVolume(volume, args);
-      const pool = await findPool(hypervisor, args.pool);
-      if (pool && (await hypervisor.call("poolIsActive", { pool })))
-        return planVolume(hypervisor, pool, wanted);
-      return { pool: args.pool, poolRuns: false, wanted };
-    },
-    diff: (plan) => describeVolume(plan, "would be "),
-    async apply(hypervisor, predicted) {
-      const pool = await runningPool(hypervisor, predicted.pool);
-      // A file may have been put there since libvirt last looked.
-      await refresh(hypervisor, pool);
-      const plan = await planVolume(hypervisor, pool, predicted.wanted);
-      if (!plan.found) await createVolume(hypervisor, pool, plan.wanted);
-      if (plan.growth) await grow(hypervisor, plan.growth);
-      const { pending: _, ...report } = describeVolume(plan, "");
-      return report;
-    },
-  }),
-};

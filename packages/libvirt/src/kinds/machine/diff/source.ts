@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import type { Change } from "@spindrift/core";
-import { ifPresent } from "../../../api/rpc/index.ts";
-import type { Session } from "../../../api/session.ts";
+import { compare } from "@spindrift/core/kit";
+import type { Session } from "../../../api/index.ts";
 import { valueAt, type XmlElement } from "../../../api/xml.ts";
-import { readStored, type Stored } from "../../../model/domain/metadata.ts";
-import { showVolume } from "../../../model/volume/create.ts";
+import { type Metadata, readMetadata } from "../../../model/domain/metadata.ts";
 import { imageDigest, inspectImageFile } from "../../../model/volume/image-file.ts";
+import { showVolume } from "../../../model/volume/read.ts";
 import { type Spec, sourceOf } from "../spec.ts";
 
 /** An `image` as POOL/VOLUME, or as it is if no pool has that path. */
@@ -15,7 +15,7 @@ async function imageName(session: Session, image: string, pool = "default"): Pro
   if (!image.includes("/")) return showVolume({ pool, name: image });
   if (!image.startsWith("/")) return image;
   const path = posix.normalize(image);
-  const volume = await ifPresent(session.call("volumeLookupByPath", { path }));
+  const volume = await session.find("volumeLookupByPath", { path });
   return volume ? showVolume(volume) : path;
 }
 
@@ -26,7 +26,7 @@ async function imageName(session: Session, image: string, pool = "default"): Pro
 async function isSameSource(
   session: Session,
   source: string,
-  { volumes }: Stored,
+  { volumes }: Metadata,
   spec: Spec,
 ): Promise<boolean> {
   const { field, value } = sourceOf(spec);
@@ -42,18 +42,16 @@ async function isSameSource(
 }
 
 /** The file need not outlive the create, and is read only if it has been touched since. */
-async function contentChanges(session: Session, { content }: Stored, spec: Spec): Promise<Change[]> {
+async function contentChanges(session: Session, { content }: Metadata, spec: Spec): Promise<Change[]> {
   const path = spec.image_file && session.context.resolvePath(spec.image_file);
   if (!content || !path || !existsSync(path)) return [];
   const image = await inspectImageFile(path);
   if (image.version === content.version) return [];
-  const to = await imageDigest(session.client, image, session.signal);
-  if (to === content.digest) return [];
-  return [{ field: "image_file.content", from: content.digest, to, needs: "replace" }];
+  return compare("image_file.content", content.digest, await imageDigest(session, image), "replace");
 }
 
 export async function sourceChanges(session: Session, definition: XmlElement, spec: Spec): Promise<Change[]> {
-  const stored = readStored(definition);
+  const stored = readMetadata(definition);
   // All that salt-cloud leaves on a clone is this description.
   const source = stored.source ?? /^Cloned from (.+)$/.exec(valueAt(definition, "description") ?? "")?.[1];
   if (source === undefined) return [];

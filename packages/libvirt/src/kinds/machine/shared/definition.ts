@@ -1,5 +1,5 @@
-// The XML of a new machine, before it has a name or volumes.
-import { DriverError } from "@spindrift/core";
+// A machine's XML, apart from its name and volumes.
+import { unsupported } from "../../../api/index.ts";
 import {
   append,
   element,
@@ -12,6 +12,10 @@ import {
   valueAt,
   type XmlElement,
 } from "../../../api/xml.ts";
+import { setHypervisor } from "../../../model/hardware/cpu.ts";
+import { addDevice, agentChannel } from "../../../model/hardware/devices.ts";
+import { resize } from "../../../model/hardware/size.ts";
+import { guestTypes } from "../../../model/host.ts";
 import type { Spec } from "../spec.ts";
 
 const DEFAULT_MEMORY_KIB = 2 ** 20;
@@ -50,8 +54,7 @@ export function interfaceFor({ network, bridge }: Pick<Spec, "network" | "bridge
 /** Plugs the first interface in where `model` is, unless it is there already. It keeps its address. */
 export function plugLike(definition: XmlElement, model: XmlElement): void {
   const first =
-    find(definition, "devices/interface") ??
-    append(ensure(definition, "devices"), interfaceFor({ network: "default" }));
+    find(definition, "devices/interface") ?? addDevice(definition, interfaceFor({ network: "default" }));
   const { type } = model.attributes;
   const source = find(model, "source");
   const sameSource = Object.entries(source?.attributes ?? {}).every(
@@ -63,35 +66,26 @@ export function plugLike(definition: XmlElement, model: XmlElement): void {
   if (source) append(first, structuredClone(source));
 }
 
-/** Moves the first interface to the network or bridge that the spec names, if it names one. */
-export function connectInterface(definition: XmlElement, spec: Pick<Spec, "network" | "bridge">): void {
-  if (!spec.network && !spec.bridge) return;
-  plugLike(definition, interfaceFor(spec));
-}
+/** The keys that can be written to the definition of a machine that exists. */
+export const HARDWARE = ["cpu", "mem", "network", "bridge", "vm_type"] as const;
+export type Hardware = Pick<Spec, (typeof HARDWARE)[number]>;
 
-/** libvirt turns firmware="efi" into a loader: on start, or in later versions on define. */
-export function hasEfi(definition: XmlElement): boolean {
-  return valueAt(definition, "os/@firmware") === "efi" || valueAt(definition, "os/loader/@type") === "pflash";
-}
-
-export function setHypervisor(definition: XmlElement, type: string | undefined): void {
-  if (!type || type === definition.attributes.type) return;
-  setAttributes(definition, { type });
-  // Emulation cannot pass the host's CPU through.
-  if (type === "qemu" && valueAt(definition, "cpu/@mode") === "host-passthrough")
-    setAttributes(ensure(definition, "cpu"), { mode: "maximum" });
+export function editHardware(definition: XmlElement, wanted: Hardware): void {
+  resize(definition, wanted);
+  if (wanted.network || wanted.bridge) plugLike(definition, interfaceFor(wanted));
+  setHypervisor(definition, wanted.vm_type);
 }
 
 /** The hardware that cloud images expect, with one disk that has no source yet. */
 export function imageDefinition(spec: Spec, capabilities: XmlElement): XmlElement {
   const arch = valueAt(capabilities, "host/cpu/arch");
-  const offered = findAll(capabilities, "guest")
-    .filter((guest) => valueAt(guest, "os_type") === "hvm" && valueAt(guest, "arch/@name") === arch)
-    .flatMap((guest) => findAll(guest, "arch/domain").map(({ attributes }) => attributes.type));
+  const offered = guestTypes(capabilities)
+    .filter((guest) => guest.os_type === "hvm" && guest.arch === arch)
+    .map((guest) => guest.vm_type);
   const type = spec.vm_type ?? (offered.includes("kvm") ? "kvm" : "qemu");
   if (!offered.includes(type)) {
     const hint = type === "kvm" ? "Set vm_type to qemu, or enable KVM there." : "Install QEMU there.";
-    throw new DriverError("unsupported", `The host cannot run ${type} guests for ${arch}`, { hint });
+    throw unsupported(`The host cannot run ${type} guests for ${arch}`, hint);
   }
   const isX86 = arch === "x86_64";
   const isArm = arch === "aarch64";
@@ -120,11 +114,7 @@ export function imageDefinition(spec: Spec, capabilities: XmlElement): XmlElemen
       ),
       interfaceFor({ network: "default" }),
       element("console", { type: "pty" }),
-      element(
-        "channel",
-        { type: "unix" },
-        element("target", { type: "virtio", name: "org.qemu.guest_agent.0" }),
-      ),
+      agentChannel(),
       element("rng", { model: "virtio" }, element("backend", { model: "random" }, "/dev/urandom")),
       // The boot loader of some images fails without a display adapter.
       isX86 && element("video", {}, element("model", { type: "vga" })),

@@ -1,43 +1,40 @@
 // Works out, by reading alone, what a create will make. Whatever would refuse it is found here.
-
-import { DriverError, type SpecRequest } from "@spindrift/core";
-import type { Client } from "../../../api/client.ts";
-import { DomainState, type Host, ifPresent, type Volume } from "../../../api/rpc/index.ts";
+import type { DriverError } from "@spindrift/core";
+import { DomainState, fatal, notFound, type Session, unsupported } from "../../../api/index.ts";
 import { find, findAll, remove, valueAt, type XmlElement } from "../../../api/xml.ts";
-import { findDomain, isHibernated, readDefinition, stateOf } from "../../../model/domain/power.ts";
-import { resize } from "../../../model/hardware/size.ts";
+import { diskSource, isPrivate, isSeedDisk } from "../../../model/disk/drives.ts";
+import { findDomain, isHibernated, readDefinition, stateOf } from "../../../model/domain/read.ts";
+import { interfaceSources } from "../../../model/hardware/interfaces.ts";
+import { hasEfi } from "../../../model/hardware/platform.ts";
 import { capabilities } from "../../../model/host.ts";
-import { isPrivate } from "../../../model/usage/refs.ts";
+import { GIB } from "../../../model/values.ts";
 import {
   describeSource,
-  diskSource,
-  findVolume,
-  openStorage,
-  type Source,
-  type Storage,
+  openTargetPool,
+  type SourceVolume,
+  type TargetPool,
 } from "../../../model/volume/create.ts";
 import { type ImageFile, inspectImageFile } from "../../../model/volume/image-file.ts";
+import { findDiskVolume, findVolume } from "../../../model/volume/read.ts";
 import type { Spec } from "../spec.ts";
-import { connectInterface, forgetIdentity, hasEfi, imageDefinition, setHypervisor } from "./definition.ts";
-import { addSeedDisk, isSeedDisk, publicKeys } from "./seed.ts";
-
-type Request = SpecRequest<Spec>;
+import { editHardware, forgetIdentity, imageDefinition } from "./definition.ts";
+import { addSeedDisk, publicKeys } from "./seed.ts";
 
 export interface PlannedDisk {
   /** Its element in the definition. */
   readonly disk: XmlElement;
-  readonly from: Source | ImageFile;
-  readonly storage: Storage;
+  readonly from: SourceVolume | ImageFile;
+  readonly target: TargetPool;
   readonly overlay: boolean;
   readonly format: string;
   readonly capacity: number;
 }
 
-export interface Plan {
+export interface CreatePlan {
   readonly definition: XmlElement;
   readonly disks: readonly PlannedDisk[];
   readonly seed:
-    | { readonly disk: XmlElement; readonly storage: Storage; readonly keys: readonly string[] }
+    | { readonly disk: XmlElement; readonly target: TargetPool; readonly keys: readonly string[] }
     | undefined;
 }
 
@@ -49,25 +46,14 @@ interface Origin {
 
 const REFRESH = "If it was copied into a pool's folder, run virsh pool-refresh.";
 
-function findDiskVolume(
-  host: Host,
-  disk: XmlElement,
-  request: Request,
-): Promise<Volume | undefined> | undefined {
-  const { pool, volume, file, dev } = find(disk, "source")?.attributes ?? {};
-  if (pool && volume) return findVolume(host, { pool, name: volume }, request);
-  const path = file ?? dev;
-  return path ? ifPresent(host.call("volumeLookupByPath", { path }, request)) : undefined;
-}
-
-async function baseDisk(host: Host, base: string, disk: XmlElement, request: Request): Promise<Source> {
+async function baseDisk(session: Session, base: string, disk: XmlElement): Promise<SourceVolume> {
   const refuse = (why: string, hint: string): DriverError =>
-    new DriverError("unsupported", `Cannot clone the disk ${diskSource(disk)} of ${base}: ${why}`, { hint });
+    unsupported(`Cannot clone the disk ${diskSource(disk)} of ${base}: ${why}`, hint);
   if (find(disk, "encryption") ?? find(disk, "source/encryption"))
     throw refuse("it is encrypted", "Use a base with plain disks.");
-  const volume = await findDiskVolume(host, disk, request);
+  const volume = await findDiskVolume(session, disk);
   if (!volume) throw refuse("it is not a file or block volume in any running pool", REFRESH);
-  const source = await describeSource(host, volume, request);
+  const source = await describeSource(session, volume);
   const declared = valueAt(disk, "driver/@type") ?? source.format;
   // libvirt would convert by what the bytes look like, and a guest can make a raw disk look like anything.
   if (declared !== source.format) {
@@ -79,61 +65,56 @@ async function baseDisk(host: Host, base: string, disk: XmlElement, request: Req
   return source;
 }
 
-async function fromBase(host: Host, name: string, request: Request): Promise<Origin> {
-  const base = await findDomain(host, name, request);
-  if (!base) throw new DriverError("not-found", `The base_domain ${name} does not exist on ${host.label}`);
-  const definition = await readDefinition(host, base, request);
+async function fromBase(session: Session, name: string, spec: Spec): Promise<Origin> {
+  const base = await findDomain(session, name);
+  if (!base) throw notFound(`The base_domain ${name} does not exist on ${session.host.label}`);
+  const definition = await readDefinition(session, base);
   const own = findAll(definition, "devices/disk").filter((disk) => isPrivate(disk) && diskSource(disk));
-  if (own.length > 0 && (await stateOf(host, base, request)) !== DomainState.off) {
-    const hint = "Shut it down: a copy of a disk in use is corrupt.";
-    throw new DriverError("fatal", `The base_domain ${name} is running`, { hint });
+  if (own.length > 0 && (await stateOf(session, base)) !== DomainState.off) {
+    throw fatal(`The base_domain ${name} is running`, "Shut it down: a copy of a disk in use is corrupt.");
   }
-  if (own.length > 0 && (await isHibernated(host, base, request))) {
+  if (own.length > 0 && (await isHibernated(session, base))) {
     const hint = "Start it and shut it down: its disks are as it left them, in mid-write.";
-    throw new DriverError("fatal", `The base_domain ${name} is hibernated`, { hint });
+    throw fatal(`The base_domain ${name} is hibernated`, hint);
   }
   const disks = await Promise.all(
-    own.map(async (disk) => ({ disk, from: await baseDisk(host, name, disk, request) })),
+    own.map(async (disk) => ({ disk, from: await baseDisk(session, name, disk) })),
   );
   // With its base's seed a clone would take its base's name.
   const needsSeed = findAll(definition, "devices/disk").some(isSeedDisk);
   remove(definition, "devices/disk", isSeedDisk);
   forgetIdentity(definition);
-  const { efi, vm_type } = request.spec;
+  const { efi } = spec;
   if (efi !== undefined && efi !== hasEfi(definition)) {
-    throw new DriverError(
-      "fatal",
+    throw fatal(
       `efi is ${efi}, but a clone boots as ${name} does, ${efi ? "without" : "with"} UEFI`,
-      {
-        hint: "Leave efi out, or use another base_domain.",
-      },
+      "Leave efi out, or use another base_domain.",
     );
   }
-  setHypervisor(definition, vm_type);
   return { definition, disks, needsSeed };
 }
 
-async function poolImage(host: Host, image: string, request: Request): Promise<Source> {
+async function poolImage(session: Session, image: string, spec: Spec): Promise<SourceVolume> {
   const cut = image.indexOf("/");
-  const pool = cut > 0 ? image.slice(0, cut) : (request.spec.pool ?? "default");
+  const pool = cut > 0 ? image.slice(0, cut) : (spec.pool ?? "default");
   const name = image.slice(cut + 1);
   const volume = await (cut === 0
-    ? ifPresent(host.call("volumeLookupByPath", { path: image }, request))
-    : findVolume(host, { pool, name }, request));
+    ? session.find("volumeLookupByPath", { path: image })
+    : findVolume(session, { pool, name }));
   if (!volume) {
     const where = cut === 0 ? "any pool" : `the pool ${pool}`;
     const hint = `${REFRESH} For a file on this machine, set image_file instead.`;
-    throw new DriverError("not-found", `The image ${image} is not in ${where} on ${host.label}`, { hint });
+    throw notFound(`The image ${image} is not in ${where} on ${session.host.label}`, hint);
   }
-  return { ...(await describeSource(host, volume, request)), owner: undefined };
+  return { ...(await describeSource(session, volume)), permissions: undefined };
 }
 
-async function fromImage(client: Client, request: Request): Promise<Origin> {
-  const { image, image_file = "" } = request.spec;
+async function fromImage(session: Session, spec: Spec): Promise<Origin> {
+  const { image, image_file = "" } = spec;
   const from = await (image
-    ? poolImage(client.host(), image, request)
-    : inspectImageFile(client.context.resolvePath(image_file)));
-  const definition = imageDefinition(request.spec, await capabilities(client, request));
+    ? poolImage(session, image, spec)
+    : inspectImageFile(session.context.resolvePath(image_file)));
+  const definition = imageDefinition(spec, await capabilities(session));
   return {
     definition,
     disks: findAll(definition, "devices/disk").map((disk) => ({ disk, from })),
@@ -142,65 +123,60 @@ async function fromImage(client: Client, request: Request): Promise<Origin> {
 }
 
 async function planDisk(
-  host: Host,
+  session: Session,
   { disk, from }: Origin["disks"][number],
   gibibytes: number | undefined,
-  request: Request,
+  spec: Spec,
 ): Promise<PlannedDisk> {
-  const { pool, base_domain, clone_strategy = base_domain ? "full" : "quick" } = request.spec;
-  const storage = await openStorage(host, pool ?? ("volume" in from ? from.volume.pool : "default"), request);
-  if (storage.holds === "block" && !("volume" in from)) {
-    throw new DriverError("unsupported", `Cannot upload image_file to the block pool ${storage.pool.name}`, {
-      hint: "Put the image in a directory pool, and name it with image.",
-    });
+  const { pool, base_domain, clone_strategy = base_domain ? "full" : "quick" } = spec;
+  const target = await openTargetPool(session, pool ?? ("volume" in from ? from.volume.pool : "default"));
+  if (target.volumeType === "block" && !("volume" in from)) {
+    throw unsupported(
+      `Cannot upload image_file to the block pool ${target.pool.name}`,
+      "Put the image in a directory pool, and name it with image.",
+    );
   }
-  const capacity = gibibytes === undefined ? from.capacity : gibibytes * 2 ** 30;
+  const capacity = gibibytes === undefined ? from.capacity : gibibytes * GIB;
   if (capacity < from.capacity) {
-    const least = Math.ceil(from.capacity / 2 ** 30);
-    throw new DriverError("fatal", `A disk_size of ${gibibytes} GiB would cut the disk short`, {
-      hint: `Set it to ${least} or more.`,
-    });
+    const least = Math.ceil(from.capacity / GIB);
+    throw fatal(`A disk_size of ${gibibytes} GiB would cut the disk short`, `Set it to ${least} or more.`);
   }
   // As in Salt, a base's raw disk is always copied.
   const overlay =
-    clone_strategy === "quick" && storage.holds === "file" && !(base_domain && from.format === "raw");
-  const format = overlay || (storage.holds === "file" && from.format !== "raw") ? "qcow2" : "raw";
-  return { disk, from, storage, overlay, format, capacity };
+    clone_strategy === "quick" && target.volumeType === "file" && !(base_domain && from.format === "raw");
+  const format = overlay || (target.volumeType === "file" && from.format !== "raw") ? "qcow2" : "raw";
+  return { disk, from, target, overlay, format, capacity };
 }
 
-export async function planMachine(client: Client, request: Request): Promise<Plan> {
-  const host = client.host();
-  const { spec } = request;
+export async function planMachine(session: Session, spec: Spec): Promise<CreatePlan> {
   const origin = await (spec.base_domain
-    ? fromBase(host, spec.base_domain, request)
-    : fromImage(client, request));
+    ? fromBase(session, spec.base_domain, spec)
+    : fromImage(session, spec));
   const { definition } = origin;
-  resize(definition, spec);
-  connectInterface(definition, spec);
-  const networks = findAll(definition, "devices/interface/source").flatMap(
-    ({ attributes }) => attributes.network ?? [],
-  );
-  await Promise.all(networks.map((name) => host.call("networkLookupByName", { name }, request)));
+  editHardware(definition, spec);
+  const networks = interfaceSources(definition, "network");
+  await Promise.all(networks.map((name) => session.call("networkLookupByName", { name })));
   if (spec.disk_size !== undefined && origin.disks.length === 0) {
-    throw new DriverError("fatal", `disk_size is set, but ${spec.base_domain} has no disk to grow`);
+    throw fatal(`disk_size is set, but ${spec.base_domain} has no disk to grow`);
   }
   const disks = await Promise.all(
     origin.disks.map((disk, index) =>
-      planDisk(host, disk, index === 0 ? spec.disk_size : undefined, request),
+      planDisk(session, disk, index === 0 ? spec.disk_size : undefined, spec),
     ),
   );
 
-  const keys = publicKeys(spec, client.context);
+  const keys = publicKeys(spec, session.context);
   if (!origin.needsSeed && keys.length === 0 && !spec.userdata?.length)
     return { definition, disks, seed: undefined };
-  const storage = disks[0]?.storage ?? (await openStorage(host, spec.pool ?? "default", request));
-  return { definition, disks, seed: { disk: addSeedDisk(definition), storage, keys } };
+  const target = disks[0]?.target ?? (await openTargetPool(session, spec.pool ?? "default"));
+  return { definition, disks, seed: { disk: addSeedDisk(definition), target, keys } };
 }
 
 export function checkName(name: string): void {
   if (name === "" || /[/\p{Cc}]/u.test(name)) {
-    throw new DriverError("fatal", `libvirt does not allow the name ${JSON.stringify(name)}`, {
-      hint: "Leave out slashes and control characters.",
-    });
+    throw fatal(
+      `libvirt does not allow the name ${JSON.stringify(name)}`,
+      "Leave out slashes and control characters.",
+    );
   }
 }

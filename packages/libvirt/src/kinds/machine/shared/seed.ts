@@ -1,14 +1,11 @@
 // The disk from which cloud-init's NoCloud source reads a machine's name, keys and user data.
 import { type ConnectContext, DriverError, describeError, readText } from "@spindrift/core";
-import { append, element, ensure, findAll, valueAt, type XmlElement } from "../../../api/xml.ts";
-import { buildIso } from "../create/iso.ts";
+import { fatal } from "../../../api/index.ts";
+import { element, findAll, type XmlElement } from "../../../api/xml.ts";
+import { SEED_SERIAL } from "../../../model/disk/drives.ts";
+import { buildIso } from "../../../model/disk/iso.ts";
+import { addDevice } from "../../../model/hardware/devices.ts";
 import type { Spec } from "../spec.ts";
-
-const SERIAL = "spindrift-seed";
-
-export function isSeedDisk(disk: XmlElement): boolean {
-  return valueAt(disk, "serial") === SERIAL;
-}
 
 /** A virtio disk and not a CD, because the kernels of several cloud images have no driver for one. */
 export function addSeedDisk(definition: XmlElement): XmlElement {
@@ -20,9 +17,9 @@ export function addSeedDisk(definition: XmlElement): XmlElement {
   const parts = [
     element("target", { dev, bus: "virtio" }),
     element("readonly"),
-    element("serial", {}, SERIAL),
+    element("serial", {}, SEED_SERIAL),
   ];
-  return append(ensure(definition, "devices"), element("disk", { device: "disk" }, ...parts));
+  return addDevice(definition, element("disk", { device: "disk" }, ...parts));
 }
 
 export function publicKeys(spec: Spec, { resolvePath }: ConnectContext): string[] {
@@ -35,15 +32,13 @@ export function publicKeys(spec: Spec, { resolvePath }: ConnectContext): string[
     }
   }
   if (texts.some((text) => text.includes("PRIVATE KEY-----"))) {
-    throw new DriverError("fatal", "A private key is given where a public one belongs", {
-      hint: "Use the .pub file.",
-    });
+    throw fatal("A private key is given where a public one belongs", "Use the .pub file.");
   }
   const lines = texts.flatMap((text) => text.split("\n")).map((line) => line.trim());
   return lines.filter((line) => line && !line.startsWith("#"));
 }
 
-export interface Seed {
+interface Seed {
   readonly uuid: string;
   readonly name: string;
   readonly keys: readonly string[];
