@@ -102,7 +102,7 @@ describeWith([prlimit], "under caps on memory and time", () => {
     );
     expect({ ...listed, pages }).toEqual({
       code: 1,
-      said: expect.stringContaining("never end"),
+      said: expect.stringContaining("repeats itself or has over 10000 pages"),
       pages: 10_000,
     });
   }, 300_000);

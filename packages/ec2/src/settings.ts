@@ -1,7 +1,6 @@
 import { flag, local, oneOrMany, secret, text } from "@spindrift/core";
 import { caFileSetting } from "@spindrift/http";
 import * as z from "zod";
-import { regionOfEndpoint } from "./api/endpoints.ts";
 
 /** Salt's value for `id` or `key` that means "ask the instance metadata service". */
 export const INSTANCE_ROLE = "use-instance-role-credentials";
@@ -10,6 +9,13 @@ export const SALT_REGION = "us-east-1";
 
 /** A region becomes part of a host name. */
 export const region = z.string().regex(/^[a-z0-9]+(-[a-z0-9]+)*$/i, "expected a region such as us-east-1");
+
+/** One of AWS's ordinary EC2 addresses, which names a region. */
+export const REGIONAL_HOST = /^ec2\.([a-z]+(?:-[a-z]+)+-\d+)\.(amazonaws\.com(?:\.cn)?)$/;
+
+function regionOfEndpoint(endpoint: string | undefined): string | undefined {
+  return endpoint && REGIONAL_HOST.exec(new URL(endpoint).host)?.[1];
+}
 
 export const owners = oneOrMany(
   // YAML reads an account id as a number, which loses its leading zeros.

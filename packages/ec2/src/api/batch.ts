@@ -23,14 +23,14 @@ export function createBatcher<Answer>(
   gather: (signal: AbortSignal) => Promise<void>,
   ask: (keys: readonly string[], signal: AbortSignal) => Promise<Answer>,
 ): Batcher<Answer> {
-  let boarding: Batch<Answer> | undefined;
+  let open: Batch<Answer> | undefined;
   let previous = Promise.resolve();
 
   async function send(batch: Batch<Answer>): Promise<void> {
     const { waiters, controller } = batch;
     try {
       await gather(controller.signal).finally(() => {
-        if (boarding === batch) boarding = undefined;
+        if (open === batch) open = undefined;
       });
       controller.signal.throwIfAborted();
       const answer = await ask([...new Set([...waiters].flatMap(({ keys }) => keys))], controller.signal);
@@ -40,7 +40,7 @@ export function createBatcher<Answer>(
     }
   }
 
-  function board(): Batch<Answer> {
+  function openBatch(): Batch<Answer> {
     const batch: Batch<Answer> = { waiters: new Set(), controller: new AbortController() };
     // A large batch goes out as many requests, and each listens.
     setMaxListeners(0, batch.controller.signal);
@@ -50,8 +50,8 @@ export function createBatcher<Answer>(
 
   return async (keys, signal) => {
     signal.throwIfAborted();
-    if (!boarding || boarding.controller.signal.aborted) boarding = board();
-    const { waiters, controller } = boarding;
+    if (!open || open.controller.signal.aborted) open = openBatch();
+    const { waiters, controller } = open;
     const answered = new AbortController();
     return new Promise<Answer>((resolve, reject) => {
       const waiter = { keys, resolve, reject };

@@ -1,10 +1,12 @@
 // Fills in what a provider leaves out, from where AWS's own tools find it.
 import { resolve } from "node:path";
-import { type DriverContext, DriverError } from "@spindrift/core";
+import type { DriverContext } from "@spindrift/core";
 import type { ZodType } from "zod";
 import { address, region, SALT_REGION, type Settings } from "../settings.ts";
-import type { Service } from "./endpoints.ts";
+import { fatal } from "./errors.ts";
 import { profileName, readSharedConfig } from "./shared-config.ts";
+
+export type Service = "ec2" | "sts" | "ssm";
 
 export interface ResolvedSettings extends Settings {
   readonly ssm_endpoint?: string | undefined;
@@ -25,7 +27,7 @@ const isOn = (...places: readonly Found[]): boolean => firstOf(...places)?.value
 function checked(schema: ZodType<string>, found: Found | undefined): string | undefined {
   if (!found) return undefined;
   const { data, error } = schema.safeParse(found.value);
-  if (error) throw new DriverError("fatal", `${found.origin} cannot be used: ${error.issues[0]?.message}`);
+  if (error) throw fatal(`${found.origin} cannot be used: ${error.issues[0]?.message}`);
   return data;
 }
 

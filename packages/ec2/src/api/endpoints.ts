@@ -1,14 +1,7 @@
-import type { ResolvedSettings } from "./defaults.ts";
+import { REGIONAL_HOST } from "../settings.ts";
+import type { ResolvedSettings, Service } from "./defaults.ts";
 
-export type Service = "ec2" | "sts" | "ssm";
-
-const REGIONAL = /^ec2\.([a-z]+(?:-[a-z]+)+-\d+)\.(amazonaws\.com(?:\.cn)?)$/;
 const AT_AWS = /\.(amazonaws\.com(\.cn)?|api\.aws)$/;
-
-/** The region that one of AWS's ordinary EC2 addresses names. */
-export function regionOfEndpoint(endpoint: string | undefined): string | undefined {
-  return endpoint && REGIONAL.exec(new URL(endpoint).host)?.[1];
-}
 
 /**
  * Someone else's `endpoint` answers for every service and region. One of AWS's own serves only EC2,
@@ -18,7 +11,7 @@ export function endpointOf(settings: ResolvedSettings, service: Service, region:
   const own = { ec2: undefined, sts: settings.sts_endpoint, ssm: settings.ssm_endpoint }[service];
   if (own) return new URL(own);
   const given = settings.endpoint === undefined ? undefined : new URL(settings.endpoint);
-  if (given && !REGIONAL.test(given.host) && (service === "ec2" || !AT_AWS.test(given.hostname)))
+  if (given && !REGIONAL_HOST.test(given.host) && (service === "ec2" || !AT_AWS.test(given.hostname)))
     return given;
   const { fips, dualStack } = settings;
   const [usual, dual] = region.startsWith("cn-")

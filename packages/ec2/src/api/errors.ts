@@ -1,7 +1,7 @@
 import { DriverError, type ErrorKind, isDriverError } from "@spindrift/core";
 
 /** The code of an error for a reply that is cut short or is not what was asked for. */
-export const UNREADABLE = "unreadable-reply";
+const UNREADABLE = "unreadable-reply";
 
 export const EXPIRED = ["ExpiredToken", "ExpiredTokenException", "RequestExpired"];
 
@@ -26,7 +26,7 @@ const KINDS: readonly (readonly [RegExp, ErrorKind, string?])[] = [
   [/Duplicate$|AlreadyExists$|AlreadyAssociated$|InUse$|^Idempotent/, "conflict"],
 ];
 
-export interface Refusal {
+interface ErrorReply {
   /** Such as "RunInstances in us-east-1". */
   readonly what: string;
   readonly status: number;
@@ -36,7 +36,7 @@ export interface Refusal {
   readonly repeatable: boolean;
 }
 
-export function classify({ what, status, code, message, repeatable }: Refusal): DriverError {
+export function classify({ what, status, code, message, repeatable }: ErrorReply): DriverError {
   const [, known, hint] = KINDS.find(([pattern]) => pattern.test(code ?? "")) ?? [];
   const reason = [code ?? `HTTP ${status}`, message].filter(Boolean).join(": ");
   return new DriverError(known ?? kindOfStatus(status, repeatable), `${what} failed: ${reason}`, {
@@ -53,13 +53,20 @@ function kindOfStatus(status: number, repeatable: boolean): ErrorKind {
   return "fatal";
 }
 
+export function fatal(message: string, hint?: string): DriverError {
+  return new DriverError("fatal", message, { hint });
+}
+
 export function unreadable(what: string, reason: string, kind: ErrorKind = "fatal"): DriverError {
   return new DriverError(kind, `${what} cannot be read: ${reason}`, { code: UNREADABLE });
 }
+
+/** Whether a reply came and made no sense. The second code is the kit's, for pages that never end. */
+export const isUnreadable = (error: unknown): boolean => hasCode(error, UNREADABLE, "bad-reply");
 
 export function hasCode(error: unknown, ...codes: readonly string[]): error is DriverError {
   return isDriverError(error) && codes.includes(error.code ?? "");
 }
 
 /** Whether this login may not ask a question, or this endpoint does not know it. */
-export const isUnanswerable = (error: unknown): boolean => isDriverError(error, "denied", "unsupported");
+export const cannotAsk = (error: unknown): boolean => isDriverError(error, "denied", "unsupported");

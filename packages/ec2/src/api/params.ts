@@ -1,4 +1,4 @@
-export type Param = string | number | boolean | null | undefined | readonly Param[] | Params;
+type Param = string | number | boolean | null | undefined | readonly Param[] | Params;
 
 export interface Params {
   readonly [name: string]: Param;
@@ -25,6 +25,11 @@ export function filters(byName: Readonly<Record<string, readonly string[] | stri
 /** A filter value that matches this text whatever it holds. It may match more: compare afterwards. */
 export function literally(text: string): string {
   return text.replace(/[*?\\[\]]/g, "?");
+}
+
+/** The parameters that ask for the records with this one value. */
+export function filterBy(name: string, value: string): Params {
+  return { Filter: filters({ [name]: literally(value) }) };
 }
 
 export function tagList(tags: Tags): Params[] {

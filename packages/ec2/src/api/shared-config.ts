@@ -1,11 +1,12 @@
 // The settings in AWS's own config and credentials files.
 import { existsSync } from "node:fs";
-import { type DriverContext, DriverError, readText } from "@spindrift/core";
+import { type DriverContext, readText } from "@spindrift/core";
+import { fatal } from "./errors.ts";
 
 /** A nested key is spelt `ec2.endpoint_url`. */
 type Section = ReadonlyMap<string, string>;
 
-export interface SharedConfig {
+interface SharedConfig {
   readonly profile: Section;
   /** The `services` section that the profile names. */
   readonly services: Section;
@@ -60,7 +61,8 @@ export function readSharedConfig(name: string, context: DriverContext): SharedCo
   const named = profile.get("services");
   const services = named ? config.get(`services ${named}`) : new Map();
   if (services) return { profile, services };
-  throw new DriverError("fatal", `The AWS profile "${name}" names the services "${named}"`, {
-    hint: `${files.config} has no such section. Add [services ${named}], or remove the name.`,
-  });
+  throw fatal(
+    `The AWS profile "${name}" names the services "${named}"`,
+    `${files.config} has no such section. Add [services ${named}], or remove the name.`,
+  );
 }

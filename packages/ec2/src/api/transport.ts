@@ -1,9 +1,17 @@
 // Signs, sends and decodes requests. Nothing here knows where credentials come from.
 import { type ConnectContext, isJsonObject, type Json, type JsonObject } from "@spindrift/core";
-import { type Attempt, createHttpClient, type HeaderMap, type HttpClient, type Reply } from "@spindrift/http";
+import {
+  type Attempt,
+  createHttpClient,
+  type HeaderMap,
+  type HttpClient,
+  type HttpOptions,
+  type Reply,
+} from "@spindrift/http";
 import aws4 from "aws4";
 import type { Settings } from "../settings.ts";
-import { endpointOf, type Service } from "./endpoints.ts";
+import type { Service } from "./defaults.ts";
+import { endpointOf } from "./endpoints.ts";
 import { classify, EXPIRED, unreadable } from "./errors.ts";
 import type { CredentialSource, Credentials } from "./login/source.ts";
 import { flatten, type Params } from "./params.ts";
@@ -23,16 +31,16 @@ export interface Call {
   readonly signal: AbortSignal;
 }
 
-export interface Api {
+export interface Transport {
   /** The contents of the reply's root element. */
   call(call: Call): Promise<JsonObject>;
   metadata(): HttpClient;
   close(): Promise<void>;
 }
 
-export function createApi(settings: Settings, context: ConnectContext): Api {
+export function createTransport(settings: Settings, context: ConnectContext): Transport {
   const clients = new Map<string, HttpClient>();
-  function open(key: string, options: Parameters<typeof createHttpClient>[1]): HttpClient {
+  function open(key: string, options: HttpOptions): HttpClient {
     const http = clients.get(key) ?? createHttpClient(context, options);
     clients.set(key, http);
     return http;

@@ -1,16 +1,18 @@
 import type { DriverFunction } from "@spindrift/core";
 import type { Client } from "../api/client.ts";
-import { tagFunctions } from "../kinds/machine/actions/tags.ts";
-import { volumeFunctions } from "../kinds/machine/actions/volumes.ts";
-import { catalogueFunctions } from "../kinds/machine/catalogue.ts";
+import { deleteTagsCall, getTagsCall, setTagsCall } from "../kinds/machine/actions/tags.ts";
 import { keyPairFunctions } from "./keypairs.ts";
+import { showFunctions } from "./show.ts";
 import { snapshotFunctions } from "./snapshots.ts";
+import { volumeFunctions } from "./volumes.ts";
 
 /** `salt-cloud -f`. */
 export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
-  ...catalogueFunctions,
+  ...showFunctions,
   ...keyPairFunctions,
   ...snapshotFunctions,
-  ...tagFunctions,
+  get_tags: { ...getTagsCall, doc: "List a resource's tags." },
+  set_tags: { ...setTagsCall, doc: "Set a resource's tags, given as Key=value, and list them all." },
+  del_tags: { ...deleteTagsCall, doc: "Delete a resource's tags, and list the rest." },
   ...volumeFunctions,
 };

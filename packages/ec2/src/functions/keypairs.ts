@@ -1,53 +1,41 @@
-import { DriverError, defineFunction, text } from "@spindrift/core";
+import { text } from "@spindrift/core";
 import * as z from "zod";
-import { type Client, describeAll } from "../api/client.ts";
-import { home, readLocalFile, withAddress, write } from "../model/calls.ts";
+import { describeAll, KEY_PAIRS } from "../api/describe.ts";
+import { fatal } from "../api/errors.ts";
+import { readLocalFile, regionalFunction, saltWrite, withAddress } from "../model/calls.ts";
 
 const named = z.object({ keyname: text.describe("The key pair's name") });
 
 export const keyPairFunctions = {
-  create_keypair: defineFunction({
+  create_keypair: regionalFunction({
     doc: "Make a key pair. The result holds the only copy of its private key.",
     args: named,
     readOnly: false,
-    run: (client: Client, request) =>
-      write(client, home(client, request), "CreateKeyPair", { KeyName: request.args.keyname }),
+    run: (aws, { keyname }) => saltWrite(aws, "CreateKeyPair", { KeyName: keyname }),
   }),
-  import_keypair: defineFunction({
+  import_keypair: regionalFunction({
     doc: "Make a key pair from a public key.",
     args: named.extend({ file: text.describe("The public key's file") }),
     readOnly: false,
-    async run(client: Client, request) {
-      const { keyname: KeyName, file } = request.args;
-      const key = readLocalFile(client, file);
-      if (key.includes("PRIVATE KEY")) {
-        throw new DriverError("fatal", `${file} is a private key, and was not sent`, {
-          hint: "Give its .pub file.",
-        });
-      }
+    async run(aws, { keyname: KeyName, file }) {
+      const key = readLocalFile(aws.client, file);
+      if (key.includes("PRIVATE KEY"))
+        throw fatal(`${file} is a private key, and was not sent`, "Give its .pub file.");
       const PublicKeyMaterial = Buffer.from(key).toString("base64");
-      return write(client, home(client, request), "ImportKeyPair", { KeyName, PublicKeyMaterial });
+      return saltWrite(aws, "ImportKeyPair", { KeyName, PublicKeyMaterial });
     },
   }),
-  show_keypair: defineFunction({
+  show_keypair: regionalFunction({
     doc: "Show a key pair.",
     args: named,
     readOnly: true,
-    async run(client: Client, request) {
-      const at = home(client, request);
-      const query = { action: "DescribeKeyPairs", set: "keySet" };
-      return withAddress(
-        client,
-        at,
-        await describeAll(client, at, query, { KeyName: [request.args.keyname] }),
-      );
-    },
+    run: async (aws, { keyname }) =>
+      withAddress(aws, await describeAll(aws, KEY_PAIRS, { KeyName: [keyname] })),
   }),
-  delete_keypair: defineFunction({
+  delete_keypair: regionalFunction({
     doc: "Delete a key pair.",
     args: named,
     readOnly: false,
-    run: (client: Client, request) =>
-      write(client, home(client, request), "DeleteKeyPair", { KeyName: request.args.keyname }),
+    run: (aws, { keyname }) => saltWrite(aws, "DeleteKeyPair", { KeyName: keyname }),
   }),
 };

@@ -1,30 +1,28 @@
-import { defineFunction, oneOrMany, text } from "@spindrift/core";
+import { oneOrMany, text } from "@spindrift/core";
+import { fromYaml } from "@spindrift/core/kit";
 import * as z from "zod";
-import { type Client, describeAll } from "../api/client.ts";
+import { describeAll, SNAPSHOTS } from "../api/describe.ts";
 import { blockDevice } from "../kinds/machine/spec.ts";
-import { commaList, fromYaml, home, withAddress, write } from "../model/calls.ts";
+import { commaList, regionalFunction, saltWrite, withAddress } from "../model/calls.ts";
 import { owners } from "../settings.ts";
 
 const description = text.default("").describe("What it is for");
 
 export const snapshotFunctions = {
-  create_snapshot: defineFunction({
+  create_snapshot: regionalFunction({
     doc: "Start a snapshot of a volume.",
     args: z.object({ volume_id: text.describe("The volume's id"), description }),
     readOnly: false,
-    run(client: Client, request) {
-      const { volume_id: VolumeId, description: Description } = request.args;
-      return client.ec2(home(client, request), "CreateSnapshot", { VolumeId, Description });
-    },
+    run: (aws, args) =>
+      aws.ec2("CreateSnapshot", { VolumeId: args.volume_id, Description: args.description }),
   }),
-  delete_snapshot: defineFunction({
+  delete_snapshot: regionalFunction({
     doc: "Delete a snapshot.",
     args: z.object({ snapshot_id: text.describe("Its id") }),
     readOnly: false,
-    run: (client: Client, request) =>
-      write(client, home(client, request), "DeleteSnapshot", { SnapshotId: request.args.snapshot_id }),
+    run: (aws, args) => saltWrite(aws, "DeleteSnapshot", { SnapshotId: args.snapshot_id }),
   }),
-  copy_snapshot: defineFunction({
+  copy_snapshot: regionalFunction({
     doc: "Copy a snapshot into the provider's region.",
     args: z.object({
       source_region: text.describe("Where it is"),
@@ -32,20 +30,14 @@ export const snapshotFunctions = {
       description,
     }),
     readOnly: false,
-    run(client: Client, request) {
-      const {
-        source_region: SourceRegion,
-        source_snapshot_id: SourceSnapshotId,
-        description: Description,
-      } = request.args;
-      return write(client, home(client, request), "CopySnapshot", {
-        SourceRegion,
-        SourceSnapshotId,
-        Description,
-      });
-    },
+    run: (aws, args) =>
+      saltWrite(aws, "CopySnapshot", {
+        SourceRegion: args.source_region,
+        SourceSnapshotId: args.source_snapshot_id,
+        Description: args.description,
+      }),
   }),
-  describe_snapshots: defineFunction({
+  describe_snapshots: regionalFunction({
     doc: "Show snapshots. With no arguments, every public one is among them.",
     args: z.object({
       snapshot_id: commaList.optional().describe("Ids, with commas between"),
@@ -54,21 +46,15 @@ export const snapshotFunctions = {
       snapshot_ids: commaList.optional().describe("Another name for snapshot_id"),
     }),
     readOnly: true,
-    async run(client: Client, request) {
-      const { args } = request;
-      const at = home(client, request);
+    async run(aws, args) {
       const ids = [...(args.snapshot_id ?? []), ...(args.snapshot_ids ?? [])];
       const SnapshotId = ids.length > 0 ? ids : undefined;
-      const query = {
-        action: "DescribeSnapshots",
-        set: "snapshotSet",
-        pageSize: SnapshotId ? undefined : 1000,
-      };
+      const query = { ...SNAPSHOTS, pageSize: SnapshotId ? undefined : 1000 };
       const params = { SnapshotId, Owner: args.owner, RestorableBy: args.restorable_by };
-      return withAddress(client, at, await describeAll(client, at, query, params));
+      return withAddress(aws, await describeAll(aws, query, params));
     },
   }),
-  register_image: defineFunction({
+  register_image: regionalFunction({
     doc: "Register an image from a snapshot.",
     args: z
       .object({
@@ -93,13 +79,12 @@ export const snapshotFunctions = {
       )
       .refine((args) => !args.block_device_mapping?.some(({ tag }) => tag), "an image's disks take no tag"),
     readOnly: false,
-    run(client: Client, request) {
-      const { args } = request;
+    run(aws, args) {
       const root = {
         DeviceName: args.root_device_name,
         Ebs: { SnapshotId: args.snapshot_id, VolumeType: args.volume_type ?? "gp2" },
       };
-      return client.ec2(home(client, request), "RegisterImage", {
+      return aws.ec2("RegisterImage", {
         Name: args.ami_name,
         BlockDeviceMapping: args.block_device_mapping?.map(({ params }) => params) ?? [root],
         RootDeviceName: args.root_device_name,

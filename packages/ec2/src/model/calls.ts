@@ -1,17 +1,19 @@
+// What Salt's functions and actions have in common.
 import {
   DriverError,
+  type DriverFunction,
   describeError,
   type Json,
-  type JsonObject,
-  type Operation,
+  type MachineAction,
   oneOrMany,
   readText,
   text,
 } from "@spindrift/core";
-import { FAILSAFE_SCHEMA, load, mergeTag, nullCoreTag } from "js-yaml";
 import * as z from "zod";
-import type { Client, Place } from "../api/client.ts";
+import { type Client, forProvider, type RegionClient } from "../api/client.ts";
 import { endpointOf } from "../api/endpoints.ts";
+import type { Params } from "../api/params.ts";
+import { forMachine, type MachineClient } from "./instances.ts";
 
 export const noArgs = z.object({});
 
@@ -19,20 +21,35 @@ export const commaList = oneOrMany(text).transform((list) =>
   list.flatMap((item) => item.split(",")).map((item) => item.trim()),
 );
 
-/** Functions work in the provider's own region. */
-export function home(client: Client, { signal }: Operation): Place {
-  return { region: client.settings.location, signal };
+interface RegionalFunction<Args> extends Omit<DriverFunction<Client, Args>, "run"> {
+  run(aws: RegionClient, args: Args): Promise<Json>;
+}
+
+/** A function that works in the provider's own region. */
+export function regionalFunction<Args>({
+  run,
+  ...rest
+}: RegionalFunction<Args>): DriverFunction<Client, Args> {
+  return { ...rest, run: (client, request) => run(forProvider(client, request), request.args) };
+}
+
+interface InstanceAction<Args> extends Omit<MachineAction<Client, Args>, "run"> {
+  run(aws: MachineClient, args: Args): Promise<Json>;
+}
+
+export function instanceAction<Args>({ run, ...rest }: InstanceAction<Args>): MachineAction<Client, Args> {
+  return { ...rest, run: (client, request) => run(forMachine(client, request), request.args) };
 }
 
 /** Many of Salt's functions return their results paired with the address that was asked. */
-export function withAddress(client: Client, { region }: Place, results: readonly Json[]): Json {
+export function withAddress({ client, region }: RegionClient, results: readonly Json[]): Json {
   return [results, endpointOf(client.settings, "ec2", region).href];
 }
 
 /** Sends a write, and gives its reply in the form of `withAddress`. */
-export async function write(client: Client, at: Place, action: string, params: JsonObject): Promise<Json> {
-  const { requestId: _, return: __, ...result } = await client.ec2(at, action, params);
-  return withAddress(client, at, Object.keys(result).length > 0 ? [result] : []);
+export async function saltWrite(aws: RegionClient, action: string, params: Params): Promise<Json> {
+  const { requestId: _, return: __, ...result } = await aws.ec2(action, params);
+  return withAddress(aws, Object.keys(result).length > 0 ? [result] : []);
 }
 
 export function readLocalFile(client: Client, path: string): string {
@@ -41,19 +58,4 @@ export function readLocalFile(client: Client, path: string): string {
   } catch (error) {
     throw new DriverError("fatal", `Cannot read ${path}: ${describeError(error)}`, { cause: error });
   }
-}
-
-/** Leaves `1.10` as text, for a schema to make a number of only where it wants one. */
-const AS_WRITTEN = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
-
-/** A value that may still be the YAML text that was typed. */
-export function fromYaml<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
-  return z.preprocess((value, context) => {
-    try {
-      return typeof value === "string" ? load(value, { maxAliases: 100, schema: AS_WRITTEN }) : value;
-    } catch (error) {
-      context.addIssue({ code: "custom", message: `is not YAML: ${describeError(error)}` });
-      return z.NEVER;
-    }
-  }, schema);
 }

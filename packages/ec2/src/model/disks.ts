@@ -1,14 +1,9 @@
 // The volumes that a launch makes. EC2 deletes them with the instance by default, and we keep all but the root.
-import { ifPresent } from "@spindrift/core";
-import type { Client, Place } from "../api/client.ts";
-import { isUnanswerable } from "../api/errors.ts";
-import type { Params } from "../api/params.ts";
 import type * as wire from "../api/wire.ts";
-import { bareDevice, type Mapping, type Spec } from "../kinds/machine/spec.ts";
-import type { Observed } from "./instances.ts";
-import { findImage } from "./lookups.ts";
+import type { Instance } from "./instances.ts";
 
-const DELETE = "Ebs.DeleteOnTermination";
+/** The key of a block device mapping that says whether its volume goes with the instance. */
+export const DELETE_KEY = "Ebs.DeleteOnTermination";
 
 /** A launch attaches its volumes within a moment of each other. */
 const LAUNCH_SPREAD_MS = 2000;
@@ -36,43 +31,12 @@ export function disksOf({ blockDeviceMapping, rootDeviceName = "" }: wire.Instan
  * Whether DeleteOnTermination may be only EC2's default. The first release left that in place, and its
  * instances are known by a client token that is the engine's alone.
  */
-export function mayBeUnasked({ clientToken = "", machine }: Observed, disk: Disk): boolean {
+export function mayGoByDefault({ clientToken = "", machine }: Instance, disk: Disk): boolean {
   return disk.launchData && machine.mark !== undefined && /^[0-9a-f]{32}$/.test(clientToken);
 }
 
-const isSilent = ({ params }: Mapping): boolean =>
-  !(DELETE in params) && Object.keys(params).some((key) => key.startsWith("Ebs."));
+/** EC2 takes a device's name with or without its directory. */
+export const bareDevice = (name: string): string => name.replace(/^\/dev\//, "");
 
-async function rootDeviceOf(client: Client, at: Place, image: string): Promise<string | undefined> {
-  try {
-    return (await ifPresent(findImage(client, at, image)))?.rootDeviceName;
-  } catch (error) {
-    // The instance will show its root device, and `finish` then sees to the rest.
-    if (isUnanswerable(error)) return undefined;
-    throw error;
-  }
-}
-
-/** `block_device_mappings`, with a fate for each data volume that has none. */
-export async function mappingParams(client: Client, at: Place, spec: Spec, image: string): Promise<Params[]> {
-  const { block_device_mappings: mappings = [], del_all_vols_on_destroy: goes = false } = spec;
-  const root = mappings.some(isSilent) ? await rootDeviceOf(client, at, image) : undefined;
-  return mappings.map((mapping) =>
-    root && isSilent(mapping) && bareDevice(mapping.device) !== bareDevice(root)
-      ? { ...mapping.params, [DELETE]: goes }
-      : mapping.params,
-  );
-}
-
-/** The devices whose data would go with a new instance though the settings do not ask for that, as an image's may. */
-export function unaskedDevices(instance: wire.Instance, spec: Spec): string[] {
-  if (spec.del_all_vols_on_destroy || spec.instance_id) return [];
-  const decided = (spec.block_device_mappings ?? [])
-    .filter(({ params }) => DELETE in params)
-    .map(({ device }) => bareDevice(device));
-  return disksOf(instance)
-    .filter(
-      (disk) => disk.launchData && disk.deleteOnTermination && !decided.includes(bareDevice(disk.device)),
-    )
-    .map(({ device }) => device);
-}
+export const sameDevice = (a: { readonly device: string }, b: { readonly device: string }): boolean =>
+  bareDevice(a.device) === bareDevice(b.device);

@@ -2,20 +2,18 @@ import {
   DriverError,
   isJsonObject,
   type Json,
-  type JsonObject,
+  type ListRequest,
   type Machine,
   type MachineRequest,
   type MachineState,
-  waitFor,
 } from "@spindrift/core";
+import { MARK_TAG } from "@spindrift/core/kit";
 import * as z from "zod";
-import { type Client, type Place, type Search, VISIBILITY_MS } from "../api/client.ts";
+import { type Client, forRegion, type RegionClient } from "../api/client.ts";
+import { INSTANCES, searchRecords } from "../api/describe.ts";
+import { VISIBILITY_MS, waitForState } from "../api/tasks.ts";
 import * as wire from "../api/wire.ts";
 import { child, itemsOf } from "../api/xml.ts";
-import { MARK_TAG } from "./tags.ts";
-
-/** The limit for an instance or volume to change state. Bare metal takes ten minutes and more. */
-export const STATE_CHANGE_MS = 1_200_000;
 
 const STATES = new Map<string, MachineState>([
   ["pending", "pending"],
@@ -24,34 +22,40 @@ const STATES = new Map<string, MachineState>([
   ["stopped", "stopped"],
 ]);
 
-export const INSTANCES = { action: "DescribeInstances", set: "reservationSet", pageSize: 1000 };
-const BY_ID: Search = { ...INSTANCES, filter: "instance-id" };
-
 const handle = z.object({ region: z.string() });
 
 /** An instance as EC2 sent it, with the account from its reservation. */
-export interface Reported {
+interface RawInstance {
   readonly record: Json;
   readonly account: Json | undefined;
 }
 
-export interface Observed extends wire.Instance {
+export interface Instance extends wire.Instance {
   readonly machine: Machine;
 }
 
-export function regionOf(holder: { readonly handle?: Json | undefined }): string {
-  return handle.parse(holder.handle).region;
+export function regionOf(resource: { readonly handle?: Json | undefined }): string {
+  return handle.parse(resource.handle).region;
 }
 
-export function placeOf({ machine, signal }: MachineRequest): Place {
-  return { region: regionOf(machine), signal };
+/** The client in a machine's own region. */
+export interface MachineClient extends RegionClient {
+  readonly machine: Machine;
+}
+
+export function forMachine(client: Client, { machine, signal }: MachineRequest): MachineClient {
+  return { ...forRegion(client, regionOf(machine), signal), machine };
 }
 
 export function isGone({ instanceState }: wire.Instance): boolean {
   return instanceState.name === "terminated" || instanceState.name === "shutting-down";
 }
 
-export function instancesIn(reservations: readonly Json[]): Reported[] {
+export function ifLive(instance: Instance | undefined): Instance | undefined {
+  return instance && !isGone(instance) ? instance : undefined;
+}
+
+export function instancesIn(reservations: readonly Json[]): RawInstance[] {
   return reservations.flatMap((reservation) => {
     const records = itemsOf(child(reservation, "instancesSet"));
     // A reservation always has an instance. One that seems not to must be reported, not passed over.
@@ -62,7 +66,7 @@ export function instancesIn(reservations: readonly Json[]): Reported[] {
   });
 }
 
-export function observe({ record, account }: Reported, region: string): Observed {
+export function observe({ record, account }: RawInstance, region: string): Instance {
   const id = child(record, "instanceId");
   const what = `The record of ${typeof id === "string" ? id : "an instance"} in ${region}`;
   const instance = wire.parse(wire.instance, record, what);
@@ -100,28 +104,21 @@ function distinct(values: readonly (string | undefined)[]): string[] {
   return [...new Set(values.flatMap((value) => value ?? []))];
 }
 
-/** Salt gives each kind of address as one string, or an empty list. */
-export function summary({ id, name, image, size, status, details }: Machine): JsonObject {
-  const { private_ips = [], public_ips = [] } = details;
-  return { id, name, image, size, state: status, private_ips, public_ips };
-}
-
 /** One look, shared with whoever else is looking. Terminated instances are found too. */
 export async function findInstance(
-  client: Client,
-  at: Place,
+  aws: RegionClient,
   id: string,
   poll = false,
-): Promise<Observed | undefined> {
+): Promise<Instance | undefined> {
   // A filter, since naming one id that EC2 does not know yet would fail the whole batch.
-  const batch = instancesIn(await client.search(at, { ...BY_ID, poll }, [id]));
-  const idOf = ({ record }: Reported): Json | undefined => child(record, "instanceId");
+  const batch = instancesIn(await searchRecords(aws, { ...INSTANCES, filter: "instance-id", poll }, [id]));
+  const idOf = ({ record }: RawInstance): Json | undefined => child(record, "instanceId");
   // A record with no id may be this one: reading it throws, where skipping it would claim absence.
   const found =
     batch.find((item) => idOf(item) === id) ?? batch.find((item) => typeof idOf(item) !== "string");
   if (!found) return undefined;
-  client.unseen.delete(id);
-  return observe(found, at.region);
+  aws.client.unseen.delete(id);
+  return observe(found, aws.region);
 }
 
 /** Whether EC2 may only be late in showing this machine. */
@@ -131,71 +128,53 @@ export function mayBeUnseen(client: Client, { id, status, details }: Machine): b
   return status === "pending" && age < VISIBILITY_MS;
 }
 
-/** Polls until `settled`, which is given undefined once the instance is certainly unknown to EC2. */
+/** Polls until `isDone`, which is given undefined once the instance is certainly unknown to EC2. */
 export async function pollInstance(
-  client: Client,
-  request: MachineRequest,
+  aws: MachineClient,
   goal: string,
-  settled: (instance: Observed | undefined) => boolean,
-): Promise<Observed | undefined> {
-  const { machine, signal } = request;
-  let looks = 0;
-  const { instance } = await waitFor(
-    async () => {
-      const instance = await findInstance(client, placeOf(request), machine.id, looks++ > 0);
-      if (!instance && mayBeUnseen(client, machine)) return undefined;
-      return settled(instance) ? { instance } : undefined;
-    },
-    // The batch sets the pace.
-    {
-      what: `${machine.name} (${machine.id}) ${goal}`,
-      clock: client.context.clock,
-      signal,
-      timeoutMs: STATE_CHANGE_MS,
-      intervalMs: 0,
-    },
-  );
-  return instance;
+  isDone: (instance: Instance | undefined) => boolean,
+): Promise<Instance | undefined> {
+  const { machine } = aws;
+  const found = await waitForState(aws, `${machine.name} (${machine.id}) ${goal}`, async (poll) => {
+    const instance = await findInstance(aws, machine.id, poll);
+    if (!instance && mayBeUnseen(aws.client, machine)) return undefined;
+    return isDone(instance) ? { instance } : undefined;
+  });
+  return found.instance;
 }
 
 /** Waits until the instance is `ready`. Its going away is a `not-found` error. */
 export async function watchInstance(
-  client: Client,
-  request: MachineRequest,
+  aws: MachineClient,
   goal: string,
-  ready: (instance: Observed) => boolean,
-): Promise<Observed> {
-  const instance = await pollInstance(client, request, goal, (seen) => !seen || isGone(seen) || ready(seen));
+  ready: (instance: Instance) => boolean,
+): Promise<Instance> {
+  const instance = await pollInstance(aws, goal, (seen) => !seen || isGone(seen) || ready(seen));
   if (instance && !isGone(instance)) return instance;
   const reason = instance?.stateReason?.message;
-  const { name, id } = request.machine;
+  const { name, id } = aws.machine;
   throw new DriverError("not-found", `${name} (${id}) has been terminated${reason ? `: ${reason}` : ""}`);
 }
 
 /** The instance as it is now, terminated or not. Unlike a wait, this fails when EC2 cannot be reached. */
-export async function lookAt(
-  client: Client,
-  request: MachineRequest,
-  poll = false,
-): Promise<Observed | undefined> {
-  const instance = await findInstance(client, placeOf(request), request.machine.id, poll);
-  if (instance || !mayBeUnseen(client, request.machine)) return instance;
-  return pollInstance(client, request, "to appear", () => true);
+export async function readInstance(aws: MachineClient, poll = false): Promise<Instance | undefined> {
+  const instance = await findInstance(aws, aws.machine.id, poll);
+  if (instance || !mayBeUnseen(aws.client, aws.machine)) return instance;
+  return pollInstance(aws, "to appear", () => true);
 }
 
 /** The instance as it is now, for work that needs it to exist. */
-export async function current(client: Client, request: MachineRequest, poll = false): Promise<Observed> {
-  const instance = await lookAt(client, request, poll);
+export async function requireInstance(aws: MachineClient, poll = false): Promise<Instance> {
+  const instance = await readInstance(aws, poll);
   if (instance && !isGone(instance)) return instance;
-  throw new DriverError("not-found", `${request.machine.name} (${request.machine.id}) has been terminated`);
-}
-
-export async function read(client: Client, request: MachineRequest): Promise<Machine | undefined> {
-  const instance = await lookAt(client, request);
-  return instance && !isGone(instance) ? instance.machine : undefined;
+  throw new DriverError("not-found", `${aws.machine.name} (${aws.machine.id}) has been terminated`);
 }
 
 /** The instance as it was when the machine was listed. */
-export function recorded({ details, id }: Machine): wire.Instance {
+export function listedRecord({ details, id }: Machine): wire.Instance {
   return wire.parse(wire.instance, details, `The record of ${id}`);
+}
+
+export function regionsOf(client: Client, { locations }: ListRequest): string[] {
+  return [...new Set([client.settings.location, ...client.settings.other_locations, ...locations])];
 }

@@ -1,26 +1,15 @@
 // What goes with an instance and what stays. A plan prints this, and a destroy acts on it.
-import { describeError, type MachineRequest, type Part, type PartsRequest } from "@spindrift/core";
-import type { Client, Place } from "../api/client.ts";
-import { isUnanswerable } from "../api/errors.ts";
+import { describeError, type Part } from "@spindrift/core";
+import type { RegionClient } from "../api/client.ts";
+import { ADDRESSES, search } from "../api/describe.ts";
+import { cannotAsk } from "../api/errors.ts";
 import type * as wire from "../api/wire.ts";
-import { membershipsOf } from "../kinds/machine/parts/memberships.ts";
-import { givenAddress } from "../kinds/machine/shared/network.ts";
-import type { Spec } from "../kinds/machine/spec.ts";
-import { type Disk, disksOf, mayBeUnasked } from "./disks.ts";
-import { isGone, lookAt, type Observed, placeOf, pollInstance } from "./instances.ts";
-import {
-  addressesMadeFor,
-  elasticAmong,
-  findAddress,
-  findVolume,
-  holdersOf,
-  volumesMadeFor,
-} from "./ownership.ts";
-import { mayHaveInstanceStore } from "./power.ts";
-import { requireTerminable } from "./protection.ts";
+import { type Disk, disksOf, mayGoByDefault } from "./disks.ts";
+import { type Instance, type MachineClient, pollInstance, readInstance } from "./instances.ts";
+import { addressesMadeFor, attachedTo, findAddress, findVolume, volumesMadeFor } from "./ownership.ts";
 import { DELETE_TAG } from "./tags.ts";
 
-export interface VolumePart extends Part {
+interface VolumePart extends Part {
   /** Unset if it is not attached. */
   readonly disk?: Disk | undefined;
   /** It still has the tags that say that it was made for this instance. */
@@ -31,37 +20,37 @@ export interface InterfacePart extends Part {
   readonly attachment: wire.NetworkInterface["attachment"];
 }
 
-export interface AddressPart extends Part {
-  /** Unset if EC2 only lent the address. */
+interface AddressPart extends Part {
+  /** Unset if EC2 assigned the address automatically. */
   readonly elastic?: wire.Address | undefined;
   readonly tagged: boolean;
 }
 
-export interface Belongings {
+export interface InstanceParts {
   /** Unset once EC2 has forgotten it. */
-  readonly instance: Observed | undefined;
+  readonly instance: Instance | undefined;
   readonly volumes: readonly VolumePart[];
   readonly interfaces: readonly InterfacePart[];
   readonly addresses: readonly AddressPart[];
 }
 
 const fate = (goes: boolean): Part["fate"] => (goes ? "goes" : "stays");
-const notes = (...words: readonly (string | false | undefined)[]): string => words.filter(Boolean).join(", ");
+export const notes = (...words: readonly (string | false | undefined)[]): string =>
+  words.filter(Boolean).join(", ");
 
-export async function belongingsOf(client: Client, request: MachineRequest): Promise<Belongings> {
-  const { id } = request.machine;
-  const at = placeOf(request);
-  const instance = await withDisks(client, request);
+export async function readParts(aws: MachineClient): Promise<InstanceParts> {
+  const { id } = aws.machine;
+  const instance = await withDisks(aws);
   // Only a machine with a mark has been through `finish`.
-  const marked = (instance?.machine.mark ?? request.machine.mark) !== undefined;
+  const marked = (instance?.machine.mark ?? aws.machine.mark) !== undefined;
   const [volumes, addresses] = await Promise.all([
-    marked ? volumesMadeFor(client, at, id) : [],
-    marked ? addressesMadeFor(client, at, id) : [],
+    marked ? volumesMadeFor(aws, id) : [],
+    marked ? addressesMadeFor(aws, id) : [],
   ]);
   const disks = instance ? disksOf(instance) : [];
   const [attached, foreign] = await Promise.all([
-    Promise.all(instance ? disks.map((disk) => diskPart(client, at, instance, disk, volumes)) : []),
-    instance ? foreignAddresses(client, at, instance, addresses) : [],
+    Promise.all(instance ? disks.map((disk) => diskPart(aws, instance, disk, volumes)) : []),
+    instance ? foreignAddresses(aws, instance, addresses) : [],
   ]);
   const loose = volumes.filter(({ volumeId }) => !disks.some((disk) => disk.volumeId === volumeId));
   const nics = instance?.networkInterfaceSet ?? [];
@@ -80,33 +69,32 @@ export async function belongingsOf(client: Client, request: MachineRequest): Pro
 }
 
 /** In its first seconds, an instance shows none of its volumes. */
-async function withDisks(client: Client, request: MachineRequest): Promise<Observed | undefined> {
-  const shown = (seen: Observed | undefined): boolean =>
+async function withDisks(aws: MachineClient): Promise<Instance | undefined> {
+  const shown = (seen: Instance | undefined): boolean =>
     seen?.machine.status !== "pending" || seen.rootDeviceType !== "ebs" || seen.blockDeviceMapping.length > 0;
-  const instance = await lookAt(client, request);
-  return shown(instance) ? instance : pollInstance(client, request, "to show its volumes", shown);
+  const instance = await readInstance(aws);
+  return shown(instance) ? instance : pollInstance(aws, "to show its volumes", shown);
 }
 
 async function diskPart(
-  client: Client,
-  at: Place,
-  instance: Observed,
+  aws: RegionClient,
+  instance: Instance,
   disk: Disk,
   made: readonly wire.Volume[],
 ): Promise<VolumePart> {
-  const { volumeId: id, device, root, deleteOnTermination: armed } = disk;
+  const { volumeId: id, device, root, deleteOnTermination: deletes } = disk;
   const tagged = made.find(({ volumeId }) => volumeId === id);
-  const volume = tagged ?? (armed && !root ? await findVolume(client, at, id) : undefined);
-  const others = volume ? holdersOf(volume).filter((holder) => holder !== instance.instanceId) : [];
+  const volume = tagged ?? (deletes && !root ? await findVolume(aws, id) : undefined);
+  const others = volume ? attachedTo(volume).filter((one) => one !== instance.instanceId) : [];
   const asked = volume?.tagSet.has(DELETE_TAG) ?? false;
-  const goes = armed ? asked || !mayBeUnasked(instance, disk) : asked;
+  const goes = deletes ? asked || !mayGoByDefault(instance, disk) : asked;
   const note = notes(device, root && "root", others.length > 0 && `used by ${others.join(" and ")}`);
   return { kind: "volume", id, fate: fate(goes && others.length === 0), note, disk, tagged: Boolean(tagged) };
 }
 
 /** Nothing proves that it was never attached and written to, so it goes only if it was meant to. */
 function looseVolumePart(volume: wire.Volume, instanceId: string): VolumePart {
-  const others = holdersOf(volume).filter((holder) => holder !== instanceId);
+  const others = attachedTo(volume).filter((one) => one !== instanceId);
   return {
     kind: "volume",
     id: volume.volumeId,
@@ -125,14 +113,12 @@ function ownAddressPart(elastic: wire.Address, nics: readonly wire.NetworkInterf
 
 /** Looks again at the addresses that were to go: a standby may have taken one over as the instance shut down. */
 export function addressesNow(
-  client: Client,
-  at: Place,
-  { instance, addresses }: Belongings,
+  aws: RegionClient,
+  { instance, addresses }: InstanceParts,
 ): Promise<AddressPart[]> {
   return Promise.all(
     addresses.map(async (part) => {
-      const now =
-        part.fate === "goes" && part.elastic && (await findAddress(client, at, part.elastic.allocationId));
+      const now = part.fate === "goes" && part.elastic && (await findAddress(aws, part.elastic.allocationId));
       return now ? ownAddressPart(now, instance?.networkInterfaceSet ?? []) : part;
     }),
   );
@@ -140,16 +126,15 @@ export function addressesNow(
 
 /** The public addresses that we did not allocate. An elastic one stays, and is billed. */
 async function foreignAddresses(
-  client: Client,
-  at: Place,
-  { machine }: Observed,
+  aws: RegionClient,
+  { machine }: Instance,
   ours: readonly wire.Address[],
 ): Promise<AddressPart[]> {
   const ips = machine.publicIps.filter((ip) => !ours.some(({ publicIp }) => publicIp === ip));
   if (ips.length === 0) return [];
-  const found = await elasticAmong(client, at, ips).catch((error: unknown) => {
-    if (!isUnanswerable(error)) throw error;
-    client.context.log.warn(
+  const found = await search(aws, { ...ADDRESSES, filter: "public-ip" }, ips).catch((error: unknown) => {
+    if (!cannotAsk(error)) throw error;
+    aws.client.context.log.warn(
       `Whether ${ips.join(" or ")} is an elastic address that outlives ${machine.name} is not known: ${describeError(error)}`,
     );
     return undefined;
@@ -159,41 +144,4 @@ async function foreignAddresses(
     const note = elastic ? "elastic" : found ? "not elastic" : "unless it is elastic";
     return { kind: "address", id, fate: fate(!elastic), note, elastic, tagged: false };
   });
-}
-
-async function instanceStore(client: Client, at: Place, instance: Observed): Promise<Part[]> {
-  const has = await mayHaveInstanceStore(client, at, instance);
-  const note = notes(instance.instanceType, has === "unknown" && "if that type has any");
-  return has ? [{ kind: "disk", id: "instance store", fate: "goes", note }] : [];
-}
-
-/** The ids of the existing volumes, interfaces and addresses that a spec names. */
-function namedBy({ volumes = [], network_interfaces: nics = [] }: Spec): (string | undefined)[] {
-  return [
-    ...volumes.map(({ volume_id }) => volume_id),
-    ...nics.flatMap((nic) => [nic.NetworkInterfaceId, givenAddress(nic)]),
-  ];
-}
-
-export async function parts(client: Client, request: PartsRequest<Spec>): Promise<Part[]> {
-  const { successor } = request;
-  const at = placeOf(request);
-  const { instance, volumes, interfaces, addresses } = await belongingsOf(client, request);
-  const named = successor && namedBy(successor);
-  function plain({ kind, id, fate, note }: Part, ec2Id: string = id): Part {
-    if (!named || fate === "goes") return { kind, id, fate, note };
-    const future = named.includes(ec2Id) ? "moves to the new machine" : "not attached to the new machine";
-    return { kind, id, fate, note: notes(note, future) };
-  }
-  const listed = [
-    ...[...volumes, ...interfaces].map((part) => plain(part)),
-    ...addresses.map((part) => plain(part, part.elastic?.allocationId)),
-  ];
-  if (!instance || isGone(instance)) return listed;
-  const [store] = await Promise.all([
-    instanceStore(client, at, instance),
-    requireTerminable(client, at, instance),
-  ]);
-  client.takenOver.delete(instance.instanceId);
-  return [...store, ...listed, ...membershipsOf(instance, successor)];
 }

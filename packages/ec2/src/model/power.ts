@@ -1,41 +1,62 @@
-// What stopping an instance costs, beyond the pause.
-import type { Loss, MachineRequest } from "@spindrift/core";
-import type { Client, Place } from "../api/client.ts";
-import { hasCode, isUnanswerable } from "../api/errors.ts";
-import type { Instance } from "../api/wire.ts";
-import { scalersOf } from "../kinds/machine/parts/memberships.ts";
-import { current, placeOf } from "./instances.ts";
+// Starting an instance, and what stopping one costs beyond the pause.
+import type { RegionClient } from "../api/client.ts";
+import { cannotAsk, fatal, hasCode } from "../api/errors.ts";
+import { callOnNew } from "../api/tasks.ts";
+import type * as wire from "../api/wire.ts";
+import { type Instance, type MachineClient, watchInstance } from "./instances.ts";
 import { findInstanceType } from "./lookups.ts";
 
-export const isStopped = ({ instanceState }: Instance): boolean => instanceState.name === "stopped";
+export const isStopped = ({ instanceState }: wire.Instance): boolean => instanceState.name === "stopped";
 
 /** The disks of the host, which a stop or a termination wipes. Only the instance's type tells of them. */
-export async function hasInstanceStore(client: Client, at: Place, instance: Instance): Promise<boolean> {
+export async function hasInstanceStore(aws: RegionClient, instance: wire.Instance): Promise<boolean> {
   const { rootDeviceType, instanceType = "" } = instance;
   if (rootDeviceType === "instance-store") return true;
-  return (await findInstanceType(client, at, instanceType))?.instanceStorageSupported ?? false;
+  return (await findInstanceType(aws, instanceType))?.instanceStorageSupported ?? false;
 }
 
 /** For naming a loss: a type that cannot be looked up may have one. */
 export async function mayHaveInstanceStore(
-  client: Client,
-  at: Place,
-  instance: Instance,
+  aws: RegionClient,
+  instance: wire.Instance,
 ): Promise<boolean | "unknown"> {
   try {
-    return await hasInstanceStore(client, at, instance);
+    return await hasInstanceStore(aws, instance);
   } catch (error) {
-    if (isUnanswerable(error) || hasCode(error, "InvalidInstanceType")) return "unknown";
+    if (cannotAsk(error) || hasCode(error, "InvalidInstanceType")) return "unknown";
     throw error;
   }
 }
 
-/** A stop is no loss, unless it wipes an instance store or a group answers it with a termination. */
-export async function lostByStop(client: Client, request: MachineRequest): Promise<Loss[]> {
-  const instance = await current(client, request);
-  const { machine } = instance;
-  if (isStopped(instance)) return [];
-  if (scalersOf(instance).length > 0) return [{ what: `instance ${machine.name}`, machine }];
-  const wiped = await mayHaveInstanceStore(client, placeOf(request), instance);
-  return wiped ? [{ what: `the instance store of ${machine.name}`, machine }] : [];
+/** These keep up a number of running instances. */
+const SCALERS = {
+  "aws:autoscaling:groupName": "scaling group",
+  "aws:ec2:fleet-id": "fleet",
+  "aws:ec2spot:fleet-request-id": "spot fleet",
+};
+
+export function scalersOf({ tagSet }: wire.Instance): { kind: string; id: string }[] {
+  return Object.entries(SCALERS).flatMap(([tag, kind]) => {
+    const id = tagSet.get(tag);
+    return id ? { kind, id } : [];
+  });
+}
+
+/** EC2 refuses most changes to an instance that is starting or stopping. */
+export function waitUntilSettled(aws: MachineClient): Promise<Instance> {
+  return watchInstance(aws, "to finish starting or stopping", ({ machine }) => machine.state !== "pending");
+}
+
+export async function start(aws: MachineClient): Promise<Instance> {
+  const instance = await waitUntilSettled(aws);
+  if (instance.machine.state === "running") return instance;
+  await callOnNew(aws, "StartInstances", { InstanceId: [instance.instanceId] });
+  let began = false;
+  return watchInstance(aws, "to run", ({ machine, stateReason }) => {
+    if (began && machine.state === "stopped") {
+      throw fatal(`${machine.name} stopped again: ${stateReason?.message ?? "EC2 gave no reason"}`);
+    }
+    began ||= machine.state === "pending";
+    return machine.state === "running";
+  });
 }

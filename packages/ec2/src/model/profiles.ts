@@ -1,6 +1,7 @@
 // An instance's IAM instance profile.
 import { DriverError, describeError } from "@spindrift/core";
-import { type Client, describeAll, type Place } from "../api/client.ts";
+import type { RegionClient } from "../api/client.ts";
+import { describeAll } from "../api/describe.ts";
 import { filters, type Params } from "../api/params.ts";
 import * as wire from "../api/wire.ts";
 import { isStopped } from "./power.ts";
@@ -27,38 +28,29 @@ export function isProfile(arn: string | undefined, wanted: string): boolean {
     : path.at(-1) === (rest.at(-1) ?? named);
 }
 
-export async function setProfile(
-  client: Client,
-  at: Place,
-  instance: wire.Instance,
-  profile: string,
-): Promise<void> {
+export async function setProfile(aws: RegionClient, instance: wire.Instance, profile: string): Promise<void> {
   const { instanceId: InstanceId } = instance;
   const associate = (name: string | undefined): Promise<unknown> =>
-    client.ec2(at, "AssociateIamInstanceProfile", { InstanceId, IamInstanceProfile: profileParams(name) });
+    aws.ec2("AssociateIamInstanceProfile", { InstanceId, IamInstanceProfile: profileParams(name) });
   const Filter = filters({ "instance-id": InstanceId, state: ["associating", "associated"] });
-  const [found] = await describeAll(client, at, ASSOCIATIONS, { Filter });
+  const [found] = await describeAll(aws, ASSOCIATIONS, { Filter });
   if (!found) {
     if (profile) await associate(profile);
     return;
   }
-  const { associationId: AssociationId } = wire.parse(
-    wire.profileAssociation,
-    found,
-    "A profile's association",
-  );
+  const AssociationId = wire.parse(wire.profileAssociation, found, "A profile's association").associationId;
   if (profile && !isStopped(instance)) {
     const params = { AssociationId, IamInstanceProfile: profileParams(profile) };
-    await client.ec2(at, "ReplaceIamInstanceProfileAssociation", params);
+    await aws.ec2("ReplaceIamInstanceProfileAssociation", params);
     return;
   }
   // EC2 swaps profiles in one step only on a running instance.
-  await client.ec2(at, "DisassociateIamInstanceProfile", { AssociationId });
+  await aws.ec2("DisassociateIamInstanceProfile", { AssociationId });
   if (!profile) return;
   try {
     await associate(profile);
   } catch (cause) {
-    at.signal.throwIfAborted();
+    aws.signal.throwIfAborted();
     const hint = await associate(instance.iamInstanceProfile?.arn).then(
       () => "The instance keeps its old profile.",
       (error: unknown) =>

@@ -64,7 +64,7 @@ export function describeFaults(sim) {
       });
       lift();
       onListing({ rewrite: () => firstPage });
-      expect((await aws.list()).gaps).toMatchObject([{ reason: expect.stringContaining("pages never end") }]);
+      expect((await aws.list()).gaps).toMatchObject([{ reason: expect.stringContaining("repeats itself") }]);
     });
 
     test("a region that is not enabled is named, and the rest are listed", async () => {

@@ -9,13 +9,17 @@ import {
 import { INSTANCE_ROLE, type Settings } from "../../settings.ts";
 import type { Params } from "../params.ts";
 import { profileName, sharedFiles } from "../shared-config.ts";
-import type { Api } from "../transport.ts";
+import type { Transport } from "../transport.ts";
 import { instanceRole } from "./metadata.ts";
-import { type CredentialSource, type Credentials, fixed, renewing } from "./source.ts";
+import { type CredentialSource, type Credentials, renewing, unchanging } from "./source.ts";
 import { assumeRole } from "./sts.ts";
 
 /** What signs a provider's requests. With `role_arn`, its own keys sign nothing but AssumeRole. */
-export function credentialsFor(settings: Settings, context: ConnectContext, api: Api): CredentialSource {
+export function credentialsFor(
+  settings: Settings,
+  context: ConnectContext,
+  api: Transport,
+): CredentialSource {
   const credentials = ownCredentials(settings, context, api);
   if (!settings.role_arn) return credentials;
   const params = { RoleArn: settings.role_arn, ExternalId: settings.external_id };
@@ -24,7 +28,7 @@ export function credentialsFor(settings: Settings, context: ConnectContext, api:
   );
 }
 
-function ownCredentials(settings: Settings, context: ConnectContext, api: Api): CredentialSource {
+function ownCredentials(settings: Settings, context: ConnectContext, api: Transport): CredentialSource {
   const { id, key, session_token, aws_profile } = settings;
   const { env } = context;
   if (id === INSTANCE_ROLE || key === INSTANCE_ROLE) {
@@ -36,11 +40,11 @@ function ownCredentials(settings: Settings, context: ConnectContext, api: Api): 
     return renewing(context, (signal) => instanceRole(api.metadata(), context, signal));
   }
   if (id && key)
-    return fixed(context, { accessKeyId: id, secretAccessKey: key, sessionToken: session_token });
+    return unchanging(context, { accessKeyId: id, secretAccessKey: key, sessionToken: session_token });
 
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = env;
   if (!aws_profile && accessKeyId && secretAccessKey) {
-    return fixed(context, { accessKeyId, secretAccessKey, sessionToken: env.AWS_SESSION_TOKEN });
+    return unchanging(context, { accessKeyId, secretAccessKey, sessionToken: env.AWS_SESSION_TOKEN });
   }
   // The default profile may be another account's.
   if (!aws_profile && accessKeyId) {
@@ -77,7 +81,7 @@ function ownCredentials(settings: Settings, context: ConnectContext, api: Api): 
 async function fromProfile(
   settings: Settings,
   context: ConnectContext,
-  api: Api,
+  api: Transport,
   signal: AbortSignal,
 ): Promise<Credentials> {
   const { timeoutMs } = context;
@@ -92,7 +96,12 @@ async function fromProfile(
     ignoreCache: true,
     // A profile's roles go through our client, for the sake of sts_endpoint, ca_file and proxies.
     roleAssumer: (keys, params) =>
-      assumeRole(api, { region, params: { ...params } as Params, credentials: fixed(context, keys), signal }),
+      assumeRole(api, {
+        region,
+        params: { ...params } as Params,
+        credentials: unchanging(context, keys),
+        signal,
+      }),
     roleAssumerWithWebIdentity: (params) =>
       assumeRole(api, { region, params: { ...params } as Params, credentials: undefined, signal }),
   });

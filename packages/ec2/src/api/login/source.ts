@@ -1,5 +1,5 @@
 import { type ConnectContext, describeError, isDriverError } from "@spindrift/core";
-import { createBatcher } from "../batch.ts";
+import { createCache, untilRenewal } from "@spindrift/core/kit";
 
 export interface Credentials {
   readonly accessKeyId: string;
@@ -14,15 +14,13 @@ export interface CredentialSource {
   forget(refused: Credentials): boolean;
 }
 
-const RENEW_EARLY_MS = 300_000;
-
 function conceal(context: ConnectContext, credentials: Credentials): Credentials {
   context.conceal(credentials.secretAccessKey);
   if (credentials.sessionToken) context.conceal(credentials.sessionToken);
   return credentials;
 }
 
-export function fixed(context: ConnectContext, credentials: Credentials): CredentialSource {
+export function unchanging(context: ConnectContext, credentials: Credentials): CredentialSource {
   conceal(context, credentials);
   return { get: async () => credentials, forget: () => false };
 }
@@ -32,38 +30,29 @@ export function renewing(
   context: ConnectContext,
   load: (signal: AbortSignal) => Promise<Credentials>,
 ): CredentialSource {
-  const { clock, log } = context;
-  let held: Credentials | undefined;
-  let renewAt = 0;
+  const leftMs = ({ expiration }: Credentials): number =>
+    (expiration?.getTime() ?? Infinity) - context.clock.now();
+  const cache = createCache<Credentials>(context, (credentials) => untilRenewal(leftMs(credentials)));
+  let latest: Credentials | undefined;
 
-  function hold(credentials: Credentials): Credentials {
-    const leftMs = (credentials.expiration?.getTime() ?? Infinity) - clock.now();
-    renewAt = clock.now() + Math.max(leftMs - RENEW_EARLY_MS, leftMs / 2);
-    held = credentials;
-    return credentials;
+  async function renew(signal: AbortSignal): Promise<Credentials> {
+    try {
+      latest = conceal(context, await load(signal));
+    } catch (error) {
+      if (!latest?.expiration || leftMs(latest) <= 0 || !isDriverError(error)) throw error;
+      const until = latest.expiration.toISOString();
+      context.log.warn(`Credentials were not renewed, but are good until ${until}: ${describeError(error)}`);
+    }
+    return latest;
   }
 
-  const renew = createBatcher(
-    () => Promise.resolve(),
-    async (_, signal) => {
-      if (held && clock.now() < renewAt) return held;
-      try {
-        return hold(conceal(context, await load(signal)));
-      } catch (error) {
-        if (!held?.expiration || held.expiration.getTime() <= clock.now() || !isDriverError(error))
-          throw error;
-        log.warn(
-          `Credentials were not renewed, but are good until ${held.expiration.toISOString()}: ${describeError(error)}`,
-        );
-        return hold(held);
-      }
-    },
-  );
-
   return {
-    get: async (signal) => (held && clock.now() < renewAt ? held : renew([], signal)),
+    get: (signal) => cache.get("credentials", signal, renew),
     forget(refused) {
-      if (held === refused) held = undefined;
+      if (latest === refused) {
+        latest = undefined;
+        cache.forget();
+      }
       return true;
     },
   };

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import * as z from "zod";
-import type { Api, Call } from "../transport.ts";
-import { parse } from "../wire.ts";
+import type { Call, Transport } from "../transport.ts";
+import * as wire from "../wire.ts";
 import { child } from "../xml.ts";
 import type { Credentials } from "./source.ts";
 
@@ -13,13 +13,16 @@ const issued = z.object({
 });
 
 /** AssumeRole, or AssumeRoleWithWebIdentity when there are no credentials to sign with. */
-export async function assumeRole(api: Api, call: Omit<Call, "service" | "action">): Promise<Credentials> {
+export async function assumeRole(
+  api: Transport,
+  call: Omit<Call, "service" | "action">,
+): Promise<Credentials> {
   const action = call.credentials ? "AssumeRole" : "AssumeRoleWithWebIdentity";
   const RoleSessionName = `spindrift-${hostname()}`.replace(/[^\w+=,.@-]/g, "-").slice(0, 64);
   // An hour is the most that is allowed when one role assumes another.
   const params = { RoleSessionName, DurationSeconds: 3600, ...call.params };
   const reply = await api.call({ ...call, service: "sts", action, params });
-  const found = parse(issued, child(reply[`${action}Result`], "Credentials"), `The reply to ${action}`);
+  const found = wire.parse(issued, child(reply[`${action}Result`], "Credentials"), `The reply to ${action}`);
   return {
     accessKeyId: found.AccessKeyId,
     secretAccessKey: found.SecretAccessKey,

@@ -1,45 +1,45 @@
-import { type CheckRequest, type Finding, isDriverError, type Machine } from "@spindrift/core";
-import type { Client, Place } from "../../api/client.ts";
-import { findInstance, isGone } from "../../model/instances.ts";
-import { checkZone, imageId } from "../../model/lookups.ts";
-import { belongingsOf } from "../../model/parts.ts";
-import { checkFit } from "./check/compatibility.ts";
+import type { CheckRequest, Finding, Machine } from "@spindrift/core";
+import { error, warning } from "@spindrift/core/kit";
+import type { Client, RegionClient } from "../../api/client.ts";
+import { fatal } from "../../api/errors.ts";
+import { findInstance, forMachine, ifLive } from "../../model/instances.ts";
+import { availableZones, resolveImageId } from "../../model/lookups.ts";
+import { readParts } from "../../model/parts.ts";
+import { checkCompatibility } from "./check/compatibility.ts";
 import { checkDevices } from "./check/devices.ts";
 import { checkDryRuns } from "./check/dry-run.ts";
-import { checkGiven } from "./check/existing.ts";
+import { checkExisting } from "./check/existing.ts";
+import { failureOf } from "./check/findings.ts";
 import { checkHandover, checkLeftovers } from "./check/handover.ts";
 import { checkReferences } from "./check/references.ts";
 import { list } from "./list.ts";
 import { differences } from "./shared/compare/index.ts";
 import { nameTagError } from "./shared/compare/instance.ts";
-import { placeFor } from "./shared/launch.ts";
-import { networkParams } from "./shared/network.ts";
+import { forSpec, networkParams } from "./shared/launch.ts";
 import type { Spec } from "./spec.ts";
 
 type Stage = () => Promise<Finding[]>;
 
 export async function check(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
   const { spec, name, replacing } = request;
-  const at = placeFor(client, request);
-  const predecessor = replacing
-    ? (request.predecessor ?? (await soleNamesake(client, at, request)))
-    : undefined;
-  const old = predecessor && (await belongingsOf(client, { ...request, machine: predecessor }));
-  const replacement = { client, at, name, spec, old };
+  const aws = forSpec(client, request);
+  const predecessor = replacing ? (request.predecessor ?? (await soleNamesake(aws, request))) : undefined;
+  const old = predecessor && (await readParts(forMachine(client, { ...request, machine: predecessor })));
+  const replacement = { aws, name, spec, old };
   const { instance_id: given } = spec;
 
   const stages: (Stage | false | undefined)[] = given
-    ? [() => checkTakeOver(client, at, given, request)]
+    ? [() => checkTakeOver(aws, given, request)]
     : [
-        () => checkNames(client, at, spec),
-        replacing && (() => checkReferences(client, at, spec)),
-        replacing && (() => checkFit(client, at, spec)),
-        () => checkDevices(client, at, spec),
+        () => checkNames(aws, spec),
+        replacing && (() => checkReferences(aws, spec)),
+        replacing && (() => checkCompatibility(aws, spec)),
+        () => checkDevices(aws, spec),
       ];
   stages.push(
     replacing && (() => checkHandover(replacement)),
-    () => checkLeftovers(client, at, spec),
-    () => checkGiven(client, at, spec),
+    () => checkLeftovers(aws, spec),
+    () => checkExisting(aws, spec),
     replacing && (() => checkDryRuns(replacement)),
   );
   const findings: Finding[] = [];
@@ -49,56 +49,37 @@ export async function check(client: Client, request: CheckRequest<Spec>): Promis
     if (findings.some(({ severity }) => severity === "error")) break;
   }
   const misnamed = nameTagError(spec, name);
-  if (misnamed)
-    findings.push({ severity: "error", key: "tag.Name", message: misnamed.message, hint: misnamed.hint });
+  if (misnamed) findings.push(error("tag.Name", misnamed.message, misnamed.hint));
   return findings;
 }
 
 /** For a caller that does not say which machine goes. Of several, none is taken to free anything. */
-async function soleNamesake(
-  client: Client,
-  at: Place,
-  request: CheckRequest<Spec>,
-): Promise<Machine | undefined> {
-  const { machines } = await list(client, {
-    ...request,
-    locations: [at.region],
-    names: [request.name],
-    detail: true,
-  });
+async function soleNamesake(aws: RegionClient, request: CheckRequest<Spec>): Promise<Machine | undefined> {
+  const query = { ...request, locations: [aws.region], names: [request.name], detail: true };
+  const { machines } = await list(aws.client, query);
   return machines.length === 1 ? machines[0] : undefined;
 }
 
-async function checkNames(client: Client, at: Place, spec: Spec): Promise<Finding[]> {
-  const lookups = {
-    image: () => imageId(client, at, spec),
-    availability_zone: async () => spec.availability_zone && checkZone(client, at, spec.availability_zone),
-    "": () => networkParams(client, at, spec),
-  };
-  const findings: Finding[] = [];
-  for (const [key, lookUp] of Object.entries(lookups)) {
-    try {
-      await lookUp();
-    } catch (error) {
-      if (!isDriverError(error, "fatal")) throw error;
-      findings.push({ severity: "error", key: key || undefined, message: error.message, hint: error.hint });
-    }
-  }
-  return findings;
+async function checkZone(aws: RegionClient, zone: string | undefined): Promise<void> {
+  if (!zone) return;
+  const available = await availableZones(aws);
+  if (!available.includes(zone))
+    throw fatal(`The zone ${zone} is not available in ${aws.region}`, `These are: ${available.join(", ")}.`);
 }
 
-async function checkTakeOver(
-  client: Client,
-  at: Place,
-  id: string,
-  request: CheckRequest<Spec>,
-): Promise<Finding[]> {
-  const { name, predecessor, spec } = request;
-  const refuse = (message: string, hint?: string): Finding[] => [
-    { severity: "error", key: "instance_id", message, hint },
+async function checkNames(aws: RegionClient, spec: Spec): Promise<Finding[]> {
+  return [
+    ...(await failureOf("image", resolveImageId(aws, spec))),
+    ...(await failureOf("availability_zone", checkZone(aws, spec.availability_zone))),
+    ...(await failureOf(undefined, networkParams(aws, spec))),
   ];
-  const instance = await findInstance(client, at, id);
-  if (!instance || isGone(instance)) return refuse(`There is no instance ${id} in ${at.region}`);
+}
+
+async function checkTakeOver(aws: RegionClient, id: string, request: CheckRequest<Spec>): Promise<Finding[]> {
+  const { name, predecessor, spec } = request;
+  const refuse = (message: string, hint?: string): Finding[] => [error("instance_id", message, hint)];
+  const instance = ifLive(await findInstance(aws, id));
+  if (!instance) return refuse(`There is no instance ${id} in ${aws.region}`);
   const { machine } = instance;
   // A machine that has its name already is checked only when it is to be replaced.
   if (predecessor ? predecessor.id === id : machine.name === name) {
@@ -109,21 +90,14 @@ async function checkTakeOver(
   }
   if (machine.mark !== undefined)
     return refuse(`${id} is already the machine ${machine.name}`, "Remove instance_id.");
-  const found = await differences({ client, at, instance, request: { ...request, machine } }, spec);
+  const found = await differences({ aws, instance }, spec);
   const hint = "Remove it, or set it to null for this machine.";
   const findings = found.flatMap(({ field, from, to, needs }): Finding[] => {
     const message = `${id} has the ${field} ${JSON.stringify(from)}, not ${JSON.stringify(to)}`;
-    if (needs === "replace") return [{ severity: "error", key: field.split(".")[0], message, hint }];
-    return needs ? [{ severity: "warning", message, hint: "The next apply with --restart changes it." }] : [];
+    if (needs === "replace") return [error(field.split(".")[0], message, hint)];
+    return needs ? [warning(undefined, message, "The next apply with --restart changes it.")] : [];
   });
-  if (!spec.userdata?.length) return findings;
-  return [
-    ...findings,
-    {
-      severity: "error",
-      key: "userdata",
-      message: `${id} has booted already, and would not run user data`,
-      hint,
-    },
-  ];
+  if (spec.userdata?.length)
+    findings.push(error("userdata", `${id} has booted already, and would not run user data`, hint));
+  return findings;
 }

@@ -2,33 +2,50 @@ import {
   type CreateRequest,
   DriverError,
   describeError,
+  type ErrorKind,
   ifPresent,
   isDriverError,
+  type JsonObject,
   type Machine,
   type MachineRequest,
+  waitFor,
 } from "@spindrift/core";
-import type { Client, Place } from "../../api/client.ts";
-import { findInstance, isGone, placeOf } from "../../model/instances.ts";
-import { belongingsOf } from "../../model/parts.ts";
-import { MARK_TAG, setTags } from "../../model/tags.ts";
-import { finishPlan, makeVolume } from "../../model/volumes.ts";
+import { MARK_TAG } from "@spindrift/core/kit";
+import { type Client, type RegionClient, send } from "../../api/client.ts";
+import { fatal, hasCode, unreadable } from "../../api/errors.ts";
+import type { Params } from "../../api/params.ts";
+import {
+  findInstance,
+  forMachine,
+  ifLive,
+  instancesIn,
+  isGone,
+  type MachineClient,
+  observe,
+} from "../../model/instances.ts";
+import { readParts } from "../../model/parts.ts";
+import { waitUntilSettled } from "../../model/power.ts";
+import { setTerminationProtection } from "../../model/protection.ts";
+import { setTags } from "../../model/tags.ts";
 import { cancelWrite, destroy, remove } from "./destroy.ts";
-import { settled } from "./power.ts";
-import { launch, placeFor } from "./shared/launch.ts";
+import { forSpec, launchParams } from "./shared/launch.ts";
+import { networkDigest } from "./shared/network.ts";
+import { finishPlan, makeVolume } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
 
 export async function create(client: Client, request: CreateRequest<Spec>): Promise<Machine> {
   const { spec, name, predecessor } = request;
-  const at = placeFor(client, request);
-  if (spec.instance_id) return takeOver(client, at, spec.instance_id, request);
-  const machine = await launch(client, at, request);
+  const aws = forSpec(client, request);
+  if (spec.instance_id) return takeOver(aws, spec.instance_id, request);
+  const machine = await launch(aws, request);
   if (!predecessor) return machine;
   const successor = { ...request, machine };
+  request.progress("waiting for the new instance");
   try {
-    return await prove(client, successor, spec);
+    return await verifyLaunch(forMachine(client, successor), spec);
   } catch (cause) {
     if (request.signal.aborted || !isDriverError(cause)) throw cause;
-    const hint = await withdraw(client, successor, spec).then(
+    const hint = await undoLaunch(client, successor, spec).then(
       () => `The old ${name} was left as it is.`,
       (error: unknown) => `Removing the new instance ${machine.id} failed too: ${describeError(error)}`,
     );
@@ -41,55 +58,114 @@ export async function create(client: Client, request: CreateRequest<Spec>): Prom
 }
 
 /** EC2 accepts a launch or a volume first, and finds a lack of capacity, quota or a key only afterwards. */
-async function prove(client: Client, request: MachineRequest, spec: Spec): Promise<Machine> {
-  request.progress("waiting for the new instance");
-  const instance = await settled(client, request);
+async function verifyLaunch(aws: MachineClient, spec: Spec): Promise<Machine> {
+  const instance = await waitUntilSettled(aws);
   const { machine, stateReason } = instance;
   if (machine.state !== "running")
-    throw new DriverError("fatal", `${machine.id} stopped: ${stateReason?.message ?? "EC2 gave no reason"}`);
+    throw fatal(`${machine.id} stopped: ${stateReason?.message ?? "EC2 gave no reason"}`);
   const plan = finishPlan(spec);
   for (const volume of plan.volumes) {
-    if (!volume.volume_id) await makeVolume(client, placeOf(request), instance, volume, plan);
+    if (!volume.volume_id) await makeVolume(aws, instance, volume, plan);
   }
   return machine;
 }
 
 /** Removes a successor that never took over. Nothing has been attached to it, so all its volumes are new. */
-async function withdraw(client: Client, request: MachineRequest, spec: Spec): Promise<void> {
-  const at = placeOf(request);
-  const { instance, volumes } = await belongingsOf(client, request);
+async function undoLaunch(client: Client, request: MachineRequest, spec: Spec): Promise<void> {
+  const aws = forMachine(client, request);
+  const { instance, volumes } = await readParts(aws);
   if (instance && isGone(instance)) {
     // A persistent request would try again by itself.
     const cancel = cancelWrite(instance);
-    if (cancel) await ifPresent(client.ec2(at, cancel.action, cancel.params));
+    if (cancel) await ifPresent(send(aws, cancel));
   } else if (instance && spec.termination_protection) {
-    const params = { InstanceId: instance.instanceId, DisableApiTermination: { Value: false } };
-    await client.ec2(at, "ModifyInstanceAttribute", params);
+    await setTerminationProtection(aws, instance.instanceId, false);
   }
   await destroy(client, request);
   for (const { id, fate } of volumes) {
-    if (fate === "stays") await remove(client, at, { action: "DeleteVolume", params: { VolumeId: id } });
+    if (fate === "stays") await remove(aws, { action: "DeleteVolume", params: { VolumeId: id } });
   }
 }
 
 /** Salt's `instance_id`: an instance that something else launched gets the name and the mark. */
-async function takeOver(
-  client: Client,
-  at: Place,
-  id: string,
-  request: CreateRequest<Spec>,
-): Promise<Machine> {
+async function takeOver(aws: RegionClient, id: string, request: CreateRequest<Spec>): Promise<Machine> {
   const { spec, name, mark } = request;
-  const instance = await findInstance(client, at, id);
-  if (!instance || isGone(instance))
-    throw new DriverError("not-found", `There is no instance ${id} in ${at.region}`);
+  const instance = ifLive(await findInstance(aws, id));
+  if (!instance) throw new DriverError("not-found", `There is no instance ${id} in ${aws.region}`);
   const { machine } = instance;
   if (machine.mark !== undefined && machine.mark !== mark) {
     throw new DriverError("conflict", `${id} is already the machine ${machine.name}`, {
       hint: "Remove instance_id.",
     });
   }
-  client.takenOver.add(id);
-  await setTags(client, at, id, { ...spec.tag, Name: name, [MARK_TAG]: mark });
+  aws.client.takenOver.add(id);
+  await setTags(aws, id, { ...spec.tag, Name: name, [MARK_TAG]: mark });
   return { ...machine, name, mark, details: { ...machine.details, name } };
+}
+
+const NO_SPOT_YET = ["InsufficientInstanceCapacity", "SpotMaxPriceTooLow", "UnfulfillableCapacity"];
+
+/** A successor must be seen to run, so its create is repeated, with the same token, and not just looked for. */
+const unanswered = ({ predecessor }: CreateRequest<Spec>): ErrorKind =>
+  predecessor ? "passing" : "outcome-unknown";
+
+async function launch(aws: RegionClient, request: CreateRequest<Spec>): Promise<Machine> {
+  const { client } = aws;
+  const { spec, name, token } = request;
+  const params = { ClientToken: `${token}-${networkDigest(spec)}`, ...(await launchParams(aws, request)) };
+  request.progress(`launching ${spec.size} in ${aws.region}`);
+  const reservation = await (spec.spot_config
+    ? launchSpot(aws, params, request)
+    : runInstances(aws, params, request));
+  const [reported] = instancesIn([reservation]);
+  try {
+    const { machine } = observe(reported ?? { record: null, account: undefined }, aws.region);
+    // The reply may leave out the tags, though they are part of the launch.
+    const launched = { ...machine, name, mark: request.mark, details: { ...machine.details, name } };
+    client.unseen.set(launched.id, launched);
+    client.launchedAt.set(launched.id, client.context.clock.now());
+    return launched;
+  } catch (error) {
+    if (!isDriverError(error)) throw error;
+    throw unreadable(`The reply to the launch of ${name}`, error.message, unanswered(request));
+  }
+}
+
+/** The token makes a repeat safe, but a launch that was never answered may still have happened. */
+async function runInstances(
+  aws: RegionClient,
+  params: Params,
+  request: CreateRequest<Spec>,
+): Promise<JsonObject> {
+  try {
+    return await aws.ec2("RunInstances", params);
+  } catch (error) {
+    if (!isDriverError(error, "passing") || /^(unreachable$|connect$|Insufficient)/.test(error.code ?? ""))
+      throw error;
+    const { message, code, hint } = error;
+    throw new DriverError(unanswered(request), message, { code, hint, cause: error });
+  }
+}
+
+/** A refused spot launch leaves no open request behind, so there is nothing to cancel on giving up. */
+function launchSpot(aws: RegionClient, params: Params, request: CreateRequest<Spec>): Promise<JsonObject> {
+  const { spec, name, signal } = request;
+  async function attempt(): Promise<JsonObject> {
+    try {
+      return await runInstances(aws, params, request);
+    } catch (error) {
+      if (!hasCode(error, ...NO_SPOT_YET)) throw error;
+      request.progress("waiting for spot capacity");
+      throw new DriverError("passing", error.message, { code: error.code, cause: error });
+    }
+  }
+  return waitFor(attempt, {
+    what: `spot capacity for ${name}`,
+    hint: "Raise spot_price or wait_for_spot_timeout, or use another size.",
+    clock: aws.client.context.clock,
+    signal,
+    timeoutMs: spec.wait_for_spot_timeout * 1000,
+    intervalMs: Math.max(spec.wait_for_spot_interval, 1) * 1000,
+    maxIntervalMs: 0,
+  });
 }

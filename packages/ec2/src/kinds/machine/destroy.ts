@@ -10,20 +10,27 @@ import {
   type JsonObject,
   type MachineRequest,
   type Part,
-  retry,
 } from "@spindrift/core";
-import { type Client, callOnNew, dryRun, type Place, VISIBILITY_MS, type Write } from "../../api/client.ts";
-import { hasCode } from "../../api/errors.ts";
+import { type Client, dryRun, type RegionClient, send, type Write } from "../../api/client.ts";
+import { fatal, hasCode } from "../../api/errors.ts";
+import { callOnNew, retryWhile } from "../../api/tasks.ts";
 import { child, itemsOf } from "../../api/xml.ts";
 import { disksOf } from "../../model/disks.ts";
-import { isGone, type Observed, placeOf, pollInstance, watchInstance } from "../../model/instances.ts";
+import {
+  forMachine,
+  type Instance,
+  ifLive,
+  type MachineClient,
+  pollInstance,
+  watchInstance,
+} from "../../model/instances.ts";
 import { disown, disownWrite } from "../../model/ownership.ts";
-import { addressesNow, type Belongings, belongingsOf } from "../../model/parts.ts";
+import { addressesNow, type InstanceParts, readParts } from "../../model/parts.ts";
 import { requireTerminable } from "../../model/protection.ts";
 import { setTags } from "../../model/tags.ts";
-import { fateWrite } from "../../model/volumes.ts";
+import { deletionWrite } from "../../model/volumes.ts";
 
-/** In order. */
+/** In order. A replacement's check tries them first. */
 interface DestroyWrites {
   /** Saves what stays. Afterwards, it would be gone or look like a leftover. */
   readonly before: readonly Write[];
@@ -36,17 +43,18 @@ interface DestroyWrites {
 }
 
 const stays = ({ fate }: Part): boolean => fate === "stays";
+
 const goes = ({ fate }: Part): boolean => fate === "goes";
 
-export function cancelWrite({ spotInstanceRequestId: id }: Observed): Write | undefined {
+export function cancelWrite({ spotInstanceRequestId: id }: Instance): Write | undefined {
   return id ? { action: "CancelSpotInstanceRequests", params: { SpotInstanceRequestId: [id] } } : undefined;
 }
 
 /** Stops EC2 from deleting the volumes and interfaces that are to stay. */
-function disarming({ instanceId }: Observed, { volumes, interfaces }: Belongings): Write[] {
+function keepWrites({ instanceId }: Instance, { volumes, interfaces }: InstanceParts): Write[] {
   const devices = volumes.filter(stays).flatMap(({ disk }) => (disk?.deleteOnTermination ? disk.device : []));
   return [
-    ...(devices.length > 0 ? [fateWrite(instanceId, devices, false)] : []),
+    ...(devices.length > 0 ? [deletionWrite(instanceId, devices, false)] : []),
     ...interfaces
       .filter((part) => stays(part) && part.attachment?.deleteOnTermination)
       .map(({ id, attachment }) => ({
@@ -59,14 +67,14 @@ function disarming({ instanceId }: Observed, { volumes, interfaces }: Belongings
   ];
 }
 
-export function destroyWrites(belongings: Belongings): DestroyWrites {
-  const { instance } = belongings;
-  const live = instance && !isGone(instance) ? instance : undefined;
-  const volumes = belongings.volumes.filter(({ tagged }) => tagged);
-  const addresses = belongings.addresses.filter(({ tagged }) => tagged);
+export function destroyWrites(parts: InstanceParts): DestroyWrites {
+  const { instance } = parts;
+  const live = ifLive(instance);
+  const volumes = parts.volumes.filter(({ tagged }) => tagged);
+  const addresses = parts.addresses.filter(({ tagged }) => tagged);
   return {
     before: [
-      ...(live ? disarming(live, belongings) : []),
+      ...(live ? keepWrites(live, parts) : []),
       ...volumes.filter(stays).map(({ id }) => disownWrite(id)),
       ...addresses.filter(stays).flatMap(({ elastic }) => (elastic ? disownWrite(elastic.allocationId) : [])),
     ],
@@ -75,7 +83,7 @@ export function destroyWrites(belongings: Belongings): DestroyWrites {
     after: [
       ...volumes.filter(goes).map(({ id }) => ({ action: "DeleteVolume", params: { VolumeId: id } })),
       ...addresses.filter(goes).flatMap(({ elastic }) => [
-        // An interface that outlives the instance keeps hold of its address.
+        // An interface that outlives the instance keeps its address.
         ...(elastic?.associationId
           ? [{ action: "DisassociateAddress", params: { AssociationId: elastic.associationId } }]
           : []),
@@ -85,22 +93,25 @@ export function destroyWrites(belongings: Belongings): DestroyWrites {
   };
 }
 
-function keeping(belongings: Belongings, keep: readonly Part[], name: string): Belongings {
+const isTerminated = (seen: Instance | undefined): boolean =>
+  !seen || seen.instanceState.name === "terminated";
+
+function keeping(parts: InstanceParts, keep: readonly Part[], name: string): InstanceParts {
   const kept = <One extends Part>(part: One): One =>
     keep.some(({ kind, id }) => kind === part.kind && id === part.id) ? { ...part, fate: "stays" } : part;
-  const addresses = belongings.addresses.map(kept);
-  const lent = addresses.find((part) => stays(part) && !part.elastic);
-  if (lent) {
+  const addresses = parts.addresses.map(kept);
+  const temporary = addresses.find((part) => stays(part) && !part.elastic);
+  if (temporary) {
     throw new DriverError(
       "conflict",
-      `${name} was not destroyed: the address ${lent.id} cannot be kept, since it is not known to be elastic`,
+      `${name} was not destroyed: the address ${temporary.id} cannot be kept, since it is not known to be elastic`,
       { hint: "Plan again." },
     );
   }
   return {
-    ...belongings,
-    volumes: belongings.volumes.map(kept),
-    interfaces: belongings.interfaces.map(kept),
+    ...parts,
+    volumes: parts.volumes.map(kept),
+    interfaces: parts.interfaces.map(kept),
     addresses,
   };
 }
@@ -110,43 +121,36 @@ export async function destroy(
   request: MachineRequest & Pick<DestroyRequest, "keep">,
 ): Promise<Destroyed> {
   const { machine, keep = [] } = request;
-  const at = placeOf(request);
+  const aws = forMachine(client, request);
   // A create that fails or loses a race removes what it made, and this it did not make.
   if (client.takenOver.has(machine.id)) {
-    throw new DriverError(
-      "fatal",
+    throw fatal(
       `${machine.id} existed before it became ${machine.name}, and no plan has named it`,
-      {
-        hint: "If it is to go, use `spindrift destroy`.",
-      },
+      "If it is to go, use `spindrift destroy`.",
     );
   }
-  const belongings = keeping(await belongingsOf(client, request), keep, machine.name);
-  const { instance, volumes, interfaces } = belongings;
-  const writes = destroyWrites(belongings);
-  const live = instance && !isGone(instance) ? instance : undefined;
+  const parts = keeping(await readParts(aws), keep, machine.name);
+  const { instance, volumes, interfaces } = parts;
+  const writes = destroyWrites(parts);
+  const live = ifLive(instance);
 
   // With nothing to do first, the termination itself is the cheaper test.
-  if (live && (writes.before.length > 0 || writes.cancel)) await requireTerminable(client, at, live);
-  for (const { action, params } of writes.before) await client.ec2(at, action, params);
-  if (live && disarming(live, belongings).length > 0) await disarmed(client, request, belongings);
+  if (live && (writes.before.length > 0 || writes.cancel)) await requireTerminable(aws, live);
+  for (const write of writes.before) await send(aws, write);
+  if (live && keepWrites(live, parts).length > 0) await waitUntilKept(aws, parts);
 
-  const details = live ? await terminate(client, at, live, writes) : { instanceId: machine.id };
-  if (instance && instance.instanceState.name !== "terminated") {
+  const details = live ? await terminate(aws, live, writes) : { instanceId: machine.id };
+  if (instance && !isTerminated(instance)) {
     request.progress("terminating");
     // Its addresses, interfaces and volumes are free for a successor only then.
-    await pollInstance(
-      client,
-      { ...request, machine: instance.machine },
-      "to terminate",
-      (seen) => !seen || seen.instanceState.name === "terminated",
-    );
+
+    await pollInstance({ ...aws, machine: instance.machine }, "to terminate", isTerminated);
   }
 
-  const addresses = await addressesNow(client, at, belongings);
-  for (const { elastic } of addresses.filter((part) => stays(part) && !belongings.addresses.includes(part)))
-    if (elastic) await disown(client, at, elastic.allocationId);
-  for (const write of destroyWrites({ ...belongings, addresses }).after) await remove(client, at, write);
+  const addresses = await addressesNow(aws, parts);
+  for (const { elastic } of addresses.filter((part) => stays(part) && !parts.addresses.includes(part)))
+    if (elastic) await disown(aws, elastic.allocationId);
+  for (const write of destroyWrites({ ...parts, addresses }).after) await remove(aws, write);
 
   const kept = [
     ...volumes.filter(stays).map(({ id, disk }) => `volume ${id}${disk ? ` (${disk.device})` : ""}`),
@@ -156,75 +160,57 @@ export async function destroy(
 }
 
 /** EC2 takes a moment to act on a changed attribute, and a termination must not overtake it. */
-async function disarmed(
-  client: Client,
-  request: MachineRequest,
-  { volumes, interfaces }: Belongings,
-): Promise<void> {
+async function waitUntilKept(aws: MachineClient, { volumes, interfaces }: InstanceParts): Promise<void> {
   const staying = [...volumes, ...interfaces].filter(stays).map(({ id }) => id);
-  await watchInstance(client, request, "to show that its parts stay", (instance) =>
+  await watchInstance(aws, "to show that its parts stay", (instance) =>
     [
       ...disksOf(instance).map(({ volumeId, deleteOnTermination }) => deleteOnTermination && volumeId),
       ...instance.networkInterfaceSet.map(
         (nic) => nic.attachment?.deleteOnTermination && nic.networkInterfaceId,
       ),
-    ].every((doomed) => !doomed || !staying.includes(doomed)),
+    ].every((deleted) => !deleted || !staying.includes(deleted)),
   );
 }
 
-async function terminate(
-  client: Client,
-  at: Place,
-  instance: Observed,
-  writes: DestroyWrites,
-): Promise<JsonObject> {
+async function terminate(aws: RegionClient, instance: Instance, writes: DestroyWrites): Promise<JsonObject> {
   const { id, name } = instance.machine;
   const { cancel } = writes;
   // Cancelling cannot be undone, and terminates a stopped instance whatever the policy says about that.
-  if (cancel && writes.terminate) await dryRun(client, at, writes.terminate);
-  const cancelled = cancel && (await ifPresent(client.ec2(at, cancel.action, cancel.params)));
+  if (cancel && writes.terminate) await dryRun(aws, writes.terminate);
+  const cancelled = cancel && (await ifPresent(send(aws, cancel)));
   const [spotInstance] = itemsOf(child(cancelled, "spotInstanceRequestSet"));
 
-  const reply = await callOnNew(client, at, "TerminateInstances", { InstanceId: [id] }).catch(
-    (error: unknown) => {
-      if (!hasCode(error, "OperationNotPermitted")) throw error;
-      const hint = "If it has termination protection, the disable_term_protect action lifts it.";
-      throw new DriverError("fatal", `${name} was not destroyed. ${error.message}`, {
-        code: error.code,
-        hint,
-        cause: error,
-      });
-    },
-  );
+  const reply = await callOnNew(aws, "TerminateInstances", { InstanceId: [id] }).catch((error: unknown) => {
+    if (!hasCode(error, "OperationNotPermitted")) throw error;
+    const hint = "If it has termination protection, the disable_term_protect action lifts it.";
+    const message = `${name} was not destroyed. ${error.message}`;
+    throw new DriverError("fatal", message, { code: error.code, hint, cause: error });
+  });
   const [change] = itemsOf(reply.instancesSet);
   return {
-    ...(client.settings.rename_on_destroy ? await rename(client, at, instance) : {}),
+    ...(aws.client.settings.rename_on_destroy ? await rename(aws, instance) : {}),
     ...(isJsonObject(change) ? change : {}),
     ...(spotInstance ? { spotInstance } : {}),
   };
 }
 
 /** For Salt and other tools that would take the lingering record for the machine. */
-async function rename(client: Client, at: Place, { machine }: Observed): Promise<JsonObject> {
+async function rename(aws: RegionClient, { machine }: Instance): Promise<JsonObject> {
   const newname = `${machine.name.slice(0, 220)}-DEL${randomBytes(16).toString("hex")}`;
   try {
-    await setTags(client, at, machine.id, { Name: newname });
+    await setTags(aws, machine.id, { Name: newname });
     return { newname };
   } catch (error) {
     if (!isDriverError(error)) throw error;
-    client.context.log.warn(`${machine.name} is terminated but keeps its name: ${describeError(error)}`);
+    aws.client.context.log.warn(`${machine.name} is terminated but keeps its name: ${describeError(error)}`);
     return {};
   }
 }
 
 /** Repeats while EC2 still takes the thing to be in use. One that is gone already is no error. */
-export async function remove(client: Client, at: Place, { action, params }: Write): Promise<void> {
-  await retry(() => ifPresent(client.ec2(at, action, params)), {
-    clock: client.context.clock,
-    signal: at.signal,
-    timeoutMs: VISIBILITY_MS,
-    shouldRetry: (error) =>
-      error.kind === "outcome-unknown" ||
-      hasCode(error, "InvalidIPAddress.InUse", "IncorrectState", "VolumeInUse"),
-  });
+export async function remove(aws: RegionClient, write: Write): Promise<void> {
+  const isInUse = (error: DriverError): boolean =>
+    error.kind === "outcome-unknown" ||
+    hasCode(error, "InvalidIPAddress.InUse", "IncorrectState", "VolumeInUse");
+  await retryWhile(aws, isInUse, () => ifPresent(send(aws, write)));
 }

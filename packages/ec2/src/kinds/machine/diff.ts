@@ -1,42 +1,45 @@
-import { type Change, DriverError, type MachineSpecRequest } from "@spindrift/core";
+import type { Change, JsonObject, MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
-import type { Instance } from "../../api/wire.ts";
-import { placeOf, recorded } from "../../model/instances.ts";
-import { hasInstanceStore, isStopped, mayHaveInstanceStore } from "../../model/power.ts";
-import { scalersOf } from "./parts/memberships.ts";
+import { fatal } from "../../api/errors.ts";
+import { forMachine, listedRecord } from "../../model/instances.ts";
+import { isImageId } from "../../model/lookups.ts";
+import { hasInstanceStore, isStopped, mayHaveInstanceStore, scalersOf } from "../../model/power.ts";
+import {
+  declaredDisks,
+  fieldOf,
+  isKeyAlias,
+  mappingField,
+  unreportedParams,
+} from "./shared/compare/declared-disks.ts";
+import type { DiffContext } from "./shared/compare/difference.ts";
 import { differences } from "./shared/compare/index.ts";
 import { nameTagError } from "./shared/compare/instance.ts";
-import { reconcile } from "./shared/compare/reconcile.ts";
 import type { Spec } from "./spec.ts";
 
 /** Keeps a restart from costing data or the machine, and names what a declared stop costs. */
 async function withStopCosts(
-  client: Client,
-  request: MachineSpecRequest<Spec>,
-  instance: Instance,
+  { aws, instance }: DiffContext,
+  spec: Spec,
   changes: Change[],
 ): Promise<Change[]> {
-  const { name } = request.machine;
-  const declared = request.spec.power === "stopped";
+  const { name } = instance.machine;
+  const declared = spec.power === "stopped";
   if (isStopped(instance) || !(declared || changes.some(({ needs }) => needs === "restart"))) return changes;
-  const at = placeOf(request);
   const [scaler] = scalersOf(instance);
-  const doom = scaler && `its ${scaler.kind} ${scaler.id} would terminate it`;
+  const termination = scaler && `its ${scaler.kind} ${scaler.id} would terminate it`;
   if (declared) {
-    if (doom)
-      throw new DriverError("fatal", `${name} cannot be kept stopped: ${doom}`, {
-        hint: "Detach it first, or remove power.",
-      });
-    const wiped = await mayHaveInstanceStore(client, at, instance);
+    if (termination)
+      throw fatal(`${name} cannot be kept stopped: ${termination}`, "Detach it first, or remove power.");
+    const wiped = await mayHaveInstanceStore(aws, instance);
     if (!wiped) return changes;
     return [
       ...changes,
       { field: "instance store", from: wiped === true ? "in use" : "if any", to: "wiped by the stop" },
     ];
   }
-  const cost = doom ?? ((await hasInstanceStore(client, at, instance)) && "that wipes its instance store");
+  const cost = termination ?? ((await hasInstanceStore(aws, instance)) && "that wipes its instance store");
   if (!cost) return changes;
-  client.context.log.warn(
+  aws.client.context.log.warn(
     `${name} is not stopped for a change, since ${cost}. Stop it yourself first, or replace it.`,
   );
   return changes.map((change) => (change.needs === "restart" ? { ...change, needs: "replace" } : change));
@@ -46,28 +49,25 @@ export async function diff(client: Client, request: MachineSpecRequest<Spec>): P
   const { machine, spec } = request;
   const misnamed = nameTagError(spec, machine.name);
   if (misnamed) throw misnamed;
-  const instance = { ...recorded(machine), machine };
-  const found = await differences({ client, request, at: placeOf(request), instance }, spec);
+  const context = { aws: forMachine(client, request), instance: { ...listedRecord(machine), machine } };
+  const found = await differences(context, spec);
   const plain = found.map(({ field, from, to, needs }) => ({ field, from, to, ...(needs && { needs }) }));
-  const changes = await withStopCosts(client, request, instance, plain);
+  const changes = await withStopCosts(context, spec, plain);
   // A misspelt name must show in the plan, and not once the machine has been stopped. A replacement has its own checks.
   if (!changes.some(({ needs }) => needs === "replace")) for (const { verify } of found) await verify?.();
   return changes;
 }
 
-export async function update(
-  client: Client,
-  request: MachineSpecRequest<Spec> & { readonly changes: readonly Change[] },
-): Promise<void> {
-  const { spec, changes } = request;
-  // The settings of a disk or interface that is added come with it.
-  const wholes = changes.filter(({ field }) =>
-    /^(volumes|block_device_mappings|network_interfaces)\.[^.]+$/.test(field),
-  );
-  const isAgreed = (field: string): boolean =>
-    changes.some((change) => change.field === field) ||
-    wholes.some((whole) => field.startsWith(`${whole.field}.`));
-  await reconcile(client, request, async (subject) =>
-    (await differences(subject, spec, changes)).filter(({ field, mend }) => mend && isAgreed(field)),
-  );
+/** An image's name and owner are gone once it is deregistered, so a pattern counts among these too. */
+export function unreported(spec: Spec): JsonObject {
+  const { image, owner, block_device_mappings: mappings = [] } = spec;
+  return Object.fromEntries([
+    ...(image && !isImageId(image) ? [["image", image], ...(owner?.length ? [["owner", owner]] : [])] : []),
+    ...mappings.flatMap((mapping) =>
+      unreportedParams(mapping).map(([key, value]) => [`${mappingField(mapping)}.${key}`, value]),
+    ),
+    ...declaredDisks(spec).flatMap((disk) =>
+      isKeyAlias(disk.kmskeyid) ? [[fieldOf(disk, "kmskeyid"), disk.kmskeyid]] : [],
+    ),
+  ]);
 }

@@ -1,16 +1,17 @@
 import type { Machine, MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
-import { disksOf, unaskedDevices } from "../../model/disks.ts";
-import { current, placeOf } from "../../model/instances.ts";
+import type * as wire from "../../api/wire.ts";
+import { bareDevice, DELETE_KEY, disksOf, sameDevice } from "../../model/disks.ts";
+import { forMachine, requireInstance } from "../../model/instances.ts";
+import { start, waitUntilSettled } from "../../model/power.ts";
 import { ensureAssociation } from "../../model/ssm.ts";
-import { ensureVolumes, finishPlan, setDeleteOnTermination, withVolumes } from "../../model/volumes.ts";
-import { settled, start } from "./power.ts";
+import { setDeleteOnTermination } from "../../model/volumes.ts";
 import { declaredDisks } from "./shared/compare/declared-disks.ts";
-import type { Difference, Subject } from "./shared/compare/difference.ts";
-import { diskDifferences, sameDevice } from "./shared/compare/disks.ts";
+import { type DiffContext, type Difference, inPlace, reconcile } from "./shared/compare/difference.ts";
+import { diskDifferences } from "./shared/compare/disks.ts";
 import { differences } from "./shared/compare/index.ts";
 import { interfaceDifferences } from "./shared/compare/interfaces.ts";
-import { inPlace, reconcile } from "./shared/compare/reconcile.ts";
+import { ensureVolumes, finishPlan, withVolumes } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
 
 /** Each step looks before it writes, so a later run can pick up from anywhere. */
@@ -19,39 +20,52 @@ export async function finish(
   request: MachineSpecRequest<Spec> & { readonly start: boolean },
 ): Promise<Machine> {
   const { spec, progress } = request;
-  const at = placeOf(request);
+  const aws = forMachine(client, request);
   progress("waiting for the instance");
-  let instance = await (request.start ? start(client, request) : settled(client, request));
+  let instance = await (request.start ? start(aws) : waitUntilSettled(aws));
 
-  await setDeleteOnTermination(client, at, instance.instanceId, unaskedDevices(instance, spec), false);
+  await setDeleteOnTermination(aws, instance.instanceId, goingByDefault(instance, spec), false);
   if (spec.volumes?.length) {
     progress("attaching volumes");
-    await ensureVolumes(client, at, instance, finishPlan(spec));
-    instance = await withVolumes(client, request, spec.volumes);
+    await ensureVolumes(aws, instance, finishPlan(spec));
+    instance = await withVolumes(aws, spec.volumes);
   }
-  instance = await reconcile(client, request, (subject) => leftByLaunch(subject, spec), instance);
+  instance = await reconcile(aws, (context) => leftByLaunch(context, spec), instance);
   if (spec.ssm_document) {
     progress(`associating ${spec.ssm_document}`);
-    await ensureAssociation(client, at, instance.instanceId, spec.ssm_document);
+    await ensureAssociation(aws, instance.instanceId, spec.ssm_document);
   }
   return instance.machine;
 }
 
 /** The volumes that are not attached yet. */
 export async function unfinished(client: Client, request: MachineSpecRequest<Spec>): Promise<string[]> {
-  const attached = disksOf(await current(client, request));
+  const attached = disksOf(await requireInstance(forMachine(client, request)));
   return declaredDisks({ volumes: request.spec.volumes })
     .filter((volume) => !attached.some((disk) => sameDevice(disk, volume)))
     .map(({ field }) => field);
 }
 
 /** An instance that is taken over had no launch of ours, so any of its settings may be left. */
-async function leftByLaunch(subject: Subject, spec: Spec): Promise<Difference[]> {
+async function leftByLaunch(context: DiffContext, spec: Spec): Promise<Difference[]> {
   const found = spec.instance_id
-    ? await differences(subject, spec)
-    : [...(await diskDifferences(subject, spec)), ...(await interfaceDifferences(subject, spec))];
+    ? await differences(context, spec)
+    : [...(await diskDifferences(context, spec)), ...(await interfaceDifferences(context, spec))];
   // A disk of the launch that EC2 has yet to show must not be made a second time.
   const isLate = ({ field }: Difference): boolean =>
     !spec.instance_id && /^(block_device_mappings|volumes)\.[^.]+$/.test(field);
   return found.filter((one) => inPlace(one) && !isLate(one));
+}
+
+/** The devices whose data would go with a new instance though the settings do not ask for that, as an image's may. */
+function goingByDefault(instance: wire.Instance, spec: Spec): string[] {
+  if (spec.del_all_vols_on_destroy || spec.instance_id) return [];
+  const decided = (spec.block_device_mappings ?? [])
+    .filter(({ params }) => DELETE_KEY in params)
+    .map(({ device }) => bareDevice(device));
+  return disksOf(instance)
+    .filter(
+      (disk) => disk.launchData && disk.deleteOnTermination && !decided.includes(bareDevice(disk.device)),
+    )
+    .map(({ device }) => device);
 }

@@ -8,28 +8,28 @@ import {
   type ListRequest,
   type Machine,
 } from "@spindrift/core";
-import { type Client, MAX_FILTER_VALUES, pages } from "../../api/client.ts";
-import { UNREADABLE } from "../../api/errors.ts";
+import { createCache } from "@spindrift/core/kit";
+import { type Client, forRegion } from "../../api/client.ts";
+import { describePages, INSTANCES, MAX_FILTER_VALUES, searchRecords } from "../../api/describe.ts";
+import { isUnreadable } from "../../api/errors.ts";
 import { literally } from "../../api/params.ts";
-import { scopeOf } from "../../model/account.ts";
+import * as wire from "../../api/wire.ts";
+import { child } from "../../api/xml.ts";
 import {
-  INSTANCES,
+  forMachine,
   instancesIn,
   isGone,
-  lookAt,
   mayBeUnseen,
   observe,
+  readInstance,
   regionOf,
+  regionsOf,
 } from "../../model/instances.ts";
 import { SALT_REGION } from "../../settings.ts";
 
 interface RegionListing extends Listing {
   /** Set when nothing at all could be read. */
   readonly failure?: DriverError | undefined;
-}
-
-export function regionsOf(client: Client, { locations }: ListRequest): string[] {
-  return [...new Set([client.settings.location, ...client.settings.other_locations, ...locations])];
 }
 
 export async function list(client: Client, request: ListRequest): Promise<Listing> {
@@ -49,8 +49,8 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
 async function listFormerDefault(client: Client, request: ListRequest): Promise<Listing[]> {
   const { machines, gaps, failure } = await listRegion(client, SALT_REGION, request);
   if (failure?.kind === "denied") return [];
-  const remedy = `Set the provider's location, and ${SALT_REGION} is left out.`;
-  return [{ machines, gaps: gaps.map(({ reason }) => ({ reason: `${reason}\n${remedy}` })) }];
+  const hint = `Set the provider's location, and ${SALT_REGION} is left out.`;
+  return [{ machines, gaps: gaps.map(({ reason }) => ({ reason: `${reason}\n${hint}` })) }];
 }
 
 /** Filter values that match all these names. If one request cannot carry them, their beginnings stand for them. */
@@ -82,7 +82,7 @@ async function listRegion(client: Client, region: string, request: ListRequest):
     )
     .filter((machine) => mayBeUnseen(client, machine));
   if (late.length === 0 || listing.gaps.length > 0) return listing;
-  await Promise.all(late.map((machine) => lookAt(client, { ...request, machine })));
+  await Promise.all(late.map((machine) => readInstance(forMachine(client, { ...request, machine }))));
   return describeRegion(client, region, request);
 }
 
@@ -91,22 +91,22 @@ async function describeRegion(
   region: string,
   { names, signal }: ListRequest,
 ): Promise<RegionListing> {
-  const at = { region, signal };
+  const aws = forRegion(client, region, signal);
   const reservations: Json[] = [];
   const gaps: Gap[] = [];
   let failure: DriverError | undefined;
   try {
     // Filters cannot say "this name or that id".
     if (names && !names.some((name) => /^i-[0-9a-f]+$/.test(name))) {
-      reservations.push(...(await client.search(at, { ...INSTANCES, filter: "tag:Name" }, covering(names))));
+      reservations.push(...(await searchRecords(aws, { ...INSTANCES, filter: "tag:Name" }, covering(names))));
     } else {
-      for await (const page of pages(client, at, INSTANCES)) reservations.push(...page);
+      for await (const page of describePages(aws, INSTANCES)) reservations.push(...page);
     }
   } catch (error) {
     signal.throwIfAborted();
     if (!isDriverError(error)) throw error;
     gaps.push({ reason: describeError(error) });
-    if (reservations.length === 0 && error.code !== UNREADABLE) failure = error;
+    if (reservations.length === 0 && !isUnreadable(error)) failure = error;
   }
 
   const machines = new Map<string, Machine>();
@@ -125,7 +125,33 @@ async function describeRegion(
   const asked = [...machines.values()].filter(
     ({ id, name }) => !wanted || wanted.has(name) || wanted.has(id),
   );
-  const peers = { machines: asked, readers: new Map() };
-  for (const { details } of asked) client.peers.set(details, peers);
+  const cache = { machines: asked, related: createCache(client.context, Infinity) };
+  for (const { details } of asked) client.listings.set(details, cache);
   return { machines: asked, gaps, failure };
+}
+
+async function askSts(client: Client, signal: AbortSignal): Promise<string | undefined> {
+  try {
+    const reply = await client.sts({ region: client.settings.location, signal }, "GetCallerIdentity");
+    const Account = child(reply.GetCallerIdentityResult, "Account");
+    return wire.parse(wire.caller, { Account }, "The reply to GetCallerIdentity").Account;
+  } catch (error) {
+    signal.throwIfAborted();
+    if (!isDriverError(error)) throw error;
+    // A private network may reach EC2 alone.
+    client.context.log.warn(`Which account this is cannot be told: ${describeError(error)}`);
+    return undefined;
+  }
+}
+
+/** The account and the provider's region, spelt as a machine's scope is. Only an empty account costs a request. */
+async function scopeOf(
+  client: Client,
+  [machine]: readonly Machine[],
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { role_arn, location } = client.settings;
+  client.account ??=
+    machine?.scope.split("/")[0] ?? role_arn?.split(":")[4] ?? (await askSts(client, signal));
+  return client.account && `${client.account}/${location}`;
 }

@@ -1,7 +1,8 @@
-import { DriverError, type MachineRequest } from "@spindrift/core";
+import type { MachineRequest } from "@spindrift/core";
+import { MARK_TAG, needsMark } from "@spindrift/core/kit";
 import type { Client } from "../../api/client.ts";
-import { placeOf, watchInstance } from "../../model/instances.ts";
-import { MARK_TAG, setTags } from "../../model/tags.ts";
+import { forMachine, type Instance, watchInstance } from "../../model/instances.ts";
+import { setTags } from "../../model/tags.ts";
 
 /** A read can lag behind our own last write, so a mark must differ this often to be someone else's. */
 const LOOKS_BEFORE_CONFLICT = 3;
@@ -12,18 +13,14 @@ export async function mark(
   request: MachineRequest & { readonly mark: string },
 ): Promise<void> {
   const { machine } = request;
+  const aws = forMachine(client, request);
   let looks = 0;
-  const { tagSet } = await watchInstance(client, request, "to show its mark", ({ tagSet }) => {
-    if ([machine.mark, request.mark].includes(tagSet.get(MARK_TAG))) return true;
-    if (++looks < LOOKS_BEFORE_CONFLICT) return false;
-    throw new DriverError(
-      "conflict",
-      `The mark on ${machine.name} (${machine.id}) was changed by someone else`,
-    );
-  });
+  const isConclusive = ({ tagSet }: Instance): boolean =>
+    [machine.mark, request.mark].includes(tagSet.get(MARK_TAG)) || ++looks >= LOOKS_BEFORE_CONFLICT;
+  const { tagSet } = await watchInstance(aws, "to show its mark", isConclusive);
   // What it shows may be from before our own last write, such as a lease that is now to be taken off.
   const written = client.marks.get(machine.id) ?? request.mark;
-  if (tagSet.get(MARK_TAG) === request.mark && written === request.mark) return;
+  if (!needsMark(tagSet.get(MARK_TAG), request) && written === request.mark) return;
   client.marks.set(machine.id, request.mark);
-  await setTags(client, placeOf(request), machine.id, { [MARK_TAG]: request.mark });
+  await setTags(aws, machine.id, { [MARK_TAG]: request.mark });
 }

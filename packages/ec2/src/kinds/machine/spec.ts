@@ -1,6 +1,7 @@
 import { bytes, fixed, flag, integer, local, observed, oneOrMany, retired, text } from "@spindrift/core";
 import * as z from "zod";
 import { flatten, type Tags } from "../../api/params.ts";
+import { bareDevice } from "../../model/disks.ts";
 import { isOwnTag } from "../../model/tags.ts";
 import { owners, region } from "../../settings.ts";
 
@@ -52,9 +53,6 @@ export const volumeKeys = {
   kmskeyid: text.optional().describe("The key to encrypt it with"),
   tags: tags.optional().describe("Its tags"),
 };
-
-/** EC2 takes a device's name with or without its directory. */
-export const bareDevice = (name: string): string => name.replace(/^\/dev\//, "");
 
 export const volumes = z
   .array(
@@ -129,60 +127,54 @@ const spotConfig = z.strictObject({
   tag: tags.optional(),
 });
 
+/** An optional key that EC2 reports back. */
+function compared<Schema extends z.ZodType>(schema: Schema, doc: string): z.ZodOptional<Schema> {
+  return observed(schema.optional().describe(doc));
+}
+
 const ONE_EACH = "Each name is one instance. Name more machines to get more.";
 const NO_WINDOWS = "Windows machines are not deployed to. Use userdata, and the get_password_data action.";
 const SPOT_AT_ONCE = "A spot launch is retried every wait_for_spot_interval until wait_for_spot_timeout.";
 
 export const spec = z
   .object({
-    location: observed(region.optional().describe("The region. Default: the provider's")),
+    location: compared(region, "The region. Default: the provider's"),
     image: observed(
       text
         .optional()
         .describe("An ami- id, or a name pattern whose newest match is used")
         .meta({ examples: ["al2023-ami-2023.*-x86_64"] }),
     ),
-    owner: observed(
-      owners.optional().describe("Whose images a name pattern may match. Default self and amazon"),
-    ),
+    owner: compared(owners, "Whose images a name pattern may match. Default self and amazon"),
     size: observed(
       text
         .optional()
         .describe("The instance type")
         .meta({ examples: ["t3.small"] }),
     ),
-    instance_id: observed(
-      text
-        .optional()
-        .describe(
-          "An existing instance to name, mark and deploy instead of launching one. It is kept if the create fails",
-        ),
+    instance_id: compared(
+      text,
+      "An existing instance to name, mark and deploy instead of launching one. It is kept if the create fails",
     ),
-    keyname: observed(text.optional().describe("The key pair's name")),
+    keyname: compared(text, "The key pair's name"),
     private_key: local(text.optional().describe("The key pair's local file, for logging in")),
     ssh_interface: local(text.optional().describe("public_ips (default) or private_ips")),
-    securitygroup: observed(
-      names
-        .optional()
-        .describe("Names of security groups in the subnet's VPC, else the default VPC. One or a list"),
+    securitygroup: compared(
+      names,
+      "Names of security groups in the subnet's VPC, else the default VPC. One or a list",
     ),
-    securitygroupname: observed(
-      names
-        .optional()
-        .describe("Names of security groups in the subnet's VPC, else the default VPC. One or a list"),
+    securitygroupname: compared(
+      names,
+      "Names of security groups in the subnet's VPC, else the default VPC. One or a list",
     ),
-    securitygroupid: observed(names.optional().describe("Ids of security groups. One or a list")),
-    subnetid: observed(text.optional().describe("The subnet's id")),
-    subnetname: observed(
-      text.optional().describe("The subnet's Name tag. An unknown or repeated name is an error"),
-    ),
-    availability_zone: observed(text.optional().describe("The zone")),
-    placementgroup: observed(text.optional().describe("The placement group's name. Empty for none")),
-    tenancy: observed(
-      z.enum(["default", "dedicated", "host"]).optional().describe("Whose hardware it shares"),
-    ),
-    iam_profile: observed(text.optional().describe("The instance profile's name or ARN. Empty for none")),
-    tag: observed(tags.optional().describe("Up to 48 tags. Name is always the machine's name")),
+    securitygroupid: compared(names, "Ids of security groups. One or a list"),
+    subnetid: compared(text, "The subnet's id"),
+    subnetname: compared(text, "The subnet's Name tag. An unknown or repeated name is an error"),
+    availability_zone: compared(text, "The zone"),
+    placementgroup: compared(text, "The placement group's name. Empty for none"),
+    tenancy: compared(z.enum(["default", "dedicated", "host"]), "Whose hardware it shares"),
+    iam_profile: compared(text, "The instance profile's name or ARN. Empty for none"),
+    tag: compared(tags, "Up to 48 tags. Name is always the machine's name"),
     // EC2 gives it back for one instance at a time, and a guest acts on it only at its first boot.
     userdata: fixed(
       bytes
@@ -193,43 +185,28 @@ export const spec = z
         .optional()
         .describe("User data, not yet encoded. At most 16 KiB"),
     ),
-    block_device_mappings: observed(
-      oneOrMany(blockDevice)
-        .optional()
-        .describe(
-          "Disks made at launch, as the API spells them, dotted (Ebs.VolumeSize) or nested. `tag` tags that volume. A data volume outlives the instance unless it sets Ebs.DeleteOnTermination",
-        ),
+    block_device_mappings: compared(
+      oneOrMany(blockDevice),
+      "Disks made at launch, as the API spells them, dotted (Ebs.VolumeSize) or nested. `tag` tags that volume. A data volume outlives the instance unless it sets Ebs.DeleteOnTermination",
     ),
-    volumes: observed(
-      volumes
-        .optional()
-        .describe(
-          "Volumes attached after launch: `device`; `size`, `snapshot` or `volume_id`; `type`, `iops`, `throughput`, `encrypted`, `kmskeyid`, `tags`",
-        ),
+    volumes: compared(
+      volumes,
+      "Volumes attached after launch: `device`; `size`, `snapshot` or `volume_id`; `type`, `iops`, `throughput`, `encrypted`, `kmskeyid`, `tags`",
     ),
-    del_root_vol_on_destroy: observed(
-      flag.optional().describe("Whether the root volume goes with the instance. Default: as the image says"),
+    del_root_vol_on_destroy: compared(
+      flag,
+      "Whether the root volume goes with the instance. Default: as the image says",
     ),
-    del_all_vols_on_destroy: observed(
-      flag
-        .optional()
-        .describe(
-          "Whether the data volumes that the launch or `volumes` made go with the instance. Default false",
-        ),
+    del_all_vols_on_destroy: compared(
+      flag,
+      "Whether the data volumes that the launch or `volumes` made go with the instance. Default false",
     ),
-    ebs_optimized: observed(flag.optional().describe("Whether the instance has bandwidth set aside for EBS")),
-    termination_protection: observed(
-      flag.optional().describe("Whether EC2 refuses to terminate the instance"),
-    ),
-    network_interfaces: observed(
-      z.array(networkInterface).optional().describe("Interfaces and their elastic addresses"),
-    ),
-    spot_config: observed(
-      spotConfig
-        .optional()
-        .describe(
-          "Launch a spot instance: `spot_price` (default: the on-demand price), `type` (one-time or persistent), `tag`. A persistent instance is stopped when interrupted",
-        ),
+    ebs_optimized: compared(flag, "Whether the instance has bandwidth set aside for EBS"),
+    termination_protection: compared(flag, "Whether EC2 refuses to terminate the instance"),
+    network_interfaces: compared(z.array(networkInterface), "Interfaces and their elastic addresses"),
+    spot_config: compared(
+      spotConfig,
+      "Launch a spot instance: `spot_price` (default: the on-demand price), `type` (one-time or persistent), `tag`. A persistent instance is stopped when interrupted",
     ),
     wait_for_spot_timeout: local(
       seconds.default(600).describe("How long to wait for spot capacity, in seconds"),
@@ -237,8 +214,8 @@ export const spec = z
     wait_for_spot_interval: local(
       seconds.default(30).describe("The pause between spot launches, in seconds"),
     ),
-    ssm_document: observed(text.optional().describe("A Systems Manager document to associate")),
-    power: observed(z.enum(["running", "stopped"]).optional().describe("The state to keep the machine in")),
+    ssm_document: compared(text, "A Systems Manager document to associate"),
+    power: compared(z.enum(["running", "stopped"]), "The state to keep the machine in"),
     wait_for_spot_interval_multiplier: retired(SPOT_AT_ONCE),
     wait_for_spot_max_failures: retired(SPOT_AT_ONCE),
     min_instance: retired(ONE_EACH),

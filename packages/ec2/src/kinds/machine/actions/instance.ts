@@ -1,73 +1,48 @@
 import { constants, privateDecrypt } from "node:crypto";
-import {
-  DriverError,
-  defineAction,
-  describeError,
-  type MachineAction,
-  type MachineRequest,
-  secret,
-  text,
-} from "@spindrift/core";
+import { DriverError, describeError, type Json, type MachineAction, secret, text } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../../../api/client.ts";
 import { child, itemsOf } from "../../../api/xml.ts";
-import { noArgs, readLocalFile } from "../../../model/calls.ts";
-import { current, placeOf } from "../../../model/instances.ts";
-import { lostByStop } from "../../../model/power.ts";
-import { hasProtection } from "../../../model/protection.ts";
+import { instanceAction, noArgs, readLocalFile } from "../../../model/calls.ts";
+import { type MachineClient, requireInstance } from "../../../model/instances.ts";
+import { hasProtection, setTerminationProtection } from "../../../model/protection.ts";
+import { lostByStop } from "../power.ts";
+
+/** An action that takes no arguments, and needs only the instance's id. */
+function simpleAction(
+  doc: string,
+  readOnly: boolean,
+  run: (aws: MachineClient, id: string) => Promise<Json>,
+): MachineAction<Client> {
+  return instanceAction({ doc, args: noArgs, readOnly, run: (aws) => run(aws, aws.machine.id) });
+}
 
 function changeState(doc: string, action: string): MachineAction<Client> {
-  return defineAction({
-    doc,
-    args: noArgs,
-    readOnly: false,
-    async run(client: Client, request) {
-      return itemsOf(
-        (await client.ec2(placeOf(request), action, { InstanceId: [request.machine.id] })).instancesSet,
-      );
-    },
-  });
+  return simpleAction(doc, false, async (aws, id) =>
+    itemsOf((await aws.ec2(action, { InstanceId: [id] })).instancesSet),
+  );
 }
 
-async function isProtected(client: Client, request: MachineRequest): Promise<string> {
-  return String(await hasProtection(client, placeOf(request), request.machine.id, "disableApiTermination"));
-}
-
-function setProtection(doc: string, Value: boolean): MachineAction<Client> {
-  return defineAction({
-    doc,
-    args: noArgs,
-    readOnly: false,
-    async run(client: Client, request) {
-      const params = { InstanceId: request.machine.id, DisableApiTermination: { Value } };
-      await client.ec2(placeOf(request), "ModifyInstanceAttribute", params);
-      return String(Value);
-    },
+function setProtection(doc: string, on: boolean): MachineAction<Client> {
+  return simpleAction(doc, false, async (aws, id) => {
+    await setTerminationProtection(aws, id, on);
+    return String(on);
   });
 }
 
 function setMonitoring(doc: string, action: string): MachineAction<Client> {
-  return defineAction({
-    doc,
-    args: noArgs,
-    readOnly: false,
-    async run(client: Client, request) {
-      const reply = await client.ec2(placeOf(request), action, { InstanceId: [request.machine.id] });
-      return child(itemsOf(reply.instancesSet)[0], "monitoring") ?? null;
-    },
+  return simpleAction(doc, false, async (aws, id) => {
+    const reply = await aws.ec2(action, { InstanceId: [id] });
+    return child(itemsOf(reply.instancesSet)[0], "monitoring") ?? null;
   });
 }
 
 function association(doc: string, action: string): MachineAction<Client> {
-  return defineAction({
+  return instanceAction({
     doc,
     args: z.object({ ssm_document: text.describe("The document's name") }),
     readOnly: action.startsWith("Describe"),
-    run: (client: Client, request) =>
-      client.ssm(placeOf(request), action, {
-        InstanceId: request.machine.id,
-        Name: request.args.ssm_document,
-      }),
+    run: (aws, args) => aws.ssm(action, { InstanceId: aws.machine.id, Name: args.ssm_document }),
   });
 }
 
@@ -89,47 +64,30 @@ function decryptPassword(key: string, data: string): string {
 export const instanceActions = {
   start: changeState("Start the instance, without waiting.", "StartInstances"),
   stop: { ...changeState("Stop the instance, without waiting.", "StopInstances"), destroys: lostByStop },
-  reboot: defineAction({
-    doc: "Reboot the instance.",
-    args: noArgs,
-    readOnly: false,
-    async run(client: Client, request) {
-      await client.ec2(placeOf(request), "RebootInstances", { InstanceId: [request.machine.id] });
-      return { Reboot: "Complete" };
-    },
+  reboot: simpleAction("Reboot the instance.", false, async (aws, id) => {
+    await aws.ec2("RebootInstances", { InstanceId: [id] });
+    return { Reboot: "Complete" };
   }),
 
-  show_term_protect: defineAction({
-    doc: "Say whether termination protection is on.",
-    args: noArgs,
-    readOnly: true,
-    run: isProtected,
-  }),
+  show_term_protect: simpleAction("Say whether termination protection is on.", true, async (aws, id) =>
+    String(await hasProtection(aws, id, "disableApiTermination")),
+  ),
   enable_term_protect: setProtection("Turn termination protection on.", true),
   disable_term_protect: setProtection("Turn termination protection off.", false),
 
-  show_detailed_monitoring: defineAction({
-    doc: "Show the state of detailed CloudWatch monitoring.",
-    args: noArgs,
-    readOnly: true,
-    run: async (client: Client, request) =>
-      (await current(client, request)).machine.details.monitoring ?? null,
-  }),
+  show_detailed_monitoring: simpleAction(
+    "Show the state of detailed CloudWatch monitoring.",
+    true,
+    async (aws) => (await requireInstance(aws)).machine.details.monitoring ?? null,
+  ),
   enable_detailed_monitoring: setMonitoring("Turn detailed monitoring on.", "MonitorInstances"),
   disable_detailed_monitoring: setMonitoring("Turn detailed monitoring off.", "UnmonitorInstances"),
 
-  get_console_output: defineAction({
-    doc: "Show what the instance wrote to its console.",
-    args: noArgs,
-    readOnly: true,
-    async run(client: Client, request) {
-      const { output, ...rest } = await client.ec2(placeOf(request), "GetConsoleOutput", {
-        InstanceId: request.machine.id,
-      });
-      return { ...rest, output_decoded: Buffer.from(String(output ?? ""), "base64").toString() };
-    },
+  get_console_output: simpleAction("Show what the instance wrote to its console.", true, async (aws, id) => {
+    const { output, ...rest } = await aws.ec2("GetConsoleOutput", { InstanceId: id });
+    return { ...rest, output_decoded: Buffer.from(String(output ?? ""), "base64").toString() };
   }),
-  get_password_data: defineAction({
+  get_password_data: instanceAction({
     doc: "Show a Windows instance's administrator password, decrypted if a key is given.",
     args: z
       .object({
@@ -142,10 +100,9 @@ export const instanceActions = {
       ),
     readOnly: true,
     verbatim: true,
-    async run(client: Client, request) {
-      const { args, machine } = request;
-      const key = args.key ?? (args.key_file && readLocalFile(client, args.key_file));
-      const reply = await client.ec2(placeOf(request), "GetPasswordData", { InstanceId: machine.id });
+    async run(aws, args) {
+      const key = args.key ?? (args.key_file && readLocalFile(aws.client, args.key_file));
+      const reply = await aws.ec2("GetPasswordData", { InstanceId: aws.machine.id });
       const data = String(reply.passwordData ?? "").trim();
       return key && data ? { ...reply, password: decryptPassword(key, data) } : reply;
     },

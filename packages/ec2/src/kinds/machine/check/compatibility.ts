@@ -1,31 +1,30 @@
 // Whether the things that a launch names go together. A dry run does not promise to find that out.
 import { BlockList, isIPv4 } from "node:net";
 import type { Finding } from "@spindrift/core";
-import type { Client, Place } from "../../../api/client.ts";
-import { isUnanswerable } from "../../../api/errors.ts";
-import { filters, literally } from "../../../api/params.ts";
-import * as wire from "../../../api/wire.ts";
+import { error } from "@spindrift/core/kit";
+import type { RegionClient } from "../../../api/client.ts";
+import { GROUPS, lookUp, lookUpRecords, OFFERINGS } from "../../../api/describe.ts";
+import { cannotAsk, fatal } from "../../../api/errors.ts";
+import { filterBy, filters, literally } from "../../../api/params.ts";
 import {
   defaultVpc,
   findImage,
   findInstanceType,
   findSubnet,
-  GROUPS,
-  imageId,
-  OFFERINGS,
+  resolveImageId,
 } from "../../../model/lookups.ts";
 import { fixedAddresses, groupsOf, interfacesOf, subnetOf, zoneOf } from "../shared/network.ts";
 import type { InterfaceSpec, Spec } from "../spec.ts";
 import { ifAllowed } from "./findings.ts";
 
-async function sizeFaults(client: Client, at: Place, spec: Spec): Promise<string[]> {
+async function sizeFaults(aws: RegionClient, spec: Spec): Promise<string[]> {
   const { size = "" } = spec;
   const [image, type, zone] = await Promise.all([
-    imageId(client, at, spec).then((id) => findImage(client, at, id)),
-    findInstanceType(client, at, size),
-    zoneOf(client, at, spec).catch((error: unknown) => {
+    resolveImageId(aws, spec).then((id) => findImage(aws, id)),
+    findInstanceType(aws, size),
+    zoneOf(aws, spec).catch((cause: unknown) => {
       // The check of the subnet, interface or volume that decides the zone warns of this.
-      if (!isUnanswerable(error)) throw error;
+      if (!cannotAsk(cause)) throw cause;
     }),
   ]);
   const runs = type?.processorInfo?.supportedArchitectures ?? [];
@@ -33,7 +32,7 @@ async function sizeFaults(client: Client, at: Place, spec: Spec): Promise<string
     return [`The image ${image.imageId} is for ${image.architecture}, and ${size} runs ${runs.join(" or ")}`];
   if (!zone) return [];
   const Filter = filters({ "instance-type": literally(size), location: zone });
-  const offered = await client.lookUp(at, OFFERINGS, { LocationType: "availability-zone", Filter });
+  const offered = await lookUpRecords(aws, OFFERINGS, { LocationType: "availability-zone", Filter });
   return offered.length > 0 ? [] : [`The instance type ${size} is not offered in ${zone}`];
 }
 
@@ -49,25 +48,25 @@ function isAssignable(address: string, cidr: string): boolean {
 }
 
 async function subnetFaults(
-  client: Client,
-  at: Place,
+  aws: RegionClient,
   spec: Spec,
   nic: InterfaceSpec | undefined,
 ): Promise<string[]> {
   const choice = subnetOf(spec, nic);
   if (nic?.NetworkInterfaceId) return [];
-  const subnet = (choice.id ?? choice.name) ? await findSubnet(client, at, choice) : undefined;
+  const subnet = (choice.id ?? choice.name) ? await findSubnet(aws, choice) : undefined;
   const faults: string[] = [];
   for (const id of groupsOf(spec, nic).ids) {
-    const [found] = await client.lookUp(at, GROUPS, { Filter: filters({ "group-id": literally(id) }) });
-    const { vpcId } = wire.parse(wire.securityGroup, found, `The security group ${id}`);
-    const wanted = subnet?.vpcId ?? (await defaultVpc(client, at));
-    if (vpcId !== wanted && !(await isAssociated(client, at, id, wanted)))
+    const [group] = await lookUp(aws, GROUPS, filterBy("group-id", id));
+    if (!group) throw fatal(`There is no security group "${id}" in ${aws.region}`);
+    const { vpcId } = group;
+    const wanted = subnet?.vpcId ?? (await defaultVpc(aws));
+    if (vpcId !== wanted && !(await isAssociated(aws, id, wanted)))
       faults.push(`The security group ${id} is in ${vpcId}, not in ${wanted ?? "a default VPC"}`);
   }
   if (!subnet) return faults;
   const { subnetId, availabilityZone, cidrBlock } = subnet;
-  const zone = await zoneOf(client, at, spec);
+  const zone = await zoneOf(aws, spec);
   if (zone !== availabilityZone)
     faults.push(`The subnet ${subnetId} is in ${availabilityZone}, not in ${zone}`);
   for (const address of nic ? fixedAddresses(nic) : []) {
@@ -77,35 +76,27 @@ async function subnetFaults(
   return faults;
 }
 
-/** A group can be lent to other VPCs than its own. */
-async function isAssociated(
-  client: Client,
-  at: Place,
-  id: string,
-  vpc: string | undefined,
-): Promise<boolean> {
+/** A group can be shared with other VPCs than its own. */
+async function isAssociated(aws: RegionClient, id: string, vpc: string | undefined): Promise<boolean> {
   if (!vpc) return false;
   const query = { action: "DescribeSecurityGroupVpcAssociations", set: "securityGroupVpcAssociationSet" };
   const Filter = filters({ "group-id": id, "vpc-id": vpc, state: "associated" });
-  return (await client.lookUp(at, query, { Filter })).length > 0;
+  return (await lookUpRecords(aws, query, { Filter })).length > 0;
 }
 
-export async function checkFit(client: Client, at: Place, spec: Spec): Promise<Finding[]> {
+export async function checkCompatibility(aws: RegionClient, spec: Spec): Promise<Finding[]> {
   const check = (key: string, question: string, faults: Promise<string[]>): Promise<Finding[]> =>
     ifAllowed(
       key,
       question,
-      faults.then((found) => found.map((message) => ({ severity: "error", key, message }))),
+      faults.then((found) => found.map((message) => error(key, message))),
     );
   const findings = await Promise.all([
-    check("size", "the size suits the image and the zone", sizeFaults(client, at, spec)),
-    ...interfacesOf(spec).map((nic) =>
-      check(
-        nic ? "network_interfaces" : "subnetid",
-        "the subnet suits the other settings",
-        subnetFaults(client, at, spec, nic),
-      ),
-    ),
+    check("size", "the size suits the image and the zone", sizeFaults(aws, spec)),
+    ...interfacesOf(spec).map((nic) => {
+      const key = nic ? "network_interfaces" : "subnetid";
+      return check(key, "the subnet suits the other settings", subnetFaults(aws, spec, nic));
+    }),
   ]);
   return findings.flat();
 }

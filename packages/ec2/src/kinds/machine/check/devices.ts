@@ -1,8 +1,10 @@
 // Whether the devices that `volumes` names will be free after the launch.
 import { type Finding, ifPresent } from "@spindrift/core";
-import type { Client, Place } from "../../../api/client.ts";
-import { findImage, imageId } from "../../../model/lookups.ts";
-import { bareDevice, type Spec } from "../spec.ts";
+import { error } from "@spindrift/core/kit";
+import type { RegionClient } from "../../../api/client.ts";
+import { bareDevice } from "../../../model/disks.ts";
+import { findImage, resolveImageId } from "../../../model/lookups.ts";
+import type { Spec } from "../spec.ts";
 import { ifAllowed } from "./findings.ts";
 
 const KEY = "volumes";
@@ -10,32 +12,26 @@ const KEY = "volumes";
 function clashes({ volumes = [] }: Spec, taken: readonly string[], by: string, hint: string): Finding[] {
   return volumes
     .filter(({ device }) => taken.map(bareDevice).includes(bareDevice(device)))
-    .map(({ device }) => ({
-      severity: "error",
-      key: KEY,
-      message: `The device ${device} in volumes is taken by ${by}`,
-      hint,
-    }));
+    .map(({ device }) => error(KEY, `The device ${device} in volumes is taken by ${by}`, hint));
 }
 
 async function checkImage(
-  client: Client,
-  at: Place,
+  aws: RegionClient,
   spec: Spec,
-  settled: readonly string[],
+  waitUntilSettled: readonly string[],
 ): Promise<Finding[]> {
-  const id = await imageId(client, at, spec);
+  const id = await resolveImageId(aws, spec);
   // A missing image is for the launch, or a replacement's own check, to report.
-  const image = await ifPresent(findImage(client, at, id));
+  const image = await ifPresent(findImage(aws, id));
   const taken = (image?.blockDeviceMapping ?? []).flatMap(({ deviceName, ebs }) =>
-    ebs && !settled.includes(bareDevice(deviceName)) ? deviceName : [],
+    ebs && !waitUntilSettled.includes(bareDevice(deviceName)) ? deviceName : [],
   );
   const hint = "Choose another device, or change the image's disk with block_device_mappings instead.";
   return clashes(spec, taken, `a disk of the image ${id}`, hint);
 }
 
 /** Only EBS mappings count: EC2 ignores one for instance storage that the size does not have. */
-export async function checkDevices(client: Client, at: Place, spec: Spec): Promise<Finding[]> {
+export async function checkDevices(aws: RegionClient, spec: Spec): Promise<Finding[]> {
   if (!spec.volumes?.length) return [];
   const mappedWith = (pattern: RegExp): string[] =>
     (spec.block_device_mappings ?? [])
@@ -47,7 +43,7 @@ export async function checkDevices(client: Client, at: Place, spec: Spec): Promi
     ...(await ifAllowed(
       KEY,
       "the image leaves the devices in volumes free",
-      checkImage(client, at, spec, overridden),
+      checkImage(aws, spec, overridden),
     )),
   ];
 }

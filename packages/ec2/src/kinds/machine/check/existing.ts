@@ -1,43 +1,35 @@
 // Whether a volume or interface that is named by its id can be what the keys beside the id say.
-import { type Finding, isDriverError } from "@spindrift/core";
-import type { Client, Place } from "../../../api/client.ts";
+import type { Finding } from "@spindrift/core";
+import type { RegionClient } from "../../../api/client.ts";
 import { findInterface } from "../../../model/lookups.ts";
 import { findVolume } from "../../../model/ownership.ts";
+import { requireAsDeclared } from "../shared/compare/add-interface.ts";
 import { type DeclaredDisk, declaredDisks } from "../shared/compare/declared-disks.ts";
-import { givenVolumeError, lastingDifferences } from "../shared/compare/volume.ts";
-import { requireAsDeclared } from "../shared/interfaces.ts";
+import { fixedDifferences, fixedVolumeError } from "../shared/compare/volume.ts";
 import type { InterfaceSpec, Spec } from "../spec.ts";
+import { failureOf } from "./findings.ts";
 
-async function checkVolume(client: Client, at: Place, disk: DeclaredDisk): Promise<void> {
+async function checkVolume(aws: RegionClient, disk: DeclaredDisk): Promise<void> {
   const { volume_id: id, size, encrypted } = disk;
-  const volume = id && (size ?? encrypted) !== undefined && (await findVolume(client, at, id));
-  const [fault] = volume ? await lastingDifferences(client, at, disk, volume) : [];
-  if (fault) throw givenVolumeError(disk, fault);
+  const volume = id && (size ?? encrypted) !== undefined && (await findVolume(aws, id));
+  const [fault] = volume ? await fixedDifferences(aws, disk, volume) : [];
+  if (fault) throw fixedVolumeError(disk, fault);
 }
 
-async function checkInterface(client: Client, at: Place, nic: InterfaceSpec): Promise<void> {
+async function checkInterface(aws: RegionClient, nic: InterfaceSpec): Promise<void> {
   const { NetworkInterfaceId: id, SubnetId, subnetname, PrivateIpAddress, PrivateIpAddresses } = nic;
   const found =
     id &&
     (SubnetId ?? subnetname ?? PrivateIpAddress ?? PrivateIpAddresses) &&
-    (await findInterface(client, at, id));
-  if (found) await requireAsDeclared(client, at, nic, found);
+    (await findInterface(aws, id));
+  if (found) await requireAsDeclared(aws, nic, found);
 }
 
-export async function checkGiven(client: Client, at: Place, spec: Spec): Promise<Finding[]> {
-  async function findings(key: string, checking: Promise<void>): Promise<Finding[]> {
-    try {
-      await checking;
-      return [];
-    } catch (error) {
-      if (!isDriverError(error, "fatal")) throw error;
-      return [{ severity: "error", key, message: error.message, hint: error.hint }];
-    }
-  }
+export async function checkExisting(aws: RegionClient, spec: Spec): Promise<Finding[]> {
   const found = await Promise.all([
-    ...declaredDisks(spec).map((disk) => findings("volumes", checkVolume(client, at, disk))),
+    ...declaredDisks(spec).map((disk) => failureOf("volumes", checkVolume(aws, disk))),
     ...(spec.network_interfaces ?? []).map((nic) =>
-      findings("network_interfaces", checkInterface(client, at, nic)),
+      failureOf("network_interfaces", checkInterface(aws, nic)),
     ),
   ]);
   return found.flat();

@@ -1,138 +1,102 @@
 import { type Finding, ifPresent, type Json } from "@spindrift/core";
-import { type Client, describeAll, type Place, type Query } from "../../../api/client.ts";
+import { error } from "@spindrift/core/kit";
+import type { RegionClient } from "../../../api/client.ts";
+import {
+  describeAll,
+  GROUPS,
+  IMAGES,
+  KEY_PAIRS,
+  OFFERINGS,
+  PLACEMENT_GROUPS,
+  type Query,
+  SNAPSHOTS,
+  SUBNETS,
+} from "../../../api/describe.ts";
 import { hasCode } from "../../../api/errors.ts";
-import { filters, literally, type Params } from "../../../api/params.ts";
+import { filterBy, type Params } from "../../../api/params.ts";
 import * as wire from "../../../api/wire.ts";
-import { GROUPS, IMAGES, isImageId, OFFERINGS, SUBNETS } from "../../../model/lookups.ts";
+import { isImageId } from "../../../model/lookups.ts";
+import { fromMapping } from "../shared/compare/declared-disks.ts";
 import { groupsOf, interfacesOf, subnetOf } from "../shared/network.ts";
-import type { Spec } from "../spec.ts";
-import { ifAllowed } from "./findings.ts";
+import type { Spec, VolumeSpec } from "../spec.ts";
+import { checkResource, ifAllowed, type Obstacle, type ResourceType } from "./findings.ts";
 
 /** Something that a launch names by its id, and so does not have to look up. */
-interface Reference {
-  readonly key: string;
-  readonly noun: string;
+interface Reference extends ResourceType<Json> {
   readonly ids: readonly (string | undefined)[];
-  readonly query: Query;
-  ask(id: string): Params;
-  /** Why it cannot be used, to complete "The image ami-1 …". */
-  fault?(record: Json, id: string): string | undefined;
+  obstacleIn?(record: Json, id: string): Obstacle | undefined;
 }
 
-const byFilter = (name: string) => (id: string) => ({ Filter: filters({ [name]: literally(id) }) });
+function finder(query: Query, params: (id: string) => Params): Reference["find"] {
+  return async (aws, id) => (await ifPresent(describeAll(aws, query, params(id))))?.[0];
+}
 
-function snapshots(
-  key: string,
-  volumes: readonly { readonly snapshot?: string | undefined; readonly size?: string | number | undefined }[],
-): Reference {
+function filtered(key: string, noun: string, ids: Reference["ids"], query: Query, filter: string): Reference {
+  return { key, noun, ids, find: finder(query, (id) => filterBy(filter, id)) };
+}
+
+function snapshots(key: string, volumes: readonly VolumeSpec[]): Reference {
   return {
     key,
     noun: "snapshot",
     ids: volumes.map(({ snapshot }) => snapshot),
-    query: { action: "DescribeSnapshots", set: "snapshotSet" },
-    ask: (id) => ({ SnapshotId: [id] }),
-    fault(record, id) {
+    find: finder(SNAPSHOTS, (id) => ({ SnapshotId: [id] })),
+    obstacleIn(record, id) {
       const { status = "completed", volumeSize } = wire.parse(wire.snapshot, record, "A snapshot");
-      if (status !== "completed") return `is in the state "${status}"`;
+      if (status !== "completed") return { fault: `is in the state "${status}"` };
       const small = volumes.find(
         ({ snapshot, size }) => snapshot === id && Number(size) < Number(volumeSize),
       );
-      return small && `has ${volumeSize} GiB, which a volume of ${small.size} cannot hold`;
+      return small && { fault: `has ${volumeSize} GiB, which a volume of ${small.size} cannot hold` };
     },
   };
 }
 
 function referencesOf(spec: Spec): Reference[] {
   const made = interfacesOf(spec).filter((nic) => !nic?.NetworkInterfaceId);
+  const subnets = made.map((nic) => subnetOf(spec, nic).id);
+  const groups = made.flatMap((nic) => groupsOf(spec, nic).ids);
   return [
     {
       key: "image",
       noun: "image",
       ids: spec.image && isImageId(spec.image) ? [spec.image] : [],
-      query: IMAGES,
       // A filter would leave out a deprecated image, which can still be launched.
-      ask: (id) => ({ ImageId: [id] }),
-      fault(record) {
+      find: finder(IMAGES, (id) => ({ ImageId: [id] })),
+      obstacleIn(record) {
         const { imageState = "available" } = wire.parse(wire.imageDetail, record, "An image");
-        return imageState === "available" ? undefined : `is in the state "${imageState}"`;
+        return imageState === "available" ? undefined : { fault: `is in the state "${imageState}"` };
       },
     },
-    {
-      key: "size",
-      noun: "instance type",
-      ids: [spec.size],
-      query: OFFERINGS,
-      ask: byFilter("instance-type"),
-    },
-    {
-      key: "keyname",
-      noun: "key pair",
-      ids: [spec.keyname],
-      query: { action: "DescribeKeyPairs", set: "keySet" },
-      ask: byFilter("key-name"),
-    },
-    {
-      key: "subnetid",
-      noun: "subnet",
-      ids: made.map((nic) => subnetOf(spec, nic).id),
-      query: SUBNETS,
-      ask: byFilter("subnet-id"),
-    },
-    {
-      key: "securitygroupid",
-      noun: "security group",
-      ids: made.flatMap((nic) => groupsOf(spec, nic).ids),
-      query: GROUPS,
-      ask: byFilter("group-id"),
-    },
-    {
-      key: "placementgroup",
-      noun: "placement group",
-      ids: [spec.placementgroup],
-      query: { action: "DescribePlacementGroups", set: "placementGroupSet" },
-      ask: byFilter("group-name"),
-    },
+    filtered("size", "instance type", [spec.size], OFFERINGS, "instance-type"),
+    filtered("keyname", "key pair", [spec.keyname], KEY_PAIRS, "key-name"),
+    filtered("subnetid", "subnet", subnets, SUBNETS, "subnet-id"),
+    filtered("securitygroupid", "security group", groups, GROUPS, "group-id"),
+    filtered("placementgroup", "placement group", [spec.placementgroup], PLACEMENT_GROUPS, "group-name"),
     snapshots("volumes", spec.volumes?.filter(({ volume_id }) => !volume_id) ?? []),
-    snapshots(
-      "block_device_mappings",
-      (spec.block_device_mappings ?? []).map(({ params }) => ({
-        snapshot: params["Ebs.SnapshotId"],
-        size: params["Ebs.VolumeSize"],
-      })),
-    ),
+    snapshots("block_device_mappings", spec.block_device_mappings?.map(fromMapping) ?? []),
   ];
 }
 
-async function checkDocument(client: Client, at: Place, Name: string): Promise<Finding[]> {
+async function checkDocument(aws: RegionClient, Name: string): Promise<Finding[]> {
   try {
-    await client.ssm(at, "DescribeDocument", { Name });
+    await aws.ssm("DescribeDocument", { Name });
     return [];
-  } catch (error) {
-    if (!hasCode(error, "InvalidDocument")) throw error;
-    return [
-      { severity: "error", key: "ssm_document", message: `There is no document "${Name}" in ${at.region}` },
-    ];
+  } catch (cause) {
+    if (!hasCode(cause, "InvalidDocument")) throw cause;
+    return [error("ssm_document", `There is no document "${Name}" in ${aws.region}`)];
   }
 }
 
 /** A create finds these mistakes by itself, but perhaps after the old machine has gone. Nothing here is cached. */
-export async function checkReferences(client: Client, at: Place, spec: Spec): Promise<Finding[]> {
-  async function check({ key, noun, query, ask, fault }: Reference, id: string): Promise<Finding[]> {
-    const [record] = (await ifPresent(describeAll(client, at, query, ask(id)))) ?? [];
-    if (!record) return [{ severity: "error", key, message: `There is no ${noun} "${id}" in ${at.region}` }];
-    const found = fault?.(record, id);
-    return found ? [{ severity: "error", key, message: `The ${noun} ${id} ${found}` }] : [];
-  }
-
-  const findings = referencesOf(spec).flatMap((reference) =>
-    [...new Set(reference.ids)].flatMap((id) =>
-      id ? ifAllowed(reference.key, `the ${reference.noun} "${id}" exists`, check(reference, id)) : [],
+export async function checkReferences(aws: RegionClient, spec: Spec): Promise<Finding[]> {
+  const findings = referencesOf(spec).flatMap(({ ids, obstacleIn, ...type }) =>
+    [...new Set(ids)].map((id = "") =>
+      checkResource(aws, type, id, (record) => obstacleIn?.(record, id), "exists"),
     ),
   );
-  const { ssm_document: document } = spec;
-  if (document)
-    findings.push(
-      ifAllowed("ssm_document", `the document "${document}" exists`, checkDocument(client, at, document)),
-    );
+  const { ssm_document: name } = spec;
+  if (name)
+    findings.push(ifAllowed("ssm_document", `the document "${name}" exists`, checkDocument(aws, name)));
   return (await Promise.all(findings)).flat();
 }

@@ -1,83 +1,47 @@
-import {
-  type CreateRequest,
-  DriverError,
-  type ErrorKind,
-  isDriverError,
-  type JsonObject,
-  type Machine,
-  type SpecRequest,
-  waitFor,
-} from "@spindrift/core";
-import type { Client, Place } from "../../../api/client.ts";
-import { hasCode, unreadable } from "../../../api/errors.ts";
+import { type CreateRequest, ifPresent, type SpecRequest } from "@spindrift/core";
+import { MARK_TAG } from "@spindrift/core/kit";
+import { type Client, forRegion, type RegionClient } from "../../../api/client.ts";
+import { cannotAsk } from "../../../api/errors.ts";
 import { type Params, tagsOnCreation } from "../../../api/params.ts";
-import { mappingParams } from "../../../model/disks.ts";
-import { instancesIn, observe } from "../../../model/instances.ts";
-import { imageId } from "../../../model/lookups.ts";
+import { bareDevice, DELETE_KEY } from "../../../model/disks.ts";
+import {
+  findImage,
+  resolveGroupIds,
+  resolveImageId,
+  resolveSubnetId,
+  resolveVpcId,
+} from "../../../model/lookups.ts";
 import { profileParams } from "../../../model/profiles.ts";
-import { MARK_TAG } from "../../../model/tags.ts";
-import { networkDigest } from "../elsewhere.ts";
-import type { Spec } from "../spec.ts";
-import { networkParams, requestedZone } from "./network.ts";
+import type { InterfaceSpec, Mapping, Spec } from "../spec.ts";
+import { deletesInterface, groupsOf, requestedZone, subnetOf } from "./network.ts";
 
-const NO_SPOT_YET = ["InsufficientInstanceCapacity", "SpotMaxPriceTooLow", "UnfulfillableCapacity"];
-
-export function placeFor(client: Client, { spec, signal }: SpecRequest<Spec>): Place {
-  return { region: spec.location ?? client.settings.location, signal };
-}
-
-/** A successor must be seen to run, so its create is repeated, with the same token, and not just looked for. */
-const unanswered = ({ predecessor }: CreateRequest<Spec>): ErrorKind =>
-  predecessor ? "passing" : "outcome-unknown";
-
-export async function launch(client: Client, at: Place, request: CreateRequest<Spec>): Promise<Machine> {
-  const { spec, name, token } = request;
-  const params = {
-    ClientToken: `${token}-${networkDigest(spec)}`,
-    ...(await launchParams(client, at, request)),
-  };
-  request.progress(`launching ${spec.size} in ${at.region}`);
-  const reservation = await (spec.spot_config
-    ? launchSpot(client, at, params, request)
-    : runInstances(client, at, params, request));
-  const [reported] = instancesIn([reservation]);
-  try {
-    const { machine } = observe(reported ?? { record: null, account: undefined }, at.region);
-    // The reply may leave out the tags, though they are part of the launch.
-    const launched = { ...machine, name, mark: request.mark, details: { ...machine.details, name } };
-    client.unseen.set(launched.id, launched);
-    client.launchedAt.set(launched.id, client.context.clock.now());
-    return launched;
-  } catch (error) {
-    if (!isDriverError(error)) throw error;
-    throw unreadable(`The reply to the launch of ${name}`, error.message, unanswered(request));
-  }
+export function forSpec(client: Client, { spec, signal }: SpecRequest<Spec>): RegionClient {
+  return forRegion(client, spec.location ?? client.settings.location, signal);
 }
 
 /** All but the client token. */
 export async function launchParams(
-  client: Client,
-  at: Place,
+  aws: RegionClient,
   request: Pick<CreateRequest<Spec>, "name" | "spec" | "mark">,
 ): Promise<Params> {
   const { spec, name, mark } = request;
   const { spot_config: spot } = spec;
-  const image = await imageId(client, at, spec);
+  const image = await resolveImageId(aws, spec);
   return {
     MinCount: 1,
     MaxCount: 1,
     ImageId: image,
     InstanceType: spec.size,
     KeyName: spec.keyname,
-    ...(await networkParams(client, at, spec)),
+    ...(await networkParams(aws, spec)),
     Placement: {
-      AvailabilityZone: await requestedZone(client, at, spec),
+      AvailabilityZone: await requestedZone(aws, spec),
       GroupName: spec.placementgroup || undefined,
       Tenancy: spec.tenancy,
     },
     IamInstanceProfile: profileParams(spec.iam_profile),
     UserData: spec.userdata?.toString("base64") || undefined,
-    BlockDeviceMapping: await mappingParams(client, at, spec, image),
+    BlockDeviceMapping: await mappingParams(aws, spec, image),
     EbsOptimized: spec.ebs_optimized,
     DisableApiTermination: spec.termination_protection,
     InstanceMarketOptions: spot && {
@@ -96,47 +60,56 @@ export async function launchParams(
   };
 }
 
-/** The token makes a repeat safe, but a launch that was never answered may still have happened. */
-async function runInstances(
-  client: Client,
-  at: Place,
-  params: Params,
-  request: CreateRequest<Spec>,
-): Promise<JsonObject> {
+const isSilent = ({ params }: Mapping): boolean =>
+  !(DELETE_KEY in params) && Object.keys(params).some((key) => key.startsWith("Ebs."));
+
+async function rootDeviceOf(aws: RegionClient, image: string): Promise<string | undefined> {
   try {
-    return await client.ec2(at, "RunInstances", params);
+    return (await ifPresent(findImage(aws, image)))?.rootDeviceName;
   } catch (error) {
-    if (!isDriverError(error, "passing") || /^(unreachable$|connect$|Insufficient)/.test(error.code ?? ""))
-      throw error;
-    const { message, code, hint } = error;
-    throw new DriverError(unanswered(request), message, { code, hint, cause: error });
+    // The instance will show its root device, and `finish` then sees to the rest.
+    if (cannotAsk(error)) return undefined;
+    throw error;
   }
 }
 
-/** A refused spot launch leaves no open request behind, so there is nothing to cancel on giving up. */
-function launchSpot(
-  client: Client,
-  at: Place,
-  params: Params,
-  request: CreateRequest<Spec>,
-): Promise<JsonObject> {
-  const { spec, name, signal } = request;
-  async function attempt(): Promise<JsonObject> {
-    try {
-      return await runInstances(client, at, params, request);
-    } catch (error) {
-      if (!hasCode(error, ...NO_SPOT_YET)) throw error;
-      request.progress("waiting for spot capacity");
-      throw new DriverError("passing", error.message, { code: error.code, cause: error });
-    }
+/** `block_device_mappings`, with a fate for each data volume that has none. */
+async function mappingParams(aws: RegionClient, spec: Spec, image: string): Promise<Params[]> {
+  const { block_device_mappings: mappings = [], del_all_vols_on_destroy: goes = false } = spec;
+  const root = mappings.some(isSilent) ? await rootDeviceOf(aws, image) : undefined;
+  return mappings.map((mapping) =>
+    root && isSilent(mapping) && bareDevice(mapping.device) !== bareDevice(root)
+      ? { ...mapping.params, [DELETE_KEY]: goes }
+      : mapping.params,
+  );
+}
+
+/** The part of RunInstances that places the instance in its network. */
+export async function networkParams(aws: RegionClient, spec: Spec): Promise<Params> {
+  async function placement(nic?: InterfaceSpec): Promise<Params> {
+    const subnet = subnetOf(spec, nic);
+    return {
+      SubnetId: await resolveSubnetId(aws, subnet),
+      SecurityGroupId: await resolveGroupIds(aws, groupsOf(spec, nic), () => resolveVpcId(aws, subnet)),
+    };
   }
-  return waitFor(attempt, {
-    what: `spot capacity for ${name}`,
-    hint: "Raise spot_price or wait_for_spot_timeout, or use another size.",
-    clock: client.context.clock,
-    signal,
-    timeoutMs: spec.wait_for_spot_timeout * 1000,
-    intervalMs: Math.max(spec.wait_for_spot_interval, 1) * 1000,
-    maxIntervalMs: 0,
-  });
+
+  const { network_interfaces: nics = [] } = spec;
+  async function interfaceParams(nic: InterfaceSpec): Promise<Params> {
+    const { DeviceIndex, NetworkInterfaceId, AssociatePublicIpAddress: publicIp } = nic;
+    if (NetworkInterfaceId) return { DeviceIndex, NetworkInterfaceId };
+    return {
+      DeviceIndex,
+      ...(await placement(nic)),
+      Description: nic.Description,
+      PrivateIpAddress: nic.PrivateIpAddress,
+      PrivateIpAddresses: nic.PrivateIpAddresses,
+      SecondaryPrivateIpAddressCount: nic.SecondaryPrivateIpAddressCount,
+      // EC2 refuses this beside a second interface, even when it is false.
+      AssociatePublicIpAddress: nics.length === 1 && typeof publicIp === "boolean" ? publicIp : undefined,
+      DeleteOnTermination: deletesInterface(nic) ?? true,
+    };
+  }
+
+  return nics.length > 0 ? { NetworkInterface: await Promise.all(nics.map(interfaceParams)) } : placement();
 }

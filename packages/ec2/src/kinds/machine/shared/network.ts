@@ -1,16 +1,8 @@
-import type { Client, Place } from "../../../api/client.ts";
-import type { Params } from "../../../api/params.ts";
-import type { DescribedInterface, Instance, NetworkInterface } from "../../../api/wire.ts";
+import { createHash } from "node:crypto";
+import type { RegionClient } from "../../../api/client.ts";
+import type * as wire from "../../../api/wire.ts";
 import { findInstance } from "../../../model/instances.ts";
-import {
-  findInterface,
-  findSubnet,
-  type GroupChoice,
-  groupIds,
-  type SubnetChoice,
-  subnetId,
-  vpcId,
-} from "../../../model/lookups.ts";
+import { findInterface, findSubnet, type GroupChoice, type SubnetChoice } from "../../../model/lookups.ts";
 import { findVolume } from "../../../model/ownership.ts";
 import type { InterfacePlacement, InterfaceSpec, Placement, Spec } from "../spec.ts";
 
@@ -42,10 +34,17 @@ export function groupsOf(spec: Placement, nic?: InterfacePlacement): GroupChoice
 }
 
 /** The allocation id of an existing elastic address that the interface is to have. */
-export function givenAddress(nic: InterfaceSpec): string | undefined {
+export function namedAddress(nic: InterfaceSpec): string | undefined {
   const given = nic.associate_eip ?? nic.AssociatePublicIpAddress;
   return typeof given === "string" ? given : undefined;
 }
+
+export const allocatesAddress = (nic: InterfaceSpec): boolean =>
+  Boolean(nic.allocate_new_eip || nic.allocate_new_eips);
+
+/** Whether the interface is declared to go with the instance. */
+export const deletesInterface = (nic: InterfaceSpec): boolean | undefined =>
+  nic.DeleteOnTermination ?? nic.delete_interface_on_terminate;
 
 /** The private addresses that a new interface must have. */
 export function fixedAddresses(nic: InterfaceSpec): string[] {
@@ -54,68 +53,45 @@ export function fixedAddresses(nic: InterfaceSpec): string[] {
 }
 
 /** The zone that a launch asks for. If nothing else decides, it is that of the existing volume to be attached. */
-export async function requestedZone(client: Client, at: Place, spec: Spec): Promise<string | undefined> {
+export async function requestedZone(aws: RegionClient, spec: Spec): Promise<string | undefined> {
   const primary = primaryOf(spec);
   const { id, name } = subnetOf(spec, primary);
   if (spec.availability_zone ?? primary?.NetworkInterfaceId ?? id ?? name) return spec.availability_zone;
   const volume = spec.volumes?.find(({ volume_id }) => volume_id)?.volume_id;
-  return volume && (await findVolume(client, at, volume))?.availabilityZone;
+  return volume && (await findVolume(aws, volume))?.availabilityZone;
 }
 
 /** Where a new instance will be, unless that is left to EC2. */
-export async function zoneOf(client: Client, at: Place, spec: Spec): Promise<string | undefined> {
-  if (spec.instance_id)
-    return (await findInstance(client, at, spec.instance_id))?.placement?.availabilityZone;
-  const requested = await requestedZone(client, at, spec);
+export async function zoneOf(aws: RegionClient, spec: Spec): Promise<string | undefined> {
+  if (spec.instance_id) return (await findInstance(aws, spec.instance_id))?.placement?.availabilityZone;
+  const requested = await requestedZone(aws, spec);
   if (requested) return requested;
   const primary = primaryOf(spec);
   if (primary?.NetworkInterfaceId)
-    return (await findInterface(client, at, primary.NetworkInterfaceId))?.availabilityZone;
+    return (await findInterface(aws, primary.NetworkInterfaceId))?.availabilityZone;
   const subnet = subnetOf(spec, primary);
-  return (subnet.id ?? subnet.name) ? (await findSubnet(client, at, subnet)).availabilityZone : undefined;
+  return (subnet.id ?? subnet.name) ? (await findSubnet(aws, subnet)).availabilityZone : undefined;
 }
 
 /** The primary one first. */
-export function privateAddressesOf(nic: NetworkInterface | DescribedInterface): string[] {
+export function privateAddressesOf(nic: wire.NetworkInterface | wire.DescribedInterface): string[] {
   return [
     ...new Set([nic, ...nic.privateIpAddressesSet].flatMap(({ privateIpAddress }) => privateIpAddress ?? [])),
   ];
 }
 
-export function interfaceAt(instance: Instance, index: number): NetworkInterface | undefined {
+export function interfaceAt(instance: wire.Instance, index: number): wire.NetworkInterface | undefined {
   return instance.networkInterfaceSet.find(({ attachment }) => attachment?.deviceIndex === String(index));
 }
 
-/** The part of RunInstances that places the instance in its network. */
-export async function networkParams(client: Client, at: Place, spec: Spec): Promise<Params> {
-  async function placement(nic?: InterfaceSpec): Promise<Params> {
-    const subnet = subnetOf(spec, nic);
-    return {
-      SubnetId: await subnetId(client, at, subnet),
-      SecurityGroupId: await groupIds(client, at, groupsOf(spec, nic), () => vpcId(client, at, subnet)),
-    };
-  }
+/** Of the keys that choose the VPC. An instance carries it from its launch, in its client token. */
+export function networkDigest(settings: Placement): string {
+  const primary = primaryOf(settings);
+  const chosen = [primary?.NetworkInterfaceId, subnetOf(settings, primary), groupsOf(settings, primary).ids];
+  return createHash("sha256").update(JSON.stringify(chosen)).digest("hex").slice(0, 16);
+}
 
-  async function interfaceParams(
-    nic: InterfaceSpec,
-    _: number,
-    all: readonly InterfaceSpec[],
-  ): Promise<Params> {
-    const { DeviceIndex, NetworkInterfaceId, AssociatePublicIpAddress: publicIp } = nic;
-    if (NetworkInterfaceId) return { DeviceIndex, NetworkInterfaceId };
-    return {
-      DeviceIndex,
-      ...(await placement(nic)),
-      Description: nic.Description,
-      PrivateIpAddress: nic.PrivateIpAddress,
-      PrivateIpAddresses: nic.PrivateIpAddresses,
-      SecondaryPrivateIpAddressCount: nic.SecondaryPrivateIpAddressCount,
-      // EC2 refuses this beside a second interface, even when it is false.
-      AssociatePublicIpAddress: all.length === 1 && typeof publicIp === "boolean" ? publicIp : undefined,
-      DeleteOnTermination: nic.DeleteOnTermination ?? nic.delete_interface_on_terminate ?? true,
-    };
-  }
-
-  if (!spec.network_interfaces?.length) return placement();
-  return { NetworkInterface: await Promise.all(spec.network_interfaces.map(interfaceParams)) };
+/** Whether these settings chose its network, whatever the names in them have come to mean since. */
+export function wasLaunchedBy({ clientToken = "" }: wire.Instance, settings: Placement): boolean {
+  return !settings.instance_id && clientToken.endsWith(`-${networkDigest(settings)}`);
 }

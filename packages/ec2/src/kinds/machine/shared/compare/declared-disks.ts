@@ -1,5 +1,6 @@
 // `volumes` and `block_device_mappings` in one form.
-import { bareDevice, type Mapping, type Spec, type VolumeSpec } from "../../spec.ts";
+import { bareDevice, DELETE_KEY } from "../../../../model/disks.ts";
+import type { Mapping, Spec, VolumeSpec } from "../../spec.ts";
 
 /** The keys of `volumes` that describe a volume, as a mapping spells them. */
 export const EBS_KEYS = {
@@ -13,8 +14,7 @@ export const EBS_KEYS = {
   tags: "tag",
 } as const;
 
-const DELETE = "Ebs.DeleteOnTermination";
-const REPORTED: readonly string[] = ["DeviceName", "NoDevice", DELETE, ...Object.values(EBS_KEYS)];
+const REPORTED: readonly string[] = ["DeviceName", "NoDevice", DELETE_KEY, ...Object.values(EBS_KEYS)];
 
 export type DiskSettings = Pick<
   Spec,
@@ -40,7 +40,7 @@ export function unreportedParams({ params }: Mapping): [string, string][] {
   return Object.entries(params).filter(([key]) => !REPORTED.includes(key));
 }
 
-function fromMapping(mapping: Mapping): DeclaredDisk {
+export function fromMapping(mapping: Mapping): DeclaredDisk {
   const { device, tag: tags, params } = mapping;
   const number = (key: string): number | undefined => (key in params ? Number(params[key]) : undefined);
   const truth = (key: string): boolean | undefined =>
@@ -57,7 +57,7 @@ function fromMapping(mapping: Mapping): DeclaredDisk {
     snapshot: params[EBS_KEYS.snapshot],
     encrypted: truth(EBS_KEYS.encrypted),
     kmskeyid: params[EBS_KEYS.kmskeyid],
-    goes: truth(DELETE),
+    goes: truth(DELETE_KEY),
   };
 }
 

@@ -1,12 +1,14 @@
 // Which disks an instance has, and which of them go with it.
 import { randomUUID } from "node:crypto";
 import { DriverError } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
+import { fatal } from "../../../../api/errors.ts";
 import type * as wire from "../../../../api/wire.ts";
-import { type Disk, disksOf, mayBeUnasked } from "../../../../model/disks.ts";
-import { findVolume, holdersOf } from "../../../../model/ownership.ts";
+import { bareDevice, type Disk, disksOf, mayGoByDefault, sameDevice } from "../../../../model/disks.ts";
+import { attachedTo, findVolume } from "../../../../model/ownership.ts";
 import { DELETE_TAG } from "../../../../model/tags.ts";
-import { attachGiven, detachVolume, ensureVolumes, setFate } from "../../../../model/volumes.ts";
-import { bareDevice } from "../../spec.ts";
+import { attachExisting, detachVolume, setDeletion } from "../../../../model/volumes.ts";
+import { ensureVolumes } from "../volumes.ts";
 import {
   type DeclaredDisk,
   type DiskSettings,
@@ -14,114 +16,102 @@ import {
   mappingField,
   unreportedParams,
 } from "./declared-disks.ts";
-import { type Difference, differ, REPLACE, type Subject } from "./difference.ts";
+import { type DiffContext, type Difference, differ } from "./difference.ts";
 import { attachedVolume, imageOf } from "./related.ts";
-import { givenVolumeError, lastingDifferences, volumeDifferences } from "./volume.ts";
+import { fixedDifferences, fixedVolumeError, volumeDifferences } from "./volume.ts";
 
-export const sameDevice = (a: { readonly device: string }, b: { readonly device: string }): boolean =>
-  bareDevice(a.device) === bareDevice(b.device);
-
-async function volumeOf(subject: Subject, { volumeId }: Disk): Promise<wire.Volume> {
-  const volume =
-    (await attachedVolume(subject, volumeId)) ?? (await findVolume(subject.client, subject.at, volumeId));
+async function volumeOf(context: DiffContext, { volumeId }: Disk): Promise<wire.Volume> {
+  const volume = (await attachedVolume(context, volumeId)) ?? (await findVolume(context.aws, volumeId));
   if (volume) return volume;
   throw new DriverError(
     "passing",
-    `EC2 does not list ${volumeId}, which ${subject.instance.machine.name} has`,
+    `EC2 does not list ${volumeId}, which ${context.instance.machine.name} has`,
   );
 }
 
 async function requireAttachable(
-  { client, at, instance }: Subject,
+  { aws, instance }: DiffContext,
   disk: DeclaredDisk,
   id: string,
 ): Promise<void> {
-  const volume = await findVolume(client, at, id);
-  if (!volume) throw new DriverError("fatal", `There is no volume "${id}" in ${at.region}`);
-  const holder = holdersOf(volume).find((one) => one !== instance.instanceId);
-  if (holder && !volume.multiAttachEnabled)
-    throw new DriverError("fatal", `The volume ${id} is attached to ${holder}`, {
-      hint: "Detach it there first.",
-    });
+  const volume = await findVolume(aws, id);
+  if (!volume) throw fatal(`There is no volume "${id}" in ${aws.region}`);
+  const other = attachedTo(volume).find((one) => one !== instance.instanceId);
+  if (other && !volume.multiAttachEnabled)
+    throw fatal(`The volume ${id} is attached to ${other}`, "Detach it there first.");
   const zone = instance.placement?.availabilityZone;
   if (volume.availabilityZone !== zone) {
-    throw new DriverError(
-      "fatal",
+    throw fatal(
       `The volume ${id} is in ${volume.availabilityZone}, and ${instance.machine.name} in ${zone}`,
-      {
-        hint: "Use a snapshot of the volume, or replace the machine.",
-      },
+      "Use a snapshot of the volume, or replace the machine.",
     );
   }
-  const [fault] = await lastingDifferences(client, at, disk, volume);
-  if (fault) throw givenVolumeError(disk, fault);
+  const [fault] = await fixedDifferences(aws, disk, volume);
+  if (fault) throw fixedVolumeError(disk, fault);
 }
 
 /** The volume that it displaces is detached and kept, and only from a stopped guest. */
 function attachment(
-  subject: Subject,
+  context: DiffContext,
   disk: DeclaredDisk,
   id: string,
   present: Disk | undefined,
 ): Difference[] {
-  const { client, at, instance } = subject;
+  const { aws, instance } = context;
   const { instanceId } = instance;
   const { field, device } = disk;
   const from = present?.volumeId;
-  if (disksOf(instance).some(({ volumeId }) => volumeId === id)) return differ(field, from, id, REPLACE);
+  if (disksOf(instance).some(({ volumeId }) => volumeId === id)) return compare(field, from, id, "replace");
   return differ(field, from, id, {
     needs: present && "restart",
-    verify: () => requireAttachable(subject, disk, id),
-    async mend() {
-      if (from) await detachVolume(client, at, instanceId, from);
-      await attachGiven(client, at, { instanceId, id, device });
+    verify: () => requireAttachable(context, disk, id),
+    async apply() {
+      if (from) await detachVolume(aws, instanceId, from);
+      await attachExisting(aws, { instanceId, id, device });
     },
   });
 }
 
-function addition(
-  { client, at, instance }: Subject,
-  disk: DeclaredDisk,
-  settings: DiskSettings,
-): Difference[] {
+function addition({ aws, instance }: DiffContext, disk: DeclaredDisk, settings: DiskSettings): Difference[] {
   const { field, mapping, size, snapshot } = disk;
   const to = size === undefined ? (snapshot ?? "as the image has it") : `${size} GiB`;
   if (!(size ?? snapshot) || (mapping && unreportedParams(mapping).length > 0))
-    return differ(field, null, to, REPLACE);
+    return compare(field, null, to, "replace");
   // A token that had been used would bring back a volume that has since been detached.
   const plan = {
     volumes: [disk],
     deleteOnTermination: disk.goes ?? settings.del_all_vols_on_destroy,
-    occasion: randomUUID(),
+    tokenSeed: randomUUID(),
   };
-  return differ(field, null, to, { mend: () => ensureVolumes(client, at, instance, plan) });
+  return differ(field, null, to, { apply: () => ensureVolumes(aws, instance, plan) });
 }
 
 async function declaredDifferences(
-  subject: Subject,
+  context: DiffContext,
   disk: DeclaredDisk,
   settings: DiskSettings,
 ): Promise<Difference[]> {
-  const present = disksOf(subject.instance).find((one) => sameDevice(one, disk));
+  const present = disksOf(context.instance).find((one) => sameDevice(one, disk));
   const mapped = declaredDisks(settings).some((one) => one.mapping && sameDevice(one, disk));
   if (!disk.mapping && (present?.root || mapped)) {
     const by = mapped ? "block_device_mappings" : "the root volume";
-    throw new DriverError("fatal", `The device ${disk.device} in volumes is taken by ${by}`, {
-      hint: "Choose another device, or describe that disk in block_device_mappings alone.",
-    });
+    throw fatal(
+      `The device ${disk.device} in volumes is taken by ${by}`,
+      "Choose another device, or describe that disk in block_device_mappings alone.",
+    );
   }
   if (disk.volume_id && disk.volume_id !== present?.volumeId)
-    return attachment(subject, disk, disk.volume_id, present);
-  if (!present) return addition(subject, disk, settings);
+    return attachment(context, disk, disk.volume_id, present);
+  if (!present) return addition(context, disk, settings);
   const { size, type, iops, throughput, snapshot, encrypted, kmskeyid, tags } = disk;
   if ((size ?? type ?? iops ?? throughput ?? snapshot ?? encrypted ?? kmskeyid ?? tags) === undefined)
     return [];
-  return volumeDifferences(subject, disk, await volumeOf(subject, present));
+  return volumeDifferences(context, disk, await volumeOf(context, present));
 }
 
 /** The field that decides whether the disk goes with the instance, and what it says. */
-async function declaredFate(
-  subject: Subject,
+async function declaredDeletion(
+  context: DiffContext,
   disk: Disk,
   settings: DiskSettings,
 ): Promise<[string, boolean | undefined]> {
@@ -135,33 +125,37 @@ async function declaredFate(
   if (!disk.launchData || settings.instance_id) return [field, undefined];
   if (!all || disk.deleteOnTermination) return [field, all ? undefined : all];
   // A volume that was attached by hand must never be set to go, and the time of attachment proves too little.
-  const fromImage = (await imageOf(subject))?.blockDeviceMapping.some(
+  const fromImage = (await imageOf(context))?.blockDeviceMapping.some(
     ({ deviceName: device, ebs }) => ebs && sameDevice({ device }, disk),
   );
   return [field, fromImage || undefined];
 }
 
-async function fateDifferences(subject: Subject, disk: Disk, settings: DiskSettings): Promise<Difference[]> {
-  const { client, at, instance } = subject;
-  const [field, wanted] = await declaredFate(subject, disk, settings);
+async function deletionDifferences(
+  context: DiffContext,
+  disk: Disk,
+  settings: DiskSettings,
+): Promise<Difference[]> {
+  const { aws, instance } = context;
+  const [field, wanted] = await declaredDeletion(context, disk, settings);
   if (wanted === undefined) return [];
-  const doubted = wanted && disk.deleteOnTermination && mayBeUnasked(instance, disk);
-  const goes = doubted ? (await volumeOf(subject, disk)).tagSet.has(DELETE_TAG) : disk.deleteOnTermination;
-  return differ(field, goes, wanted, { mend: () => setFate(client, at, instance, [disk], wanted) });
+  const doubted = wanted && disk.deleteOnTermination && mayGoByDefault(instance, disk);
+  const goes = doubted ? (await volumeOf(context, disk)).tagSet.has(DELETE_TAG) : disk.deleteOnTermination;
+  return differ(field, goes, wanted, { apply: () => setDeletion(aws, instance, [disk], wanted) });
 }
 
 /** A disk that nothing declares stays attached. */
-export async function diskDifferences(subject: Subject, settings: DiskSettings): Promise<Difference[]> {
-  const [disks, declared] = [disksOf(subject.instance), declaredDisks(settings)];
+export async function diskDifferences(context: DiffContext, settings: DiskSettings): Promise<Difference[]> {
+  const [disks, declared] = [disksOf(context.instance), declaredDisks(settings)];
   const suppressed = (settings.block_device_mappings ?? [])
     .filter((mapping) => "NoDevice" in mapping.params && !declared.some((one) => sameDevice(one, mapping)))
     .flatMap((mapping) => {
       const present = disks.find((disk) => disk.launchData && sameDevice(disk, mapping));
-      return present ? differ(mappingField(mapping), present.volumeId, null, REPLACE) : [];
+      return present ? compare(mappingField(mapping), present.volumeId, null, "replace") : [];
     });
   const found = await Promise.all([
-    ...declared.map((disk) => declaredDifferences(subject, disk, settings)),
-    ...disks.map((disk) => fateDifferences(subject, disk, settings)),
+    ...declared.map((disk) => declaredDifferences(context, disk, settings)),
+    ...disks.map((disk) => deletionDifferences(context, disk, settings)),
   ]);
   return [...found.flat(), ...suppressed];
 }

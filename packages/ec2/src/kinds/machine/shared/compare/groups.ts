@@ -1,9 +1,9 @@
 // The security groups of the instance, or of each of its interfaces.
 import type { Change } from "@spindrift/core";
-import { type GroupChoice, groupIds, isGroup, vpcId } from "../../../../model/lookups.ts";
+import { type GroupChoice, isGroup, resolveGroupIds, resolveVpcId } from "../../../../model/lookups.ts";
 import type { InterfaceSpec, Spec } from "../../spec.ts";
 import { groupsOf, interfaceAt, interfacesOf } from "../network.ts";
-import type { Difference, Subject } from "./difference.ts";
+import type { DiffContext, Difference } from "./difference.ts";
 
 /** A list that is declared and empty gives the VPC's default group, as it does at a launch. */
 function declaredGroups(spec: Spec, nic: InterfaceSpec | undefined): GroupChoice | undefined {
@@ -21,11 +21,11 @@ function declaredGroups(spec: Spec, nic: InterfaceSpec | undefined): GroupChoice
 
 /** With `agreed`, a group that was added since that comparison stays, because no plan has named it. */
 export function groupDifferences(
-  { client, at, instance }: Subject,
+  { aws, instance }: DiffContext,
   spec: Spec,
   agreed?: readonly Change[],
 ): Difference[] {
-  const ownVpc = async (): Promise<string> => instance.vpcId ?? vpcId(client, at, { id: instance.subnetId });
+  const ownVpc = async (): Promise<string> => instance.vpcId ?? resolveVpcId(aws, { id: instance.subnetId });
 
   return interfacesOf(spec).flatMap((nic): Difference[] => {
     const index = nic?.DeviceIndex ?? 0;
@@ -54,16 +54,16 @@ export function groupDifferences(
     )
       return [];
 
-    async function mend(): Promise<unknown> {
-      const ids = await groupIds(client, at, wanted, ownVpc);
+    async function apply(): Promise<unknown> {
+      const ids = await resolveGroupIds(aws, wanted, ownVpc);
       // The instance may have been given a second interface by now.
       return whole && interfacesOf(spec).length === 1
-        ? client.ec2(at, "ModifyInstanceAttribute", { InstanceId: instance.instanceId, GroupId: ids })
-        : client.ec2(at, "ModifyNetworkInterfaceAttribute", {
+        ? aws.ec2("ModifyInstanceAttribute", { InstanceId: instance.instanceId, GroupId: ids })
+        : aws.ec2("ModifyNetworkInterfaceAttribute", {
             NetworkInterfaceId: found?.networkInterfaceId,
             SecurityGroupId: ids,
           });
     }
-    return [{ field, from, to, mend, verify: () => groupIds(client, at, wanted, ownVpc) }];
+    return [{ field, from, to, apply, verify: () => resolveGroupIds(aws, wanted, ownVpc) }];
   });
 }

@@ -1,8 +1,7 @@
-import type { Change, JsonObject } from "@spindrift/core";
-import { isImageId } from "../../../../model/lookups.ts";
+import type { Change } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
 import type { Spec } from "../../spec.ts";
-import { declaredDisks, fieldOf, isKeyAlias, mappingField, unreportedParams } from "./declared-disks.ts";
-import { type Difference, differ, REPLACE, type Subject } from "./difference.ts";
+import type { DiffContext, Difference } from "./difference.ts";
 import { diskDifferences } from "./disks.ts";
 import { groupDifferences } from "./groups.ts";
 import {
@@ -15,38 +14,24 @@ import {
 } from "./instance.ts";
 import { interfaceDifferences, subnetDifferences } from "./interfaces.ts";
 
-/** Every declared key that EC2 reports otherwise, in the order in which they are mended. */
+/** Every declared key that EC2 reports otherwise, in the order in which they are applied. */
 export async function differences(
-  subject: Subject,
+  context: DiffContext,
   spec: Spec,
   agreed?: readonly Change[],
 ): Promise<Difference[]> {
   const found = await Promise.all([
-    differ("location", subject.at.region, spec.location, REPLACE),
-    ownTagDifferences(subject, spec),
-    groupDifferences(subject, spec, agreed),
-    hardwareDifferences(subject, spec),
-    launchDifferences(subject, spec),
-    subnetDifferences(subject, spec),
-    profileDifferences(subject, spec),
-    protectionDifferences(subject, spec),
-    diskDifferences(subject, spec),
-    interfaceDifferences(subject, spec),
-    documentDifferences(subject, spec),
+    compare("location", context.aws.region, spec.location, "replace"),
+    ownTagDifferences(context, spec),
+    groupDifferences(context, spec, agreed),
+    hardwareDifferences(context, spec),
+    launchDifferences(context, spec),
+    subnetDifferences(context, spec),
+    profileDifferences(context, spec),
+    protectionDifferences(context, spec),
+    diskDifferences(context, spec),
+    interfaceDifferences(context, spec),
+    documentDifferences(context, spec),
   ]);
   return found.flat();
-}
-
-/** An image's name and owner are gone once it is deregistered, so a pattern counts among these too. */
-export function unreported(spec: Spec): JsonObject {
-  const { image, owner, block_device_mappings: mappings = [] } = spec;
-  return Object.fromEntries([
-    ...(image && !isImageId(image) ? [["image", image], ...(owner?.length ? [["owner", owner]] : [])] : []),
-    ...mappings.flatMap((mapping) =>
-      unreportedParams(mapping).map(([key, value]) => [`${mappingField(mapping)}.${key}`, value]),
-    ),
-    ...declaredDisks(spec).flatMap((disk) =>
-      isKeyAlias(disk.kmskeyid) ? [[fieldOf(disk, "kmskeyid"), disk.kmskeyid]] : [],
-    ),
-  ]);
 }

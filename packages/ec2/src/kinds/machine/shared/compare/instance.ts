@@ -1,68 +1,62 @@
 // The keys that describe the instance itself.
-import { DriverError } from "@spindrift/core";
+import type { DriverError } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
+import { fatal } from "../../../../api/errors.ts";
 import type { Params } from "../../../../api/params.ts";
-import type { Instance } from "../../../../api/wire.ts";
+import type * as wire from "../../../../api/wire.ts";
 import { isImageId } from "../../../../model/lookups.ts";
 import { isProfile, setProfile } from "../../../../model/profiles.ts";
-import { hasProtection } from "../../../../model/protection.ts";
+import { hasProtection, setTerminationProtection } from "../../../../model/protection.ts";
 import { ensureAssociation } from "../../../../model/ssm.ts";
 import type { Spec } from "../../spec.ts";
-import { type Difference, differ, REPLACE, type Remedy, type Subject, tagDifferences } from "./difference.ts";
+import {
+  type DiffContext,
+  type Difference,
+  differ,
+  type Fix,
+  REPLACE,
+  tagDifferences,
+} from "./difference.ts";
 import { imageOf, isAssociatedWith, spotRequestOf } from "./related.ts";
 
-const isSpot = ({ instanceLifecycle, spotInstanceRequestId }: Instance): boolean =>
+const isSpot = ({ instanceLifecycle, spotInstanceRequestId }: wire.Instance): boolean =>
   instanceLifecycle === "spot" || Boolean(spotInstanceRequestId);
 
 export function nameTagError({ tag }: Spec, name: string): DriverError | undefined {
   if ((tag?.Name ?? name) === name) return undefined;
-  return new DriverError(
-    "fatal",
+  return fatal(
     `The Name tag is the machine's name, "${name}", and cannot be "${tag?.Name}"`,
-    {
-      hint: "Remove Name from tag, or name the machine so.",
-    },
+    "Remove Name from tag, or name the machine so.",
   );
 }
 
-export function ownTagDifferences(subject: Subject, spec: Spec): Difference[] {
+export function ownTagDifferences(context: DiffContext, spec: Spec): Difference[] {
   const { Name: _, ...tags } = spec.tag ?? {};
-  const { instanceId: id, tagSet } = subject.instance;
-  return tagDifferences(subject, "tag", { id, tagSet }, tags);
+  const { instanceId: id, tagSet } = context.instance;
+  return tagDifferences(context, "tag", { id, tagSet }, tags);
 }
 
 /** What EC2 changes only on a stopped instance. Where it would refuse, it does so only after the stop. */
-export function hardwareDifferences({ client, at, instance }: Subject, spec: Spec): Difference[] {
+export function hardwareDifferences({ aws, instance }: DiffContext, spec: Spec): Difference[] {
   const { instanceId: InstanceId, instanceType, placement, hibernationOptions, rootDeviceType } = instance;
   const { size, ebs_optimized, placementgroup, tenancy } = spec;
   const unchangeable = Boolean(spec.spot_config) || isSpot(instance) || rootDeviceType === "instance-store";
-  const stopped = (action: string, params: Params, refused = false): Remedy =>
+  const stopped = (action: string, params: Params, refused = false): Fix =>
     unchangeable || refused
       ? REPLACE
-      : { needs: "restart", mend: () => client.ec2(at, action, { InstanceId, ...params }) };
+      : { needs: "restart", apply: () => aws.ec2(action, { InstanceId, ...params }) };
   const [attribute, place] = ["ModifyInstanceAttribute", "ModifyInstancePlacement"];
-  const held = placement?.tenancy ?? "default";
+  const currentTenancy = placement?.tenancy ?? "default";
   // A T3 instance is on a dedicated host from its launch, or never.
-  const bound = [held, tenancy].includes("host") && (size ?? instanceType)?.startsWith("t3.");
+  const bound = [currentTenancy, tenancy].includes("host") && (size ?? instanceType)?.startsWith("t3.");
+  const resize = stopped(attribute, { InstanceType: { Value: size } }, hibernationOptions?.configured);
+  const optimize = stopped(attribute, { EbsOptimized: { Value: ebs_optimized } });
+  const regroup = stopped(place, { GroupName: placementgroup });
   return [
-    ...differ(
-      "size",
-      instanceType,
-      size,
-      stopped(attribute, { InstanceType: { Value: size } }, hibernationOptions?.configured),
-    ),
-    ...differ(
-      "ebs_optimized",
-      instance.ebsOptimized,
-      ebs_optimized,
-      stopped(attribute, { EbsOptimized: { Value: ebs_optimized } }),
-    ),
-    ...differ("tenancy", held, tenancy, stopped(place, { Tenancy: tenancy }, bound)),
-    ...differ(
-      "placementgroup",
-      placement?.groupName ?? "",
-      placementgroup,
-      stopped(place, { GroupName: placementgroup }),
-    ),
+    ...differ("size", instanceType, size, resize),
+    ...differ("ebs_optimized", instance.ebsOptimized, ebs_optimized, optimize),
+    ...differ("tenancy", currentTenancy, tenancy, stopped(place, { Tenancy: tenancy }, bound)),
+    ...differ("placementgroup", placement?.groupName ?? "", placementgroup, regroup),
   ];
 }
 
@@ -75,65 +69,67 @@ function matches(pattern: string, name: string): boolean {
 }
 
 /** A pattern's newest match moves on, and that is no reason to replace a machine. Any match will do. */
-async function imageDifferences(subject: Subject, image: string | undefined): Promise<Difference[]> {
+async function imageDifferences(context: DiffContext, image: string | undefined): Promise<Difference[]> {
   if (!image) return [];
-  if (isImageId(image)) return differ("image", subject.instance.imageId, image, REPLACE);
-  const name = (await imageOf(subject))?.name;
-  return name === undefined || matches(image, name) ? [] : differ("image", name, image, REPLACE);
+  if (isImageId(image)) return compare("image", context.instance.imageId, image, "replace");
+  const name = (await imageOf(context))?.name;
+  return name === undefined || matches(image, name) ? [] : compare("image", name, image, "replace");
 }
 
-async function spotDifferences(subject: Subject, { spot_config: spot }: Spec): Promise<Difference[]> {
+async function spotDifferences(context: DiffContext, { spot_config: spot }: Spec): Promise<Difference[]> {
   if (!spot) return [];
-  if (!isSpot(subject.instance)) return differ("spot_config", "on demand", spot.type, REPLACE);
-  const request = await spotRequestOf(subject);
+  if (!isSpot(context.instance)) return compare("spot_config", "on demand", spot.type, "replace");
+  const request = await spotRequestOf(context);
   if (!request) return [];
   const { spotInstanceRequestId: id, spotPrice, type, tagSet } = request;
   const samePrice = Number(spotPrice) === Number(spot.spot_price);
   return [
-    ...differ("spot_config.type", type, spot.type, REPLACE),
-    ...(samePrice ? [] : differ("spot_config.spot_price", spotPrice, spot.spot_price, REPLACE)),
-    ...tagDifferences(subject, "spot_config.tag", { id, tagSet }, spot.tag),
+    ...compare("spot_config.type", type, spot.type, "replace"),
+    ...(samePrice ? [] : compare("spot_config.spot_price", spotPrice, spot.spot_price, "replace")),
+    ...tagDifferences(context, "spot_config.tag", { id, tagSet }, spot.tag),
   ];
 }
 
 /** What the launch decides for good. */
-export async function launchDifferences(subject: Subject, spec: Spec): Promise<Difference[]> {
-  const { instanceId, keyName, placement } = subject.instance;
+export async function launchDifferences(context: DiffContext, spec: Spec): Promise<Difference[]> {
+  const { instanceId, keyName, placement } = context.instance;
   return [
-    ...differ("instance_id", instanceId, spec.instance_id, REPLACE),
-    ...(await imageDifferences(subject, spec.image)),
-    ...differ("keyname", keyName, spec.keyname, REPLACE),
-    ...differ("availability_zone", placement?.availabilityZone, spec.availability_zone, REPLACE),
-    ...(await spotDifferences(subject, spec)),
+    ...compare("instance_id", instanceId, spec.instance_id, "replace"),
+    ...(await imageDifferences(context, spec.image)),
+    ...compare("keyname", keyName, spec.keyname, "replace"),
+    ...compare("availability_zone", placement?.availabilityZone, spec.availability_zone, "replace"),
+    ...(await spotDifferences(context, spec)),
   ];
 }
 
 export function profileDifferences(
-  { client, at, instance }: Subject,
+  { aws, instance }: DiffContext,
   { iam_profile: wanted }: Spec,
 ): Difference[] {
   const arn = instance.iamInstanceProfile?.arn;
   if (wanted === undefined || isProfile(arn, wanted)) return [];
   const from = wanted.startsWith("arn:") ? arn : arn?.split("/").at(-1);
-  return differ("iam_profile", from, wanted, { mend: () => setProfile(client, at, instance, wanted) });
+  return differ("iam_profile", from, wanted, { apply: () => setProfile(aws, instance, wanted) });
 }
 
 export async function protectionDifferences(
-  { client, at, instance }: Subject,
+  { aws, instance }: DiffContext,
   { termination_protection: Value }: Spec,
 ): Promise<Difference[]> {
   if (Value === undefined) return [];
   const { instanceId: InstanceId } = instance;
-  const on = !isSpot(instance) && (await hasProtection(client, at, InstanceId, "disableApiTermination"));
-  const mend = (): Promise<unknown> =>
-    client.ec2(at, "ModifyInstanceAttribute", { InstanceId, DisableApiTermination: { Value } });
-  return differ("termination_protection", on, Value, isSpot(instance) ? REPLACE : { mend });
+  const on = !isSpot(instance) && (await hasProtection(aws, InstanceId, "disableApiTermination"));
+  const apply = (): Promise<unknown> => setTerminationProtection(aws, InstanceId, Value);
+  return differ("termination_protection", on, Value, isSpot(instance) ? REPLACE : { apply });
 }
 
-export async function documentDifferences(subject: Subject, { ssm_document }: Spec): Promise<Difference[]> {
-  if (!ssm_document || (await isAssociatedWith(subject, ssm_document))) return [];
-  const { client, at, instance } = subject;
+export async function documentDifferences(
+  context: DiffContext,
+  { ssm_document }: Spec,
+): Promise<Difference[]> {
+  if (!ssm_document || (await isAssociatedWith(context, ssm_document))) return [];
+  const { aws, instance } = context;
   return differ("ssm_document", null, ssm_document, {
-    mend: () => ensureAssociation(client, at, instance.instanceId, ssm_document),
+    apply: () => ensureAssociation(aws, instance.instanceId, ssm_document),
   });
 }

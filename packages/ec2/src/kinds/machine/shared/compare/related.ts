@@ -1,127 +1,116 @@
 // What an instance's own record leaves out. The first machine of a listing to ask reads it for all of them.
 import type { Json } from "@spindrift/core";
-import { createBatcher } from "../../../../api/batch.ts";
-import { type Client, describeAll, MAX_FILTER_VALUES, type Place } from "../../../../api/client.ts";
+import { forRegion, type RegionClient } from "../../../../api/client.ts";
+import {
+  ADDRESSES,
+  describeAll,
+  IMAGES,
+  MAX_FILTER_VALUES,
+  parseAll,
+  type Query,
+  type Search,
+  searchRecords,
+  TAGS,
+  VOLUMES,
+} from "../../../../api/describe.ts";
 import * as wire from "../../../../api/wire.ts";
 import { child } from "../../../../api/xml.ts";
-import { recorded } from "../../../../model/instances.ts";
-import { IMAGES } from "../../../../model/lookups.ts";
-import { ADDRESSES, VOLUMES } from "../../../../model/ownership.ts";
+import { listedRecord } from "../../../../model/instances.ts";
 import { associationsWith } from "../../../../model/ssm.ts";
-import { TAGS } from "../../../../model/tags.ts";
-import type { Subject } from "./difference.ts";
+import { tagsIn } from "../../../../model/tags.ts";
+import type { DiffContext } from "./difference.ts";
 
 interface Source {
   readonly name: string;
   /** The element that a record is looked up by. */
   readonly key: string;
-  read(client: Client, at: Place, instances: readonly wire.Instance[]): Promise<readonly Json[]>;
+  read(aws: RegionClient, instances: readonly wire.Instance[]): Promise<readonly Json[]>;
 }
 
-async function related(
-  { client, at, instance }: Subject,
-  source: Source,
-  id: string,
-): Promise<readonly Json[]> {
+async function related({ aws, instance }: DiffContext, source: Source, id: string): Promise<readonly Json[]> {
+  const { client, region, signal } = aws;
   async function index(
     instances: readonly wire.Instance[],
     signal: AbortSignal,
   ): Promise<Map<unknown, Json[]>> {
     const records = new Map<unknown, Json[]>();
-    for (const record of await source.read(client, { ...at, signal }, instances)) {
+    for (const record of await source.read(forRegion(client, region, signal), instances)) {
       const key = child(record, source.key);
       records.set(key, [...(records.get(key) ?? []), record]);
     }
     return records;
   }
 
-  const peers = client.peers.get(instance.machine.details);
-  if (!peers) return (await index([instance], at.signal)).get(id) ?? [];
-  let known: Map<unknown, Json[]> | undefined;
-  const ask =
-    peers.readers.get(source.name) ??
-    createBatcher(
-      () => Promise.resolve(),
-      async (_, signal) => {
-        known ??= await index(peers.machines.map(recorded), signal);
-        return known;
-      },
-    );
-  peers.readers.set(source.name, ask);
-  return (await ask([], at.signal)).get(id) ?? [];
+  const listing = client.listings.get(instance.machine.details);
+  const records = listing
+    ? listing.related.get(source.name, signal, (shared) => index(listing.machines.map(listedRecord), shared))
+    : index([instance], signal);
+  return (await records).get(id) ?? [];
 }
 
-const interfaceIds = (instances: readonly wire.Instance[]): string[] =>
-  instances.flatMap(({ networkInterfaceSet }) => networkInterfaceSet.map((nic) => nic.networkInterfaceId));
+/** The records that a search finds by these ids of each instance. */
+function searchSource(
+  query: Query & Search,
+  key: string,
+  idsOf: (instance: wire.Instance) => string | string[],
+): Source {
+  return {
+    name: query.action,
+    key,
+    read: (aws, instances) => searchRecords(aws, query, instances.flatMap(idsOf)),
+  };
+}
 
-export async function attachedVolume(subject: Subject, id: string): Promise<wire.Volume | undefined> {
+const interfaceIds = ({ networkInterfaceSet }: wire.Instance): string[] =>
+  networkInterfaceSet.map((nic) => nic.networkInterfaceId);
+
+export async function attachedVolume(context: DiffContext, id: string): Promise<wire.Volume | undefined> {
   // Not in pages: the filter bounds the reply, and so the requests do not grow with the disks of each machine.
-  const search = { ...VOLUMES, pageSize: undefined, filter: "attachment.instance-id" };
-  const read: Source["read"] = (client, at, instances) =>
-    client.search(
-      at,
-      search,
-      instances.map(({ instanceId }) => instanceId),
-    );
-  const [found] = await related(subject, { name: "volumes", key: "volumeId", read }, id);
+  const query = { ...VOLUMES, pageSize: undefined, filter: "attachment.instance-id" };
+  const source = searchSource(query, "volumeId", ({ instanceId }) => instanceId);
+  const [found] = await related(context, source, id);
   return found ? wire.parse(wire.volume, found, `The volume ${id}`) : undefined;
 }
 
-export async function elasticOn(subject: Subject, interfaceId: string): Promise<wire.Address[]> {
-  const read: Source["read"] = (client, at, instances) => {
-    const ids = interfaceIds(instances);
+export async function elasticOn(context: DiffContext, interfaceId: string): Promise<wire.Address[]> {
+  const read: Source["read"] = (aws, instances) => {
+    const ids = instances.flatMap(interfaceIds);
     return ids.length > MAX_FILTER_VALUES
-      ? describeAll(client, at, ADDRESSES)
-      : client.search(at, { ...ADDRESSES, filter: "network-interface-id" }, ids);
+      ? describeAll(aws, ADDRESSES)
+      : searchRecords(aws, { ...ADDRESSES, filter: "network-interface-id" }, ids);
   };
-  const found = await related(subject, { name: "addresses", key: "networkInterfaceId", read }, interfaceId);
-  return found.map((item) => wire.parse(wire.address, item, "An address"));
+  const source = { name: ADDRESSES.action, key: "networkInterfaceId", read };
+  return parseAll(ADDRESSES, await related(context, source, interfaceId));
 }
 
-export function interfaceTags(subject: Subject, interfaceId: string): Promise<readonly Json[]> {
-  const read: Source["read"] = (client, at, instances) =>
-    client.search(at, { ...TAGS, filter: "resource-id" }, interfaceIds(instances));
-  return related(subject, { name: "interface tags", key: "resourceId", read }, interfaceId);
+export async function interfaceName(context: DiffContext, interfaceId: string): Promise<string | undefined> {
+  const source = searchSource({ ...TAGS, filter: "resource-id" }, "resourceId", interfaceIds);
+  return tagsIn(await related(context, source, interfaceId)).get("Name");
 }
 
 /** Undefined once it has been deregistered. */
-export async function imageOf(subject: Subject): Promise<wire.Image | undefined> {
-  const search = { ...IMAGES, filter: "image-id", params: { IncludeDeprecated: true } };
-  const read: Source["read"] = (client, at, instances) =>
-    client.search(
-      at,
-      search,
-      instances.flatMap(({ imageId }) => imageId ?? []),
-    );
-  const [found] = await related(
-    subject,
-    { name: "images", key: "imageId", read },
-    subject.instance.imageId ?? "",
-  );
-  return found ? wire.parse(wire.imageDetail, found, "An image") : undefined;
+export async function imageOf(context: DiffContext): Promise<wire.Image | undefined> {
+  const query = { ...IMAGES, filter: "image-id", params: { IncludeDeprecated: true } };
+  const source = searchSource(query, "imageId", ({ imageId }) => imageId ?? []);
+  return parseAll(IMAGES, await related(context, source, context.instance.imageId ?? ""))[0];
 }
 
-export async function spotRequestOf(subject: Subject): Promise<wire.SpotRequest | undefined> {
-  const id = subject.instance.spotInstanceRequestId;
+export async function spotRequestOf(context: DiffContext): Promise<wire.SpotRequest | undefined> {
+  const id = context.instance.spotInstanceRequestId;
   if (!id) return undefined;
-  const search = {
+  const query = {
     action: "DescribeSpotInstanceRequests",
     set: "spotInstanceRequestSet",
     filter: "spot-instance-request-id",
   };
-  const read: Source["read"] = (client, at, instances) =>
-    client.search(
-      at,
-      search,
-      instances.flatMap(({ spotInstanceRequestId }) => spotInstanceRequestId ?? []),
-    );
-  const [found] = await related(subject, { name: "spot requests", key: "spotInstanceRequestId", read }, id);
+  const source = searchSource(query, "spotInstanceRequestId", (one) => one.spotInstanceRequestId ?? []);
+  const [found] = await related(context, source, id);
   return found ? wire.parse(wire.spotRequest, found, `The spot request ${id}`) : undefined;
 }
 
-export async function isAssociatedWith(subject: Subject, document: string): Promise<boolean> {
-  const read: Source["read"] = (client, at, [first, ...others]) =>
-    associationsWith(client, at, document, others.length === 0 ? first?.instanceId : undefined);
+export async function isAssociatedWith(context: DiffContext, document: string): Promise<boolean> {
+  const read: Source["read"] = (aws, [first, ...others]) =>
+    associationsWith(aws, document, others.length === 0 ? first?.instanceId : undefined);
   const source = { name: `document ${document}`, key: "InstanceId", read };
-  return (await related(subject, source, subject.instance.instanceId)).length > 0;
+  return (await related(context, source, context.instance.instanceId)).length > 0;
 }

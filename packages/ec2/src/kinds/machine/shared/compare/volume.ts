@@ -1,65 +1,66 @@
 // One volume against what is declared of it.
-import { DriverError, type Json } from "@spindrift/core";
-import type { Client, Place } from "../../../../api/client.ts";
+import type { DriverError, Json } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
+import type { RegionClient } from "../../../../api/client.ts";
+import { lookUp } from "../../../../api/describe.ts";
+import { fatal } from "../../../../api/errors.ts";
 import * as wire from "../../../../api/wire.ts";
 import { type DeclaredDisk, type EBS_KEYS, fieldOf, isKeyAlias } from "./declared-disks.ts";
-import { type Difference, differ, type Mend, REPLACE, type Subject, tagDifferences } from "./difference.ts";
+import { type Apply, type DiffContext, type Difference, differ, tagDifferences } from "./difference.ts";
 
-async function encryptsByDefault(client: Client, at: Place): Promise<boolean> {
-  const [reply] = await client.lookUp(at, { action: "GetEbsEncryptionByDefault" }, {});
-  return wire.parse(wire.encryptionDefault, reply, "The account's encryption setting").ebsEncryptionByDefault;
+async function encryptsByDefault(aws: RegionClient): Promise<boolean> {
+  const query = {
+    action: "GetEbsEncryptionByDefault",
+    schema: wire.encryptionDefault,
+    what: "The account's encryption setting",
+  };
+  return (await lookUp(aws, query)).some(({ ebsEncryptionByDefault }) => ebsEncryptionByDefault);
 }
 
-/** What no change in place can mend. */
-export async function lastingDifferences(
-  client: Client,
-  at: Place,
+/** What no change in place can alter. */
+export async function fixedDifferences(
+  aws: RegionClient,
   disk: DeclaredDisk,
   volume: wire.Volume,
 ): Promise<Difference[]> {
   const { size, snapshot, encrypted, kmskeyid } = disk;
-  const lasting = (key: keyof typeof EBS_KEYS, from: Json | undefined, to: Json | undefined): Difference[] =>
-    differ(fieldOf(disk, key), from, to, REPLACE);
+  const fixed = (key: keyof typeof EBS_KEYS, from: Json | undefined, to: Json | undefined): Difference[] =>
+    compare(fieldOf(disk, key), from, to, "replace");
   // The account or the snapshot may encrypt a volume whatever was asked, and a new one would be no different.
   const forced =
-    encrypted === false &&
-    volume.encrypted &&
-    (snapshot !== undefined || (await encryptsByDefault(client, at)));
+    encrypted === false && volume.encrypted && (snapshot !== undefined || (await encryptsByDefault(aws)));
   const sameKey = isKeyAlias(kmskeyid) || volume.kmsKeyId?.endsWith(`/${kmskeyid}`);
   return [
-    ...(Number(size) < Number(volume.size) ? lasting("size", Number(volume.size), size) : []),
-    ...lasting("snapshot", volume.snapshotId, snapshot),
-    ...(forced ? [] : lasting("encrypted", volume.encrypted, encrypted)),
-    ...(sameKey ? [] : lasting("kmskeyid", volume.kmsKeyId, kmskeyid)),
+    ...(Number(size) < Number(volume.size) ? fixed("size", Number(volume.size), size) : []),
+    ...fixed("snapshot", volume.snapshotId, snapshot),
+    ...(forced ? [] : fixed("encrypted", volume.encrypted, encrypted)),
+    ...(sameKey ? [] : fixed("kmskeyid", volume.kmsKeyId, kmskeyid)),
   ];
 }
 
 /** A new machine would be given the same volume. */
-export function givenVolumeError({ volume_id }: DeclaredDisk, { field, from, to }: Difference): DriverError {
-  return new DriverError(
-    "fatal",
+export function fixedVolumeError({ volume_id }: DeclaredDisk, { field, from, to }: Difference): DriverError {
+  return fatal(
     `${field} is ${to}, but the volume ${volume_id} has ${from}, which cannot be changed`,
-    {
-      hint: "Remove that key, or name another volume.",
-    },
+    "Remove that key, or name another volume.",
   );
 }
 
 export async function volumeDifferences(
-  subject: Subject,
+  context: DiffContext,
   disk: DeclaredDisk,
   volume: wire.Volume,
 ): Promise<Difference[]> {
-  const { client, at } = subject;
+  const { aws } = context;
   const { volumeId: id, tagSet } = volume;
-  const lasting = await lastingDifferences(client, at, disk, volume);
-  if (disk.volume_id && lasting[0]) throw givenVolumeError(disk, lasting[0]);
+  const fixed = await fixedDifferences(aws, disk, volume);
+  if (disk.volume_id && fixed[0]) throw fixedVolumeError(disk, fixed[0]);
 
   const type = disk.type?.toLowerCase();
   // One request for all, since EC2 refuses a second until the first is complete, which may take hours.
-  const mend: Mend = (fields) => {
+  const apply: Apply = (fields) => {
     const has = (key: keyof typeof EBS_KEYS): boolean => fields.has(fieldOf(disk, key));
-    return client.ec2(at, "ModifyVolume", {
+    return aws.ec2("ModifyVolume", {
       VolumeId: id,
       Size: has("size") ? disk.size : undefined,
       VolumeType: has("type") ? type : undefined,
@@ -68,13 +69,13 @@ export async function volumeDifferences(
     });
   };
   const figure = (key: "size" | "iops" | "throughput"): Difference[] =>
-    differ(fieldOf(disk, key), volume[key] === undefined ? null : Number(volume[key]), disk[key], { mend });
+    differ(fieldOf(disk, key), volume[key] === undefined ? null : Number(volume[key]), disk[key], { apply });
   return [
-    ...lasting,
+    ...fixed,
     ...(Number(disk.size) > Number(volume.size) ? figure("size") : []),
-    ...differ(fieldOf(disk, "type"), volume.volumeType, type, { mend }),
+    ...differ(fieldOf(disk, "type"), volume.volumeType, type, { apply }),
     ...figure("iops"),
     ...figure("throughput"),
-    ...tagDifferences(subject, fieldOf(disk, "tags"), { id, tagSet }, disk.tags),
+    ...tagDifferences(context, fieldOf(disk, "tags"), { id, tagSet }, disk.tags),
   ];
 }

@@ -1,0 +1,145 @@
+import { createHash } from "node:crypto";
+import type { RegionClient } from "../../../api/client.ts";
+import { fatal } from "../../../api/errors.ts";
+import { type Params, type Tags, tagsOnCreation } from "../../../api/params.ts";
+import * as wire from "../../../api/wire.ts";
+import { bareDevice } from "../../../model/disks.ts";
+import { type Instance, type MachineClient, watchInstance } from "../../../model/instances.ts";
+import { disown, ownerTags, volumesMadeFor } from "../../../model/ownership.ts";
+import { DELETE_TAG, SLOT_TAG } from "../../../model/tags.ts";
+import {
+  attachExisting,
+  attachVolume,
+  setDeleteOnTermination,
+  waitUntilAttached,
+  watchVolume,
+} from "../../../model/volumes.ts";
+import type { Spec, VolumeSpec } from "../spec.ts";
+
+type VolumeKeys = Omit<VolumeSpec, "device" | "volume_id">;
+
+export function volumeParams(volume: VolumeKeys, zone: string | undefined, tags: Tags = {}): Params {
+  return {
+    AvailabilityZone: zone,
+    Size: volume.size,
+    SnapshotId: volume.snapshot,
+    VolumeType: volume.type,
+    Iops: volume.iops,
+    Throughput: volume.throughput,
+    Encrypted: volume.encrypted,
+    KmsKeyId: volume.kmskeyid,
+    TagSpecification: tagsOnCreation("volume", { ...volume.tags, ...tags }),
+  };
+}
+
+function volumeAt(instance: wire.Instance, device = ""): wire.Ebs | null | undefined {
+  return instance.blockDeviceMapping.find(({ deviceName }) => bareDevice(deviceName) === bareDevice(device))
+    ?.ebs;
+}
+
+/** The instance, once its own record has caught up with these attachments. */
+export function withVolumes(aws: MachineClient, volumes: readonly VolumeSpec[]): Promise<Instance> {
+  return watchInstance(aws, "to show its volumes", (instance) =>
+    volumes.every(({ device }) => volumeAt(instance, device)),
+  );
+}
+
+/** How a volume plainly differs from the declared one. It may have been enlarged since. */
+function mismatch(actual: wire.Volume, { size, encrypted, snapshot, type }: VolumeSpec): string | undefined {
+  if (size && Number(actual.size) < size) return `has ${actual.size} GiB, not ${size}`;
+  if (encrypted && !actual.encrypted) return "is not encrypted";
+  if (snapshot && actual.snapshotId !== snapshot) return `was not made from ${snapshot}`;
+  if (type && actual.volumeType && actual.volumeType !== type.toLowerCase())
+    return `has the type ${actual.volumeType}, not ${type}`;
+  return undefined;
+}
+
+/** A finished volume has none of our tags, so only its properties tell it from one that the launch made. */
+async function checkPresent(
+  aws: RegionClient,
+  instance: Instance,
+  volume: VolumeSpec,
+  { present, expected }: { readonly present: string; readonly expected: string | undefined },
+): Promise<void> {
+  async function fault(): Promise<string | undefined> {
+    if (expected) return present === expected ? undefined : `is not ${expected}`;
+    if (present === volumeAt(instance, instance.rootDeviceName)?.volumeId) return "is the root volume";
+    return mismatch(await watchVolume(aws, present, "to be listed", () => true), volume);
+  }
+  const found = await fault();
+  if (!found) return;
+  throw fatal(
+    `The device ${volume.device} of ${instance.machine.name} is taken by ${present}, which ${found}`,
+    "Give the volume another device, or detach that one.",
+  );
+}
+
+interface VolumePlan {
+  readonly volumes: readonly VolumeSpec[];
+  readonly deleteOnTermination: boolean | undefined;
+  /** Requests with the same occasion, instance and device make one volume between them. */
+  readonly tokenSeed: string;
+}
+
+export function finishPlan({ volumes = [], del_all_vols_on_destroy }: Spec): VolumePlan {
+  return { volumes, deleteOnTermination: del_all_vols_on_destroy, tokenSeed: "finish" };
+}
+
+async function waitUntilMade(aws: RegionClient, id: string): Promise<void> {
+  await watchVolume(aws, id, "to be made", ({ status }) => status !== "creating");
+}
+
+export async function makeVolume(
+  aws: RegionClient,
+  instance: Instance,
+  volume: VolumeSpec,
+  plan: VolumePlan,
+): Promise<string> {
+  const seed = [plan.tokenSeed, instance.instanceId, volume.device].join();
+  const tags = {
+    ...ownerTags(instance, volume.device),
+    ...(plan.deleteOnTermination && { [DELETE_TAG]: "1" }),
+  };
+  const reply = await aws.ec2("CreateVolume", {
+    ClientToken: createHash("sha256").update(seed).digest("hex"),
+    ...volumeParams(volume, instance.placement?.availabilityZone, tags),
+  });
+  const { volumeId } = wire.parse(wire.volume, reply, "The new volume");
+  await waitUntilMade(aws, volumeId);
+  return volumeId;
+}
+
+/** Makes and attaches whichever of the volumes are missing. Returns their ids, in order. */
+export async function ensureVolumes(
+  aws: RegionClient,
+  instance: Instance,
+  plan: VolumePlan,
+): Promise<string[]> {
+  const { instanceId } = instance;
+  const unfinished = await volumesMadeFor(aws, instanceId);
+
+  const ids: string[] = [];
+  for (const volume of plan.volumes) {
+    const { device } = volume;
+    const present = volumeAt(instance, device)?.volumeId;
+    const begun = unfinished.find(({ tagSet }) => tagSet.get(SLOT_TAG) === device);
+    if (begun) await waitUntilMade(aws, begun.volumeId);
+    const expected = volume.volume_id ?? begun?.volumeId;
+    if (present) await checkPresent(aws, instance, volume, { present, expected });
+    const id = expected ?? present ?? (await makeVolume(aws, instance, volume, plan));
+    ids.push(id);
+    if (present === id && !begun) continue;
+
+    if (volume.volume_id) {
+      if (!present) await attachExisting(aws, { instanceId, id, device });
+      continue;
+    }
+    if (begun?.attachmentSet.some((item) => item.instanceId === instanceId))
+      await waitUntilAttached(aws, instanceId, id);
+    else await attachVolume(aws, { instanceId, id, device });
+    if (plan.deleteOnTermination) await setDeleteOnTermination(aws, instanceId, [device], true);
+    // From here on it may hold data, and only DeleteOnTermination decides its fate.
+    await disown(aws, id);
+  }
+  return ids;
+}
