@@ -87,7 +87,7 @@ module.exports = {
       name: "cycle",
       severity: "error",
       // Statements contain statements, so the interpreter's parts call each other.
-      from: { pathNot: "^packages/jinja/src/runtime/" },
+      from: { pathNot: "^packages/jinja/src/runtime/(?:execute|loops|macros|templates)[.]ts$" },
       to: { circular: true },
     },
   ],
