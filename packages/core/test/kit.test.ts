@@ -143,6 +143,7 @@ describe("YAML arguments", () => {
   test("scalars stay text unless types are asked for, and data passes as it is", () => {
     expect(parse("{a: 1.10, b: true, c: null}").data).toEqual({ a: "1.10", b: "true", c: null });
     expect(parse("{a: 1.10, b: true}", { typed: true }).data).toEqual({ a: 1.1, b: true });
+    expect(parse("[1.10, true, 'true']", { booleans: true }).data).toEqual(["1.10", true, "true"]);
     expect(parse({ a: 1 }).data).toEqual({ a: 1 });
     expect(kit.fromYaml(z.array(z.string())).safeParse("{a: b}").success).toBe(false);
   });
