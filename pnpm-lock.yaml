@@ -191,9 +191,6 @@ importers:
       aws4:
         specifier: ^1.13.2
         version: 1.13.2
-      js-yaml:
-        specifier: ^5.6.1
-        version: 5.6.1
       saxes:
         specifier: ^6.0.0
         version: 6.0.0
