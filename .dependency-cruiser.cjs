@@ -31,7 +31,7 @@ const layers = {
     "resources",
     "runtime",
   ],
-  "apps/cli": ["index.ts", "program.ts", "salt-cloud", "commands", "daemon", "output"],
+  "apps/cli": ["index.ts", "program.ts", "commands", "salt-cloud", "daemon", "runtime", "output"],
 };
 
 function layerRules([home, names]) {
@@ -87,7 +87,7 @@ module.exports = {
       name: "cycle",
       severity: "error",
       // Statements contain statements, so the interpreter's parts call each other.
-      from: { pathNot: "^packages/jinja/src/runtime/" },
+      from: { pathNot: "^packages/jinja/src/runtime/(?:execute|loops|macros|templates)[.]ts$" },
       to: { circular: true },
     },
   ],

@@ -96,9 +96,6 @@ importers:
       '@spindrift/http':
         specifier: workspace:^
         version: link:../http
-      js-yaml:
-        specifier: ^5.6.1
-        version: 5.6.1
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -194,9 +191,6 @@ importers:
       aws4:
         specifier: ^1.13.2
         version: 1.13.2
-      js-yaml:
-        specifier: ^5.6.1
-        version: 5.6.1
       saxes:
         specifier: ^6.0.0
         version: 6.0.0

@@ -1,5 +1,4 @@
-import { cloudArguments } from "./cloud/dispatch.ts";
-import { callThroughProxy } from "./proxy/client.ts";
+import { callThroughProxy } from "./runtime/proxy/client.ts";
 
 // `spindrift ls | head` closes the pipe early, which is no failure.
 for (const stream of [process.stdout, process.stderr]) {
@@ -13,6 +12,15 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+const TAKES_A_VALUE = ["-c", "--config-dir", "--out", "-l", "--log-level"];
+
+/** The arguments for `cloud`, if that is the command. Global options may stand before it. */
+function cloudArguments(argv: readonly string[]): string[] | undefined {
+  let index = 0;
+  while (argv[index]?.startsWith("-")) index += TAKES_A_VALUE.includes(argv[index] ?? "") ? 2 : 1;
+  return argv[index] === "cloud" ? argv.filter((_, at) => at !== index) : undefined;
+}
+
 const argv = process.argv.slice(2);
 const forCloud = cloudArguments(argv);
 // A call through a running proxy loads nothing else, which is what makes it quick.
@@ -20,7 +28,7 @@ const proxied = !forCloud && argv.includes("call") ? await callThroughProxy(argv
 const code =
   proxied ??
   (forCloud
-    ? await (await import("./cloud/main.ts")).main(forCloud)
+    ? await (await import("./salt-cloud/main.ts")).main(forCloud)
     : await (await import("./program.ts")).main(argv));
 // A driver that leaves a timer or socket open must not keep the command from ending. A failed write is
 // reported only after its callback.

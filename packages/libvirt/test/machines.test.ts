@@ -2,10 +2,11 @@ import { writeFileSync } from "node:fs";
 import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { shutDown } from "../src/domains.ts";
+import { mapLimited } from "../src/api/limit.ts";
+import { openSession } from "../src/api/session.ts";
 import driver from "../src/index.ts";
-import { mapLimited } from "../src/limit.ts";
-import { machines } from "../src/machines/index.ts";
+import { machines } from "../src/kinds/machine/index.ts";
+import { shutDown } from "../src/model/domain/power.ts";
 import {
   addQuickBase,
   bareDomain,
@@ -93,7 +94,7 @@ describeWith(libvirtNeeds, "machines that exist", () => {
   test("a guest that ignores the power button is named, and left running", async () => {
     const host = lab.client.host();
     const domain = await host.call("domainCreateXml", { xml: bareDomain("deaf") }, operation);
-    await expect(shutDown(host, domain, { ...operation, timeoutMs: 200 })).rejects.toThrow(
+    await expect(shutDown(openSession(lab.client, operation), domain, 200)).rejects.toThrow(
       "waiting for deaf to shut down",
     );
     const [machine] = (await list({ names: ["deaf"] })).machines;

@@ -1,0 +1,103 @@
+import type { CheckRequest, Finding, Machine } from "@spindrift/core";
+import { error, warning } from "@spindrift/core/kit";
+import type { Client, RegionClient } from "../../api/client.ts";
+import { fatal } from "../../api/errors.ts";
+import { findInstance, forMachine, ifLive } from "../../model/instances.ts";
+import { availableZones, resolveImageId } from "../../model/lookups.ts";
+import { readParts } from "../../model/parts.ts";
+import { checkCompatibility } from "./check/compatibility.ts";
+import { checkDevices } from "./check/devices.ts";
+import { checkDryRuns } from "./check/dry-run.ts";
+import { checkExisting } from "./check/existing.ts";
+import { failureOf } from "./check/findings.ts";
+import { checkHandover, checkLeftovers } from "./check/handover.ts";
+import { checkReferences } from "./check/references.ts";
+import { list } from "./list.ts";
+import { differences } from "./shared/compare/index.ts";
+import { nameTagError } from "./shared/compare/instance.ts";
+import { forSpec, networkParams } from "./shared/launch.ts";
+import type { Spec } from "./spec.ts";
+
+type Stage = () => Promise<Finding[]>;
+
+export async function check(client: Client, request: CheckRequest<Spec>): Promise<Finding[]> {
+  const { spec, name, replacing } = request;
+  const aws = forSpec(client, request);
+  const predecessor = replacing ? (request.predecessor ?? (await soleNamesake(aws, request))) : undefined;
+  const old = predecessor && (await readParts(forMachine(client, { ...request, machine: predecessor })));
+  const replacement = { aws, name, spec, old };
+  const { instance_id: given } = spec;
+
+  const stages: (Stage | false | undefined)[] = given
+    ? [() => checkTakeOver(aws, given, request)]
+    : [
+        () => checkNames(aws, spec),
+        replacing && (() => checkReferences(aws, spec)),
+        replacing && (() => checkCompatibility(aws, spec)),
+        () => checkDevices(aws, spec),
+      ];
+  stages.push(
+    replacing && (() => checkHandover(replacement)),
+    () => checkLeftovers(aws, spec),
+    () => checkExisting(aws, spec),
+    replacing && (() => checkDryRuns(replacement)),
+  );
+  const findings: Finding[] = [];
+  for (const stage of stages) {
+    if (stage) findings.push(...(await stage()));
+    // Each relies on what those before it have found to exist.
+    if (findings.some(({ severity }) => severity === "error")) break;
+  }
+  const misnamed = nameTagError(spec, name);
+  if (misnamed) findings.push(error("tag.Name", misnamed.message, misnamed.hint));
+  return findings;
+}
+
+/** For a caller that does not say which machine goes. Of several, none is taken to free anything. */
+async function soleNamesake(aws: RegionClient, request: CheckRequest<Spec>): Promise<Machine | undefined> {
+  const query = { ...request, locations: [aws.region], names: [request.name], detail: true };
+  const { machines } = await list(aws.client, query);
+  return machines.length === 1 ? machines[0] : undefined;
+}
+
+async function checkZone(aws: RegionClient, zone: string | undefined): Promise<void> {
+  if (!zone) return;
+  const available = await availableZones(aws);
+  if (!available.includes(zone))
+    throw fatal(`The zone ${zone} is not available in ${aws.region}`, `These are: ${available.join(", ")}.`);
+}
+
+async function checkNames(aws: RegionClient, spec: Spec): Promise<Finding[]> {
+  return [
+    ...(await failureOf("image", resolveImageId(aws, spec))),
+    ...(await failureOf("availability_zone", checkZone(aws, spec.availability_zone))),
+    ...(await failureOf(undefined, networkParams(aws, spec))),
+  ];
+}
+
+async function checkTakeOver(aws: RegionClient, id: string, request: CheckRequest<Spec>): Promise<Finding[]> {
+  const { name, predecessor, spec } = request;
+  const refuse = (message: string, hint?: string): Finding[] => [error("instance_id", message, hint)];
+  const instance = ifLive(await findInstance(aws, id));
+  if (!instance) return refuse(`There is no instance ${id} in ${aws.region}`);
+  const { machine } = instance;
+  // A machine that has its name already is checked only when it is to be replaced.
+  if (predecessor ? predecessor.id === id : machine.name === name) {
+    return refuse(
+      `Replacing ${name} would terminate ${id}, and leave nothing to make it from`,
+      "Set image and size in place of instance_id.",
+    );
+  }
+  if (machine.mark !== undefined)
+    return refuse(`${id} is already the machine ${machine.name}`, "Remove instance_id.");
+  const found = await differences({ aws, instance }, spec);
+  const hint = "Remove it, or set it to null for this machine.";
+  const findings = found.flatMap(({ field, from, to, needs }): Finding[] => {
+    const message = `${id} has the ${field} ${JSON.stringify(from)}, not ${JSON.stringify(to)}`;
+    if (needs === "replace") return [error(field.split(".")[0], message, hint)];
+    return needs ? [warning(undefined, message, "The next apply with --restart changes it.")] : [];
+  });
+  if (spec.userdata?.length)
+    findings.push(error("userdata", `${id} has booted already, and would not run user data`, hint));
+  return findings;
+}

@@ -1,0 +1,116 @@
+// What an instance's own record leaves out. The first machine of a listing to ask reads it for all of them.
+import type { Json } from "@spindrift/core";
+import { forRegion, type RegionClient } from "../../../../api/client.ts";
+import {
+  ADDRESSES,
+  describeAll,
+  IMAGES,
+  MAX_FILTER_VALUES,
+  parseAll,
+  type Query,
+  type Search,
+  searchRecords,
+  TAGS,
+  VOLUMES,
+} from "../../../../api/describe.ts";
+import * as wire from "../../../../api/wire.ts";
+import { child } from "../../../../api/xml.ts";
+import { listedRecord } from "../../../../model/instances.ts";
+import { associationsWith } from "../../../../model/ssm.ts";
+import { tagsIn } from "../../../../model/tags.ts";
+import type { DiffContext } from "./difference.ts";
+
+interface Source {
+  readonly name: string;
+  /** The element that a record is looked up by. */
+  readonly key: string;
+  read(aws: RegionClient, instances: readonly wire.Instance[]): Promise<readonly Json[]>;
+}
+
+async function related({ aws, instance }: DiffContext, source: Source, id: string): Promise<readonly Json[]> {
+  const { client, region, signal } = aws;
+  async function index(
+    instances: readonly wire.Instance[],
+    signal: AbortSignal,
+  ): Promise<Map<unknown, Json[]>> {
+    const records = new Map<unknown, Json[]>();
+    for (const record of await source.read(forRegion(client, region, signal), instances)) {
+      const key = child(record, source.key);
+      records.set(key, [...(records.get(key) ?? []), record]);
+    }
+    return records;
+  }
+
+  const listing = client.listings.get(instance.machine.details);
+  const records = listing
+    ? listing.related.get(source.name, signal, (shared) => index(listing.machines.map(listedRecord), shared))
+    : index([instance], signal);
+  return (await records).get(id) ?? [];
+}
+
+/** The records that a search finds by these ids of each instance. */
+function searchSource(
+  query: Query & Search,
+  key: string,
+  idsOf: (instance: wire.Instance) => string | string[],
+): Source {
+  return {
+    name: query.action,
+    key,
+    read: (aws, instances) => searchRecords(aws, query, instances.flatMap(idsOf)),
+  };
+}
+
+const interfaceIds = ({ networkInterfaceSet }: wire.Instance): string[] =>
+  networkInterfaceSet.map((nic) => nic.networkInterfaceId);
+
+export async function attachedVolume(context: DiffContext, id: string): Promise<wire.Volume | undefined> {
+  // Not in pages: the filter bounds the reply, and so the requests do not grow with the disks of each machine.
+  const query = { ...VOLUMES, pageSize: undefined, filter: "attachment.instance-id" };
+  const source = searchSource(query, "volumeId", ({ instanceId }) => instanceId);
+  const [found] = await related(context, source, id);
+  return found ? wire.parse(wire.volume, found, `The volume ${id}`) : undefined;
+}
+
+export async function elasticOn(context: DiffContext, interfaceId: string): Promise<wire.Address[]> {
+  const read: Source["read"] = (aws, instances) => {
+    const ids = instances.flatMap(interfaceIds);
+    return ids.length > MAX_FILTER_VALUES
+      ? describeAll(aws, ADDRESSES)
+      : searchRecords(aws, { ...ADDRESSES, filter: "network-interface-id" }, ids);
+  };
+  const source = { name: ADDRESSES.action, key: "networkInterfaceId", read };
+  return parseAll(ADDRESSES, await related(context, source, interfaceId));
+}
+
+export async function interfaceName(context: DiffContext, interfaceId: string): Promise<string | undefined> {
+  const source = searchSource({ ...TAGS, filter: "resource-id" }, "resourceId", interfaceIds);
+  return tagsIn(await related(context, source, interfaceId)).get("Name");
+}
+
+/** Undefined once it has been deregistered. */
+export async function imageOf(context: DiffContext): Promise<wire.Image | undefined> {
+  const query = { ...IMAGES, filter: "image-id", params: { IncludeDeprecated: true } };
+  const source = searchSource(query, "imageId", ({ imageId }) => imageId ?? []);
+  return parseAll(IMAGES, await related(context, source, context.instance.imageId ?? ""))[0];
+}
+
+export async function spotRequestOf(context: DiffContext): Promise<wire.SpotRequest | undefined> {
+  const id = context.instance.spotInstanceRequestId;
+  if (!id) return undefined;
+  const query = {
+    action: "DescribeSpotInstanceRequests",
+    set: "spotInstanceRequestSet",
+    filter: "spot-instance-request-id",
+  };
+  const source = searchSource(query, "spotInstanceRequestId", (one) => one.spotInstanceRequestId ?? []);
+  const [found] = await related(context, source, id);
+  return found ? wire.parse(wire.spotRequest, found, `The spot request ${id}`) : undefined;
+}
+
+export async function isAssociatedWith(context: DiffContext, document: string): Promise<boolean> {
+  const read: Source["read"] = (aws, [first, ...others]) =>
+    associationsWith(aws, document, others.length === 0 ? first?.instanceId : undefined);
+  const source = { name: `document ${document}`, key: "InstanceId", read };
+  return (await related(context, source, context.instance.instanceId)).length > 0;
+}

@@ -1,0 +1,81 @@
+// One volume against what is declared of it.
+import type { DriverError, Json } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
+import type { RegionClient } from "../../../../api/client.ts";
+import { lookUp } from "../../../../api/describe.ts";
+import { fatal } from "../../../../api/errors.ts";
+import * as wire from "../../../../api/wire.ts";
+import { type DeclaredDisk, type EBS_KEYS, fieldOf, isKeyAlias } from "./declared-disks.ts";
+import { type Apply, type DiffContext, type Difference, differ, tagDifferences } from "./difference.ts";
+
+async function encryptsByDefault(aws: RegionClient): Promise<boolean> {
+  const query = {
+    action: "GetEbsEncryptionByDefault",
+    schema: wire.encryptionDefault,
+    what: "The account's encryption setting",
+  };
+  return (await lookUp(aws, query)).some(({ ebsEncryptionByDefault }) => ebsEncryptionByDefault);
+}
+
+/** What no change in place can alter. */
+export async function fixedDifferences(
+  aws: RegionClient,
+  disk: DeclaredDisk,
+  volume: wire.Volume,
+): Promise<Difference[]> {
+  const { size, snapshot, encrypted, kmskeyid } = disk;
+  const fixed = (key: keyof typeof EBS_KEYS, from: Json | undefined, to: Json | undefined): Difference[] =>
+    compare(fieldOf(disk, key), from, to, "replace");
+  // The account or the snapshot may encrypt a volume whatever was asked, and a new one would be no different.
+  const forced =
+    encrypted === false && volume.encrypted && (snapshot !== undefined || (await encryptsByDefault(aws)));
+  const sameKey = isKeyAlias(kmskeyid) || volume.kmsKeyId?.endsWith(`/${kmskeyid}`);
+  return [
+    ...(Number(size) < Number(volume.size) ? fixed("size", Number(volume.size), size) : []),
+    ...fixed("snapshot", volume.snapshotId, snapshot),
+    ...(forced ? [] : fixed("encrypted", volume.encrypted, encrypted)),
+    ...(sameKey ? [] : fixed("kmskeyid", volume.kmsKeyId, kmskeyid)),
+  ];
+}
+
+/** A new machine would be given the same volume. */
+export function fixedVolumeError({ volume_id }: DeclaredDisk, { field, from, to }: Difference): DriverError {
+  return fatal(
+    `${field} is ${to}, but the volume ${volume_id} has ${from}, which cannot be changed`,
+    "Remove that key, or name another volume.",
+  );
+}
+
+export async function volumeDifferences(
+  context: DiffContext,
+  disk: DeclaredDisk,
+  volume: wire.Volume,
+): Promise<Difference[]> {
+  const { aws } = context;
+  const { volumeId: id, tagSet } = volume;
+  const fixed = await fixedDifferences(aws, disk, volume);
+  if (disk.volume_id && fixed[0]) throw fixedVolumeError(disk, fixed[0]);
+
+  const type = disk.type?.toLowerCase();
+  // One request for all, since EC2 refuses a second until the first is complete, which may take hours.
+  const apply: Apply = (fields) => {
+    const has = (key: keyof typeof EBS_KEYS): boolean => fields.has(fieldOf(disk, key));
+    return aws.ec2("ModifyVolume", {
+      VolumeId: id,
+      Size: has("size") ? disk.size : undefined,
+      VolumeType: has("type") ? type : undefined,
+      Iops: has("iops") || has("type") ? disk.iops : undefined,
+      Throughput: has("throughput") || has("type") ? disk.throughput : undefined,
+    });
+  };
+  const figure = (key: "size" | "iops" | "throughput"): Difference[] =>
+    differ(fieldOf(disk, key), volume[key] === undefined ? null : Number(volume[key]), disk[key], { apply });
+  return [
+    ...fixed,
+    ...(Number(disk.size) > Number(volume.size) ? figure("size") : []),
+    ...differ(fieldOf(disk, "type"), volume.volumeType, type, { apply }),
+    ...figure("iops"),
+    ...figure("throughput"),
+    ...tagDifferences(context, fieldOf(disk, "tags"), { id, tagSet }, disk.tags),
+  ];
+}

@@ -1,0 +1,38 @@
+import type { ConnectContext, Operation } from "@spindrift/core";
+import { type Cache, createCache } from "@spindrift/core/kit";
+import type { Settings } from "../settings.ts";
+import { createHost } from "./rpc/host.ts";
+import type { Host } from "./rpc/index.ts";
+
+export interface Client {
+  readonly context: ConnectContext;
+  /** The one `Host` for a URI, by default the provider's `url`. Nothing connects until it is called. */
+  host(uri?: string | null): Host;
+  /** For `Session.once` and `Session.exclusive`. Nothing in it expires. */
+  readonly cache: Cache;
+  close(): void;
+}
+
+export function connect({ url }: Settings, context: ConnectContext): Client {
+  const hosts = new Map<string, Host>();
+
+  function host(uri?: string | null): Host {
+    context.signal.throwIfAborted();
+    const key = uri || url;
+    const found = hosts.get(key) ?? createHost(key, context);
+    hosts.set(key, found);
+    return found;
+  }
+
+  function close(): void {
+    context.signal.removeEventListener("abort", close);
+    for (const each of hosts.values()) each.close();
+  }
+
+  context.signal.addEventListener("abort", close);
+  return { context, host, cache: createCache(context, Infinity), close };
+}
+
+export async function ping(client: Client, request: Operation): Promise<void> {
+  await client.host().call("connectGetLibVersion", {}, request);
+}

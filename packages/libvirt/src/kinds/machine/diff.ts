@@ -1,0 +1,82 @@
+import type { Change, MachineSpecRequest } from "@spindrift/core";
+import { compare } from "@spindrift/core/kit";
+import { type Client, DomainXml, openSession, type Session } from "../../api/index.ts";
+import { findAll, valueAt, type XmlElement } from "../../api/xml.ts";
+import { requireAwake, requireChangeable } from "../../model/domain/define.ts";
+import { hasEfi } from "../../model/hardware/platform.ts";
+import { ceilingOf, sizeOf } from "../../model/hardware/size.ts";
+import { readDomainCapabilities } from "../../model/host.ts";
+import { domainOf } from "../../model/machine.ts";
+import { checkBridges, requireNetworks } from "../../model/network/checks.ts";
+import { readRecords } from "../../model/usage/refs.ts";
+import { requireNoClones } from "../../model/usage/uses.ts";
+import { diskChanges } from "./diff/disk.ts";
+import { sourceChanges } from "./diff/source.ts";
+import { editHardware, HARDWARE, type Hardware } from "./shared/definition.ts";
+import type { Spec } from "./spec.ts";
+
+function hardwareOf(document: XmlElement): Record<keyof Hardware, string | number | null> {
+  const [first] = findAll(document, "devices/interface");
+  const network = valueAt(first, "source/@network") ?? null;
+  // A running interface on a network also shows that network's bridge.
+  const bridge = network ? null : (valueAt(first, "source/@bridge") ?? null);
+  return { ...sizeOf(document), network, bridge, vm_type: document.attributes.type ?? null };
+}
+
+/** Each is reported until the machine runs with it. */
+function hardwareChanges(definition: XmlElement, live: XmlElement | undefined, spec: Spec): Change[] {
+  const defined = hardwareOf(definition);
+  const running = hardwareOf(live ?? definition);
+  // The balloon moves a guest's current memory about, so only a different ceiling shows that a restart is due.
+  if (live && ceilingOf(live).mem === ceilingOf(definition).mem) running.mem = defined.mem;
+  return HARDWARE.flatMap((field) => {
+    const to = spec[field];
+    const from = defined[field] === to ? running[field] : defined[field];
+    return compare(field, from, to, live && "restart");
+  });
+}
+
+/** Refuses now what would otherwise fail after the machine had been stopped for it. */
+async function verifyHardware(
+  session: Session,
+  edited: XmlElement,
+  changes: readonly Change[],
+  active: boolean,
+): Promise<void> {
+  for (const { field, to } of changes) {
+    if (field === "vm_type") await readDomainCapabilities(session, edited);
+    if (field === "network") await session.call("networkLookupByName", { name: String(to) });
+    if (field === "network" && active) await requireNetworks(session, edited);
+    if (field === "bridge" && active)
+      for (const { message } of await checkBridges(session, edited, await readRecords(session)))
+        session.context.log.warn(message);
+  }
+  if (active) await requireNoClones(session, edited);
+}
+
+export async function diff(client: Client, request: MachineSpecRequest<Spec>): Promise<Change[]> {
+  const session = openSession(client, request);
+  const { spec } = request;
+  const domain = domainOf(request.machine);
+  const current = await session.xml("domainGetXml", { domain });
+  // Only a running domain has an id, and a second document.
+  const live = current.attributes.id === undefined ? undefined : current;
+  const definition = live
+    ? await session.xml("domainGetXml", { domain, flags: DomainXml.persistent })
+    : current;
+
+  const hardware = hardwareChanges(definition, live, spec);
+  const changes = [
+    ...hardware,
+    ...(await sourceChanges(session, definition, spec)),
+    ...(await diskChanges(session, domain, definition, spec)),
+    // The guest's disk was prepared for one kind of firmware, and would not boot with the other.
+    ...compare("efi", hasEfi(definition), spec.efi, "replace"),
+  ];
+
+  editHardware(definition, spec);
+  if (changes.length === 0 || changes.some(({ needs }) => needs === "replace")) return changes;
+  await (hardware.length > 0 ? requireChangeable : requireAwake)(session, domain);
+  if (hardware.length > 0) await verifyHardware(session, definition, hardware, live !== undefined);
+  return changes;
+}

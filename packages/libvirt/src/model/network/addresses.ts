@@ -1,0 +1,57 @@
+// IP addresses, as numbers for comparing and as the text that libvirt writes back.
+import { isIP, SocketAddress } from "node:net";
+import { Address4, Address6 } from "ip-address";
+import type * as z from "zod";
+import { converted } from "../values.ts";
+
+export type Family = "ipv4" | "ipv6";
+
+export interface Subnet {
+  readonly family: Family;
+  /** Its first and last address. */
+  readonly base: bigint;
+  readonly end: bigint;
+  readonly prefix: number;
+}
+
+const CLASSES = { ipv4: Address4, ipv6: Address6 };
+const BITS = { ipv4: 32, ipv6: 128 };
+
+const familyOf = (address: string): Family => (isIP(address) === 4 ? "ipv4" : "ipv6");
+
+/** Node spells an address as libvirt does, with a dotted quad at the end of `::ffff:192.0.2.1`. */
+function canonical(written: string): string | undefined {
+  return isIP(written)
+    ? new SocketAddress({ address: written, family: familyOf(written) }).address
+    : undefined;
+}
+
+export const toNumber = (address: string): bigint => new CLASSES[familyOf(address)](address).bigInt();
+
+/** The subnet that an address lies in. */
+export function subnetOf(address: string, prefix: number): Subnet {
+  const family = familyOf(address);
+  const network = new CLASSES[family](`${address}/${prefix}`);
+  return { family, base: network.startAddress().bigInt(), end: network.endAddress().bigInt(), prefix };
+}
+
+export function prefixOf(netmask: string): number {
+  return toNumber(netmask).toString(2).replaceAll("0", "").length;
+}
+
+export function toAddress(number: bigint, family: Family): string {
+  return new SocketAddress({ address: CLASSES[family].fromBigInt(number).correctForm(), family }).address;
+}
+
+export const ipAddress: z.ZodType<string> = converted("an IP address", canonical);
+
+export function cidr(family: Family): z.ZodType<Subnet> {
+  const example = family === "ipv4" ? "192.168.100.0/24" : "2001:db8::/64";
+  return converted(`a network such as ${example}, with no host bits set`, (written) => {
+    const [, start = "", prefix] = /^(.+)\/(\d+)$/.exec(written) ?? [];
+    const address = canonical(start);
+    if (!address || familyOf(address) !== family || Number(prefix) >= BITS[family]) return undefined;
+    const subnet = subnetOf(address, Number(prefix));
+    return subnet.base === toNumber(address) ? subnet : undefined;
+  });
+}

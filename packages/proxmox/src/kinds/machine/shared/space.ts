@@ -1,0 +1,108 @@
+// Whether the new guest's disks have storages that take them, and room there.
+
+import { type Finding, suggest } from "@spindrift/core";
+import { error, warning } from "@spindrift/core/kit";
+import type { Client } from "../../../api/client.ts";
+import * as wire from "../../../api/wire.ts";
+import { formatSize, goesWith, parseSize, volumesOf } from "../../../model/disks.ts";
+import type { Guest } from "../../../model/guests.ts";
+import {
+  disabledStorage,
+  FORMAT_HINT,
+  formatFault,
+  missingStorage,
+  storagesOn,
+} from "../../../model/storages.ts";
+import { type NewDisk, type Preview, unverified } from "./preview.ts";
+
+/** `old` is a guest that is destroyed first, and gives its space back. */
+export async function checkStorages(client: Client, preview: Preview, old?: Guest): Promise<Finding[]> {
+  const { node, source, signal } = preview;
+  const found: Finding[] = [];
+  for (const at of new Set([source?.node, node])) {
+    // A clone's disks are made beside its source, and the others once it is on its node.
+    const disks = preview.disks.filter(({ cloned }) => cloned || at === node);
+    if (at === undefined || disks.length === 0) continue;
+    const storages = await storagesOn(client, at, signal);
+    if (!storages) return unverified(preview, `/nodes/${at}/storage`);
+    for (const first of disks) {
+      const { storage: name, key, slot } = first;
+      const share = disks.filter((disk) => disk.storage === name);
+      if (share[0] !== first) continue;
+      const storage = storages.get(name);
+      if (name === undefined)
+        found.push(error(key, `\`${slot}\` names no storage`, "Write it as STORAGE:GIB."));
+      else if (storage)
+        found.push(...(await checkStorage(client, preview, { at, storage, key, share, old })));
+      else {
+        const names = [...storages.values()].map((entry) => entry.storage);
+        const hint = suggest(name, names) ?? "It needs Datastore.AllocateSpace there.";
+        found.push(missingStorage(key, name, at, hint));
+      }
+    }
+  }
+  return found;
+}
+
+interface StorageUse {
+  readonly at: string;
+  readonly storage: wire.Storage;
+  readonly key: string;
+  readonly share: readonly NewDisk[];
+  readonly old: Guest | undefined;
+}
+
+async function checkStorage(
+  client: Client,
+  preview: Preview,
+  { at, storage, key, share, old }: StorageUse,
+): Promise<Finding[]> {
+  const { storage: name, content, total = 0, avail = 0 } = storage;
+  const wanted = wire.DISK_CONTENT[preview.type];
+  if (storage.enabled === false) return [disabledStorage(key, name, at)];
+  const takesDisk = share.some(({ cloned, use }) => use === "disk" && !(cloned && key === "clone_from"));
+  if (takesDisk && content?.includes(wanted) === false) {
+    const hint = "Choose another, or add that to its content.";
+    return [error(key, `Storage ${name} does not hold \`${wanted}\``, hint)];
+  }
+  for (const { format } of share) {
+    const fault = format && (await formatFault(client, storage, format.name, preview.signal));
+    if (fault) return [error(format.key, fault, FORMAT_HINT)];
+  }
+  if (preview.linked && storage.type === "lvm" && share.some(({ cloned, use }) => cloned && use === "disk"))
+    return [error("clone_full", `Storage ${name} cannot make linked clones`, "Set `clone_full: true`.")];
+
+  // What follows may have changed by the time of the create, which costs nothing unless a machine goes first.
+  const report = preview.replacing ? error : warning;
+  if (storage.active === false)
+    return [report(key, `Storage ${name} is not active on ${at}`, "Bring it back first.")];
+  if (total === 0) return [];
+  if (avail === 0) return [report(key, `Storage ${name} on ${at} is full`, "Make room there first.")];
+  const returned =
+    old && (storage.shared || old.node === at)
+      ? volumesOf(old.config).filter((volume) => goesWith(old.vmid, volume))
+      : [];
+  const free = returned.reduce(
+    (sum, volume) => sum + (volume.storage === name ? parseSize(volume.size ?? "0") : 0),
+    avail,
+  );
+  const bytes = share.reduce((sum, disk) => sum + disk.bytes, 0);
+  if (bytes <= free) return [];
+  const message = `Storage ${name} on ${at} has ${Math.floor(free / 2 ** 30)}G free, and the disks need ${formatSize(bytes)}`;
+  if (await reservesSpace(client, preview, storage))
+    return [report(key, message, "Make room, or use another storage.")];
+  return preview.replacing
+    ? [warning(key, message, "It is thin, so they fit only while they stay partly empty.")]
+    : [];
+}
+
+/** The other kinds take space only as it is written. */
+async function reservesSpace(
+  client: Client,
+  { type, signal }: Preview,
+  storage: wire.Storage,
+): Promise<boolean> {
+  if (storage.type !== "zfspool" || type === "lxc") return storage.type === "lvm";
+  const all = await client.tryShared("/storage", wire.storageSettings, signal);
+  return all?.find((entry) => entry.storage === storage.storage)?.sparse === false;
+}
