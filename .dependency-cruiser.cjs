@@ -20,8 +20,8 @@ const allowed = {
 // Within a package, a layer imports only those after it. Nothing else may lie at the top of `src`.
 const DRIVER_LAYERS = ["index.ts", "states", "functions", "kinds", "model", "api", "settings.ts"];
 const layers = {
-  "packages/(?:proxmox|ec2|azure|libvirt|napalm-proxy)": DRIVER_LAYERS,
-  "packages/engine": [
+  "packages/(?:proxmox|ec2|azure|libvirt|napalm-proxy)/src": DRIVER_LAYERS,
+  "packages/engine/src": [
     "index.ts",
     "engine.ts",
     "remote",
@@ -31,17 +31,28 @@ const layers = {
     "resources",
     "runtime",
   ],
-  "apps/cli": ["index.ts", "program.ts", "commands", "salt-cloud", "daemon", "runtime", "output"],
+  // The way that data flows, from the last stage back to the first.
+  "packages/engine/src/resources": [
+    "apply",
+    "plan",
+    "observe",
+    "session.ts",
+    "lifecycle.ts",
+    "wanted",
+    "api.ts",
+    "records.ts",
+  ],
+  "apps/cli/src": ["index.ts", "program.ts", "commands", "salt-cloud", "daemon", "runtime", "output"],
 };
 
 function layerRules([home, names]) {
-  const within = (some) => `^${home}/src/(?:${some.join("|")})(?:/|$)`;
+  const within = (some) => `^${home}/(?:${some.join("|")})(?:/|$)`;
   return [
     {
       name: "outside-every-layer",
       severity: "error",
       from: {},
-      to: { path: `^${home}/src/`, pathNot: within(names) },
+      to: { path: `^${home}/`, pathNot: within(names) },
     },
     ...names.slice(1).map((name, index) => ({
       name: `${name}-imports-a-layer-above`,

@@ -10,6 +10,7 @@ export default defineDriver({
   contract: 1,
   name: "libvirt",
   settings,
+  options: ["virt"],
   connect,
   close: async (client) => client.close(),
   ping,

@@ -11,6 +11,7 @@ export default defineDriver({
   contract: 1,
   name: "napalm-proxy",
   settings,
+  options: ["napalm_python", "napalm_workers"],
   connect,
   close,
   ping,

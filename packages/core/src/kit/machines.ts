@@ -1,4 +1,5 @@
-import type { Machine, MachineState, PowerAction } from "../machines.ts";
+import type { PowerAction } from "../machines.ts";
+import type { Machine, MachineState } from "../resources.ts";
 
 /** A machine whose state is what `states` gives for its status, and whose other members are empty unless given. */
 export function machineOf(

@@ -2,7 +2,9 @@
 import { createHash } from "node:crypto";
 import { fromBase32, toBase32 } from "@exodus/bytes/base32.js";
 import { DriverError } from "../errors.ts";
+import type { Resource } from "../resources.ts";
 
+type Marked = Pick<Resource, "name" | "id" | "mark">;
 type Labels = Readonly<Record<string, string>>;
 
 /** The name of the tag that holds a mark, where a tag's value can be 256 characters of any kind. */
@@ -11,14 +13,12 @@ export const MARK_TAG = "spindrift";
 /** Whether `mark` has yet to be stored. Throws if what is stored is neither that nor what the engine last saw. */
 export function needsMark(
   stored: string | undefined,
-  {
-    machine,
-    mark,
-  }: { readonly machine: { name: string; id: string; mark?: string | undefined }; readonly mark: string },
+  request: ({ readonly machine: Marked } | { readonly resource: Marked }) & { readonly mark: string },
 ): boolean {
-  if (stored === mark) return false;
-  if (stored === machine.mark) return true;
-  throw new DriverError("conflict", `Someone else has changed the mark of ${machine.name} (${machine.id})`);
+  const { name, id, mark } = "machine" in request ? request.machine : request.resource;
+  if (stored === request.mark) return false;
+  if (stored === mark) return true;
+  throw new DriverError("conflict", `Someone else has changed the mark of ${name} (${id})`);
 }
 
 const OWN_LABEL = /^spindrift(-\d+|-stack)?$/;

@@ -1,4 +1,5 @@
 import { type ConnectContext, type Operation, retry, secret, text } from "@spindrift/core";
+import { allPages, pages } from "@spindrift/core/kit";
 import * as z from "zod";
 import type { Account, CallName, Cloud } from "./cloud.ts";
 
@@ -20,6 +21,24 @@ export interface Client {
     operation: Operation,
     effect: (account: Account) => T,
   ): Promise<T>;
+}
+
+/** Every record of a listing, a page at a time. */
+export function listAll<Item>(
+  client: Client,
+  operation: Operation,
+  all: (account: Account) => Item[],
+): Promise<Item[]> {
+  const { pageSize } = client.cloud;
+  return allPages(
+    pages("The listing", async (next) => {
+      const from = Number(next ?? 0);
+      const records = await client.send("list", next && "later page", operation, (account) =>
+        all(account).slice(from, from + pageSize),
+      );
+      return { records, next: records.length === pageSize ? from + pageSize : undefined };
+    }),
+  );
 }
 
 export function createClient(

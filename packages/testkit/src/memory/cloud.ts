@@ -11,6 +11,8 @@ export interface Server {
   size: string;
   power: "on" | "off";
   tags: Record<string, string>;
+  /** The id of the network that it is on. */
+  network?: string | undefined;
   mark?: string | undefined;
   /** The create that made it. */
   token?: string | undefined;
@@ -29,11 +31,25 @@ export interface Disk {
   readonly data?: boolean | undefined;
 }
 
+/** Its name is unique in the account, and its id is never reused. */
+export interface Network {
+  readonly id: string;
+  readonly name: string;
+  readonly cidr: string;
+  /** The id of the network that it is a part of. */
+  readonly parent?: string | undefined;
+  tags: Record<string, string>;
+  mark?: string | undefined;
+  /** The driver cannot read this record. */
+  damaged?: boolean | undefined;
+}
+
 export interface Account {
   readonly name: string;
   password: string;
   readonly servers: Map<string, Server>;
   readonly disks: Map<string, Disk>;
+  readonly networks: Map<string, Network>;
   readonly notes: Map<string, string>;
   /** A lagging listing still shows these. */
   readonly deleted: { readonly server: Server; readonly at: number }[];
@@ -57,7 +73,7 @@ export interface Call {
   /** The provider alias that sent it. */
   readonly target: string;
   readonly account: string;
-  /** The machine, disk or note that it is about. */
+  /** The machine, network, disk or note that it is about. */
   readonly name?: string | undefined;
 }
 
@@ -103,8 +119,9 @@ export interface Cloud extends Traits {
   writes(): Call[];
   /** Opened on first use, with the password `<name>-password`. */
   account(name?: string): Account;
-  /** Makes a server behind the driver's back. */
+  /** Each makes one behind the driver's back. */
   addServer(server: Partial<Server> & { readonly name: string }, account?: string): Server;
+  addNetwork(network: Partial<Network> & { readonly name: string }, account?: string): Network;
   /** Each returns a function that takes it away again. */
   intercept(interceptor: Interceptor): () => void;
   fail(fault: Fault): () => void;
@@ -126,6 +143,7 @@ export function createCloud(traits: Partial<Traits> = {}): Cloud {
       password: `${name}-password`,
       servers: new Map(),
       disks: new Map(),
+      networks: new Map(),
       notes: new Map(),
       deleted: [],
     };
@@ -169,6 +187,11 @@ export function createCloud(traits: Partial<Traits> = {}): Cloud {
       };
       servers.set(server.id, server);
       return server;
+    },
+    addNetwork(given, accountName) {
+      const network: Network = { id: `net-${++serial}`, cidr: "192.0.2.0/24", tags: {}, ...given };
+      account(accountName).networks.set(network.id, network);
+      return network;
     },
     fail({ error, times = Infinity, afterwards, op, name, target }) {
       let left = times;

@@ -2,6 +2,7 @@ import { type Driver, defineDriver } from "@spindrift/core";
 import { type Client, createClient, type Settings, settings } from "./client.ts";
 import type { Cloud } from "./cloud.ts";
 import { machines, type Spec } from "./machines.ts";
+import { network } from "./networks.ts";
 import { getNote, notePresent, setNote } from "./notes.ts";
 
 export * from "./cloud.ts";
@@ -16,6 +17,7 @@ export function memoryDriver(cloud: Cloud): Driver<Settings, Client, Spec> {
     ping: (client, request) => client.send("ping", undefined, request, () => undefined),
     grains: async ({ account, location }) => ({ account, location }),
     machines: { ...machines, ignoresCase: cloud.ignoresCase },
+    kinds: { network },
     functions: { "note.get": getNote, "note.set": setNote },
     states: { "note.present": notePresent },
   });

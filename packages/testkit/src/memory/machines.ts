@@ -2,7 +2,6 @@ import { isUtf8 } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
 import {
   bytes,
-  type Change,
   DriverError,
   fixed,
   type Machine,
@@ -12,9 +11,11 @@ import {
   secret,
   text,
 } from "@spindrift/core";
+import { compare, compareKeys, error } from "@spindrift/core/kit";
 import * as z from "zod";
-import type { Client } from "./client.ts";
+import { type Client, listAll } from "./client.ts";
 import type { Account, CallName, Disk, Server } from "./cloud.ts";
+import { checkNetwork, networkId } from "./networks.ts";
 
 const SIZES = ["small", "medium", "large"];
 
@@ -22,6 +23,7 @@ const spec = z.object({
   image: observed(text).describe("What the machine boots. Another image needs a new machine"),
   size: observed(text.optional()).describe("small, medium or large. Another size needs a restart"),
   location: observed(text.optional()).describe("Where the machine goes"),
+  network: observed(text.optional()).describe("The network that it is on"),
   tags: observed(z.record(z.string(), text).default({})).describe("Labels, changed in place"),
   mac: fixed(z.string().optional()).describe("The address of its network interface"),
   password: fixed(secret(text).optional()).describe("The guest's root password"),
@@ -93,7 +95,7 @@ export const machines: Machines<Client, Spec> = {
   spec,
 
   async list(client, request) {
-    const { clock, lagMs, pageSize } = client.cloud;
+    const { clock, lagMs } = client.cloud;
     const locations = [client.location, ...request.locations];
     const visible = ({ servers, deleted }: Account): Server[] => {
       const asOf = clock.now() - lagMs;
@@ -102,15 +104,7 @@ export const machines: Machines<Client, Spec> = {
         ({ createdAt, location }) => createdAt <= asOf && locations.includes(location),
       );
     };
-    const servers: Server[] = [];
-    for (let full = true; full; ) {
-      const from = servers.length;
-      const page = await client.send("list", from > 0 ? "later page" : undefined, request, (account) =>
-        visible(account).slice(from, from + pageSize),
-      );
-      servers.push(...page);
-      full = page.length === pageSize;
-    }
+    const servers = await listAll(client, request, visible);
     return {
       scope: client.account,
       machines: servers.filter(({ damaged }) => !damaged).map((server) => toMachine(client, server)),
@@ -126,10 +120,11 @@ export const machines: Machines<Client, Spec> = {
     return server && toMachine(client, server);
   },
 
-  async check(_client, { spec: { size } }) {
-    if (size === undefined || SIZES.includes(size)) return [];
-    const hint = `Use one of ${SIZES.join(", ")}.`;
-    return [{ severity: "error", key: "size", message: `There is no size "${size}"`, hint }];
+  async check(client, request) {
+    const { size = "small", network } = request.spec;
+    const findings = await checkNetwork(client, request, "network", network);
+    if (SIZES.includes(size)) return findings;
+    return [...findings, error("size", `There is no size "${size}"`, `Use one of ${SIZES.join(", ")}.`)];
   },
 
   async create(client, request) {
@@ -152,7 +147,18 @@ export const machines: Machines<Client, Spec> = {
       const { image, size = "small", location = client.location, tags } = spec;
       const createdAt = cloud.clock.now();
       const server = cloud.addServer(
-        { name, image, size, location, tags: { ...tags }, mark, token, createdAt, power: "off" },
+        {
+          name,
+          image,
+          size,
+          location,
+          network: networkId(account, spec.network),
+          tags: { ...tags },
+          mark,
+          token,
+          createdAt,
+          power: "off",
+        },
         account.name,
       );
       const id = account.disks.get(diskId)?.server === undefined ? diskId : `${diskId}-${server.serial}`;
@@ -239,18 +245,20 @@ export const machines: Machines<Client, Spec> = {
   },
 
   async diff(client, request) {
-    const { image, size, tags } = request.spec;
+    const { spec } = request;
     const server = await withServer(client, "read", request);
-    const declared: Change[] = [
-      { field: "image", from: server.image, to: image, needs: "replace" },
-      { field: "size", from: server.size, to: size ?? server.size, needs: "restart" },
-      ...Object.entries(tags).map(([key, to]) => ({
-        field: `tags.${key}`,
-        from: server.tags[key] ?? null,
-        to,
-      })),
+    const network =
+      spec.network &&
+      (await client.send(
+        "read",
+        server.name,
+        request,
+        ({ networks }) => networks.get(server.network ?? "")?.name,
+      ));
+    return [
+      ...compareKeys({ ...server, network }, spec, { image: "replace", size: "restart", network: "update" }),
+      ...Object.entries(spec.tags).flatMap(([key, to]) => compare(`tags.${key}`, server.tags[key], to)),
     ];
-    return declared.filter(({ from, to }) => from !== to);
   },
 
   async update(client, request) {
@@ -261,7 +269,16 @@ export const machines: Machines<Client, Spec> = {
       throw new DriverError("fatal", `${server.name} must be stopped before it is resized`);
     }
     const tags = Object.entries(request.spec.tags).filter(([key]) => fields.includes(`tags.${key}`));
-    await ensure(client, "update", request, { size, tags: { ...server.tags, ...Object.fromEntries(tags) } });
+    const moved = fields.includes("network") && {
+      network: await client.send("read", server.name, request, (account) =>
+        networkId(account, request.spec.network),
+      ),
+    };
+    await ensure(client, "update", request, {
+      size,
+      ...moved,
+      tags: { ...server.tags, ...Object.fromEntries(tags) },
+    });
   },
 
   login: () => ({ usernames: ["root"], interface: "private" }),
