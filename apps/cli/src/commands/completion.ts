@@ -87,15 +87,14 @@ async function valuesFor(
   if (!["profile", "provider", "target", "pattern", "driver"].includes(placeholder)) return [];
 
   // Reading the files loads no driver and opens no connection.
-  const { loadConfig } = await import("@spindrift/config");
+  const { loadConfig, OWN_DRIVERS } = await import("@spindrift/config");
   const { directory, main, providers, profiles } = await loadConfig({ directory: configDir });
   if (placeholder === "profile")
     return Array.from(profiles.values(), ({ name, provider }) => [name, `on ${provider.id}`]);
   if (placeholder === "driver") {
-    const { createLoader, isJsonObject } = await import("@spindrift/core");
-    const own = createLoader({ configDir: directory, programDir: directory }).names();
+    const { isJsonObject } = await import("@spindrift/core");
     const configured = isJsonObject(main.values.drivers) ? Object.keys(main.values.drivers) : [];
-    return [...new Set([...own, ...configured])].map((name) => [name]);
+    return [...new Set([...Object.keys(OWN_DRIVERS), ...configured])].map((name) => [name]);
   }
   return Array.from(providers.values(), ({ id, driver }) => [
     placeholder === "pattern" ? `${id}:` : id,

@@ -42,17 +42,17 @@ async function list({ terminal, signal }: Context, temporal: Temporal): Promise<
 async function watch(context: Context, temporal: Temporal, id: string, address: string): Promise<number> {
   const { engine, terminal, signal } = context;
   const rollout = await temporal.rolloutOf(id, signal);
-  const { brief, turns, gaps } = rollout;
+  const { header, tasks, gaps } = rollout;
   const follow = <Result>(follower: Follower<Result>): Promise<Result> =>
     withRunHint(terminal, address, async (setRun) => {
       setRun(id);
       return follower.outcome((await temporal.follow(id, follower, signal)).stopped);
     });
-  if (brief.kind === "call") {
-    return reportCall(context, brief, {}, (onResult) =>
+  if (header.kind === "call") {
+    return reportCall(context, header, {}, (onResult) =>
       follow(engine.sites.followCall(rollout, { onResult })),
     );
   }
-  const total = turns.filter(({ step }) => step && isWork(step)).length;
+  const total = tasks.filter(({ step }) => step && isWork(step)).length;
   return reportSteps(terminal, total, () => follow(engine.sites.followSteps(rollout)), gaps);
 }

@@ -82,7 +82,7 @@ export function remoteRunner(
     open: () => Follower<Result>,
   ): Promise<Result | Detached> {
     // A script that detaches counts on an id.
-    if (!detach && rollout.turns.every(({ idle }) => idle)) return open().outcome(false);
+    if (!detach && rollout.tasks.every(({ idle }) => idle)) return open().outcome(false);
     return withRunHint(terminal, address, async (setRun) => {
       const run = await temporal.start(rollout, engine.deployContext().mask(title), signal, setRun);
       return detach ? { run } : follow(run, open);
