@@ -41,6 +41,8 @@ function site({ main = "", provider = {} } = {}) {
   const { run, directory } = project({
     cloud: `drivers: {toy: ./toy.mjs}\ndeploy: False\n${main}`,
     "cloud.providers": JSON.stringify({ here: { driver: "toy", ...provider } }),
+    "cloud.profiles": "small: {provider: here}",
+    map: "small: [db]",
     "toy.mjs": DRIVER,
     writes: "",
   });
@@ -72,13 +74,13 @@ test("a stop whose reply is lost is sent again", async () => {
 
 test("leftovers are discarded, unless a gap in the listing may hide a machine that uses them", async () => {
   const partial = site({ provider: { gap: "node 2 is down" } });
-  for (const line of ["destroy db -y", "destroy db -y --allow-partial"]) {
+  for (const line of ["destroy db -y", "destroy -m map -y", "destroy -m map -y --allow-partial"]) {
     expect((await partial.run(line)).stderr).toContain("node 2 is down");
     expect(partial.writes()).toEqual([]);
   }
 
   const whole = site();
-  expect([(await whole.run("destroy db -y")).code, whole.writes()]).toEqual([0, ["discard"]]);
+  expect([(await whole.run("destroy -m map -y")).code, whole.writes()]).toEqual([0, ["discard"]]);
 });
 
 test.each([
