@@ -65,7 +65,9 @@ export async function main(argv: readonly string[]): Promise<number> {
       (test, earlier: string[] = []) => [...earlier, test],
     )
     .option("--sort <columns>", "sort by these; a minus before one reverses it", collect)
-    .option("--columns <columns>", `show only these, from ${COLUMNS.join(", ")}`, collect);
+    .option("--columns <columns>", `show only these, from ${COLUMNS.join(", ")}`, collect)
+    .option("--kind <kind>", "list another kind of resource, such as network")
+    .addOption(temporalOption());
 
   command(
     "inventory",
@@ -75,7 +77,8 @@ export async function main(argv: readonly string[]): Promise<number> {
     "spindrift inventory --format ssh-config > ~/.ssh/spindrift.conf",
   )
     .addOption(new Option("--format <format>", "write this tool's file").choices(INVENTORY_FORMATS))
-    .option("-m, --map <map>", "take the login settings of this map's machines from it");
+    .option("-m, --map <map>", "take the login settings of this map's machines from it")
+    .addOption(temporalOption());
 
   planning(
     command(
@@ -151,7 +154,8 @@ export async function main(argv: readonly string[]): Promise<number> {
   function power(action: string, description: string, ...shown: readonly string[]): Command {
     return command(`${action} <names...>`, description, () => import("./commands/power.ts"), ...shown)
       .setOptionValue("action", action)
-      .addOption(neverAsks());
+      .addOption(neverAsks())
+      .addOption(temporalOption());
   }
   power("start", "start machines", "spindrift start web1 lab:104");
   power("stop", "shut machines down", "spindrift stop web1", "spindrift stop web1 --force").option(
@@ -165,7 +169,7 @@ export async function main(argv: readonly string[]): Promise<number> {
     "show all that is known about a machine",
     () => import("./commands/show.ts"),
     "spindrift show web1 --out json",
-  );
+  ).addOption(temporalOption());
 
   command(
     "ssh <name> [command...]",

@@ -65,6 +65,18 @@ test("a minion is told of a master at another site, whether that is new or stand
   ]);
 });
 
+test("a network and the machine on it are planned and made by a worker", async () => {
+  const world = createWorld({
+    map: "web: [{web1: {network: shop}}, {shop: {kind: network, cidr: 192.0.2.0/24}}]",
+  });
+  const apply = await sitesOf(world);
+  expect(statuses(await apply())).toEqual({ web1: "done", "network/shop": "done" });
+  expect(statuses(await (await sitesOf(world))())).toEqual({
+    web1: "unchanged",
+    "network/shop": "unchanged",
+  });
+});
+
 test.each([
   [
     "of a later version",

@@ -48,6 +48,40 @@ describeWith([temporalProgram], "maps on Temporal", () => {
     expect(runs.at(-1)).toMatchObject({ id: run, status: "succeeded", title: "apply web.map", size: 3 });
   });
 
+  test("a host with no credentials lists, shows and switches machines, as a local command does", async () => {
+    const { laptop, trusted, worker, sims } = await twoClusters(server, MAP, {
+      main: { key_filename: "id" },
+    });
+    const local = trusted();
+    await Promise.all([worker("ams"), worker("lon"), local.here("apply", "web.map", "-y")]);
+    const seen = ({ code, stdout }) => [code, JSON.parse(stdout.replace(/spindrift-\w{6}/g, "") || "null")];
+
+    const stopped = await laptop.run("stop", "db", "lon:100", "nobody", ...JSON_OUT);
+    expect(statuses(stopped), stopped.stderr).toEqual({ db: "done", web2: "done", nobody: "blocked" });
+    for (const args of [
+      ["ls"],
+      ["show", "db"],
+      ["show", "100"],
+      ["inventory", "-m", "web.map"],
+      ["start", "web1"],
+    ]) {
+      const [there, here] = await Promise.all([
+        laptop.run(...args, "--out", "json"),
+        local.here(...args, "--out", "json"),
+      ]);
+      expect(seen(there), there.stderr).toEqual(seen(here));
+      // A key's path is of use where ssh will run.
+      if (args[0] === "inventory") expect(there.json().hosts[0].keyFile).toBe(`${laptop.directory}/id`);
+      if (args[0] === "ls")
+        expect(there.json().machines.map(({ state }) => state)).toEqual(["stopped", "running", "stopped"]);
+    }
+
+    const reboots = () => sims.ams.writes().filter(({ path }) => path.endsWith("/reboot"));
+    sims.ams.intercept({ method: "POST", path: /status\/reboot$/, phase: "after" }, { reset: true });
+    expect(statuses(await laptop.run("reboot", "web1", ...JSON_OUT))).toEqual({ web1: "failed" });
+    expect(reboots()).toHaveLength(1);
+  });
+
   test("a site with no worker is a gap, and no worker at all is an error", async () => {
     const { laptop, worker, names } = await twoClusters(server, MAP, { temporal: { site_timeout: 3 } });
     const deserted = await laptop.run("apply", "web.map", "-y");

@@ -4,9 +4,10 @@
 // keys in the others were made for their recordings alone.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { historyFromJSON } from "@temporalio/common/lib/proto-utils.js";
 import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { beforeAll, expect, test } from "vitest";
-import { workerCodec } from "../src/codec.ts";
+import { valueIn, workerCodec } from "../src/codec.ts";
 import { readKeys } from "../src/key-file.ts";
 
 const folder = join(import.meta.dirname, "histories");
@@ -42,6 +43,30 @@ test("today's workflows replay a recorded history of every kind", async () => {
   );
   expect(new Set(types)).toEqual(new Set(Object.keys(await import("../src/workflows/index.ts"))));
   expect(await faultsIn(lines)).toEqual([]);
+});
+
+test("each recorded run's input and results are read in today's words", () => {
+  const keyring = { file: folder, keys: () => keys };
+  const read = (type, attributes, field) =>
+    lines
+      .map((line) => historyFromJSON(JSON.parse(line).history).events)
+      .filter(([first]) => first.workflowExecutionStartedEventAttributes.workflowType.name === type)
+      .flatMap((events) =>
+        events.flatMap((event) => (event[attributes] ? valueIn(keyring, event[attributes][field]) : [])),
+      );
+
+  const rollouts = read("rollOut", "workflowExecutionStartedEventAttributes", "input").map(
+    ({ rollout }) => rollout,
+  );
+  expect(new Set(rollouts.map(({ header }) => header.version))).toEqual(new Set([1, 2, 3]));
+  expect(rollouts.filter(({ tasks }) => !(tasks.length > 0))).toEqual([]);
+  const inputs = read("takeTurn", "workflowExecutionStartedEventAttributes", "input");
+  expect(inputs.filter(({ request }) => !(request.header.kind && request.task.key))).toEqual([]);
+  const results = read("part", "workflowExecutionCompletedEventAttributes", "result").flatMap(
+    ({ results }) => results,
+  );
+  expect(results.filter(({ skip, error, step, target }) => !(skip || error || step || target))).toEqual([]);
+  expect(results.some(({ skip }) => skip)).toBe(true);
 });
 
 test("a history that other workflows wrote does not replay", async () => {

@@ -1,10 +1,10 @@
 import { matchesGlob } from "@spindrift/config";
 import { suggest, usageError } from "@spindrift/core";
-import type { ListedMachine } from "@spindrift/engine";
 import { COLUMNS, type Column } from "./choices.ts";
-import { fieldOf, STATE_COLOURS, textOf } from "./machines.ts";
+import { fieldOf, type Listed, STATE_COLOURS, textOf } from "./machines.ts";
 
 export interface ListingFlags {
+  readonly kind?: string;
   readonly filter?: readonly string[];
   readonly sort?: readonly string[];
   readonly columns?: readonly string[];
@@ -14,15 +14,16 @@ export interface ListingFlags {
 export function arranger({
   filter = [],
   sort = [],
-}: ListingFlags): (machines: readonly ListedMachine[]) => ListedMachine[] {
-  const tests = filter.map(parseFilter);
+  kind,
+}: ListingFlags): (machines: readonly Listed[]) => Listed[] {
+  const tests = filter.map((written) => parseFilter(written, kind));
   const order = [...sort, "provider", "name", "id"].map((word) => ({
-    column: columnNamed("--sort", word.replace(/^-/, "")),
+    column: columnNamed("--sort", word.replace(/^-/, ""), kind),
     direction: word.startsWith("-") ? -1 : 1,
   }));
   const collator = new Intl.Collator("en", { numeric: true });
 
-  function compare(a: ListedMachine, b: ListedMachine): number {
+  function compare(a: Listed, b: Listed): number {
     for (const { column, direction } of order) {
       const result = collator.compare(textOf(a, column), textOf(b, column));
       if (result !== 0) return result * direction;
@@ -33,9 +34,10 @@ export function arranger({
   return (machines) => machines.filter((machine) => tests.every((passes) => passes(machine))).sort(compare);
 }
 
-export function columnNamed(flag: string, word: string): Column {
-  const column = COLUMNS.find((name) => name.toLowerCase() === word.replace("_", "").toLowerCase());
-  return column ?? refuse(`${flag}: there is no column "${word}"`, word, COLUMNS);
+export function columnNamed(flag: string, word: string, kind = "machine"): Column {
+  const columns: readonly Column[] = kind === "machine" ? COLUMNS : ["name", "provider", "id", "driver"];
+  const column = columns.find((name) => name.toLowerCase() === word.replace("_", "").toLowerCase());
+  return column ?? refuse(`${flag}: there is no column "${word}"`, word, columns);
 }
 
 function checkStates(globs: readonly string[]): void {
@@ -48,7 +50,7 @@ function refuse(message: string, word: string, known: readonly string[]): never 
   throw usageError(message, suggest(word, known) ?? `There are ${known.join(", ")}.`);
 }
 
-function parseFilter(written: string): (machine: ListedMachine) => boolean {
+function parseFilter(written: string, kind: string | undefined): (machine: Listed) => boolean {
   const [, word, negated, globs = ""] = /^(\w+)(!?)=(.*)$/s.exec(written) ?? [];
   if (word === undefined) {
     throw usageError(
@@ -56,7 +58,7 @@ function parseFilter(written: string): (machine: ListedMachine) => boolean {
       "Try --filter state=running.",
     );
   }
-  const column = columnNamed("--filter", word);
+  const column = columnNamed("--filter", word, kind);
   // A size such as "2 CPU, 2G" has a comma of its own.
   const patterns = [globs, ...globs.split(",")];
   if (column === "state") checkStates(globs.split(","));

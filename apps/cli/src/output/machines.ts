@@ -1,6 +1,6 @@
 import { dumpYaml } from "@spindrift/config";
 import type { MachineState } from "@spindrift/core";
-import type { ListedMachine, ProviderGap } from "@spindrift/engine";
+import type { ListedMachine, ListedResource, ProviderGap } from "@spindrift/engine";
 import type { Column } from "./choices.ts";
 import { type Colour, oneLine, type Paint, printable } from "./style.ts";
 import { type Cell, table } from "./table.ts";
@@ -13,32 +13,33 @@ export const STATE_COLOURS: Readonly<Record<MachineState, Colour | undefined>> =
   unknown: "red",
 };
 
+/** What `ls` shows a row for. Only a machine has the rest of a machine's fields. */
+export type Listed = ListedResource & Partial<ListedMachine>;
+
 const USUAL_COLUMNS: readonly Column[] = ["name", "provider", "id", "state", "size", "image", "addresses"];
 
 /** By default, the fields that scripts can rely on. */
-export function machineRow(machine: ListedMachine, chosen?: readonly Column[]): object {
-  if (chosen) return Object.fromEntries(chosen.map((column) => [column, fieldOf(machine, column)]));
-  const { name, id, provider, driver, state, size, image, privateIps, publicIps } = machine;
-  return { name, id, provider, driver, state, size, image, privateIps, publicIps };
+export function rowOf(listed: Listed, chosen?: readonly Column[]): object {
+  if (chosen) return Object.fromEntries(chosen.map((column) => [column, fieldOf(listed, column)]));
+  const { name, id, provider, driver, kind, state, size, image, privateIps, publicIps } = listed;
+  const row = { name, id, provider, driver };
+  return kind ? { ...row, kind } : { ...row, state, size, image, privateIps, publicIps };
 }
 
-export function fieldOf(machine: ListedMachine, column: Column): string | readonly string[] {
-  return column === "addresses" ? [...machine.publicIps, ...machine.privateIps] : machine[column];
+export function fieldOf(listed: Listed, column: Column): string | readonly string[] {
+  const { publicIps = [], privateIps = [] } = listed;
+  return column === "addresses" ? [...publicIps, ...privateIps] : (listed[column] ?? "");
 }
 
-export function textOf(machine: ListedMachine, column: Column): string {
+export function textOf(machine: Listed, column: Column): string {
   return [fieldOf(machine, column)].flat().join(", ");
 }
 
-export function machineTable(
-  paint: Paint,
-  machines: readonly ListedMachine[],
-  chosen?: readonly Column[],
-): string {
+export function machineTable(paint: Paint, machines: readonly Listed[], chosen?: readonly Column[]): string {
   const columns = chosen ?? USUAL_COLUMNS;
-  const cell = (machine: ListedMachine, column: Column): Cell => [
+  const cell = (machine: Listed, column: Column): Cell => [
     oneLine(textOf(machine, column)),
-    column === "state" ? STATE_COLOURS[machine.state] : undefined,
+    column === "state" ? machine.state && STATE_COLOURS[machine.state] : undefined,
   ];
   return table(
     paint,

@@ -16,6 +16,10 @@ export function manualText(paint: Paint, manual: DriverManual, width: number): s
       settingEntries(settings.provider),
     ],
     ["Machine settings, in a provider, profile or map", settingEntries(settings.machine)],
+    ...Object.entries(settings.kinds ?? {}).map(([kind, own]): [string, Entry[]] => [
+      `Settings of a profile with \`kind: ${kind}\``,
+      settingEntries(own),
+    ]),
     [
       "Salt's settings that have no effect or are refused",
       retired.map(({ names, help }) => [names.join(", "), help]),

@@ -1,5 +1,12 @@
-import type { Outcome, ProviderGap, Status, StepRef, StepResult } from "@spindrift/engine";
-import { gapRows, machineRow, textOf } from "./machines.ts";
+import {
+  type Outcome,
+  type ProviderGap,
+  qualifiedName,
+  type Status,
+  type StepRef,
+  type StepResult,
+} from "@spindrift/engine";
+import { gapRows, rowOf, textOf } from "./machines.ts";
 import { flagFor } from "./plan.ts";
 import type { Colour, Paint } from "./style.ts";
 import { table } from "./table.ts";
@@ -36,7 +43,8 @@ export function statusWord({ action, status }: StepResult): string {
 export function printOutcome(terminal: Terminal, outcome: Outcome, gaps: readonly ProviderGap[]): void {
   const results = outcome.results.map((result) => ({
     ...result,
-    machine: result.machine && machineRow(result.machine),
+    machine: result.machine && rowOf(result.machine),
+    resource: result.resource && rowOf(result.resource),
   }));
   terminal.result({ ...outcome, results, gaps: gapRows(gaps) }, (paint) => outcomeText(paint, outcome));
 }
@@ -44,12 +52,12 @@ export function printOutcome(terminal: Terminal, outcome: Outcome, gaps: readonl
 function outcomeText(paint: Paint, { results, interrupted }: Outcome): string {
   const notable = results.filter(({ action, message }) => action !== "none" || message);
   const rows = notable.map((result) => {
-    const { name, provider, machine, status } = result;
+    const { provider, machine, resource, status } = result;
     return [
-      name,
+      qualifiedName(result),
       provider,
       [statusWord(result), STATUS_COLOURS[status]] as const,
-      machine?.id ?? "",
+      (machine ?? resource)?.id ?? "",
       machine ? textOf(machine, "addresses") : "",
       remark(result),
     ];
@@ -65,14 +73,15 @@ function outcomeText(paint: Paint, { results, interrupted }: Outcome): string {
   return listing + paint("bold", closing);
 }
 
-function remark({ name, action, message, changes = [], kept = [] }: StepResult): string {
+function remark(result: StepResult): string {
+  const { action, message, changes = [], kept = [] } = result;
   const made = changes.filter(({ waitsFor }) => !waitsFor).map(({ field }) => field);
   return [
     message,
     made.length > 0 && `changed ${made.join(", ")}`,
     ...changes
       .filter(({ waitsFor }) => waitsFor)
-      .map((change) => `${change.field} waits for ${flagFor(name, change)}`),
+      .map((change) => `${change.field} waits for ${flagFor(result, change)}`),
     kept.length > 0 && `${action === "replace" ? "kept" : "left in place"}: ${kept.join(", ")}`,
   ]
     .filter(Boolean)

@@ -1,5 +1,14 @@
 import type { Json, Part } from "@spindrift/core";
-import type { Action, Plan, PlanGap, PlannedChange, ProviderGap, Step } from "@spindrift/engine";
+import {
+  type Action,
+  type Plan,
+  type PlanGap,
+  type PlannedChange,
+  type ProviderGap,
+  qualifiedName,
+  type Step,
+  type StepRef,
+} from "@spindrift/engine";
 import stringWidth from "string-width";
 import { type Colour, hang, oneLine, type Paint, printable, shortPath, wrap } from "./style.ts";
 import type { Terminal } from "./terminal.ts";
@@ -23,10 +32,15 @@ const LONGEST_VALUE = 4000;
 
 export function planText(paint: Paint, plan: Plan): string {
   const shown = plan.steps.filter(({ action, reason }) => action !== "none" || reason);
-  const width = shown.reduce((widest, { name }) => Math.max(widest, stringWidth(oneLine(name))), 0);
-  const names = new Map(plan.steps.map(({ key, name }) => [key, name]));
+  const width = shown.reduce(
+    (widest, step) => Math.max(widest, stringWidth(oneLine(qualifiedName(step)))),
+    0,
+  );
+  const names = new Map(plan.steps.map((step) => [step.key, qualifiedName(step)]));
   const blocks = shown.map((step, index) => {
-    const after = step.after.flatMap((key) => names.get(key) ?? []).filter((name) => name !== step.name);
+    const after = step.after
+      .flatMap((key) => names.get(key) ?? [])
+      .filter((name) => name !== qualifiedName(step));
     const lines = [headline(paint, step, width, after), ...details(paint, step, shown[index - 1])];
     return hang(lines.join("\n"), MARGIN);
   });
@@ -61,11 +75,12 @@ function providerLines(paint: Paint, { providers = {}, steps }: Plan): string[] 
 
 function headline(paint: Paint, step: Step, width: number, after: readonly string[]): string {
   const { sign, colour } = LOOKS[step.action];
-  const name = oneLine(step.name);
+  const name = oneLine(qualifiedName(step));
   const verb = { hold: "differs", none: "" }[step.action as string] ?? step.action;
+  const existing = step.machine ?? step.resource;
   const facts = [
     step.provider && `on ${step.provider}`,
-    step.machine && `id ${step.machine.id}`,
+    existing && `id ${existing.id}`,
     step.settings && `profile ${step.profile}`,
     step.overlap && "new before old",
     step.deploy && "then deploy",
@@ -94,8 +109,8 @@ function details(paint: Paint, step: Step, previous: Step | undefined): string[]
 }
 
 /** What a step removes for good, and what it leaves. */
-export function lossLines(paint: Paint, { action, driver, parts, leftovers = [] }: Step): string[] {
-  if ((action === "destroy" || action === "replace") && !parts)
+export function lossLines(paint: Paint, { action, kind, driver, parts, leftovers = [] }: Step): string[] {
+  if ((action === "destroy" || action === "replace") && !parts && !kind)
     return [paint("dim", `the ${driver} driver does not say which disks and addresses go with it`)];
   const all: Part[] = [...(parts ?? []), ...leftovers.map((one) => ({ ...one, fate: "goes" as const }))];
   return (["goes", "stays"] as const).flatMap((fate) =>
@@ -108,17 +123,17 @@ export function lossLines(paint: Paint, { action, driver, parts, leftovers = [] 
   );
 }
 
-function changeText(paint: Paint, { name, action }: Step, change: PlannedChange): string {
+function changeText(paint: Paint, step: Step, change: PlannedChange): string {
   const { field, from, to, needs } = change;
   const values = `${paint("red", printable(valueText(from)))} → ${paint("green", printable(valueText(to)))}`;
   const remark = change.waitsFor
-    ? `waits for ${flagFor(name, change)}`
-    : needs === "restart" && action !== "replace" && "made while it is stopped";
+    ? `waits for ${flagFor(step, change)}`
+    : needs === "restart" && step.action !== "replace" && "made while it is stopped";
   return `${printable(field)}: ${values}${remark ? paint("cyan", `  (${remark})`) : ""}`;
 }
 
-export function flagFor(name: string, { waitsFor }: PlannedChange): string {
-  return waitsFor === "replace" ? `--replace ${oneLine(name)}` : `--${waitsFor}`;
+export function flagFor(step: StepRef, { waitsFor }: PlannedChange): string {
+  return waitsFor === "replace" ? `--replace ${oneLine(qualifiedName(step))}` : `--${waitsFor}`;
 }
 
 function valueText(value: Json): string {

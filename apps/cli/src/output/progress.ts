@@ -1,4 +1,4 @@
-import type { EngineEvent, StepResult } from "@spindrift/engine";
+import { type EngineEvent, qualifiedName, type StepResult } from "@spindrift/engine";
 import { STATUS_COLOURS, statusWord } from "./outcome.ts";
 import { oneLine, printable } from "./style.ts";
 import type { Terminal } from "./terminal.ts";
@@ -33,10 +33,10 @@ function plainLines({ note, paintNotes: paint }: Terminal): Display {
       if (event.type === "step-start") latest.set(event.step.key, "");
       if (event.type === "step-progress" && latest.get(event.step.key) !== event.message) {
         latest.set(event.step.key, event.message);
-        note(printable(`${oneLine(event.step.name)}: ${event.message}`));
+        note(printable(`${oneLine(qualifiedName(event.step))}: ${event.message}`));
       }
       if (event.type === "step-end" && latest.delete(event.result.key)) {
-        note(`${oneLine(event.result.name)}: ${ending(event.result)}`);
+        note(`${oneLine(qualifiedName(event.result))}: ${ending(event.result)}`);
       }
     },
   };
@@ -72,7 +72,7 @@ async function liveLines(terminal: Terminal, total: number): Promise<Display> {
     show(event) {
       if (event.type === "step-start") {
         active.set(event.step.key, {
-          name: oneLine(event.step.name),
+          name: oneLine(qualifiedName(event.step)),
           doing: event.step.action,
           since: Date.now(),
         });

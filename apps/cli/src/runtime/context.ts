@@ -22,6 +22,7 @@ export interface Detached {
 /** Where a command's work is done: in this process, or by Temporal's workers. */
 export interface Runner extends Planner {
   apply(...given: Parameters<Engine["apply"]>): Promise<Outcome | Detached>;
+  power(...given: Parameters<Engine["power"]>): Promise<Outcome | Detached>;
   call(...given: Parameters<Engine["call"]>): Promise<CallOutcome | Detached>;
 }
 

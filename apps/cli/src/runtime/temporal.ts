@@ -122,6 +122,10 @@ export function remoteRunner(
       const rollout = await planner.rolloutOfPlan(plan, options);
       return rollOut(rollout, titleOf(plan), () => sites.followSteps(rollout));
     },
+    async power(action, names, options) {
+      const rollout = await planner.rolloutOfPower(action, names, options);
+      return rollOut(rollout, `${action} ${names.join(" ")}`, () => sites.followSteps(rollout));
+    },
     async call(targeting, name, args, options) {
       const rollout = await planner.rolloutOfCall(targeting, name, args, options);
       return rollOut(rollout, `call ${targeting.target} ${name}`, () => sites.followCall(rollout, options));

@@ -1,4 +1,4 @@
-import type { Outcome, Plan, Step } from "@spindrift/engine";
+import { type Outcome, type Plan, qualifiedName, type Step } from "@spindrift/engine";
 import { lossLines } from "../output/plan.ts";
 import { hang, oneLine, printable } from "../output/style.ts";
 import { ask } from "../runtime/prompt.ts";
@@ -14,7 +14,7 @@ export function noteLosses({ terminal }: CloudContext, plan: Plan): void {
   if (terminal.quiet) return;
   for (const step of stepsDoing(plan, "create", "destroy", "discard")) {
     const lines = [...(step.reason ? [printable(step.reason)] : []), ...lossLines(terminal.paintNotes, step)];
-    if (lines.length > 0) terminal.note(hang([`${oneLine(step.name)}:`, ...lines].join("\n"), 2));
+    if (lines.length > 0) terminal.note(hang([`${oneLine(qualifiedName(step))}:`, ...lines].join("\n"), 2));
   }
 }
 

@@ -1,5 +1,13 @@
 import { hasErrors, type JsonObject, suggest } from "@spindrift/core";
-import type { Outcome, Plan, Source, Step, StepRef, StepResult } from "@spindrift/engine";
+import {
+  type Outcome,
+  type Plan,
+  qualifiedName,
+  type Source,
+  type Step,
+  type StepRef,
+  type StepResult,
+} from "@spindrift/engine";
 import { reportGaps } from "../../output/plan.ts";
 import { applyPlan, confirm, group, noteLosses, stepsDoing } from "../changes.ts";
 import { Failure } from "../exit.ts";
@@ -40,21 +48,21 @@ export function createFromMap(map: string, names: readonly string[]): Mode {
       if (hasErrors(plan.warnings)) return { ok: false };
       throw new Failure("No nodes defined in this map");
     }
-    const namesOf = (steps: readonly Step[]): string[] => steps.map(({ name }) => name);
+    const namesOf = (steps: readonly Step[]): string[] => steps.map(qualifiedName);
     const existing = stepsDoing(plan, "none");
     const work = [
       ...group("are set to be created", namesOf(stepsDoing(plan, "create"))),
       ...group("were left unfinished, and are set to be finished", namesOf(stepsDoing(plan, "finish"))),
       ...group(
         "are set to be destroyed",
-        stepsDoing(plan, "destroy").map(({ name, reason }) => `${name} (${reason})`),
+        stepsDoing(plan, "destroy").map((step) => `${qualifiedName(step)} (${step.reason})`),
       ),
     ];
     if (
       work.length > 0 &&
       !(await confirm(context, [...group("already exist", namesOf(existing)), ...work]))
     ) {
-      return { result: nest(existing.map((step) => [[step.name], alreadyThere(step)])), ok: true };
+      return { result: nest(existing.map((step) => [[qualifiedName(step)], alreadyThere(step)])), ok: true };
     }
     const outcome = await applyPlan(context, plan);
     return { result: describe(context, plan, outcome, alreadyThere), ok: outcome.ok };
@@ -70,7 +78,8 @@ async function planCreates(context: CloudContext, source: Source): Promise<Plan>
   return plan;
 }
 
-function alreadyThere({ driver }: StepRef): JsonObject {
+function alreadyThere({ driver, kind }: StepRef): JsonObject {
+  if (kind) return { Message: "Already exists." };
   const forEc2 = "Instance already exists, or is terminated and has the same name.";
   return { Message: driver === "ec2" ? forEc2 : "Already running." };
 }
@@ -84,17 +93,18 @@ function describe(
   const steps = new Map(plan.steps.map((step) => [step.key, step]));
 
   function record(result: StepResult): JsonObject {
-    const { key, name, status, message = status, machine, deployed } = result;
+    const { key, status, message = status, machine, resource, deployed } = result;
     if (status === "unchanged") return existing(result);
     if (status === "done" && machine)
       return { ...fullRecord(machine), ...(steps.get(key)?.deploy ? deployed : NO_DEPLOY) };
-    terminal.error(`Failed to deploy '${name}'. Error: ${message}`);
+    if (status === "done" && resource) return { ...resource.details, id: resource.id, name: resource.name };
+    terminal.error(`Failed to deploy '${key}'. Error: ${message}`);
     return { Error: message };
   }
 
   // Clearing up after an earlier run shows in the result of the machine that it made way for.
-  const own = results.filter(({ key, name }) => key === name);
+  const own = results.filter((result) => result.key === qualifiedName(result));
   const existed = ({ status }: StepResult): number => Number(status === "unchanged");
   const ordered = plan.source && "map" in plan.source ? own.toSorted((a, b) => existed(a) - existed(b)) : own;
-  return nest(ordered.map((result): Leaf => [[result.name], record(result)]));
+  return nest(ordered.map((result): Leaf => [[result.key], record(result)]));
 }

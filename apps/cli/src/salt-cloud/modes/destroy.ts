@@ -1,5 +1,5 @@
 import { hasErrors, type JsonObject } from "@spindrift/core";
-import type { Plan, Step, StepResult } from "@spindrift/engine";
+import { type Plan, qualifiedName, type Step, type StepResult } from "@spindrift/engine";
 import { reportGaps } from "../../output/plan.ts";
 import { applyPlan, confirm, group, noteLosses, stepsDoing } from "../changes.ts";
 import { Refusal } from "../exit.ts";
@@ -11,11 +11,12 @@ export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode
     const plan = await planDestroy(context, names, destroyArgs);
     reportGaps(terminal, plan.gaps);
     const [toDestroy, refused] = [stepsDoing(plan, "destroy", "discard"), stepsDoing(plan, "blocked")];
-    for (const { name, reason } of refused) terminal.error(`${name} is not destroyed: ${reason}`);
+    for (const step of refused) terminal.error(`${qualifiedName(step)} is not destroyed: ${step.reason}`);
     const complete = refused.length === 0 && !hasErrors(plan.warnings);
 
-    for (const { name, reason } of stepsDoing(plan, "none")) {
-      if (toDestroy.length > 0 || reason !== "does not exist") terminal.warn(`${name} ${reason}`);
+    for (const step of stepsDoing(plan, "none")) {
+      if (toDestroy.length > 0 || step.reason !== "does not exist")
+        terminal.warn(`${qualifiedName(step)} ${step.reason}`);
     }
     if (toDestroy.length === 0) {
       if (refused.length === 0) process.stdout.write("No machines were found to be destroyed\n");
@@ -53,17 +54,16 @@ function outline(context: CloudContext, steps: readonly Step[]): string[] {
   return [...new Set(steps.map(({ provider }) => provider))].flatMap((id) => {
     const [alias, driver] = placeOf(context, id);
     const own = steps.filter(({ provider }) => provider === id);
-    const labels = own.map(({ name, action }) =>
-      action === "discard" ? `${name} (what an unfinished create left)` : name,
+    const labels = own.map(
+      (step) => qualifiedName(step) + (step.action === "discard" ? " (what an unfinished create left)" : ""),
     );
     return [`${alias}:`, `  ${driver}:`, ...labels.map((label) => `    ${label}`)];
   });
 }
 
-function describe(
-  context: CloudContext,
-  { name, provider, status, message = status, details, kept = [] }: StepResult,
-): Leaf[] {
+function describe(context: CloudContext, result: StepResult): Leaf[] {
+  const { provider, status, message = status, details, kept = [] } = result;
+  const name = qualifiedName(result);
   if (status === "unchanged" || provider === "") return [];
   const { terminal } = context;
   const path = [...placeOf(context, provider), name];

@@ -29,7 +29,7 @@ export interface QueryOptions {
   readonly detail?: boolean | undefined;
   /** Also ask running machines that were listed with no address, through a guest agent for instance. */
   readonly addresses?: boolean | undefined;
-  /** Leaves `details` empty, which saves time, and room in what a worker sends. */
+  /** Leaves `details` and `summary` empty, which saves time, and room in what a worker sends. */
   readonly withoutDetails?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
@@ -63,15 +63,12 @@ export const queryProvider: ProviderRead<QueryRequest, ResourceList<ObservedReso
     const found = withAddresses
       ? await pLimit(api.connection.limits.concurrency).map(chosen, (one) => withAddresses(api, one))
       : chosen;
-    const listed = (one: Resource): ListedResource =>
-      isMachine(one) ? listedMachine(api, one) : listedResource(api, one);
-    return {
-      resources: found.map((one) => {
-        const resource = listed(request.withoutDetails ? { ...one, details: {} } : one);
-        return { ...api.observe(one), resource };
-      }),
-      gaps,
+    const listed = (one: Resource): ListedResource => {
+      if (request.withoutDetails)
+        return listedResource(api, { ...one, details: {}, ...(isMachine(one) && { summary: {} }) });
+      return isMachine(one) ? listedMachine(api, one) : listedResource(api, one);
     };
+    return { resources: found.map((one) => ({ ...api.observe(one), resource: listed(one) })), gaps };
   },
 };
 
