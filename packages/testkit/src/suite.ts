@@ -5,7 +5,7 @@ import { contractChecks } from "./checks/contract.ts";
 import { editChecks } from "./checks/edits.ts";
 import { faultChecks } from "./checks/faults.ts";
 import { honestyChecks } from "./checks/honesty.ts";
-import { machineChecks } from "./checks/machines.ts";
+import { machineChecks } from "./checks/resources.ts";
 import { runChecks } from "./checks/runs.ts";
 import { stateChecks } from "./checks/states.ts";
 import { type Harness, isCannot } from "./harness.ts";
