@@ -4,7 +4,7 @@
 // keys in the others were made for their recordings alone.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { historyFromJSON } from "@temporalio/common/lib/proto-utils.js";
+import { historyFromJSON } from "@temporalio/common/proto-utils";
 import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { beforeAll, expect, test } from "vitest";
 import { valueIn, workerCodec } from "../src/codec.ts";

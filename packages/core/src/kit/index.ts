@@ -2,8 +2,10 @@
 export * from "./cache.ts";
 export * from "./compare.ts";
 export * from "./findings.ts";
+export * from "./labels.ts";
 export * from "./machines.ts";
-export * from "./marks.ts";
+export { MARK_TAG, needsMark } from "./marks.ts";
+export * from "./notes.ts";
 export * from "./pages.ts";
 export * from "./tasks.ts";
 export * from "./yaml.ts";
