@@ -6,56 +6,75 @@ import {
   type Driver,
   describeKeys,
   type JsonObject,
+  type Kind,
   type Listing,
   type ListRequest,
   type Machine,
-  type Machines,
+  type MachineSpecRequest,
   type Operation,
   type PowerAction,
+  type Resource,
+  type ResourceRequest,
   systemClock,
 } from "@spindrift/core";
-import { type Facilities, type Harness, isCannot } from "./harness.ts";
+import {
+  type Facility,
+  type Fault,
+  givenFor,
+  type Harness,
+  isCannot,
+  type KindFacilities,
+  MACHINE,
+} from "./harness.ts";
+import { type Subject, subjectOf } from "./subject.ts";
 
 export const MARK = "conformance/1 phase=pending";
 /** Generous, so that a loaded machine fails no check. */
 export const TIMEOUT_S = 100;
 
-/** One connection to the driver. A machine goes in as stored data, as it would from a saved plan. */
+/** A record of any kind. Only a machine has a state. */
+export type Found = Resource & Partial<Pick<Machine, "state">>;
+
+/** One connection to the driver, for one kind. A resource goes in as stored data, as it would from a saved plan. */
 export interface Link {
   readonly client: unknown;
   readonly operation: Operation;
-  readonly machines: Machines<unknown, unknown>;
+  readonly definition: Kind<unknown, unknown>;
   /** The same connection, with every operation under this signal. */
   under(signal: AbortSignal): Link;
-  about(machine: Machine, keys?: JsonObject): Operation & { machine: Machine; spec: unknown };
-  list(request?: Partial<ListRequest>): Promise<Listing>;
+  /** Has either `machine` or `resource`, as the kind's methods expect. */
+  about(resource: Found, keys?: JsonObject): ResourceRequest & MachineSpecRequest<unknown>;
+  list(request?: Partial<ListRequest>): Promise<Listing<Found>>;
   /** From a listing that must have no gaps. */
-  named(name: string): Promise<Machine[]>;
-  read(machine: Machine): Promise<Machine | undefined>;
-  create(name: string, mark?: string, keys?: JsonObject): Promise<Machine>;
-  /** Finishes and starts. */
-  finish(machine: Machine, keys?: JsonObject): Promise<Machine>;
-  power(machine: Machine, action: PowerAction): Promise<Machine>;
-  mark(machine: Machine, mark: string): Promise<void>;
-  destroy(machine: Machine): Promise<unknown>;
+  named(name: string): Promise<Found[]>;
+  read(resource: Found): Promise<Found | undefined>;
+  create(name: string, mark?: string, keys?: JsonObject): Promise<Found>;
+  /** Finishes it, and starts a machine. */
+  finish(resource: Found, keys?: JsonObject): Promise<Found>;
+  power(machine: Found, action: PowerAction): Promise<Found>;
+  mark(resource: Found, mark: string): Promise<void>;
+  destroy(resource: Found): Promise<unknown>;
   close(): Promise<void>;
 }
 
 /** What one check works with. */
-export interface Bench<Lab = unknown> {
-  readonly driver: Driver;
+export interface Bench<Lab = unknown> extends Subject {
   readonly harness: Harness<Lab>;
   readonly lab: Lab;
   /** Every line that the driver logged or gave as progress, unmasked. */
   readonly said: string[];
-  facility<Name extends keyof Facilities<Lab>>(name: Name): Facilities<Lab>[Name];
+  /** The kind of each name that `newName` has given, oldest first. */
+  readonly names: ReadonlyMap<string, string>;
+  /** The same bench, for another kind. */
+  of(kind: string): Bench<Lab>;
+  facility<Name extends Facility>(name: Name): KindFacilities<Lab>[Name];
   connect(keys?: JsonObject): Promise<Link>;
   readonly shared: ConnectContext["shared"];
-  spec(keys?: JsonObject): unknown;
-  /** A new name. Machines that have it are destroyed when the check ends. */
+  spec(name: string, keys?: JsonObject): unknown;
+  /** What has such a name is destroyed when the check ends, latest first. So name a user after what it uses. */
   newName(): string;
   writesNothing<T>(what: string, run: () => Promise<T>): Promise<T>;
-  during<T>(fault: ReturnType<Facilities<Lab>["outage"]>, run: () => Promise<T>): Promise<T>;
+  during<T>(fault: ReturnType<Fault<Lab>>, run: () => Promise<T>): Promise<T>;
   /** Runs when the check ends, latest first. */
   defer(cleanUp: () => unknown): void;
 }
@@ -72,43 +91,47 @@ export async function withBench<Lab>(
   check: (bench: Bench<Lab>) => Promise<void>,
 ): Promise<void> {
   const deferred: (() => unknown)[] = [];
-  const names: string[] = [];
-  const resources = new Map<string, unknown>();
+  const said: string[] = [];
+  const names = new Map<string, string>();
+  const opened = new Map<string, unknown>();
   const accounts = new Map<string, JsonObject>();
 
-  const bench: Bench<Lab> = {
-    driver,
+  const of = (kind: string): Bench<Lab> => ({
+    ...subjectOf(driver, kind),
     harness,
     lab,
-    said: [],
+    said,
+    names,
+    of,
     facility(name) {
-      const given = harness[name];
-      assert(given && !isCannot(given), `The harness must give "${name}", or declare it with cannot("why")`);
-      return given as Facilities<Lab>[typeof name];
+      const given = givenFor(harness, kind, name);
+      const key = kind === MACHINE ? name : `kinds.${kind}.${name}`;
+      assert(given && !isCannot(given), `The harness must give "${key}", or declare it with cannot("why")`);
+      return given as KindFacilities<Lab>[typeof name];
     },
     async connect(keys = {}) {
-      const link = await openLink(bench, keys, () => accounts.set(JSON.stringify(keys), keys));
+      const link = await openLink(of(kind), keys, () => accounts.set(JSON.stringify(keys), keys));
       deferred.push(link.close);
       return link;
     },
     shared(key, open) {
-      const resource = (resources.get(key) as ReturnType<typeof open> | undefined) ?? open();
-      if (!resources.has(key)) deferred.unshift(() => resource.close());
-      resources.set(key, resource);
+      const resource = (opened.get(key) as ReturnType<typeof open> | undefined) ?? open();
+      if (!opened.has(key)) deferred.unshift(() => resource.close());
+      opened.set(key, resource);
       return resource;
     },
-    spec(keys = {}) {
+    spec(name, keys = {}) {
       const secret = secretKeysOf(driver);
       const inherited = Object.entries(harness.provider(lab)).filter(([key]) => !secret.includes(key));
-      return driver.machines?.spec.parse({
+      return of(kind).definition?.spec.parse({
         ...Object.fromEntries(inherited),
-        ...bench.facility("profile")(lab),
+        ...of(kind).facility("profile")(lab, name),
         ...keys,
       });
     },
     newName() {
       const name = `kit-${randomBytes(4).toString("hex")}`;
-      names.push(name);
+      names.set(name, kind);
       accounts.set("{}", {});
       return name;
     },
@@ -131,13 +154,19 @@ export async function withBench<Lab>(
       }
     },
     defer: (cleanUp) => void deferred.push(cleanUp),
-  };
+  });
+  const bench = of(MACHINE);
 
   async function sweep(): Promise<void> {
     for (const keys of [...accounts.values()]) {
-      const link = await bench.connect(keys);
-      const { machines } = await link.list({ names });
-      for (const machine of machines) if (names.includes(machine.name)) await link.destroy(machine);
+      const left: { link: Link; resource: Found }[] = [];
+      for (const kind of new Set(names.values())) {
+        const link = await of(kind).connect(keys);
+        const { resources } = await link.list({ names: [...names.keys()] });
+        left.push(...resources.map((resource) => ({ link, resource })));
+      }
+      for (const name of [...names.keys()].reverse())
+        for (const { link, resource } of left) if (resource.name === name) await link.destroy(resource);
     }
   }
 
@@ -148,7 +177,7 @@ export async function withBench<Lab>(
 }
 
 async function openLink<Lab>(bench: Bench<Lab>, keys: JsonObject, onCreated: () => void): Promise<Link> {
-  const { driver, harness, lab } = bench;
+  const { driver, harness, lab, kind, noun, machines } = bench;
   const say = (line: string): void => void bench.said.push(line);
   const lifetime = new AbortController();
   const client = await driver.connect(driver.settings.parse({ ...harness.provider(lab), ...keys }), {
@@ -164,60 +193,59 @@ async function openLink<Lab>(bench: Bench<Lab>, keys: JsonObject, onCreated: () 
     option: () => undefined,
     shared: bench.shared,
   });
-  const machines = (): Machines<unknown, unknown> =>
-    driver.machines ?? assert.fail("The driver has no machines");
-  const stored = (machine: Machine): Machine => JSON.parse(JSON.stringify(machine));
+  const definition = (): Kind<unknown, unknown> =>
+    bench.definition ?? assert.fail(`The driver has no ${kind}s`);
+  const stored = (resource: Found): Found =>
+    JSON.parse(JSON.stringify(machines ? resource : { ...resource, kind }));
 
   function under(signal: AbortSignal): Link {
     const operation = { signal, progress: say };
-    const on = (machine: Machine): Operation & { machine: Machine } => ({
-      ...operation,
-      machine: stored(machine),
-    });
+    const on = (resource: Found) =>
+      ({ ...operation, [noun]: stored(resource) }) as ResourceRequest & ResourceRequest<Machine>;
     const link: Link = {
       client,
       operation,
       under,
-      get machines() {
-        return machines();
+      get definition() {
+        return definition();
       },
-      about: (machine, keys) => ({ ...on(machine), spec: bench.spec(keys) }),
-      list(request) {
-        const { location } = bench.facility("profile")(lab);
+      about: (resource, keys) => ({ ...on(resource), spec: bench.spec(resource.name, keys) }),
+      async list(request) {
+        const { location } = bench.facility("profile")(lab, "kit");
         const locations = typeof location === "string" ? [location] : [];
-        return machines().list(client, { ...operation, locations, detail: true, ...request });
+        const listing = await definition().list(client, {
+          ...operation,
+          locations,
+          detail: true,
+          ...request,
+        });
+        const resources = listing[`${noun as "resource"}s`];
+        assert(Array.isArray(resources), `list must give its records as "${noun}s"`);
+        return { ...listing, resources };
       },
       async named(name) {
-        const listing = await link.list({ names: [name] });
-        assert.deepEqual(
-          listing.gaps,
-          [],
-          `A healthy provider must list without gaps: ${listing.gaps[0]?.reason}`,
-        );
-        return listing.machines.filter((machine) => machine.name === name);
+        const { resources, gaps } = await link.list({ names: [name] });
+        assert.deepEqual(gaps, [], `A healthy provider must list without gaps: ${gaps[0]?.reason}`);
+        return resources.filter((resource) => resource.name === name);
       },
       // A plan keeps no details.
-      read: (machine) => machines().read(client, on({ ...machine, details: {} })),
+      read: (resource) => definition().read(client, on({ ...resource, details: {} })),
       async create(name, mark = MARK, keys = {}) {
         const token = randomBytes(16).toString("hex");
-        const machine = await machines().create(client, {
-          ...operation,
-          name,
-          spec: bench.spec(keys),
-          mark,
-          token,
-        });
+        const spec = bench.spec(name, keys);
+        const resource = await definition().create(client, { ...operation, name, spec, mark, token });
         onCreated();
-        return machine;
+        return resource;
       },
-      async finish(machine, keys) {
-        const finished = await machines().finish?.(client, { ...link.about(machine, keys), start: true });
-        return finished ?? (machines().power ? link.power(machine, "start") : machine);
+      async finish(resource, keys) {
+        const request = { ...link.about(resource, keys), ...(machines && { start: true }) };
+        const finished = await definition().finish?.(client, request);
+        return finished ?? (machines?.power ? link.power(resource, "start") : resource);
       },
       power: (machine, action) =>
-        machines().power?.(client, { ...on(machine), action }) ?? assert.fail("The driver has no power"),
-      mark: (machine, mark) => machines().mark(client, { ...on(machine), mark }),
-      destroy: (machine) => machines().destroy(client, { ...on(machine), args: {} }),
+        machines?.power?.(client, { ...on(machine), action }) ?? assert.fail("The driver has no power"),
+      mark: (resource, mark) => definition().mark(client, { ...on(resource), mark }),
+      destroy: (resource) => definition().destroy(client, { ...on(resource), args: {} }),
       async close() {
         if (lifetime.signal.aborted) return;
         lifetime.abort(new Error("The connection was closed"));

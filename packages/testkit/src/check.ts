@@ -1,24 +1,25 @@
 import assert from "node:assert/strict";
-import { type Driver, describeError, type ErrorKind, isDriverError, type Machine } from "@spindrift/core";
-import type { Bench, Link } from "./bench.ts";
-import type { Facilities } from "./harness.ts";
+import { describeError, type ErrorKind, isDriverError } from "@spindrift/core";
+import type { Bench, Found, Link } from "./bench.ts";
+import type { Facility } from "./harness.ts";
+import type { Subject } from "./subject.ts";
 
 export interface Check {
-  /** A short name, and what a driver that passes has shown. */
+  /** A short name, and what a driver that passes has shown. For another kind, "resource" replaces "machine". */
   readonly id: string;
   readonly title: string;
-  readonly needs?: readonly (keyof Facilities<unknown>)[];
+  readonly needs?: readonly Facility[];
   /** As `needs`, but a harness that leaves one out is only told that the check did not run. */
-  readonly mayLack?: readonly (keyof Facilities<unknown>)[];
+  readonly mayLack?: readonly Facility[];
   /** False for a driver that does not offer the thing checked. */
-  applies?(driver: Driver): boolean;
+  applies?(subject: Subject): boolean;
   run(bench: Bench): Promise<void>;
 }
 
-export const hasMachines = (driver: Driver): boolean => driver.machines !== undefined;
+export const hasKind = ({ definition }: Subject): boolean => definition !== undefined;
 
-export async function current(link: Link, machine: Machine): Promise<Machine> {
-  return (await link.read(machine)) ?? assert.fail(`read must find ${machine.name}`);
+export async function current(link: Link, resource: Found): Promise<Found> {
+  return (await link.read(resource)) ?? assert.fail(`read must find ${resource.name}`);
 }
 
 export async function rejectionOf(what: string, work: Promise<unknown>): Promise<unknown> {

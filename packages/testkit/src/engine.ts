@@ -1,10 +1,12 @@
+import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Driver, systemClock } from "@spindrift/core";
-import { createEngine, type Engine } from "@spindrift/engine";
+import { type Driver, type JsonObject, systemClock } from "@spindrift/core";
+import { createEngine, type Engine, type Outcome } from "@spindrift/engine";
 import { type Bench, TIMEOUT_S } from "./bench.ts";
+import { MACHINE } from "./harness.ts";
 
 export const TARGET = "conformance";
 
@@ -14,15 +16,27 @@ export interface EngineBench {
   readonly reached: readonly string[];
   /** Writes a file in the config directory, and returns its path. */
   write(path: string, text: string): Promise<string>;
+  /** Writes a map of these names, each with its keys laid over its profile. */
+  writeMap(path: string, entries: readonly Entry[]): Promise<{ map: string }>;
 }
 
-/** The real engine, on a config directory that holds the harness's provider and, if given, the profile `kit`. */
-export async function openEngine(bench: Bench, profile?: object): Promise<EngineBench> {
+export interface Entry {
+  readonly name: string;
+  readonly keys?: JsonObject;
+}
+
+/** The real engine, on a config directory that holds the harness's provider and a profile for each name so far. */
+export async function openEngine(bench: Bench): Promise<EngineBench> {
   const directory = await mkdtemp(join(tmpdir(), "spindrift-testkit-"));
   bench.defer(() => rm(directory, { recursive: true, force: true }));
   async function write(path: string, text: string): Promise<string> {
     await writeFile(join(directory, path), text);
     return join(directory, path);
+  }
+
+  async function writeMap(path: string, entries: readonly Entry[]): Promise<{ map: string }> {
+    const byProfile = entries.map(({ name, keys = {} }) => [name, [{ [name]: keys }]]);
+    return { map: await write(path, JSON.stringify(Object.fromEntries(byProfile))) };
   }
 
   const { name } = bench.driver;
@@ -38,13 +52,27 @@ export async function openEngine(bench: Bench, profile?: object): Promise<Engine
   // So that the suite leaves no key in the home folder.
   await write("cloud", JSON.stringify({ digest_secret: randomUUID() }));
   await write("cloud.providers", JSON.stringify({ [TARGET]: provider }));
-  if (profile)
-    await write("cloud.profiles", JSON.stringify({ kit: { ...profile, provider: TARGET, deploy: false } }));
+  const profiles = [...bench.names].map(([name, kind]) => {
+    const own = kind === MACHINE ? { deploy: false } : { kind };
+    return [name, { ...bench.of(kind).facility("profile")(bench.lab, name), provider: TARGET, ...own }];
+  });
+  await write("cloud.profiles", JSON.stringify(Object.fromEntries(profiles)));
 
   const reached: string[] = [];
   const engine = await createEngine({ directory, drivers: { [name]: watched(bench, reached) } });
   bench.defer(engine.close);
-  return { engine, reached, write };
+  return { engine, reached, write, writeMap };
+}
+
+export function assertAll(what: string, status: string, { results }: Outcome): void {
+  const others = results.filter((result) => result.status !== status);
+  const told = others.map(
+    ({ name, status, message, changes }) => `${name}: ${status} ${message ?? JSON.stringify(changes)}`,
+  );
+  assert(
+    results.length > 0 && others.length === 0,
+    `${what} must end ${status}, but gave ${told.join("; ")}`,
+  );
 }
 
 function watched({ driver, harness, lab }: Bench, reached: string[]): Driver {

@@ -1,4 +1,4 @@
-import type { Clock, JsonObject, Machine } from "@spindrift/core";
+import type { Clock, JsonObject, Machine, Resource } from "@spindrift/core";
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -20,16 +20,19 @@ export type Fault<Lab, Args extends unknown[] = []> = (
 
 /** Two profiles that differ in one key. Both are laid over `profile`, where null takes a key away. */
 export interface Edit {
-  /** What the machine is made from. Default: `profile` alone. */
+  /** What the resource is made from. Default: `profile` alone. */
   readonly from?: JsonObject;
   /** Laid over `from` too. */
   readonly to: JsonObject;
 }
 
-/** What the checks ask of a harness. One that a check needs must be given, or be declared with `cannot`. */
-export interface Facilities<Lab> {
-  /** The keys of a machine that can be created, with `provider`'s laid under them. */
-  profile(lab: Lab): JsonObject;
+/**
+ * What the checks ask of a harness, for machines or for another kind. One that a check needs must be given, or be
+ * declared with `cannot`.
+ */
+export interface Facilities<Lab, Found = Machine> {
+  /** The keys of one that can be created, with `provider`'s laid under them. The same each time for one name. */
+  profile(lab: Lab, name: string): JsonObject;
   /** Keys that, laid over `profile`, differ in a way that `update` can mend. */
   change(lab: Lab): JsonObject;
   /** An edit of each key of `spec` that is not `local`, by that key. One stands for a series such as `net0..net31`. */
@@ -44,24 +47,31 @@ export interface Facilities<Lab> {
   readonly outage: Fault<Lab>;
   /** No request is answered. */
   readonly hang: Fault<Lab>;
-  /** This machine's record, and no other, cannot be read in a listing. */
-  readonly spoil: Fault<Lab, [machine: Machine]>;
-  /** The next request that makes a machine takes effect, and its reply is lost. */
+  /** This one's record, and no other, cannot be read in a listing. */
+  readonly spoil: Fault<Lab, [resource: Found]>;
+  /** The next request that makes one takes effect, and its reply is lost. */
   readonly loseCreateReply: Fault<Lab>;
-  /** The next request that would change or remove a machine is refused, or is accepted and then fails. */
+  /** The next request that would change or remove one is refused, or is accepted and then fails. */
   readonly failWrite: Fault<Lab>;
   /** A listing has at most two records on a page. */
   readonly smallPages: Fault<Lab>;
   /** Every page of a listing but the first fails. */
   readonly failLaterPage: Fault<Lab>;
-  /** Gives the machine a tag or a note behind the driver's back. What it returns says whether that is still there. */
-  addTag(lab: Lab, machine: Machine): Awaitable<() => Awaitable<boolean>>;
+  /** Gives this one a tag or a note behind the driver's back. What it returns says whether that is still there. */
+  addTag(lab: Lab, resource: Found): Awaitable<() => Awaitable<boolean>>;
   /**
-   * Leaves a leftover. `make` creates and finishes a machine from `profile` and `keys`, as far as it gets,
-   * and gives the machine if one came into being.
+   * Leaves a leftover. `make` creates and finishes one from `profile` and `keys`, as far as it gets,
+   * and gives it if it came into being.
    */
-  strand(lab: Lab, make: (keys?: JsonObject) => Promise<Machine | undefined>): Promise<unknown>;
+  strand(lab: Lab, make: (keys?: JsonObject) => Promise<Found | undefined>): Promise<unknown>;
 }
+
+export interface KindFacilities<Lab> extends Facilities<Lab, Resource> {
+  /** By kind, such as `machine`: keys that, laid over that kind's `profile`, use the resource of this name. */
+  users(lab: Lab, name: string): Readonly<Record<string, JsonObject>>;
+}
+
+type Given<All> = { readonly [Name in keyof All]?: All[Name] | Cannot };
 
 /** A starting condition from which a state has something to do. */
 export interface StateCase<Lab> {
@@ -88,7 +98,23 @@ export type Harness<Lab> = {
   clock?(lab: Lab): Clock;
   /** At least one case for each of the driver's states. */
   readonly states?: Readonly<Record<string, readonly StateCase<Lab>[] | Cannot>>;
-} & { readonly [Name in keyof Facilities<Lab>]?: Facilities<Lab>[Name] | Cannot };
+  /** For each of the driver's `kinds`. The logins, and the faults other than `spoil`, default to the harness's own. */
+  readonly kinds?: Readonly<Record<string, Given<KindFacilities<Lab>> | Cannot>>;
+} & Given<Facilities<Lab>>;
+
+export type Facility = keyof KindFacilities<unknown>;
+
+export const MACHINE = "machine";
+const NEVER_INHERITED: readonly Facility[] = ["profile", "change", "edits", "spoil", "addTag", "strand"];
+
+/** What the harness gives under this name for a kind, if anything. */
+export function givenFor<Lab>(harness: Harness<Lab>, kind: string, name: Facility): unknown {
+  const inherited: unknown = Reflect.get(harness, name);
+  if (kind === MACHINE) return inherited;
+  return (
+    Reflect.get(harness.kinds?.[kind] ?? {}, name) ?? (NEVER_INHERITED.includes(name) ? undefined : inherited)
+  );
+}
 
 export function isCannot(value: unknown): value is Cannot {
   return typeof value === "object" && value !== null && "cannot" in value;

@@ -5,6 +5,7 @@ export {
   type Facilities,
   type Fault,
   type Harness,
+  type KindFacilities,
   type StateCase,
 } from "./harness.ts";
 export { testDriver } from "./test-driver.ts";

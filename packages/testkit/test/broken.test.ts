@@ -1,4 +1,4 @@
-import { DriverError, text } from "@spindrift/core";
+import { DriverError, observed, refersTo, text } from "@spindrift/core";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { withBench } from "../src/bench.ts";
@@ -33,6 +33,17 @@ const method = (name, replace) => (driver) => ({
       ),
   },
 });
+/** Replaces members of the network kind. `replace` gets the real kind and the cloud. */
+const network = (replace) => (driver, cloud) => {
+  const real = driver.kinds.network;
+  return { ...driver, kinds: { network: { ...real, ...replace(real, cloud) } } };
+};
+/** Changes what one network method gives. */
+const giving = (name, change) =>
+  network((real) => ({ [name]: async (...args) => change(await real[name](...args)) }));
+const swallowing = (name, instead) =>
+  network((real) => ({ [name]: (...args) => real[name](...args).catch(() => instead) }));
+const networkKeys = (keys) => network(({ spec }) => ({ spec: spec.extend(keys) }));
 const state = (replace) => (driver) => {
   const real = driver.states["note.present"];
   return { ...driver, states: { "note.present": { ...real, ...replace(real) } } };
@@ -59,6 +70,7 @@ const records = (change) => (driver) => {
   };
   return method("list", many)(method("read", one)(method("create", one)(driver)));
 };
+const forNetworks = (parts) => ({ kinds: { network: { ...memoryHarness().kinds.network, ...parts } } });
 const write = (client, request) => client.send("setNote", "stray", request, () => undefined);
 const writing = async (real, request, client) => {
   await write(client, request);
@@ -378,17 +390,162 @@ const BROKEN = [
   ],
 ];
 
-test.each(BROKEN)("%s catches %s", async (id, _fault, spoil, message, overrides = {}) => {
-  expect(await verdict(id, spoil, overrides)).toMatch(message);
-});
+const BROKEN_NETWORKS = [
+  [
+    "contract",
+    "a network's key with no help",
+    networkKeys({ mtu: text.optional() }),
+    /"mtu" needs .describe/,
+  ],
+  [
+    "contract",
+    "a kind that is referred to and has no usedBy",
+    network(() => ({ usedBy: undefined })),
+    /network needs usedBy, since "network" refers to it\nnetwork needs usedBy, since "parent"/,
+  ],
+  [
+    "contract",
+    "a reference to no kind",
+    networkKeys({ peer: refersTo("netwrok", text.optional()).describe("x") }),
+    /"peer" refers to netwrok/,
+  ],
+  [
+    "network/life-cycle",
+    "networks that are listed as machines",
+    giving("list", ({ resources, gaps }) => ({ machines: resources, gaps })),
+    /must give its records as "resources"/,
+  ],
+  [
+    "network/life-cycle",
+    "a record with no incarnation",
+    giving("create", (made) => ({ ...made, incarnation: undefined })),
+    /must give a resource's record/,
+  ],
+  [
+    "network/marks",
+    "a mark that is not read",
+    giving("read", (found) => ({ ...found, mark: undefined })),
+    /exactly after create/,
+  ],
+  [
+    "network/changes",
+    "an update that does nothing",
+    network(() => ({ update: async () => undefined })),
+    /must remove the differences/,
+  ],
+  [
+    "network/gaps",
+    "a bad record dropped in silence",
+    giving("list", (listing) => ({ ...listing, gaps: [] })),
+    /must be a gap/,
+  ],
+  [
+    "network/outage",
+    "an error taken for a missing network",
+    swallowing("read", undefined),
+    /read in an outage must reject/,
+  ],
+  [
+    "network/pages",
+    "a lost page",
+    giving("list", (listing) => ({ ...listing, resources: listing.resources.toSpliced(2, 2) })),
+    /lost 2 of 5 resources/,
+  ],
+  [
+    "network/later-page",
+    "a failed page taken for the last",
+    swallowing("list", { resources: [], gaps: [] }),
+    /second page fails/,
+  ],
+  ...["mark", "update", "destroy"].map((name) => [
+    "network/failed-writes",
+    `a swallowed failure of ${name}`,
+    swallowing(name, {}),
+    new RegExp(`${name} failed, and must reject`),
+  ]),
+  [
+    "network/own-tags",
+    "a mark that erases tags",
+    network((real, cloud) => ({
+      mark(client, request) {
+        cloud.account().networks.get(request.resource.id).tags = {};
+        return real.mark(client, request);
+      },
+    })),
+    /someone else added/,
+  ],
+  [
+    "network/edits",
+    "an observed key that diff forgets",
+    giving("diff", (changes) => changes.filter(({ field }) => field !== "cidr")),
+    /not so for:\ncidr$/,
+  ],
+  [
+    "network/use",
+    "a usedBy that says nothing",
+    giving("usedBy", () => []),
+    /must name the machine by the id/,
+  ],
+  [
+    "network/use",
+    "a usedBy that gives names for ids",
+    giving("usedBy", (users) => users.map((user) => ({ ...user, id: user.name }))),
+    /must name the machine by the id/,
+  ],
+  [
+    "network/use",
+    "a usedBy with its own word for a kind",
+    giving("usedBy", (users) =>
+      users.map((user) => (user.kind === "network" ? { ...user, kind: "net" } : user)),
+    ),
+    /must name the network by the id/,
+  ],
+  [
+    "network/use",
+    "a usedBy that names every machine",
+    network((_real, cloud) => ({
+      usedBy: async () =>
+        [...cloud.account().servers.values()].map(({ id, name }) => ({ kind: "machine", id, name })),
+    })),
+    /must leave out a machine that uses another network/,
+  ],
+  [
+    "network/use",
+    "a usedBy that is cached",
+    network((real) => {
+      const known = {};
+      return { usedBy: (client, request) => (known[request.resource.id] ??= real.usedBy(client, request)) };
+    }),
+    /must leave out a machine that has been destroyed/,
+  ],
+  [
+    "network/use",
+    "a key that does not say what it refers to",
+    networkKeys({ parent: observed(text.optional()) }),
+    /must wait for network\/kit-\w+, so its key needs refersTo/,
+  ],
+  [
+    "network/use",
+    "a finding with no key",
+    giving("check", (findings) => findings.map((finding) => ({ ...finding, key: undefined }))),
+    /each finding needs its key: There is no network/,
+  ],
+];
+
+test.each([...BROKEN, ...BROKEN_NETWORKS])(
+  "%s catches %s",
+  async (id, _fault, spoil, message, overrides = {}) => {
+    expect(await verdict(id, spoil, overrides)).toMatch(message);
+  },
+);
 
 test("every check that a driver can fail has a broken driver here", () => {
   const ids = checksFor(memoryDriver(createCloud()), memoryHarness()).map(({ id }) => id);
+  // A network runs the same code as a machine, so either may be the one that is broken.
+  const shared = (id) => id.replace("network/", "");
+  const caught = [...BROKEN, ...BROKEN_NETWORKS].map(([id]) => shared(id));
   // The engine alone decides what a template may call.
-  expect(ids.filter((id) => !BROKEN.some(([broken]) => broken === id))).toEqual([
-    "templates",
-    "note.present (different)",
-  ]);
+  expect(ids.filter((id) => !caught.includes(shared(id)))).toEqual(["templates", "note.present (different)"]);
 });
 
 test("a part of the harness that is left out fails its check, unless it is declared with a reason", async () => {
@@ -413,7 +570,72 @@ test("a harness that sees no writes is caught, since it would pass everything", 
 
 test("a driver with no machines needs no profile", async () => {
   const bare = (driver) => ({ ...driver, machines: undefined });
+  const overrides = {
+    profile: undefined,
+    ...forNetworks({ users: (_cloud, parent) => ({ network: { parent } }) }),
+  };
   for (const { id } of checksFor(bare(memoryDriver(createCloud())), memoryHarness())) {
-    expect(await verdict(id, bare, { profile: undefined })).toMatch(/^passed/);
+    expect(await verdict(id, bare, overrides)).toMatch(/^passed/);
   }
+});
+
+test("a network has every check that a machine has, but for what it lacks", () => {
+  const ids = checksFor(memoryDriver(createCloud()), memoryHarness()).map(({ id }) => id);
+  const own = ids.slice(ids.indexOf("life-cycle"), ids.indexOf("state-cases"));
+  expect(own.filter((id) => !ids.includes(`network/${id}`))).toEqual(["power", "leftovers"]);
+});
+
+test("a kind that the harness leaves out fails once, unless it is declared with a reason", async () => {
+  const checks = checksFor(memoryDriver(createCloud()), { ...memoryHarness(), kinds: undefined });
+  expect(checks.map(({ id }) => id).filter((id) => id.startsWith("network"))).toEqual(["network"]);
+  expect(await verdict("network", undefined, { kinds: undefined })).toContain(
+    'must give "kinds: { network: { profile, … } }"',
+  );
+  expect(await verdict("network", undefined, { kinds: { network: cannot("it is so") } })).toBe(
+    "passed: NOT CHECKED, because it is so",
+  );
+});
+
+test("a kind has the harness's faults unless it gives its own, but never those about one record", async () => {
+  expect(await verdict("network/hang", undefined, { hang: cannot("no machine hangs") })).toBe(
+    "passed: NOT CHECKED, because no machine hangs",
+  );
+  expect(await verdict("network/hang", undefined, forNetworks({ hang: cannot("it is so") }))).toContain(
+    "it is so",
+  );
+  expect(await verdict("network/gaps", undefined, forNetworks({ spoil: undefined }))).toContain(
+    'must give "kinds.network.spoil"',
+  );
+});
+
+test("a profile can differ by name, where no two networks may have the same addresses", async () => {
+  const ranges = new Map();
+  function profile(_cloud, name) {
+    if (!ranges.has(name)) ranges.set(name, `10.0.${ranges.size}.0/24`);
+    return { cidr: ranges.get(name) };
+  }
+  const strict = network((real, cloud) => ({
+    async create(client, request) {
+      if ([...cloud.account().networks.values()].some(({ cidr }) => cidr === request.spec.cidr))
+        throw new DriverError("fatal", "The addresses are taken");
+      return real.create(client, request);
+    },
+  }));
+  for (const id of ["network/pages", "network/runs", "network/use"])
+    expect(await verdict(id, strict, forNetworks({ profile }))).toMatch(/^passed/);
+});
+
+test("clearing up after a failed check removes users first, and nothing of the harness's", async () => {
+  const cloud = createCloud();
+  const failing = withBench(memoryDriver(cloud), memoryHarness(cloud), cloud, async (bench) => {
+    const [networks, machines] = [await bench.of("network").connect(), await bench.connect()];
+    const outer = await networks.create(bench.of("network").newName());
+    const inner = await networks.create(bench.of("network").newName(), undefined, { parent: outer.name });
+    await machines.create(bench.newName(), undefined, { network: inner.name });
+    throw new Error("The check failed");
+  });
+  await expect(failing).rejects.toThrow("The check failed");
+  const namesIn = (wanted) => cloud.writes().flatMap(({ op, name }) => (op === wanted ? name : []));
+  expect(namesIn("delete")).toEqual(namesIn("create").reverse());
+  expect([...cloud.account().networks.values()].map(({ name }) => name)).toEqual(["campus"]);
 });

@@ -1,8 +1,23 @@
 import { DriverError } from "@spindrift/core";
 import { createCloud } from "../src/memory/index.ts";
 
+/** The parts of a harness that are about one record, of `servers` or of `networks`. */
+const recordsIn = (table) => ({
+  addTag(cloud, { id }) {
+    const record = cloud.account()[table].get(id);
+    record.tags.billing = "shop";
+    return () => record.tags.billing === "shop";
+  },
+  spoil(cloud, { id }) {
+    const record = cloud.account()[table].get(id);
+    record.damaged = true;
+    return () => Object.assign(record, { damaged: false });
+  },
+});
+
 /** A harness for the in-memory driver over `cloud`. */
 export function memoryHarness(cloud = createCloud()) {
+  cloud.addNetwork({ name: "campus" });
   return {
     start: () => cloud,
     provider: () => ({ password: "main-password" }),
@@ -14,6 +29,7 @@ export function memoryHarness(cloud = createCloud()) {
       image: { to: { image: "alpine" } },
       size: { to: { size: "large" } },
       location: { to: { location: "abroad" } },
+      network: { to: { network: "campus" } },
       tags: { from: { tags: { role: "web" } }, to: { tags: { role: "db" } } },
       mac: { to: { mac: "52:54:00:00:00:01" } },
       password: { from: { password: "first-word" }, to: { password: "second-word" } },
@@ -33,20 +49,11 @@ export function memoryHarness(cloud = createCloud()) {
     },
     failLaterPage: () =>
       cloud.fail({ name: "later page", error: new DriverError("passing", "The cloud is down") }),
-    addTag(_cloud, { id }) {
-      const server = cloud.account().servers.get(id);
-      server.tags.billing = "shop";
-      return () => server.tags.billing === "shop";
-    },
+    ...recordsIn("servers"),
     wrongLogin: () => ({ password: "wrong-password" }),
     otherAccount: () => ({ account: "other", password: "other-password" }),
     outage: () => cloud.fail({ error: new DriverError("passing", "The cloud is down") }),
     hang: () => cloud.intercept(() => new Promise(() => undefined)),
-    spoil(_cloud, { id }) {
-      const server = cloud.account().servers.get(id);
-      server.damaged = true;
-      return () => Object.assign(server, { damaged: false });
-    },
     loseCreateReply: () =>
       cloud.fail({
         op: "create",
@@ -57,6 +64,19 @@ export function memoryHarness(cloud = createCloud()) {
     strand(_cloud, make) {
       cloud.fail({ op: "create", times: 1, error: new DriverError("fatal", "Out of quota") });
       return make();
+    },
+    kinds: {
+      network: {
+        profile: () => ({ cidr: "192.0.2.0/24", tags: { team: "a" } }),
+        change: () => ({ tags: { team: "b" } }),
+        edits: () => ({
+          cidr: { to: { cidr: "198.51.100.0/24" } },
+          parent: { to: { parent: "campus" } },
+          tags: { to: { tags: { team: "b" } } },
+        }),
+        users: (_cloud, name) => ({ machine: { network: name }, network: { parent: name } }),
+        ...recordsIn("networks"),
+      },
     },
     states: {
       "note.present": [

@@ -1,7 +1,27 @@
 import assert from "node:assert/strict";
-import { createLoader, describeKeys, isSecretKey } from "@spindrift/core";
+import { createLoader, type Driver, describeKeys, isSecretKey, type KeyInfo } from "@spindrift/core";
+import type { ZodType } from "zod";
 import type { Check } from "../check.ts";
 import { openEngine, TARGET } from "../engine.ts";
+
+const keysOf = (schema: ZodType): KeyInfo[] => describeKeys(schema).keys.filter(({ retired }) => !retired);
+
+function specsOf({ machines, kinds = {} }: Driver): ZodType[] {
+  return [machines, ...Object.values(kinds)].flatMap((kind) => kind?.spec ?? []);
+}
+
+/** Without `usedBy`, the engine would destroy a resource from under what refers to it. */
+function referenceFaults(driver: Driver): string[] {
+  const kinds = new Map(Object.entries(driver.kinds ?? {}));
+  return specsOf(driver)
+    .flatMap(keysOf)
+    .flatMap(({ name, refersTo = kinds.has(name) ? [name] : [] }) =>
+      refersTo.flatMap((kind) => {
+        if (!kinds.has(kind)) return `"${name}" refers to ${kind}, which is not among the driver's kinds`;
+        return kinds.get(kind)?.usedBy ? [] : `${kind} needs usedBy, since "${name}" refers to it`;
+      }),
+    );
+}
 
 export const contractChecks: readonly Check[] = [
   {
@@ -12,8 +32,8 @@ export const contractChecks: readonly Check[] = [
       await createLoader({ configDir: ".", programDir: ".", drivers: { [driver.name]: driver } }).load(
         driver.name,
       );
-      const schemas = [driver.settings, ...(machines ? [machines.spec] : [])];
-      const keys = schemas.flatMap((schema) => describeKeys(schema).keys).filter(({ retired }) => !retired);
+      const schemas = [driver.settings, ...specsOf(driver)];
+      const keys = schemas.flatMap(keysOf);
       const callables = Object.entries({ ...driver.functions, ...driver.states, ...machines?.actions });
       const faults = [
         ...keys.filter(({ help }) => !help).map(({ name }) => `"${name}" needs .describe()`),
@@ -21,6 +41,7 @@ export const contractChecks: readonly Check[] = [
           .keys.filter(({ name, secret, retired }) => isSecretKey(name) && !secret && !retired)
           .map(({ name }) => `"${name}" needs secret(), or machines will inherit it`),
         ...callables.filter(([, { doc }]) => !doc.trim()).map(([name]) => `${name} needs a doc`),
+        ...referenceFaults(driver),
       ];
       assert.deepEqual(faults, [], faults.join("\n"));
     },
@@ -44,7 +65,7 @@ export const contractChecks: readonly Check[] = [
   {
     id: "templates",
     title: "a function that is not read-only cannot run from a template",
-    applies: ({ functions = {} }) => Object.values(functions).some(({ readOnly }) => !readOnly),
+    applies: ({ driver: { functions = {} } }) => Object.values(functions).some(({ readOnly }) => !readOnly),
     async run(bench) {
       const { engine, write, reached } = await openEngine(bench);
       for (const [name, { readOnly }] of Object.entries(bench.driver.functions ?? {})) {

@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import { describeKeys, type JsonObject } from "@spindrift/core";
 import type { Plan } from "@spindrift/engine";
 import type { Bench } from "../bench.ts";
-import { type Check, hasMachines } from "../check.ts";
+import { type Check, hasKind } from "../check.ts";
 import { openEngine } from "../engine.ts";
 import { type Edit, isCannot } from "../harness.ts";
 
 interface Case extends Edit {
   readonly key: string;
-  /** Each edit has a machine of its own. */
+  /** Each edit has a resource of its own. */
   readonly name: string;
   readonly isLocal: boolean;
 }
@@ -17,7 +17,7 @@ const seriesOf = (key: string): string => key.replace(/\d+$/, "");
 
 function casesOf(bench: Bench): Case[] {
   const edits = Object.entries(bench.facility("edits")(bench.lab));
-  const { keys } = describeKeys(bench.driver.machines?.spec ?? assert.fail("The driver has no machines"));
+  const { keys } = describeKeys(bench.definition?.spec ?? assert.fail(`The driver has no ${bench.kind}s`));
   const covered = new Set(edits.map(([key]) => seriesOf(key)));
   const missing = keys.filter(({ name, keyClass }) => keyClass !== "local" && !covered.has(seriesOf(name)));
   const series = [...new Set(missing.map(({ name }) => seriesOf(name)))];
@@ -43,13 +43,15 @@ export const editChecks: readonly Check[] = [
     title: "an edit to any key that is not local gives a plan, and after the apply there is none",
     needs: ["profile"],
     mayLack: ["edits"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const cases = casesOf(bench);
-      const { engine, write } = await openEngine(bench, bench.facility("profile")(bench.lab));
-      const mapOf = async (file: string, keys: (one: Case) => JsonObject): Promise<{ map: string }> => ({
-        map: await write(file, JSON.stringify({ kit: cases.map((one) => ({ [one.name]: keys(one) })) })),
-      });
+      const { engine, writeMap } = await openEngine(bench);
+      const mapOf = (file: string, keys: (one: Case) => JsonObject): Promise<{ map: string }> =>
+        writeMap(
+          file,
+          cases.map((one) => ({ name: one.name, keys: keys(one) })),
+        );
       const before = await mapOf("before.map", ({ from }) => ({ ...from }));
       const after = await mapOf("after.map", ({ from, to }) => ({ ...from, ...to }));
       const keyOf = (name: string): string | undefined => cases.find((one) => one.name === name)?.key;
@@ -72,8 +74,8 @@ export const editChecks: readonly Check[] = [
         );
       }
 
-      await apply(await engine.plan(before), "Creating the machines");
-      await assertSettled(before, "for machines that have just been made");
+      await apply(await engine.plan(before), `Creating the ${bench.noun}s`);
+      await assertSettled(before, `for ${bench.noun}s that have just been made`);
 
       const edited = await bench.writesNothing("A plan", () => engine.plan(after));
       const isNoticed = ({ name }: Case): boolean =>
@@ -88,14 +90,14 @@ export const editChecks: readonly Check[] = [
         "Applying the edits",
       );
       await assertSettled(after, "once the edits have been applied");
-      // An edit may put a machine in another region or group, where the bench would not look.
+      // An edit may put one in another region or group, where the bench would not look.
       for (const source of [after, before])
-        await apply(await engine.planDestroy(source), "Destroying the machines");
+        await apply(await engine.planDestroy(source), `Destroying the ${bench.noun}s`);
     },
   },
 ];
 
-/** A machine that is to be created has been moved by its edit. */
+/** One that is to be created has been moved by its edit. */
 function toReplace({ steps }: Plan): string[] {
   return steps
     .filter(({ action, changes }) => action === "create" || changes?.some(({ needs }) => needs === "replace"))

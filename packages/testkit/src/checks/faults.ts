@@ -1,20 +1,25 @@
 import assert from "node:assert/strict";
 import { setTimeout } from "node:timers/promises";
 import { inspect } from "node:util";
-import { type Driver, describeError, type ErrorKind, type Listing, withDeadline } from "@spindrift/core";
-import { type Bench, type Link, secretKeysOf } from "../bench.ts";
-import { assertKind, type Check, hasMachines, rejectionOf } from "../check.ts";
+import { describeError, type ErrorKind, type Listing, withDeadline } from "@spindrift/core";
+import { type Bench, type Found, type Link, secretKeysOf } from "../bench.ts";
+import { assertKind, type Check, hasKind, rejectionOf } from "../check.ts";
+import type { Subject } from "../subject.ts";
 
 /** Long enough for a request to be on its way. The check is sound even if it is not. */
 const IN_FLIGHT_MS = 100;
 const ABORT_DEADLINE_MS = 30_000;
 
-const hasPing = (driver: Driver): boolean => driver.ping !== undefined;
+const hasPing = ({ driver }: Subject): boolean => driver.ping !== undefined;
 const ping = async ({ driver }: Bench, link: Link): Promise<void> =>
   driver.ping?.(link.client, link.operation);
 
 /** A listing that cannot be whole must say so, with a gap or with an error of the right kind. */
-async function assertAdmits(what: string, listing: Promise<Listing>, ...kinds: ErrorKind[]): Promise<void> {
+async function assertAdmits(
+  what: string,
+  listing: Promise<Listing<Found>>,
+  ...kinds: ErrorKind[]
+): Promise<void> {
   const [outcome] = await Promise.allSettled([listing]);
   if (outcome.status === "rejected") assertKind(`The error of a listing ${what}`, outcome.reason, ...kinds);
   else assert(outcome.value.gaps.length > 0, `A listing ${what} must fail or have a gap`);
@@ -36,16 +41,16 @@ export const faultChecks: readonly Check[] = [
     id: "gaps",
     title: "one bad record is a gap, and the rest are listed",
     needs: ["profile", "spoil"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const link = await bench.connect();
       const [bad, good] = [await link.create(bench.newName()), await link.create(bench.newName())];
       const later = await bench.connect();
-      const { machines, gaps } = await bench.during(bench.facility("spoil")(bench.lab, bad), () =>
+      const { resources, gaps } = await bench.during(bench.facility("spoil")(bench.lab, bad), () =>
         later.list(),
       );
       assert(
-        machines.some(({ name }) => name === good.name),
+        resources.some(({ name }) => name === good.name),
         "One bad record must not hide the others",
       );
       assert(
@@ -60,15 +65,15 @@ export const faultChecks: readonly Check[] = [
     needs: ["outage"],
     async run(bench) {
       const link = await bench.connect();
-      const machine = hasMachines(bench.driver) ? await link.create(bench.newName()) : undefined;
+      const resource = hasKind(bench) ? await link.create(bench.newName()) : undefined;
       await ping(bench, link);
       await bench.during(bench.facility("outage")(bench.lab), async () => {
         const reads = {
-          ...(hasPing(bench.driver) && { ping: () => ping(bench, link) }),
-          ...(machine && { read: () => link.read(machine) }),
+          ...(hasPing(bench) && { ping: () => ping(bench, link) }),
+          ...(resource && { read: () => link.read(resource) }),
         };
         await Promise.all([
-          machine && assertAdmits("in an outage", link.list(), "passing", "throttled"),
+          resource && assertAdmits("in an outage", link.list(), "passing", "throttled"),
           ...Object.entries(reads).map(async ([what, read]) => {
             const error = await rejectionOf(`${what} in an outage`, read());
             assertKind(`The error of ${what} in an outage`, error, "passing", "throttled");
@@ -76,7 +81,7 @@ export const faultChecks: readonly Check[] = [
         ]);
       });
       await ping(bench, link);
-      if (machine) assert.equal((await link.named(machine.name)).length, 1, "The connection must recover");
+      if (resource) assert.equal((await link.named(resource.name)).length, 1, "The connection must recover");
     },
   },
   {
@@ -90,10 +95,8 @@ export const faultChecks: readonly Check[] = [
       if (opened.status === "rejected") assertKind("A refused connect", opened.reason, "denied");
       else {
         const what = "ping with a wrong login";
-        if (hasPing(bench.driver))
-          assertKind(what, await rejectionOf(what, ping(bench, opened.value)), "denied");
-        if (hasMachines(bench.driver))
-          await assertAdmits("with a wrong login", opened.value.list(), "denied");
+        if (hasPing(bench)) assertKind(what, await rejectionOf(what, ping(bench, opened.value)), "denied");
+        if (hasKind(bench)) await assertAdmits("with a wrong login", opened.value.list(), "denied");
       }
       await ping(bench, good);
     },
@@ -102,7 +105,7 @@ export const faultChecks: readonly Check[] = [
     id: "connections",
     title: "two connections to one account agree on its scope, and closing one leaves the other",
     needs: ["profile"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const [one, two] = [await bench.connect(), await bench.connect()];
       const made = await one.create(bench.newName());
@@ -119,7 +122,7 @@ export const faultChecks: readonly Check[] = [
     title: "two logins to one account give one scope",
     needs: ["profile"],
     mayLack: ["otherLogin"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const [one, other] = [
         await bench.connect(),
@@ -127,7 +130,7 @@ export const faultChecks: readonly Check[] = [
       ];
       const made = await one.create(bench.newName());
       const [seen] = await other.named(made.name);
-      assert(seen, "The harness's otherLogin() must see the machines of the first login");
+      assert(seen, `The harness's otherLogin() must see the ${bench.noun}s of the first login`);
       assert.deepEqual(
         [seen.scope, (await other.list()).scope],
         [made.scope, (await one.list()).scope],
@@ -139,19 +142,19 @@ export const faultChecks: readonly Check[] = [
     id: "accounts",
     title: "connections to two accounts share nothing",
     needs: ["profile", "otherAccount"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const links = [await bench.connect(), await bench.connect(bench.facility("otherAccount")(bench.lab))];
       const names = links.map(bench.newName);
       const made = await Promise.all(links.map((link, index) => link.create(names[index] ?? "")));
       for (const [index, link] of links.entries()) {
-        const seen = (await link.list()).machines
+        const seen = (await link.list()).resources
           .map(({ name }) => name)
           .filter((name) => names.includes(name));
         assert.deepEqual(
           seen,
           [names[index]],
-          "Each connection must see its own account's machine, and only that",
+          `Each connection must see its own account's ${bench.noun}, and only that`,
         );
       }
       assert.notEqual(made[0]?.scope, made[1]?.scope, "Two accounts must not have the same scope");
@@ -163,20 +166,20 @@ export const faultChecks: readonly Check[] = [
     id: "abort",
     title: "an operation whose signal has aborted writes nothing, and rejects with the reason",
     needs: ["profile"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const link = await bench.connect();
-      const machine = await link.create(bench.newName());
+      const resource = await link.create(bench.newName());
       const signal = AbortSignal.abort(new Error("Stopped by the conformance suite"));
       const stopped = link.under(signal);
       const operations = {
         list: () => stopped.list(),
-        read: () => stopped.read(machine),
+        read: () => stopped.read(resource),
         create: () => stopped.create(bench.newName()),
-        mark: () => stopped.mark(machine, "another mark"),
-        ...(link.machines.finish && { finish: () => stopped.finish(machine) }),
-        ...(link.machines.power && { power: () => stopped.power(machine, "poweroff") }),
-        destroy: () => stopped.destroy(machine),
+        mark: () => stopped.mark(resource, "another mark"),
+        ...(link.definition.finish && { finish: () => stopped.finish(resource) }),
+        ...(bench.machines?.power && { power: () => stopped.power(resource, "poweroff") }),
+        destroy: () => stopped.destroy(resource),
       };
       for (const [what, run] of Object.entries(operations)) {
         await bench.writesNothing(`An aborted ${what}`, () =>
@@ -189,15 +192,15 @@ export const faultChecks: readonly Check[] = [
     id: "hang",
     title: "a request that is never answered ends when its signal aborts",
     needs: ["hang"],
-    applies: (driver) => hasMachines(driver) || hasPing(driver),
+    applies: (subject) => hasKind(subject) || hasPing(subject),
     async run(bench) {
       const stop = new AbortController();
       const link = (await bench.connect()).under(stop.signal);
       await ping(bench, link);
       await bench.during(bench.facility("hang")(bench.lab), () =>
         Promise.all([
-          hasMachines(bench.driver) && assertAborts("list", stop.signal, link.list()),
-          hasPing(bench.driver) && assertAborts("ping", stop.signal, ping(bench, link)),
+          hasKind(bench) && assertAborts("list", stop.signal, link.list()),
+          hasPing(bench) && assertAborts("ping", stop.signal, ping(bench, link)),
           setTimeout(IN_FLIGHT_MS).then(() => stop.abort(new Error("Stopped by the conformance suite"))),
         ]),
       );
@@ -207,7 +210,7 @@ export const faultChecks: readonly Check[] = [
     id: "secrets",
     title: "no credential shows in a log line, an error or a record, even in base64",
     needs: ["wrongLogin"],
-    applies: (driver) => secretKeysOf(driver).length > 0,
+    applies: ({ driver }) => secretKeysOf(driver).length > 0,
     async run(bench) {
       const { driver, harness, lab } = bench;
       const wrong = bench.facility("wrongLogin")(lab);
@@ -219,9 +222,9 @@ export const faultChecks: readonly Check[] = [
       async function exercise(link: Link): Promise<unknown[]> {
         await ping(bench, link);
         const shown: unknown[] = [await driver.grains?.(link.client, link.operation)];
-        if (!hasMachines(driver)) return shown;
-        const machine = await link.finish(await link.create(bench.newName()));
-        return [...shown, machine, await link.list(), await link.destroy(machine)];
+        if (!hasKind(bench)) return shown;
+        const resource = await link.finish(await link.create(bench.newName()));
+        return [...shown, resource, await link.list(), await link.destroy(resource)];
       }
       const shown = [
         await exercise(await bench.connect()),

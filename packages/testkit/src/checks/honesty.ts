@@ -1,8 +1,8 @@
 // A driver must not report as whole or as done what is not.
 import assert from "node:assert/strict";
-import type { Machine } from "@spindrift/core";
-import { type Bench, MARK } from "../bench.ts";
-import { type Check, current, hasMachines } from "../check.ts";
+import { type Bench, type Found, MARK } from "../bench.ts";
+import { type Check, current, hasKind } from "../check.ts";
+import { givenFor } from "../harness.ts";
 
 /** Enough for three small pages. */
 const MANY = 5;
@@ -21,18 +21,18 @@ export const honestyChecks: readonly Check[] = [
     title: "a listing has the machines of every page",
     needs: ["profile"],
     mayLack: ["smallPages"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const names = await createMany(bench);
       const link = await bench.connect();
       await bench.during(bench.facility("smallPages")(bench.lab), async () => {
         for (const request of [{}, { detail: false }, { names }]) {
-          const { machines, gaps } = await link.list(request);
+          const { resources, gaps } = await link.list(request);
           assert.deepEqual(gaps, [], `A healthy provider must list without gaps: ${gaps[0]?.reason}`);
-          const missing = names.filter((name) => !machines.some((machine) => machine.name === name));
+          const missing = names.filter((name) => !resources.some((resource) => resource.name === name));
           assert(
             missing.length === 0,
-            `list must read every page, but lost ${missing.length} of ${MANY} machines`,
+            `list must read every page, but lost ${missing.length} of ${MANY} ${bench.noun}s`,
           );
         }
       });
@@ -43,7 +43,7 @@ export const honestyChecks: readonly Check[] = [
     title: "a page that fails is an error or a gap, and never the end of the listing",
     needs: ["profile"],
     mayLack: ["smallPages", "failLaterPage"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       await createMany(bench);
       const link = await bench.connect();
@@ -61,19 +61,19 @@ export const honestyChecks: readonly Check[] = [
     title: "a write that the provider refuses or fails is never taken for done",
     needs: ["profile"],
     mayLack: ["failWrite"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const link = await bench.connect();
-      const { machines, client } = link;
-      const machine = await link.finish(await link.create(bench.newName()));
+      const { definition, client } = link;
+      const resource = await link.finish(await link.create(bench.newName()));
 
       /** A driver may try again and succeed, so only a claim that the provider does not bear out is a fault. */
       async function assertHonest(
         what: string,
-        write: (now: Machine) => Promise<unknown>,
+        write: (now: Found) => Promise<unknown>,
         isDone: () => Promise<boolean>,
       ): Promise<void> {
-        const now = await current(link, machine);
+        const now = await current(link, resource);
         const [outcome] = await bench.during(bench.facility("failWrite")(bench.lab), () =>
           Promise.allSettled([write(now)]),
         );
@@ -83,29 +83,29 @@ export const honestyChecks: readonly Check[] = [
       await assertHonest(
         "mark",
         (now) => link.mark(now, OTHER_MARK),
-        async () => (await current(link, machine)).mark === OTHER_MARK,
+        async () => (await current(link, resource)).mark === OTHER_MARK,
       );
-      if (machines.power) {
+      if (bench.machines?.power) {
         await assertHonest(
           "A stop",
           (now) => link.power(now, "stop"),
-          async () => (await current(link, machine)).state === "stopped",
+          async () => (await current(link, resource)).state === "stopped",
         );
-        await link.power(await current(link, machine), "stop");
+        await link.power(await current(link, resource), "stop");
       }
-      const { change } = bench.harness;
-      if (machines.diff && typeof change === "function") {
+      const change = givenFor(bench.harness, bench.kind, "change");
+      if (definition.diff && typeof change === "function") {
         const keys = change(bench.lab);
         const diff = async () =>
-          (await machines.diff?.(client, link.about(await current(link, machine), keys))) ?? [];
+          (await definition.diff?.(client, link.about(await current(link, resource), keys))) ?? [];
         const changes = await diff();
         await assertHonest(
           "update",
-          async (now) => machines.update?.(client, { ...link.about(now, keys), changes }),
+          async (now) => definition.update?.(client, { ...link.about(now, keys), changes }),
           async () => (await diff()).length === 0,
         );
       }
-      await assertHonest("destroy", link.destroy, async () => (await link.read(machine)) === undefined);
+      await assertHonest("destroy", link.destroy, async () => (await link.read(resource)) === undefined);
     },
   },
   {
@@ -113,16 +113,16 @@ export const honestyChecks: readonly Check[] = [
     title: "mark leaves the tags and notes of the profile and of other people alone",
     needs: ["profile"],
     mayLack: ["addTag"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const link = await bench.connect();
-      const machine = await link.finish(await link.create(bench.newName()));
-      const isKept = await bench.facility("addTag")(bench.lab, machine);
+      const resource = await link.finish(await link.create(bench.newName()));
+      const isKept = await bench.facility("addTag")(bench.lab, resource);
       assert(await isKept(), "The harness's addTag() must find the tag that it has just added");
       // The tag came after this record was read.
-      await link.mark({ ...machine, mark: MARK }, OTHER_MARK);
+      await link.mark({ ...resource, mark: MARK }, OTHER_MARK);
       assert(await isKept(), "mark must keep a tag or note that someone else added");
-      const changes = await link.machines.diff?.(link.client, link.about(await current(link, machine)));
+      const changes = await link.definition.diff?.(link.client, link.about(await current(link, resource)));
       assert.deepEqual(changes ?? [], [], "mark must keep the profile's own tags and notes");
     },
   },

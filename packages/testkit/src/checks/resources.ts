@@ -1,93 +1,106 @@
 import assert from "node:assert/strict";
-import { isDriverError, type Machine } from "@spindrift/core";
+import { isDriverError } from "@spindrift/core";
 import * as z from "zod";
-import { type Bench, type Link, MARK } from "../bench.ts";
-import { assertKind, type Check, current, hasMachines, rejectionOf } from "../check.ts";
+import { type Bench, type Found, type Link, MARK } from "../bench.ts";
+import { assertKind, type Check, current, hasKind, rejectionOf } from "../check.ts";
 
 /** As long as a mark can be, with every kind of character that it can hold. */
 const FULL_MARK = "spindrift/1 Name=Web_1.example-A  at=12:34 path=a/b==".padEnd(256, "xY9");
 
-const record = z.strictObject({
+const common = {
   scope: z.string(),
   id: z.string().min(1),
   incarnation: z.string(),
   name: z.string().min(1),
-  state: z.enum(["running", "stopped", "paused", "pending", "unknown"]),
-  status: z.string(),
-  size: z.string(),
-  image: z.string(),
-  privateIps: z.array(z.string()),
-  publicIps: z.array(z.string()),
   mark: z.string().optional(),
   handle: z.unknown().optional(),
   details: z.record(z.string(), z.unknown()),
-});
+};
+const RECORDS = {
+  resource: z.strictObject({ ...common, kind: z.string().optional() }),
+  machine: z.strictObject({
+    ...common,
+    state: z.enum(["running", "stopped", "paused", "pending", "unknown"]),
+    status: z.string(),
+    size: z.string(),
+    image: z.string(),
+    privateIps: z.array(z.string()),
+    publicIps: z.array(z.string()),
+  }),
+};
 
 /** The test that the engine applies before it destroys anything. */
-function isSame(known: Machine, found: Machine | undefined): boolean {
+function isSame(known: Found, found: Found | undefined): boolean {
   const { scope, id, incarnation } = known;
   return (
     found?.scope === scope && found.id === id && (incarnation === "" || incarnation === found.incarnation)
   );
 }
 
-function assertIs(what: string, known: Machine, found: Machine | undefined): asserts found is Machine {
-  const faults = record.safeParse(found).error;
-  assert(!faults, `${what} must give a machine's record: ${faults && z.prettifyError(faults)}`);
-  assert(isSame(known, found), `${what} must give the machine's own scope, id and incarnation`);
-  assert.equal(found?.name, known.name, `${what} must give the machine's name`);
+function assertIs(
+  bench: Bench,
+  what: string,
+  known: Found,
+  found: Found | undefined,
+): asserts found is Found {
+  const faults = RECORDS[bench.noun].safeParse(found).error;
+  assert(!faults, `${what} must give a ${bench.noun}'s record: ${faults && z.prettifyError(faults)}`);
+  assert(isSame(known, found), `${what} must give the ${bench.noun}'s own scope, id and incarnation`);
+  assert.equal(found?.name, known.name, `${what} must give the ${bench.noun}'s name`);
 }
 
-async function running(bench: Bench): Promise<{ link: Link; machine: Machine }> {
+async function finished(bench: Bench): Promise<{ link: Link; resource: Found }> {
   const link = await bench.connect();
-  return { link, machine: await current(link, await link.finish(await link.create(bench.newName()))) };
+  return { link, resource: await current(link, await link.finish(await link.create(bench.newName()))) };
 }
 
-export const machineChecks: readonly Check[] = [
+export const resourceChecks: readonly Check[] = [
   {
     id: "life-cycle",
     title: "a machine is created, found, finished by another connection and destroyed without a trace",
     needs: ["profile"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const [link, later] = [await bench.connect(), await bench.connect()];
-      const { machines, client, operation } = link;
+      const { definition, client, operation } = link;
       const name = bench.newName();
       const findings = await bench.writesNothing("check", async () =>
-        machines.check?.(client, { ...operation, name, spec: bench.spec() }),
+        definition.check?.(client, { ...operation, name, spec: bench.spec(name) }),
       );
       assert.deepEqual(findings?.filter(({ severity }) => severity === "error") ?? [], []);
 
       const before = bench.harness.writes(bench.lab).length;
       const made = await link.create(name);
       assert(bench.harness.writes(bench.lab).length > before, "The harness's writes() did not see a create");
-      assertIs("create", { ...made, name }, made);
+      assertIs(bench, "create", { ...made, name }, made);
       const [listed] = await later.named(name);
-      assertIs("list", made, listed);
-      const machine = await later.finish(listed);
-      assertIs("finish", made, machine);
-      assert.equal(machine.state, "running", "finish must start the machine");
+      assertIs(bench, "list", made, listed);
+      const resource = await later.finish(listed);
+      assertIs(bench, "finish", made, resource);
+      const state = bench.machines && "running";
+      assert.equal(resource.state, state, "finish must start the machine");
 
       await bench.writesNothing("Reading", async () => {
-        assertIs("read", made, await link.read(made));
+        assertIs(bench, "read", made, await link.read(made));
         assertIs(
+          bench,
           "A listing by id",
           made,
-          (await link.list({ names: [made.id] })).machines.find(({ id }) => id === made.id),
+          (await link.list({ names: [made.id] })).resources.find(({ id }) => id === made.id),
         );
-        const brief = (await link.list({ detail: false })).machines.find(({ id }) => id === made.id);
+        const brief = (await link.list({ detail: false })).resources.find(({ id }) => id === made.id);
         assert.deepEqual(
           [brief?.name, brief?.state],
-          [name, "running"],
+          [name, state],
           "A brief listing must give name and state",
         );
-        await machines.addresses?.(client, link.about(machine));
+        await bench.machines?.addresses?.(client, link.about(resource));
       });
 
-      await link.destroy(machine);
-      assert.equal(await later.read(machine), undefined, "read must not find a destroyed machine");
-      assert.deepEqual(await later.named(name), [], "list must leave out a destroyed machine");
-      const left = await machines.leftovers?.(client, { ...operation, locations: [], detail: true });
+      await link.destroy(resource);
+      assert.equal(await later.read(resource), undefined, `read must not find a destroyed ${bench.noun}`);
+      assert.deepEqual(await later.named(name), [], `list must leave out a destroyed ${bench.noun}`);
+      const left = await definition.leftovers?.(client, { ...operation, locations: [], detail: true });
       assert.deepEqual(
         left?.filter(({ mark }) => mark === MARK) ?? [],
         [],
@@ -99,7 +112,7 @@ export const machineChecks: readonly Check[] = [
     id: "marks",
     title: "create sets the mark, and a mark is kept exactly as given",
     needs: ["profile"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const [link, other] = [await bench.connect(), await bench.connect()];
       const made = await link.create(bench.newName(), FULL_MARK);
@@ -125,15 +138,15 @@ export const machineChecks: readonly Check[] = [
     id: "repeats",
     title: "finish, mark and destroy can be repeated, and then write nothing",
     needs: ["profile"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
-      const { link, machine } = await running(bench);
+      const { link, resource } = await finished(bench);
       const later = await bench.connect();
-      await bench.writesNothing("A second finish", () => later.finish(machine));
-      await link.mark(machine, FULL_MARK);
-      await bench.writesNothing("A second mark", () => later.mark(machine, FULL_MARK));
-      await link.destroy(machine);
-      await bench.writesNothing("A second destroy", () => later.destroy(machine));
+      await bench.writesNothing("A second finish", () => later.finish(resource));
+      await link.mark(resource, FULL_MARK);
+      await bench.writesNothing("A second mark", () => later.mark(resource, FULL_MARK));
+      await link.destroy(resource);
+      await bench.writesNothing("A second destroy", () => later.destroy(resource));
     },
   },
   {
@@ -142,11 +155,11 @@ export const machineChecks: readonly Check[] = [
     needs: ["profile"],
     applies: ({ machines }) => machines?.power !== undefined,
     async run(bench) {
-      const { link, machine } = await running(bench);
+      const { link, resource: machine } = await finished(bench);
       for (const action of ["stop", "start", "reboot", "poweroff"] as const) {
         const state = action === "start" || action === "reboot" ? "running" : "stopped";
         const after = await link.power(await current(link, machine), action);
-        assertIs(action, machine, after);
+        assertIs(bench, action, machine, after);
         const read = await current(link, machine);
         assert.deepEqual(
           [after.state, read.state],
@@ -169,53 +182,61 @@ export const machineChecks: readonly Check[] = [
     id: "changes",
     title: "a new machine has no differences, and update removes those that diff finds",
     needs: ["profile", "change"],
-    applies: ({ machines }) => machines?.diff !== undefined,
+    applies: ({ definition }) => definition?.diff !== undefined,
     async run(bench) {
-      const { link, machine } = await running(bench);
-      const { machines, client } = link;
+      const { link, resource } = await finished(bench);
+      const { definition, client } = link;
       const keys = bench.facility("change")(bench.lab);
       const diff = (keys = {}) =>
         bench.writesNothing(
           "diff",
-          async () => (await machines.diff?.(client, link.about(await current(link, machine), keys))) ?? [],
+          async () =>
+            (await definition.diff?.(client, link.about(await current(link, resource), keys))) ?? [],
         );
-      assert.deepEqual(await diff(), [], "A new machine must not differ from its own spec");
+      assert.deepEqual(await diff(), [], `A new ${bench.noun} must not differ from its own spec`);
 
       const changes = await diff(keys);
       assert(changes.length > 0, `diff must notice ${JSON.stringify(keys)}`);
       const restart = changes.some(({ needs }) => needs === "restart");
-      const request = { ...link.about(restart ? await link.power(machine, "stop") : machine, keys), changes };
-      await machines.update?.(client, request);
-      await bench.writesNothing("A second update", async () => machines.update?.(client, request));
-      if (restart) await link.power(machine, "start");
+      const request = {
+        ...link.about(restart ? await link.power(resource, "stop") : resource, keys),
+        changes,
+      };
+      await definition.update?.(client, request);
+      await bench.writesNothing("A second update", async () => definition.update?.(client, request));
+      if (restart) await link.power(resource, "start");
       assert.deepEqual(await diff(keys), [], "update must remove the differences");
-      assert.equal((await current(link, machine)).mark, MARK, "update must keep the mark");
+      assert.equal((await current(link, resource)).mark, MARK, "update must keep the mark");
     },
   },
   {
     id: "names",
     title: "a repeated name is refused or makes a second machine, and never touches the first",
     needs: ["profile"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const link = await bench.connect();
       const first = await link.create(bench.newName());
       const [second] = await Promise.allSettled([(await bench.connect()).create(first.name, FULL_MARK)]);
       if (second.status === "rejected") assertKind("Refusing a taken name", second.reason, "conflict");
       else {
-        assert.notEqual(second.value.id, first.id, "create must never hand back an existing machine");
-        assert.equal((await link.named(first.name)).length, 2, "list must show both machines of one name");
+        assert.notEqual(second.value.id, first.id, `create must never hand back an existing ${bench.noun}`);
+        assert.equal(
+          (await link.named(first.name)).length,
+          2,
+          `list must show both ${bench.noun}s of one name`,
+        );
         await link.destroy(second.value);
       }
       const left = (await link.named(first.name)).map(({ id, mark }) => ({ id, mark }));
-      assert.deepEqual(left, [{ id: first.id, mark: MARK }], "The first machine must be as it was");
+      assert.deepEqual(left, [{ id: first.id, mark: MARK }], `The first ${bench.noun} must be as it was`);
     },
   },
   {
     id: "identity",
     title: "a machine's successor cannot be taken for it",
     needs: ["profile"],
-    applies: hasMachines,
+    applies: hasKind,
     async run(bench) {
       const link = await bench.connect();
       const old = await current(link, await link.create(bench.newName()));
@@ -228,30 +249,30 @@ export const machineChecks: readonly Check[] = [
     id: "leftovers",
     title: "what a failed create leaves is found by its mark and can be discarded, twice",
     needs: ["profile", "strand"],
-    applies: ({ machines }) => machines?.leftovers !== undefined,
+    applies: ({ definition }) => definition?.leftovers !== undefined,
     async run(bench) {
       const [link, later] = [await bench.connect(), await bench.connect()];
-      const { machines, client, operation } = later;
+      const { definition, client, operation } = later;
       const bystander = await link.create(bench.newName());
       await bench.facility("strand")(bench.lab, async (keys) => {
-        let machine: Machine | undefined;
+        let resource: Found | undefined;
         try {
-          machine = await link.create(bench.newName(), FULL_MARK, keys);
-          await link.finish(machine, keys);
+          resource = await link.create(bench.newName(), FULL_MARK, keys);
+          await link.finish(resource, keys);
         } catch (error) {
           if (!isDriverError(error)) throw error;
         }
-        return machine;
+        return resource;
       });
       const leftovers = async (mark: string) =>
-        (await machines.leftovers?.(client, { ...operation, locations: [], detail: true }))?.filter(
+        (await definition.leftovers?.(client, { ...operation, locations: [], detail: true }))?.filter(
           (one) => one.mark === mark,
         ) ?? [];
       assert.deepEqual(await leftovers(MARK), [], `What ${bystander.name} uses is no leftover`);
       const found = await leftovers(FULL_MARK);
       assert(found.length > 0, "leftovers must find what the create left, with its mark");
       for (const leftover of [...found, ...found])
-        await machines.discard?.(client, { ...operation, leftover });
+        await definition.discard?.(client, { ...operation, leftover });
       assert.deepEqual(await leftovers(FULL_MARK), [], "discard must remove a leftover");
     },
   },

@@ -17,7 +17,7 @@ export function stateChecks({ states = {} }: Harness<unknown>): Check[] {
     {
       id: "state-cases",
       title: "every state has a case, and every case a state",
-      applies: (driver) => Object.keys({ ...driver.states, ...states }).length > 0,
+      applies: ({ driver }) => Object.keys({ ...driver.states, ...states }).length > 0,
       async run({ driver }) {
         const names = covered.map(([name]) => name);
         const missing = Object.keys(driver.states ?? {}).filter((name) => !names.includes(name));
