@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createClock, startAzureSim } from "@spindrift/azure-sim";
@@ -108,6 +109,11 @@ testDriver(driver, {
     return () => body.tags.owner === "ops";
   },
   wrongLogin: () => ({ secret: "not-the-secret" }),
+  otherLogin({ sim }) {
+    const second = { clientId: randomUUID(), secret: "the-second-secret" };
+    sim.identity.principals.push(second);
+    return { client_id: second.clientId, secret: second.secret };
+  },
   otherAccount: ({ other }) => other.provider,
   outage: (lab) => inject(lab, always(/./, { refuse: { status: 503, code: "ServiceUnavailable" } })),
   hang: (lab) => inject(lab, always(/./, { wire: "hang" })),

@@ -1,4 +1,4 @@
-import { IMAGES } from "@spindrift/ec2-sim";
+import { DEFAULT_ACCOUNT, IMAGES } from "@spindrift/ec2-sim";
 import { describeWith } from "@spindrift/lab/needs";
 import { testDriver } from "@spindrift/testkit";
 import driver from "../src/index.ts";
@@ -100,6 +100,7 @@ describeWith([moto], "on moto", () => {
     },
     failLaterPage: (sim) => sim.inject({ having: "NextToken", effect: { status: 503, code: "Unavailable" } }),
     wrongLogin: () => ({ id: "AKIAWRONG", key: "wrong-secret-key" }),
+    otherLogin: () => ({ role_arn: `arn:aws:iam::${DEFAULT_ACCOUNT}:role/spindrift` }),
     otherAccount: () => ({ role_arn: "arn:aws:iam::222222222222:role/spindrift" }),
     outage: (sim) => sim.inject({ effect: { status: 503, code: "Unavailable" } }),
     hang: (sim) => sim.inject({ effect: "hang" }),

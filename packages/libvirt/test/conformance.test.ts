@@ -135,6 +135,8 @@ describeWith(libvirtNeeds, "on libvirtd", () => {
     wrongLogin: cannot(
       "a unix socket has no login; the transports' own tests refuse a certificate and an SSH key",
     ),
+    // A socket has no login, so this is a second way in to the same host.
+    otherLogin: ({ daemon }) => ({ url: daemon.uri }),
     otherAccount: ({ other }) => ({ url: other.daemon.uri }),
     outage: (lab) => judging(lab, () => "cut"),
     hang: (lab) => judging(lab, () => "swallow"),

@@ -25,6 +25,7 @@ testDriver(driver, {
   change: () => ({ cores: 3, memory: 3072, tags: "db" }),
   edits: () => EDITS,
   wrongLogin: ({ sim }) => ({ token: sim.token.replace(/.{4}$/, "0bad") }),
+  otherLogin: ({ sim }) => ({ token: sim.token, password: undefined }),
   otherAccount: ({ other }) => providerFor(other),
   outage: ({ sim }) => sim.faults.badGateway({ times: Infinity }),
   hang: ({ sim }) => sim.intercept({ times: Infinity }, () => new Promise(() => undefined)),
