@@ -3,15 +3,16 @@ import { writeFiles } from "@spindrift/lab/scratch";
 import { expect, test } from "vitest";
 import { withBench } from "../../../packages/testkit/src/bench.ts";
 import { checksFor } from "../../../packages/testkit/src/suite.ts";
-import { made } from "./support.ts";
+import { addedFiles, made } from "./support.ts";
 
 const MACHINE = "src/kinds/machine/index.ts";
 const CLIENT = "src/api/client.ts";
 const SERVER = "test/server.ts";
 
 /** What each check, or only the one named, says of a new driver after these edits to its files. */
-async function verdicts(edits, only?) {
+async function verdicts(edits, { only = "", followsGuide = false } = {}) {
   const { folder, read } = made("nimbus");
+  if (followsGuide) writeFiles(folder, addedFiles(read));
   for (const [path, from, to] of edits) {
     expect(read(path).split(from), `${path} must have ${from} once`).toHaveLength(2);
     writeFiles(folder, { [path]: read(path).split(from).join(to) });
@@ -21,7 +22,7 @@ async function verdicts(edits, only?) {
   const api = await harness.start();
   try {
     const said = {};
-    for (const { id, title, run } of checksFor(driver, harness).filter(({ id }) => id === (only ?? id))) {
+    for (const { id, title, run } of checksFor(driver, harness).filter(({ id }) => id === (only || id))) {
       said[id] = await withBench(driver, harness, api, run).then(
         () => (title.startsWith("NOT CHECKED") ? title : "passed"),
         (error) => error.message,
@@ -37,6 +38,54 @@ test("a new driver passes every check, and none is left out", async () => {
   const said = await verdicts([]);
   expect(Object.entries(said).filter(([, verdict]) => verdict !== "passed")).toEqual([]);
   expect(Object.keys(said)).toEqual(expect.arrayContaining(BUGS.map(([, id]) => id)));
+});
+
+/** What the guide leaves to its reader: networks on the server, in the driver object and in the harness. */
+const WITH_NETWORKS = [
+  [
+    SERVER,
+    'project = "", resource, id, , action] = pathname.split("/");',
+    'account, resource, id, users, action] = pathname.split("/"); const project = account + resource;',
+  ],
+  [
+    SERVER,
+    '{ name, image, size = "small", labels = {} }: Body',
+    '{ name, cidr, image = cidr, network, size = "small", labels = {} }',
+  ],
+  [SERVER, "{ project, id, name,", "{ project, id, network, name,"],
+  [
+    SERVER,
+    "[200, server]",
+    "[200, users ? [...servers.values()].filter((one) => one.network === server.name) : server]",
+  ],
+  [
+    MACHINE,
+    "const spec = z.object({",
+    'const spec = z.object({ network: text.optional().describe("Its network"),',
+  ],
+  [
+    "src/index.ts",
+    "functions });",
+    'functions, kinds: { network } }); import { network } from "./kinds/network/index.ts";',
+  ],
+  [
+    "test/harness.ts",
+    "start: startApi,",
+    `start: startApi,
+    get kinds() {
+      const profile = () => ({ cidr: "192.0.2.0/24" });
+      const edits = () => ({ cidr: { to: { cidr: "198.51.100.0/24" } } });
+      const users = (_api, name) => ({ machine: { network: name } });
+      return { network: { profile, edits, users, spoil: harness.spoil, addTag: harness.addTag } };
+    },`,
+  ],
+  ["test/harness.ts", "edits: () => ({", 'edits: () => ({ network: { to: { network: "other" } },'],
+];
+
+test("the guide's network passes every check, on a server that has networks", async () => {
+  const said = await verdicts(WITH_NETWORKS, { followsGuide: true });
+  expect(Object.entries(said).filter(([, verdict]) => verdict !== "passed")).toEqual([]);
+  expect(Object.keys(said)).toContain("network/use");
 });
 
 const FETCH = "{ after } }, page)";
@@ -109,5 +158,5 @@ const BUGS = [
 ];
 
 test.each(BUGS)("if %s, the %s check fails", async (_bug, id, edits, message) => {
-  expect((await verdicts(edits, id))[id]).toMatch(message);
+  expect((await verdicts(edits, { only: id }))[id]).toMatch(message);
 });

@@ -3,13 +3,8 @@ import { dirname, join } from "node:path";
 import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { expect, test } from "vitest";
 import { createDriver, refusal } from "../src/create.ts";
-import { made } from "./support.ts";
+import { ADDED, addedFiles, blocksOf, GUIDE, made } from "./support.ts";
 
-const GUIDE = "docs/writing-a-driver.md";
-/** A block of the guide that begins so is a file for the reader to add. */
-const ADDED = /^\/\/ ~\/spindrift-driver-nimbus\/(.*)/;
-
-const blocksOf = (page) => [...page.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
 const sourceOf = ({ folder, read }) =>
   readdirSync(join(folder, "src"), { recursive: true })
     .filter((path) => path.endsWith(".ts"))
@@ -54,8 +49,7 @@ test("each piece of code in the guide is a piece of the new driver", () => {
 
 test("the files that the guide has its reader add give the driver a function", async () => {
   const { folder, read } = made("nimbus");
-  const added = blocksOf(read(GUIDE)).filter((code) => ADDED.test(code));
-  writeFiles(folder, Object.fromEntries(added.map((code) => [ADDED.exec(code)[1], code])));
+  writeFiles(folder, addedFiles(read));
   const { default: driver } = await import(join(folder, "src/index.ts"));
   expect(Object.keys(driver.functions)).toEqual(["nimbus.quota"]);
 });

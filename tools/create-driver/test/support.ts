@@ -19,3 +19,15 @@ export function made(name) {
   symlinkSync(join(ROOT, "packages/core/node_modules/zod"), join(folder, "node_modules/zod"));
   return { folder, read: (path) => readFileSync(join(folder, path), "utf8") };
 }
+
+export const GUIDE = "docs/writing-a-driver.md";
+/** A block of the guide that begins so is a file for the reader to add. */
+export const ADDED = /^\/\/ ~\/spindrift-driver-nimbus\/(.*)/;
+
+export const blocksOf = (page) => [...page.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
+
+/** Those files, by their paths in the new driver. */
+export function addedFiles(read) {
+  const added = blocksOf(read(GUIDE)).filter((code) => ADDED.test(code));
+  return Object.fromEntries(added.map((code) => [ADDED.exec(code)[1], code]));
+}
