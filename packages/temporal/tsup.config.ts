@@ -9,6 +9,7 @@ async function bundleWorkflows(): Promise<void> {
   const files: string[] = [];
   const { code } = await bundleWorkflowCode({
     workflowsPath: resolve("src/workflows/index.ts"),
+    payloadConverterPath: resolve("src/workflows/converter.ts"),
     failureConverterPath: resolve("src/failures.ts"),
     logger: new DefaultLogger("ERROR"),
     webpackConfigHook: (config) => ({
