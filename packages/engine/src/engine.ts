@@ -25,7 +25,7 @@ import {
   absolute,
   digestOfInputs,
   loadWanted,
-  readMachines,
+  readEntries,
   type Source,
   type WantedMachines,
   type WantedSet,
@@ -277,7 +277,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     reach: (selector, options) => reach(session, selector, options),
     deployContext: (target) => deployContext(session, target),
     async describe({ map, showSecrets = false } = {}) {
-      const set = map === undefined ? undefined : await readMachines(session, { map });
+      const set = map === undefined ? undefined : await readEntries(session, { map });
       session.report([...session.config.problems, ...(set ? [...set.problems, ...unusableIn(set)] : [])]);
       return describeConfig(session.config, set, { showSecrets });
     },

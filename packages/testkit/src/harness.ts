@@ -98,22 +98,21 @@ export type Harness<Lab> = {
   clock?(lab: Lab): Clock;
   /** At least one case for each of the driver's states. */
   readonly states?: Readonly<Record<string, readonly StateCase<Lab>[] | Cannot>>;
-  /** For each of the driver's `kinds`. The logins, and the faults other than `spoil`, default to the harness's own. */
+  /** For each of the driver's `kinds`. The logins, `outage` and `hang` default to the harness's own. */
   readonly kinds?: Readonly<Record<string, Given<KindFacilities<Lab>> | Cannot>>;
 } & Given<Facilities<Lab>>;
 
 export type Facility = keyof KindFacilities<unknown>;
 
 export const MACHINE = "machine";
-const NEVER_INHERITED: readonly Facility[] = ["profile", "change", "edits", "spoil", "addTag", "strand"];
+/** Any other may be about machines alone, and a check of another kind would then pass without meeting its fault. */
+const INHERITED: readonly Facility[] = ["wrongLogin", "otherLogin", "otherAccount", "outage", "hang"];
 
 /** What the harness gives under this name for a kind, if anything. */
 export function givenFor<Lab>(harness: Harness<Lab>, kind: string, name: Facility): unknown {
   const inherited: unknown = Reflect.get(harness, name);
   if (kind === MACHINE) return inherited;
-  return (
-    Reflect.get(harness.kinds?.[kind] ?? {}, name) ?? (NEVER_INHERITED.includes(name) ? undefined : inherited)
-  );
+  return Reflect.get(harness.kinds?.[kind] ?? {}, name) ?? (INHERITED.includes(name) ? inherited : undefined);
 }
 
 export function isCannot(value: unknown): value is Cannot {

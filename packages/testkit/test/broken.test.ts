@@ -11,7 +11,9 @@ import { memoryHarness } from "./support.ts";
 async function verdict(id, spoil = (driver, _cloud) => driver, overrides = {}) {
   const cloud = createCloud();
   const driver = spoil(memoryDriver(cloud), cloud);
-  const harness = { ...memoryHarness(cloud), ...overrides };
+  const { network, ...rest } = overrides;
+  const usual = memoryHarness(cloud);
+  const harness = { ...usual, kinds: { network: { ...usual.kinds.network, ...network } }, ...rest };
   const check = checksFor(driver, harness).find((check) => check.id === id);
   return withBench(driver, harness, cloud, check.run).then(
     () => `passed: ${check.title}`,
@@ -70,7 +72,7 @@ const records = (change) => (driver) => {
   };
   return method("list", many)(method("read", one)(method("create", one)(driver)));
 };
-const forNetworks = (parts) => ({ kinds: { network: { ...memoryHarness().kinds.network, ...parts } } });
+const forNetworks = (parts) => ({ network: parts });
 const write = (client, request) => client.send("setNote", "stray", request, () => undefined);
 const writing = async (real, request, client) => {
   await write(client, request);

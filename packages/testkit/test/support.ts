@@ -18,6 +18,29 @@ const recordsIn = (table) => ({
 /** A harness for the in-memory driver over `cloud`. */
 export function memoryHarness(cloud = createCloud()) {
   cloud.addNetwork({ name: "campus" });
+  const faults = {
+    failWrite() {
+      let left = 1;
+      return cloud.intercept(async ({ op }, proceed) => {
+        if (["mark", "power", "update", "delete"].includes(op) && left-- > 0)
+          throw new DriverError("fatal", "The server is locked");
+        return proceed();
+      });
+    },
+    smallPages() {
+      cloud.pageSize = 2;
+      return () => Object.assign(cloud, { pageSize: Infinity });
+    },
+    failLaterPage: () =>
+      cloud.fail({ name: "later page", error: new DriverError("passing", "The cloud is down") }),
+    loseCreateReply: () =>
+      cloud.fail({
+        op: "create",
+        afterwards: true,
+        times: 1,
+        error: new DriverError("outcome-unknown", "No reply"),
+      }),
+  };
   return {
     start: () => cloud,
     provider: () => ({ password: "main-password" }),
@@ -35,32 +58,12 @@ export function memoryHarness(cloud = createCloud()) {
       password: { from: { password: "first-word" }, to: { password: "second-word" } },
       userdata: { from: { userdata: "#cloud-config" }, to: { userdata: null } },
     }),
-    failWrite() {
-      let left = 1;
-      return cloud.intercept(async ({ op }, proceed) => {
-        if (["mark", "power", "update", "delete"].includes(op) && left-- > 0)
-          throw new DriverError("fatal", "The server is locked");
-        return proceed();
-      });
-    },
-    smallPages() {
-      cloud.pageSize = 2;
-      return () => Object.assign(cloud, { pageSize: Infinity });
-    },
-    failLaterPage: () =>
-      cloud.fail({ name: "later page", error: new DriverError("passing", "The cloud is down") }),
+    ...faults,
     ...recordsIn("servers"),
     wrongLogin: () => ({ password: "wrong-password" }),
     otherAccount: () => ({ account: "other", password: "other-password" }),
     outage: () => cloud.fail({ error: new DriverError("passing", "The cloud is down") }),
     hang: () => cloud.intercept(() => new Promise(() => undefined)),
-    loseCreateReply: () =>
-      cloud.fail({
-        op: "create",
-        afterwards: true,
-        times: 1,
-        error: new DriverError("outcome-unknown", "No reply"),
-      }),
     strand(_cloud, make) {
       cloud.fail({ op: "create", times: 1, error: new DriverError("fatal", "Out of quota") });
       return make();
@@ -75,6 +78,7 @@ export function memoryHarness(cloud = createCloud()) {
           tags: { to: { tags: { team: "b" } } },
         }),
         users: (_cloud, name) => ({ machine: { network: name }, network: { parent: name } }),
+        ...faults,
         ...recordsIn("networks"),
       },
     },

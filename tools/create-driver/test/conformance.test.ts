@@ -76,7 +76,8 @@ const WITH_NETWORKS = [
       const profile = () => ({ cidr: "192.0.2.0/24" });
       const edits = () => ({ cidr: { to: { cidr: "198.51.100.0/24" } } });
       const users = (_api, name) => ({ machine: { network: name } });
-      return { network: { profile, edits, users, spoil: harness.spoil, addTag: harness.addTag } };
+      const { spoil, addTag, loseCreateReply, failWrite, smallPages, failLaterPage } = harness;
+      return { network: { profile, edits, users, spoil, addTag, loseCreateReply, failWrite, smallPages, failLaterPage } };
     },`,
   ],
   ["test/harness.ts", "edits: () => ({", 'edits: () => ({ network: { to: { network: "other" } },'],

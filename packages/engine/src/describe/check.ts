@@ -9,7 +9,7 @@ import {
 } from "@spindrift/config";
 import { type Diagnostic, hasErrors, isDriverError, suggest } from "@spindrift/core";
 import { cyclesAmong } from "../resources/wanted/dependencies.ts";
-import { absolute, readMachines } from "../resources/wanted/load.ts";
+import { absolute, readEntries } from "../resources/wanted/load.ts";
 import { checkEntry, type Wanted } from "../resources/wanted/wanted.ts";
 import { gate, quietly } from "../runtime/gate.ts";
 import { connect } from "../runtime/providers/connect.ts";
@@ -139,7 +139,7 @@ function checkDrivers({ session, unloaded }: Subject): Diagnostic[] {
 async function checkEntries(subject: Subject): Promise<Diagnostic[]> {
   const { session, map } = subject;
   const { config } = session;
-  const set = map === undefined ? undefined : await readMachines(session, absolute({ map }));
+  const set = map === undefined ? undefined : await readEntries(session, absolute({ map }));
   const diagnostics: Diagnostic[] = set ? [...set.problems, ...unusableIn(set)] : [];
   const wanted: Wanted[] = [];
   for (const entry of set?.machines ?? []) wanted.push(await checkOne(subject, entry, diagnostics));

@@ -1,7 +1,7 @@
 import { DriverError, suggest, usageError } from "@spindrift/core";
 import { type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
 import type { ResourceSession } from "../resources/session.ts";
-import { readMachines } from "../resources/wanted/load.ts";
+import { readEntries } from "../resources/wanted/load.ts";
 import { checkEntry, isOfMachines, withoutCredentials } from "../resources/wanted/wanted.ts";
 import type { Reachable } from "../runtime/deployer.ts";
 import { type Named, nameKey } from "../runtime/names.ts";
@@ -66,7 +66,7 @@ export async function reach(
     });
   }
 
-  const set = await readMachines(session, source);
+  const set = await readEntries(session, source);
   stopOnErrors(session.masker, set.problems);
   const keyOf = ({ name }: Named): string => nameKey(connection.keys.definition ?? {}, name);
   const written = set.machines.find((entry) => isOfMachines(entry) && keyOf(entry) === keyOf(machine));

@@ -51,7 +51,7 @@ export function absolute(source: Source): Source {
     : source;
 }
 
-export async function readMachines(session: Session, source: Source): Promise<MachineSet> {
+export async function readEntries(session: Session, source: Source): Promise<MachineSet> {
   const set =
     "map" in source
       ? await loadMap(session.config, source.map)
@@ -62,7 +62,7 @@ export async function readMachines(session: Session, source: Source): Promise<Ma
 
 /** Reads and checks what a source asks for, or in a worker its site's share, and throws every mistake at once. */
 export async function loadWanted(session: Session, source: Source, purpose: Purpose): Promise<WantedSet> {
-  const whole = await readMachines(session, source);
+  const whole = await readEntries(session, source);
   const skipped = "map" in source && source.skipUnknownProfiles ? skippable(whole) : [];
   const set = { ...whole, problems: whole.problems.filter((problem) => !skipped.includes(problem)) };
   const { problems } = session.config;

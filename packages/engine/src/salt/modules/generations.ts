@@ -160,10 +160,10 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
   return {
     use,
     reload() {
-      const turn = reloads.then(() => use(replace));
+      const next = reloads.then(() => use(replace));
       // Its caller gets the error. The next reload only waits for its end.
-      reloads = Promise.allSettled([turn]);
-      return turn;
+      reloads = Promise.allSettled([next]);
+      return next;
     },
   };
 }

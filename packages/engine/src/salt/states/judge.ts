@@ -10,7 +10,7 @@ function notRun(reason: string): StateResult {
   return { result: true, comment: `State was not run because ${reason}`, changes: {}, __state_ran__: false };
 }
 
-/** The verdict that a state's requisites pass on it, in Salt's words. Undefined lets it run. */
+/** The result that a state's requisites give it, in Salt's words. Undefined lets it run. */
 export function judge(
   requisites: readonly Requisite[],
   ended: ReadonlyMap<Chunk, StateResult>,
