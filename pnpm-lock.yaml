@@ -242,9 +242,6 @@ importers:
       '@spindrift/core':
         specifier: workspace:^
         version: link:../core
-      ip-address:
-        specifier: ^10.7.8
-        version: 10.7.8
       p-limit:
         specifier: ^7.3.3
         version: 7.3.3
@@ -2449,10 +2446,6 @@ packages:
   interpret@3.1.1:
     resolution: {integrity: sha512-6xwYfHbajpoF0xLW+iwLkhwgvLoZDfjYfoFNu8ftMoXINzwuymNLd9u/KmwtdT2GbR+/Cz66otEGEVVUHX9QLQ==}
     engines: {node: '>=10.13.0'}
-
-  ip-address@10.7.8:
-    resolution: {integrity: sha512-+8FnKCMojco38ZaIPeXH3tuGvPugGeu9qn3047/yst8m7wfd4B9H4rXTi9rD3hRTIQqYEj8EAea0MpBHR0m6Lg==}
-    engines: {node: '>= 12'}
 
   is-core-module@2.19.0:
     resolution: {integrity: sha512-9RFA8t3DI4yJRmG7MC+rbUmT7pRwW+YdIUdHqSmXgsjNdFNRqqWmlZm8iVxqL6SvuGXFK+MUhGZVPa68KUbZHw==}
@@ -5351,8 +5344,6 @@ snapshots:
   ini@4.1.1: {}
 
   interpret@3.1.1: {}
-
-  ip-address@10.7.8: {}
 
   is-core-module@2.19.0:
     dependencies:

@@ -1,6 +1,5 @@
 // IP addresses, as numbers for comparing and as the text that libvirt writes back.
 import { isIP, SocketAddress } from "node:net";
-import { Address4, Address6 } from "ip-address";
 import type * as z from "zod";
 import { converted } from "../values.ts";
 
@@ -14,7 +13,6 @@ export interface Subnet {
   readonly prefix: number;
 }
 
-const CLASSES = { ipv4: Address4, ipv6: Address6 };
 const BITS = { ipv4: 32, ipv6: 128 };
 
 const familyOf = (address: string): Family => (isIP(address) === 4 ? "ipv4" : "ipv6");
@@ -26,13 +24,20 @@ function canonical(written: string): string | undefined {
     : undefined;
 }
 
-export const toNumber = (address: string): bigint => new CLASSES[familyOf(address)](address).bigInt();
+export function toNumber(address: string): bigint {
+  if (isIP(address) === 4) return address.split(".").reduce((sum, part) => (sum << 8n) + BigInt(part), 0n);
+  // A URL spells a trailing dotted quad in hexadecimal too.
+  const halves = new URL(`http://[${address}]`).hostname.slice(1, -1).split("::");
+  const [head = [], tail = []] = halves.map((half) => half.split(":").filter(Boolean));
+  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail];
+  return groups.reduce((sum, group) => (sum << 16n) + BigInt(`0x${group}`), 0n);
+}
 
 /** The subnet that an address lies in. */
 export function subnetOf(address: string, prefix: number): Subnet {
   const family = familyOf(address);
-  const network = new CLASSES[family](`${address}/${prefix}`);
-  return { family, base: network.startAddress().bigInt(), end: network.endAddress().bigInt(), prefix };
+  const hostMask = (1n << BigInt(BITS[family] - prefix)) - 1n;
+  return { family, base: toNumber(address) & ~hostMask, end: toNumber(address) | hostMask, prefix };
 }
 
 export function prefixOf(netmask: string): number {
@@ -40,7 +45,9 @@ export function prefixOf(netmask: string): number {
 }
 
 export function toAddress(number: bigint, family: Family): string {
-  return new SocketAddress({ address: CLASSES[family].fromBigInt(number).correctForm(), family }).address;
+  const digits = number.toString(16).padStart(BITS[family] / 4, "0");
+  if (family === "ipv4") return Buffer.from(digits, "hex").join(".");
+  return new SocketAddress({ address: digits.replace(/.{4}(?!$)/g, "$&:"), family }).address;
 }
 
 export const ipAddress: z.ZodType<string> = converted("an IP address", canonical);
