@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { setImmediate } from "node:timers/promises";
 import { scratch } from "@spindrift/lab/scratch";
 import { expect, onTestFinished, test } from "vitest";
 import { ping } from "../src/api/client.ts";
@@ -98,4 +99,20 @@ test("shared work is done once, forgets a failure and survives its first caller'
   first.abort(new Error("stop"));
   await expect(abandoned).rejects.toThrow("stop");
   expect([await second, await share("key", async () => 4)]).toEqual([2, 2]);
+});
+
+test("a lock is still held after more answers have been shared than a cache keeps", async () => {
+  const session = openSession(connectTo(`qemu:///system?socket=${scratch()}/unused`), operation);
+  const steps = [];
+  const release = new AbortController();
+  const first = session.exclusive("edit", async () => {
+    await once(release.signal, "abort");
+    steps.push("first");
+  });
+  for (let key = 0; key < 11_000; key++) await session.once(String(key), async () => key);
+  const second = session.exclusive("edit", async () => steps.push("second"));
+  await setImmediate();
+  release.abort();
+  await Promise.all([first, second]);
+  expect(steps).toEqual(["first", "second"]);
 });

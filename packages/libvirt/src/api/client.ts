@@ -1,5 +1,6 @@
 import type { ConnectContext, Operation } from "@spindrift/core";
 import { type Cache, createCache } from "@spindrift/core/kit";
+import type { LimitFunction } from "p-limit";
 import type { Settings } from "../settings.ts";
 import { createHost } from "./rpc/host.ts";
 import type { Host } from "./rpc/index.ts";
@@ -8,8 +9,10 @@ export interface Client {
   readonly context: ConnectContext;
   /** The one `Host` for a URI, by default the provider's `url`. Nothing connects until it is called. */
   host(uri?: string | null): Host;
-  /** For `Session.once` and `Session.exclusive`. Nothing in it expires. */
+  /** For `Session.once`. Nothing in it expires. */
   readonly cache: Cache;
+  /** For `Session.exclusive`. They are not in the cache, which could drop one that is in use. */
+  readonly locks: Map<string, LimitFunction>;
   close(): void;
 }
 
@@ -30,7 +33,7 @@ export function connect({ url }: Settings, context: ConnectContext): Client {
   }
 
   context.signal.addEventListener("abort", close);
-  return { context, host, cache: createCache(context, Infinity), close };
+  return { context, host, cache: createCache(context, Infinity), locks: new Map(), close };
 }
 
 export async function ping(client: Client, request: Operation): Promise<void> {

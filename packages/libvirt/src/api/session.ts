@@ -38,7 +38,7 @@ export interface TargetSession extends Session {
 }
 
 export function openSession(client: Client, request: Operation, host = client.host()): Session {
-  const { cache, context } = client;
+  const { cache, context, locks } = client;
   const { signal } = request;
   const call: Call = (name, args) => host.call(name, args, { signal });
   const progress = (message: string): void => request.progress(message);
@@ -54,7 +54,9 @@ export function openSession(client: Client, request: Operation, host = client.ho
     once: (key, load) =>
       cache.get(key, signal, (lifetime) => load(openSession(client, { signal: lifetime, progress }, host))),
     async exclusive(key, work) {
-      const queue = await cache.get(key, signal, async () => pLimit(1));
+      signal.throwIfAborted();
+      const queue = locks.get(key) ?? pLimit(1);
+      locks.set(key, queue);
       return untilAborted(queue(work), signal);
     },
   };
