@@ -34,14 +34,18 @@ export function renewing(
     (expiration?.getTime() ?? Infinity) - context.clock.now();
   const cache = createCache<Credentials>(context, (credentials) => untilRenewal(leftMs(credentials)));
   let latest: Credentials | undefined;
+  let loading = false;
 
   async function renew(signal: AbortSignal): Promise<Credentials> {
+    loading = true;
     try {
       latest = conceal(context, await load(signal));
     } catch (error) {
       if (!latest?.expiration || leftMs(latest) <= 0 || !isDriverError(error)) throw error;
       const until = latest.expiration.toISOString();
       context.log.warn(`Credentials were not renewed, but are good until ${until}: ${describeError(error)}`);
+    } finally {
+      loading = false;
     }
     return latest;
   }
@@ -51,7 +55,8 @@ export function renewing(
     forget(refused) {
       if (latest === refused) {
         latest = undefined;
-        cache.forget();
+        // Of two loads at once, the cache could keep one and `latest` the other, which no refusal would drop.
+        if (!loading) cache.forget();
       }
       return true;
     },
