@@ -126,6 +126,25 @@ describeWith([python], "faults", () => {
     expect(sim.counts.commits).toBe(3);
   });
 
+  test("a load that is aborted while its file is read leaves what an earlier job staged", async () => {
+    const { sim, target, job, call } = await start("eos");
+    await call("net.load_config", { text, commit: false }, proxy);
+    const controller = new AbortController();
+    const { signal } = controller;
+    async function readFile() {
+      controller.abort(new Error("interrupted"));
+      return "ntp server 192.0.2.2";
+    }
+    const request = { ...operation, signal, target: { ...target, readFile }, args: { filename: "/ntp.txt" } };
+    const loading = job({ ...proxy, signal }, (client) =>
+      driver.functions["net.load_config"].run(client, request),
+    );
+    await expect(loading).rejects.toThrow("interrupted");
+    await call("net.commit", {}, proxy);
+    expect(sim.runningConfig()).toContain(text);
+    expect(sim.runningConfig()).not.toContain("192.0.2.2");
+  });
+
   test("an aborted job commits nothing, and the next waits for its cleanup", async () => {
     const { sim, job, target, call } = await start("eos");
     const release = sim.faults.hang(/session-config/);

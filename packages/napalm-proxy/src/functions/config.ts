@@ -31,6 +31,8 @@ export async function loadFrom(
     request.signal.throwIfAborted();
     return { result: false, out: null, comment: describeError(error) };
   }
+  // A load that fails, even by an abort, discards what earlier jobs staged.
+  request.signal.throwIfAborted();
   // A template's variables are among the arguments, so only the options are passed on.
   return configure(client, request, { ...loadOptions.parse(request.args), ...extra, text });
 }
