@@ -31,6 +31,10 @@ export function describeConfig(
     return masker.json(maskSecretKeys(Object.fromEntries(shown)));
   }
 
+  const seen = new Set<string>();
+  const shared = new Set(
+    set?.machines.flatMap(({ name }) => (seen.size === seen.add(name).size ? name : [])),
+  );
   const qualified = ({ alias, driver }: Provider): string => `${alias}:${driver}`;
   return {
     providers: Object.fromEntries(Array.from(config.providers, ([id, { driver }]) => [id, driver])),
@@ -39,7 +43,8 @@ export function describeConfig(
     ),
     machines: Object.fromEntries(
       (set?.machines ?? []).map(({ name, provider, profile, settings }) => [
-        name,
+        // Entries of different kinds may share a name.
+        shared.has(name) && settings.values.kind ? `${settings.values.kind}/${name}` : name,
         {
           provider: qualified(provider),
           profile,

@@ -51,7 +51,7 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
       // A network and a machine may share a name.
       const kind =
         textOf(child(entry.overrides, "kind") ?? child(profile?.settings.tree, "kind")) ?? "machine";
-      const key = `${kind}\n${entry.name}`;
+      const key = `${kind}/${entry.name}`;
       const earlier = wanted.get(key)?.entry;
       if (earlier) {
         const message = `"${entry.name}" is listed again, and this entry replaces the one at ${formatPosition(earlier.at)}`;
@@ -76,7 +76,7 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
     const requires = readRequires(settings.tree, report);
     machines.push({ name, profile: profile.name, provider, at, requires, settings });
   }
-  checkRequires(machines, new Set(Array.from(wanted.values(), ({ entry }) => entry.name)), report);
+  checkRequires(machines, new Set([...wanted].flatMap(([key, { entry }]) => [entry.name, key])), report);
   return { machines, blanks, ...report.finish([...config.secrets, ...config.credentials]) };
 }
 

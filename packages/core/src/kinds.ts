@@ -33,7 +33,15 @@ export interface SpecRequest<Spec> extends Operation {
   readonly spec: Spec;
 }
 
-export interface CheckRequest<Spec, Found = Machine> extends SpecRequest<Spec> {
+interface Planned {
+  /** What the spec names and the same plan has yet to create. Take these for existing by the time that they are needed. */
+  readonly planned?: readonly { readonly kind?: string | undefined; readonly name: string }[] | undefined;
+}
+
+export type DiffRequest<Spec, Found = Resource> = ResourceRequest<Found> &
+  Planned & { readonly spec: Spec; readonly ignored?: readonly string[] | undefined };
+
+export interface CheckRequest<Spec, Found = Machine> extends SpecRequest<Spec>, Planned {
   /** One of this name is to be destroyed first, so a mistake costs more than a failed create. */
   readonly replacing?: boolean | undefined;
   /** That one. An error here is the last thing that can save it, so prove that the create will work. */
@@ -80,7 +88,7 @@ export interface Kind<Client, Spec, Found extends Resource = Resource> {
   read(client: Client, request: ResourceRequest<Found>): Promise<Found | undefined>;
   /**
    * Says, without writing, why a create would fail or disappoint. Cache what many specs share. Give each finding its
-   * `key`: the engine drops those about something that the same plan has yet to create.
+   * `key`: the engine drops those about something that is `planned`.
    */
   check?(client: Client, request: CheckRequest<Spec, Found>): Promise<readonly Finding[]>;
   /**
@@ -136,13 +144,7 @@ export interface Kind<Client, Spec, Found extends Resource = Resource> {
    * Compares every `observed` key that the user declared, and no other, without writing. Needs `update`. The engine drops
    * changes to the `ignored` fields and their parts, so a driver that throws for an impossible change leaves those out.
    */
-  diff?(
-    client: Client,
-    request: ResourceRequest<Found> & {
-      readonly spec: Spec;
-      readonly ignored?: readonly string[] | undefined;
-    },
-  ): Promise<readonly Change[]>;
+  diff?(client: Client, request: DiffRequest<Spec, Found>): Promise<readonly Change[]>;
   /**
    * The declared parts of `observed` keys that the provider never reports, by field, such as `scsi0.import-from`. The
    * engine treats each as a `fixed` key, unless `diff` changes that field, or adds the one that holds it (`scsi0`).

@@ -18,7 +18,8 @@ import { type QueryOptions, type QueryResult, query, type ResourceList } from ".
 import type { SelectOptions } from "./resources/observe/selectors.ts";
 import type { Plan, PlanOptions } from "./resources/plan/plan.ts";
 import { checkPlanOptions, planApply } from "./resources/plan/plan-apply.ts";
-import { type DestroyOptions, planDestroyMap, planDestroyNames } from "./resources/plan/plan-destroy.ts";
+import { type DestroyOptions, planDestroyMap } from "./resources/plan/plan-destroy.ts";
+import { planDestroyNames } from "./resources/plan/plan-destroy-names.ts";
 import { confirmPlan } from "./resources/plan/saved/confirm.ts";
 import type { ResourceSession } from "./resources/session.ts";
 import {

@@ -1,8 +1,9 @@
-import { DriverError } from "@spindrift/core";
+import { DriverError, refersTo } from "@spindrift/core";
 import { memoryDriver } from "@spindrift/testkit/memory";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
+import { encodeMark, markName } from "../src/runtime/marks/mark.ts";
 import { actions, createWorld, PROFILES, PROVIDERS, recordingDeployer, statuses, work } from "./world.ts";
 
 const profiles = `${PROFILES}
@@ -87,6 +88,121 @@ describe("a machine that names a network of its map", () => {
   });
 });
 
+describe("a name that a machine and a network share", () => {
+  const BOTH = "web: [db]\nlan: [db]";
+
+  test("narrows a map only with its kind", async () => {
+    const world = await built(BOTH);
+    await expect(world.destroy({ ...world.source, names: ["db"] })).rejects.toThrow(
+      "Write machine/db or network/db",
+    );
+    await world.destroy({ ...world.source, names: ["machine/db"] });
+    expect([world.names(), world.networks().length]).toEqual([[], 1]);
+  });
+
+  test("can be required by kind", async () => {
+    const plan = await worldOf(
+      "web: [{shop: {requires: [db]}}, {db: {requires: [network/shop]}}]\nlan: [shop]",
+    ).plan();
+    expect(plan.steps.map(({ after }) => after)).toEqual([["db"], ["network/shop"], []]);
+    const circular = "web: [{a: {requires: [machine/b]}}, {b: {requires: [machine/a]}}]";
+    await expect(worldOf(circular).plan()).rejects.toThrow("need one another");
+  });
+
+  test("is described twice", async () => {
+    const world = worldOf(BOTH);
+    expect(Object.keys((await (await world.open()).describe(world.source)).machines)).toEqual([
+      "db",
+      "network/db",
+    ]);
+  });
+});
+
+describe("a destroy by name", () => {
+  test.each([
+    ["spare", "blocked", "For another kind, write network/spare"],
+    ["netwrok/spare", "blocked", 'Did you mean "network"?'],
+    ["network/gone", "unchanged", "does not exist"],
+    ["gone", "unchanged", "does not exist"],
+    ["machine/web1", "done", undefined],
+  ])("of %s is %s", async (name, status, said) => {
+    const world = await built("web: [web1]\nlan: [spare]");
+    expect((await world.destroy([name])).results).toMatchObject([
+      { status, ...(said && { message: expect.stringContaining(said) }) },
+    ]);
+    expect(world.networks()).toHaveLength(1);
+  });
+
+  test.each(["shop", "my net"])("discards what a failed create of the network %j left", async (name) => {
+    const world = worldOf();
+    const driver = memoryDriver(world.cloud);
+    const left = [
+      {
+        kind: "gateway",
+        id: "g1",
+        mark: encodeMark({ name: markName({ kind: "network", name }), phase: "pending" }),
+      },
+    ];
+    const network = {
+      ...driver.kinds.network,
+      leftovers: async () => [...left],
+      discard: async () => void left.pop(),
+    };
+    const engine = await world.open({ drivers: { memory: { ...driver, kinds: { network } } } });
+    const { ok } = await world.clock.drive(
+      engine.apply(await engine.planDestroy({ selectors: [`network/${name}`] })),
+    );
+    expect([ok, left]).toEqual([true, []]);
+  });
+});
+
+describe("a canary", () => {
+  test("is a machine, even where a network changes first", async () => {
+    const world = await built("app: [w1, w2, w3]\nlan: [shop]");
+    world.write({ map: "app: [w1, w2, w3]\nlan: [{shop: {tags: {team: a}}}]" });
+    world.cloud.fail({ op: "create", error: new DriverError("fatal", "out of quota") });
+    await world.apply({ replace: ["w1", "w2", "w3"] }, { canary: 1 });
+    expect(world.names()).toEqual(["w2", "w3"]);
+  });
+
+  test("in a destroy is one machine, although the network waits for them all", async () => {
+    const world = await built("app: [w1, w2, w3]\nlan: [shop, {a: {}}, {b: {}}]");
+    world.cloud.fail({ op: "delete", error: new DriverError("fatal", "locked") });
+    const { results } = await (await world.prepareDestroy()).apply({ canary: 1 });
+    expect(results.flatMap(({ status, name }) => (status === "failed" ? name : []))).toEqual(["w1", "a"]);
+  });
+});
+
+test("a kind whose scope is not its machines' is made and destroyed in order", async () => {
+  const world = worldOf();
+  const driver = memoryDriver(world.cloud);
+  const { network } = driver.kinds;
+  const global = (found) => found && { ...found, scope: "main/global" };
+  const scoped = {
+    ...network,
+    create: (...given) => network.create(...given).then(global),
+    read: (...given) => network.read(...given).then(global),
+    list: (...given) =>
+      network.list(...given).then((all) => global({ ...all, resources: all.resources.map(global) })),
+  };
+  const engine = await world.open({ drivers: { memory: { ...driver, kinds: { network: scoped } } } });
+  expect((await world.clock.drive(engine.apply(await engine.plan(world.source)))).ok).toBe(true);
+  expect((await world.clock.drive(engine.apply(await engine.planDestroy(world.source)))).ok).toBe(true);
+});
+
+test("a mistake in a list is found beside a network that is yet to be made", async () => {
+  const world = worldOf("web: [{web1: {peers: [shop, typo]}}]\nlan: [shop]");
+  const driver = memoryDriver(world.cloud);
+  const machines = {
+    ...driver.machines,
+    spec: driver.machines.spec.extend({ peers: refersTo("network", z.array(z.string())) }),
+    check: async (_, { spec }) =>
+      spec.peers.map((name) => ({ severity: "error", key: "peers", message: `No ${name}` })),
+  };
+  const { plan } = await world.prepare({}, { drivers: { memory: { ...driver, machines } } });
+  expect(stepOf(plan, "web1").reason).toMatch(/^No typo[^\n]*$/);
+});
+
 describe("a network that is in use", () => {
   test("by something outside the map is not destroyed, and nor is what it stands on", async () => {
     const world = await built("app: [web1]\nlan: [{shop: {parent: campus}}, campus]");
@@ -152,6 +268,15 @@ describe("pruning", () => {
     world.write({ map: "app: [web1]" });
     const step = stepOf(await world.plan(prune), "shop");
     expect(step).toMatchObject({ action: "none", reason: expect.stringContaining("in use by machine web1") });
+  });
+
+  test("leaves a network that a machine which is yet to be made names", async () => {
+    const world = await built("web: [old]\nlan: [shop]");
+    world.write({ map: "web: [old]\napp: [web1]" });
+    expect(stepOf(await world.plan(prune), "shop")).toMatchObject({
+      action: "none",
+      reason: expect.stringContaining("web1 name it"),
+    });
   });
 
   test("takes nothing while a network cannot be read", async () => {
@@ -284,6 +409,7 @@ describe("in the files,", () => {
       "need one another, so none can be made first: network/a, network/b",
     ],
     ["app: [web1]\nlan: [{shop: {requires: [web1]}}]", "need one another"],
+    ["lan: [network/n3]", 'Leave out "network/"'],
   ])("%s is refused", async (map, said) => {
     const world = worldOf(map);
     await expect(world.plan()).rejects.toThrow(said);
@@ -302,11 +428,16 @@ describe("in the files,", () => {
   });
 
   test("a driver whose machines have a setting called kind keeps it", async () => {
-    const world = worldOf("web: [{web1: {kind: burstable}}]");
+    const world = worldOf(
+      "web: [{web1: {kind: burstable, make_master: True}}]\nsalted: [{minion: {kind: plain}}]",
+    );
     const { kinds: _, machines, ...driver } = memoryDriver(world.cloud);
     const own = { ...driver, machines: { ...machines, spec: machines.spec.extend({ kind: z.string() }) } };
-    const { plan, apply } = await world.prepare({}, { drivers: { memory: own } });
-    expect(plan.steps).toMatchObject([{ key: "web1", settings: { kind: "burstable" } }]);
-    expect(only("create", await world.writesOf(apply))).toEqual(["create web1"]);
+    const { plan, apply } = await world.prepare(
+      {},
+      { drivers: { memory: own }, deployer: recordingDeployer().deployer },
+    );
+    expect(plan.steps).toMatchObject([{ key: "web1", settings: { kind: "burstable" } }, { after: ["web1"] }]);
+    expect(only("create", await world.writesOf(apply))).toEqual(["create web1", "create minion"]);
   });
 });

@@ -30,9 +30,10 @@ export async function applyPlan(
 }
 
 /** No lines at all for a group without members. */
-export function group(predicate: string, members: readonly string[]): string[] {
+export function group(predicate: string, members: readonly string[], plan?: Plan): string[] {
   if (members.length === 0) return [];
-  return [`The following virtual machines ${predicate}:`, ...members.map((member) => `  ${oneLine(member)}`)];
+  const things = plan?.steps.some(({ kind }) => kind) ? "resources" : "virtual machines";
+  return [`The following ${things} ${predicate}:`, ...members.map((member) => `  ${oneLine(member)}`)];
 }
 
 /** Salt's prompt, on standard output. The answer may come through a pipe. */

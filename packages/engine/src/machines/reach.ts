@@ -1,10 +1,11 @@
 import { DriverError, suggest, usageError } from "@spindrift/core";
 import { type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
 import type { ResourceSession } from "../resources/session.ts";
+import { withKinds } from "../resources/wanted/entries.ts";
 import { readEntries } from "../resources/wanted/load.ts";
-import { checkEntry, isOfMachines, withoutCredentials } from "../resources/wanted/wanted.ts";
+import { checkEntry, withoutCredentials } from "../resources/wanted/wanted.ts";
 import type { Reachable } from "../runtime/deployer.ts";
-import { type Named, nameKey } from "../runtime/names.ts";
+import { isMachine, type Named, nameKey } from "../runtime/names.ts";
 import { connect } from "../runtime/providers/connect.ts";
 import { providerNamed } from "../runtime/providers/providers.ts";
 import type { ListedMachine } from "../runtime/results.ts";
@@ -49,8 +50,8 @@ export async function reach(
   });
   const connection = await connect(session, providerNamed(session, machine.provider));
   const { config } = session;
-  const profiles = [...config.profiles.values()].filter(
-    (one) => one.provider === connection.provider && isOfMachines(one),
+  const profiles = (await withKinds(session, config.profiles.values())).filter(
+    (one) => isMachine(one) && one.entry.provider === connection.provider,
   );
   const profile = options.profile ?? (profiles.length === 1 ? profiles[0]?.name : undefined);
   const source = options.map ? { map: options.map } : profile && { profile, names: [machine.name] };
@@ -69,7 +70,9 @@ export async function reach(
   const set = await readEntries(session, source);
   stopOnErrors(session.masker, set.problems);
   const keyOf = ({ name }: Named): string => nameKey(connection.keys.definition ?? {}, name);
-  const written = set.machines.find((entry) => isOfMachines(entry) && keyOf(entry) === keyOf(machine));
+  const written = (await withKinds(session, set.machines)).find(
+    (one) => isMachine(one) && keyOf(one) === keyOf(machine),
+  )?.entry;
   if (!written) {
     throw usageError(
       `"${machine.name}" is not in ${options.map}`,

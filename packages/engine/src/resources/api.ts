@@ -5,6 +5,7 @@ import {
   type CreateRequest,
   type Dependant,
   type Destroyed,
+  type DiffRequest,
   DriverError,
   describeError,
   type Finding,
@@ -81,7 +82,7 @@ export interface ResourceApi<Found extends Resource = Resource> {
   usedBy(resource: Found): Promise<readonly Dependant[]>;
   overlaps(resource: Found, spec: unknown): Promise<boolean>;
   elsewhere(resource: Found, settings: JsonObject): Promise<string | undefined>;
-  diff(resource: Found, spec: unknown, ignored?: readonly string[]): Promise<readonly Change[]>;
+  diff(resource: Found, request: Omit<Given<DiffRequest<unknown>>, "resource">): Promise<readonly Change[]>;
   unfinished(resource: Found, spec: unknown): Promise<readonly string[]>;
   leftovers(query: ListQuery): Promise<readonly Leftover[]>;
   /** One attempt: whether to repeat a create is the caller's decision. */
@@ -213,10 +214,10 @@ export function resourceApi(
       read(`Placing ${resource.name}`, async (op) =>
         supports.elsewhere?.(resource, guardFaults(settings), { ...op, client }),
       ),
-    diff: (resource, spec, ignored) =>
+    diff: (resource, request) =>
       read(
         `Comparing ${resource.name}`,
-        async (op) => supports.diff?.(client, { ...about(op, resource), spec, ignored }) ?? [],
+        async (op) => supports.diff?.(client, { ...about(op, resource), ...request }) ?? [],
       ),
     unfinished: (resource, spec) =>
       read(

@@ -1,10 +1,15 @@
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
+/** `Map.groupBy`, which Node 20 lacks. An item that has several keys is in the group of each. */
+export function groupBy<Item>(
+  items: Iterable<Item>,
+  keysOf: (item: Item) => string | readonly string[],
+): Map<string, Item[]> {
   const groups = new Map<string, Item[]>();
   for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
+    for (const key of [keysOf(item)].flat()) {
+      const group = groups.get(key);
+      if (group) group.push(item);
+      else groups.set(key, [item]);
+    }
   }
   return groups;
 }

@@ -22,6 +22,11 @@ export function qualifiedName({ kind, name }: Named): string {
   return kind === undefined ? name : `${kind}/${name}`;
 }
 
+/** What a user may write for it: its name, or `KIND/NAME`, which tells it from namesakes of other kinds. */
+export function spellingsOf(named: Named): string[] {
+  return [named.name, `${kindOf(named)}/${named.name}`];
+}
+
 /** Equal for names that a provider takes for the same. */
 export function nameKey(
   { ignoresCase }: { readonly ignoresCase?: boolean | undefined },

@@ -51,16 +51,17 @@ export function createFromMap(map: string, names: readonly string[]): Mode {
     const namesOf = (steps: readonly Step[]): string[] => steps.map(qualifiedName);
     const existing = stepsDoing(plan, "none");
     const work = [
-      ...group("are set to be created", namesOf(stepsDoing(plan, "create"))),
-      ...group("were left unfinished, and are set to be finished", namesOf(stepsDoing(plan, "finish"))),
+      ...group("are set to be created", namesOf(stepsDoing(plan, "create")), plan),
+      ...group("were left unfinished, and are set to be finished", namesOf(stepsDoing(plan, "finish")), plan),
       ...group(
         "are set to be destroyed",
         stepsDoing(plan, "destroy").map((step) => `${qualifiedName(step)} (${step.reason})`),
+        plan,
       ),
     ];
     if (
       work.length > 0 &&
-      !(await confirm(context, [...group("already exist", namesOf(existing)), ...work]))
+      !(await confirm(context, [...group("already exist", namesOf(existing), plan), ...work]))
     ) {
       return { result: nest(existing.map((step) => [[qualifiedName(step)], alreadyThere(step)])), ok: true };
     }

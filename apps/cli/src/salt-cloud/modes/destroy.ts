@@ -23,7 +23,7 @@ export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode
       return { ok: complete };
     }
     noteLosses(context, plan);
-    if (!(await confirm(context, group("are set to be destroyed", outline(context, toDestroy)))))
+    if (!(await confirm(context, group("are set to be destroyed", outline(context, toDestroy), plan))))
       return { result: {}, ok: true };
     const { results, ok } = await applyPlan(context, plan);
     return { result: nest(results.flatMap((result) => describe(context, result))), ok };

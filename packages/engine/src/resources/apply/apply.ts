@@ -92,6 +92,9 @@ export async function prepareApply(
     return { ...task, lane: { id, limit: limits.get(provider) ?? 1 } };
   });
 
+  // That a network could be changed, or a leftover removed, says nothing of the machines that follow.
+  const groupOf = ({ step }: StepTask): string | undefined =>
+    step.action === "discard" || step.twin ? "clearing" : step.kind;
   // What a new master requires is deployed before there is a master.
   const first = steps.find(({ key }) => key === wantedSet?.master);
   const master =
@@ -99,7 +102,7 @@ export async function prepareApply(
       ? { provider: first.provider, machine: first.machine }
       : undefined;
   return {
-    tasks: withCanaries(tasks, waves.canary),
+    tasks: withCanaries(tasks, waves.canary, groupOf),
     pace,
     common: { options, onFailure, destroyArgs, master },
   };

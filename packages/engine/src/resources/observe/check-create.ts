@@ -1,8 +1,9 @@
 // Whether a create can work, asked when planning and again before a replacement destroys anything.
-import { type Diagnostic, formatPosition, type Resource } from "@spindrift/core";
+import { type Diagnostic, type Finding, formatPosition, type Resource } from "@spindrift/core";
 import { maskDiagnostic } from "../../runtime/settings/diagnostics.ts";
 import type { ResourceApi } from "../api.ts";
 import type { Lifecycle } from "../lifecycle.ts";
+import { namesIn, type Reference } from "../wanted/dependencies.ts";
 import { isWithin } from "../wanted/fixed-edits.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 
@@ -17,23 +18,23 @@ export interface CheckCreateOptions {
   /** Leaves the driver out, for a resource that exists already. */
   readonly finishing?: boolean;
   readonly withoutDeployLogin?: boolean | undefined;
-  /** The settings that name something which the same plan has yet to create. The driver cannot find that. */
-  readonly awaited?: readonly string[] | undefined;
+  /** What its settings name and the same plan has yet to create. The driver cannot find those. */
+  readonly planned?: readonly Reference[] | undefined;
 }
 
 export async function checkCreate(
   api: ResourceApi,
   lifecycle: Lifecycle,
   wanted: Wanted,
-  { predecessor, finishing, withoutDeployLogin, awaited = [] }: CheckCreateOptions,
+  { predecessor, finishing, withoutDeployLogin, planned = [] }: CheckCreateOptions,
 ): Promise<CreateCheck> {
   const { session } = api;
   const { name, spec, config } = wanted;
   const own = finishing
     ? []
-    : await api.check({ name, spec, replacing: predecessor !== undefined, predecessor });
+    : await api.check({ name, spec, replacing: predecessor !== undefined, predecessor, planned });
   const findings = [
-    ...own.filter(({ key = "" }) => !awaited.some((setting) => isWithin(key, setting))),
+    ...own.filter((finding) => !isAboutPlanned(finding, wanted, planned)),
     ...((await lifecycle.check?.(session, wanted, withoutDeployLogin)) ?? []),
   ];
   const placed = findings.map((finding) =>
@@ -52,4 +53,16 @@ export async function checkCreate(
     refusal: refusals.join("\n") || undefined,
     warnings: placed.filter(({ severity }) => severity === "warning"),
   };
+}
+
+/** Where a setting names several resources, only the message says which of them a finding is about. */
+function isAboutPlanned(
+  { key = "", message }: Finding,
+  wanted: Wanted,
+  planned: readonly Reference[],
+): boolean {
+  const coming = planned.filter(({ setting }) => isWithin(key, setting));
+  if (coming.length === 0) return false;
+  const names = new Set(namesIn(wanted).flatMap(({ setting, name }) => (isWithin(key, setting) ? name : [])));
+  return names.size <= coming.length || coming.some(({ name }) => message.includes(name));
 }

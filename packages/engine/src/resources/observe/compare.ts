@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Change, type Diagnostic, isDriverError, type Resource } from "@spindrift/core";
 import type { ObservedResource, ResourceApi } from "../api.ts";
 import type { Lifecycle } from "../lifecycle.ts";
+import type { Reference } from "../wanted/dependencies.ts";
 import { fixedChanges, isWithin } from "../wanted/fixed-edits.ts";
 import { safeToShow } from "../wanted/shown.ts";
 import type { Wanted } from "../wanted/wanted.ts";
@@ -20,7 +21,7 @@ export interface CompareOptions {
   readonly withoutDeployLogin?: boolean | undefined;
 }
 
-interface Situation extends CompareOptions, Pick<CheckCreateOptions, "awaited"> {
+interface Situation extends CompareOptions, Pick<CheckCreateOptions, "planned"> {
   readonly namesakes: readonly ObservedResource[];
   readonly mayCreate: boolean;
   /** Added to. */
@@ -32,7 +33,7 @@ export async function compareWanted(
   api: ResourceApi,
   lifecycle: Lifecycle,
   wanted: Wanted,
-  { namesakes, mayCreate, warnings, replace, createOnly, withoutDeployLogin, awaited }: Situation,
+  { namesakes, mayCreate, warnings, replace, createOnly, withoutDeployLogin, planned }: Situation,
 ): Promise<Comparison> {
   const replacing = replace?.includes(wanted.key) === true;
   const own = meant(namesakes, replacing);
@@ -41,7 +42,7 @@ export async function compareWanted(
   const rival = observed?.elsewhere ? await rivalProfile(api, observed.resource, wanted) : undefined;
   let files: StepFiles | undefined;
   if (creating || (observed && isPending(observed))) {
-    const options = { predecessor: observed?.resource, finishing: !creating, withoutDeployLogin, awaited };
+    const options = { predecessor: observed?.resource, finishing: !creating, withoutDeployLogin, planned };
     const check = await checkCreate(api, lifecycle, wanted, options);
     warnings.push(...check.warnings);
     if (check.refusal) return { changes: [], refusal: check.refusal, rivalProfile: rival };
@@ -51,7 +52,7 @@ export async function compareWanted(
   if (observed?.elsewhere) return { changes: [], rivalProfile: rival, files };
   if (!observed || isPending(observed) || createOnly) return { changes: [], files };
   const { session, keys, connection } = api;
-  const found = await differences(api, observed.resource, wanted).catch((error: unknown) => {
+  const found = await differences(api, observed.resource, wanted, planned).catch((error: unknown) => {
     // A driver may refuse a change in place, which is no reason to refuse the way round it.
     if (!replacing || !isDriverError(error, "fatal", "unsupported")) throw error;
     connection.log.info(`What differs on ${wanted.name} is not shown: ${session.explain(error)}`);
@@ -74,13 +75,14 @@ export async function differences(
   api: ResourceApi,
   resource: Resource,
   { spec, ignored }: Wanted,
+  planned?: readonly Reference[],
 ): Promise<Change[]> {
   const { fields, specWithout } = ignored;
-  const found = await api.diff(resource, spec, fields);
+  const found = await api.diff(resource, { spec, ignored: fields, planned });
   const changes = found.filter(({ field }) => !fields.some((key) => isWithin(field, key)));
   if (changes.length === 0 || specWithout === undefined) return changes;
   // A key may show under another field, as `disk_size` does under `scsi0.size`. What it has no part in is found anyway.
-  const anyway = await api.diff(resource, specWithout, fields);
+  const anyway = await api.diff(resource, { spec: specWithout, ignored: fields, planned });
   return changes.filter((change) =>
     anyway.some(({ field, to }) => field === change.field && isDeepStrictEqual(to, change.to)),
   );

@@ -2,11 +2,12 @@
 import { machinesFromProfile } from "@spindrift/config";
 import type { Resource } from "@spindrift/core";
 import { markOf } from "../../runtime/marks/ownership.ts";
-import { MACHINE, nameKey, qualifiedName } from "../../runtime/names.ts";
+import { nameKey, qualifiedName } from "../../runtime/names.ts";
 import { forcedLocation } from "../../runtime/providers/providers.ts";
 import { withoutNulls } from "../../runtime/settings/parse.ts";
 import type { ObservedResource, ResourceApi } from "../api.ts";
-import { type Wanted, writtenKind } from "../wanted/wanted.ts";
+import { withKinds } from "../wanted/entries.ts";
+import type { Wanted } from "../wanted/wanted.ts";
 
 export function isPending({ ownership }: ObservedResource): boolean {
   return ownership.state === "leased" || ownership.state === "abandoned";
@@ -66,11 +67,13 @@ export async function rivalProfile(
   const { session } = api;
   // Two maps may share a profile, and then only a stack tells their resources apart.
   const trusted = markOf(resource)?.stack === undefined ? undefined : own.profile;
-  for (const { name, provider } of session.config.profiles.values()) {
-    if (name === trusted || provider.driver !== own.provider.driver) continue;
-    const [entry] = machinesFromProfile(session.config, name, ["example"]).machines;
-    if (entry && (writtenKind(entry) ?? MACHINE) !== (writtenKind(own) ?? MACHINE)) continue;
-    const { settings } = entry ?? provider;
+  for (const {
+    name,
+    kind,
+    entry: { provider },
+  } of await withKinds(session, session.config.profiles.values())) {
+    if (name === trusted || kind !== resource.kind || provider.driver !== own.provider.driver) continue;
+    const { settings } = machinesFromProfile(session.config, name, ["example"]).machines[0] ?? provider;
     const values = { ...withoutNulls(settings.values), ...forcedLocation(session, provider) };
     // A profile whose place cannot be looked up may be the one.
     const [place] = await Promise.allSettled([api.elsewhere(resource, values)]);

@@ -8,6 +8,8 @@ import type { StepFiles } from "./files.ts";
 /** What the driver and the deployer said about one wanted resource. */
 export interface Comparison {
   readonly changes: readonly Change[];
+  /** That of the listing of its kind. */
+  readonly scope?: string | undefined;
   /** Why nothing can be done for it. */
   readonly refusal?: string | undefined;
   /** What its create or deploy will send. */
@@ -22,6 +24,8 @@ export interface ProviderFacts {
   readonly allowPartial: boolean;
   /** `protect` is set on the provider or in the main file. */
   readonly protect: boolean;
+  /** Those that its driver has beside machines. */
+  readonly kinds: readonly string[];
   /** The kinds whose names ignore letter case. */
   readonly caseless: readonly string[];
   readonly gaps: readonly ProviderGap[];

@@ -2,7 +2,7 @@ import type { Provider } from "@spindrift/config";
 import type { Diagnostic, Leftover } from "@spindrift/core";
 import pLimit from "p-limit";
 import { groupBy } from "../../runtime/group.ts";
-import { isMachine, kindOf, type Named } from "../../runtime/names.ts";
+import { isMachine, kindOf, type Named, qualifiedName } from "../../runtime/names.ts";
 import type { ProviderGap } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
 import { type ObservedResource, type ResourceApi, unsupported } from "../api.ts";
@@ -43,7 +43,7 @@ export const observeProvider: ProviderRead<ObserveRequest, ObserveAnswer> = {
 function unanswered(gap: ProviderGap, _request: unknown, wanted: readonly Wanted[]): ObserveAnswer {
   const refusal = `provider "${gap.provider}" cannot be used: ${gap.reason}`;
   const comparisons = wanted.map(({ key }) => [key, { changes: [], refusal }] as const);
-  const nothing = { caseless: [], resources: [], leftovers: [], warnings: [] };
+  const nothing = { kinds: [], caseless: [], resources: [], leftovers: [], warnings: [] };
   return { ...nothing, allowPartial: false, protect: false, gaps: [gap], comparisons };
 }
 
@@ -95,6 +95,7 @@ async function run(
     scope: listings.find(({ scope }) => scope !== undefined)?.scope,
     allowPartial,
     protect: session.guards.protect.includes(provider.id),
+    kinds: Object.keys(connection.driver.kinds ?? {}),
     caseless: apis.filter(({ supports }) => supports.ignoresCase).map(kindOf),
     gaps,
   };
@@ -135,14 +136,15 @@ async function run(
   const comparisons = await limit.map(wanted, async (one): Promise<[string, Comparison]> => {
     const comparison = await orRefusal(one, async () => {
       const namesakes = byName.get(keyAt(facts, one)) ?? [];
-      const awaited = references.get(one.key)?.flatMap(({ on, setting }) => (absent.has(on) ? setting : []));
-      const situation = { namesakes, mayCreate, awaited, warnings };
+      const planned = references.get(one.key)?.filter((other) => absent.has(qualifiedName(other)));
+      const situation = { namesakes, mayCreate, planned, warnings };
       return (
         compare &&
         compareWanted(apiOf(one), lifecycleOf(session, one.kind), one, { ...compare, ...situation })
       );
     });
-    return [one.key, comparison ?? { changes: [], refusal: refusals.get(one.key) }];
+    const { scope } = listings.find(({ api }) => api?.kind === one.kind) ?? {};
+    return [one.key, { changes: [], refusal: refusals.get(one.key), ...comparison, scope }];
   });
 
   const leftovers = await Promise.all(

@@ -1,7 +1,7 @@
 import type { Provider } from "@spindrift/config";
 import { type Resource, suggest, usageError } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
-import { kindOf, nameKey, qualifiedName } from "../../runtime/names.ts";
+import { kindOf, MACHINE, nameKey, qualifiedName } from "../../runtime/names.ts";
 import {
   brokenProviders,
   findProvider,
@@ -62,6 +62,11 @@ function doubtAbout({ config }: Session, alias: string | undefined, name: string
     : undefined;
 }
 
+/** `machine/web1` means `web1`, unless it is a machine's id. */
+function meaningsOf(name: string): string[] {
+  return name.startsWith(`${MACHINE}/`) ? [name, name.slice(MACHINE.length + 1)] : [name];
+}
+
 export function searchFor(
   session: Session,
   selectors: readonly string[],
@@ -88,16 +93,19 @@ export function searchFor(
 
   return {
     providers: [...new Set(wishes.flatMap(({ providers }) => providers))],
-    names: wishes.map(({ name }) => name),
+    names: wishes.flatMap(({ name }) => meaningsOf(name)),
     among: (found, gaps) =>
       wishes.map(({ unasked, ...wish }) => {
         const asked = ({ provider }: { provider: string }): boolean =>
           wish.providers.some(({ id }) => id === provider);
+        const meanings = meaningsOf(wish.name);
         const matches = found
-          .filter(
-            (one) =>
-              nameKey(one, qualifiedName(one.resource)) === nameKey(one, wish.name) ||
-              qualifiedId(one.resource) === wish.name,
+          .filter((one) =>
+            meanings.some(
+              (name) =>
+                nameKey(one, qualifiedName(one.resource)) === nameKey(one, name) ||
+                qualifiedId(one.resource) === name,
+            ),
           )
           .filter(asked)
           .filter(

@@ -2,7 +2,7 @@
 import { findCycles } from "@spindrift/config";
 import type { Dependant, Resource } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
-import { kindOf, type Named, qualifiedName } from "../../runtime/names.ts";
+import { isMachine, kindOf, type Named, qualifiedName } from "../../runtime/names.ts";
 import type { PlannedChange } from "../../runtime/results.ts";
 import { describeUse, listSome } from "../records.ts";
 import { namesIn } from "../wanted/dependencies.ts";
@@ -21,23 +21,46 @@ export function afterTheirUsers(
   usersOf: (step: Step) => readonly Dependant[],
   wanted: readonly Wanted[],
 ): readonly Step[] {
-  const used = steps.filter((step) => step.action !== "blocked" && usersOf(step).length > 0);
+  const placeOf = (provider: string, { kind, name }: Named): string =>
+    JSON.stringify([provider, kind, name.toLowerCase()]);
+  const isPrunable = (step: Step): boolean => isPruned(kind, step) && !isMachine(step);
+  // An entry that names a resource uses it, even if it has yet to be made.
+  const naming = groupBy(steps.some(isPrunable) ? wanted : [], (one) =>
+    namesIn(one).map((named) => placeOf(one.config.provider.id, named)),
+  );
+  const namedBy = (step: Step): Wanted[] =>
+    isPrunable(step)
+      ? [step.name, step.resource?.id ?? ""].flatMap(
+          (name) => naming.get(placeOf(step.provider, { ...step, name })) ?? [],
+        )
+      : [];
+  const used = steps.filter(
+    (step) => step.action !== "blocked" && usersOf(step).length + namedBy(step).length > 0,
+  );
   if (used.length === 0) return steps;
-  const identityOf = (step: Step, found: Pick<Resource, "kind" | "id"> | undefined): string =>
-    JSON.stringify([existingOf(step)?.scope, found && kindOf(found), found?.id]);
-  const stepsOn = groupBy(steps, (step) => identityOf(step, existingOf(step)));
+
+  // Aliases of one account share a scope, and the kinds of one provider may not.
+  const identitiesOf = (step: Step, found: Pick<Resource, "kind" | "id"> | undefined): string[] =>
+    found
+      ? [{ provider: step.provider }, { scope: existingOf(step)?.scope }].map((at) =>
+          JSON.stringify([at, kindOf(found), found.id]),
+        )
+      : [];
+  const stepsOn = groupBy(steps, (step) => identitiesOf(step, existingOf(step)));
   const byKey = new Map(wanted.map((one) => [one.key, one]));
   const refusals = new Map<Step, string>();
 
   /** A replacement's destroy cannot wait for other steps, since those that need the new one wait for it. */
   function endingUse(step: Step, user: Dependant): Step | undefined {
     if (step.action === "replace") return undefined;
-    return stepsOn.get(identityOf(step, user))?.find((other) => {
-      if (other.action === "destroy")
-        return !refusals.has(other) && isPruned(kind, other) === isPruned(kind, step);
-      const entry = isPruned(kind, step) && byKey.get(other.key);
-      return entry && isMovedOff(other, entry, step);
-    });
+    return identitiesOf(step, user)
+      .flatMap((identity) => stepsOn.get(identity) ?? [])
+      .find((other) => {
+        if (other.action === "destroy")
+          return !refusals.has(other) && isPruned(kind, other) === isPruned(kind, step);
+        const entry = isPruned(kind, step) && byKey.get(other.key);
+        return entry && isMovedOff(other, entry, step);
+      });
   }
   const waitsFor = (step: Step): Step[] => usersOf(step).flatMap((user) => endingUse(step, user) ?? []);
 
@@ -47,7 +70,9 @@ export function afterTheirUsers(
       known = refusals.size;
       for (const step of used.filter((one) => !refusals.has(one))) {
         const staying = usersOf(step).filter((user) => !endingUse(step, user));
+        const [entry] = namedBy(step);
         if (staying.length > 0) refusals.set(step, describeUse(staying));
+        else if (entry) refusals.set(step, `the settings of ${entry.key} name it`);
       }
     }
   }
@@ -75,10 +100,8 @@ export function afterTheirUsers(
   });
 }
 
-/** Whether this step changes a setting that could name the resource, to a value that does not. */
+/** Whether this step changes a setting that could name the resource. */
 function isMovedOff({ action, changes = [] }: Step, entry: Wanted, resource: Named): boolean {
-  const references = namesIn(entry).filter(({ kind }) => kind === resource.kind);
-  if (references.some(({ name }) => name === resource.name)) return false;
   const settings =
     entry.keys?.references.flatMap(([setting, kind]) => (kind === resource.kind ? setting : [])) ?? [];
   const isMade = ({ field, waitsFor }: PlannedChange): boolean =>

@@ -1,10 +1,11 @@
-import { type Diagnostic, suggest, usageError } from "@spindrift/core";
+import { type Diagnostic, usageError } from "@spindrift/core";
 import { STACK_NAME } from "../../runtime/marks/mark.ts";
-import { kindOf } from "../../runtime/names.ts";
+import { spellingsOf } from "../../runtime/names.ts";
 import { brokenProviders } from "../../runtime/providers/providers.ts";
 import { stopOnErrors, tidy } from "../../runtime/settings/diagnostics.ts";
 import { observe, providersFor } from "../observe/observe.ts";
 import type { ResourceSession } from "../session.ts";
+import { pickNamed } from "../wanted/entries.ts";
 import type { Source, WantedSet } from "../wanted/load.ts";
 import type { Plan, PlanOptions } from "./plan.ts";
 import { planSteps } from "./planner.ts";
@@ -44,12 +45,11 @@ export async function planApply(
   signal: AbortSignal,
 ): Promise<Plan> {
   const { wanted } = wantedSet;
-  const names = new Set(wanted.map(({ name }) => name));
+  const names = new Set(wanted.flatMap(spellingsOf));
   const mistakes: Diagnostic[] = [];
-  const options = {
-    ...given,
-    replace: given.replace?.flatMap((name) => keyToReplace(wantedSet, name, mistakes)),
-  };
+  const absent = `not ${wantedSet.source.names?.length ? "among the machines named" : "in the map"}`;
+  const replaced = pickNamed(wanted, given.replace ?? [], { flag: "--replace: ", absent }, mistakes);
+  const options = { ...given, replace: replaced.map(({ key }) => key) };
   if (options.prune && names.size === 0) {
     const hint = "To remove a whole stack, run `spindrift destroy -m` on the map that made it.";
     mistakes.push({ severity: "error", message: "The map is empty, and an empty map never prunes", hint });
@@ -62,7 +62,7 @@ export async function planApply(
   const { prune, searchAll, replace } = options;
   const request = {
     names: prune ? undefined : wanted.map(({ key }) => key),
-    removing: Boolean(replace?.length),
+    removing: replace.length > 0,
     compare: options,
   };
   const providers = providersFor(session, wantedSet, prune || searchAll);
@@ -104,25 +104,6 @@ export async function planApply(
     gaps,
     warnings: [...wantedSet.warnings, ...found],
   };
-}
-
-/** A bare name will do, unless resources of several kinds have it. Adds to `mistakes`. */
-function keyToReplace({ wanted, source }: WantedSet, written: string, mistakes: Diagnostic[]): string[] {
-  const meant = wanted.filter((one) => one.name === written || `${kindOf(one)}/${one.name}` === written);
-  if (meant.length === 1) return meant.map(({ key }) => key);
-  const scope = source.names?.length ? "among the machines named" : "in the map";
-  const choices = meant.map((one) => `${kindOf(one)}/${one.name}`).join(" or ");
-  mistakes.push({
-    severity: "error",
-    message: `--replace: "${written}" is ${choices ? "the name of several resources" : `not ${scope}`}`,
-    hint: choices
-      ? `Write ${choices}.`
-      : suggest(
-          written,
-          wanted.map(({ name }) => name),
-        ),
-  });
-  return [];
 }
 
 function leftOutRequirements({ wanted }: WantedSet, names: ReadonlySet<string>): Diagnostic[] {

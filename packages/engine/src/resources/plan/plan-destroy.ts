@@ -1,34 +1,17 @@
 import { groupBy } from "../../runtime/group.ts";
-import { protectionOf } from "../../runtime/guards.ts";
 import { type Named, qualifiedName } from "../../runtime/names.ts";
-import type { ObservedResource } from "../api.ts";
 import { meant, survivor } from "../observe/namesakes.ts";
-import { namesakesAt, type ObservedProvider, resourcesAt } from "../observe/observation.ts";
+import { namesakesAt, type ObservedProvider } from "../observe/observation.ts";
 import { observe, providersFor } from "../observe/observe.ts";
-import {
-  ambiguity,
-  distinct,
-  type Selected,
-  searchFor,
-  selectorOf,
-  whyNotOne,
-} from "../observe/selectors.ts";
+import { ambiguity, selectorOf } from "../observe/selectors.ts";
 import type { ResourceSession } from "../session.ts";
 import { dependenciesOf } from "../wanted/dependencies.ts";
-import { loadWanted, type WantedSet } from "../wanted/load.ts";
+import type { WantedSet } from "../wanted/load.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import { checkDestroyArgs } from "./destroy-args.ts";
 import type { Plan, PlanOptions, Step } from "./plan.ts";
 import { withRemovalFacts } from "./removal-facts.ts";
-import {
-  anyAliasProtects,
-  destroyRefusal,
-  destroyStep,
-  discardSteps,
-  gapRefusal,
-  sparing,
-  withoutRepeatedDiscards,
-} from "./removals.ts";
+import { destroyRefusal, destroyStep, discardSteps, gapRefusal, sparing } from "./removals.ts";
 
 export interface DestroyOptions extends Pick<PlanOptions, "allowPartial" | "destroyArgs"> {
   /** Look for names only on these providers. */
@@ -37,7 +20,7 @@ export interface DestroyOptions extends Pick<PlanOptions, "allowPartial" | "dest
   readonly profile?: string | undefined;
 }
 
-async function completeSteps(
+export async function completeSteps(
   session: ResourceSession,
   steps: readonly Step[],
   { destroyArgs: args }: PlanOptions,
@@ -126,7 +109,7 @@ function destroyWanted(
 }
 
 /** What a destroy says of a name whose only resources, if any, are in other places. */
-function absence(views: readonly ObservedProvider[], named: Named): Pick<Step, "action" | "reason"> {
+export function absence(views: readonly ObservedProvider[], named: Named): Pick<Step, "action" | "reason"> {
   const strangers = views.flatMap((view) => namesakesAt(view, named));
   // Salt's destroy would have taken it, so whoever ran this may believe that it is gone.
   const observed = strangers.find(({ ownership }) => !ownership.mark);
@@ -134,74 +117,4 @@ function absence(views: readonly ObservedProvider[], named: Named): Pick<Step, "
     return { action: "none", reason: ["does not exist", sparing(strangers)].filter(Boolean).join(", and ") };
   const remedy = `If it is yours, run \`spindrift destroy ${selectorOf(observed)}\``;
   return { action: "blocked", reason: `it has no mark, and is in ${observed.elsewhere}. ${remedy}` };
-}
-
-export async function planDestroyNames(
-  session: ResourceSession,
-  selectors: readonly string[],
-  { allowPartial, destroyArgs, providers, profile }: DestroyOptions,
-  signal: AbortSignal,
-): Promise<Plan> {
-  const options = { allowPartial, destroyArgs };
-  const search = searchFor(session, selectors, providers);
-  const wantedSet =
-    profile === undefined
-      ? undefined
-      : await loadWanted(session, { profile, names: [...new Set(search.names)] }, "destroy");
-  // A profile of another kind says what its names are the names of.
-  const kind = wantedSet?.wanted[0]?.kind;
-  const {
-    providers: asked,
-    names,
-    among,
-  } = kind === undefined ? search : searchFor(session, selectors, providers, kind);
-  const observation = await observe(session, asked, { names, removing: true }, wantedSet, signal);
-  const { providers: views, comparisons } = observation;
-  const resources = [...views.values()].flatMap((view) => meant(resourcesAt(view)));
-  const selected = among(
-    resources,
-    [...views.values()].flatMap(({ gaps }) => gaps),
-  );
-  const profileProtects = wantedSet?.wanted.some(({ protect }) => protect) === true;
-  const refusalOf = (observed: ObservedResource, name: string): string | undefined =>
-    protectionOf(observed.ownership, profileProtects || anyAliasProtects(observation, observed)) ??
-    comparisons.get(name)?.refusal;
-  const steps = distinct(selected).flatMap((one) => destroySelected(one, views, options, refusalOf));
-  const gaps = new Set(selected.flatMap((one) => one.gaps));
-  return {
-    version: 1,
-    kind: "destroy",
-    configDir: session.config.directory,
-    options,
-    steps: await completeSteps(session, withoutRepeatedDiscards(steps), options, signal),
-    // Each step that a gap puts in doubt is blocked, so the gaps themselves only inform.
-    gaps: [...gaps].map((gap) => ({ ...gap, tolerated: true })),
-    warnings: [],
-  };
-}
-
-function destroySelected(
-  selected: Selected,
-  views: ReadonlyMap<string, ObservedProvider>,
-  options: PlanOptions,
-  refusalOf: (observed: ObservedResource, name: string) => string | undefined,
-): Step[] {
-  const { selector, name, matches, gaps, providers, doubt } = selected;
-  const nowhere = { key: selector, name, provider: "", driver: "", after: [] };
-  const [observed, ...others] = matches;
-  if (!observed && gaps.length === 0) {
-    const asked = providers.flatMap(({ id }) => views.get(id) ?? []);
-    const discards = asked.flatMap((view) => discardSteps(view, { name }));
-    if (discards.length > 0) return discards;
-    if (!doubt) return [{ ...nowhere, ...absence(asked, { name }) }];
-  }
-  const view = observed && views.get(observed.provider);
-  if (!view || !observed || others.length > 0)
-    return [{ ...nowhere, action: "blocked", reason: whyNotOne(selected) }];
-  const refusal = refusalOf(observed, name) ?? destroyRefusal(view, observed, undefined, options);
-  const leaving = !refusal && namesakesAt(view, observed.resource).length === 1;
-  return [
-    ...(leaving ? discardSteps(view, observed.resource, { leaving }) : []),
-    destroyStep(view, observed, refusal),
-  ];
 }

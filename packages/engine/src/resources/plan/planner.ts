@@ -63,11 +63,11 @@ function decide(
   observation: Observation,
   options: PlanOptions,
 ): Decision {
-  const { changes = [], refusal, rivalProfile, files } = observation.comparisons.get(wanted.key) ?? {};
+  const { changes = [], refusal, rivalProfile, files, scope } = observation.comparisons.get(wanted.key) ?? {};
   const all = namesakesAt(view, wanted);
   const replacing = options.replace?.includes(wanted.key) === true;
   const namesakes = meant(all, replacing);
-  const fresh = { settings: wanted.shown, deploy: wanted.deploy, scope: view.scope, files };
+  const fresh = { settings: wanted.shown, deploy: wanted.deploy, scope, files };
 
   if (namesakes.length === 0) {
     const other = isMachine(wanted) && findOnAnotherProvider(wanted, observation, all);

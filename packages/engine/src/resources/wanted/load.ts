@@ -1,18 +1,19 @@
 import { resolve } from "node:path";
-import { loadMap, type MachineConfig, type MachineSet, machinesFromProfile } from "@spindrift/config";
-import { type Diagnostic, hasErrors, suggest } from "@spindrift/core";
+import { loadMap, type MachineSet, machinesFromProfile } from "@spindrift/config";
+import { type Diagnostic, hasErrors } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
 import { digest } from "../../runtime/marks/mark.ts";
-import { isMachine, kindOf, nameKey, qualifiedName } from "../../runtime/names.ts";
+import { isMachine, kindOf, nameKey } from "../../runtime/names.ts";
 import type { CheckedProvider } from "../../runtime/providers/connection.ts";
 import { checkProvider, siteOf } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
 import { softenUnused, stopOnErrors, tidy } from "../../runtime/settings/diagnostics.ts";
 import { isCredentialFault, withoutUnusable } from "../../runtime/settings/unusable.ts";
 import { cyclesAmong } from "./dependencies.ts";
+import { pickNamed, withKinds } from "./entries.ts";
 import { type Inputs, inputsOf, type PlanInputs } from "./inputs.ts";
 import { firstInputsOf } from "./inputs-v1.ts";
-import { checkEntry, isOfMachines, locationsOf, type Wanted, writtenKind } from "./wanted.ts";
+import { checkEntry, locationsOf, type Wanted } from "./wanted.ts";
 
 /** Where the wanted resources are written down. `names` narrows a map. */
 export type Source =
@@ -67,18 +68,22 @@ export async function loadWanted(session: Session, source: Source, purpose: Purp
   const set = { ...whole, problems: whole.problems.filter((problem) => !skipped.includes(problem)) };
   const { problems } = session.config;
   const diagnostics = [...(hasErrors(set.problems) ? problems : softenUnused(problems)), ...set.problems];
-  const master = set.machines.find(
-    (entry) => entry.settings.values.make_master === true && isOfMachines(entry),
-  )?.name;
-  const chosen = narrow(set, source, purpose === "apply" ? master : undefined, diagnostics);
+  const entries = await withKinds(session, set.machines);
+  const first = entries.find((one) => isMachine(one) && one.entry.settings.values.make_master === true);
+  const master = first?.name;
+  const isNarrowed = "map" in source && source.names?.length && !hasErrors(set.problems);
+  const how = { absent: "not in this map", at: { file: isNarrowed ? source.map : "" } };
+  const named = new Set(isNarrowed ? pickNamed(entries, source.names ?? [], how, diagnostics) : entries);
+  // A minion cannot be deployed without its master's address.
+  const chosen = entries.filter((one) => named.has(one) || (one === first && purpose === "apply"));
 
   const { site, isRemote } = session;
   const mistakes = purpose === "inspect" ? [] : diagnostics;
   const providers = new Map<string, CheckedProvider | undefined>();
   const wanted: Wanted[] = [];
-  for (const entry of chosen) {
+  for (const { entry } of chosen) {
     const { provider } = entry;
-    if (site !== undefined && siteOf(provider) !== site && entry.name !== master) continue;
+    if (site !== undefined && siteOf(provider) !== site && entry !== first?.entry) continue;
     if (!providers.has(provider.id)) {
       // A driver that does not load is that provider's failure alone, and listing it will say so.
       const [checked] = await Promise.allSettled([checkProvider(session, provider)]);
@@ -101,7 +106,7 @@ export async function loadWanted(session: Session, source: Source, purpose: Purp
   const warnings = tidy(session.masker, [...found, ...skipped]);
   session.report(warnings);
   const { inputs, exact } = inputsOf(session, wanted, providers);
-  let first: PlanInputs | undefined;
+  let firstInputs: PlanInputs | undefined;
   return {
     source,
     purpose,
@@ -113,7 +118,7 @@ export async function loadWanted(session: Session, source: Source, purpose: Purp
     inputs,
     exact,
     digest: digestOfInputs(inputs),
-    firstInputs: () => (first ??= firstInputsOf(session, whole, wanted, providers)),
+    firstInputs: () => (firstInputs ??= firstInputsOf(session, whole, wanted, providers)),
   };
 }
 
@@ -121,14 +126,18 @@ export function digestOfInputs(inputs: PlanInputs): string {
   return digest(JSON.stringify(inputs), 32);
 }
 
-/** Entries that differ only in letter case, on a provider that takes them for one. */
+/** Entries that differ only in letter case, on a provider that takes them for one, and machines named like `KIND/NAME`. */
 function spelledTwice(wanted: readonly Wanted[]): Diagnostic[] {
+  const clashing = new Set(wanted.flatMap(({ kind, key }) => (kind === undefined ? [] : key)));
   const alike = groupBy(wanted, ({ key, keys, config }) =>
-    JSON.stringify([config.provider.id, nameKey(keys?.definition ?? {}, key)]),
+    JSON.stringify([clashing.has(key) || config.provider.id, nameKey(keys?.definition ?? {}, key)]),
   );
   return [...alike.values()].flatMap(([first, ...others]) =>
     others.map(({ name, kind, config: { at, provider } }): Diagnostic => {
-      const message = `"${name}" and "${first?.name}" are one ${kindOf({ kind })}, since "${provider.id}" ignores letter case`;
+      const message =
+        kind === first?.kind
+          ? `"${name}" and "${first?.name}" are one ${kindOf({ kind })}, since "${provider.id}" ignores letter case`
+          : `"${first?.key}" would be the name of both a machine and a ${kind ?? first?.kind}`;
       return { severity: "error", at, message, hint: "Remove or rename one of the two." };
     }),
   );
@@ -159,34 +168,11 @@ export async function wantedMachines(session: Session, source: Source): Promise<
 /** The errors of a map's unusable profiles. None can be skipped if what remains requires a machine of theirs. */
 function skippable({ machines, problems }: MachineSet): Diagnostic[] {
   const names = new Set(machines.map(({ name }) => name));
-  if (machines.some(({ requires }) => requires.some((name) => !names.has(name)))) return [];
+  if (
+    machines.some(({ requires }) =>
+      requires.some((name) => !names.has(name) && !names.has(name.replace(/^\w+\//, ""))),
+    )
+  )
+    return [];
   return problems.filter(({ unusableProfile }) => unusableProfile !== undefined);
-}
-
-function narrow(
-  { machines, problems }: MachineSet,
-  source: Source,
-  master: string | undefined,
-  diagnostics: Diagnostic[],
-): readonly MachineConfig[] {
-  if (!("map" in source) || !source.names?.length || hasErrors(problems)) return machines;
-  const inMap = new Set(machines.flatMap((entry) => [entry.name, writtenKey(entry)]));
-  for (const name of source.names.filter((name) => !inMap.has(name))) {
-    const at = { file: source.map };
-    diagnostics.push({
-      severity: "error",
-      at,
-      message: `"${name}" is not in this map`,
-      hint: suggest(name, inMap),
-    });
-  }
-  // A minion cannot be deployed without its master's address.
-  const names = new Set(source.names);
-  return machines.filter(
-    (entry) => names.has(entry.name) || names.has(writtenKey(entry)) || writtenKey(entry) === master,
-  );
-}
-
-function writtenKey(entry: MachineConfig): string {
-  return qualifiedName({ name: entry.name, kind: isOfMachines(entry) ? undefined : writtenKind(entry) });
 }

@@ -22,6 +22,7 @@ import { machineSettings, resourceSettings } from "../../runtime/settings/common
 import { concealSecrets, unusedKey } from "../../runtime/settings/key-set.ts";
 import { parseSettings, withoutNulls } from "../../runtime/settings/parse.ts";
 import { excusingCredentials } from "../../runtime/settings/unusable.ts";
+import { writtenKind } from "./entries.ts";
 import { type Ignored, ignoredOf, mistakesIn } from "./ignored.ts";
 import { asWritten, safeToShow } from "./shown.ts";
 import { withUserdata } from "./userdata.ts";
@@ -53,17 +54,6 @@ export function locationsOf(wanted: readonly Wanted[]): string[] {
   ];
 }
 
-/** The kind that a profile or map entry gives. A provider's or the main file's would make every machine something else. */
-export function writtenKind({ settings }: Pick<MachineConfig, "settings">): string | undefined {
-  const { kind = null } = settings.values;
-  const level = kind !== null && settings.origin(["kind"])?.level;
-  return level === "profile" || level === "map" ? String(kind) : undefined;
-}
-
-export function isOfMachines(entry: Pick<MachineConfig, "settings">): boolean {
-  return (writtenKind(entry) ?? MACHINE) === MACHINE;
-}
-
 /**
  * Adds what is wrong to `diagnostics`. Without a provider, or for a destroy, only the keys of every driver are checked:
  * a destroy must not be held up by a setting that only a create would read.
@@ -81,8 +71,7 @@ export async function checkEntry(
   const refuse = (key: string, message: string, hint?: string): void => {
     diagnostics.push({ severity: "error", key, at: settings.origin([key]) ?? at, message, hint });
   };
-  // A driver's machines may have a setting of this name.
-  const written = provider?.keys.specKeys.known.has("kind") ? undefined : writtenKind(config);
+  const written = await writtenKind(session, config);
   const kind = written === MACHINE ? undefined : written;
   const keys = provider && session.keysOf(provider.driver, kind);
   let values = withSpellings(
@@ -119,6 +108,12 @@ export async function checkEntry(
       `The ${provider.driver.name} driver has no kind "${kind}"`,
       kindsHint(provider.driver, kind),
     );
+  if (kind !== undefined && name.startsWith(`${kind}/`))
+    refuse(
+      "kind",
+      `"${name}" would be made under that whole name`,
+      `Leave out "${kind}/", which the profile says.`,
+    );
   if (!provider || !keys || isUnknown || isDestroy)
     return { ...basics, values, spec: undefined, shown: {}, ignored: { fields: [] } };
 
@@ -126,7 +121,9 @@ export async function checkEntry(
   const { definition, entryKeys, specKeys } = keys;
   values = withoutCredentials(settings, values, keys);
   concealSecrets(session.fileSecrets, values, entryKeys);
-  diagnostics.push(...unusedKeys(config, values, keys, driver.name));
+  diagnostics.push(
+    ...unusedKeys(config, values, keys, `the ${driver.name} driver${kind ? `'s ${kind}s` : ""}`),
+  );
   const read = specKeys.known.has("userdata")
     ? await withUserdata(session, config, { values, specKeys }, diagnostics)
     : { values };
@@ -157,7 +154,7 @@ export async function checkEntry(
   return { ...basics, values, spec: spec?.value, shown, ignored: ignoredOf(keys, ignoring, given) };
 }
 
-export function kindsHint({ machines, kinds = {} }: Driver, kind: string): string {
+function kindsHint({ machines, kinds = {} }: Driver, kind: string): string {
   const known = [...(machines ? [MACHINE] : []), ...Object.keys(kinds)];
   return suggest(kind, known) ?? `It has ${known.join(", ") || "none"}.`;
 }
@@ -182,7 +179,7 @@ function unusedKeys(
   { settings, provider }: MachineConfig,
   values: JsonObject,
   keys: DriverKeys,
-  driver: string,
+  reader: string,
 ): Diagnostic[] {
   return Object.keys(values)
     .filter((key) => !keys.entryKeys.known.has(key))
@@ -190,7 +187,7 @@ function unusedKeys(
       const at = settings.origin([key]);
       // The provider's block has been checked, and the main file serves every driver.
       if (at?.level !== "profile" && at?.level !== "map") return [];
-      if (!keys.connectionKeys.known.has(key)) return unusedKey(key, at, keys.entryKeys, driver);
+      if (!keys.connectionKeys.known.has(key)) return unusedKey(key, at, keys.entryKeys, reader);
       const hint = `Move it to the provider "${provider.id}".`;
       return [{ severity: "warning", key, at, message: `"${key}" is read only from a provider`, hint }];
     });

@@ -55,7 +55,7 @@ export async function checkProvider(session: Session, provider: Provider): Promi
       ...common.diagnostics,
       ...beatenLocation(session, provider, provider.settings),
       ...Object.keys(own).flatMap((key) =>
-        unusedKey(key, provider.settings.origin([key]) ?? provider.at, everyKey, driver.name),
+        unusedKey(key, provider.settings.origin([key]) ?? provider.at, everyKey, `the ${driver.name} driver`),
       ),
     ],
   };

@@ -32,12 +32,33 @@ function batchSize(batch: number | string): (tasks: number) => number {
   return (tasks) => (count ? size : Math.max(1, Math.floor((tasks * size) / 100)));
 }
 
-/** Sets the first `count` tasks that have work apart in a wave of their own, which guards all the rest. */
-export function withCanaries<Item extends Task>(tasks: readonly Item[], count = 0): readonly Item[] {
+/**
+ * Sets the first `count` tasks that have work apart in a wave of their own, with all that they wait for, and that wave
+ * guards the rest. A task that has a group is never a canary in place of those that have none. Each group gets canaries
+ * of its own, from those that wait for no other work.
+ */
+export function withCanaries<Item extends Task>(
+  tasks: readonly Item[],
+  count = 0,
+  groupOf: (task: Item) => string | undefined = () => undefined,
+): readonly Item[] {
   if (count === 0) return tasks;
-  const ordered = inOrder(tasks);
-  const last = ordered.filter(({ idle }) => !idle)[count - 1];
-  const early = new Set(last ? ordered.slice(0, ordered.indexOf(last) + 1) : ordered);
+  const byKey = new Map(tasks.map((task) => [task.key, task]));
+  const before = ({ after }: Task): Item[] => after.flatMap((key) => byKey.get(key) ?? []);
+  const early = new Set<Item>();
+  const taken = new Map<string | undefined, number>();
+  for (const task of inOrder(tasks).filter(({ idle }) => !idle)) {
+    const group = groupOf(task);
+    const already = taken.get(group) ?? 0;
+    if (
+      already === count ||
+      (group !== undefined && before(task).some((other) => !other.idle && !early.has(other)))
+    )
+      continue;
+    taken.set(group, already + 1);
+    early.add(task);
+  }
+  for (const task of early) for (const other of before(task)) early.add(other);
   // Each wave becomes two: its canaries, and then the others.
   return tasks.map((task) => {
     const wave = 2 * task.wave + (early.has(task) ? 0 : 1);

@@ -31,16 +31,14 @@ export function keySetOf(schemas: readonly (z.ZodType | undefined)[], more: read
   };
 }
 
-/** A warning if nothing reads `key`. */
-export function unusedKey(key: string, at: Position, keySet: KeySet, driver: string): Diagnostic[] {
+/** A warning if nothing reads `key`. `reader` is such as "the acme driver". */
+export function unusedKey(key: string, at: Position, keySet: KeySet, reader: string): Diagnostic[] {
   if (keySet.known.has(key)) return [];
   const advice = keySet.retired.get(key);
   if (advice) return [{ severity: "warning", key, at, message: `"${key}" has no effect`, hint: advice }];
   if (keySet.open) return [];
   const hint = suggest(key, keySet.known) ?? "Remove it, or move it to where it is read.";
-  return [
-    { severity: "warning", key, at, message: `"${key}" is not a setting of the ${driver} driver`, hint },
-  ];
+  return [{ severity: "warning", key, at, message: `"${key}" is not a setting of ${reader}`, hint }];
 }
 
 export function concealSecrets(masker: Pick<Masker, "add">, values: JsonObject, { secret }: KeySet): void {

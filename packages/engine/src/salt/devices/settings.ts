@@ -35,7 +35,7 @@ export function checkDevice(session: Session, driver: Driver, { id, at, settings
       ...own.diagnostics,
       ...common.diagnostics,
       ...Object.keys(withoutNulls(settings.values)).flatMap((key) =>
-        unusedKey(key, settings.origin([key]) ?? at, keySet, driver.name),
+        unusedKey(key, settings.origin([key]) ?? at, keySet, `the ${driver.name} driver`),
       ),
     ],
   };

@@ -35,12 +35,12 @@ export const REQUISITE_KEYWORDS: readonly string[] = [
 ];
 
 /** `module` is a state module, `sls` or `id`. */
-export interface Reference {
+export interface RequisiteTarget {
   readonly module: string;
   readonly pattern: string;
 }
 
-export interface Requisite extends Reference {
+export interface Requisite extends RequisiteTarget {
   readonly kind: RequisiteKind;
   /** Empty when nothing matches. */
   readonly on: readonly Chunk[];
@@ -93,7 +93,7 @@ export function linkRequisites({ chunks, excludedGuards }: States, diagnostics: 
   return graph;
 }
 
-function finder(chunks: readonly Chunk[]): (reference: Reference) => Chunk[] {
+function finder(chunks: readonly Chunk[]): (reference: RequisiteTarget) => Chunk[] {
   const byWord = new Map<string, Chunk[]>();
   for (const chunk of chunks) {
     for (const word of new Set([chunk.id, chunk.name])) {
@@ -110,7 +110,7 @@ function finder(chunks: readonly Chunk[]): (reference: Reference) => Chunk[] {
   };
 }
 
-function referencesOf(chunk: Chunk, keyword: string, diagnostics: Diagnostic[]): Reference[] {
+function referencesOf(chunk: Chunk, keyword: string, diagnostics: Diagnostic[]): RequisiteTarget[] {
   const written = chunk.args[keyword] ?? [];
   return (isJsonArray(written) ? written : [written]).flatMap((item) => {
     const pairs: [string, Json][] = isJsonObject(item) ? Object.entries(item) : [["id", item]];

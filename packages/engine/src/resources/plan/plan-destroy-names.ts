@@ -1,0 +1,125 @@
+import { suggest } from "@spindrift/core";
+import { protectionOf } from "../../runtime/guards.ts";
+import { MACHINE, qualifiedName } from "../../runtime/names.ts";
+import { providerNamed } from "../../runtime/providers/providers.ts";
+import type { ObservedResource } from "../api.ts";
+import { meant } from "../observe/namesakes.ts";
+import { namesakesAt, type ObservedProvider, resourcesAt } from "../observe/observation.ts";
+import { observe } from "../observe/observe.ts";
+import { distinct, type Selected, searchFor, whyNotOne } from "../observe/selectors.ts";
+import type { ResourceSession } from "../session.ts";
+import { loadWanted } from "../wanted/load.ts";
+import type { Plan, PlanOptions, Step } from "./plan.ts";
+import { absence, completeSteps, type DestroyOptions } from "./plan-destroy.ts";
+import {
+  anyAliasProtects,
+  destroyRefusal,
+  destroyStep,
+  discardSteps,
+  withoutRepeatedDiscards,
+} from "./removals.ts";
+
+export async function planDestroyNames(
+  session: ResourceSession,
+  selectors: readonly string[],
+  { allowPartial, destroyArgs, providers, profile }: DestroyOptions,
+  signal: AbortSignal,
+): Promise<Plan> {
+  const options = { allowPartial, destroyArgs };
+  const search = searchFor(session, selectors, providers);
+  const wantedSet =
+    profile === undefined
+      ? undefined
+      : await loadWanted(session, { profile, names: [...new Set(search.names)] }, "destroy");
+  // A profile of another kind says what its names are the names of.
+  const kind = wantedSet?.wanted[0]?.kind;
+  const {
+    providers: asked,
+    names,
+    among,
+  } = kind === undefined ? search : searchFor(session, selectors, providers, kind);
+  const observation = await observe(session, asked, { names, removing: true }, wantedSet, signal);
+  const { providers: views, comparisons } = observation;
+  const resources = [...views.values()].flatMap((view) => meant(resourcesAt(view)));
+  const selected = among(
+    resources,
+    [...views.values()].flatMap(({ gaps }) => gaps),
+  );
+  const profileProtects = wantedSet?.wanted.some(({ protect }) => protect) === true;
+  const refusalOf = (observed: ObservedResource, name: string): string | undefined =>
+    protectionOf(observed.ownership, profileProtects || anyAliasProtects(observation, observed)) ??
+    comparisons.get(name)?.refusal;
+  const checked = await withKindDoubts(session, distinct(selected), views, signal);
+  const steps = checked.flatMap((one) => destroySelected(one, views, options, refusalOf));
+  const gaps = new Set(selected.flatMap((one) => one.gaps));
+  return {
+    version: 1,
+    kind: "destroy",
+    configDir: session.config.directory,
+    options,
+    steps: await completeSteps(session, withoutRepeatedDiscards(steps), options, signal),
+    // Each step that a gap puts in doubt is blocked, so the gaps themselves only inform.
+    gaps: [...gaps].map((gap) => ({ ...gap, tolerated: true })),
+    warnings: [],
+  };
+}
+
+/** A name that only another kind has, or a mistyped kind, must not pass for something that is gone already. */
+async function withKindDoubts(
+  session: ResourceSession,
+  selected: readonly Selected[],
+  views: ReadonlyMap<string, ObservedProvider>,
+  signal: AbortSignal,
+): Promise<readonly Selected[]> {
+  const having = [...views.values()].filter(({ kinds }) => kinds.length > 0);
+  const kinds = [...new Set(having.flatMap(({ kinds }) => kinds))];
+  const missing = selected.filter(({ matches }) => matches.length === 0);
+  const names = missing.flatMap(({ name }) => kinds.map((kind) => qualifiedName({ kind, name })));
+  if (names.length === 0) return selected;
+  const providers = having.map(({ id }) => providerNamed(session, id));
+  const others = await observe(session, providers, { names, removing: false }, undefined, signal);
+  return selected.map((one) => {
+    const found = one.providers.flatMap(({ id }) => {
+      const view = others.providers.get(id);
+      return view ? kinds.flatMap((kind) => namesakesAt(view, { kind, name: one.name })) : [];
+    });
+    const [, prefix] = /^(\w+)\//.exec(one.name) ?? [];
+    const slip =
+      prefix && prefix !== MACHINE && !kinds.includes(prefix) && suggest(prefix, [MACHINE, ...kinds]);
+    const choices = [...new Set(found.map(({ resource }) => qualifiedName(resource)))].join(" or ");
+    const doubt = choices
+      ? `no such machine. For another kind, write ${choices}`
+      : slip && `no such kind. ${slip}`;
+    return { ...one, doubt: one.doubt ?? (doubt || undefined) };
+  });
+}
+
+function destroySelected(
+  selected: Selected,
+  views: ReadonlyMap<string, ObservedProvider>,
+  options: PlanOptions,
+  refusalOf: (observed: ObservedResource, name: string) => string | undefined,
+): Step[] {
+  const { selector, name, matches, gaps, providers, doubt } = selected;
+  const nowhere = { key: selector, name, provider: "", driver: "", after: [] };
+  const [observed, ...others] = matches;
+  if (!observed && gaps.length === 0) {
+    const asked = providers.flatMap(({ id }) => views.get(id) ?? []);
+    const [, kind = "", rest = name] = /^(\w+)\/(.+)$/.exec(name) ?? [];
+    const named = asked.some(({ kinds }) => kinds.includes(kind))
+      ? { kind, name: rest }
+      : { name: kind === MACHINE ? rest : name };
+    const discards = asked.flatMap((view) => discardSteps(view, named));
+    if (discards.length > 0) return discards;
+    if (!doubt) return [{ ...nowhere, ...absence(asked, named) }];
+  }
+  const view = observed && views.get(observed.provider);
+  if (!view || !observed || others.length > 0)
+    return [{ ...nowhere, action: "blocked", reason: whyNotOne(selected) }];
+  const refusal = refusalOf(observed, name) ?? destroyRefusal(view, observed, undefined, options);
+  const leaving = !refusal && namesakesAt(view, observed.resource).length === 1;
+  return [
+    ...(leaving ? discardSteps(view, observed.resource, { leaving }) : []),
+    destroyStep(view, observed, refusal),
+  ];
+}
