@@ -1,28 +1,23 @@
 import { DriverError, isDriverError, type Operation, retry } from "@spindrift/core";
 import { followTask } from "@spindrift/core/kit";
-import type { Method } from "@spindrift/http";
 import { type Client, nodePath } from "./client.ts";
 import { hasCode, taskError } from "./errors.ts";
+import type { Write } from "./transport.ts";
 import * as wire from "./wire.ts";
 
 const CLASHES = ["locked", "busy", "stale", "not-running"] as const;
 
-interface Write {
+interface Task extends Write {
   /** Such as "starting web1". */
   readonly what: string;
-  /** Default POST. */
-  readonly method?: Method;
-  readonly path: string;
-  readonly parameters?: wire.Parameters;
 }
 
 /** Sends a write and, if it starts a task, waits for that to succeed. */
-export async function perform(client: Client, operation: Operation, write: Write): Promise<void> {
+export async function perform(client: Client, operation: Operation, { what, ...write }: Task): Promise<void> {
   const { context, settings } = client;
   const { signal } = operation;
-  const { what, method = "POST", path, parameters = {} } = write;
   operation.progress(what);
-  const upid = await client.write(method, path, parameters, signal).finally(() => client.forgetRecent());
+  const upid = await client.write(write, signal).finally(() => client.forgetRecent());
   if (upid === undefined) return;
 
   const statusPath = nodePath(upid.split(":")[1] ?? "", "tasks", upid, "status");

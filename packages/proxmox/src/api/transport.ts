@@ -27,16 +27,18 @@ export type Get<Missing = never> = <T>(
   options?: ReadOptions,
 ) => Promise<T | Missing>;
 
+export interface Write {
+  /** Default POST. */
+  readonly method?: Method;
+  readonly path: string;
+  readonly parameters?: wire.Parameters;
+}
+
 export interface Transport {
   readonly origin: string;
   readonly get: Get;
   /** Resolves with a task's id, if the write started one. */
-  write(
-    method: Method,
-    path: string,
-    parameters: wire.Parameters,
-    signal: AbortSignal,
-  ): Promise<string | undefined>;
+  write(write: Write, signal: AbortSignal): Promise<string | undefined>;
   close(): Promise<void>;
 }
 
@@ -76,7 +78,7 @@ export function createTransport(settings: Settings, context: ConnectContext): Tr
         signal,
         classify: unwrap(schema),
       }),
-    write: (method, path, parameters, signal) =>
+    write: ({ method = "POST", path, parameters = {} }, signal) =>
       http.request({
         ...authentication,
         method,

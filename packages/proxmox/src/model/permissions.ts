@@ -5,6 +5,8 @@ import * as wire from "../api/wire.ts";
 
 const PATH = "/access/permissions";
 
+export type Grant = readonly [privilege: string, path: string];
+
 /** Proxmox compares the login with this name, which a token never equals, even one of root's. */
 export function isRoot({ settings: { login } }: Client): boolean {
   return "user" in login && login.user === "root@pam";
@@ -32,7 +34,7 @@ export async function isGranted(
 /** Refuses what this login is known not to be allowed. `purpose` is such as "migrating web1". */
 export async function requireGrant(
   client: Client,
-  [privilege, path]: readonly [string, string],
+  [privilege, path]: Grant,
   purpose: string,
   signal: AbortSignal,
 ): Promise<void> {

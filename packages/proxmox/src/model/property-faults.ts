@@ -87,25 +87,14 @@ export function propertyFault(
 
 const NIC = ["bridge", "firewall", "link_down", "mtu", "rate", "tag", "trunks"];
 const ADDRESSING = ["ip", "ip6", "gw", "gw6"];
-const NAMES: ByType<Readonly<Record<string, readonly string[]>>> = {
+/** Every name that Proxmox VE 9.1 takes in a setting, where they are listed here. */
+export const KNOWN_NAMES: ByType<Readonly<Record<string, readonly string[]>>> = {
   qemu: { net: [...NIC, "model", "macaddr", "queues"], ipconfig: ADDRESSING },
   lxc: { net: [...NIC, ...ADDRESSING, "name", "hwaddr", "type", "host-managed"] },
 };
 
-/** Every name that Proxmox VE 9.1 takes in a setting, where they are listed here. */
-export function knownNames(setting: string, type: GuestType): readonly string[] | undefined {
-  return NAMES[type][familyOf(setting)];
-}
-
-const REQUIRED: ByType<Readonly<Record<string, readonly [string, string]>>> = {
+/** The property that a new device cannot do without, and an example of it. */
+export const REQUIRED: ByType<Readonly<Record<string, readonly [name: string, example: string]>>> = {
   qemu: { net: ["model", "model=virtio"] },
   lxc: { net: ["name", "name=eth0"], mp: ["mp", "mp=/data"] },
 };
-
-/** The property that a new device cannot do without, and an example of it. */
-export function requiredProperty(
-  setting: string,
-  type: GuestType,
-): readonly [name: string, example: string] | undefined {
-  return REQUIRED[type][familyOf(setting)];
-}

@@ -17,9 +17,7 @@ export async function findSources(
   from: string,
   signal: AbortSignal,
 ): Promise<[Source, ...Source[]]> {
-  const refs = /^\d+$/.test(from)
-    ? await byId(client, Number(from), signal)
-    : await byName(client, from, signal);
+  const refs = await (/^\d+$/.test(from) ? byId(client, Number(from), signal) : byName(client, from, signal));
   const [first, ...others] = await Promise.all(
     refs.map(async ({ node, type, vmid }): Promise<Source> => {
       const config = await client.shared(guestPath({ node, type, vmid }, "config"), wire.record, signal);

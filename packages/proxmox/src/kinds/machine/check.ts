@@ -2,11 +2,11 @@ import { type CheckRequest, type Finding, isDriverError, type SpecRequest, sugge
 import { error, warning } from "@spindrift/core/kit";
 import { type Client, ifAnswered, uncached } from "../../api/client.ts";
 import { volumesOf } from "../../model/disks.ts";
-import { findGuest, findSame, type Guest, isFree, locateCached, readConfig } from "../../model/guests.ts";
+import { findGuest, findSame, isFree, locateCached, readConfig } from "../../model/guests.ts";
 import { pveVersion } from "../../model/permissions.ts";
-import { parseProperties } from "../../model/properties.ts";
-import { knownNames, propertyFault, requiredProperty } from "../../model/property-faults.ts";
-import { findSources, nearestSource, type Source } from "../../model/sources.ts";
+import { familyOf, parseProperties } from "../../model/properties.ts";
+import { KNOWN_NAMES, propertyFault, REQUIRED } from "../../model/property-faults.ts";
+import { findSources, type Source } from "../../model/sources.ts";
 import { checkClone } from "./check/clone.ts";
 import { checkPermissions } from "./check/permissions.ts";
 import { checkBridges, checkPool, checkReferences } from "./check/references.ts";
@@ -41,13 +41,13 @@ export async function check(shared: Client, request: CheckRequest<Spec>): Promis
   found.push(...nodeFaults, ...(await checkId(client, request)));
   if (!sources) return found;
 
-  const nodes = (await asFinding("host", () => possibleNodes(client, spec, sources, signal))) ?? [];
+  const nodes = (await asFinding("host", () => possibleNodes(client, { ...request, sources }))) ?? [];
   // A replacement must work on whichever node `host: auto` comes to choose.
   const sure = nodeFaults.length === 0 && nodes.length > 0 && (replacing || host !== "auto");
   const old = predecessor && (await findSame(client, { ...request, machine: predecessor }));
   for (const node of sure ? nodes : [undefined]) {
-    const preview = await previewOf(client, request, nearestSource(sources, node), node);
-    found.push(...(await checkPreview(client, preview, old)));
+    const preview = await previewOf(client, { ...request, sources, node, old });
+    found.push(...(await checkPreview(client, preview)));
   }
   if (spec.ha && spec.haGroup !== undefined && ((await pveVersion(client, signal)) ?? 0) >= 9)
     found.push(NO_GROUPS);
@@ -55,11 +55,8 @@ export async function check(shared: Client, request: CheckRequest<Spec>): Promis
 }
 
 /** The sources, with the settings of the snapshot if one is to be cloned. */
-async function clonedSources(
-  client: Client,
-  { spec, signal }: SpecRequest<Spec>,
-  from: string,
-): Promise<Source[]> {
+async function clonedSources(client: Client, request: SpecRequest<Spec>, from: string): Promise<Source[]> {
+  const { spec, signal } = request;
   const sources = await findSources(client, from, signal);
   const snapshot = spec.clone?.snapname;
   if (!snapshot) return sources;
@@ -71,8 +68,8 @@ async function clonedSources(
   );
 }
 
-/** Checks the create as it would go on one node. `old` is the guest that it replaces. */
-async function checkPreview(client: Client, preview: Preview, old: Guest | undefined): Promise<Finding[]> {
+/** Checks the create as it would go on one node. */
+async function checkPreview(client: Client, preview: Preview): Promise<Finding[]> {
   const { spec, type, source } = preview;
   const [permissions, ...others] = await Promise.all([
     checkPermissions(client, preview),
@@ -80,10 +77,10 @@ async function checkPreview(client: Client, preview: Preview, old: Guest | undef
     unusedKeys(spec, type),
     checkCloudInit(preview),
     checkProperties(preview),
-    checkStorages(client, preview, old),
+    checkStorages(client, preview),
     checkPool(client, preview),
-    checkReferences(client, preview, old),
-    old ? checkBridges(client, preview, old) : [],
+    checkReferences(client, preview),
+    checkBridges(client, preview),
   ]);
   return [...others.flat(), ...permissions];
 }
@@ -126,7 +123,7 @@ function checkProperties({ spec, type, source }: Preview): Finding[] {
     const malformed = propertyFault(key, value, type);
     if (malformed) return [error(key, `\`${key}\`: ${malformed}`)];
     const names = [...parseProperties(key, value).keys()];
-    const known = knownNames(key, type) ?? names;
+    const known = KNOWN_NAMES[type][familyOf(key)] ?? names;
     const strange = names.filter((name) => !known.includes(name));
     const found = strange.map((name) =>
       warning(
@@ -135,7 +132,7 @@ function checkProperties({ spec, type, source }: Preview): Finding[] {
         suggest(name, known) ?? "Remove it, unless a later version has it.",
       ),
     );
-    const [required, example] = requiredProperty(key, type) ?? [];
+    const [required, example] = REQUIRED[type][familyOf(key)] ?? [];
     // A later version's model is written as a name: MODEL=MAC.
     const mayBeNamed = required === "model" && strange.length > 0;
     if (required && !names.includes(required) && !mayBeNamed && source?.config[key] === undefined)

@@ -139,7 +139,7 @@ async function madeGuest(client: Client, { signal }: Request, ref: GuestRef): Pr
 async function creatorFor(client: Client, request: Request): Promise<Creator> {
   const { spec, signal } = request;
   const sources = spec.clone?.from ? await findSources(client, spec.clone.from, signal) : [];
-  const node = await chooseNode(client, spec, sources, signal);
+  const node = await chooseNode(client, { ...request, sources });
   const source = nearestSource(sources, node);
   return source ? fromSource(client, request, source, node) : fromScratch(client, request, node);
 }

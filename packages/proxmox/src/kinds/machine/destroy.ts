@@ -16,7 +16,7 @@ import { isGranted } from "../../model/permissions.ts";
 import { switchPower } from "../../model/power.ts";
 import { diskParts } from "./destroy/disks.ts";
 import { type Membership, memberships } from "./destroy/memberships.ts";
-import { ANY } from "./destroy/unlisted.ts";
+import { ANY, type Removal } from "./destroy/removal.ts";
 import { setHa } from "./shared/ha.ts";
 import type { Spec } from "./spec.ts";
 
@@ -29,7 +29,7 @@ function parseArgs({ args }: PartsRequest<Spec>): z.output<typeof destroyArgs> {
 }
 
 /** Asked first, so that a guest which cannot be destroyed is not stopped either. */
-async function requireRemovable(client: Client, guest: Guest, signal: AbortSignal): Promise<void> {
+async function requireRemovable(client: Client, { guest, signal }: Removal): Promise<void> {
   const { name, vmid, config, type, status } = guest;
   if (config.protection === "1") {
     throw new DriverError("fatal", `${name} (${vmid}) has Proxmox's protection switched on`, {
@@ -54,19 +54,10 @@ async function requireRemovable(client: Client, guest: Guest, signal: AbortSigna
   }
 }
 
-export async function partsOf(
-  client: Client,
-  guest: Guest,
-  request: PartsRequest<Spec>,
-): Promise<Membership[]> {
-  const { successor, signal } = request;
-  const unreferenced = parseArgs(request)["destroy-unreferenced-disks"] === true;
-  await requireRemovable(client, guest, signal);
-  const lists = [
-    diskParts(client, guest, unreferenced, signal),
-    memberships(client, guest, successor, signal),
-  ];
-  return (await Promise.all(lists)).flat();
+export async function partsOf(client: Client, removal: Removal): Promise<Membership[]> {
+  const unreferenced = parseArgs(removal)["destroy-unreferenced-disks"] === true;
+  await requireRemovable(client, removal);
+  return (await Promise.all([diskParts(client, removal, unreferenced), memberships(client, removal)])).flat();
 }
 
 const among = (list: readonly Part[], { kind, id }: Part): boolean =>
@@ -88,7 +79,7 @@ export async function destroy(client: Client, request: DestroyRequest<Spec>): Pr
   let first: Membership[] | undefined;
 
   async function checkLosses(guest: Guest): Promise<Membership[]> {
-    const all = await partsOf(client, guest, request);
+    const all = await partsOf(client, { ...request, guest });
     const lost = all.filter(({ fate }) => fate === "goes");
     const keepsBackups = keep.some(({ kind }) => kind.startsWith("backup"));
     const unkept = lost.filter((part) =>

@@ -10,7 +10,7 @@ import { findSources } from "../../model/sources.ts";
 import { edits, resizesOf } from "./shared/edits.ts";
 import { haChanges } from "./shared/ha.ts";
 import { hostChanges } from "./shared/host.ts";
-import { type FieldFilter, isAboutVolume, moveChanges } from "./shared/moves.ts";
+import { type Comparison, type FieldFilter, isAboutVolume, moveChanges } from "./shared/moves.ts";
 import { poolChanges } from "./shared/pool.ts";
 import { unusedKeys } from "./shared/validate.ts";
 import type { GuestRequest, Spec } from "./spec.ts";
@@ -50,12 +50,12 @@ async function asListed(client: Client, { machine, spec, signal }: Request): Pro
 async function changesOf(client: Client, asked: Request, observed: Observed): Promise<Change[]> {
   const { ignored = [] } = asked;
   const spec = withoutIgnored(asked.spec, ignored);
-  const request = { ...asked, spec };
   const { guest } = observed;
-  const other = await otherType(client, guest, request);
+  const wants: FieldFilter = (field) => !ignored.some((key) => `${field}.`.startsWith(`${key}.`));
+  const comparison = { ...asked, spec, guest, wants };
+  const other = await otherType(client, comparison);
   // The remaining settings describe the new guest, and must not be written to this one.
   if (other) return compare("technology", guest.type, other, "replace");
-  const wants: FieldFilter = (field) => !ignored.some((key) => `${field}.`.startsWith(`${key}.`));
   const unused = unusedKeys(spec, guest.type).find(({ key = "" }) => wants(key));
   if (unused) throw fatal(unused.message, unused.hint);
 
@@ -69,10 +69,10 @@ async function changesOf(client: Client, asked: Request, observed: Observed): Pr
         needs: from !== undefined && from > to ? "replace" : undefined,
       }),
     ),
-    ...(await haChanges(client, request, guest)),
-    ...(await hostChanges(client, request, guest, wants)),
-    ...(await moveChanges(client, request, guest, wants)),
-    ...(await poolChanges(client, request, guest)),
+    ...(await haChanges(client, comparison)),
+    ...(await hostChanges(client, comparison)),
+    ...(await moveChanges(client, comparison)),
+    ...(await poolChanges(client, comparison)),
   ].filter(({ field }) => wants(field));
   refusePendingRemoval(observed, changes);
   return changes;
@@ -116,10 +116,10 @@ function refusePendingRemoval({ guest, present }: Observed, changes: readonly Ch
 /** The other type of guest, if that is what the files would make. */
 async function otherType(
   client: Client,
-  { type }: Guest,
-  { spec: { technology, clone }, signal }: Request,
+  { guest, spec, signal }: Comparison,
 ): Promise<wire.GuestType | undefined> {
-  if (!technology || technology === "openvz" || technology === type) return undefined;
+  const { technology, clone } = spec;
+  if (!technology || technology === "openvz" || technology === guest.type) return undefined;
   if (!clone?.from) return technology;
   // saltext-proxmox ignores a clone's `technology`, so it counts only if the source agrees.
   const sources = await findSources(client, clone.from, signal);

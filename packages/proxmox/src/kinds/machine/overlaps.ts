@@ -2,7 +2,7 @@ import { type Client, uncached } from "../../api/client.ts";
 import { isDiskSlot } from "../../model/disks.ts";
 import { findSame, isHibernated } from "../../model/guests.ts";
 import { macsOf } from "../../model/properties.ts";
-import { findSources, nearestSource } from "../../model/sources.ts";
+import { findSources } from "../../model/sources.ts";
 import { possibleNodes } from "./shared/placement.ts";
 import { previewOf } from "./shared/preview.ts";
 import { checkStorages } from "./shared/space.ts";
@@ -18,14 +18,9 @@ export async function overlaps(shared: Client, request: GuestRequest): Promise<b
   // It may have to be marked as the one that stays, should the run be cut short.
   if (old && isHibernated(old)) return false;
   const sources = spec.clone?.from ? await findSources(client, spec.clone.from, signal) : [];
-  for (const node of await possibleNodes(client, spec, sources, signal)) {
-    const source = nearestSource(sources, node);
-    const preview = await previewOf(
-      client,
-      { ...request, name: machine.name, replacing: true },
-      source,
-      node,
-    );
+  const replacement = { ...request, name: machine.name, replacing: true, sources };
+  for (const node of await possibleNodes(client, replacement)) {
+    const preview = await previewOf(client, { ...replacement, node });
     // Making a container mounts its volumes, which the old one may have mounted too.
     if (preview.type === "lxc" && preview.references.some(({ key }) => isDiskSlot(key))) return false;
     if ((await checkStorages(client, preview)).length > 0) return false;

@@ -8,7 +8,7 @@ import type { Spec } from "./spec.ts";
 export async function parts(client: Client, request: PartsRequest<Spec>): Promise<Part[]> {
   const found = await retryOnClash(client, request, async () => {
     const guest = await findSame(client, request);
-    return guest ? partsOf(client, guest, request) : [];
+    return guest ? partsOf(client, { ...request, guest }) : [];
   });
   return found.map(({ byId: _, ...part }) => part);
 }

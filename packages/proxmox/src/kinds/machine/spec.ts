@@ -200,21 +200,14 @@ const written = z.object({
   start: retired("Set `power`."),
 });
 
-interface CloneSpec {
-  /** A vmid or a name. Undefined when the user forgot it. */
-  readonly from: string | undefined;
-  readonly full: boolean | undefined;
-  readonly format: string | undefined;
-  readonly snapname: string | undefined;
-}
-
 /** Both of Salt's dialects, in one shape. */
 export const spec = written.transform((flat, context) => {
   const block = typeof flat.clone === "object" ? flat.clone : undefined;
   const { node, name, hostname, start: _, ...created } = flat.create ?? ({} as z.output<typeof createBlock>);
   const keys = { ...flat, ...created };
   const cloning = block !== undefined || (flat.clone ?? flat.clone_from !== undefined) === true;
-  const clone: CloneSpec = {
+  const clone = {
+    /** A vmid or a name. Undefined when the user forgot it. */
     from: block ? String(block.vmid) : withoutNode(flat.clone_from),
     full: block?.full ?? flat.clone_full,
     format: block?.format ?? flat.clone_format,

@@ -14,24 +14,21 @@ import type { Preview } from "../shared/preview.ts";
 import { declaredConfig } from "../spec.ts";
 
 export async function checkClone(client: Client, preview: Preview, source: Source): Promise<Finding[]> {
-  const { technology } = preview.spec;
-  const { vmid, type } = source;
-  const isOtherType = technology && technology !== type;
   return [
-    ...(isOtherType
-      ? [error("technology", `Guest ${vmid} is ${type}, so its clone cannot be ${technology}`)]
-      : []),
+    ...checkType(preview, source),
     ...(await checkLinked(client, preview, source)),
     ...checkInheritance(preview, source),
     ...(preview.replacing ? await checkState(client, preview, source) : []),
   ];
 }
 
-async function checkLinked(
-  client: Client,
-  { spec, node, signal }: Preview,
-  source: Source,
-): Promise<Finding[]> {
+function checkType({ spec: { technology } }: Preview, { vmid, type }: Source): Finding[] {
+  if (!technology || technology === type) return [];
+  return [error("technology", `Guest ${vmid} is ${type}, so its clone cannot be ${technology}`)];
+}
+
+async function checkLinked(client: Client, preview: Preview, source: Source): Promise<Finding[]> {
+  const { spec, node, signal } = preview;
   if (spec.clone?.full !== false) return [];
   if (source.config.template !== "1") {
     const message = `Guest ${source.vmid} is not a template, so it cannot have a linked clone`;
@@ -89,11 +86,8 @@ function* checkInheritance({ spec, written }: Preview, source: Source): Generato
 }
 
 /** What may pass by itself, and so is reason only to keep an old machine. */
-async function checkState(
-  client: Client,
-  { spec, predecessor, signal }: Preview,
-  source: Source,
-): Promise<Finding[]> {
+async function checkState(client: Client, preview: Preview, source: Source): Promise<Finding[]> {
+  const { spec, predecessor, signal } = preview;
   const { vmid, type, config } = source;
   if (String(vmid) === predecessor?.id)
     return [error("clone_from", `Guest ${vmid} cannot be replaced by a clone of itself`, "Use a template.")];

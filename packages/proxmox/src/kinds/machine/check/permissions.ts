@@ -5,9 +5,9 @@ import { error, warning } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
 import { ROOT_HINT } from "../../../api/errors.ts";
 import * as wire from "../../../api/wire.ts";
-import { allPrivileges, isGranted, isRoot, pveVersion } from "../../../model/permissions.ts";
+import { allPrivileges, type Grant, isGranted, isRoot, pveVersion } from "../../../model/permissions.ts";
 import { type Preview, unverified } from "../shared/preview.ts";
-import { type Grant, GUEST, type Requirement, requirementsOf, ZONE } from "./requirements.ts";
+import { GUEST, type Requirement, requirementsOf, ZONE } from "./requirements.ts";
 
 /** An id with no entry of its own, which has what every new guest inherits. */
 const ANY_GUEST = "/vms/999999999";

@@ -5,7 +5,6 @@ import { error } from "@spindrift/core/kit";
 import { type Client, nodePath } from "../../../api/client.ts";
 import * as wire from "../../../api/wire.ts";
 import { goesWith, leadsTo, ownerOf, storageOf, volumesOf } from "../../../model/disks.ts";
-import type { Guest } from "../../../model/guests.ts";
 import { allPrivileges } from "../../../model/permissions.ts";
 import { numbered, parseProperties } from "../../../model/properties.ts";
 import { disabledStorage, missingStorage, storagesOn } from "../../../model/storages.ts";
@@ -25,9 +24,9 @@ export async function checkPool(client: Client, { spec: { pool }, signal }: Prev
 }
 
 /** Proxmox finds a missing bridge only when the guest starts, which is after the old one has gone. */
-export async function checkBridges(client: Client, preview: Preview, old: Guest): Promise<Finding[]> {
-  const { node, source, written, signal } = preview;
-  if (!node) return [];
+export async function checkBridges(client: Client, preview: Preview): Promise<Finding[]> {
+  const { node, old, source, written, signal } = preview;
+  if (!node || !old) return [];
   const query = { type: "any_bridge" };
   const listed = await client.tryShared(nodePath(node, "network"), wire.bridges, signal, { query });
   if (!listed) return [];
@@ -43,11 +42,8 @@ export async function checkBridges(client: Client, preview: Preview, old: Guest)
   });
 }
 
-export async function checkReferences(
-  client: Client,
-  preview: Preview,
-  old: Guest | undefined,
-): Promise<Finding[]> {
+export async function checkReferences(client: Client, preview: Preview): Promise<Finding[]> {
+  const { old } = preview;
   const found = preview.references.map(async (reference): Promise<Finding[]> => {
     const { key, id } = reference;
     const lost =
@@ -59,11 +55,8 @@ export async function checkReferences(
   return (await Promise.all(found)).flat();
 }
 
-async function checkExists(
-  client: Client,
-  { node, replacing, signal }: Preview,
-  { key, id }: Reference,
-): Promise<Finding[]> {
+async function checkExists(client: Client, preview: Preview, { key, id }: Reference): Promise<Finding[]> {
+  const { node, replacing, signal } = preview;
   const storage = storageOf(id);
   // Another machine of the same run may yet bring a guest's volume with it.
   if (!node || !storage || (ownerOf(id) && !replacing)) return [];

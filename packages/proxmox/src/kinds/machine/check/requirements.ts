@@ -2,6 +2,7 @@
 
 import type { Config } from "../../../api/wire.ts";
 import { isDiskSlot, ownerOf, storageOf, volumeIn } from "../../../model/disks.ts";
+import type { Grant } from "../../../model/permissions.ts";
 import { parseProperties, splitList } from "../../../model/properties.ts";
 import type { Preview, Reference } from "../shared/preview.ts";
 import { creationParameters } from "../spec.ts";
@@ -10,8 +11,6 @@ import { creationParameters } from "../spec.ts";
 export const GUEST = "guest";
 /** Stands for a bridge's SDN zone in a path. */
 export const ZONE = "{zone}";
-
-export type Grant = readonly [privilege: string, path: string];
 
 export interface Requirement {
   readonly key: string | undefined;

@@ -8,23 +8,19 @@ import { bootDisk, goesWith, leadsTo, ownerOf, type Volume, volumesOf } from "..
 import { type Guest, guestPath, readConfig } from "../../../model/guests.ts";
 import { isGranted } from "../../../model/permissions.ts";
 import { refuseInUse } from "../../../model/volume-users.ts";
-import { unlisted } from "./unlisted.ts";
+import { type Removal, unlisted } from "./removal.ts";
 
 interface DiskPart extends Part {
   /** It may hold data that the guest's profile cannot make again. */
   readonly data?: boolean;
 }
 
-export async function diskParts(
-  client: Client,
-  guest: Guest,
-  unreferenced: boolean,
-  signal: AbortSignal,
-): Promise<Part[]> {
+export async function diskParts(client: Client, removal: Removal, unreferenced: boolean): Promise<Part[]> {
+  const { guest, signal } = removal;
   const [present, snapshots, stored] = await Promise.all([
     readConfig(client, guest, signal, { current: true }),
-    snapshotParts(client, guest, signal),
-    storedParts(client, guest, unreferenced, signal),
+    snapshotParts(client, removal),
+    storedParts(client, removal, unreferenced),
   ]);
   const attached = [present, guest.config].flatMap(volumesOf).map((volume) => describe(guest, volume));
   const entries: DiskPart[] = [];
@@ -68,7 +64,7 @@ function describe({ vmid, config }: Guest, volume: Volume): DiskPart {
   return { kind, id, fate: "goes", note: note("Proxmox deletes every volume with its owner"), data: true };
 }
 
-async function snapshotParts(client: Client, guest: Guest, signal: AbortSignal): Promise<Part[]> {
+async function snapshotParts(client: Client, { guest, signal }: Removal): Promise<Part[]> {
   const snapshots = await client.tryGet(guestPath(guest, "snapshot"), wire.snapshots, signal);
   if (!snapshots) return [unlisted("snapshot")];
   const parts = snapshots.map(async ({ name, vmstate }): Promise<Part[]> => {
@@ -86,9 +82,8 @@ async function snapshotParts(client: Client, guest: Guest, signal: AbortSignal):
 /** Each volume on the node's storages that bears the guest's id, as if nothing referred to it. */
 async function storedParts(
   client: Client,
-  { node, vmid, type }: Guest,
+  { guest: { node, vmid, type }, signal }: Removal,
   deleted: boolean,
-  signal: AbortSignal,
 ): Promise<{ volumes: DiskPart[]; unseen: Part[] }> {
   const content = wire.DISK_CONTENT[type];
   const list = async <T>(schema: ZodType<T[]>, path: string, query: wire.Parameters): Promise<T[]> => {

@@ -2,12 +2,12 @@
 import type { Part } from "@spindrift/core";
 import { type Client, uncached } from "../../../api/client.ts";
 import * as wire from "../../../api/wire.ts";
-import { type Guest, guestPath, haId } from "../../../model/guests.ts";
+import { guestPath, haId } from "../../../model/guests.ts";
 import { isGranted, pveVersion } from "../../../model/permissions.ts";
 import { type Pool, poolOf } from "../../../model/pools.ts";
 import { splitList } from "../../../model/properties.ts";
 import type { Spec } from "../spec.ts";
-import { unlisted } from "./unlisted.ts";
+import { type Removal, unlisted } from "./removal.ts";
 
 const AUDIT = "Sys.Audit on /";
 
@@ -21,19 +21,15 @@ const restored = (part: Omit<Membership, "fate">, again: boolean): Membership =>
   fate: again ? "stays" : "goes",
 });
 
-export async function memberships(
-  client: Client,
-  guest: Guest,
-  successor: Spec | undefined,
-  signal: AbortSignal,
-): Promise<Membership[]> {
+export async function memberships(client: Client, removal: Removal): Promise<Membership[]> {
+  const { guest, successor, signal } = removal;
   const [pool, ha, replication, backups, access, firewall, leases = []] = await Promise.all([
     poolOf(uncached(client), guest, signal),
-    haParts(client, guest, successor, signal),
+    haParts(client, removal),
     client.tryGet("/cluster/replication", wire.replicationJobs, signal),
     client.tryGet("/cluster/backup", wire.backupJobs, signal),
     client.tryGet("/access/acl", wire.acl, signal),
-    firewallParts(client, guest, signal),
+    firewallParts(client, removal),
     // A cluster without SDN has no such call.
     client.tryGet("/cluster/sdn/ipams/pve/status", wire.leases, signal),
   ]);
@@ -42,13 +38,12 @@ export async function memberships(
   const canKeepJobs =
     replicas?.length === 0 &&
     (!guest.haManaged || (await isGranted(client, "Sys.Console", "/", signal)) === true);
+  const context = { ...removal, pool: pool.name, canKeepJobs };
   const grants = access?.filter(({ path }) => path === `/vms/${guest.vmid}`);
   return [
     ...poolParts(pool, successor),
     ...ha,
-    ...(backups?.flatMap((job) => backupParts(job, { guest, pool: pool.name, successor, canKeepJobs })) ?? [
-      unlisted("backup job", AUDIT),
-    ]),
+    ...(backups?.flatMap((job) => backupParts(job, context)) ?? [unlisted("backup job", AUDIT)]),
     ...(replicas?.map(({ id }): Part => ({ kind: "replication job", id, fate: "goes" })) ?? [
       unlisted("replication job"),
     ]),
@@ -68,12 +63,7 @@ function poolParts({ name, hidden }: Pool, successor: Spec | undefined): Members
   return hidden ? [unlisted(kind, "Pool.Audit on /pool")] : [];
 }
 
-async function haParts(
-  client: Client,
-  guest: Guest,
-  successor: Spec | undefined,
-  signal: AbortSignal,
-): Promise<Membership[]> {
+async function haParts(client: Client, { guest, successor, signal }: Removal): Promise<Membership[]> {
   if (!guest.haManaged) return [];
   const sid = haId(guest);
   const [resource, rules] = await Promise.all([
@@ -93,17 +83,13 @@ async function haParts(
   return parts;
 }
 
-interface BackupContext {
-  readonly guest: Guest;
+interface BackupContext extends Removal {
   readonly pool: string | undefined;
-  readonly successor: Spec | undefined;
   readonly canKeepJobs: boolean;
 }
 
-function backupParts(
-  job: wire.BackupJob,
-  { guest, pool, successor, canKeepJobs }: BackupContext,
-): Membership[] {
+function backupParts(job: wire.BackupJob, context: BackupContext): Membership[] {
+  const { guest, pool, successor, canKeepJobs } = context;
   const { id, node } = job;
   const vmid = String(guest.vmid);
   // A job for one node misses a successor on any other.
@@ -124,7 +110,7 @@ function backupParts(
   return [restored({ kind: "backup job", id }, again)];
 }
 
-async function firewallParts(client: Client, guest: Guest, signal: AbortSignal): Promise<Part[]> {
+async function firewallParts(client: Client, { guest, signal }: Removal): Promise<Part[]> {
   const list = (name: string): Promise<wire.Row[] | undefined> =>
     client.tryGet(guestPath(guest, "firewall", name), wire.rows, signal);
   const [rules, aliases, sets, options] = await Promise.all([

@@ -8,7 +8,8 @@ import { perform } from "../../../api/tasks.ts";
 import * as wire from "../../../api/wire.ts";
 import { type Guest, haId } from "../../../model/guests.ts";
 import { pveVersion } from "../../../model/permissions.ts";
-import type { GuestRequest, Spec } from "../spec.ts";
+import type { Spec } from "../spec.ts";
+import type { Comparison } from "./moves.ts";
 
 const PATH = "/cluster/ha/resources";
 
@@ -22,11 +23,7 @@ async function groupOf(client: Client, guest: Guest, signal: AbortSignal): Promi
   return (await client.recent(PATH, wire.haGroups, signal)).find(({ sid }) => sid === haId(guest))?.group;
 }
 
-export async function haChanges(
-  client: Client,
-  { spec, signal }: GuestRequest,
-  guest: Guest,
-): Promise<Change[]> {
+export async function haChanges(client: Client, { guest, spec, signal }: Comparison): Promise<Change[]> {
   const { ha = guest.haManaged, haGroup } = spec;
   const changes = compare("ha", guest.haManaged, ha);
   if (!ha || haGroup === undefined) return changes;

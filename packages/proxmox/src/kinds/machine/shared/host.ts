@@ -11,7 +11,7 @@ import { requireGrant } from "../../../model/permissions.ts";
 import { SETTLE_MS } from "../../../model/power.ts";
 import { type Storages, storagesOn } from "../../../model/storages.ts";
 import { type GuestRequest, pinnedHost } from "../spec.ts";
-import { type FieldFilter, moveDisks, movesOf } from "./moves.ts";
+import { type Comparison, type FieldFilter, moveDisks, movesOf } from "./moves.ts";
 import { checkNode } from "./placement.ts";
 
 const lacks = (storages: Storages | undefined, name: string | undefined): boolean =>
@@ -24,12 +24,8 @@ function migratesLive({ type, config }: Guest): boolean {
   return type === "qemu" && !Object.entries(config).some(isTied);
 }
 
-export async function hostChanges(
-  client: Client,
-  { spec, signal }: GuestRequest,
-  guest: Guest,
-  wants: FieldFilter,
-): Promise<Change[]> {
+export async function hostChanges(client: Client, comparison: Comparison): Promise<Change[]> {
+  const { guest, spec, wants, signal } = comparison;
   const host = pinnedHost(spec);
   if (!host || host === guest.node) return [];
   const [fault] = await checkNode(client, host, signal);

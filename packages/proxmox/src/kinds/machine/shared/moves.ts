@@ -45,6 +45,12 @@ interface Move {
 /** Says whether a difference in this field is to be acted on. */
 export type FieldFilter = (field: string) => boolean;
 
+/** A guest as it was just read, to be compared with its spec in the fields that are wanted. */
+export interface Comparison extends GuestRequest {
+  readonly guest: Guest;
+  readonly wants: FieldFilter;
+}
+
 /** Whether `storage` and `clone_format` speak for this volume. They do not for a disk that was added by hand. */
 function cameWithGuest({ type, config, notes }: GuestConfig, spec: Spec, { slot, use }: Volume): boolean {
   if (use === "cloud-init") return spec.clone !== undefined;
@@ -94,27 +100,19 @@ export function movesOf(guest: GuestConfig, spec: Spec, wants: FieldFilter = () 
 export const isAboutVolume = (field: string): boolean =>
   /\.(size|storage|format)$|^(storage|clone_format)\./.test(field);
 
-export async function moveChanges(
-  client: Client,
-  request: GuestRequest,
-  guest: Guest,
-  wants: FieldFilter,
-): Promise<Change[]> {
-  const moves = movesOf(guest, request.spec, wants);
+export async function moveChanges(client: Client, comparison: Comparison): Promise<Change[]> {
+  const { guest, spec, wants, signal } = comparison;
+  const moves = movesOf(guest, spec, wants);
   const possible = moves.filter(({ needs }) => needs !== "replace");
-  for (const move of possible) await checkMove(client, request, guest, move);
+  for (const move of possible) await checkMove(client, comparison, move);
   const originals = possible.map(({ volume }) => volume.id);
-  if (originals.length > 0) await refuseInUse(client, guest, originals, request.signal);
+  if (originals.length > 0) await refuseInUse(client, guest, originals, signal);
   return moves.flatMap(({ changes }) => changes);
 }
 
 /** A container is stopped for a move, so what Proxmox would refuse is found first. */
-async function checkMove(
-  client: Client,
-  { spec, signal }: GuestRequest,
-  guest: Guest,
-  { volume, storage: name = volume.storage, format }: Move,
-): Promise<void> {
+async function checkMove(client: Client, { guest, spec, signal }: Comparison, move: Move): Promise<void> {
+  const { volume, storage: name = volume.storage, format } = move;
   const node = pinnedHost(spec) ?? guest.node;
   const storages = await storagesOn(client, node, signal);
   if (!storages) return;

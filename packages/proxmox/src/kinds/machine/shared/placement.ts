@@ -1,4 +1,4 @@
-import { type Finding, isDriverError } from "@spindrift/core";
+import { type Finding, isDriverError, type Operation } from "@spindrift/core";
 import { error } from "@spindrift/core/kit";
 import { type Client, nodePath } from "../../../api/client.ts";
 import { fatal } from "../../../api/errors.ts";
@@ -10,11 +10,17 @@ import type { Spec } from "../spec.ts";
 /** By then a new guest shows in its node's own figures. */
 const PLACEMENT_MS = 300_000;
 
+/** A guest to be made, with the sources that it could be cloned from. */
+export interface Placing extends Operation {
+  readonly spec: Spec;
+  readonly sources: readonly Source[];
+}
+
 export function wantedHost({ settings }: Client, spec: Spec): string | undefined {
   return spec.host ?? settings.default_host;
 }
 
-function hostFor(client: Client, spec: Spec, [source]: readonly Source[]): string {
+function hostFor(client: Client, { spec, sources: [source] }: Placing): string {
   return wantedHost(client, spec) ?? source?.node ?? "auto";
 }
 
@@ -27,12 +33,8 @@ export async function checkNode(client: Client, name: string, signal: AbortSigna
 }
 
 /** The nodes that `host: auto` may choose from, with the free memory of each. */
-async function candidates(
-  client: Client,
-  spec: Spec,
-  sources: readonly Source[],
-  signal: AbortSignal,
-): Promise<{ node: string; free: number }[]> {
+async function candidates(client: Client, request: Placing): Promise<{ node: string; free: number }[]> {
+  const { spec, sources, signal } = request;
   const [source] = sources;
   const bound =
     sources.length > 1 || (source && spec.clone?.full === false && (await isLocal(client, source, signal)));
@@ -59,26 +61,16 @@ async function candidates(
 }
 
 /** Every node that a create might put the guest on. */
-export async function possibleNodes(
-  client: Client,
-  spec: Spec,
-  sources: readonly Source[],
-  signal: AbortSignal,
-): Promise<string[]> {
-  const host = hostFor(client, spec, sources);
-  return host === "auto" ? (await candidates(client, spec, sources, signal)).map(({ node }) => node) : [host];
+export async function possibleNodes(client: Client, request: Placing): Promise<string[]> {
+  const host = hostFor(client, request);
+  return host === "auto" ? (await candidates(client, request)).map(({ node }) => node) : [host];
 }
 
 /** The node for a new guest. For `auto`, the one with the most memory left, once the guests just sent to each are counted. */
-export async function chooseNode(
-  client: Client,
-  spec: Spec,
-  sources: readonly Source[],
-  signal: AbortSignal,
-): Promise<string> {
-  const host = hostFor(client, spec, sources);
+export async function chooseNode(client: Client, request: Placing): Promise<string> {
+  const host = hostFor(client, request);
   if (host !== "auto") return host;
-  const nodes = await candidates(client, spec, sources, signal);
+  const nodes = await candidates(client, request);
   const now = client.context.clock.now();
   client.placements = client.placements.filter(({ at }) => now - at < PLACEMENT_MS);
   const left = nodes.map(({ node, free }) => ({
@@ -86,9 +78,8 @@ export async function chooseNode(
     free: client.placements.reduce((sum, placed) => sum - (placed.node === node ? placed.bytes : 0), free),
   }));
   const { node } = left.reduce((best, next) => (next.free > best.free ? next : best));
-  const memory = parseProperties("memory", spec.parameters.memory ?? sources[0]?.config.memory).get(
-    "current",
-  );
+  const declared = request.spec.parameters.memory ?? request.sources[0]?.config.memory;
+  const memory = parseProperties("memory", declared).get("current");
   client.placements.push({ node, bytes: (Number(memory) || 512) * 2 ** 20, at: now });
   return node;
 }

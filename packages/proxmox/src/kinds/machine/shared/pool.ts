@@ -8,26 +8,19 @@ import type { Guest } from "../../../model/guests.ts";
 import { pveVersion, requireGrant } from "../../../model/permissions.ts";
 import { type Pool, poolOf } from "../../../model/pools.ts";
 import type { GuestRequest } from "../spec.ts";
+import type { Comparison } from "./moves.ts";
 
 const isOutside = ({ name, hidden }: Pool, wanted: string): boolean =>
   hidden ? hidden.ruledOut(wanted) : name !== wanted;
 
-export async function poolChanges(
-  client: Client,
-  { spec, signal }: GuestRequest,
-  guest: Guest,
-): Promise<Change[]> {
+export async function poolChanges(client: Client, { guest, spec, signal }: Comparison): Promise<Change[]> {
   const { pool } = spec;
   if (!pool) return [];
   const present = await poolOf(client, guest, signal);
   if (!isOutside(present, pool)) return [];
+  const purpose = `putting ${guest.name} in pool ${pool}`;
   for (const name of present.name ? [pool, present.name] : [pool])
-    await requireGrant(
-      client,
-      ["Pool.Allocate", `/pool/${name}`],
-      `putting ${guest.name} in pool ${pool}`,
-      signal,
-    );
+    await requireGrant(client, ["Pool.Allocate", `/pool/${name}`], purpose, signal);
   return [{ field: "pool", from: present.hidden ? "(another pool)" : (present.name ?? null), to: pool }];
 }
 

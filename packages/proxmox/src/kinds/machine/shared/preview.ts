@@ -5,13 +5,15 @@ import { error } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
 import type { Config, GuestType } from "../../../api/wire.ts";
 import { ALLOCATION, isDiskSlot, parseSize, resizes, type Volume, volumesOf } from "../../../model/disks.ts";
+import type { Guest } from "../../../model/guests.ts";
 import { parseProperties } from "../../../model/properties.ts";
-import type { Source } from "../../../model/sources.ts";
+import { nearestSource, type Source } from "../../../model/sources.ts";
 import { storagesOn } from "../../../model/storages.ts";
 import { creationParameters, declaredConfig, rootfsOf, type Spec } from "../spec.ts";
 import { edits, valuesOf } from "./edits.ts";
 import { newEfiDisk } from "./efi.ts";
 import { movesOf } from "./moves.ts";
+import type { Placing } from "./placement.ts";
 
 export interface NewDisk {
   /** The setting that asks for it. */
@@ -35,10 +37,15 @@ export interface Reference {
   readonly copied: boolean;
 }
 
-export interface Preview extends CheckRequest<Spec> {
-  readonly type: GuestType;
+interface PreviewRequest extends CheckRequest<Spec>, Placing {
   /** Undefined while `host: auto` has yet to choose. */
   readonly node: string | undefined;
+  /** The guest that is destroyed first, and gives its space back. */
+  readonly old?: Guest | undefined;
+}
+
+export interface Preview extends PreviewRequest {
+  readonly type: GuestType;
   readonly source: Source | undefined;
   readonly linked: boolean;
   readonly migrates: boolean;
@@ -53,15 +60,11 @@ export interface Preview extends CheckRequest<Spec> {
 const formatFrom = (key: string, name: string | undefined): NewDisk["format"] =>
   name ? { key, name } : undefined;
 
-export async function previewOf(
-  client: Client,
-  request: CheckRequest<Spec>,
-  source: Source | undefined,
-  node: string | undefined,
-): Promise<Preview> {
-  const { spec, signal } = request;
+export async function previewOf(client: Client, request: PreviewRequest): Promise<Preview> {
+  const { spec } = request;
+  const source = nearestSource(request.sources, request.node);
   const type = source?.type ?? (spec.technology === "lxc" ? "lxc" : "qemu");
-  const migrates = source !== undefined && (await mustMigrate(client, spec, source, node, signal));
+  const migrates = source !== undefined && (await mustMigrate(client, request, source));
   const full =
     spec.clone?.full ??
     Boolean(migrates || spec.storage || spec.clone?.format || source?.config.template !== "1");
@@ -125,28 +128,14 @@ export async function previewOf(
   const grown = sizes.flatMap(({ slot, from = 0, to }) =>
     from < to && (source?.config[slot] || spec.diskSizes.length > 0) ? slot : [],
   );
-  return {
-    ...request,
-    type,
-    node,
-    source,
-    linked: source !== undefined && !full,
-    migrates,
-    written,
-    disks,
-    reworked: [...grown, ...moves.map(({ volume }) => volume.slot)],
-    references,
-  };
+  const reworked = [...grown, ...moves.map(({ volume }) => volume.slot)];
+  const linked = source !== undefined && !full;
+  return { ...request, type, source, linked, migrates, written, disks, reworked, references };
 }
 
 /** Proxmox clones straight to another node only on shared storage. */
-async function mustMigrate(
-  client: Client,
-  spec: Spec,
-  source: Source,
-  node: string | undefined,
-  signal: AbortSignal,
-): Promise<boolean> {
+async function mustMigrate(client: Client, request: PreviewRequest, source: Source): Promise<boolean> {
+  const { spec, node, signal } = request;
   if (!node || node === source.node || spec.clone?.full === false) return false;
   const storages = await storagesOn(client, source.node, signal);
   const own =
@@ -158,10 +147,7 @@ async function mustMigrate(
 }
 
 /** A create may go ahead on what the cluster does not say, since it costs nothing to fail. A replacement may not. */
-export function unverified(
-  { replacing }: { readonly replacing?: boolean | undefined },
-  call: string,
-): Finding[] {
+export function unverified({ replacing }: Preview, call: string): Finding[] {
   const message = `The cluster does not answer ${call}, so the new guest cannot be shown to be possible`;
   return replacing
     ? [error(undefined, message, "Let that call through, or destroy the machine and then create it.")]

@@ -5,7 +5,6 @@ import { error, warning } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
 import * as wire from "../../../api/wire.ts";
 import { formatSize, goesWith, parseSize, volumesOf } from "../../../model/disks.ts";
-import type { Guest } from "../../../model/guests.ts";
 import {
   disabledStorage,
   FORMAT_HINT,
@@ -15,8 +14,7 @@ import {
 } from "../../../model/storages.ts";
 import { type NewDisk, type Preview, unverified } from "./preview.ts";
 
-/** `old` is a guest that is destroyed first, and gives its space back. */
-export async function checkStorages(client: Client, preview: Preview, old?: Guest): Promise<Finding[]> {
+export async function checkStorages(client: Client, preview: Preview): Promise<Finding[]> {
   const { node, source, signal } = preview;
   const found: Finding[] = [];
   for (const at of new Set([source?.node, node])) {
@@ -32,8 +30,7 @@ export async function checkStorages(client: Client, preview: Preview, old?: Gues
       const storage = storages.get(name);
       if (name === undefined)
         found.push(error(key, `\`${slot}\` names no storage`, "Write it as STORAGE:GIB."));
-      else if (storage)
-        found.push(...(await checkStorage(client, preview, { at, storage, key, share, old })));
+      else if (storage) found.push(...(await checkStorage(client, preview, { at, storage, key, share })));
       else {
         const names = [...storages.values()].map((entry) => entry.storage);
         const hint = suggest(name, names) ?? "It needs Datastore.AllocateSpace there.";
@@ -49,14 +46,10 @@ interface StorageUse {
   readonly storage: wire.Storage;
   readonly key: string;
   readonly share: readonly NewDisk[];
-  readonly old: Guest | undefined;
 }
 
-async function checkStorage(
-  client: Client,
-  preview: Preview,
-  { at, storage, key, share, old }: StorageUse,
-): Promise<Finding[]> {
+async function checkStorage(client: Client, preview: Preview, usage: StorageUse): Promise<Finding[]> {
+  const { at, storage, key, share } = usage;
   const { storage: name, content, total = 0, avail = 0 } = storage;
   const wanted = wire.DISK_CONTENT[preview.type];
   if (storage.enabled === false) return [disabledStorage(key, name, at)];
@@ -78,6 +71,7 @@ async function checkStorage(
     return [report(key, `Storage ${name} is not active on ${at}`, "Bring it back first.")];
   if (total === 0) return [];
   if (avail === 0) return [report(key, `Storage ${name} on ${at} is full`, "Make room there first.")];
+  const { old } = preview;
   const returned =
     old && (storage.shared || old.node === at)
       ? volumesOf(old.config).filter((volume) => goesWith(old.vmid, volume))
@@ -97,12 +91,8 @@ async function checkStorage(
 }
 
 /** The other kinds take space only as it is written. */
-async function reservesSpace(
-  client: Client,
-  { type, signal }: Preview,
-  storage: wire.Storage,
-): Promise<boolean> {
-  if (storage.type !== "zfspool" || type === "lxc") return storage.type === "lvm";
-  const all = await client.tryShared("/storage", wire.storageSettings, signal);
+async function reservesSpace(client: Client, preview: Preview, storage: wire.Storage): Promise<boolean> {
+  if (storage.type !== "zfspool" || preview.type === "lxc") return storage.type === "lvm";
+  const all = await client.tryShared("/storage", wire.storageSettings, preview.signal);
   return all?.find((entry) => entry.storage === storage.storage)?.sparse === false;
 }

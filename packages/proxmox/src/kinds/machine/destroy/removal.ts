@@ -1,4 +1,9 @@
-import type { Part } from "@spindrift/core";
+import type { Part, PartsRequest } from "@spindrift/core";
+import type { Guest } from "../../../model/guests.ts";
+import type { Spec } from "../spec.ts";
+
+/** A destroy, with its guest as it was just read. */
+export type Removal = PartsRequest<Spec> & { readonly guest: Guest };
 
 export const ANY = "(any)";
 
