@@ -73,6 +73,15 @@ test("a malformed record is one gap among the listed machines", async () => {
   expect(listing.gaps).toEqual([{ reason: expect.stringMatching(/virtualMachines\/b \(name:/) }]);
 });
 
+test("the gap for a record with no id says which list it is in", async () => {
+  const { sim, list } = await setUp();
+  sim.addVm("a");
+  sim.inject({ operation: "VirtualMachines_ListAll", times: 2, edit: editRows((rows) => [...rows, {}]) });
+  const listing = await list();
+  expect(names(listing)).toEqual(["a"]);
+  expect(listing.gaps).toEqual([{ reason: expect.stringMatching(/a record \(.*\) in the list of VMs$/) }]);
+});
+
 test.each([{ wire: "truncate" }, { wire: "html" }, { edit: () => ({}) }])(
   "a reply spoilt by %o is a gap or an error, never a shorter list",
   async (fault) => {

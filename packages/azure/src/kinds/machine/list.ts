@@ -48,7 +48,8 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
   const network = { interfaces: byId(interfaces.items), addresses: byId(addresses.items) };
   const [vmById, statusById] = [byId(vms.items), byId(statuses?.items ?? [])];
   const gaps: Gap[] = breaksIn(vms, statuses, interfaces, addresses);
-  for (const { id, reason } of vms.gaps) if (id !== undefined) gaps.push({ reason });
+  for (const { id, reason } of vms.gaps)
+    if (id !== undefined) gaps.push({ reason: id ? reason : `${reason} in the list of VMs` });
 
   async function orNothing(id: string, describe: () => Promise<Machine | undefined>): Promise<Machine[]> {
     try {
