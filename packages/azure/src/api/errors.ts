@@ -98,7 +98,7 @@ export const fatal = (message: string, hint?: string): DriverError =>
   new DriverError("fatal", message, { hint });
 
 /** For a write that makes a plan's check again. */
-export function throwFirst([first]: readonly Finding[]): void {
+export function throwFirst([first]: Iterable<Finding>): void {
   if (first) throw fatal(first.message, first.hint);
 }
 

@@ -60,17 +60,13 @@ export function poll<Found>(
 }
 
 /** Sends a write, waiting out throttling and a busy resource, and returns once it is accepted. */
-export function submit(
-  client: Client,
-  request: JsonRequest,
-  { signal, progress }: Operation,
-): Promise<Reply> {
-  return retry(() => client.send(request, { signal, progress }), {
+export function submit(client: Client, request: JsonRequest, operation: Operation): Promise<Reply> {
+  return retry(() => client.send(request, operation), {
     clock: client.context.clock,
-    signal,
+    signal: operation.signal,
     timeoutMs: BUSY_TIMEOUT_MS,
     shouldRetry: (error) => error.kind === "throttled" || isBusy(error),
-    onRetry: ({ code }) => progress(`waiting for Azure (${code})`),
+    onRetry: ({ code }) => operation.progress(`waiting for Azure (${code})`),
   });
 }
 

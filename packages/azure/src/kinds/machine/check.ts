@@ -83,7 +83,7 @@ function checkLocally(client: Client, { name, spec }: CheckRequest<Spec>): Findi
 function checkReplacement(client: Client, request: CheckContext): Promise<Finding[]>[] {
   return [
     ifServed(checkSku(client, request), "size", "size"),
-    ifServed(checkQuotas(client, request, request.old?.vm), "The quota", "size"),
+    ifServed(checkQuotas(client, request), "The quota", "size"),
     ifServed(checkPermissions(client, request), "This login's permissions"),
     ifServed(checkLocks(client, request), "The locks"),
   ];

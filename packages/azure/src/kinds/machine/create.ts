@@ -15,7 +15,7 @@ import { nameTaken, operationError, throwFirst } from "../../api/errors.ts";
 import { same } from "../../api/ids.ts";
 import { submit } from "../../api/tasks.ts";
 import type { Vm } from "../../api/wire.ts";
-import { modifyVolumes } from "../../model/modify-disk.ts";
+import { modifyVolumes } from "../../model/disks.ts";
 import { removeIfUnused } from "../../model/network.ts";
 import { describeVm, failureOf, findVm, idleVm } from "../../model/vm.ts";
 import { destroy } from "./destroy.ts";
@@ -27,28 +27,25 @@ import { osDiskName, vmBody } from "./shared/vm-body.ts";
 import { FOREIGN_HINT, findVolumes, type Volume, whyForeign } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
 
+type Request = CreateRequest<Spec>;
+
 const VISIBLE_WITHIN_MS = 120_000;
 
 /** The VM that this create has made already, if any. Someone else's under that name is a conflict. */
-async function findMade(client: Client, path: string, request: CreateRequest<Spec>): Promise<Vm | undefined> {
-  const vm = await findVm(client, path, request);
+async function findMade(client: Client, request: Request): Promise<Vm | undefined> {
+  const vm = await findVm(client, ownIds(client, request).vmId, request);
   if (!vm || same(vm.properties.storageProfile?.osDisk?.name, osDiskName(request))) return vm;
   throw new DriverError("conflict", nameTaken(request.spec.resource_group, vm.name));
 }
 
 /** `If-None-Match` makes it safe to repeat: a second PUT is refused, and a look shows whose VM is there. */
-async function putVm(
-  client: Client,
-  path: string,
-  body: object,
-  request: CreateRequest<Spec>,
-): Promise<void> {
-  const put = { ...ifAbsent(path, body), repeatable: false };
+async function putVm(client: Client, body: object, request: Request): Promise<void> {
+  const put = { ...ifAbsent(ownIds(client, request).vmId, body), repeatable: false };
   async function attempt(): Promise<void> {
     try {
       await submit(client, put, request);
     } catch (error) {
-      if (!isDriverError(error, "conflict", "outcome-unknown") || !(await findMade(client, path, request)))
+      if (!isDriverError(error, "conflict", "outcome-unknown") || !(await findMade(client, request)))
         throw error;
     }
   }
@@ -63,7 +60,7 @@ async function putVm(
 
 async function putVmWithInterface(
   client: Client,
-  request: CreateRequest<Spec>,
+  request: Request,
   put: (networkProfile: object) => Promise<void>,
 ): Promise<void> {
   try {
@@ -86,36 +83,35 @@ async function putVmWithInterface(
 }
 
 /** The volumes, or else a conflict if they belong to the VM of a run that has just won the race. */
-async function ownVolumes(client: Client, path: string, request: CreateRequest<Spec>): Promise<Volume[]> {
+async function ownVolumes(client: Client, request: Request): Promise<Volume[]> {
   const volumes = await findVolumes(client, request);
   for (const { disk, attach } of volumes) {
     const fault = disk && !attach && whyForeign(disk, request);
     if (!fault) continue;
-    const kind = same(disk.managedBy, path) ? "conflict" : "fatal";
+    const kind = same(disk.managedBy, ownIds(client, request).vmId) ? "conflict" : "fatal";
     throw new DriverError(kind, `The disk ${disk.name} ${fault}`, { hint: FOREIGN_HINT });
   }
   return volumes;
 }
 
-async function requestVm(client: Client, request: CreateRequest<Spec>): Promise<Machine> {
+async function requestVm(client: Client, request: Request): Promise<Machine> {
   const { name, spec, signal } = request;
   throwFirst([...guestFaults(name, spec), ...addressFaults(spec)]);
-  const { vmId: path } = ownIds(client, request);
-  const made = await findMade(client, path, request);
+  const made = await findMade(client, request);
   if (made) return describeVm(client, made, request);
 
-  const volumes = await ownVolumes(client, path, request);
+  const volumes = await ownVolumes(client, request);
   const bodyWith = vmBody(client, request, volumes);
   await modifyVolumes(client, volumes, request);
   const put = (networkProfile: object): Promise<void> => {
     request.progress("requesting the VM");
-    return putVm(client, path, bodyWith(networkProfile), request);
+    return putVm(client, bodyWith(networkProfile), request);
   };
   await (needsOwnInterface(spec)
     ? putVmWithInterface(client, request, put)
     : put(inlineNetwork(client, name, spec)));
   const look = async (): Promise<Machine | undefined> => {
-    const vm = await findMade(client, path, request);
+    const vm = await findMade(client, request);
     return vm && describeVm(client, vm, request);
   };
   const { clock } = client.context;
@@ -139,7 +135,7 @@ async function confirmProvisioned(client: Client, request: MachineRequest): Prom
 }
 
 /** Returns once Azure has accepted the VM and shows it, or beside a predecessor once it has been provisioned. */
-export async function create(client: Client, request: CreateRequest<Spec>): Promise<Machine> {
+export async function create(client: Client, request: Request): Promise<Machine> {
   const machine = await requestVm(client, request);
   return request.predecessor ? confirmProvisioned(client, { ...request, machine }) : machine;
 }

@@ -5,7 +5,6 @@ import {
   describeError,
   flag,
   isDriverError,
-  type Operation,
 } from "@spindrift/core";
 import * as z from "zod";
 import { findCached } from "../../api/cache.ts";
@@ -35,11 +34,8 @@ import type { Spec } from "./spec.ts";
 
 export const destroyArgs = z.object({ delete_vhd: flag.optional(), delete_data_disks: flag.optional() });
 
-async function requireDestroyable(
-  client: Client,
-  { vm, locks, parts }: DestroyPlan,
-  operation: Operation,
-): Promise<void> {
+async function requireDestroyable(client: Client, plan: DestroyPlan): Promise<void> {
+  const { vm, locks, parts } = plan;
   const lock = lockOn(locks, vm.id);
   if (lock) {
     const message = `${vm.name} cannot be destroyed: ${nameOf(lock.scope)} has the lock ${lock.name}`;
@@ -52,7 +48,7 @@ async function requireDestroyable(
   }
   if (markOf(vm) !== undefined) return;
   const name = groupOf(vm.id);
-  const reading = findCached(client, client.group(name), groupRecord, operation);
+  const reading = findCached(client, client.group(name), groupRecord, plan);
   const group = await ifAnswered(client, `the group ${name}`, reading);
   if (group?.managedBy)
     throw fatal(
@@ -71,25 +67,21 @@ export async function findDestroyPlan(
   const { data: args } = destroyArgs.safeParse(request.args);
   if (!args) throw fatal("delete_vhd and delete_data_disks are true or false");
   const plan = await planDestroy(client, vm, { ...request, args });
-  await requireDestroyable(client, plan, request);
+  await requireDestroyable(client, plan);
   return plan;
 }
 
 /** So that a later create knows the volumes that stay, and no later run takes the rest for leftovers. */
-async function tagKept(
-  client: Client,
-  { vm, locks, parts }: DestroyPlan,
-  request: DestroyRequest<Spec>,
-): Promise<void> {
-  const { successor } = request;
+async function tagKept(client: Client, plan: DestroyPlan): Promise<void> {
+  const { vm, locks, parts, successor } = plan;
   const frozen = locks.filter(({ readOnly }) => readOnly);
   for (const { kind, id, entry, disk } of parts.filter((part) => !part.goes && !lockOn(frozen, part.id))) {
-    if (kind === "interface" || kind === "address") await unmark(client, id, request);
+    if (kind === "interface" || kind === "address") await unmark(client, id, plan);
     if (!disk || entry === vm.properties.storageProfile?.osDisk) continue;
     if (successor && isOwnVolume(client, vm, successor, id) && !same(groupOf(id), successor.resource_group))
-      await handOver(client, id, `${successor.resource_group.toLowerCase()}/${vm.name}`, request);
+      await handOver(client, id, `${successor.resource_group.toLowerCase()}/${vm.name}`, plan);
     else if (!same(entry?.createOption, "Attach") && same(disk.managedBy, vm.id))
-      await claimDisk(client, vm, id, request);
+      await claimDisk(client, vm, id, plan);
   }
 }
 
@@ -124,14 +116,11 @@ const incarnation = z.object({
 });
 
 /** Looks at what outlived the VM, deletes what should not have, and names the rest. */
-async function cleanUp(
-  client: Client,
-  { vm, network, parts }: DestroyPlan,
-  operation: Operation,
-): Promise<string[]> {
+async function cleanUp(client: Client, plan: DestroyPlan): Promise<string[]> {
+  const { vm, network, parts, signal } = plan;
   async function isThere({ kind, id, disk }: PlannedPart): Promise<boolean> {
     if (kind === "blob") return true;
-    const now = await find(client, id, incarnation, operation);
+    const now = await find(client, id, incarnation, plan);
     const record = network.interfaces.get(id.toLowerCase()) ?? network.addresses.get(id.toLowerCase());
     const before = disk?.properties?.uniqueId ?? record?.properties.resourceGuid;
     // A successor may already have made a new one of this name.
@@ -144,10 +133,10 @@ async function cleanUp(
   for (const part of parts) {
     try {
       if (!(await isThere(part))) continue;
-      if (part.goes) await remove(client, part.id, operation);
+      if (part.goes) await remove(client, part.id, plan);
       else kept.push(describePart(part));
     } catch (error) {
-      if (!isDriverError(error) || operation.signal.aborted) throw error;
+      if (!isDriverError(error) || signal.aborted) throw error;
       if (!part.goes) kept.push(describePart(part));
       // Azure was told to delete it, and this login only cannot look.
       else if (!(part.automatic && lacksRights(error)))
@@ -165,14 +154,14 @@ export async function destroy(client: Client, request: DestroyRequest<Spec>): Pr
   const plan = await findDestroyPlan(client, request);
   if (!plan) return {};
   const { vm } = plan;
-  await tagKept(client, plan, request);
+  await tagKept(client, plan);
   if (await prepare(client, plan, request)) {
     request.progress("deleting the VM");
     await remove(client, vm.id, request);
   }
-  const kept = await cleanUp(client, plan, request);
+  const kept = await cleanUp(client, plan);
   // The clearing up after a failed create has no plan to name them.
   if (!request.keep && kept.length > 0)
     client.context.log.warn(`${vm.name} is gone, and these stay: ${kept.join(", ")}`);
-  return { kept, details: { [vm.name]: saltReport(client, vm, plan.parts) } };
+  return { kept, details: { [vm.name]: saltReport(client, plan) } };
 }

@@ -18,7 +18,7 @@ export async function overlaps(client: Client, request: MachineSpecRequest<Spec>
   const { nicId } = ownIds(client, creation);
   if (needsOwnInterface(spec) && isAmong(nicId, interfaceIdsOf(vm))) return false;
   if (machine.privateIps.some((address) => address === spec.private_ip_address)) return false;
-  const volumes = await findVolumes(client, creation, vm);
+  const volumes = await findVolumes(client, { ...creation, old: { vm } });
   if (volumes.some(({ disk }) => disk && isAmong(vm.id, attachedVms(disk)))) return false;
-  return !(await ifAnswered(client, "the quotas", checkQuotas(client, creation, undefined)))?.length;
+  return !(await ifAnswered(client, "the quotas", checkQuotas(client, creation)))?.length;
 }

@@ -35,5 +35,5 @@ export async function parts(client: Client, request: PartsRequest<Spec>): Promis
       note,
     }),
   );
-  return [...attached, ...(await membershipsOf(client, plan, request))];
+  return [...attached, ...(await membershipsOf(client, plan))];
 }

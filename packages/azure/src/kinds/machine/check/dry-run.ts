@@ -1,6 +1,6 @@
 // Resource Manager validates a template without making anything. That applies its policies and Compute's own checks.
 
-import { type Finding, isDriverError, type Operation, waitFor } from "@spindrift/core";
+import { type Finding, isDriverError, waitFor } from "@spindrift/core";
 import { error, warning } from "@spindrift/core/kit";
 import { parseJson, type Reply } from "@spindrift/http";
 import * as z from "zod";
@@ -73,23 +73,19 @@ function deploymentOf(bodies: readonly [string, object][]): object {
   return { properties: { mode: "Incremental", parameters, template } };
 }
 
-async function validate(
-  client: Client,
-  group: string,
-  body: object,
-  operation: Operation,
-): Promise<Failure | undefined> {
-  const path = `${collection(client.group(group), "deployments")}/spindrift-dry-run/validate`;
-  const first = await submit(client, { method: "POST", path, json: body, accept: 400 }, operation);
+async function validate(client: Client, body: object, request: CheckContext): Promise<Failure | undefined> {
+  const group = client.group(request.spec.resource_group);
+  const path = `${collection(group, "deployments")}/spindrift-dry-run/validate`;
+  const first = await submit(client, { method: "POST", path, json: body, accept: 400 }, request);
   const link = first.status === 202 && first.headers.location;
   async function look(): Promise<Reply | undefined> {
-    const reply = link ? await client.send({ path: link, accept: 400 }, operation) : first;
+    const reply = link ? await client.send({ path: link, accept: 400 }, request) : first;
     return reply.status === 202 ? undefined : reply;
   }
   const reply = await waitFor(look, {
     what: "Azure's dry run",
     clock: client.context.clock,
-    signal: operation.signal,
+    signal: request.signal,
     timeoutMs: VALIDATION_TIMEOUT_MS,
     intervalMs: first.retryAfterMs ?? 1000,
   });
@@ -104,7 +100,7 @@ export async function dryRun(client: Client, request: CheckContext): Promise<Fin
   const body = deploymentOf(await resourcesOf(client, request));
   let found: Failure | undefined;
   try {
-    found = await validate(client, request.spec.resource_group, body, request);
+    found = await validate(client, body, request);
   } catch (cause) {
     if (!isDriverError(cause) || !same(cause.code, "RequestDisallowedByPolicy")) throw cause;
     return refusal(cause.message);

@@ -36,28 +36,23 @@ function mayAdmit({ properties }: SecurityGroup, port: number, fromInternet: boo
   return decisive ? same(decisive.access, "Allow") : !fromInternet;
 }
 
-function checkInbound(spec: Spec, groups: readonly SecurityGroup[]): Finding[] {
+function* checkInbound(spec: Spec, groups: readonly SecurityGroup[]): Generator<Finding> {
   const port = spec.ssh_port;
   const overInternet = spec.allocate_public_ip === true && spec.bootstrap_interface !== "private";
-  const findings = groups
-    .filter((group) => !mayAdmit(group, port, overInternet))
-    .map(({ name }) => {
-      const message = `SSH cannot reach the VM: the security group ${name} does not allow port ${port}`;
-      return warning("security_group", message, "Add an inbound rule for it.");
-    });
+  for (const { name } of groups.filter((group) => !mayAdmit(group, port, overInternet))) {
+    const message = `SSH cannot reach the VM: the security group ${name} does not allow port ${port}`;
+    yield warning("security_group", message, "Add an inbound rule for it.");
+  }
   if (overInternet && groups.length === 0) {
     const message =
       "SSH cannot reach the VM: a Standard public address is closed until a security group opens it";
-    findings.push(
-      warning("allocate_public_ip", message, `Set security_group to one that allows port ${port}.`),
-    );
+    yield warning("allocate_public_ip", message, `Set security_group to one that allows port ${port}.`);
   }
   if (!spec.allocate_public_ip && spec.bootstrap_interface !== "private") {
     const hint =
       "Set `allocate_public_ip: true`, or `bootstrap_interface: private` if this host can reach that network.";
-    findings.push(warning("bootstrap_interface", "The VM gets no public address for SSH", hint));
+    yield warning("bootstrap_interface", "The VM gets no public address for SSH", hint);
   }
-  return findings;
 }
 
 export async function checkNetwork(client: Client, request: CheckContext): Promise<Finding[]> {
@@ -76,7 +71,7 @@ export async function checkNetwork(client: Client, request: CheckContext): Promi
     if (group) groups.push(group);
     else if (id) return [error("security_group", `There is no security group ${nameOf(id)}`)];
   }
-  const findings = spec.deploy && !isWindows(spec) ? checkInbound(spec, groups) : [];
+  const findings = spec.deploy && !isWindows(spec) ? [...checkInbound(spec, groups)] : [];
   const wayOut =
     spec.allocate_public_ip ||
     subnet.natGateway ||

@@ -8,20 +8,20 @@ import { write } from "../../../api/tasks.ts";
 import type { Vm, VmDisk } from "../../../api/wire.ts";
 import { referTo, withIps } from "../../../model/network.ts";
 import { isHibernated, networkOf, ownVm } from "../../../model/vm.ts";
-import { attachmentsOf, diskIdOf, goes, type PlannedPart } from "../shared/destroy-plan.ts";
+import { attachmentsOf, diskIdOf, goes, type Parts } from "../shared/destroy-plan.ts";
 
 /** What was attached after the plan was made stays. */
-function optionFor(parts: readonly PlannedPart[], id: string | undefined): { deleteOption: string } {
+function optionFor(parts: Parts, id: string | undefined): { deleteOption: string } {
   return { deleteOption: goes(parts, id) ? "Delete" : "Detach" };
 }
 
-function storageProfile(client: Client, vm: Vm, parts: readonly PlannedPart[]): object {
+function storageProfile(client: Client, vm: Vm, parts: Parts): object {
   const { osDisk, dataDisks } = vm.properties.storageProfile ?? {};
   const withOption = (disk: VmDisk): VmDisk => ({ ...disk, ...optionFor(parts, diskIdOf(client, vm, disk)) });
   return { osDisk: osDisk && withOption(osDisk), dataDisks: dataDisks?.map(withOption) };
 }
 
-function networkProfile(vm: Vm, parts: readonly PlannedPart[]): object {
+function networkProfile(vm: Vm, parts: Parts): object {
   const networkInterfaces = vm.properties.networkProfile?.networkInterfaces.map(({ id, properties }) => ({
     id,
     properties: { ...properties, ...optionFor(parts, id) },
@@ -29,11 +29,7 @@ function networkProfile(vm: Vm, parts: readonly PlannedPart[]): object {
   return { networkInterfaces };
 }
 
-export function setDeleteOptions(
-  client: Client,
-  parts: readonly PlannedPart[],
-  request: MachineRequest,
-): Promise<void> {
+export function setDeleteOptions(client: Client, parts: Parts, request: MachineRequest): Promise<void> {
   return retryOnConflict(client, request, async () => {
     const vm = await ownVm(client, request);
     const network = await networkOf(client, vm, request);

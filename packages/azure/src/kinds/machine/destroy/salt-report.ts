@@ -1,11 +1,10 @@
 import type { JsonObject } from "@spindrift/core";
 import type { Client } from "../../../api/client.ts";
 import { groupOf, nameOf, same } from "../../../api/ids.ts";
-import type { Vm } from "../../../api/wire.ts";
-import type { PlannedPart } from "../shared/destroy-plan.ts";
+import type { DestroyPlan } from "../shared/destroy-plan.ts";
 
 /** What `salt-cloud -d` reports about its cleanup. */
-export function saltReport({ settings }: Client, vm: Vm, parts: readonly PlannedPart[]): JsonObject {
+export function saltReport({ settings }: Client, { vm, parts }: DestroyPlan): JsonObject {
   const gone = parts.filter(({ goes, entry }) => goes && !entry?.diffDiskSettings);
   const disks = gone.filter(({ kind }) => kind === "disk").map(({ id }) => id);
   const osDisk = disks.find((id) => same(id, vm.properties.storageProfile?.osDisk?.managedDisk?.id));

@@ -1,6 +1,6 @@
 // What a VM belongs to. A membership ends with the VM, unless its successor takes it up again.
 
-import type { Operation, Part, PartsRequest } from "@spindrift/core";
+import type { Operation, Part } from "@spindrift/core";
 import * as z from "zod";
 import { getAllCached, listCached } from "../../../api/cache.ts";
 import { type Client, getAll, ifAnswered } from "../../../api/client.ts";
@@ -89,13 +89,8 @@ async function backupsOf(client: Client, vm: Vm, operation: Operation): Promise<
   return (await Promise.all(found)).flat();
 }
 
-export async function membershipsOf(
-  client: Client,
-  plan: DestroyPlan,
-  request: PartsRequest<Spec>,
-): Promise<Part[]> {
-  const { vm, network } = plan;
-  const { successor } = request;
+export async function membershipsOf(client: Client, plan: DestroyPlan): Promise<Part[]> {
+  const { vm, network, successor } = plan;
   const restored = successor ? restoredBy(client, plan, successor) : [];
   const parts = new Map<string, Part>();
   for (const { kind, id, shown } of [...ofVm(vm), ...[...network.interfaces.values()].flatMap(ofInterface)]) {
@@ -111,8 +106,8 @@ export async function membershipsOf(
 
   // These cost requests, and only a replacement leads anyone to expect that they carry over.
   const [roles = [], backups = []] = await Promise.all([
-    principal ? ifAnswered(client, `the roles of ${vm.name}`, rolesOf(client, principal, request)) : [],
-    ifAnswered(client, `the backups of ${vm.name}`, backupsOf(client, vm, request)),
+    principal ? ifAnswered(client, `the roles of ${vm.name}`, rolesOf(client, principal, plan)) : [],
+    ifAnswered(client, `the backups of ${vm.name}`, backupsOf(client, vm, plan)),
   ]);
   return [...parts.values(), ...roles, ...backups];
 }

@@ -6,7 +6,7 @@ import * as z from "zod";
 import { getAllCached } from "../../../api/cache.ts";
 import type { Client } from "../../../api/client.ts";
 import { collection, isAmong, regionPath, same } from "../../../api/ids.ts";
-import { listOf, optionalText, type Vm } from "../../../api/wire.ts";
+import { listOf, optionalText } from "../../../api/wire.ts";
 import { regionOf } from "../../../settings.ts";
 import type { Spec } from "../spec.ts";
 import { type CheckContext, expectedVolumes } from "./check-volumes.ts";
@@ -50,12 +50,9 @@ function coresOf(sku: Sku | undefined, spot: boolean | undefined, quota: string)
   return sku && isAmong(quota, quotas) ? Number(capability(sku, "vCPUs") ?? 0) : 0;
 }
 
-/** The quotas that the new VM would exceed once `old` has gone. A deallocated VM counts against them too. */
-export async function checkQuotas(
-  client: Client,
-  request: SpecRequest<Spec>,
-  old: Vm | undefined,
-): Promise<Finding[]> {
+/** The quotas that the new VM would exceed once any old one has gone. A deallocated VM counts against them too. */
+export async function checkQuotas(client: Client, request: CheckContext): Promise<Finding[]> {
+  const old = request.old?.vm;
   const { size, location, spot } = request.spec;
   const freeing = regionOf(old?.location) === location ? old?.properties : undefined;
   const [usages, sku, oldSku] = await Promise.all([

@@ -4,8 +4,7 @@ import { error } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
 import { nameOf, same } from "../../../api/ids.ts";
 import type { Disk } from "../../../api/wire.ts";
-import { attachedVms, isNamedAfter } from "../../../model/disks.ts";
-import { UNMODIFIABLE_HINT, whyUnmodifiable } from "../../../model/modify-disk.ts";
+import { attachedVms, isNamedAfter, UNMODIFIABLE_HINT, whyUnmodifiable } from "../../../model/disks.ts";
 import type { Spec } from "../spec.ts";
 import { type DestroyPlan, goes } from "./destroy-plan.ts";
 import {
@@ -25,9 +24,8 @@ export interface CheckContext extends CheckRequest<Spec> {
 /** The volumes as the create will find them. */
 export async function expectedVolumes(client: Client, request: CheckContext): Promise<Volume[]> {
   const parts = request.old?.parts ?? [];
-  return (await findVolumes(client, request, request.old?.vm)).map((one) =>
-    goes(parts, one.disk?.id) ? { ...one, disk: undefined } : one,
-  );
+  const volumes = await findVolumes(client, request);
+  return volumes.map((one) => (goes(parts, one.disk?.id) ? { ...one, disk: undefined } : one));
 }
 
 /** Why a disk that the profile does not say to attach is not this machine's own, if so. */

@@ -37,14 +37,17 @@ export interface PlannedPart extends Attachment {
   readonly goes: boolean;
 }
 
+/** Interfaces come before their addresses. */
+export type Parts = readonly PlannedPart[];
+
 /** A VM with all that decides its destroy. */
-export interface DestroyPlan {
+interface DestroyContext extends DestroyOptions {
   readonly vm: Vm;
   readonly network: Network;
   readonly locks: readonly Lock[];
-  /** Interfaces come before their addresses. */
-  readonly parts: readonly PlannedPart[];
 }
+
+export type DestroyPlan = DestroyContext & { readonly parts: Parts };
 
 export function diskIdOf(client: Client, vm: Vm, { managedDisk, name }: VmDisk): string | undefined {
   // Azure gives a new VM's disk its id only once the disk has been made.
@@ -92,12 +95,8 @@ export const keepsOsDisk = ({ cleanup_disks, cleanup_vhds }: Settings): boolean 
 export const deletesDataDisks = ({ cleanup_disks, cleanup_data_disks }: Settings): boolean =>
   cleanup_disks === true && cleanup_data_disks === true;
 
-function diskGoes(
-  settings: Settings,
-  { args }: DestroyOptions,
-  vm: Vm,
-  { entry, automatic, disk }: Attachment,
-): boolean {
+function diskGoes({ settings }: Client, { vm, args }: DestroyContext, one: Attachment): boolean {
+  const { entry, automatic, disk } = one;
   const { cleanup_disks, cleanup_vhds } = settings;
   if (cleanup_disks === false) return false;
   if (entry === vm.properties.storageProfile?.osDisk)
@@ -111,12 +110,8 @@ function diskGoes(
 }
 
 /** What keeps a part whatever the settings say. */
-function reasonToKeep(
-  client: Client,
-  { vm, locks }: Pick<DestroyPlan, "vm" | "locks">,
-  one: Attachment,
-  { keep, successor }: DestroyOptions,
-): string | undefined {
+function reasonToKeep(client: Client, context: DestroyContext, one: Attachment): string | undefined {
+  const { vm, locks, keep, successor } = context;
   const { disk } = one;
   const others = disk ? attachedVms(disk, vm) : [];
   if (others.length > 0) return `used by ${others.map(nameOf).join(", ")}`;
@@ -147,9 +142,10 @@ export async function planDestroy(client: Client, vm: Vm, options: DestroyOption
     Promise.all(attachments.map(withDisk)),
   ]);
 
+  const context = { ...options, vm, network, locks };
   const parts: PlannedPart[] = [];
   function isWanted(one: Attachment): boolean {
-    if (one.kind === "disk") return diskGoes(settings, options, vm, one);
+    if (one.kind === "disk") return diskGoes(client, context, one);
     if (one.kind === "interface") return one.automatic || settings.cleanup_interfaces;
     const freed = parts.some(({ id, goes }) => goes && id === one.parent);
     return freed && (one.automatic || (settings.cleanup_interfaces && one.madeBySalt === true));
@@ -158,18 +154,18 @@ export async function planDestroy(client: Client, vm: Vm, options: DestroyOption
     // An ephemeral disk lives on the host, and ends with the VM.
     const ephemeral = Boolean(one.entry?.diffDiskSettings);
     const wanted = isWanted(one);
-    const reason = wanted && !ephemeral ? reasonToKeep(client, { vm, locks }, one, options) : undefined;
+    const reason = wanted && !ephemeral ? reasonToKeep(client, context, one) : undefined;
     const note = [one.note, reason].filter(Boolean).join(", ") || undefined;
     parts.push({ ...one, note, goes: ephemeral || (wanted && reason === undefined) });
   }
-  return { vm, network, locks, parts };
+  return { ...context, parts };
 }
 
-export const goes = (parts: readonly PlannedPart[], id: string | undefined): boolean =>
+export const goes = (parts: Parts, id: string | undefined): boolean =>
   parts.some((part) => part.goes && same(part.id, id));
 
 /** Those of `attachments` that Azure would delete with the VM, although they are not meant to go. */
-export function atRisk(attachments: readonly Attachment[], parts: readonly PlannedPart[]): Attachment[] {
+export function atRisk(attachments: readonly Attachment[], parts: Parts): Attachment[] {
   return attachments.filter(
     ({ id, automatic, parent }) =>
       automatic && !goes(parts, id) && (parent === undefined || goes(parts, parent)),

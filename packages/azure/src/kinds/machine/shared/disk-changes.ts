@@ -3,8 +3,15 @@ import type { Change, MachineSpecRequest } from "@spindrift/core";
 import { compare } from "@spindrift/core/kit";
 import type { Client } from "../../../api/client.ts";
 import { isAmong, nameOf, same } from "../../../api/ids.ts";
-import { attachersOf, isNamedAfter, isShared, listedDisk } from "../../../model/disks.ts";
-import { isConvertible, LARGE_DISK_GB, type SizeAndType } from "../../../model/modify-disk.ts";
+import {
+  attachersOf,
+  isConvertible,
+  isNamedAfter,
+  isShared,
+  LARGE_DISK_GB,
+  listedDisk,
+  type SizeAndType,
+} from "../../../model/disks.ts";
 import { compareNoCase, type Reported, type ReportedDisk } from "../../../model/reported.ts";
 import { ownerOf } from "../../../model/tags.ts";
 import type { Spec } from "../spec.ts";
@@ -27,19 +34,16 @@ export interface DiskChange {
 
 type Request = MachineSpecRequest<Spec>;
 
-interface DiskFields {
-  readonly entry: ReportedDisk;
-  readonly isOs: boolean;
-  readonly sizeField: string;
-  readonly typeField: string;
-}
-
+/** For the volume of this name or, with no name, for the OS disk. */
 async function sizeAndTypeChanges(
   client: Client,
-  { entry, isOs, sizeField, typeField }: DiskFields,
-  { sizeGb, storageType }: SizeAndType,
+  entry: ReportedDisk,
+  { name, sizeGb, storageType }: SizeAndType & { readonly name?: string },
   request: Request,
 ): Promise<DiskChange[]> {
+  const isOs = name === undefined;
+  const sizeField = isOs ? "os_disk_size_gb" : `volumes.${name}.disk_size_gb`;
+  const typeField = isOs ? "os_disk_type" : `volumes.${name}.storage_account_type`;
   const { id, storage_account_type: listedType } = entry.managed_disk ?? {};
   const agrees =
     (sizeGb === undefined || sizeGb === entry.disk_size_gb) &&
@@ -127,7 +131,6 @@ async function volumeChanges(
       return compare(field, null, to, needs).map((change) => ({ change, add: volume }));
     }
     const id = entry.managed_disk?.id;
-    const fields = { sizeField: `${field}.disk_size_gb`, typeField: `${field}.storage_account_type` };
     // Azure detaches a disk for either of these, which a running guest would not survive.
     const relocation = declared.lun
       ? compare(`${field}.lun`, entry.lun, lun, (id && (needsForLun(lun) ?? "restart")) || "replace")
@@ -136,7 +139,7 @@ async function volumeChanges(
       ? compareNoCase(`${field}.caching`, entry.caching ?? "None", caching, id ? "restart" : "replace")
       : [];
     return [
-      ...(await sizeAndTypeChanges(client, { entry, isOs: false, ...fields }, volume, request)),
+      ...(await sizeAndTypeChanges(client, entry, volume, request)),
       ...relocation.map((change) => ({ change, id, entry: { lun }, detached: true })),
       ...recaching.map((change) => ({ change, id, entry: { caching } })),
     ];
@@ -157,10 +160,9 @@ export async function diskChanges(
 ): Promise<DiskChange[]> {
   const { spec } = request;
   const { os_disk: entry = {}, data_disks: entries = [] } = current.storage_profile ?? {};
-  const os = { entry, isOs: true, sizeField: "os_disk_size_gb", typeField: "os_disk_type" };
   const shape = { sizeGb: spec.os_disk_size_gb, storageType: spec.os_disk_type };
   return [
-    ...(await sizeAndTypeChanges(client, os, shape, request)),
+    ...(await sizeAndTypeChanges(client, entry, shape, request)),
     ...(spec.volumes ? await volumeChanges(client, entries, request) : []),
   ];
 }

@@ -50,52 +50,48 @@ function computerName(name: string, spec: Spec): string {
 }
 
 /** What Azure would refuse in the VM's name, login and script. */
-export function guestFaults(name: string, spec: Spec): Finding[] {
-  const faults: Finding[] = [];
-  const refuse = (key: string, message: string, hint?: string): void =>
-    void faults.push(error(key, message, hint));
+export function* guestFaults(name: string, spec: Spec): Generator<Finding> {
   const windows = isWindows(spec);
   const prefix = windows ? "win" : "ssh";
   if (!/^[a-z\d]([\w.-]{0,62}\w)?$/i.test(name)) {
     const rule =
       "Use up to 64 letters, digits, dots, hyphens and underscores, with a letter or digit at each end.";
-    refuse("name", `Azure does not allow the VM name "${name}"`, rule);
+    yield error("name", `Azure does not allow the VM name "${name}"`, rule);
   }
   const admin = adminOf(spec);
   if (RESERVED_USERS.has(admin.toLowerCase()))
-    refuse(
+    yield error(
       `${prefix}_username`,
       `Azure does not allow the user name "${admin}"`,
       "Choose another, such as azureuser.",
     );
   if (windows && spec.ssh_publickeyfile !== undefined)
-    refuse(
+    yield error(
       "ssh_publickeyfile",
       "Azure gives a Windows VM no SSH key",
       "Set `ssh_publickeyfile: null` in this profile.",
     );
   if (windows && spec.userdata && !isCommand(spec.userdata))
-    refuse(
+    yield error(
       "userdata",
       "On Windows, userdata must be UTF-8 text",
       "Save it as UTF-8, or give a script's web address.",
     );
   const password = passwordOf(spec);
   if (password === undefined) {
-    if (windows) refuse("win_password", "A Windows VM needs win_password");
+    if (windows) yield error("win_password", "A Windows VM needs win_password");
     else if (!spec.ssh_publickeyfile)
-      refuse("ssh_publickeyfile", "A Linux VM needs ssh_publickeyfile or ssh_password");
+      yield error("ssh_publickeyfile", "A Linux VM needs ssh_publickeyfile or ssh_password");
     else if (spec.disable_password_authentication === false)
-      refuse("ssh_password", "`disable_password_authentication: false` needs ssh_password");
-    return faults;
+      yield error("ssh_password", "`disable_password_authentication: false` needs ssh_password");
+    return;
   }
   const [shortest, longest] = windows ? [8, 123] : [6, 72];
   const kinds = [/[a-z]/, /[A-Z]/, /\d/, /[\W_]/].filter((kind) => kind.test(password)).length;
   if (kinds < 3 || password.length < shortest || password.length > longest) {
     const rule = `Use ${shortest} to ${longest} characters, with three of: lower case, upper case, digits, others.`;
-    refuse(`${prefix}_password`, "Azure would refuse the administrator's password", rule);
+    yield error(`${prefix}_password`, "Azure would refuse the administrator's password", rule);
   }
-  return faults;
 }
 
 export function readPublicKey({ context }: Client, spec: Spec): string | undefined {

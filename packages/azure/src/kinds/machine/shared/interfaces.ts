@@ -14,21 +14,18 @@ import type { InterfaceSpec, Spec } from "../spec.ts";
 import { type InterfaceRequest, interfaceName, ownIds, specIds } from "./ids.ts";
 import { interfaceMismatches, TAKEN_HINT, whyAddressUnusable } from "./mismatches.ts";
 
+const GRANTED = [
+  ["public_ip_sku", "Standard"],
+  ["public_ip_allocation_method", "Static"],
+] as const;
+
 /** The kinds of address that Azure has retired, if the profile asks for one. */
-export function addressFaults(spec: Spec): Finding[] {
-  const granted = [
-    ["public_ip_sku", "Standard"],
-    ["public_ip_allocation_method", "Static"],
-  ] as const;
-  return granted
-    .filter(([key, only]) => spec.allocate_public_ip && !same(spec[key] ?? only, only))
-    .map(([key, only]) =>
-      error(
-        key,
-        `Azure no longer grants ${spec[key]} public addresses`,
-        `Remove ${key}, or set it to ${only}.`,
-      ),
-    );
+export function* addressFaults(spec: Spec): Generator<Finding> {
+  for (const [key, only] of GRANTED) {
+    if (!spec.allocate_public_ip || same(spec[key] ?? only, only)) continue;
+    const message = `Azure no longer grants ${spec[key]} public addresses`;
+    yield error(key, message, `Remove ${key}, or set it to ${only}.`);
+  }
 }
 
 /** An interface's properties, in the form that an inline one and one of its own share. */

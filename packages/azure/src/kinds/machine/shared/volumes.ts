@@ -1,12 +1,18 @@
 // A profile's volumes outlive their VM. A create attaches those that exist, and makes only the rest.
 
-import type { CheckRequest, Operation } from "@spindrift/core";
+import type { CheckRequest, MachineSpecRequest } from "@spindrift/core";
 import { listCached } from "../../../api/cache.ts";
 import { type Client, ifAnswered } from "../../../api/client.ts";
 import { isAmong, nameOf, same } from "../../../api/ids.ts";
 import { type Disk, diskRecord, type Vm } from "../../../api/wire.ts";
-import { attachedVms, claimDisk, dataDiskIds, findDisk } from "../../../model/disks.ts";
-import { LARGE_DISK_GB, type SizeAndType } from "../../../model/modify-disk.ts";
+import {
+  attachedVms,
+  claimDisk,
+  dataDiskIds,
+  findDisk,
+  LARGE_DISK_GB,
+  type SizeAndType,
+} from "../../../model/disks.ts";
 import { ownerOf } from "../../../model/tags.ts";
 import { regionOf } from "../../../settings.ts";
 import type { Spec } from "../spec.ts";
@@ -57,14 +63,12 @@ export function isInherited(disk: Disk, { name, spec, predecessor }: CheckReques
   return owner !== undefined && isAmong(owner, [`${spec.resource_group}/${name}`, predecessor?.id]);
 }
 
+/** `old` is a VM that has yet to hand its volumes over. */
+type Search = CheckRequest<Spec> & { readonly old?: { readonly vm: Vm } | undefined };
+
 /** A volume stays in its old group when its machine moves to another. */
-async function findMoved(
-  client: Client,
-  { name }: Volume,
-  request: CheckRequest<Spec>,
-  old: Vm | undefined,
-): Promise<Disk | undefined> {
-  const attached = old && dataDiskIds(old).find((id) => same(nameOf(id), name));
+async function findMoved(client: Client, { name }: Volume, request: Search): Promise<Disk | undefined> {
+  const attached = request.old && dataDiskIds(request.old.vm).find((id) => same(nameOf(id), name));
   if (attached) return findDisk(client, attached, request);
   const ifPartial = "A volume in another group may be missed.";
   const listing = listCached(client, "disks", diskRecord, request, ifPartial);
@@ -75,21 +79,16 @@ async function findMoved(
   return moved && findDisk(client, moved.id, request);
 }
 
-/** The volume with its disk, if there is one. `old` is a VM that has yet to hand its volumes over. */
-export async function locateVolume(
-  client: Client,
-  volume: Volume,
-  request: CheckRequest<Spec>,
-  old?: Vm,
-): Promise<Volume> {
+/** The volume with its disk, if there is one. */
+export async function locateVolume(client: Client, volume: Volume, request: Search): Promise<Volume> {
   const here = await findDisk(client, volume.id, request);
-  const disk = here ?? (volume.attach ? undefined : await findMoved(client, volume, request, old));
+  const disk = here ?? (volume.attach ? undefined : await findMoved(client, volume, request));
   return { ...volume, disk };
 }
 
-export function findVolumes(client: Client, request: CheckRequest<Spec>, old?: Vm): Promise<Volume[]> {
+export function findVolumes(client: Client, request: Search): Promise<Volume[]> {
   const volumes = volumesOf(client, request.name, request.spec);
-  return Promise.all(volumes.map((volume) => locateVolume(client, volume, request, old)));
+  return Promise.all(volumes.map((volume) => locateVolume(client, volume, request)));
 }
 
 /** Why Azure would not attach this disk to such a VM even if it were free. Completes "The disk NAME …". */
@@ -117,11 +116,7 @@ export function isOwnVolume(client: Client, vm: Vm, spec: Spec, id: string): boo
 }
 
 /** Tags the disks of the profile's volumes now, since the VM may end without a destroy, or the profile drop one. */
-export async function claimVolumes(
-  client: Client,
-  vm: Vm,
-  request: Operation & { readonly spec: Spec },
-): Promise<void> {
+export async function claimVolumes(client: Client, vm: Vm, request: MachineSpecRequest<Spec>): Promise<void> {
   const volumes = volumesOf(client, vm.name, request.spec);
   for (const id of dataDiskIds(vm)) {
     const volume = volumes.find((one) => (one.attach ? same(one.id, id) : same(one.name, nameOf(id))));

@@ -4,7 +4,7 @@ import type { Client } from "../../../api/client.ts";
 import { throwFirst } from "../../../api/errors.ts";
 import { same } from "../../../api/ids.ts";
 import type { VmDisk } from "../../../api/wire.ts";
-import { modifyDisk, modifyVolumes } from "../../../model/modify-disk.ts";
+import { modifyDisk, modifyVolumes } from "../../../model/disks.ts";
 import { patchVm } from "../../../model/modify-vm.ts";
 import { idleVm, ownVm } from "../../../model/vm.ts";
 import { checkVolume } from "../shared/check-volumes.ts";
@@ -14,6 +14,7 @@ import { claimVolumes, locateVolume, type Volume, volumesOf } from "../shared/vo
 import type { Spec } from "../spec.ts";
 
 type Request = MachineSpecRequest<Spec>;
+type Changes = readonly DiskChange[];
 
 /** Azure refuses a size or type in an entry that is no longer the disk's own. */
 function withoutSizeAndType(entry: VmDisk): VmDisk {
@@ -30,30 +31,26 @@ function editEntries(client: Client, request: Request, edit: (entries: VmDisk[])
   });
 }
 
-function changesTo(changes: readonly DiskChange[], { managedDisk }: VmDisk): DiskChange[] {
+function changesTo(changes: Changes, { managedDisk }: VmDisk): DiskChange[] {
   return changes.filter(({ id }) => id !== undefined && same(id, managedDisk?.id));
 }
 
-const untouched = (entries: readonly VmDisk[], changes: readonly DiskChange[]): VmDisk[] =>
+const untouched = (entries: readonly VmDisk[], changes: Changes): VmDisk[] =>
   entries.filter((one) => changesTo(changes, one).length === 0);
 
-const edited = (disk: VmDisk, changes: readonly DiskChange[]): VmDisk =>
+const edited = (disk: VmDisk, changes: Changes): VmDisk =>
   Object.assign({ ...disk }, ...changesTo(changes, disk).map(({ entry }) => entry));
 
-function detach(client: Client, changes: readonly DiskChange[], request: Request): Promise<void> {
+function detach(client: Client, changes: Changes, request: Request): Promise<void> {
   return editEntries(client, request, (entries) => untouched(entries, changes));
 }
 
-async function modifyDisks(client: Client, changes: readonly DiskChange[], request: Request): Promise<void> {
+async function modifyDisks(client: Client, changes: Changes, request: Request): Promise<void> {
   for (const { id, shape } of changes) if (id && shape) await modifyDisk(client, id, shape, request);
 }
 
 /** The volumes to add, each with its disk if there is one. Throws, without writing, if one cannot be had. */
-export async function findAdded(
-  client: Client,
-  changes: readonly DiskChange[],
-  request: Request,
-): Promise<Volume[]> {
+export async function findAdded(client: Client, changes: Changes, request: Request): Promise<Volume[]> {
   const { machine, spec, signal, progress } = request;
   if (!changes.some(({ add }) => add)) return [];
   // The disks must suit the VM as it is, even if the profile's zone waits for a replacement.
@@ -71,7 +68,7 @@ const isEarly = ({ shape }: DiskChange): boolean => /^Standard/i.test(shape?.sto
 /** What a smaller size may depend on: fewer disks, and none that is premium. */
 export async function updateDisksBeforeResize(
   client: Client,
-  changes: readonly DiskChange[],
+  changes: Changes,
   request: Request,
 ): Promise<void> {
   const dropped = changes.filter(({ drop }) => drop);
@@ -80,11 +77,7 @@ export async function updateDisksBeforeResize(
 }
 
 /** Makes the changes that Azure allows only to a detached disk. The VM gets its disks back even if that fails. */
-async function whileDetached(
-  client: Client,
-  changes: readonly DiskChange[],
-  request: Request,
-): Promise<void> {
+async function whileDetached(client: Client, changes: Changes, request: Request): Promise<void> {
   const vm = await ownVm(client, request);
   // If this run dies, the next one must know the disks for the VM's own.
   await claimVolumes(client, vm, request);
@@ -100,12 +93,7 @@ async function whileDetached(
 }
 
 /** A volume that declares no LUN takes the first free one, if that of its position is taken. */
-function withAdded(
-  client: Client,
-  entries: readonly VmDisk[],
-  added: readonly Volume[],
-  request: Request,
-): object[] {
+function withAdded(client: Client, entries: VmDisk[], added: readonly Volume[], request: Request): object[] {
   const declared = volumesOf(client, request.machine.name, request.spec).filter((one) => one.declared.lun);
   const taken = new Set([...entries, ...declared].map(({ lun }) => lun));
   const missing = added.filter(({ name }) => !entries.some((entry) => same(entry.name, name)));
@@ -121,7 +109,7 @@ function withAdded(
 /** The rest, which a larger size may have made possible. */
 export async function updateDisksAfterResize(
   client: Client,
-  changes: readonly DiskChange[],
+  changes: Changes,
   added: readonly Volume[],
   request: Request,
 ): Promise<void> {
