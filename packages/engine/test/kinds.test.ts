@@ -439,5 +439,8 @@ describe("in the files,", () => {
     );
     expect(plan.steps).toMatchObject([{ key: "web1", settings: { kind: "burstable" } }, { after: ["web1"] }]);
     expect(only("create", await world.writesOf(apply))).toEqual(["create web1", "create minion"]);
+    expect(
+      (await (await world.open({ drivers: { memory: own } })).reach("web1", world.source)).settings.kind,
+    ).toBe("burstable");
   });
 });

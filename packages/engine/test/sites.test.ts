@@ -1,4 +1,6 @@
+import { memoryDriver } from "@spindrift/testkit/memory";
 import { expect, test } from "vitest";
+import * as z from "zod";
 import { schedule } from "../src/runtime/scheduler/schedule.ts";
 import { createWorld, recordingDeployer, statuses } from "./world.ts";
 
@@ -105,4 +107,51 @@ test("a password that reads like another of the provider's settings is no disagr
   const world = createWorld();
   world.cloud.account("main").password = "memory";
   expect(statuses(await (await sitesOf(world, {}, "memory"))())).toEqual({ web1: "done" });
+});
+
+test("an inventory's logins are the command's, and only its machines and addresses are a worker's", async () => {
+  const world = createWorld();
+  await world.apply();
+  const driver = memoryDriver(world.cloud);
+  const list = (...given) =>
+    driver.machines
+      .list(...given)
+      .then((all) => ({ ...all, machines: all.machines.map((one) => ({ ...one, privateIps: [] })) }));
+  const { sites } = await world.open({
+    drivers: { memory: { ...driver, machines: { ...driver.machines, list } } },
+  });
+  world.write({ cloud: "ssh_username: ops" });
+  const ask = async (site, request, signal) => asJson(await sites.open(site).answer(asJson(request), signal));
+  const { hosts, gaps } = await (await world.open()).sites.planner({ ask }).inventory(world.source);
+  expect([hosts, gaps]).toMatchObject([[{ name: "web1", user: "ops", address: "192.0.2.2" }], []]);
+});
+
+test("an action gets a machine's details as they are, and a listing or a worker's answer does not", async () => {
+  const world = createWorld({ map: "web: [{web1: {tags: {console_token: tok-12345678}}}]" });
+  await world.apply();
+  const driver = memoryDriver(world.cloud);
+  const run = async (_, { machine }) => `/console?t=${machine.details.tags.console_token}`;
+  const machines = {
+    ...driver.machines,
+    actions: { console: { doc: "", args: z.object({}), readOnly: true, run } },
+  };
+  const engine = await world.open({ drivers: { memory: { ...driver, machines } } });
+  expect(await engine.act("console", ["web1"], {})).toMatchObject([{ result: "/console?t=tok-12345678" }]);
+
+  const answers = [];
+  const planner = engine.sites.planner({
+    ask: (site, request, signal) =>
+      engine.sites
+        .open(site)
+        .answer(request, signal)
+        .then((answer) => answers[answers.push(answer) - 1]),
+  });
+  await Promise.all([
+    planner.query(),
+    planner.show("web1"),
+    planner.inventory(),
+    planner.rolloutOfPower("stop", ["web1"]),
+  ]);
+  expect(JSON.stringify(answers)).toContain("web1");
+  expect(JSON.stringify([answers, await engine.query()])).not.toContain("tok-12345678");
 });

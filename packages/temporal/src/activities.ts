@@ -69,7 +69,10 @@ export function siteActivities(
     async carryOut(input) {
       const events: EngineEvent[] = [];
       if (!input.request.task.repeatable)
-        return awaitWrite(writes.begin(input, (signal) => take(input, signal, [])));
+        return awaitWrite(
+          writes.begin(input, (signal) => take(input, signal, events)),
+          events,
+        );
       const result = await beating(events, (signal) => take(input, signal, events));
       const { cancellationSignal, cancellationDetails, info } = Context.current();
       if (result.ok || cancellationDetails?.cancelRequested) return result;
@@ -113,9 +116,9 @@ async function beating<Result>(
 }
 
 /** A write is not cut short just because the server lost sight of it: `recall` will come for its result. */
-function awaitWrite({ result, stop }: Write): Promise<TaskResult> {
+function awaitWrite({ result, stop }: Write, events: readonly EngineEvent[] = []): Promise<TaskResult> {
   const context = Context.current();
-  return beating([], (signal) => {
+  return beating(events, (signal) => {
     function onAbort(): void {
       const { cancelRequested, workerShutdown } = context.cancellationDetails ?? {};
       if (cancelRequested || workerShutdown) stop(signal.reason);

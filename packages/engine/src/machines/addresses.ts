@@ -1,14 +1,18 @@
 import type { Addresses, Driver, Login, Machine } from "@spindrift/core";
+import pLimit from "p-limit";
 import { machineApi, type ResourceApi } from "../resources/api.ts";
+import type { ResourceList } from "../resources/observe/query.ts";
 import { vanished } from "../resources/records.ts";
+import type { ProviderRead } from "../resources/session.ts";
 import type { Wanted } from "../resources/wanted/wanted.ts";
 import type { Reachable } from "../runtime/deployer.ts";
 import { gate, quietly, readTimeout } from "../runtime/gate.ts";
+import { connect } from "../runtime/providers/connect.ts";
 import type { ProviderConnection } from "../runtime/providers/connection.ts";
 import type { Session } from "../runtime/session.ts";
 
 /** One fresh look. Empty lists mean "not yet". */
-export function addressesOf(api: ResourceApi<Machine>, machine: Machine, spec?: unknown): Promise<Addresses> {
+function addressesOf(api: ResourceApi<Machine>, machine: Machine, spec?: unknown): Promise<Addresses> {
   const { session, operation, connection } = api;
   const { driver, client } = connection;
   return gate(session, operation, {
@@ -23,28 +27,46 @@ export function addressesOf(api: ResourceApi<Machine>, machine: Machine, spec?: 
 }
 
 /** As `addressesOf`, for a listing, which one machine's failure must not spoil. */
-export async function addressesIfKnown(
+async function addressesIfKnown(
   api: ResourceApi<Machine>,
   machine: Machine,
   spec?: unknown,
 ): Promise<Addresses> {
   try {
-    return machine.state === "running" ? await addressesOf(api, machine, spec) : machine;
+    const { privateIps, publicIps } = await addressesOf(api, machine, spec);
+    return { privateIps, publicIps };
   } catch (error) {
     api.operation.signal.throwIfAborted();
     api.connection.log.warn(`The addresses of ${machine.name} are unknown: ${api.session.explain(error)}`);
-    return machine;
+    return { privateIps: [], publicIps: [] };
   }
 }
 
 export async function withAddresses(api: ResourceApi<Machine>, machine: Machine): Promise<Machine> {
-  if (machine.privateIps.length + machine.publicIps.length > 0) return machine;
-  const { privateIps, publicIps } = await addressesIfKnown(api, machine);
-  return { ...machine, privateIps, publicIps };
+  if (machine.state !== "running" || machine.privateIps.length + machine.publicIps.length > 0) return machine;
+  return { ...machine, ...(await addressesIfKnown(api, machine)) };
 }
 
-export function loginOf({ machines }: Driver, spec: unknown): Login {
-  return (spec !== undefined && machines?.login?.(spec)) || {};
+/** It answers for each machine, in their order. `key` is that of the machine's entry in the map. */
+export const readAddresses: ProviderRead<
+  readonly { machine: Machine; key: string | undefined }[],
+  ResourceList<Addresses>
+> = {
+  name: "addresses",
+  unanswered: (gap) => ({ resources: [], gaps: [gap] }),
+  async run(session, provider, machines, wanted, signal) {
+    const connection = await connect(session, provider);
+    const api = machineApi(session, connection, quietly(connection.log, signal));
+    const specs = new Map<string | undefined, unknown>(wanted.map(({ key, spec }) => [key, spec]));
+    const resources = await pLimit(connection.limits.concurrency).map(machines, ({ machine, key }) =>
+      addressesIfKnown(api, machine, specs.get(key)),
+    );
+    return { resources, gaps: [] };
+  },
+};
+
+export function loginOf(driver: Driver | undefined, spec: unknown): Login {
+  return (spec !== undefined && driver?.machines?.login?.(spec)) || {};
 }
 
 export function reachable(

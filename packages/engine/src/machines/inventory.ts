@@ -1,20 +1,20 @@
 import { isIP } from "node:net";
-import { type Addresses, flag, integer, type Machine, oneOrMany, text } from "@spindrift/core";
-import pLimit from "p-limit";
+import type { Provider } from "@spindrift/config";
+import { type Addresses, flag, integer, type Login, type Machine, oneOrMany, text } from "@spindrift/core";
 import * as z from "zod";
-import type { ResourceApi } from "../resources/api.ts";
-import { listProvider, withStrangers } from "../resources/observe/list.ts";
-import { askProvider, type ProviderRead, type ResourceSession } from "../resources/session.ts";
-import { absolute, loadWanted } from "../resources/wanted/load.ts";
+import type { ObservedResource } from "../resources/api.ts";
+import { queryProvider } from "../resources/observe/query.ts";
+import { askProvider, type ResourceSession } from "../resources/session.ts";
+import { absolute, loadWanted, type WantedSet } from "../resources/wanted/load.ts";
 import type { Wanted } from "../resources/wanted/wanted.ts";
 import { groupBy } from "../runtime/group.ts";
 import { markOf } from "../runtime/marks/ownership.ts";
-import { isMachine, nameKey } from "../runtime/names.ts";
+import { nameKey } from "../runtime/names.ts";
 import { brokenProviders, type ProviderGap, requireUsableConfig } from "../runtime/providers/providers.ts";
-import { signalFor } from "../runtime/session.ts";
+import { type Session, signalFor } from "../runtime/session.ts";
 import { stopOnErrors } from "../runtime/settings/diagnostics.ts";
 import { parseSettings, withoutNulls } from "../runtime/settings/parse.ts";
-import { addressesIfKnown, loginOf } from "./addresses.ts";
+import { loginOf, readAddresses } from "./addresses.ts";
 import { withAliases } from "./host-aliases.ts";
 
 /** A machine and how to log in to it. It holds no password. */
@@ -87,33 +87,6 @@ const loginSettings = z.object({
   ssh_gateway_private_key: path,
 });
 
-/** One provider's hosts, each with its machine's identity. Paths are as written, since they are of use where the command runs. */
-export const listHosts: ProviderRead<null, { hosts: [string, Host][]; gaps: readonly ProviderGap[] }> = {
-  name: "hosts",
-  unanswered: (gap) => ({ hosts: [], gaps: [gap] }),
-  async run(session, provider, _request, wanted, signal) {
-    const listing = await listProvider(
-      session,
-      provider,
-      { locations: [], detail: true, mistakes: "error" },
-      wanted,
-      signal,
-    );
-    const { resources, strangers, gaps } = await withStrangers(listing, wanted, "error");
-    const api = listing.api as ResourceApi<Machine> | undefined;
-    if (!api) return { hosts: [], gaps };
-    const byKey = new Map(wanted.map((one) => [nameKey(api.supports, one.key), one]));
-    const hosts = await pLimit(api.connection.limits.concurrency).map(
-      resources.filter(isMachine),
-      async (machine): Promise<[string, Host]> => {
-        const own = strangers.has(machine) ? undefined : byKey.get(nameKey(api.supports, machine.name));
-        return [api.observe(machine).identity, await hostOf(api, machine, own)];
-      },
-    );
-    return { hosts, gaps };
-  },
-};
-
 export async function inventory(
   session: ResourceSession,
   { map, signal: given }: InventoryOptions = {},
@@ -123,38 +96,63 @@ export async function inventory(
   const wantedSet = map === undefined ? undefined : await loadWanted(session, absolute({ map }), "inspect");
   const answers = await Promise.all(
     Array.from(session.config.providers.values(), (provider) =>
-      askProvider(session, listHosts, provider, null, wantedSet, signal),
+      hostsOn(session, provider, wantedSet, signal),
     ),
   );
-  const file = (path: string | undefined): string | undefined =>
-    path ? session.resolvePath(path) : undefined;
   // Aliases of one account list the same machines. The alias that the map names has the settings.
-  const hosts = [
-    ...groupBy(
-      answers.flatMap(({ hosts }) => hosts),
-      ([identity]) => identity,
-    ).values(),
-  ]
-    .flatMap((same) => (same.find(([, host]) => host.profile !== undefined) ?? same[0])?.[1] ?? [])
-    .map((host) => ({
-      ...host,
-      keyFile: file(host.keyFile),
-      knownHostsFile: file(host.knownHostsFile),
-      gateway: host.gateway && { ...host.gateway, keyFile: file(host.gateway.keyFile) },
-    }));
+  const alike = groupBy(
+    answers.flatMap(({ hosts }) => hosts),
+    ([identity]) => identity,
+  );
+  const hosts = [...alike.values()].flatMap(
+    (same) => (same.find(([, host]) => host.profile !== undefined) ?? same[0])?.[1] ?? [],
+  );
   return {
     hosts: withAliases(hosts),
     gaps: [...brokenProviders(session), ...answers.flatMap(({ gaps }) => gaps)],
   };
 }
 
-async function hostOf(
-  api: ResourceApi<Machine>,
+/** Only machines and addresses come from the provider. Logins are this host's own, since it is here that they are used. */
+async function hostsOn(
+  session: ResourceSession,
+  provider: Provider,
+  wantedSet: WantedSet | undefined,
+  signal: AbortSignal,
+): Promise<{ hosts: [identity: string, host: Host][]; gaps: readonly ProviderGap[] }> {
+  const request = { locations: [], detail: true, withStrangers: true, mistakes: "error" } as const;
+  const { resources, gaps } = await askProvider(session, queryProvider, provider, request, wantedSet, signal);
+  const own = wantedSet?.wanted.filter(({ config }) => config.provider.id === provider.id) ?? [];
+  const byKey = new Map(own.map((one) => [nameKey(one.keys?.definition ?? {}, one.key), one]));
+  const found = (resources as readonly ObservedResource<Machine>[]).map((one) => {
+    const { identity, resource: machine } = one;
+    const wanted = one.elsewhere ? undefined : byKey.get(nameKey(one, machine.name));
+    const defaults = loginOf(wantedSet?.providers.get(provider.id)?.driver, wanted?.spec);
+    const hostAt = (addresses: Addresses): Host =>
+      hostOf(session, provider, { ...machine, ...addresses }, wanted, defaults);
+    return { identity, machine, key: wanted?.key, hostAt, host: hostAt(machine) };
+  });
+
+  const lacking = found.filter(({ host }) => host.address === undefined && host.state === "running");
+  const machines = lacking.map(({ machine, key }) => ({ machine, key }));
+  const told =
+    lacking.length > 0
+      ? await askProvider(session, readAddresses, provider, machines, wantedSet, signal)
+      : undefined;
+  for (const [index, one] of lacking.entries()) one.host = one.hostAt(told?.resources[index] ?? one.machine);
+  return {
+    hosts: found.map(({ identity, host }) => [identity, host]),
+    gaps: [...gaps, ...(told?.gaps ?? [])],
+  };
+}
+
+function hostOf(
+  session: Session,
+  provider: Provider,
   machine: Machine,
   wanted: Wanted | undefined,
-): Promise<Host> {
-  const { session, connection } = api;
-  const { provider } = connection;
+  defaults: Login,
+): Host {
   const written = wanted?.config;
   const settings = written?.settings ?? provider.settings;
   const values = { ...withoutNulls(session.config.main.values), ...withoutNulls(settings.values) };
@@ -162,18 +160,16 @@ async function hostOf(
   const parsed = parseSettings(loginSettings, settings, { owner, at: provider.at, values });
   stopOnErrors(session.masker, parsed.diagnostics);
   const login = parsed.value ?? loginSettings.parse({});
-  const defaults = loginOf(connection.driver, wanted?.spec);
 
   const chosen = login.ssh_interface ?? login.bootstrap_interface ?? defaults.interface ?? "any";
   // A guest may report anything as its address, and a host name would bring that host's ssh settings with it.
-  const pick = ({ publicIps, privateIps }: Addresses): string | undefined =>
-    [
-      ...(chosen.startsWith("private") ? [] : publicIps),
-      ...(chosen.startsWith("public") ? [] : privateIps),
-    ].find(isAddress);
-  const address = login.ssh_host ?? pick(machine) ?? pick(await addressesIfKnown(api, machine, wanted?.spec));
-
-  const keyFile = login.key_filename || login.ssh_keyfile || login.private_key;
+  const addresses = [
+    ...(chosen.startsWith("private") ? [] : machine.publicIps),
+    ...(chosen.startsWith("public") ? [] : machine.privateIps),
+  ];
+  const file = (path: string | undefined): string | undefined =>
+    path ? session.resolvePath(path) : undefined;
+  const keyFile = file(login.key_filename || login.ssh_keyfile || login.private_key);
   const user = login.ssh_username[0] ?? defaults.usernames?.[0] ?? (written && "root");
   const [, bracketed, plain, gatewayPort] = GATEWAY.exec(login.ssh_gateway ?? "") ?? [];
   const gateway = bracketed ?? plain;
@@ -185,12 +181,12 @@ async function hostOf(
     driver: provider.driver,
     profile: written?.profile,
     stack: markOf(machine)?.stack,
-    address,
+    address: login.ssh_host ?? addresses.find(isAddress),
     port: login.ssh_port,
     user,
     sudo: login.sudo ?? (user === undefined ? undefined : user !== "root"),
     keyFile,
-    knownHostsFile: login.known_hosts_file,
+    knownHostsFile: file(login.known_hosts_file),
     gateway:
       gateway === undefined
         ? undefined
@@ -198,7 +194,7 @@ async function hostOf(
             host: gateway,
             port: login.ssh_gateway_port ?? Number(gatewayPort ?? 22),
             user: login.ssh_gateway_username,
-            keyFile: login.ssh_gateway_private_key || keyFile,
+            keyFile: file(login.ssh_gateway_private_key) ?? keyFile,
           },
   };
 }

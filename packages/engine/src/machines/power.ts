@@ -3,12 +3,13 @@ import { type ResourceApi, unsupported } from "../resources/api.ts";
 import { whenFree } from "../resources/apply/lease.ts";
 import type { StepContext } from "../resources/lifecycle.ts";
 import { distinct, type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
-import type { PowerStep, RunnablePlan } from "../resources/plan/plan.ts";
+import { asExisting, type PowerStep, type RunnablePlan } from "../resources/plan/plan.ts";
 import { reported, vanished } from "../resources/records.ts";
 import type { ResourceSession } from "../resources/session.ts";
 import { eventually, LOOK_AT_PROVIDER } from "../runtime/eventually.ts";
 import { type GuardedLoss, gate } from "../runtime/gate.ts";
 import { markOf } from "../runtime/marks/ownership.ts";
+import { providerNamed } from "../runtime/providers/providers.ts";
 import type { StepReport } from "../runtime/results.ts";
 
 /** Returns once the machine is in the state that the action leads to. `guard` bears only on a stop. */
@@ -61,8 +62,15 @@ export async function planPower(
     const [match, ...others] = one.matches;
     if (!match || others.length > 0)
       return { ...step, name: one.name, provider: "", driver: "", reason: whyNotOne(one) };
-    const { provider, driver, summary: _summary, details: _details, ...machine } = match.resource;
-    return { ...step, name: machine.name, provider, driver, machine, protect: one.protect };
+    const { id: provider, driver } = providerNamed(session, match.provider);
+    return {
+      ...step,
+      name: match.resource.name,
+      provider,
+      driver,
+      ...asExisting(match.resource),
+      protect: one.protect,
+    };
   });
   return { kind: "power", steps, options: {}, gaps: [], warnings: [] };
 }

@@ -1,4 +1,5 @@
-import { DriverError, suggest, usageError } from "@spindrift/core";
+import { DriverError, type Machine, suggest, usageError } from "@spindrift/core";
+import type { ObservedResource } from "../resources/api.ts";
 import { type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
 import type { ResourceSession } from "../resources/session.ts";
 import { withKinds } from "../resources/wanted/entries.ts";
@@ -15,21 +16,22 @@ import { reachable } from "./addresses.ts";
 async function selectOne(
   session: ResourceSession,
   selector: string,
-  options: Parameters<typeof select>[2],
-): Promise<ListedMachine> {
-  const [one] = await select(session, [selector], options);
+  options: SelectOptions,
+  toShow = false,
+): Promise<ObservedResource<Machine>> {
+  const [one] = await select(session, [selector], options, toShow);
   if (!one) throw usageError("Name a machine");
   const [match, ...others] = one.matches;
-  if (match && others.length === 0) return match.resource;
+  if (match && others.length === 0) return match;
   throw new DriverError(match ? "conflict" : "not-found", `${selector}: ${whyNotOne(one)}`);
 }
 
-export function show(
+export async function show(
   session: ResourceSession,
   selector: string,
   options: SelectOptions = {},
 ): Promise<ListedMachine> {
-  return selectOne(session, selector, { ...options, addresses: true });
+  return (await selectOne(session, selector, options, true)).resource as ListedMachine;
 }
 
 export interface ReachOptions extends SelectOptions {
@@ -44,11 +46,11 @@ export async function reach(
   selector: string,
   options: ReachOptions = {},
 ): Promise<Reachable> {
-  const machine = await selectOne(session, selector, {
+  const { resource: machine, provider } = await selectOne(session, selector, {
     ...options,
     source: options.map ? { map: options.map } : options.source,
   });
-  const connection = await connect(session, providerNamed(session, machine.provider));
+  const connection = await connect(session, providerNamed(session, provider));
   const { config } = session;
   const profiles = (await withKinds(session, config.profiles.values())).filter(
     (one) => isMachine(one) && one.entry.provider === connection.provider,

@@ -1,6 +1,6 @@
 // A worker's side of listing, planning and applying.
 import { usageError } from "@spindrift/core";
-import { listHosts } from "../machines/inventory.ts";
+import { readAddresses } from "../machines/addresses.ts";
 import { createPerformer, type Perform } from "../resources/apply/perform.ts";
 import { observeProvider } from "../resources/observe/provider.ts";
 import { queryProvider } from "../resources/observe/query.ts";
@@ -14,7 +14,7 @@ import { isSameEntry, type SiteTargets, sourceAt } from "./agreement.ts";
 import type { Expected, ReadRequest, StepHeader, TaskRequest, TaskResult, WorkAddress } from "./messages.ts";
 
 /** Every read that a command may ask of a provider's site. */
-const READS: readonly ProviderRead[] = [observeProvider, observeRemovals, queryProvider, listHosts];
+const READS: readonly ProviderRead[] = [observeProvider, observeRemovals, queryProvider, readAddresses];
 
 /** This site's part of a map, as the worker's own files give it. */
 interface Share {

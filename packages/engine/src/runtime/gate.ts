@@ -101,8 +101,10 @@ async function refuseProtected(
   const losses = destroys && (await bounded({ doing, run: destroys }, readTimeout(target), operation));
   const covered = session.guards.protect.includes(target.id);
   for (const loss of losses ?? []) {
+    // A driver's own record of a machine may have a field of this name.
+    const kind = Object.keys(target.driver.kinds ?? {}).find((known) => known === loss.machine?.kind);
     const kept = loss.machine
-      ? whyKept(loss, ownershipOf(loss.machine, target.clock.now()), covered, target.clock)
+      ? whyKept(loss, ownershipOf({ ...loss.machine, kind }, target.clock.now()), covered, target.clock)
       : covered && `it is protected. Remove "protect" from provider "${target.id}" or the main file first`;
     const why = kept || (loss.beyondTarget && whyDoubtful(session, target));
     if (why) throw new DriverError("denied", `${loss.what} was not destroyed: ${why}`, { code: "protected" });

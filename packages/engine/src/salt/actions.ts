@@ -24,7 +24,6 @@ import { markOf } from "../runtime/marks/ownership.ts";
 import { connect } from "../runtime/providers/connect.ts";
 import type { ProviderConnection } from "../runtime/providers/connection.ts";
 import { providerNamed } from "../runtime/providers/providers.ts";
-import type { ListedMachine } from "../runtime/results.ts";
 import { deployContext, signalFor } from "../runtime/session.ts";
 import { type Caller, providerJob } from "./call/caller.ts";
 import { argumentsFor, callDriver, requestOf } from "./job/calls.ts";
@@ -41,6 +40,9 @@ export interface ActionResult {
   readonly message?: string | undefined;
 }
 
+type Acted = Omit<ActionResult, "selector">;
+type Chosen = { connection: ProviderConnection; machine: Machine; protect: true | undefined };
+
 const POWER_ACTIONS = ["start", "stop", "reboot"] as const;
 
 /** salt-cloud's `-a`. One machine's failure is its own result, and the rest go on. */
@@ -55,16 +57,16 @@ export async function act(
   const signal = signalFor(session, options.signal);
   const limits = new Map<string, LimitFunction>();
   async function withinLimit(
-    { resource: machine }: ObservedResource<ListedMachine>,
+    { resource: machine, provider }: ObservedResource<Machine>,
     protect: true | undefined,
-  ): Promise<Omit<ActionResult, "selector">> {
-    const connection = await connect(session, providerNamed(session, machine.provider));
-    const limit = limits.get(connection.id) ?? pLimit(connection.limits.concurrency);
-    limits.set(connection.id, limit);
+  ): Promise<Acted> {
+    const connection = await connect(session, providerNamed(session, provider));
+    const limit = limits.get(provider) ?? pLimit(connection.limits.concurrency);
+    limits.set(provider, limit);
     return limit(() => actOn(caller, { connection, machine, protect }, name, named, signal));
   }
   // A name and an id may select the same machine, which must not be acted on twice.
-  const started = new Map<string, Promise<Omit<ActionResult, "selector">>>();
+  const started = new Map<string, Promise<Acted>>();
 
   return Promise.all(
     (await select(session, selectors, options)).map(async (one): Promise<ActionResult> => {
@@ -83,15 +85,11 @@ export async function act(
 
 async function actOn(
   caller: Caller,
-  {
-    connection,
-    machine,
-    protect,
-  }: { connection: ProviderConnection; machine: ListedMachine; protect: true | undefined },
+  { connection, machine, protect }: Chosen,
   name: string,
   named: JsonObject,
   signal: AbortSignal,
-): Promise<Omit<ActionResult, "selector">> {
+): Promise<Acted> {
   const { session } = caller;
   const who = { name: machine.name, provider: connection.provider.id, driver: connection.provider.driver };
   const offered = actionsOf(connection.driver);
@@ -134,7 +132,7 @@ async function actOn(
         await switchPower(context.api, current, power, { protect }),
       ).summary;
     } else {
-      const { summary, details } = machine;
+      const { summary, details } = listedMachine(context.api, current);
       result = Object.keys(details).length > 0 ? details : summary;
     }
   };

@@ -87,8 +87,8 @@ export async function prepareApply(
       guards: wave === MAP_WAVE && wanted.has(qualifiedName(step)) ? PRUNE_WAVE : undefined,
     };
     if (!runs(step)) return { ...task, idle: isBlocked(step) ? "blocked" : "ok" };
-    // Cutting the power is for emergencies, and must not queue behind another run's steps.
-    const id = action === "poweroff" ? `${provider} poweroff` : provider;
+    // A stop must not queue behind another run's clone, nor a cut in power behind a stop.
+    const id = kind === "power" ? `${provider} ${action}` : provider;
     return { ...task, lane: { id, limit: limits.get(provider) ?? 1 } };
   });
 

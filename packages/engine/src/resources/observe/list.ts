@@ -7,7 +7,6 @@ import { type ProviderGap, profileLocations } from "../../runtime/providers/prov
 import type { Session } from "../../runtime/session.ts";
 import { type ListQuery, type ResourceApi, resourceApi } from "../api.ts";
 import { locationsOf, type Wanted } from "../wanted/wanted.ts";
-import { strangersAmong } from "./namesakes.ts";
 
 /** One provider's resources of one kind. There is no `api` if it could not be asked, or lacks the kind. */
 export interface ProviderListing {
@@ -56,26 +55,7 @@ export function locationsAt(
   return [...new Set([...profileLocations(session, provider), ...more, ...locationsOf(wanted)])];
 }
 
-/** Which of a listing's resources only share a name with a wanted one. If that is unknown, the listing is a gap. */
-export async function withStrangers(
-  listing: ProviderListing,
-  wanted: readonly Wanted[],
-  mistakes: ListOptions["mistakes"],
-): Promise<ProviderListing & { readonly strangers: ReadonlySet<Resource> }> {
-  const { api, resources, gaps } = listing;
-  try {
-    return {
-      ...listing,
-      strangers: api && wanted.length > 0 ? await strangersAmong(api, resources, wanted) : new Set(),
-    };
-  } catch (error) {
-    if (!api || api.operation.signal.aborted) throw error;
-    const gap = gapFor(api.session, api.connection.id, error, mistakes);
-    return { ...listing, resources: [], gaps: [...gaps, gap], strangers: new Set() };
-  }
-}
-
-function gapFor(
+export function gapFor(
   session: Session,
   provider: string,
   error: unknown,

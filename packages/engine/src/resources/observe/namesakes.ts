@@ -42,12 +42,12 @@ export function meant(namesakes: readonly ObservedResource[], moving = false): r
   return here.length === 0 && moving ? namesakes : here;
 }
 
-/** Those that have a wanted one's name, and are not where that one belongs. */
+/** Those that have a wanted one's name, and are not where that one belongs, each with both places. */
 export async function strangersAmong(
   api: ResourceApi,
   resources: readonly Resource[],
   wanted: readonly Wanted[],
-): Promise<Set<Resource>> {
+): Promise<Map<Resource, string>> {
   const byKey = new Map(wanted.map((one) => [nameKey(api.supports, one.key), one]));
   const places = await Promise.all(
     resources.map((resource) => {
@@ -55,7 +55,11 @@ export async function strangersAmong(
       return namesake && api.elsewhere(resource, namesake.values);
     }),
   );
-  return new Set(resources.filter((_, index) => places[index]));
+  return new Map(
+    resources.flatMap((resource, index) =>
+      places[index] ? [[resource, api.session.masker.text(places[index])]] : [],
+    ),
+  );
 }
 
 /** A profile that puts its resources where this one is, so that it may be another map's. */

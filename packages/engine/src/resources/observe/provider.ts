@@ -80,9 +80,8 @@ async function run(
       listProvider(session, provider, { ...kind, locations: [], detail: true }, wanted, signal),
     ),
   );
-  const gaps = [
-    ...new Map(listings.flatMap(({ gaps }) => gaps.map((gap) => [gap.reason, gap] as const))).values(),
-  ];
+  // A provider that cannot be reached says the same for each kind.
+  const gaps = [...new Map(listings.map(({ gaps }) => [JSON.stringify(gaps), gaps])).values()].flat();
   const apis = listings.flatMap(({ api }) => api ?? []);
   const connection = apis[0]?.connection;
   if (!connection) {

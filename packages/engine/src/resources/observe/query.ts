@@ -14,7 +14,8 @@ import type { ObservedResource } from "../api.ts";
 import { listedMachine, listedResource } from "../records.ts";
 import { askProvider, lifecycleOf, type ProviderRead, type ResourceSession } from "../session.ts";
 import { loadWanted, type Source } from "../wanted/load.ts";
-import { type ListOptions, listProvider, withStrangers } from "./list.ts";
+import { gapFor, type ListOptions, listProvider } from "./list.ts";
+import { strangersAmong } from "./namesakes.ts";
 
 export interface QueryOptions {
   /** Default: all of them. */
@@ -44,31 +45,53 @@ export interface ResourceList<Found = ListedResource> {
   readonly gaps: readonly ProviderGap[];
 }
 
-type QueryRequest = ListOptions & Pick<QueryOptions, "addresses" | "withoutDetails">;
+interface QueryRequest extends ListOptions, Pick<QueryOptions, "addresses" | "withoutDetails"> {
+  /** Gives each as callers get it. Otherwise it is the driver's own record, whose details never leave a worker. */
+  readonly listed?: boolean;
+  /** Keeps those that only share a name with a wanted one, with `elsewhere` set. */
+  readonly withStrangers?: boolean;
+}
 
-/** One provider's resources as callers get them, without those that only share a name with a wanted one. */
-export const queryProvider: ProviderRead<QueryRequest, ResourceList<ObservedResource<ListedResource>>> = {
+/** One provider's resources of one kind. */
+export const queryProvider: ProviderRead<QueryRequest, ResourceList<ObservedResource>> = {
   name: "query",
   unanswered: (gap) => ({ resources: [], gaps: [gap] }),
   async run(session, provider, request, wanted, signal) {
-    const listing = await listProvider(session, provider, request, wanted, signal);
-    const { api, resources, strangers, gaps } = await withStrangers(listing, wanted, request.mistakes);
+    const { api, resources, gaps } = await listProvider(session, provider, request, wanted, signal);
     if (!api) return { resources: [], gaps };
+    const [placing] = await Promise.allSettled([
+      strangersAmong(api, wanted.length > 0 ? resources : [], wanted),
+    ]);
+    signal.throwIfAborted();
+    if (placing.status === "rejected")
+      return {
+        resources: [],
+        gaps: [...gaps, gapFor(session, provider.id, placing.reason, request.mistakes)],
+      };
+
     const keyOf = (name: string): string => nameKey(api.supports, name);
     const names = request.names && new Set(request.names.map(keyOf));
-    const chosen = resources.filter(
-      (one) => !strangers.has(one) && (!names || names.has(keyOf(one.name)) || names.has(keyOf(one.id))),
-    );
+    const chosen = resources
+      .filter((one) => request.withStrangers || !placing.value.has(one))
+      .filter(({ name, id }) => !names || names.has(keyOf(name)) || names.has(keyOf(id)));
     const withAddresses = request.addresses && lifecycleOf(session, api.kind).withAddresses;
     const found = withAddresses
       ? await pLimit(api.connection.limits.concurrency).map(chosen, (one) => withAddresses(api, one))
       : chosen;
-    const listed = (one: Resource): ListedResource => {
+    const asAsked = (one: Resource): Resource => {
+      if (!request.listed) return session.site === undefined ? one : { ...one, details: {} };
       if (request.withoutDetails)
         return listedResource(api, { ...one, details: {}, ...(isMachine(one) && { summary: {} }) });
       return isMachine(one) ? listedMachine(api, one) : listedResource(api, one);
     };
-    return { resources: found.map((one) => ({ ...api.observe(one), resource: listed(one) })), gaps };
+    return {
+      resources: found.map((one) => ({
+        ...api.observe(one),
+        resource: asAsked(one),
+        elsewhere: placing.value.get(one),
+      })),
+      gaps,
+    };
   },
 };
 
@@ -86,7 +109,16 @@ export async function query(
   ];
   const kind = written === MACHINE ? undefined : written;
   if (kind !== undefined) await requireKind(session, providers, kind);
-  const request = { kind, names, locations, detail, addresses, withoutDetails, mistakes: "error" } as const;
+  const request = {
+    kind,
+    names,
+    locations,
+    detail,
+    addresses,
+    withoutDetails,
+    listed: true,
+    mistakes: "error",
+  } as const;
   const wantedSet = source && (await loadWanted(session, source, "destroy"));
   const answers = await Promise.all(
     providers.map((provider) => askProvider(session, queryProvider, provider, request, wantedSet, signal)),
@@ -94,9 +126,10 @@ export async function query(
   return {
     resources: answers
       .flatMap(({ resources }) => resources)
-      .map(({ resource, ownership }) =>
-        ownership.state === "abandoned" ? { ...resource, unfinished: true } : resource,
-      ),
+      .map(({ resource, ownership }) => ({
+        ...(resource as ListedResource),
+        ...(ownership.state === "abandoned" && { unfinished: true }),
+      })),
     gaps: [...(options.providers ? [] : brokenProviders(session)), ...answers.flatMap(({ gaps }) => gaps)],
   };
 }

@@ -1,5 +1,5 @@
 import type { Provider } from "@spindrift/config";
-import { type Resource, suggest, usageError } from "@spindrift/core";
+import { type Machine, type Resource, suggest, usageError } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
 import { kindOf, MACHINE, nameKey, qualifiedName } from "../../runtime/names.ts";
 import {
@@ -9,12 +9,11 @@ import {
   providerNamed,
   requireUsableConfig,
 } from "../../runtime/providers/providers.ts";
-import type { ListedMachine } from "../../runtime/results.ts";
 import { type Session, signalFor } from "../../runtime/session.ts";
 import type { ObservedResource } from "../api.ts";
 import { askProvider, type ResourceSession } from "../session.ts";
 import { loadWanted, type Source } from "../wanted/load.ts";
-import { type QueryOptions, queryProvider } from "./query.ts";
+import { queryProvider } from "./query.ts";
 
 export interface SelectOptions {
   /** Look only at these providers. */
@@ -94,20 +93,21 @@ export function searchFor(
   return {
     providers: [...new Set(wishes.flatMap(({ providers }) => providers))],
     names: wishes.flatMap(({ name }) => meaningsOf(name)),
-    among: (found, gaps) =>
-      wishes.map(({ unasked, ...wish }) => {
+    among(found, gaps) {
+      const alike = groupBy(found, ({ resource }) => [
+        qualifiedName(resource).toLowerCase(),
+        qualifiedId(resource).toLowerCase(),
+      ]);
+      return wishes.map(({ unasked, ...wish }) => {
         const asked = ({ provider }: { provider: string }): boolean =>
           wish.providers.some(({ id }) => id === provider);
-        const meanings = meaningsOf(wish.name);
-        const matches = found
-          .filter((one) =>
-            meanings.some(
-              (name) =>
-                nameKey(one, qualifiedName(one.resource)) === nameKey(one, name) ||
-                qualifiedId(one.resource) === name,
-            ),
+        const isCalled = (one: ObservedResource, name: string): boolean =>
+          nameKey(one, qualifiedName(one.resource)) === nameKey(one, name) ||
+          qualifiedId(one.resource) === name;
+        const matches = meaningsOf(wish.name)
+          .flatMap(
+            (name) => alike.get(name.toLowerCase())?.filter((one) => isCalled(one, name) && asked(one)) ?? [],
           )
-          .filter(asked)
           .filter(
             (match, index, all) => all.findIndex(({ identity }) => identity === match.identity) === index,
           );
@@ -118,24 +118,29 @@ export function searchFor(
             "Give only names here, and no KEY=VALUE.",
           );
         return { ...wish, matches, gaps: [...unasked, ...gaps.filter(asked)] };
-      }),
+      });
+    },
   };
 }
 
-/** Finds machines by name or id, asking only the providers that the selectors allow. It warns of the gaps that matter. */
+/**
+ * Finds machines by name or id, asking only the providers that the selectors allow, and warns of the gaps that matter.
+ * With `toShow` each is a `ListedMachine`, with its addresses.
+ */
 export async function select(
   session: ResourceSession,
   selectors: readonly string[],
-  { providers: only, source, signal: given, addresses }: SelectOptions & Pick<QueryOptions, "addresses">,
-): Promise<(Selected<ListedMachine> & { readonly protect: true | undefined })[]> {
+  { providers: only, source, signal: given }: SelectOptions,
+  toShow = false,
+): Promise<(Selected<Machine> & { readonly protect: true | undefined })[]> {
   const signal = signalFor(session, given);
   const { providers, names, among } = searchFor(session, selectors, only);
-  const request = { locations: [], names, detail: true, addresses };
+  const request = { locations: [], names, detail: true, addresses: toShow, listed: toShow };
   const wantedSet = source && (await loadWanted(session, source, "destroy"));
   const answers = await Promise.all(
     providers.map((provider) => askProvider(session, queryProvider, provider, request, wantedSet, signal)),
   );
-  const found = answers.flatMap(({ resources }) => resources) as ObservedResource<ListedMachine>[];
+  const found = answers.flatMap(({ resources }) => resources) as ObservedResource<Machine>[];
   const selected = among(
     found,
     answers.flatMap(({ gaps }) => gaps),
@@ -144,12 +149,13 @@ export async function select(
     session.logger(provider).warn(reason);
 
   // The map or profile may protect a machine although that has not been applied yet.
-  const guarded = wantedSet?.wanted.filter(({ protect }) => protect) ?? [];
-  const isGuarded = (one: ObservedResource): boolean =>
-    guarded.some(
-      ({ key, config }) =>
-        config.provider.id === one.provider && nameKey(one, key) === nameKey(one, one.resource.name),
-    );
+  const guarded = groupBy(wantedSet?.wanted.filter(({ protect }) => protect) ?? [], ({ key }) =>
+    key.toLowerCase(),
+  );
+  const isGuarded = ({ provider, resource: { name }, ignoresCase }: ObservedResource): boolean | undefined =>
+    guarded
+      .get(name.toLowerCase())
+      ?.some(({ key, config }) => config.provider.id === provider && (ignoresCase || key === name));
   return selected.map((one) => ({ ...one, protect: one.matches.some(isGuarded) || undefined }));
 }
 

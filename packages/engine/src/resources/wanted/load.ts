@@ -78,7 +78,7 @@ export async function loadWanted(session: Session, source: Source, purpose: Purp
   const chosen = entries.filter((one) => named.has(one) || (one === first && purpose === "apply"));
 
   const { site, isRemote } = session;
-  const mistakes = purpose === "inspect" ? [] : diagnostics;
+  const mistakes: Diagnostic[] = [];
   const providers = new Map<string, CheckedProvider | undefined>();
   const wanted: Wanted[] = [];
   for (const { entry } of chosen) {
@@ -101,6 +101,8 @@ export async function loadWanted(session: Session, source: Source, purpose: Purp
   }
 
   mistakes.push(...spelledTwice(wanted), ...(hasErrors(set.problems) ? [] : cyclesAmong(wanted)));
+  // A machine with a stray `kind` would lose its settings without a word.
+  diagnostics.push(...mistakes.filter(({ key }) => purpose !== "inspect" || key === "kind"));
   const found = diagnostics.filter((one) => !(isRemote && isCredentialFault(one)));
   stopOnErrors(session.masker, found);
   const warnings = tidy(session.masker, [...found, ...skipped]);
