@@ -1,6 +1,6 @@
 import { defineDriver } from "@spindrift/core";
 import { connect, forProvider } from "./api/client.ts";
-import { INSTANCES } from "./api/describe.ts";
+import * as wire from "./api/wire.ts";
 import { functions } from "./functions/index.ts";
 import { machines } from "./kinds/machine/index.ts";
 import { settings } from "./settings.ts";
@@ -14,7 +14,7 @@ export default defineDriver({
   close: (client) => client.close(),
   async ping(client, operation) {
     // The one action that every policy for this driver allows.
-    await forProvider(client, operation).ec2(INSTANCES.action, { MaxResults: 5 });
+    await forProvider(client, operation).ec2(wire.INSTANCES.action, { MaxResults: 5 });
   },
   functions,
   machines,

@@ -1,18 +1,14 @@
 import { setMaxListeners } from "node:events";
+import { untilAborted } from "@spindrift/core";
 
 /** Asks about some keys, and gets the answer to the whole batch that they went out in. */
 export type Batcher<Answer> = (keys: readonly string[], signal: AbortSignal) => Promise<Answer>;
 
-interface Waiter<Answer> {
-  readonly keys: readonly string[];
-  resolve(answer: Answer): void;
-  reject(reason: unknown): void;
-}
-
 interface Batch<Answer> {
-  readonly waiters: Set<Waiter<Answer>>;
+  readonly waiters: Set<{ readonly keys: readonly string[] }>;
   /** Aborts when the last waiter has left. */
   readonly controller: AbortController;
+  readonly answer: Promise<Answer>;
 }
 
 /**
@@ -26,42 +22,33 @@ export function createBatcher<Answer>(
   let open: Batch<Answer> | undefined;
   let previous = Promise.resolve();
 
-  async function send(batch: Batch<Answer>): Promise<void> {
-    const { waiters, controller } = batch;
-    try {
-      await gather(controller.signal).finally(() => {
-        if (open === batch) open = undefined;
-      });
-      controller.signal.throwIfAborted();
-      const answer = await ask([...new Set([...waiters].flatMap(({ keys }) => keys))], controller.signal);
-      for (const waiter of waiters) waiter.resolve(answer);
-    } catch (error) {
-      for (const waiter of waiters) waiter.reject(error);
-    }
-  }
-
   function openBatch(): Batch<Answer> {
-    const batch: Batch<Answer> = { waiters: new Set(), controller: new AbortController() };
+    const waiters: Batch<Answer>["waiters"] = new Set();
+    const controller = new AbortController();
+    const { signal } = controller;
     // A large batch goes out as many requests, and each listens.
-    setMaxListeners(0, batch.controller.signal);
-    previous = previous.then(() => send(batch));
-    return batch;
+    setMaxListeners(0, signal);
+    const answer = previous.then(async () => {
+      await gather(signal).finally(() => {
+        if (open?.waiters === waiters) open = undefined;
+      });
+      signal.throwIfAborted();
+      return ask([...new Set([...waiters].flatMap(({ keys }) => keys))], signal);
+    });
+    // Only the waiters hear of a failure, and no answer is kept for the next batch.
+    previous = Promise.allSettled([answer]).then(() => undefined);
+    return { waiters, controller, answer };
   }
 
   return async (keys, signal) => {
     signal.throwIfAborted();
     if (!open || open.controller.signal.aborted) open = openBatch();
-    const { waiters, controller } = open;
-    const answered = new AbortController();
-    return new Promise<Answer>((resolve, reject) => {
-      const waiter = { keys, resolve, reject };
-      waiters.add(waiter);
-      const leave = (): void => {
-        waiters.delete(waiter);
-        if (waiters.size === 0) controller.abort(signal.reason);
-        reject(signal.reason);
-      };
-      signal.addEventListener("abort", leave, { signal: answered.signal });
-    }).finally(() => answered.abort());
+    const { waiters, controller, answer } = open;
+    const waiter = { keys };
+    waiters.add(waiter);
+    return untilAborted(answer, signal).finally(() => {
+      waiters.delete(waiter);
+      if (signal.aborted && waiters.size === 0) controller.abort(signal.reason);
+    });
   };
 }

@@ -62,7 +62,7 @@ const LOOKUP_LIFE_MS = 60_000;
 export function connect(given: Settings, context: ConnectContext): Client {
   const settings = withAwsDefaults(given, context);
   const api = createTransport(settings, context);
-  const credentials = credentialsFor(settings, context, api);
+  const credentials = credentialsFor({ settings, context, api });
   const sender =
     (service: Service): Send =>
     ({ region, signal }, action, params = {}) =>

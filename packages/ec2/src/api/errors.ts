@@ -3,8 +3,6 @@ import { DriverError, type ErrorKind, isDriverError } from "@spindrift/core";
 /** The code of an error for a reply that is cut short or is not what was asked for. */
 const UNREADABLE = "unreadable-reply";
 
-export const EXPIRED = ["ExpiredToken", "ExpiredTokenException", "RequestExpired"];
-
 const CHECK_KEYS = "Check the provider's credentials, and that the region is enabled for the account.";
 const CHECK_POLICY = "Check the IAM policy, and for a role its trust policy and external_id.";
 
@@ -55,6 +53,10 @@ function kindOfStatus(status: number, repeatable: boolean): ErrorKind {
 
 export function fatal(message: string, hint?: string): DriverError {
   return new DriverError("fatal", message, { hint });
+}
+
+export function conflict(message: string, hint?: string): DriverError {
+  return new DriverError("conflict", message, { hint });
 }
 
 export function unreadable(what: string, reason: string, kind: ErrorKind = "fatal"): DriverError {

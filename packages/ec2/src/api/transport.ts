@@ -12,7 +12,7 @@ import aws4 from "aws4";
 import type { Settings } from "../settings.ts";
 import type { Service } from "./defaults.ts";
 import { endpointOf } from "./endpoints.ts";
-import { classify, EXPIRED, unreadable } from "./errors.ts";
+import { classify, unreadable } from "./errors.ts";
 import type { CredentialSource, Credentials } from "./login/source.ts";
 import { flatten, type Params } from "./params.ts";
 import { child, parseXml } from "./xml.ts";
@@ -27,7 +27,7 @@ export interface Call {
   readonly action: string;
   readonly params: Params;
   /** Undefined sends the request unsigned. */
-  readonly credentials: CredentialSource | undefined;
+  readonly credentials?: CredentialSource | undefined;
   readonly signal: AbortSignal;
 }
 
@@ -36,6 +36,13 @@ export interface Transport {
   call(call: Call): Promise<JsonObject>;
   metadata(): HttpClient;
   close(): Promise<void>;
+}
+
+/** What it takes to get credentials. */
+export interface Login {
+  readonly settings: Settings;
+  readonly context: ConnectContext;
+  readonly api: Transport;
 }
 
 export function createTransport(settings: Settings, context: ConnectContext): Transport {
@@ -163,5 +170,5 @@ function errorIn(reply: Reply, service: Service): { code: string | undefined; me
 
 /** EC2 says AuthFailure for a session that was revoked. */
 function isStale(reply: Reply, service: Service): boolean {
-  return [...EXPIRED, "AuthFailure"].includes(errorIn(reply, service).code ?? "");
+  return /^(ExpiredToken(Exception)?|RequestExpired|AuthFailure)$/.test(errorIn(reply, service).code ?? "");
 }

@@ -18,7 +18,7 @@ const tagSet = collection(z.object({ key: z.string(), value: optional })).transf
 );
 const association = z.object({ publicIp: optional, ipOwnerId: optional }).nullish();
 
-export const securityGroup = z.object({ groupId: z.string(), groupName: optional, vpcId: optional });
+const securityGroup = z.object({ groupId: z.string(), groupName: optional, vpcId: optional });
 
 const networkInterface = z.object({
   networkInterfaceId: z.string(),
@@ -115,17 +115,17 @@ export const imageDetail = image.extend({
   rootDeviceName: optional,
   blockDeviceMapping: collection(z.object({ deviceName: z.string(), ebs: z.unknown().optional() })),
 });
-export const subnet = z.object({
+const subnet = z.object({
   subnetId: z.string(),
   vpcId: z.string(),
   availabilityZone: optional,
   cidrBlock: optional,
   tagSet,
 });
-export const vpc = z.object({ vpcId: z.string() });
-export const zone = z.object({ zoneName: z.string(), zoneState: z.string() });
-export const region = z.object({ regionName: z.string(), regionEndpoint: optional });
-export const tag = z.object({ key: z.string(), value: optional });
+const vpc = z.object({ vpcId: z.string() });
+const zone = z.object({ zoneName: z.string(), zoneState: z.string() });
+const region = z.object({ regionName: z.string(), regionEndpoint: optional });
+const tag = z.object({ key: z.string(), value: optional });
 export const switchValue = z.object({ value: truth });
 export const autoAssignment = z.object({ associatePublicIpAddress: truth });
 export const encryptionDefault = z.object({ ebsEncryptionByDefault: truth });
@@ -142,7 +142,7 @@ export const associations = z.object({
 });
 export const snapshot = z.object({ status: optional, volumeSize: optional });
 
-export const instanceType = z.object({
+const instanceType = z.object({
   instanceType: z.string(),
   vCpuInfo: z.object({ defaultVCpus: optional }).nullish(),
   memoryInfo: z.object({ sizeInMiB: optional }).nullish(),
@@ -163,6 +163,52 @@ export type InstanceType = z.output<typeof instanceType>;
 export type SpotRequest = z.output<typeof spotRequest>;
 export type Subnet = z.output<typeof subnet>;
 
+/** A Describe action, and the element of its reply that has the results. */
+export interface Query {
+  readonly action: string;
+  /** Left out if the reply is the one result. */
+  readonly set?: string;
+  /** Left out for an action that has no pages, or beside ids, which EC2 does not page. */
+  readonly pageSize?: number | undefined;
+}
+
+export interface TypedQuery<Item> extends Query {
+  readonly schema: z.ZodType<Item>;
+  /** Names a result that does not fit the schema. */
+  readonly what: string;
+}
+
+function typed<Item>(action: string, set: string, schema: z.ZodType<Item>, what: string): TypedQuery<Item> {
+  return { action, set, schema, what };
+}
+
+export const INSTANCES = { action: "DescribeInstances", set: "reservationSet", pageSize: 1000 };
+export const KEY_PAIRS = { action: "DescribeKeyPairs", set: "keySet" };
+export const PLACEMENT_GROUPS = { action: "DescribePlacementGroups", set: "placementGroupSet" };
+export const SNAPSHOTS = { action: "DescribeSnapshots", set: "snapshotSet" };
+export const SPOT_REQUESTS = { action: "DescribeSpotInstanceRequests", set: "spotInstanceRequestSet" };
+export const OFFERINGS = { action: "DescribeInstanceTypeOfferings", set: "instanceTypeOfferingSet" };
+
+export const ADDRESSES = typed("DescribeAddresses", "addressesSet", address, "An address");
+export const IMAGES = typed("DescribeImages", "imagesSet", imageDetail, "An image");
+export const REGIONS = typed("DescribeRegions", "regionInfo", region, "A region");
+export const TYPES = typed("DescribeInstanceTypes", "instanceTypeSet", instanceType, "An instance type");
+export const VPCS = typed("DescribeVpcs", "vpcSet", vpc, "The default VPC");
+export const ZONES = typed("DescribeAvailabilityZones", "availabilityZoneInfo", zone, "A zone");
+
+export const IMAGE_SUMMARIES = { ...IMAGES, schema: image, pageSize: 1000 };
+export const SUBNETS = { ...typed("DescribeSubnets", "subnetSet", subnet, "A subnet"), pageSize: 1000 };
+export const TAGS = { ...typed("DescribeTags", "tagSet", tag, "A tag"), pageSize: 1000 };
+export const VOLUMES = { ...typed("DescribeVolumes", "volumeSet", volume, "A volume"), pageSize: 500 };
+export const GROUPS = {
+  ...typed("DescribeSecurityGroups", "securityGroupInfo", securityGroup, "A security group"),
+  pageSize: 1000,
+};
+export const INTERFACES = {
+  ...typed("DescribeNetworkInterfaces", "networkInterfaceSet", describedInterface, "An interface"),
+  pageSize: 1000,
+};
+
 /** `what` completes "… cannot be read". */
 export function parse<Schema extends z.ZodType>(
   schema: Schema,
@@ -175,4 +221,8 @@ export function parse<Schema extends z.ZodType>(
     what,
     result.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "),
   );
+}
+
+export function parseAll<Item>({ schema, what }: TypedQuery<Item>, records: readonly Json[]): Item[] {
+  return records.map((record) => parse(schema, record, what));
 }

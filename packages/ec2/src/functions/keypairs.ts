@@ -1,7 +1,8 @@
 import { text } from "@spindrift/core";
 import * as z from "zod";
-import { describeAll, KEY_PAIRS } from "../api/describe.ts";
+import { describeAll } from "../api/describe.ts";
 import { fatal } from "../api/errors.ts";
+import * as wire from "../api/wire.ts";
 import { readLocalFile, regionalFunction, saltWrite, withAddress } from "../model/calls.ts";
 
 const named = z.object({ keyname: text.describe("The key pair's name") });
@@ -30,7 +31,7 @@ export const keyPairFunctions = {
     args: named,
     readOnly: true,
     run: async (aws, { keyname }) =>
-      withAddress(aws, await describeAll(aws, KEY_PAIRS, { KeyName: [keyname] })),
+      withAddress(aws, await describeAll(aws, wire.KEY_PAIRS, { KeyName: [keyname] })),
   }),
   delete_keypair: regionalFunction({
     doc: "Delete a key pair.",

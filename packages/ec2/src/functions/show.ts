@@ -1,8 +1,8 @@
 import { DriverError, defineFunction, text } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../api/client.ts";
-import { IMAGES } from "../api/describe.ts";
-import { fatal } from "../api/errors.ts";
+import { conflict, fatal } from "../api/errors.ts";
+import * as wire from "../api/wire.ts";
 import { itemsOf } from "../api/xml.ts";
 import { list } from "../kinds/machine/list.ts";
 import { regionalFunction } from "../model/calls.ts";
@@ -12,7 +12,8 @@ export const showFunctions = {
     doc: "Show one image.",
     args: z.object({ image: text.describe("Its id") }),
     readOnly: true,
-    run: async (aws, { image }) => itemsOf((await aws.ec2(IMAGES.action, { ImageId: [image] })).imagesSet),
+    run: async (aws, { image }) =>
+      itemsOf((await aws.ec2(wire.IMAGES.action, { ImageId: [image] })).imagesSet),
   }),
 
   show_instance: defineFunction({
@@ -28,12 +29,10 @@ export const showFunctions = {
       const [machine, ...others] = machines;
       if (others.length > 0) {
         const ids = machines.map(({ id }) => id).join(", ");
-        throw new DriverError("conflict", `Several instances are named ${wanted}: ${ids}`, {
-          hint: "Give instance_id.",
-        });
+        throw conflict(`Several instances are named ${wanted}: ${ids}`, "Give instance_id.");
       }
       if (machine && (request.args.name ?? wanted) !== wanted && request.args.name !== machine.name)
-        throw new DriverError("conflict", `${wanted} is named ${machine.name}, not ${request.args.name}`);
+        throw conflict(`${wanted} is named ${machine.name}, not ${request.args.name}`);
       if (machine) return machine.details;
       if (gaps[0]) throw fatal(`Cannot tell whether ${wanted} exists: ${gaps[0].reason}`);
       throw new DriverError("not-found", `There is no instance ${wanted} in ${client.settings.location}`);

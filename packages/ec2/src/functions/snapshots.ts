@@ -1,7 +1,8 @@
 import { oneOrMany, text } from "@spindrift/core";
 import { fromYaml } from "@spindrift/core/kit";
 import * as z from "zod";
-import { describeAll, SNAPSHOTS } from "../api/describe.ts";
+import { describeAll } from "../api/describe.ts";
+import * as wire from "../api/wire.ts";
 import { blockDevice } from "../kinds/machine/spec.ts";
 import { commaList, regionalFunction, saltWrite, withAddress } from "../model/calls.ts";
 import { owners } from "../settings.ts";
@@ -49,7 +50,7 @@ export const snapshotFunctions = {
     async run(aws, args) {
       const ids = [...(args.snapshot_id ?? []), ...(args.snapshot_ids ?? [])];
       const SnapshotId = ids.length > 0 ? ids : undefined;
-      const query = { ...SNAPSHOTS, pageSize: SnapshotId ? undefined : 1000 };
+      const query = { ...wire.SNAPSHOTS, pageSize: SnapshotId ? undefined : 1000 };
       const params = { SnapshotId, Owner: args.owner, RestorableBy: args.restorable_by };
       return withAddress(aws, await describeAll(aws, query, params));
     },

@@ -3,7 +3,8 @@ import { type Loss, text } from "@spindrift/core";
 import { fromYaml } from "@spindrift/core/kit";
 import * as z from "zod";
 import { forProvider, type RegionClient } from "../api/client.ts";
-import { describeAll, VOLUMES } from "../api/describe.ts";
+import { describeAll } from "../api/describe.ts";
+import * as wire from "../api/wire.ts";
 import { volumeIdArg } from "../kinds/machine/actions/volumes.ts";
 import { volumeParams } from "../kinds/machine/shared/volumes.ts";
 import { tags, volumeKeys } from "../kinds/machine/spec.ts";
@@ -19,7 +20,7 @@ const describeVolumes = regionalFunction({
   args: z.object({ volume_id: commaList.optional().describe("Ids, with commas between. Default: all") }),
   readOnly: true,
   async run(aws, { volume_id: VolumeId }) {
-    const query = VolumeId ? { ...VOLUMES, pageSize: undefined } : VOLUMES;
+    const query = VolumeId ? { ...wire.VOLUMES, pageSize: undefined } : wire.VOLUMES;
     return withAddress(aws, await describeAll(aws, query, { VolumeId }));
   },
 });

@@ -24,21 +24,21 @@ export async function claimAddress(aws: RegionClient, id: string): Promise<wire.
   return address;
 }
 
-/** The one that was allocated for this private address before, unless it has moved on, or else a new one. */
-export async function ownAddressFor(
+/** Gives a private address the elastic one that was allocated for it before, unless that has moved on, or a new one. */
+export async function giveOwnAddress(
   aws: RegionClient,
   instance: Instance,
   slot: string,
   interfaceId: string,
-): Promise<wire.Address> {
+): Promise<void> {
   const made = (await addressesMadeFor(aws, instance.instanceId)).find(
     ({ tagSet, associationId, networkInterfaceId }) =>
       tagSet.get(SLOT_TAG) === slot && (!associationId || networkInterfaceId === interfaceId),
   );
-  if (made) return made;
+  if (made) return associate(aws, made, interfaceId, slot);
   const TagSpecification = tagsOnCreation("elastic-ip", ownerTags(instance, slot));
   const reply = await aws.ec2("AllocateAddress", { Domain: "vpc", TagSpecification });
-  return wire.parse(wire.address, reply, "The new address");
+  await associate(aws, wire.parse(wire.address, reply, "The new address"), interfaceId, slot);
 }
 
 export async function associate(

@@ -27,6 +27,9 @@ export function disksOf({ blockDeviceMapping, rootDeviceName = "" }: wire.Instan
   });
 }
 
+export const diskAt = (instance: wire.Instance, place: { readonly device: string }): Disk | undefined =>
+  disksOf(instance).find((disk) => sameDevice(disk, place));
+
 /**
  * Whether DeleteOnTermination may be only EC2's default. The first release left that in place, and its
  * instances are known by a client token that is the engine's alone.

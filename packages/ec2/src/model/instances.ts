@@ -10,7 +10,7 @@ import {
 import { MARK_TAG } from "@spindrift/core/kit";
 import * as z from "zod";
 import { type Client, forRegion, type RegionClient } from "../api/client.ts";
-import { INSTANCES, searchRecords } from "../api/describe.ts";
+import { searchRecords } from "../api/describe.ts";
 import { VISIBILITY_MS, waitForState } from "../api/tasks.ts";
 import * as wire from "../api/wire.ts";
 import { child, itemsOf } from "../api/xml.ts";
@@ -111,7 +111,9 @@ export async function findInstance(
   poll = false,
 ): Promise<Instance | undefined> {
   // A filter, since naming one id that EC2 does not know yet would fail the whole batch.
-  const batch = instancesIn(await searchRecords(aws, { ...INSTANCES, filter: "instance-id", poll }, [id]));
+  const batch = instancesIn(
+    await searchRecords(aws, { ...wire.INSTANCES, filter: "instance-id", poll }, [id]),
+  );
   const idOf = ({ record }: RawInstance): Json | undefined => child(record, "instanceId");
   // A record with no id may be this one: reading it throws, where skipping it would claim absence.
   const found =

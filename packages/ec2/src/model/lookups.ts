@@ -1,21 +1,10 @@
 // Turns the names in a spec into ids. Machines that share a name share one request.
 import { suggest } from "@spindrift/core";
 import type { RegionClient } from "../api/client.ts";
-import {
-  GROUPS,
-  IMAGE_SUMMARIES,
-  IMAGES,
-  INTERFACES,
-  lookUp,
-  SUBNETS,
-  search,
-  TYPES,
-  VPCS,
-  ZONES,
-} from "../api/describe.ts";
+import { lookUp, search } from "../api/describe.ts";
 import { fatal } from "../api/errors.ts";
 import { filterBy, filters, literally } from "../api/params.ts";
-import type * as wire from "../api/wire.ts";
+import * as wire from "../api/wire.ts";
 
 /** Anyone can publish an image under any name, so a pattern is matched among these only. */
 const TRUSTED_OWNERS = ["self", "amazon"];
@@ -43,7 +32,7 @@ export async function resolveImageId(aws: RegionClient, { image = "", owner }: I
   if (isImageId(image)) return image;
   const owners = owner?.length ? owner : TRUSTED_OWNERS;
   const params = { Owner: owners, Filter: filters({ name: image, state: "available" }) };
-  const found = await lookUp(aws, IMAGE_SUMMARIES, params);
+  const found = await lookUp(aws, wire.IMAGE_SUMMARIES, params);
   const [newest] = found.sort((a, b) => (b.creationDate ?? "").localeCompare(a.creationDate ?? ""));
   if (newest) return newest.imageId;
   throw fatal(
@@ -53,14 +42,16 @@ export async function resolveImageId(aws: RegionClient, { image = "", owner }: I
 }
 
 export async function findImage(aws: RegionClient, id: string): Promise<wire.Image | undefined> {
-  return (await lookUp(aws, { ...IMAGES, what: `The image ${id}` }, { ImageId: [id] }))[0];
+  return (await lookUp(aws, { ...wire.IMAGES, what: `The image ${id}` }, { ImageId: [id] }))[0];
 }
 
 export async function findInstanceType(
   aws: RegionClient,
   name: string,
 ): Promise<wire.InstanceType | undefined> {
-  return (await lookUp(aws, { ...TYPES, what: `The instance type ${name}` }, { InstanceType: [name] }))[0];
+  return (
+    await lookUp(aws, { ...wire.TYPES, what: `The instance type ${name}` }, { InstanceType: [name] })
+  )[0];
 }
 
 /** Never cached, since attachments change. The result may have more than matches. */
@@ -69,7 +60,7 @@ export function interfacesBy(
   filter: string,
   value: string,
 ): Promise<wire.DescribedInterface[]> {
-  return search(aws, { ...INTERFACES, filter }, [literally(value)]);
+  return search(aws, { ...wire.INTERFACES, filter }, [literally(value)]);
 }
 
 export async function findInterface(
@@ -80,11 +71,13 @@ export async function findInterface(
 }
 
 export async function availableZones(aws: RegionClient): Promise<string[]> {
-  return (await lookUp(aws, ZONES)).flatMap((zone) => (zone.zoneState === "available" ? zone.zoneName : []));
+  return (await lookUp(aws, wire.ZONES)).flatMap((zone) =>
+    zone.zoneState === "available" ? zone.zoneName : [],
+  );
 }
 
 export async function subnetsFor(aws: RegionClient, { id, name = "" }: SubnetChoice): Promise<wire.Subnet[]> {
-  const found = await lookUp(aws, SUBNETS, id ? filterBy("subnet-id", id) : filterBy("tag:Name", name));
+  const found = await lookUp(aws, wire.SUBNETS, id ? filterBy("subnet-id", id) : filterBy("tag:Name", name));
   return found.filter(({ subnetId, tagSet }) => (id ? subnetId === id : tagSet.get("Name") === name));
 }
 
@@ -109,7 +102,7 @@ export async function resolveSubnetId(aws: RegionClient, choice: SubnetChoice): 
 }
 
 export async function defaultVpc(aws: RegionClient): Promise<string | undefined> {
-  return (await lookUp(aws, VPCS, filterBy("is-default", "true")))[0]?.vpcId;
+  return (await lookUp(aws, wire.VPCS, filterBy("is-default", "true")))[0]?.vpcId;
 }
 
 /** The VPC that a subnet is in, or with no subnet the default one. */
@@ -128,7 +121,7 @@ export async function resolveGroupIds(
 ): Promise<readonly string[]> {
   if (names.length === 0) return ids;
   const vpc = await findVpc();
-  const groups = await lookUp(aws, GROUPS, filterBy("vpc-id", vpc));
+  const groups = await lookUp(aws, wire.GROUPS, filterBy("vpc-id", vpc));
   const named = names.map((name) => {
     const group = groups.find((item) => isGroup(item, name));
     if (group) return group.groupId;

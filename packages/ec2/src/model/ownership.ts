@@ -1,10 +1,10 @@
 // Volumes and addresses are made after the launch. Their tags let any later run find them.
 import { MARK_TAG } from "@spindrift/core/kit";
 import { type RegionClient, send, type Write } from "../api/client.ts";
-import { ADDRESSES, search, VOLUMES } from "../api/describe.ts";
+import { search } from "../api/describe.ts";
 import { literally, type Tags } from "../api/params.ts";
 import { waitUntilVisible } from "../api/tasks.ts";
-import type * as wire from "../api/wire.ts";
+import * as wire from "../api/wire.ts";
 import { findInstance, type Instance, ifLive, isGone } from "./instances.ts";
 import { DELETE_TAG, OWN_TAGS, OWNER_TAG, SLOT_TAG, untagWrite } from "./tags.ts";
 
@@ -25,12 +25,12 @@ export async function findVolume(
   id: string,
   poll = false,
 ): Promise<wire.Volume | undefined> {
-  const batch = await search(aws, { ...VOLUMES, filter: "volume-id", poll }, [literally(id)]);
+  const batch = await search(aws, { ...wire.VOLUMES, filter: "volume-id", poll }, [literally(id)]);
   return batch.find(({ volumeId }) => volumeId === id);
 }
 
 export async function findAddress(aws: RegionClient, id: string): Promise<wire.Address | undefined> {
-  const batch = await search(aws, { ...ADDRESSES, filter: "allocation-id" }, [literally(id)]);
+  const batch = await search(aws, { ...wire.ADDRESSES, filter: "allocation-id" }, [literally(id)]);
   return batch.find(({ allocationId }) => allocationId === id);
 }
 
@@ -69,27 +69,27 @@ export async function onceDetached<Resource>(
 
 /** Those that were made for the instance and not yet attached and disowned. */
 export async function volumesMadeFor(aws: RegionClient, id: string): Promise<wire.Volume[]> {
-  const batch = await search(aws, { ...VOLUMES, filter: `tag:${OWNER_TAG}` }, [id]);
+  const batch = await search(aws, { ...wire.VOLUMES, filter: `tag:${OWNER_TAG}` }, [id]);
   return batch.filter(({ tagSet, status }) => tagSet.get(OWNER_TAG) === id && !status.startsWith("delet"));
 }
 
 export async function addressesMadeFor(aws: RegionClient, id: string): Promise<wire.Address[]> {
-  const batch = await search(aws, { ...ADDRESSES, filter: `tag:${OWNER_TAG}` }, [id]);
+  const batch = await search(aws, { ...wire.ADDRESSES, filter: `tag:${OWNER_TAG}` }, [id]);
   return batch.filter(({ tagSet }) => tagSet.get(OWNER_TAG) === id);
 }
 
 /** A volume may have been attached and written to before its run died, so only one that was to go is spare. */
-export const isSpareVolume = ({ status, tagSet }: wire.Volume): boolean =>
-  tagSet.has(DELETE_TAG) && (status === "available" || status === "error");
+export function isSpare(part: wire.Volume | wire.Address): boolean {
+  if ("allocationId" in part) return !part.associationId;
+  return part.tagSet.has(DELETE_TAG) && (part.status === "available" || part.status === "error");
+}
 
-export const isSpareAddress = ({ associationId }: wire.Address): boolean => !associationId;
-
-/** The mark on something that was made for an instance that has gone. While that lives, its next `finish` will use it. */
-export async function orphanMark(
+/** The mark on a spare that was made for an instance that has gone. While that lives, its next `finish` will use it. */
+export async function leftoverMark(
   aws: RegionClient,
-  { tagSet }: wire.Volume | wire.Address,
+  part: wire.Volume | wire.Address,
 ): Promise<string | undefined> {
-  const [mark, ownerId] = [tagSet.get(MARK_TAG), tagSet.get(OWNER_TAG)];
-  if (!mark || !ownerId) return undefined;
+  const [mark, ownerId] = [part.tagSet.get(MARK_TAG), part.tagSet.get(OWNER_TAG)];
+  if (!mark || !ownerId || !isSpare(part)) return undefined;
   return ifLive(await findInstance(aws, ownerId)) ? undefined : mark;
 }

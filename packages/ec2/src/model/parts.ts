@@ -1,9 +1,9 @@
 // What goes with an instance and what stays. A plan prints this, and a destroy acts on it.
 import { describeError, type Part } from "@spindrift/core";
 import type { RegionClient } from "../api/client.ts";
-import { ADDRESSES, search } from "../api/describe.ts";
+import { search } from "../api/describe.ts";
 import { cannotAsk } from "../api/errors.ts";
-import type * as wire from "../api/wire.ts";
+import * as wire from "../api/wire.ts";
 import { type Disk, disksOf, mayGoByDefault } from "./disks.ts";
 import { type Instance, type MachineClient, pollInstance, readInstance } from "./instances.ts";
 import { addressesMadeFor, attachedTo, findAddress, findVolume, volumesMadeFor } from "./ownership.ts";
@@ -132,7 +132,7 @@ async function foreignAddresses(
 ): Promise<AddressPart[]> {
   const ips = machine.publicIps.filter((ip) => !ours.some(({ publicIp }) => publicIp === ip));
   if (ips.length === 0) return [];
-  const found = await search(aws, { ...ADDRESSES, filter: "public-ip" }, ips).catch((error: unknown) => {
+  const found = await search(aws, { ...wire.ADDRESSES, filter: "public-ip" }, ips).catch((error: unknown) => {
     if (!cannotAsk(error)) throw error;
     aws.client.context.log.warn(
       `Whether ${ips.join(" or ")} is an elastic address that outlives ${machine.name} is not known: ${describeError(error)}`,

@@ -1,9 +1,10 @@
 import type { Json } from "@spindrift/core";
 import { MARK_TAG } from "@spindrift/core/kit";
 import type { RegionClient, Write } from "../api/client.ts";
-import { describeAll, parseAll, TAGS } from "../api/describe.ts";
+import { describeAll } from "../api/describe.ts";
 import { filterBy, type Tags, tagList } from "../api/params.ts";
 import { callOnNew } from "../api/tasks.ts";
+import * as wire from "../api/wire.ts";
 
 /** On a volume or address made for an instance: that instance's id. */
 export const OWNER_TAG = "spindrift:instance";
@@ -19,11 +20,11 @@ export const OWN_TAGS = [MARK_TAG, OWNER_TAG, SLOT_TAG, DELETE_TAG];
 export const isOwnTag = (key: string): boolean => OWN_TAGS.includes(key);
 
 export function getTags(aws: RegionClient, id: string): Promise<Json[]> {
-  return describeAll(aws, TAGS, filterBy("resource-id", id));
+  return describeAll(aws, wire.TAGS, filterBy("resource-id", id));
 }
 
 export function tagsIn(items: readonly Json[]): Map<string, string> {
-  return new Map(parseAll(TAGS, items).map(({ key, value = "" }) => [key, value]));
+  return new Map(wire.parseAll(wire.TAGS, items).map(({ key, value = "" }) => [key, value]));
 }
 
 export function tagWrite(id: string, tags: Tags): Write {

@@ -1,34 +1,23 @@
-import {
-  type ConnectContext,
-  DriverError,
-  describeError,
-  isDriverError,
-  readText,
-  withDeadline,
-} from "@spindrift/core";
-import { INSTANCE_ROLE, type Settings } from "../../settings.ts";
+import { DriverError, describeError, isDriverError, readText, withDeadline } from "@spindrift/core";
+import { INSTANCE_ROLE } from "../../settings.ts";
 import type { Params } from "../params.ts";
 import { profileName, sharedFiles } from "../shared-config.ts";
-import type { Transport } from "../transport.ts";
+import type { Login } from "../transport.ts";
 import { instanceRole } from "./metadata.ts";
 import { type CredentialSource, type Credentials, renewing, unchanging } from "./source.ts";
 import { assumeRole } from "./sts.ts";
 
 /** What signs a provider's requests. With `role_arn`, its own keys sign nothing but AssumeRole. */
-export function credentialsFor(
-  settings: Settings,
-  context: ConnectContext,
-  api: Transport,
-): CredentialSource {
-  const credentials = ownCredentials(settings, context, api);
+export function credentialsFor(login: Login): CredentialSource {
+  const { settings, context } = login;
+  const credentials = ownCredentials(login);
   if (!settings.role_arn) return credentials;
   const params = { RoleArn: settings.role_arn, ExternalId: settings.external_id };
-  return renewing(context, (signal) =>
-    assumeRole(api, { region: settings.location, params, credentials, signal }),
-  );
+  return renewing(context, (signal) => assumeRole(login, { credentials, signal }, params));
 }
 
-function ownCredentials(settings: Settings, context: ConnectContext, api: Transport): CredentialSource {
+function ownCredentials(login: Login): CredentialSource {
+  const { settings, context } = login;
   const { id, key, session_token, aws_profile } = settings;
   const { env } = context;
   if (id === INSTANCE_ROLE || key === INSTANCE_ROLE) {
@@ -37,7 +26,7 @@ function ownCredentials(settings: Settings, context: ConnectContext, api: Transp
         hint: "Unset that variable, or give the provider other credentials.",
       });
     }
-    return renewing(context, (signal) => instanceRole(api.metadata(), context, signal));
+    return renewing(context, (signal) => instanceRole(login, signal));
   }
   if (id && key)
     return unchanging(context, { accessKeyId: id, secretAccessKey: key, sessionToken: session_token });
@@ -52,42 +41,29 @@ function ownCredentials(settings: Settings, context: ConnectContext, api: Transp
       hint: "Set both, or neither.",
     });
   }
-  const {
-    AWS_WEB_IDENTITY_TOKEN_FILE: tokenFile,
-    AWS_ROLE_ARN: RoleArn,
-    AWS_ROLE_SESSION_NAME: RoleSessionName,
-  } = env;
+  const { AWS_WEB_IDENTITY_TOKEN_FILE: tokenFile, AWS_ROLE_ARN: RoleArn } = env;
   if (!aws_profile && tokenFile && RoleArn) {
     return renewing(context, async (signal) => {
       const WebIdentityToken = (
         await Promise.resolve(tokenFile).then(readText).catch(refusal("AWS_WEB_IDENTITY_TOKEN_FILE"))
       ).trim();
       context.conceal(WebIdentityToken);
-      return assumeRole(api, {
-        region: settings.location,
-        params: { RoleArn, WebIdentityToken, ...(RoleSessionName && { RoleSessionName }) },
-        credentials: undefined,
-        signal,
-      });
+      const session = env.AWS_ROLE_SESSION_NAME && { RoleSessionName: env.AWS_ROLE_SESSION_NAME };
+      return assumeRole(login, { signal }, { RoleArn, WebIdentityToken, ...session });
     });
   }
-  return renewing(context, (signal) => fromProfile(settings, context, api, signal));
+  return renewing(context, (signal) => fromProfile(login, signal));
 }
 
 /**
  * AWS's own reader of its config files, which knows SSO and credential_process. Its whole default
  * chain is avoided because that ends at the metadata address whether or not anyone asked.
  */
-async function fromProfile(
-  settings: Settings,
-  context: ConnectContext,
-  api: Transport,
-  signal: AbortSignal,
-): Promise<Credentials> {
+async function fromProfile(login: Login, signal: AbortSignal): Promise<Credentials> {
+  const { settings, context } = login;
   const { timeoutMs } = context;
   const profile = profileName(settings.aws_profile, context);
   const files = sharedFiles(context);
-  const region = settings.location;
   const { fromIni } = await import("@aws-sdk/credential-provider-ini");
   const load = fromIni({
     profile,
@@ -96,14 +72,8 @@ async function fromProfile(
     ignoreCache: true,
     // A profile's roles go through our client, for the sake of sts_endpoint, ca_file and proxies.
     roleAssumer: (keys, params) =>
-      assumeRole(api, {
-        region,
-        params: { ...params } as Params,
-        credentials: unchanging(context, keys),
-        signal,
-      }),
-    roleAssumerWithWebIdentity: (params) =>
-      assumeRole(api, { region, params: { ...params } as Params, credentials: undefined, signal }),
+      assumeRole(login, { credentials: unchanging(context, keys), signal }, { ...params } as Params),
+    roleAssumerWithWebIdentity: (params) => assumeRole(login, { signal }, { ...params } as Params),
   });
   const source = `the AWS profile "${profile}"`;
   return withDeadline(() => load().catch(refusal(source)), {

@@ -1,6 +1,7 @@
-import { type ConnectContext, DriverError, isDriverError } from "@spindrift/core";
-import { type HttpClient, type HttpRequest, parseJson, type Reply, statusError } from "@spindrift/http";
+import { DriverError, isDriverError } from "@spindrift/core";
+import { type HttpRequest, parseJson, type Reply, statusError } from "@spindrift/http";
 import * as z from "zod";
+import type { Login } from "../transport.ts";
 import type { Credentials } from "./source.ts";
 
 const ROLES = "/latest/meta-data/iam/security-credentials/";
@@ -16,13 +17,9 @@ const issued = z.object({
 });
 
 /** The credentials of the role that this computer runs with, by version 2 of the protocol. */
-export async function instanceRole(
-  http: HttpClient,
-  context: ConnectContext,
-  signal: AbortSignal,
-): Promise<Credentials> {
+export async function instanceRole({ api, context }: Login, signal: AbortSignal): Promise<Credentials> {
   const send = (request: Pick<HttpRequest<Reply>, "method" | "path" | "headers">): Promise<Reply> =>
-    http.request({
+    api.metadata().request({
       ...request,
       signal,
       repeatable: true,

@@ -1,6 +1,6 @@
 import type { JsonObject } from "@spindrift/core";
 import * as z from "zod";
-import { describeAll, IMAGE_SUMMARIES, parseAll, REGIONS, TYPES } from "../../api/describe.ts";
+import { describeAll } from "../../api/describe.ts";
 import * as wire from "../../api/wire.ts";
 import { noArgs, regionalFunction } from "../../model/calls.ts";
 import { owners } from "../../settings.ts";
@@ -13,7 +13,7 @@ export const images = regionalFunction({
   readOnly: true,
   async run(aws, { owner }) {
     const Owner = owner ?? aws.client.settings.owner ?? ["amazon"];
-    const found = await describeAll(aws, IMAGE_SUMMARIES, { Owner });
+    const found = await describeAll(aws, wire.IMAGE_SUMMARIES, { Owner });
     return Object.fromEntries(found.map((item) => [wire.parse(wire.image, item, "An image").imageId, item]));
   },
 });
@@ -23,7 +23,7 @@ export const sizes = regionalFunction({
   args: noArgs,
   readOnly: true,
   async run(aws) {
-    const types = parseAll(TYPES, await describeAll(aws, { ...TYPES, pageSize: 100 }));
+    const types = wire.parseAll(wire.TYPES, await describeAll(aws, { ...wire.TYPES, pageSize: 100 }));
     const families = new Map<string, JsonObject>();
     for (const { instanceType: id, vCpuInfo, memoryInfo, instanceStorageInfo } of types) {
       const [family = id] = id.split(".");
@@ -44,7 +44,7 @@ export const locations = regionalFunction({
   args: noArgs,
   readOnly: true,
   async run(aws) {
-    const regions = parseAll(REGIONS, await describeAll(aws, REGIONS));
+    const regions = wire.parseAll(wire.REGIONS, await describeAll(aws, wire.REGIONS));
     return Object.fromEntries(
       regions.map(({ regionName: name, regionEndpoint: endpoint = null }) => [name, { name, endpoint }]),
     );

@@ -13,8 +13,7 @@ import { failureOf } from "./check/findings.ts";
 import { checkHandover, checkLeftovers } from "./check/handover.ts";
 import { checkReferences } from "./check/references.ts";
 import { list } from "./list.ts";
-import { differences } from "./shared/compare/index.ts";
-import { nameTagError } from "./shared/compare/instance.ts";
+import { differences, nameTagError } from "./shared/compare/instance.ts";
 import { forSpec, networkParams } from "./shared/launch.ts";
 import type { Spec } from "./spec.ts";
 

@@ -12,7 +12,7 @@ import {
 } from "@spindrift/core";
 import { MARK_TAG } from "@spindrift/core/kit";
 import { type Client, type RegionClient, send } from "../../api/client.ts";
-import { fatal, hasCode, unreadable } from "../../api/errors.ts";
+import { conflict, fatal, hasCode, unreadable } from "../../api/errors.ts";
 import type { Params } from "../../api/params.ts";
 import {
   findInstance,
@@ -93,11 +93,8 @@ async function takeOver(aws: RegionClient, id: string, request: CreateRequest<Sp
   const instance = ifLive(await findInstance(aws, id));
   if (!instance) throw new DriverError("not-found", `There is no instance ${id} in ${aws.region}`);
   const { machine } = instance;
-  if (machine.mark !== undefined && machine.mark !== mark) {
-    throw new DriverError("conflict", `${id} is already the machine ${machine.name}`, {
-      hint: "Remove instance_id.",
-    });
-  }
+  if (machine.mark !== undefined && machine.mark !== mark)
+    throw conflict(`${id} is already the machine ${machine.name}`, "Remove instance_id.");
   aws.client.takenOver.add(id);
   await setTags(aws, id, { ...spec.tag, Name: name, [MARK_TAG]: mark });
   return { ...machine, name, mark, details: { ...machine.details, name } };

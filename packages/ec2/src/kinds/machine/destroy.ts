@@ -12,7 +12,7 @@ import {
   type Part,
 } from "@spindrift/core";
 import { type Client, dryRun, type RegionClient, send, type Write } from "../../api/client.ts";
-import { fatal, hasCode } from "../../api/errors.ts";
+import { conflict, fatal, hasCode } from "../../api/errors.ts";
 import { callOnNew, retryWhile } from "../../api/tasks.ts";
 import { child, itemsOf } from "../../api/xml.ts";
 import { disksOf } from "../../model/disks.ts";
@@ -43,7 +43,6 @@ interface DestroyWrites {
 }
 
 const stays = ({ fate }: Part): boolean => fate === "stays";
-
 const goes = ({ fate }: Part): boolean => fate === "goes";
 
 export function cancelWrite({ spotInstanceRequestId: id }: Instance): Write | undefined {
@@ -102,10 +101,9 @@ function keeping(parts: InstanceParts, keep: readonly Part[], name: string): Ins
   const addresses = parts.addresses.map(kept);
   const temporary = addresses.find((part) => stays(part) && !part.elastic);
   if (temporary) {
-    throw new DriverError(
-      "conflict",
+    throw conflict(
       `${name} was not destroyed: the address ${temporary.id} cannot be kept, since it is not known to be elastic`,
-      { hint: "Plan again." },
+      "Plan again.",
     );
   }
   return {
@@ -143,7 +141,6 @@ export async function destroy(
   if (instance && !isTerminated(instance)) {
     request.progress("terminating");
     // Its addresses, interfaces and volumes are free for a successor only then.
-
     await pollInstance({ ...aws, machine: instance.machine }, "to terminate", isTerminated);
   }
 

@@ -12,8 +12,7 @@ import {
   unreportedParams,
 } from "./shared/compare/declared-disks.ts";
 import type { DiffContext } from "./shared/compare/difference.ts";
-import { differences } from "./shared/compare/index.ts";
-import { nameTagError } from "./shared/compare/instance.ts";
+import { differences, nameTagError } from "./shared/compare/instance.ts";
 import type { Spec } from "./spec.ts";
 
 /** Keeps a restart from costing data or the machine, and names what a declared stop costs. */

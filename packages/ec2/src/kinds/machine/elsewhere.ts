@@ -2,10 +2,10 @@
 import type { JsonObject, Machine, Operation } from "@spindrift/core";
 import * as z from "zod";
 import type { Client, RegionClient } from "../../api/client.ts";
-import { GROUPS, lookUp } from "../../api/describe.ts";
+import { lookUp } from "../../api/describe.ts";
 import { fatal } from "../../api/errors.ts";
 import { filterBy } from "../../api/params.ts";
-import type * as wire from "../../api/wire.ts";
+import * as wire from "../../api/wire.ts";
 import {
   findInstance,
   forMachine,
@@ -65,7 +65,7 @@ function vpcHints(aws: RegionClient, settings: Placement, instance: wire.Instanc
     hints.push({
       what: `security group "${id}"`,
       shown: groups.some(({ groupId }) => groupId === id),
-      vpcs: async () => (await lookUp(aws, GROUPS, filterBy("group-id", id))).map(({ vpcId }) => vpcId),
+      vpcs: async () => (await lookUp(aws, wire.GROUPS, filterBy("group-id", id))).map(({ vpcId }) => vpcId),
     });
   }
   return hints;

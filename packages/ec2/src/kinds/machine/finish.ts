@@ -1,7 +1,7 @@
 import type { Machine, MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
 import type * as wire from "../../api/wire.ts";
-import { bareDevice, DELETE_KEY, disksOf, sameDevice } from "../../model/disks.ts";
+import { bareDevice, DELETE_KEY, diskAt, disksOf } from "../../model/disks.ts";
 import { forMachine, requireInstance } from "../../model/instances.ts";
 import { start, waitUntilSettled } from "../../model/power.ts";
 import { ensureAssociation } from "../../model/ssm.ts";
@@ -9,7 +9,7 @@ import { setDeleteOnTermination } from "../../model/volumes.ts";
 import { declaredDisks } from "./shared/compare/declared-disks.ts";
 import { type DiffContext, type Difference, inPlace, reconcile } from "./shared/compare/difference.ts";
 import { diskDifferences } from "./shared/compare/disks.ts";
-import { differences } from "./shared/compare/index.ts";
+import { differences } from "./shared/compare/instance.ts";
 import { interfaceDifferences } from "./shared/compare/interfaces.ts";
 import { ensureVolumes, finishPlan, withVolumes } from "./shared/volumes.ts";
 import type { Spec } from "./spec.ts";
@@ -40,9 +40,9 @@ export async function finish(
 
 /** The volumes that are not attached yet. */
 export async function unfinished(client: Client, request: MachineSpecRequest<Spec>): Promise<string[]> {
-  const attached = disksOf(await requireInstance(forMachine(client, request)));
+  const instance = await requireInstance(forMachine(client, request));
   return declaredDisks({ volumes: request.spec.volumes })
-    .filter((volume) => !attached.some((disk) => sameDevice(disk, volume)))
+    .filter((volume) => !diskAt(instance, volume))
     .map(({ field }) => field);
 }
 

@@ -1,9 +1,10 @@
 import { ifPresent, type Leftover, type ListRequest, type Operation } from "@spindrift/core";
 import { type Client, forRegion, type RegionClient } from "../../api/client.ts";
-import { ADDRESSES, describeAll, parseAll, VOLUMES } from "../../api/describe.ts";
+import { describeAll } from "../../api/describe.ts";
 import { filterBy } from "../../api/params.ts";
+import * as wire from "../../api/wire.ts";
 import { regionOf, regionsOf } from "../../model/instances.ts";
-import { findAddress, findVolume, isSpareAddress, isSpareVolume, orphanMark } from "../../model/ownership.ts";
+import { findAddress, findVolume, isSpare, leftoverMark } from "../../model/ownership.ts";
 import { OWNER_TAG } from "../../model/tags.ts";
 
 export async function leftovers(client: Client, request: ListRequest): Promise<Leftover[]> {
@@ -14,17 +15,14 @@ export async function leftovers(client: Client, request: ListRequest): Promise<L
 async function leftoversIn(aws: RegionClient): Promise<Leftover[]> {
   const params = filterBy("tag-key", OWNER_TAG);
   const [volumes, addresses] = await Promise.all([
-    describeAll(aws, VOLUMES, params),
-    describeAll(aws, ADDRESSES, params),
+    describeAll(aws, wire.VOLUMES, params),
+    describeAll(aws, wire.ADDRESSES, params),
   ]);
-  const spare = [
-    ...parseAll(VOLUMES, volumes).filter(isSpareVolume),
-    ...parseAll(ADDRESSES, addresses).filter(isSpareAddress),
-  ];
+  const tagged = [...wire.parseAll(wire.VOLUMES, volumes), ...wire.parseAll(wire.ADDRESSES, addresses)];
   const { region } = aws;
   const found = await Promise.all(
-    spare.map(async (one): Promise<Leftover[]> => {
-      const mark = await orphanMark(aws, one);
+    tagged.map(async (one): Promise<Leftover[]> => {
+      const mark = await leftoverMark(aws, one);
       const [kind, id] = "volumeId" in one ? ["volume", one.volumeId] : ["address", one.allocationId];
       return mark ? [{ kind, id, mark, handle: { region }, place: { location: region } }] : [];
     }),
@@ -39,13 +37,8 @@ export async function discard(
 ): Promise<void> {
   const aws = forRegion(client, regionOf(leftover), signal);
   const { kind, id } = leftover;
-  if (kind === "volume") {
-    const volume = await findVolume(aws, id);
-    if (volume?.tagSet.has(OWNER_TAG) && isSpareVolume(volume))
-      await ifPresent(aws.ec2("DeleteVolume", { VolumeId: id }));
-    return;
-  }
-  const address = await findAddress(aws, id);
-  if (address?.tagSet.has(OWNER_TAG) && isSpareAddress(address))
-    await ifPresent(aws.ec2("ReleaseAddress", { AllocationId: id }));
+  const part = await (kind === "volume" ? findVolume(aws, id) : findAddress(aws, id));
+  if (!part?.tagSet.has(OWNER_TAG) || !isSpare(part)) return;
+  if (kind === "volume") await ifPresent(aws.ec2("DeleteVolume", { VolumeId: id }));
+  else await ifPresent(aws.ec2("ReleaseAddress", { AllocationId: id }));
 }

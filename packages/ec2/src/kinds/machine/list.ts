@@ -10,7 +10,7 @@ import {
 } from "@spindrift/core";
 import { createCache } from "@spindrift/core/kit";
 import { type Client, forRegion } from "../../api/client.ts";
-import { describePages, INSTANCES, MAX_FILTER_VALUES, searchRecords } from "../../api/describe.ts";
+import { describePages, MAX_FILTER_VALUES, searchRecords } from "../../api/describe.ts";
 import { isUnreadable } from "../../api/errors.ts";
 import { literally } from "../../api/params.ts";
 import * as wire from "../../api/wire.ts";
@@ -98,9 +98,11 @@ async function describeRegion(
   try {
     // Filters cannot say "this name or that id".
     if (names && !names.some((name) => /^i-[0-9a-f]+$/.test(name))) {
-      reservations.push(...(await searchRecords(aws, { ...INSTANCES, filter: "tag:Name" }, covering(names))));
+      reservations.push(
+        ...(await searchRecords(aws, { ...wire.INSTANCES, filter: "tag:Name" }, covering(names))),
+      );
     } else {
-      for await (const page of describePages(aws, INSTANCES)) reservations.push(...page);
+      for await (const page of describePages(aws, wire.INSTANCES)) reservations.push(...page);
     }
   } catch (error) {
     signal.throwIfAborted();

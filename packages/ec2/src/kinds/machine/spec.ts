@@ -73,13 +73,18 @@ export const volumes = z
 
 const allocationId = z.string().startsWith("eipalloc-", "expected an allocation id, eipalloc-...");
 
-const networkInterface = z.strictObject({
+/** The keys that say where an interface is. */
+const interfacePlacement = z.object({
   DeviceIndex: integer,
   NetworkInterfaceId: text.optional(),
   SubnetId: text.optional(),
   subnetname: text.optional(),
   SecurityGroupId: names.optional(),
   securitygroupname: names.optional(),
+});
+
+const networkInterface = z.strictObject({
+  ...interfacePlacement.shape,
   PrivateIpAddress: text.optional(),
   PrivateIpAddresses: z
     .array(
@@ -132,6 +137,7 @@ function compared<Schema extends z.ZodType>(schema: Schema, doc: string): z.ZodO
   return observed(schema.optional().describe(doc));
 }
 
+const GROUP_NAMES = "Names of security groups in the subnet's VPC, else the default VPC. One or a list";
 const ONE_EACH = "Each name is one instance. Name more machines to get more.";
 const NO_WINDOWS = "Windows machines are not deployed to. Use userdata, and the get_password_data action.";
 const SPOT_AT_ONCE = "A spot launch is retried every wait_for_spot_interval until wait_for_spot_timeout.";
@@ -139,19 +145,11 @@ const SPOT_AT_ONCE = "A spot launch is retried every wait_for_spot_interval unti
 export const spec = z
   .object({
     location: compared(region, "The region. Default: the provider's"),
-    image: observed(
-      text
-        .optional()
-        .describe("An ami- id, or a name pattern whose newest match is used")
-        .meta({ examples: ["al2023-ami-2023.*-x86_64"] }),
-    ),
+    image: compared(text, "An ami- id, or a name pattern whose newest match is used").meta({
+      examples: ["al2023-ami-2023.*-x86_64"],
+    }),
     owner: compared(owners, "Whose images a name pattern may match. Default self and amazon"),
-    size: observed(
-      text
-        .optional()
-        .describe("The instance type")
-        .meta({ examples: ["t3.small"] }),
-    ),
+    size: compared(text, "The instance type").meta({ examples: ["t3.small"] }),
     instance_id: compared(
       text,
       "An existing instance to name, mark and deploy instead of launching one. It is kept if the create fails",
@@ -159,14 +157,8 @@ export const spec = z
     keyname: compared(text, "The key pair's name"),
     private_key: local(text.optional().describe("The key pair's local file, for logging in")),
     ssh_interface: local(text.optional().describe("public_ips (default) or private_ips")),
-    securitygroup: compared(
-      names,
-      "Names of security groups in the subnet's VPC, else the default VPC. One or a list",
-    ),
-    securitygroupname: compared(
-      names,
-      "Names of security groups in the subnet's VPC, else the default VPC. One or a list",
-    ),
+    securitygroup: compared(names, GROUP_NAMES),
+    securitygroupname: compared(names, GROUP_NAMES),
     securitygroupid: compared(names, "Ids of security groups. One or a list"),
     subnetid: compared(text, "The subnet's id"),
     subnetname: compared(text, "The subnet's Name tag. An unknown or repeated name is an error"),
@@ -264,24 +256,11 @@ export const placement = z.object({
   securitygroup: spec.shape.securitygroup,
   securitygroupid: spec.shape.securitygroupid,
   securitygroupname: spec.shape.securitygroupname,
-  network_interfaces: z
-    .array(
-      networkInterface
-        .pick({
-          DeviceIndex: true,
-          NetworkInterfaceId: true,
-          SubnetId: true,
-          subnetname: true,
-          SecurityGroupId: true,
-          securitygroupname: true,
-        })
-        .strip(),
-    )
-    .optional(),
+  network_interfaces: z.array(interfacePlacement).optional(),
 });
 
 export type Placement = z.output<typeof placement>;
-export type InterfacePlacement = NonNullable<Placement["network_interfaces"]>[number];
+export type InterfacePlacement = z.output<typeof interfacePlacement>;
 export type Mapping = z.output<typeof blockDevice>;
 export type Spec = z.output<typeof spec>;
 export type InterfaceSpec = z.output<typeof networkInterface>;

@@ -2,7 +2,7 @@ import type { Change, MachineSpecRequest } from "@spindrift/core";
 import type { Client } from "../../api/client.ts";
 import { forMachine } from "../../model/instances.ts";
 import { reconcile } from "./shared/compare/difference.ts";
-import { differences } from "./shared/compare/index.ts";
+import { differences } from "./shared/compare/instance.ts";
 import type { Spec } from "./spec.ts";
 
 export async function update(

@@ -34,11 +34,8 @@ function tagCall<Args extends ResourceArgs>(
       const id = args.resource_id ?? args.instance_id ?? machine?.id;
       if (!id) throw fatal("Give resource_id or instance_id");
       if ((args.instance_id ?? id) !== id) throw fatal("Give resource_id or instance_id, not both");
-      return run(
-        machine ? forMachine(client, { ...request, machine }) : forProvider(client, request),
-        id,
-        args,
-      );
+      const aws = machine ? forMachine(client, { ...request, machine }) : forProvider(client, request);
+      return run(aws, id, args);
     },
   };
 }

@@ -1,11 +1,12 @@
 // Whether the things that a launch names go together. A dry run does not promise to find that out.
-import { BlockList, isIPv4 } from "node:net";
+import { isIPv4 } from "node:net";
 import type { Finding } from "@spindrift/core";
 import { error } from "@spindrift/core/kit";
 import type { RegionClient } from "../../../api/client.ts";
-import { GROUPS, lookUp, lookUpRecords, OFFERINGS } from "../../../api/describe.ts";
+import { lookUp, lookUpRecords } from "../../../api/describe.ts";
 import { cannotAsk, fatal } from "../../../api/errors.ts";
 import { filterBy, filters, literally } from "../../../api/params.ts";
+import * as wire from "../../../api/wire.ts";
 import {
   defaultVpc,
   findImage,
@@ -32,16 +33,14 @@ async function sizeFaults(aws: RegionClient, spec: Spec): Promise<string[]> {
     return [`The image ${image.imageId} is for ${image.architecture}, and ${size} runs ${runs.join(" or ")}`];
   if (!zone) return [];
   const Filter = filters({ "instance-type": literally(size), location: zone });
-  const offered = await lookUpRecords(aws, OFFERINGS, { LocationType: "availability-zone", Filter });
+  const offered = await lookUpRecords(aws, wire.OFFERINGS, { LocationType: "availability-zone", Filter });
   return offered.length > 0 ? [] : [`The instance type ${size} is not offered in ${zone}`];
 }
 
 /** EC2 keeps the first four addresses of a subnet, and the last. */
 function isAssignable(address: string, cidr: string): boolean {
   const [network = "", bits] = cidr.split("/");
-  const range = new BlockList();
-  range.addSubnet(network, Number(bits));
-  if (!isIPv4(address) || !range.check(address)) return false;
+  if (!isIPv4(address)) return false;
   const number = (text: string): number => text.split(".").reduce((sum, byte) => sum * 256 + Number(byte), 0);
   const offset = number(address) - number(network);
   return offset >= 4 && offset < 2 ** (32 - Number(bits)) - 1;
@@ -57,7 +56,7 @@ async function subnetFaults(
   const subnet = (choice.id ?? choice.name) ? await findSubnet(aws, choice) : undefined;
   const faults: string[] = [];
   for (const id of groupsOf(spec, nic).ids) {
-    const [group] = await lookUp(aws, GROUPS, filterBy("group-id", id));
+    const [group] = await lookUp(aws, wire.GROUPS, filterBy("group-id", id));
     if (!group) throw fatal(`There is no security group "${id}" in ${aws.region}`);
     const { vpcId } = group;
     const wanted = subnet?.vpcId ?? (await defaultVpc(aws));
@@ -85,12 +84,10 @@ async function isAssociated(aws: RegionClient, id: string, vpc: string | undefin
 }
 
 export async function checkCompatibility(aws: RegionClient, spec: Spec): Promise<Finding[]> {
-  const check = (key: string, question: string, faults: Promise<string[]>): Promise<Finding[]> =>
-    ifAllowed(
-      key,
-      question,
-      faults.then((found) => found.map((message) => error(key, message))),
-    );
+  async function check(key: string, question: string, faults: Promise<string[]>): Promise<Finding[]> {
+    const findings = faults.then((found) => found.map((message) => error(key, message)));
+    return ifAllowed(key, question, findings);
+  }
   const findings = await Promise.all([
     check("size", "the size suits the image and the zone", sizeFaults(aws, spec)),
     ...interfacesOf(spec).map((nic) => {

@@ -15,16 +15,12 @@ function clashes({ volumes = [] }: Spec, taken: readonly string[], by: string, h
     .map(({ device }) => error(KEY, `The device ${device} in volumes is taken by ${by}`, hint));
 }
 
-async function checkImage(
-  aws: RegionClient,
-  spec: Spec,
-  waitUntilSettled: readonly string[],
-): Promise<Finding[]> {
+async function checkImage(aws: RegionClient, spec: Spec, overridden: readonly string[]): Promise<Finding[]> {
   const id = await resolveImageId(aws, spec);
   // A missing image is for the launch, or a replacement's own check, to report.
   const image = await ifPresent(findImage(aws, id));
   const taken = (image?.blockDeviceMapping ?? []).flatMap(({ deviceName, ebs }) =>
-    ebs && !waitUntilSettled.includes(bareDevice(deviceName)) ? deviceName : [],
+    ebs && !overridden.includes(bareDevice(deviceName)) ? deviceName : [],
   );
   const hint = "Choose another device, or change the image's disk with block_device_mappings instead.";
   return clashes(spec, taken, `a disk of the image ${id}`, hint);

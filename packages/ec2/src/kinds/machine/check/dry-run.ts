@@ -2,9 +2,9 @@
 import { describeError, type Finding, isDriverError } from "@spindrift/core";
 import { error, MARK_TAG, warning } from "@spindrift/core/kit";
 import { dryRun, forRegion, type RegionClient, type Write } from "../../../api/client.ts";
-import { INSTANCES } from "../../../api/describe.ts";
 import { hasCode } from "../../../api/errors.ts";
 import { type Params, tagsOnCreation } from "../../../api/params.ts";
+import * as wire from "../../../api/wire.ts";
 import { disksOf } from "../../../model/disks.ts";
 import { type Instance, isGone, regionOf } from "../../../model/instances.ts";
 import { availableZones } from "../../../model/lookups.ts";
@@ -113,7 +113,7 @@ async function refusalOf(name: string, write: DryRun): Promise<string[]> {
 export async function checkDryRuns(replacement: Replacement): Promise<Finding[]> {
   const { aws, name } = replacement;
   // Some imitations of EC2 ignore DryRun, and would carry the writes out. A read finds that out safely.
-  if (!(await dryRun(aws, { action: INSTANCES.action, params: { MaxResults: 5 } }))) {
+  if (!(await dryRun(aws, { action: wire.INSTANCES.action, params: { MaxResults: 5 } }))) {
     const message = `Whether the replacement of ${name} would be allowed is not known: the endpoint ignores DryRun`;
     return [warning(undefined, message)];
   }

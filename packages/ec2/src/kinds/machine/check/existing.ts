@@ -5,15 +5,14 @@ import { findInterface } from "../../../model/lookups.ts";
 import { findVolume } from "../../../model/ownership.ts";
 import { requireAsDeclared } from "../shared/compare/add-interface.ts";
 import { type DeclaredDisk, declaredDisks } from "../shared/compare/declared-disks.ts";
-import { fixedDifferences, fixedVolumeError } from "../shared/compare/volume.ts";
+import { fixedDifferences } from "../shared/compare/volume.ts";
 import type { InterfaceSpec, Spec } from "../spec.ts";
 import { failureOf } from "./findings.ts";
 
 async function checkVolume(aws: RegionClient, disk: DeclaredDisk): Promise<void> {
   const { volume_id: id, size, encrypted } = disk;
   const volume = id && (size ?? encrypted) !== undefined && (await findVolume(aws, id));
-  const [fault] = volume ? await fixedDifferences(aws, disk, volume) : [];
-  if (fault) throw fixedVolumeError(disk, fault);
+  if (volume) await fixedDifferences(aws, disk, volume);
 }
 
 async function checkInterface(aws: RegionClient, nic: InterfaceSpec): Promise<void> {

@@ -4,14 +4,7 @@ import { error } from "@spindrift/core/kit";
 import type { RegionClient } from "../../../api/client.ts";
 import type * as wire from "../../../api/wire.ts";
 import { findInterface, interfacesBy, resolveVpcId } from "../../../model/lookups.ts";
-import {
-  attachedTo,
-  findAddress,
-  findVolume,
-  isSpareAddress,
-  isSpareVolume,
-  orphanMark,
-} from "../../../model/ownership.ts";
+import { attachedTo, findAddress, findVolume, leftoverMark } from "../../../model/ownership.ts";
 import type { InstanceParts, InterfacePart } from "../../../model/parts.ts";
 import { OWNER_TAG } from "../../../model/tags.ts";
 import { fixedAddresses, namedAddress, privateAddressesOf, subnetOf, zoneOf } from "../shared/network.ts";
@@ -144,21 +137,14 @@ export async function checkHandover(replacement: Replacement): Promise<Finding[]
 
 /** The same plan may discard a leftover, before the machine that names it has taken it. */
 export async function checkLeftovers(aws: RegionClient, spec: Spec): Promise<Finding[]> {
-  async function obstacle(
-    resource: wire.Volume | wire.Address,
-    spare: boolean,
-  ): Promise<Obstacle | undefined> {
-    if (!spare || !(await orphanMark(aws, resource))) return undefined;
+  async function obstacle(part: wire.Volume | wire.Address): Promise<Obstacle | undefined> {
+    if (!(await leftoverMark(aws, part))) return undefined;
     return { fault: "was left by a machine that has gone, and is due to be discarded", hint: DISOWN };
   }
   const { volumes = [], network_interfaces: nics = [] } = spec;
   const findings = [
-    ...volumes.map(({ volume_id }) =>
-      checkResource(aws, VOLUME, volume_id, (one) => obstacle(one, isSpareVolume(one))),
-    ),
-    ...nics.map((nic) =>
-      checkResource(aws, ADDRESS, namedAddress(nic), (one) => obstacle(one, isSpareAddress(one))),
-    ),
+    ...volumes.map(({ volume_id }) => checkResource(aws, VOLUME, volume_id, obstacle)),
+    ...nics.map((nic) => checkResource(aws, ADDRESS, namedAddress(nic), obstacle)),
   ];
   return (await Promise.all(findings)).flat();
 }

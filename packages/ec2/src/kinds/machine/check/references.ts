@@ -1,17 +1,7 @@
 import { type Finding, ifPresent, type Json } from "@spindrift/core";
 import { error } from "@spindrift/core/kit";
 import type { RegionClient } from "../../../api/client.ts";
-import {
-  describeAll,
-  GROUPS,
-  IMAGES,
-  KEY_PAIRS,
-  OFFERINGS,
-  PLACEMENT_GROUPS,
-  type Query,
-  SNAPSHOTS,
-  SUBNETS,
-} from "../../../api/describe.ts";
+import { describeAll } from "../../../api/describe.ts";
 import { hasCode } from "../../../api/errors.ts";
 import { filterBy, type Params } from "../../../api/params.ts";
 import * as wire from "../../../api/wire.ts";
@@ -27,11 +17,17 @@ interface Reference extends ResourceType<Json> {
   obstacleIn?(record: Json, id: string): Obstacle | undefined;
 }
 
-function finder(query: Query, params: (id: string) => Params): Reference["find"] {
+function finder(query: wire.Query, params: (id: string) => Params): Reference["find"] {
   return async (aws, id) => (await ifPresent(describeAll(aws, query, params(id))))?.[0];
 }
 
-function filtered(key: string, noun: string, ids: Reference["ids"], query: Query, filter: string): Reference {
+function filtered(
+  key: string,
+  noun: string,
+  ids: Reference["ids"],
+  query: wire.Query,
+  filter: string,
+): Reference {
   return { key, noun, ids, find: finder(query, (id) => filterBy(filter, id)) };
 }
 
@@ -40,7 +36,7 @@ function snapshots(key: string, volumes: readonly VolumeSpec[]): Reference {
     key,
     noun: "snapshot",
     ids: volumes.map(({ snapshot }) => snapshot),
-    find: finder(SNAPSHOTS, (id) => ({ SnapshotId: [id] })),
+    find: finder(wire.SNAPSHOTS, (id) => ({ SnapshotId: [id] })),
     obstacleIn(record, id) {
       const { status = "completed", volumeSize } = wire.parse(wire.snapshot, record, "A snapshot");
       if (status !== "completed") return { fault: `is in the state "${status}"` };
@@ -62,17 +58,17 @@ function referencesOf(spec: Spec): Reference[] {
       noun: "image",
       ids: spec.image && isImageId(spec.image) ? [spec.image] : [],
       // A filter would leave out a deprecated image, which can still be launched.
-      find: finder(IMAGES, (id) => ({ ImageId: [id] })),
+      find: finder(wire.IMAGES, (id) => ({ ImageId: [id] })),
       obstacleIn(record) {
         const { imageState = "available" } = wire.parse(wire.imageDetail, record, "An image");
         return imageState === "available" ? undefined : { fault: `is in the state "${imageState}"` };
       },
     },
-    filtered("size", "instance type", [spec.size], OFFERINGS, "instance-type"),
-    filtered("keyname", "key pair", [spec.keyname], KEY_PAIRS, "key-name"),
-    filtered("subnetid", "subnet", subnets, SUBNETS, "subnet-id"),
-    filtered("securitygroupid", "security group", groups, GROUPS, "group-id"),
-    filtered("placementgroup", "placement group", [spec.placementgroup], PLACEMENT_GROUPS, "group-name"),
+    filtered("size", "instance type", [spec.size], wire.OFFERINGS, "instance-type"),
+    filtered("keyname", "key pair", [spec.keyname], wire.KEY_PAIRS, "key-name"),
+    filtered("subnetid", "subnet", subnets, wire.SUBNETS, "subnet-id"),
+    filtered("securitygroupid", "security group", groups, wire.GROUPS, "group-id"),
+    filtered("placementgroup", "placement group", [spec.placementgroup], wire.PLACEMENT_GROUPS, "group-name"),
     snapshots("volumes", spec.volumes?.filter(({ volume_id }) => !volume_id) ?? []),
     snapshots("block_device_mappings", spec.block_device_mappings?.map(fromMapping) ?? []),
   ];

@@ -3,7 +3,7 @@ import type { RegionClient } from "../../../api/client.ts";
 import { fatal } from "../../../api/errors.ts";
 import { type Params, type Tags, tagsOnCreation } from "../../../api/params.ts";
 import * as wire from "../../../api/wire.ts";
-import { bareDevice } from "../../../model/disks.ts";
+import { type Disk, diskAt } from "../../../model/disks.ts";
 import { type Instance, type MachineClient, watchInstance } from "../../../model/instances.ts";
 import { disown, ownerTags, volumesMadeFor } from "../../../model/ownership.ts";
 import { DELETE_TAG, SLOT_TAG } from "../../../model/tags.ts";
@@ -32,15 +32,10 @@ export function volumeParams(volume: VolumeKeys, zone: string | undefined, tags:
   };
 }
 
-function volumeAt(instance: wire.Instance, device = ""): wire.Ebs | null | undefined {
-  return instance.blockDeviceMapping.find(({ deviceName }) => bareDevice(deviceName) === bareDevice(device))
-    ?.ebs;
-}
-
 /** The instance, once its own record has caught up with these attachments. */
 export function withVolumes(aws: MachineClient, volumes: readonly VolumeSpec[]): Promise<Instance> {
   return watchInstance(aws, "to show its volumes", (instance) =>
-    volumes.every(({ device }) => volumeAt(instance, device)),
+    volumes.every((volume) => diskAt(instance, volume)),
   );
 }
 
@@ -55,29 +50,17 @@ function mismatch(actual: wire.Volume, { size, encrypted, snapshot, type }: Volu
 }
 
 /** A finished volume has none of our tags, so only its properties tell it from one that the launch made. */
-async function checkPresent(
-  aws: RegionClient,
-  instance: Instance,
-  volume: VolumeSpec,
-  { present, expected }: { readonly present: string; readonly expected: string | undefined },
-): Promise<void> {
-  async function fault(): Promise<string | undefined> {
-    if (expected) return present === expected ? undefined : `is not ${expected}`;
-    if (present === volumeAt(instance, instance.rootDeviceName)?.volumeId) return "is the root volume";
-    return mismatch(await watchVolume(aws, present, "to be listed", () => true), volume);
-  }
-  const found = await fault();
-  if (!found) return;
-  throw fatal(
-    `The device ${volume.device} of ${instance.machine.name} is taken by ${present}, which ${found}`,
-    "Give the volume another device, or detach that one.",
-  );
+async function faultOf(aws: RegionClient, present: Disk, volume: VolumeSpec): Promise<string | undefined> {
+  const { volume_id: expected } = volume;
+  if (expected) return present.volumeId === expected ? undefined : `is not ${expected}`;
+  if (present.root) return "is the root volume";
+  return mismatch(await watchVolume(aws, present.volumeId, "to be listed", () => true), volume);
 }
 
 interface VolumePlan {
   readonly volumes: readonly VolumeSpec[];
   readonly deleteOnTermination: boolean | undefined;
-  /** Requests with the same occasion, instance and device make one volume between them. */
+  /** Requests with the same seed, instance and device make one volume between them. */
   readonly tokenSeed: string;
 }
 
@@ -121,14 +104,20 @@ export async function ensureVolumes(
   const ids: string[] = [];
   for (const volume of plan.volumes) {
     const { device } = volume;
-    const present = volumeAt(instance, device)?.volumeId;
+    const present = diskAt(instance, volume);
     const begun = unfinished.find(({ tagSet }) => tagSet.get(SLOT_TAG) === device);
     if (begun) await waitUntilMade(aws, begun.volumeId);
     const expected = volume.volume_id ?? begun?.volumeId;
-    if (present) await checkPresent(aws, instance, volume, { present, expected });
-    const id = expected ?? present ?? (await makeVolume(aws, instance, volume, plan));
+    const fault = present && (await faultOf(aws, present, { ...volume, volume_id: expected }));
+    if (fault) {
+      throw fatal(
+        `The device ${device} of ${instance.machine.name} is taken by ${present.volumeId}, which ${fault}`,
+        "Give the volume another device, or detach that one.",
+      );
+    }
+    const id = expected ?? present?.volumeId ?? (await makeVolume(aws, instance, volume, plan));
     ids.push(id);
-    if (present === id && !begun) continue;
+    if (present && !begun) continue;
 
     if (volume.volume_id) {
       if (!present) await attachExisting(aws, { instanceId, id, device });

@@ -19,6 +19,11 @@ import type { InterfaceSpec, Spec } from "../../spec.ts";
 import { deletesInterface, groupsOf, subnetOf } from "../network.ts";
 import type { DiffContext } from "./difference.ts";
 
+export interface DeclaredInterface extends DiffContext {
+  readonly spec: Spec;
+  readonly nic: InterfaceSpec;
+}
+
 function requireSameZone({ machine, placement }: Instance, what: string, zone: string | undefined): void {
   if (zone === placement?.availabilityZone) return;
   throw fatal(
@@ -27,11 +32,7 @@ function requireSameZone({ machine, placement }: Instance, what: string, zone: s
   );
 }
 
-async function creationParams(
-  { aws, instance }: DiffContext,
-  spec: Spec,
-  nic: InterfaceSpec,
-): Promise<Params> {
+async function creationParams({ aws, instance, spec, nic }: DeclaredInterface): Promise<Params> {
   const choice = subnetOf(spec, nic);
   const subnet = await findSubnet(aws, (choice.id ?? choice.name) ? choice : { id: instance.subnetId });
   requireSameZone(instance, `The subnet ${subnet.subnetId}`, subnet.availabilityZone);
@@ -64,10 +65,10 @@ export async function requireAsDeclared(
   }
 }
 
-export async function checkAddition(context: DiffContext, spec: Spec, nic: InterfaceSpec): Promise<void> {
-  const { aws, instance } = context;
+export async function checkAddition(declared: DeclaredInterface): Promise<void> {
+  const { aws, instance, nic } = declared;
   const { NetworkInterfaceId: id } = nic;
-  if (!id) return void (await creationParams(context, spec, nic));
+  if (!id) return void (await creationParams(declared));
   const found = await findInterface(aws, id);
   if (!found) throw fatal(`There is no interface "${id}" in ${aws.region}`);
   requireSameZone(instance, `The interface ${id}`, found.availabilityZone);
@@ -82,10 +83,10 @@ export async function checkAddition(context: DiffContext, spec: Spec, nic: Inter
 }
 
 /** Its tags let the next run find one that was made and never attached. */
-async function makeInterface(context: DiffContext, spec: Spec, nic: InterfaceSpec): Promise<string> {
-  const { aws, instance } = context;
+async function makeInterface(declared: DeclaredInterface): Promise<string> {
+  const { aws, instance, nic } = declared;
   const tags = { [OWNER_TAG]: instance.instanceId, [SLOT_TAG]: String(nic.DeviceIndex) };
-  const params = await creationParams(context, spec, nic);
+  const params = await creationParams(declared);
   const begun = (await interfacesBy(aws, `tag:${OWNER_TAG}`, instance.instanceId)).find(
     ({ tagSet, subnetId, attachment }) =>
       Object.entries(tags).every(([key, value]) => tagSet.get(key) === value) &&
@@ -101,10 +102,10 @@ async function makeInterface(context: DiffContext, spec: Spec, nic: InterfaceSpe
   return wire.parse(wire.describedInterface, reply.networkInterface, "The new interface").networkInterfaceId;
 }
 
-export async function addInterface(context: DiffContext, spec: Spec, nic: InterfaceSpec): Promise<void> {
-  const { aws, instance } = context;
+export async function addInterface(declared: DeclaredInterface): Promise<void> {
+  const { aws, instance, nic } = declared;
   const { NetworkInterfaceId: given, DeviceIndex } = nic;
-  const NetworkInterfaceId = given ?? (await makeInterface(context, spec, nic));
+  const NetworkInterfaceId = given ?? (await makeInterface(declared));
   const params = { NetworkInterfaceId, InstanceId: instance.instanceId, DeviceIndex };
   const reply = await callOnNew(aws, "AttachNetworkInterface", params).catch(async (error: unknown) => {
     // As when the size allows no more. Left behind, it would keep its addresses.

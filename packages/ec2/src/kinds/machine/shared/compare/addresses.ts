@@ -1,5 +1,5 @@
 // The public addresses of one interface.
-import { DriverError } from "@spindrift/core";
+import { conflict } from "../../../../api/errors.ts";
 import { callOnNew } from "../../../../api/tasks.ts";
 import * as wire from "../../../../api/wire.ts";
 import {
@@ -7,20 +7,18 @@ import {
   claimAddress,
   disassociate,
   freedAddress,
-  ownAddressFor,
+  giveOwnAddress,
 } from "../../../../model/addresses.ts";
 import { isStopped } from "../../../../model/power.ts";
 import { OWNER_TAG } from "../../../../model/tags.ts";
-import type { InterfaceSpec } from "../../spec.ts";
 import { namedAddress, privateAddressesOf } from "../network.ts";
-import { modifyInterface } from "./add-interface.ts";
-import { type DiffContext, type Difference, differ } from "./difference.ts";
+import { type DeclaredInterface, modifyInterface } from "./add-interface.ts";
+import { type Difference, differ } from "./difference.ts";
 import { elasticOn } from "./related.ts";
 
 /** An interface as it is declared and as it is. */
-export interface InterfacePair extends DiffContext {
+export interface InterfacePair extends DeclaredInterface {
   readonly field: string;
-  readonly nic: InterfaceSpec;
   readonly actual: wire.NetworkInterface;
 }
 
@@ -48,7 +46,7 @@ function namedDifferences(pair: InterfacePair, present: readonly wire.Address[],
       const { associationId, instanceId, networkInterfaceId } = await freedAddress(aws, id);
       if (!associationId || networkInterfaceId === actual.networkInterfaceId) return;
       const message = `The elastic address ${id} is associated with ${instanceId || networkInterfaceId}`;
-      throw new DriverError("conflict", message, { hint: "Disassociate it first." });
+      throw conflict(message, "Disassociate it first.");
     },
     async apply() {
       const address = await claimAddress(aws, id);
@@ -65,18 +63,13 @@ function allocationDifferences(
   slots: readonly string[],
 ): Difference[] {
   const { aws, instance, field, nic, actual } = pair;
-  const presentAt = (slot: string): wire.Address | undefined =>
-    present.find((one) => privateOf(pair, one) === slot);
-  const bare = slots.filter(
-    (slot) => !present.some((one) => privateOf(pair, one) === slot && isShown(pair, one)),
-  );
+  const at = (slot: string): wire.Address[] => present.filter((one) => privateOf(pair, one) === slot);
+  const bare = slots.filter((slot) => !at(slot).some((one) => isShown(pair, one)));
   if (bare.length === 0) return [];
   return differ(`${field}.${nic.allocate_new_eips ? "allocate_new_eips" : "allocate_new_eip"}`, false, true, {
     async apply() {
-      for (const slot of bare.filter((one) => !presentAt(one))) {
-        const address = await ownAddressFor(aws, instance, slot, actual.networkInterfaceId);
-        await associate(aws, address, actual.networkInterfaceId, slot);
-      }
+      for (const slot of bare.filter((one) => at(one).length === 0))
+        await giveOwnAddress(aws, instance, slot, actual.networkInterfaceId);
     },
   });
 }

@@ -4,7 +4,14 @@ import { DriverError } from "@spindrift/core";
 import { compare } from "@spindrift/core/kit";
 import { fatal } from "../../../../api/errors.ts";
 import type * as wire from "../../../../api/wire.ts";
-import { bareDevice, type Disk, disksOf, mayGoByDefault, sameDevice } from "../../../../model/disks.ts";
+import {
+  bareDevice,
+  type Disk,
+  diskAt,
+  disksOf,
+  mayGoByDefault,
+  sameDevice,
+} from "../../../../model/disks.ts";
 import { attachedTo, findVolume } from "../../../../model/ownership.ts";
 import { DELETE_TAG } from "../../../../model/tags.ts";
 import { attachExisting, detachVolume, setDeletion } from "../../../../model/volumes.ts";
@@ -18,7 +25,11 @@ import {
 } from "./declared-disks.ts";
 import { type DiffContext, type Difference, differ } from "./difference.ts";
 import { attachedVolume, imageOf } from "./related.ts";
-import { fixedDifferences, fixedVolumeError, volumeDifferences } from "./volume.ts";
+import { fixedDifferences, volumeDifferences } from "./volume.ts";
+
+interface DiskContext extends DiffContext {
+  readonly settings: DiskSettings;
+}
 
 async function volumeOf(context: DiffContext, { volumeId }: Disk): Promise<wire.Volume> {
   const volume = (await attachedVolume(context, volumeId)) ?? (await findVolume(context.aws, volumeId));
@@ -29,11 +40,8 @@ async function volumeOf(context: DiffContext, { volumeId }: Disk): Promise<wire.
   );
 }
 
-async function requireAttachable(
-  { aws, instance }: DiffContext,
-  disk: DeclaredDisk,
-  id: string,
-): Promise<void> {
+async function requireAttachable(context: DiffContext, disk: DeclaredDisk, id: string): Promise<void> {
+  const { aws, instance } = context;
   const volume = await findVolume(aws, id);
   if (!volume) throw fatal(`There is no volume "${id}" in ${aws.region}`);
   const other = attachedTo(volume).find((one) => one !== instance.instanceId);
@@ -46,17 +54,11 @@ async function requireAttachable(
       "Use a snapshot of the volume, or replace the machine.",
     );
   }
-  const [fault] = await fixedDifferences(aws, disk, volume);
-  if (fault) throw fixedVolumeError(disk, fault);
+  await fixedDifferences(aws, disk, volume);
 }
 
 /** The volume that it displaces is detached and kept, and only from a stopped guest. */
-function attachment(
-  context: DiffContext,
-  disk: DeclaredDisk,
-  id: string,
-  present: Disk | undefined,
-): Difference[] {
+function attachment(context: DiffContext, disk: DeclaredDisk, id: string, present?: Disk): Difference[] {
   const { aws, instance } = context;
   const { instanceId } = instance;
   const { field, device } = disk;
@@ -72,7 +74,7 @@ function attachment(
   });
 }
 
-function addition({ aws, instance }: DiffContext, disk: DeclaredDisk, settings: DiskSettings): Difference[] {
+function addition({ aws, instance, settings }: DiskContext, disk: DeclaredDisk): Difference[] {
   const { field, mapping, size, snapshot } = disk;
   const to = size === undefined ? (snapshot ?? "as the image has it") : `${size} GiB`;
   if (!(size ?? snapshot) || (mapping && unreportedParams(mapping).length > 0))
@@ -86,13 +88,9 @@ function addition({ aws, instance }: DiffContext, disk: DeclaredDisk, settings: 
   return differ(field, null, to, { apply: () => ensureVolumes(aws, instance, plan) });
 }
 
-async function declaredDifferences(
-  context: DiffContext,
-  disk: DeclaredDisk,
-  settings: DiskSettings,
-): Promise<Difference[]> {
-  const present = disksOf(context.instance).find((one) => sameDevice(one, disk));
-  const mapped = declaredDisks(settings).some((one) => one.mapping && sameDevice(one, disk));
+async function declaredDifferences(context: DiskContext, disk: DeclaredDisk): Promise<Difference[]> {
+  const present = diskAt(context.instance, disk);
+  const mapped = declaredDisks(context.settings).some((one) => one.mapping && sameDevice(one, disk));
   if (!disk.mapping && (present?.root || mapped)) {
     const by = mapped ? "block_device_mappings" : "the root volume";
     throw fatal(
@@ -102,7 +100,7 @@ async function declaredDifferences(
   }
   if (disk.volume_id && disk.volume_id !== present?.volumeId)
     return attachment(context, disk, disk.volume_id, present);
-  if (!present) return addition(context, disk, settings);
+  if (!present) return addition(context, disk);
   const { size, type, iops, throughput, snapshot, encrypted, kmskeyid, tags } = disk;
   if ((size ?? type ?? iops ?? throughput ?? snapshot ?? encrypted ?? kmskeyid ?? tags) === undefined)
     return [];
@@ -110,11 +108,8 @@ async function declaredDifferences(
 }
 
 /** The field that decides whether the disk goes with the instance, and what it says. */
-async function declaredDeletion(
-  context: DiffContext,
-  disk: Disk,
-  settings: DiskSettings,
-): Promise<[string, boolean | undefined]> {
+async function declaredDeletion(context: DiskContext, disk: Disk): Promise<[string, boolean | undefined]> {
+  const { settings } = context;
   const { del_root_vol_on_destroy: root, del_all_vols_on_destroy: all } = settings;
   const declared = declaredDisks(settings).find((one) => sameDevice(one, disk));
   if (disk.root && root !== undefined) return ["del_root_vol_on_destroy", root];
@@ -131,13 +126,9 @@ async function declaredDeletion(
   return [field, fromImage || undefined];
 }
 
-async function deletionDifferences(
-  context: DiffContext,
-  disk: Disk,
-  settings: DiskSettings,
-): Promise<Difference[]> {
+async function deletionDifferences(context: DiskContext, disk: Disk): Promise<Difference[]> {
   const { aws, instance } = context;
-  const [field, wanted] = await declaredDeletion(context, disk, settings);
+  const [field, wanted] = await declaredDeletion(context, disk);
   if (wanted === undefined) return [];
   const doubted = wanted && disk.deleteOnTermination && mayGoByDefault(instance, disk);
   const goes = doubted ? (await volumeOf(context, disk)).tagSet.has(DELETE_TAG) : disk.deleteOnTermination;
@@ -154,8 +145,8 @@ export async function diskDifferences(context: DiffContext, settings: DiskSettin
       return present ? compare(mappingField(mapping), present.volumeId, null, "replace") : [];
     });
   const found = await Promise.all([
-    ...declared.map((disk) => declaredDifferences(context, disk, settings)),
-    ...disks.map((disk) => deletionDifferences(context, disk, settings)),
+    ...declared.map((disk) => declaredDifferences({ ...context, settings }, disk)),
+    ...disks.map((disk) => deletionDifferences({ ...context, settings }, disk)),
   ]);
   return [...found.flat(), ...suppressed];
 }

@@ -1,5 +1,5 @@
-// The keys that describe the instance itself.
-import type { DriverError } from "@spindrift/core";
+// An instance against its settings: its own keys here, and its disks, groups and interfaces beside this file.
+import type { Change, DriverError } from "@spindrift/core";
 import { compare } from "@spindrift/core/kit";
 import { fatal } from "../../../../api/errors.ts";
 import type { Params } from "../../../../api/params.ts";
@@ -17,7 +17,34 @@ import {
   REPLACE,
   tagDifferences,
 } from "./difference.ts";
+import { diskDifferences } from "./disks.ts";
+import { groupDifferences } from "./groups.ts";
+import { interfaceDifferences, subnetDifferences } from "./interfaces.ts";
 import { imageOf, isAssociatedWith, spotRequestOf } from "./related.ts";
+
+/** Every declared key that EC2 reports otherwise, in the order in which they are applied. */
+export async function differences(
+  context: DiffContext,
+  spec: Spec,
+  agreed?: readonly Change[],
+): Promise<Difference[]> {
+  const { instanceId: id, tagSet } = context.instance;
+  const { Name: _, ...tags } = spec.tag ?? {};
+  const found = await Promise.all([
+    compare("location", context.aws.region, spec.location, "replace"),
+    tagDifferences(context, "tag", { id, tagSet }, tags),
+    groupDifferences(context, spec, agreed),
+    hardwareDifferences(context, spec),
+    launchDifferences(context, spec),
+    subnetDifferences(context, spec),
+    profileDifferences(context, spec),
+    protectionDifferences(context, spec),
+    diskDifferences(context, spec),
+    interfaceDifferences(context, spec),
+    documentDifferences(context, spec),
+  ]);
+  return found.flat();
+}
 
 const isSpot = ({ instanceLifecycle, spotInstanceRequestId }: wire.Instance): boolean =>
   instanceLifecycle === "spot" || Boolean(spotInstanceRequestId);
@@ -30,14 +57,8 @@ export function nameTagError({ tag }: Spec, name: string): DriverError | undefin
   );
 }
 
-export function ownTagDifferences(context: DiffContext, spec: Spec): Difference[] {
-  const { Name: _, ...tags } = spec.tag ?? {};
-  const { instanceId: id, tagSet } = context.instance;
-  return tagDifferences(context, "tag", { id, tagSet }, tags);
-}
-
 /** What EC2 changes only on a stopped instance. Where it would refuse, it does so only after the stop. */
-export function hardwareDifferences({ aws, instance }: DiffContext, spec: Spec): Difference[] {
+function hardwareDifferences({ aws, instance }: DiffContext, spec: Spec): Difference[] {
   const { instanceId: InstanceId, instanceType, placement, hibernationOptions, rootDeviceType } = instance;
   const { size, ebs_optimized, placementgroup, tenancy } = spec;
   const unchangeable = Boolean(spec.spot_config) || isSpot(instance) || rootDeviceType === "instance-store";
@@ -91,7 +112,7 @@ async function spotDifferences(context: DiffContext, { spot_config: spot }: Spec
 }
 
 /** What the launch decides for good. */
-export async function launchDifferences(context: DiffContext, spec: Spec): Promise<Difference[]> {
+async function launchDifferences(context: DiffContext, spec: Spec): Promise<Difference[]> {
   const { instanceId, keyName, placement } = context.instance;
   return [
     ...compare("instance_id", instanceId, spec.instance_id, "replace"),
@@ -102,17 +123,14 @@ export async function launchDifferences(context: DiffContext, spec: Spec): Promi
   ];
 }
 
-export function profileDifferences(
-  { aws, instance }: DiffContext,
-  { iam_profile: wanted }: Spec,
-): Difference[] {
+function profileDifferences({ aws, instance }: DiffContext, { iam_profile: wanted }: Spec): Difference[] {
   const arn = instance.iamInstanceProfile?.arn;
   if (wanted === undefined || isProfile(arn, wanted)) return [];
   const from = wanted.startsWith("arn:") ? arn : arn?.split("/").at(-1);
   return differ("iam_profile", from, wanted, { apply: () => setProfile(aws, instance, wanted) });
 }
 
-export async function protectionDifferences(
+async function protectionDifferences(
   { aws, instance }: DiffContext,
   { termination_protection: Value }: Spec,
 ): Promise<Difference[]> {
@@ -123,10 +141,7 @@ export async function protectionDifferences(
   return differ("termination_protection", on, Value, isSpot(instance) ? REPLACE : { apply });
 }
 
-export async function documentDifferences(
-  context: DiffContext,
-  { ssm_document }: Spec,
-): Promise<Difference[]> {
+async function documentDifferences(context: DiffContext, { ssm_document }: Spec): Promise<Difference[]> {
   if (!ssm_document || (await isAssociatedWith(context, ssm_document))) return [];
   const { aws, instance } = context;
   return differ("ssm_document", null, ssm_document, {

@@ -4,7 +4,7 @@ import type { Params } from "../../../../api/params.ts";
 import { callOnNew } from "../../../../api/tasks.ts";
 import { subnetsFor } from "../../../../model/lookups.ts";
 import { setTags } from "../../../../model/tags.ts";
-import type { InterfaceSpec, Spec } from "../../spec.ts";
+import type { Spec } from "../../spec.ts";
 import {
   deletesInterface,
   interfaceAt,
@@ -13,7 +13,13 @@ import {
   subnetOf,
   wasLaunchedBy,
 } from "../network.ts";
-import { addInterface, checkAddition, modifyInterface, requireAsDeclared } from "./add-interface.ts";
+import {
+  addInterface,
+  checkAddition,
+  type DeclaredInterface,
+  modifyInterface,
+  requireAsDeclared,
+} from "./add-interface.ts";
 import { addressDifferences, type InterfacePair } from "./addresses.ts";
 import { type DiffContext, type Difference, differ, type Fix, REPLACE } from "./difference.ts";
 import { interfaceName } from "./related.ts";
@@ -89,27 +95,20 @@ async function attributeDifferences(pair: InterfacePair): Promise<Difference[]> 
   ];
 }
 
-async function declaredDifferences(
-  context: DiffContext,
-  spec: Spec,
-  nic: InterfaceSpec,
-): Promise<Difference[]> {
-  const { aws, instance } = context;
+async function declaredDifferences(declared: DeclaredInterface): Promise<Difference[]> {
+  const { aws, instance, nic } = declared;
   const { DeviceIndex, NetworkInterfaceId: given } = nic;
   const field = `network_interfaces.${DeviceIndex}`;
   const actual = interfaceAt(instance, DeviceIndex);
   if (!actual) {
     const moves = instance.networkInterfaceSet.some(({ networkInterfaceId }) => networkInterfaceId === given);
-    const fix: Fix = {
-      verify: () => checkAddition(context, spec, nic),
-      apply: () => addInterface(context, spec, nic),
-    };
+    const fix: Fix = { verify: () => checkAddition(declared), apply: () => addInterface(declared) };
     return differ(field, null, given ?? "a new interface", moves ? REPLACE : fix);
   }
   if (given && given !== actual.networkInterfaceId)
     return compare(`${field}.NetworkInterfaceId`, actual.networkInterfaceId, given, "replace");
   if (given) await requireAsDeclared(aws, nic, actual);
-  const pair = { ...context, field, nic, actual };
+  const pair = { ...declared, field, actual };
   return [
     ...privateDifferences(pair),
     ...(await attributeDifferences(pair)),
@@ -119,6 +118,6 @@ async function declaredDifferences(
 
 /** An interface that nothing declares stays attached. */
 export async function interfaceDifferences(context: DiffContext, spec: Spec): Promise<Difference[]> {
-  const found = (spec.network_interfaces ?? []).map((nic) => declaredDifferences(context, spec, nic));
+  const found = (spec.network_interfaces ?? []).map((nic) => declaredDifferences({ ...context, spec, nic }));
   return (await Promise.all(found)).flat();
 }

@@ -1,18 +1,7 @@
 // What an instance's own record leaves out. The first machine of a listing to ask reads it for all of them.
 import type { Json } from "@spindrift/core";
 import { forRegion, type RegionClient } from "../../../../api/client.ts";
-import {
-  ADDRESSES,
-  describeAll,
-  IMAGES,
-  MAX_FILTER_VALUES,
-  parseAll,
-  type Query,
-  type Search,
-  searchRecords,
-  TAGS,
-  VOLUMES,
-} from "../../../../api/describe.ts";
+import { describeAll, MAX_FILTER_VALUES, type Search, searchRecords } from "../../../../api/describe.ts";
 import * as wire from "../../../../api/wire.ts";
 import { child } from "../../../../api/xml.ts";
 import { listedRecord } from "../../../../model/instances.ts";
@@ -27,13 +16,12 @@ interface Source {
   read(aws: RegionClient, instances: readonly wire.Instance[]): Promise<readonly Json[]>;
 }
 
+type Index = Map<unknown, Json[]>;
+
 async function related({ aws, instance }: DiffContext, source: Source, id: string): Promise<readonly Json[]> {
   const { client, region, signal } = aws;
-  async function index(
-    instances: readonly wire.Instance[],
-    signal: AbortSignal,
-  ): Promise<Map<unknown, Json[]>> {
-    const records = new Map<unknown, Json[]>();
+  async function index(instances: readonly wire.Instance[], signal: AbortSignal): Promise<Index> {
+    const records: Index = new Map();
     for (const record of await source.read(forRegion(client, region, signal), instances)) {
       const key = child(record, source.key);
       records.set(key, [...(records.get(key) ?? []), record]);
@@ -48,17 +36,14 @@ async function related({ aws, instance }: DiffContext, source: Source, id: strin
   return (await records).get(id) ?? [];
 }
 
-/** The records that a search finds by these ids of each instance. */
+/** A search by these ids of each instance. */
 function searchSource(
-  query: Query & Search,
+  query: wire.Query & Search,
   key: string,
   idsOf: (instance: wire.Instance) => string | string[],
 ): Source {
-  return {
-    name: query.action,
-    key,
-    read: (aws, instances) => searchRecords(aws, query, instances.flatMap(idsOf)),
-  };
+  const read: Source["read"] = (aws, instances) => searchRecords(aws, query, instances.flatMap(idsOf));
+  return { name: query.action, key, read };
 }
 
 const interfaceIds = ({ networkInterfaceSet }: wire.Instance): string[] =>
@@ -66,7 +51,7 @@ const interfaceIds = ({ networkInterfaceSet }: wire.Instance): string[] =>
 
 export async function attachedVolume(context: DiffContext, id: string): Promise<wire.Volume | undefined> {
   // Not in pages: the filter bounds the reply, and so the requests do not grow with the disks of each machine.
-  const query = { ...VOLUMES, pageSize: undefined, filter: "attachment.instance-id" };
+  const query = { ...wire.VOLUMES, pageSize: undefined, filter: "attachment.instance-id" };
   const source = searchSource(query, "volumeId", ({ instanceId }) => instanceId);
   const [found] = await related(context, source, id);
   return found ? wire.parse(wire.volume, found, `The volume ${id}`) : undefined;
@@ -76,33 +61,29 @@ export async function elasticOn(context: DiffContext, interfaceId: string): Prom
   const read: Source["read"] = (aws, instances) => {
     const ids = instances.flatMap(interfaceIds);
     return ids.length > MAX_FILTER_VALUES
-      ? describeAll(aws, ADDRESSES)
-      : searchRecords(aws, { ...ADDRESSES, filter: "network-interface-id" }, ids);
+      ? describeAll(aws, wire.ADDRESSES)
+      : searchRecords(aws, { ...wire.ADDRESSES, filter: "network-interface-id" }, ids);
   };
-  const source = { name: ADDRESSES.action, key: "networkInterfaceId", read };
-  return parseAll(ADDRESSES, await related(context, source, interfaceId));
+  const source = { name: wire.ADDRESSES.action, key: "networkInterfaceId", read };
+  return wire.parseAll(wire.ADDRESSES, await related(context, source, interfaceId));
 }
 
 export async function interfaceName(context: DiffContext, interfaceId: string): Promise<string | undefined> {
-  const source = searchSource({ ...TAGS, filter: "resource-id" }, "resourceId", interfaceIds);
+  const source = searchSource({ ...wire.TAGS, filter: "resource-id" }, "resourceId", interfaceIds);
   return tagsIn(await related(context, source, interfaceId)).get("Name");
 }
 
 /** Undefined once it has been deregistered. */
 export async function imageOf(context: DiffContext): Promise<wire.Image | undefined> {
-  const query = { ...IMAGES, filter: "image-id", params: { IncludeDeprecated: true } };
+  const query = { ...wire.IMAGES, filter: "image-id", params: { IncludeDeprecated: true } };
   const source = searchSource(query, "imageId", ({ imageId }) => imageId ?? []);
-  return parseAll(IMAGES, await related(context, source, context.instance.imageId ?? ""))[0];
+  return wire.parseAll(wire.IMAGES, await related(context, source, context.instance.imageId ?? ""))[0];
 }
 
 export async function spotRequestOf(context: DiffContext): Promise<wire.SpotRequest | undefined> {
   const id = context.instance.spotInstanceRequestId;
   if (!id) return undefined;
-  const query = {
-    action: "DescribeSpotInstanceRequests",
-    set: "spotInstanceRequestSet",
-    filter: "spot-instance-request-id",
-  };
+  const query = { ...wire.SPOT_REQUESTS, filter: "spot-instance-request-id" };
   const source = searchSource(query, "spotInstanceRequestId", (one) => one.spotInstanceRequestId ?? []);
   const [found] = await related(context, source, id);
   return found ? wire.parse(wire.spotRequest, found, `The spot request ${id}`) : undefined;

@@ -1,5 +1,5 @@
 // One volume against what is declared of it.
-import type { DriverError, Json } from "@spindrift/core";
+import type { Json } from "@spindrift/core";
 import { compare } from "@spindrift/core/kit";
 import type { RegionClient } from "../../../../api/client.ts";
 import { lookUp } from "../../../../api/describe.ts";
@@ -17,7 +17,7 @@ async function encryptsByDefault(aws: RegionClient): Promise<boolean> {
   return (await lookUp(aws, query)).some(({ ebsEncryptionByDefault }) => ebsEncryptionByDefault);
 }
 
-/** What no change in place can alter. */
+/** What no change in place can alter. Throws for a volume that is named, since a new machine would get the same. */
 export async function fixedDifferences(
   aws: RegionClient,
   disk: DeclaredDisk,
@@ -30,18 +30,16 @@ export async function fixedDifferences(
   const forced =
     encrypted === false && volume.encrypted && (snapshot !== undefined || (await encryptsByDefault(aws)));
   const sameKey = isKeyAlias(kmskeyid) || volume.kmsKeyId?.endsWith(`/${kmskeyid}`);
-  return [
+  const found = [
     ...(Number(size) < Number(volume.size) ? fixed("size", Number(volume.size), size) : []),
     ...fixed("snapshot", volume.snapshotId, snapshot),
     ...(forced ? [] : fixed("encrypted", volume.encrypted, encrypted)),
     ...(sameKey ? [] : fixed("kmskeyid", volume.kmsKeyId, kmskeyid)),
   ];
-}
-
-/** A new machine would be given the same volume. */
-export function fixedVolumeError({ volume_id }: DeclaredDisk, { field, from, to }: Difference): DriverError {
-  return fatal(
-    `${field} is ${to}, but the volume ${volume_id} has ${from}, which cannot be changed`,
+  const [first] = found;
+  if (!first || !disk.volume_id) return found;
+  throw fatal(
+    `${first.field} is ${first.to}, but the volume ${disk.volume_id} has ${first.from}, which cannot be changed`,
     "Remove that key, or name another volume.",
   );
 }
@@ -53,9 +51,6 @@ export async function volumeDifferences(
 ): Promise<Difference[]> {
   const { aws } = context;
   const { volumeId: id, tagSet } = volume;
-  const fixed = await fixedDifferences(aws, disk, volume);
-  if (disk.volume_id && fixed[0]) throw fixedVolumeError(disk, fixed[0]);
-
   const type = disk.type?.toLowerCase();
   // One request for all, since EC2 refuses a second until the first is complete, which may take hours.
   const apply: Apply = (fields) => {
@@ -71,7 +66,7 @@ export async function volumeDifferences(
   const figure = (key: "size" | "iops" | "throughput"): Difference[] =>
     differ(fieldOf(disk, key), volume[key] === undefined ? null : Number(volume[key]), disk[key], { apply });
   return [
-    ...fixed,
+    ...(await fixedDifferences(aws, disk, volume)),
     ...(Number(disk.size) > Number(volume.size) ? figure("size") : []),
     ...differ(fieldOf(disk, "type"), volume.volumeType, type, { apply }),
     ...figure("iops"),
