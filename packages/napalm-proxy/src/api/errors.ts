@@ -7,6 +7,10 @@ export function notSetUp(message: string, code = "setup"): DriverError {
   return new DriverError("fatal", message, { hint: SETUP_HINT, code });
 }
 
+export function unsupported(message: string, hint?: string): never {
+  throw new DriverError("unsupported", message, { hint });
+}
+
 /** Salt's functions return the device's failures. Anything else, such as a missing NAPALM, is thrown. */
 export function isDeviceFailure(error: unknown): error is DriverError {
   return isDriverError(error) && error.code !== "setup";

@@ -13,8 +13,8 @@ import { configure, type Load, tagOf } from "../model/config/load.ts";
 import { type LoadOptions, loadOptions } from "../model/config/options.ts";
 import { renderTemplates, saltenv, templateArgs } from "../model/config/templates.ts";
 import { envelope, failed } from "../model/results.ts";
+import { noArgs } from "../model/values.ts";
 
-const none = z.object({});
 const UNCHANGED = "Configuration was not changed on the device.";
 
 /** A file that is missing or does not render is a result, as in Salt. */
@@ -40,7 +40,7 @@ export async function loadFrom(
 function step(method: string, doc: string): DriverFunction<Client> {
   return {
     doc,
-    args: none,
+    args: noArgs,
     readOnly: false,
     async run(client, request) {
       const outcome = await envelope(invoke(client, request, method));
@@ -129,14 +129,14 @@ export const configFunctions: Readonly<Record<string, DriverFunction<Client>>> =
   ),
   "net.config_changed": {
     doc: "Whether the pending candidate would change anything.",
-    args: none,
+    args: noArgs,
     readOnly: true,
     hasFailed: pairFailed,
     run: configChanged,
   },
   "net.config_control": {
     doc: "Commits the pending candidate if it changes anything.",
-    args: none,
+    args: noArgs,
     readOnly: false,
     hasFailed: pairFailed,
     run: configControl,

@@ -15,9 +15,7 @@ import {
 import * as z from "zod";
 import { type Client, invoke } from "../api/client.ts";
 import { envelope } from "../model/results.ts";
-import { line } from "../model/values.ts";
-
-const none = z.object({});
+import { line, noArgs } from "../model/values.ts";
 
 async function answers(client: Client, operation: Operation): Promise<boolean> {
   return (await envelope(invoke(client, operation, "probe"))).result;
@@ -26,7 +24,7 @@ async function answers(client: Client, operation: Operation): Promise<boolean> {
 export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
   "net.connected": {
     doc: "Whether the device answers now.",
-    args: none,
+    args: noArgs,
     readOnly: true,
     run: async (client, request) => ({ out: await answers(client, request) }),
   },
@@ -40,7 +38,7 @@ export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>
   }),
   "napalm.alive": {
     doc: "Whether the device answers now.",
-    args: none,
+    args: noArgs,
     readOnly: true,
     run: (client, request) => envelope(answers(client, request).then((is_alive) => ({ is_alive }))),
   },

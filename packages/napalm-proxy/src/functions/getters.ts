@@ -1,39 +1,30 @@
-import {
-  type DriverFunction,
-  defineFunction,
-  integer,
-  isJsonArray,
-  isJsonObject,
-  type Json,
-} from "@spindrift/core";
+import { type DriverFunction, integer, isJsonArray, isJsonObject, type Json } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, type Invocation, invoke } from "../api/client.ts";
 import { envelope } from "../model/results.ts";
-import { line, word } from "../model/values.ts";
+import { line, noArgs, word } from "../model/values.ts";
 
 interface Getter<Args> {
-  readonly method: string;
-  readonly doc: string;
   readonly args: z.ZodType<Args>;
   /** What NAPALM is given. Nothing, by default. */
   kwargs?(args: Args): Invocation["kwargs"];
   shape?(out: Json, args: Args): Json;
 }
 
-function getter<Args>({ method, doc, args, kwargs, shape }: Getter<Args>): DriverFunction<Client, Args> {
-  return defineFunction({
+function getter<Args>(method: string, doc: string, how: Getter<Args>): DriverFunction<Client, Args> {
+  const { args, kwargs, shape } = how;
+  return {
     doc,
     args,
     readOnly: true,
-    run(client: Client, request) {
+    run(client, request) {
       const out = invoke(client, request, method, { kwargs: kwargs?.(request.args) ?? {} });
       return envelope(shape ? out.then((value) => shape(value, request.args)) : out);
     },
-  });
+  };
 }
 
-const none = z.object({});
-const plain = (method: string, doc: string): DriverFunction<Client> => getter({ method, doc, args: none });
+const plain = (method: string, doc: string): DriverFunction<Client> => getter(method, doc, { args: noArgs });
 const keysOf = (out: Json): Json => (isJsonObject(out) ? Object.keys(out) : out);
 
 /** The rows that equal every filter that is set. */
@@ -62,9 +53,7 @@ export const getters: Readonly<Record<string, DriverFunction<Client>>> = {
   "net.interfaces": plain("get_interfaces", "The state of each interface."),
   "net.ipaddrs": plain("get_interfaces_ip", "The addresses of each interface."),
   "net.optics": plain("get_optics", "The light levels of each transceiver."),
-  "net.arp": getter({
-    method: "get_arp_table",
-    doc: "The ARP table.",
+  "net.arp": getter("get_arp_table", "The ARP table.", {
     args: z.object({
       interface: filter("Only this interface"),
       ipaddr: filter("Only this IP address"),
@@ -72,9 +61,7 @@ export const getters: Readonly<Record<string, DriverFunction<Client>>> = {
     }),
     shape: (out, args) => where(out, { interface: args.interface, ip: args.ipaddr, mac: args.macaddr }),
   }),
-  "net.mac": getter({
-    method: "get_mac_address_table",
-    doc: "The MAC address table.",
+  "net.mac": getter("get_mac_address_table", "The MAC address table.", {
     args: z.object({
       address: filter("Only this MAC address"),
       interface: filter("Only this interface"),
@@ -82,15 +69,11 @@ export const getters: Readonly<Record<string, DriverFunction<Client>>> = {
     }),
     shape: (out, args) => where(out, { mac: args.address, interface: args.interface, vlan: args.vlan }),
   }),
-  "net.lldp": getter({
-    method: "get_lldp_neighbors_detail",
-    doc: "LLDP neighbours, by interface.",
+  "net.lldp": getter("get_lldp_neighbors_detail", "LLDP neighbours, by interface.", {
     args: z.object({ interface: filter("Only this interface") }),
     shape: (out, { interface: name }) => (name && isJsonObject(out) ? { [name]: out[name] ?? null } : out),
   }),
-  "net.ping": getter({
-    method: "ping",
-    doc: "Pings from the device.",
+  "net.ping": getter("ping", "Pings from the device.", {
     args: z.object({
       ...pathArgs,
       size: integer.optional().describe("Bytes in each packet"),
@@ -99,45 +82,33 @@ export const getters: Readonly<Record<string, DriverFunction<Client>>> = {
     }),
     kwargs: (args) => args,
   }),
-  "net.traceroute": getter({
-    method: "traceroute",
-    doc: "Traces a route from the device.",
+  "net.traceroute": getter("traceroute", "Traces a route from the device.", {
     args: z.object({ ...pathArgs, vrf }),
     kwargs: (args) => args,
   }),
-  "net.config": getter({
-    method: "get_config",
-    doc: "The running, startup and candidate configurations.",
+  "net.config": getter("get_config", "The running, startup and candidate configurations.", {
     args: z.object({
       source: z.enum(["all", "running", "startup", "candidate"]).optional().describe("Only this one"),
     }),
     kwargs: ({ source }) => ({ retrieve: source }),
   }),
   "net.compare_config": plain("compare_config", "The difference that the pending candidate would make."),
-  "ntp.peers": getter({ method: "get_ntp_peers", doc: "The NTP peers.", args: none, shape: keysOf }),
-  "ntp.servers": getter({ method: "get_ntp_servers", doc: "The NTP servers.", args: none, shape: keysOf }),
-  "ntp.stats": getter({
-    method: "get_ntp_stats",
-    doc: "The state of each NTP association.",
+  "ntp.peers": getter("get_ntp_peers", "The NTP peers.", { args: noArgs, shape: keysOf }),
+  "ntp.servers": getter("get_ntp_servers", "The NTP servers.", { args: noArgs, shape: keysOf }),
+  "ntp.stats": getter("get_ntp_stats", "The state of each NTP association.", {
     args: z.object({ peer: filter("Only this peer") }),
     shape: (out, { peer }) => where(out, { remote: peer }),
   }),
   "snmp.config": plain("get_snmp_information", "The SNMP location, contact, chassis id and communities."),
-  "bgp.config": getter({
-    method: "get_bgp_config",
-    doc: "The BGP configuration, by group.",
+  "bgp.config": getter("get_bgp_config", "The BGP configuration, by group.", {
     args: z.object({ group: token("Only this group"), neighbor: token("Only this neighbour") }),
     kwargs: (args) => args,
   }),
-  "bgp.neighbors": getter({
-    method: "get_bgp_neighbors_detail",
-    doc: "BGP sessions, by VRF and AS number.",
+  "bgp.neighbors": getter("get_bgp_neighbors_detail", "BGP sessions, by VRF and AS number.", {
     args: z.object({ neighbor: token("Only this neighbour") }),
     kwargs: ({ neighbor }) => ({ neighbor_address: neighbor }),
   }),
-  "route.show": getter({
-    method: "get_route_to",
-    doc: "The routes to a prefix.",
+  "route.show": getter("get_route_to", "The routes to a prefix.", {
     args: z.object({ destination: word.describe("The prefix"), protocol: token("Only this protocol") }),
     kwargs: (args) => args,
   }),

@@ -10,6 +10,7 @@ import {
   type LoadModulesRequest,
   type ModuleEntry,
   type ModuleRequest,
+  type ModuleSource,
   type Typed,
   untilAborted,
 } from "@spindrift/core";
@@ -31,12 +32,7 @@ const REPLIES_PER_MODULE = 15;
 const DEEPEST_NESTING = 32;
 
 /** A file with a `fault` fails with it, and is never run again. */
-type Source = {
-  readonly kind: string;
-  readonly path: string;
-  readonly text: string;
-  readonly fault?: string;
-};
+type Source = Pick<ModuleSource, "kind" | "path" | "text"> & { readonly fault?: string };
 
 interface Snapshot {
   readonly key: number;

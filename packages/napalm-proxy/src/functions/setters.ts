@@ -1,4 +1,4 @@
-import { type DriverFunction, defineFunction, type Operation, oneOrMany } from "@spindrift/core";
+import { type DriverFunction, type Operation, oneOrMany } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../api/client.ts";
 import { type LoadOptions, loadOptions } from "../model/config/options.ts";
@@ -27,15 +27,15 @@ function setter<Args extends LoadOptions>(
   args: z.ZodType<Args>,
   edit: (args: Args, client: Client, operation: Operation) => Edit | Promise<Edit | Edit[]>,
 ): DriverFunction<Client, Args> {
-  return defineFunction({
+  return {
     doc,
     args,
     readOnly: false,
-    run: (client: Client, request) =>
+    run: (client, request) =>
       loadFrom(client, request, async () =>
         renderEdits(client, request, [await edit(request.args, client, request)].flat()),
       ),
-  });
+  };
 }
 
 function ntpSetter(verb: "set" | "delete", kind: NtpKind): DriverFunction<Client> {

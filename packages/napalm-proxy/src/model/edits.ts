@@ -1,5 +1,6 @@
 import type { JsonObject, Operation } from "@spindrift/core";
 import type { Client } from "../api/client.ts";
+import { unsupported } from "../api/errors.ts";
 import { renderDriverTemplate } from "./config/templates.ts";
 import {
   type Accounts,
@@ -7,7 +8,6 @@ import {
   type Communities,
   type NtpKind,
   SNMP_FIELDS,
-  unsupported,
 } from "./dialects/dialect.ts";
 import { DIALECTS, dialectOf } from "./dialects/index.ts";
 import { guardLogin } from "./lockout.ts";

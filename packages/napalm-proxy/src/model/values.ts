@@ -2,7 +2,9 @@ import { isIPv6, SocketAddress } from "node:net";
 import { integer, text } from "@spindrift/core";
 import * as z from "zod";
 
-// Everything here ends up in configuration text, where a line break would start a command of its own.
+export const noArgs = z.object({});
+
+// Everything below ends up in configuration text, where a line break would start a command of its own.
 
 export const line: z.ZodType<string> = text.pipe(
   z.string().regex(/^[^\p{Cc}\u2028\u2029]*$/u, "must not hold a newline or another control character"),

@@ -17,6 +17,9 @@ function differs(want: ProbeTest, have?: ProbeTest): boolean {
   return !!have && Object.entries(want).some(([key, value]) => have[key as keyof ProbeTest] !== value);
 }
 
+const haveTargets = (all: Probes): boolean =>
+  Object.values(all).every((tests) => Object.values(tests).every(({ target }) => target));
+
 type Declared = z.output<typeof probesWithDefaults>[string];
 
 function testsOf({ defaults: ofProbe, ...tests }: Declared, ofAll?: ProbeTest): Probes[string] {
@@ -33,12 +36,7 @@ export const probes = managed({
       defaults: probeTest.optional().describe("Values for every test"),
     })
     .transform(({ probes, defaults }) => withoutEmpty(mapValues(probes, (each) => testsOf(each, defaults))))
-    .refine(
-      (all) => Object.values(all).every((tests) => Object.values(tests).every(({ target }) => target)),
-      {
-        error: "every test needs a target",
-      },
-    ),
+    .refine(haveTargets, { error: "every test needs a target" }),
   comments: {
     converged: "Probes already configured as needed.",
     pending: TESTING,

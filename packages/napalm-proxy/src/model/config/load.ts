@@ -89,7 +89,8 @@ async function attempt(client: Client, operation: Operation, load: Load): Promis
       return { diff, already_configured, comment: client.test ? DISCARDED : "Already configured." };
     }
     if (load.commit === false) return { diff };
-    if (minutes) commit_id = newCommitId();
+    // The id says nothing of the device or the time: the device itself knows which commit it names.
+    if (minutes) commit_id = `commit-${randomBytes(6).toString("hex")}`;
     await invoke(client, operation, "commit_config", {
       kwargs: { revert_in: minutes && minutes * 60 },
       tag: commit_id && tagOf(client, commit_id),
@@ -126,11 +127,6 @@ async function cleanUp(client: Client): Promise<string | undefined> {
   } catch (error) {
     return `The candidate could not be discarded: ${failed(error).comment}`;
   }
-}
-
-/** It says nothing of the device or the time: the device itself knows which commit it names. */
-function newCommitId(): string {
-  return `commit-${randomBytes(6).toString("hex")}`;
 }
 
 /** What the device is told. One id may be given to many devices, and is good only for those. */

@@ -1,6 +1,7 @@
 import { DriverError, flag, text } from "@spindrift/core";
 import * as z from "zod";
 import type { Client } from "../../api/client.ts";
+import { unsupported } from "../../api/errors.ts";
 
 /** eos writes its timer as HH:MM:SS, and would wrap around. */
 const LONGEST_MINUTES = 24 * 60 - 1;
@@ -52,20 +53,18 @@ export function revertMinutes({ revert_in, revert_at }: LoadOptions, now: number
 function timerFor(client: Client, options: LoadOptions): number | undefined {
   const { driver } = client.device.settings;
   if (options.commit_in || options.commit_at) {
-    const message =
-      "commit_in and commit_at are refused: a commit scheduled here would not survive a restart";
-    throw new DriverError("unsupported", message, {
-      hint: "Run the command itself from a timer or from cron.",
-    });
+    unsupported(
+      "commit_in and commit_at are refused: a commit scheduled here would not survive a restart",
+      "Run the command itself from a timer or from cron.",
+    );
   }
   const minutes = revertMinutes(options, client.device.context.clock.now());
   if (minutes === undefined) return undefined;
-  if (/^(nxos|iosxr)/.test(driver)) {
-    throw new DriverError("unsupported", `NAPALM's ${driver} driver has no commit timer for revert_in`);
-  }
+  if (/^(nxos|iosxr)/.test(driver))
+    unsupported(`NAPALM's ${driver} driver has no commit timer for revert_in`);
   if (!client.persistent && !["junos", "ios"].includes(driver)) {
     const message = `On ${driver} only the connection that made a timed commit can confirm it, and this one ends with the command`;
-    throw new DriverError("unsupported", message, { hint: "Start `spindrift proxy` first." });
+    unsupported(message, "Start `spindrift proxy` first.");
   }
   return minutes;
 }
@@ -78,5 +77,5 @@ export function checkOptions(client: Client, options: LoadOptions): number | und
   // A user's module may stage now and commit later in the same job.
   if (client.persistent || client.device.modules > 0) return undefined;
   const message = "commit=False leaves the candidate on a connection, and this one ends with the command";
-  throw new DriverError("unsupported", message, { hint: "Start `spindrift proxy` first, or use test=True." });
+  return unsupported(message, "Start `spindrift proxy` first, or use test=True.");
 }

@@ -1,7 +1,6 @@
 import {
   anyMapping,
   type CallRequest,
-  DriverError,
   type JsonObject,
   type Operation,
   oneOrMany,
@@ -12,6 +11,7 @@ import {
 } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, invoke } from "../../api/client.ts";
+import { unsupported } from "../../api/errors.ts";
 import { loadOptions } from "./options.ts";
 
 export const saltenv = text
@@ -61,7 +61,7 @@ export async function renderTemplates(client: Client, request: CallRequest<Templ
   if (args.template_source !== undefined) return target.render(args.template_source, values, { saltenv });
   const texts: string[] = [];
   for (const name of args.template_name ?? []) {
-    if (/^(https?|ftp):/.test(name)) throw new DriverError("unsupported", `${name}: ${NO_DOWNLOADS}`);
+    if (/^(https?|ftp):/.test(name)) unsupported(`${name}: ${NO_DOWNLOADS}`);
     const rendered = /^\w+$/.test(name)
       ? await renderDriverTemplate(client, request, name, values)
       : await target.render(await target.readFile(name, saltenv), values, { source: name, saltenv });

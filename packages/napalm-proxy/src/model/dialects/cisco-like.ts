@@ -1,12 +1,6 @@
+import { unsupported } from "../../api/errors.ts";
 import type { Community } from "../values.ts";
-import {
-  type Dialect,
-  ntpWord,
-  type PresentCommunity,
-  type SnmpField,
-  unsupported,
-  words,
-} from "./dialect.ts";
+import { type Dialect, ntpWord, type PresentCommunity, type SnmpField, words } from "./dialect.ts";
 
 // What eos, ios, nxos and iosxr spell alike.
 

@@ -1,5 +1,6 @@
+import { unsupported } from "../../api/errors.ts";
 import type { Community, CommunityUpdate } from "../values.ts";
-import { type Communities, type CommunitySyntax, type PresentCommunity, unsupported } from "./dialect.ts";
+import type { Communities, CommunitySyntax, PresentCommunity } from "./dialect.ts";
 
 /** The line stays out of the message, since a community's name is its password. */
 export function unreadable(why: string): never {

@@ -1,4 +1,4 @@
-import { DriverError } from "@spindrift/core";
+import { unsupported } from "../../api/errors.ts";
 import type { Community, ProbeTest, User } from "../values.ts";
 import type { Staged } from "./removals.ts";
 
@@ -86,10 +86,6 @@ export interface Dialect {
     delete(probe: string, tests: readonly string[]): string[];
     schedule(probe: string): string[];
   };
-}
-
-export function unsupported(message: string): never {
-  throw new DriverError("unsupported", message);
 }
 
 export const ntpWord = (kind: NtpKind): string => (kind === "peers" ? "peer" : "server");

@@ -1,6 +1,7 @@
+import { unsupported } from "../../api/errors.ts";
 import type { User } from "../values.ts";
 import { communityLine, deleteUser, ntp, snmp } from "./cisco-like.ts";
-import { type Account, type Dialect, hashKind, unsupported, words } from "./dialect.ts";
+import { type Account, type Dialect, hashKind, words } from "./dialect.ts";
 import { accountsIn, captured } from "./usernames.ts";
 
 const noPeers = (): never => unsupported("eos has no NTP peers, only servers");

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { unsupported } from "../../api/errors.ts";
 import { deleteUser, ntp, snmp } from "./cisco-like.ts";
-import { type Account, type Dialect, hashKind, ntpWord, unsupported, words } from "./dialect.ts";
+import { type Account, type Dialect, hashKind, ntpWord, words } from "./dialect.ts";
 import { removedByText } from "./removals.ts";
 import { accountsIn, captured } from "./usernames.ts";
 

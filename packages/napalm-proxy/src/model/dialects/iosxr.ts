@@ -1,5 +1,6 @@
+import { unsupported } from "../../api/errors.ts";
 import { deleteUser, ntp, snmp } from "./cisco-like.ts";
-import { type Account, type Dialect, hashKind, levelOfClass, unsupported } from "./dialect.ts";
+import { type Account, type Dialect, hashKind, levelOfClass } from "./dialect.ts";
 import { captured } from "./usernames.ts";
 
 const PROBE_TYPES = new Map([

@@ -1,12 +1,6 @@
 import { isIP } from "node:net";
-import {
-  type Accounts,
-  type Dialect,
-  levelOfClass,
-  ntpWord,
-  type SnmpField,
-  unsupported,
-} from "./dialect.ts";
+import { unsupported } from "../../api/errors.ts";
+import { type Accounts, type Dialect, levelOfClass, ntpWord, type SnmpField } from "./dialect.ts";
 import { removedInJunosDiff } from "./removals.ts";
 
 const KEY_KINDS: readonly (readonly [RegExp, string])[] = [

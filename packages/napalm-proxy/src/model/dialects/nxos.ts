@@ -1,12 +1,6 @@
+import { unsupported } from "../../api/errors.ts";
 import { deleteUser, ntp, snmp, typed } from "./cisco-like.ts";
-import {
-  type Account,
-  type Dialect,
-  hashKind,
-  type PresentCommunity,
-  unsupported,
-  words,
-} from "./dialect.ts";
+import { type Account, type Dialect, hashKind, type PresentCommunity, words } from "./dialect.ts";
 import { removedByText } from "./removals.ts";
 import { accountsIn, captured } from "./usernames.ts";
 
