@@ -1,7 +1,7 @@
 import { anyMapping, DriverError, describeError } from "@spindrift/core";
 import * as z from "zod";
 
-export type Transport = "unix" | "ssh" | "tls" | "tcp";
+type Transport = "unix" | "ssh" | "tls" | "tcp";
 
 /** A libvirt URI, taken apart. */
 export interface Address {

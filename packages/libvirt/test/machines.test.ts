@@ -92,8 +92,9 @@ describeWith(libvirtNeeds, "machines that exist", () => {
   });
 
   test("a guest that ignores the power button is named, and left running", async () => {
-    const host = lab.client.host();
-    const domain = await host.call("domainCreateXml", { xml: bareDomain("deaf") }, operation);
+    writeFileSync(`${lab.daemon.folder}/deaf.xml`, bareDomain("deaf"));
+    await lab.daemon.virsh("create", `${lab.daemon.folder}/deaf.xml`);
+    const domain = await lab.client.host().call("domainLookupByName", { name: "deaf" }, operation);
     await expect(shutDown(openSession(lab.client, operation), domain, 200)).rejects.toThrow(
       "waiting for deaf to shut down",
     );

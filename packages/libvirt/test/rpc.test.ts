@@ -8,8 +8,8 @@ import { libvirtNeeds } from "@spindrift/lab/libvirt/daemon";
 import { describeWith, program } from "@spindrift/lab/needs";
 import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { DomainState, Lifecycle } from "../src/api/rpc/constants.ts";
 import { createHost } from "../src/api/rpc/host.ts";
-import { DomainState, Lifecycle } from "../src/api/rpc/index.ts";
 import { openSession } from "../src/api/session.ts";
 import { waitForState } from "../src/model/domain/power.ts";
 import {

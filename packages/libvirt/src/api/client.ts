@@ -2,8 +2,7 @@ import type { ConnectContext, Operation } from "@spindrift/core";
 import { type Cache, createCache } from "@spindrift/core/kit";
 import type { LimitFunction } from "p-limit";
 import type { Settings } from "../settings.ts";
-import { createHost } from "./rpc/host.ts";
-import type { Host } from "./rpc/index.ts";
+import { createHost, type Host } from "./rpc/host.ts";
 
 export interface Client {
   readonly context: ConnectContext;

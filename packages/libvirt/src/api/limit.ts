@@ -1,5 +1,5 @@
+import { ifPresent } from "@spindrift/core";
 import pLimit from "p-limit";
-import { ifPresent } from "./rpc/index.ts";
 
 /** Enough calls in flight to hide a slow link, and few enough that none times out in the queue. */
 const READS_AT_ONCE = 16;

@@ -1,6 +1,7 @@
 import {
   type ConnectContext,
   type DriverError,
+  ifPresent,
   type Operation,
   retry,
   type Target,
@@ -8,7 +9,8 @@ import {
 } from "@spindrift/core";
 import pLimit from "p-limit";
 import type { Client } from "./client.ts";
-import { type ArgsOf, type Host, ifPresent, type ProcedureName, type ReplyOf } from "./rpc/index.ts";
+import type { Host } from "./rpc/host.ts";
+import type { ArgsOf, ProcedureName, ReplyOf } from "./rpc/procedures.ts";
 import { parseXml, type XmlElement } from "./xml.ts";
 
 type Call = <Name extends ProcedureName>(name: Name, args: ArgsOf<Name>) => Promise<ReplyOf<Name>>;
@@ -17,6 +19,7 @@ type Call = <Name extends ProcedureName>(name: Name, args: ArgsOf<Name>) => Prom
 export interface Session extends Operation {
   readonly host: Host;
   readonly context: ConnectContext;
+  warn(message: string): void;
   readonly call: Call;
   /** For a call that may take minutes, such as a copy. */
   readonly slowCall: Call;
@@ -47,6 +50,7 @@ export function openSession(client: Client, request: Operation, host = client.ho
     signal,
     context,
     progress,
+    warn: (message) => context.log.warn(message),
     call,
     slowCall: (name, args) => host.slowCall(name, args, { signal }),
     find: (name, args) => ifPresent(call(name, args)),

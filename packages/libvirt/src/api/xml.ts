@@ -14,7 +14,7 @@ interface XmlMarkup {
   readonly markup: string;
 }
 
-export type XmlNode = XmlElement | XmlMarkup | string;
+type XmlNode = XmlElement | XmlMarkup | string;
 
 /** Undefined and null stand for "not there". */
 export type Attributes = Readonly<Record<string, string | number | null | undefined>>;

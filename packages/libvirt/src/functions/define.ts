@@ -2,12 +2,11 @@
 import { type CallRequest, type DriverFunction, defineFunction, type Json, type Loss } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, fatal, type Host, openSession, type TargetSession } from "../api/index.ts";
-import { parse, refused } from "../model/values.ts";
+import { refused, textOption } from "../model/values.ts";
 
 const NO_LOGIN = "SASL logins are not supported. Connect over ssh, or over TLS with a client certificate.";
 
-/** The last arguments of every function and state. */
-export const connectionArgs = {
+const connectionArgs = {
   connection: z
     .string()
     .nullish()
@@ -16,10 +15,15 @@ export const connectionArgs = {
   password: refused(NO_LOGIN),
 };
 
-export const hostArgs = z.object(connectionArgs);
+export type Connected = Args<typeof connectionArgs>;
 
-export interface Connected {
-  readonly connection?: string | null | undefined;
+/** The arguments of a function or state, in the order in which they are positional. */
+export type Shape = z.ZodRawShape;
+export type Args<S extends Shape> = z.output<z.ZodObject<S>>;
+
+/** Every function and state ends with the arguments that choose its connection. */
+export function withConnection<S extends Shape>(shape: S): z.ZodType<Args<S> & Connected> {
+  return z.object({ ...shape, ...connectionArgs }) as z.ZodType<Args<S> & Connected>;
 }
 
 /** Salt ran on the hypervisor, so a URI that names no host means the target, not the machine that we run on. */
@@ -37,26 +41,20 @@ function chooseHost(client: Client, uri: string | null | undefined): Host {
 
 export async function openTarget(client: Client, request: CallRequest<Connected>): Promise<TargetSession> {
   const { target, args } = request;
-  const key = "virt:connection:uri";
-  const host = chooseHost(
-    client,
-    args.connection || parse(z.string().nullish(), await target.option(key), key),
-  );
+  const host = chooseHost(client, args.connection || (await textOption(target, "virt:connection:uri")));
   return { ...openSession(client, request, host), target };
 }
 
 export type Functions = Readonly<Record<string, DriverFunction<Client>>>;
 
-type Run<Args> = (session: TargetSession, args: Args) => Promise<Json>;
-
-export function query<Args extends Connected>(
+export function query<S extends Shape>(
   doc: string,
-  args: z.ZodType<Args>,
-  run: Run<Args>,
-): DriverFunction<Client, Args> {
+  shape: S,
+  run: (session: TargetSession, args: Args<S>) => Promise<Json>,
+): DriverFunction<Client, Args<S> & Connected> {
   return defineFunction({
     doc,
-    args,
+    args: withConnection(shape),
     readOnly: true,
     run: async (client: Client, request) => run(await openTarget(client, request), request.args),
   });
@@ -76,14 +74,14 @@ export async function lossesOf<Subject>(
 }
 
 /** A function that writes. One with nothing to return answers true, as Salt's do. */
-export function command<Args extends Connected>(
+export function command<S extends Shape>(
   doc: string,
-  args: z.ZodType<Args>,
-  run: (session: TargetSession, args: Args) => Promise<Json | undefined> | Promise<void>,
-  destroys?: Destroys<Args>,
-): DriverFunction<Client, Args> {
+  shape: S,
+  run: (session: TargetSession, args: Args<S>) => Promise<Json | undefined> | Promise<void>,
+  destroys?: Destroys<Args<S>>,
+): DriverFunction<Client, Args<S> & Connected> {
   return {
-    ...query(doc, args, async (session, given) => (await run(session, given)) ?? true),
+    ...query(doc, shape, async (session, given) => (await run(session, given)) ?? true),
     readOnly: false,
     ...(destroys && {
       destroys: (client, request) => lossesOf(client, request, destroys, request.args),

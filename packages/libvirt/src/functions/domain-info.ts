@@ -1,8 +1,8 @@
 // The functions that describe domains, in Salt's shapes.
 import type { Json, JsonObject } from "@spindrift/core";
-import * as z from "zod";
 import {
   type Domain,
+  DomainState,
   DomainXml,
   ListDomains,
   readEach,
@@ -15,22 +15,15 @@ import { locationOf } from "../model/disk/drives.ts";
 import { listDomains, oneOrAllDomains, requireDomain } from "../model/domain/read.ts";
 import type { Declared } from "../model/edit.ts";
 import { macOf } from "../model/hardware/interfaces.ts";
+import { saltState } from "../model/machine.ts";
 import { listPools, type PoolInfo } from "../model/pool/read.ts";
 import { name } from "../model/values.ts";
 import { findVolumeAt } from "../model/volume/read.ts";
-import { connectionArgs, type Functions, hostArgs, query } from "./define.ts";
+import { type Functions, query } from "./define.ts";
 
-/** By libvirt's number. */
-const STATE_NAMES = [
-  "running",
-  "running",
-  "running",
-  "paused",
-  "shutdown",
-  "shutdown",
-  "crashed",
-  "suspended",
-];
+function stateName(state: number): string {
+  return state === DomainState.suspended ? "suspended" : saltState(state);
+}
 
 async function disksOf(
   session: Session,
@@ -92,7 +85,7 @@ export async function vmInfo(session: Session, only?: Declared<string>): Promise
       cputime: info.cpuTimeNs,
       mem: info.memoryKiB,
       maxMem: info.maxMemoryKiB,
-      state: STATE_NAMES[info.state] ?? "unknown",
+      state: stateName(info.state),
       uuid: domain.uuid,
       disks: await disksOf(session, document, pools),
       nics: nicsOf(definition ?? document),
@@ -114,21 +107,20 @@ async function vmState(session: Session, only: Declared<string>): Promise<JsonOb
   return Object.fromEntries(
     records
       .toSorted((a, b) => (a.domain.name < b.domain.name ? -1 : 1))
-      .map(({ domain, stats }) => [domain.name, STATE_NAMES[Number(stats["state.state"])] ?? "unknown"]),
+      .map(({ domain, stats }) => [domain.name, stateName(Number(stats["state.state"]))]),
   );
 }
-const oneOrAll = z.object({ vm_: name.nullish(), ...connectionArgs });
+
+const oneOrAll = { vm_: name.nullish() };
 
 const names = (doc: string, flags: number): Functions[string] =>
-  query(doc, hostArgs, async (session) => (await listDomains(session, flags)).map((domain) => domain.name));
+  query(doc, {}, async (session) => (await listDomains(session, flags)).map((domain) => domain.name));
 
 const about = (
   doc: string,
   describe: (session: Session, domain: Domain) => Promise<Json>,
 ): Functions[string] =>
-  query(doc, z.object({ vm_: name, ...connectionArgs }), async (session, { vm_ }) =>
-    describe(session, await requireDomain(session, vm_)),
-  );
+  query(doc, { vm_: name }, async (session, { vm_ }) => describe(session, await requireDomain(session, vm_)));
 
 export const domainQueries: Functions = {
   "virt.list_domains": names("Lists all domains.", 0),

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { conflict, type Domain, DomainState, type Session, type TargetSession } from "../api/index.ts";
 import { type DomainArgs, domainArgs } from "../model/domain/declaration.ts";
 import { defineFromXml } from "../model/domain/define.ts";
-import { applyDomain, type DomainPlan, planDomain, updateStatus } from "../model/domain/plan.ts";
+import { applyDomain, planDomain, updateStatus } from "../model/domain/plan.ts";
 import { ensureRunning, powerOff } from "../model/domain/power.ts";
 import { findDomain, readDefinition, requireDomain, stateOf } from "../model/domain/read.ts";
 import { filesToDelete, keptBy, planRemoval, removeDomain, undefine } from "../model/domain/removal.ts";
@@ -15,7 +15,7 @@ import { removeDirectory } from "../model/pool/directories.ts";
 import { domainLoss } from "../model/usage/losses.ts";
 import { requireNoClones } from "../model/usage/uses.ts";
 import { name, onOff, positive, refused } from "../model/values.ts";
-import { command, connectionArgs, type Destroys, type Functions } from "./define.ts";
+import { command, type Destroys, type Functions } from "./define.ts";
 
 type Act = (session: Session, domain: Domain) => Promise<void>;
 
@@ -31,14 +31,12 @@ const losesVm: Destroys<{ readonly vm_: string }> = async (session, args) => [
 const onVm = (doc: string, act: Act, destroys?: typeof losesVm): Functions[string] =>
   command(
     doc,
-    z.object({ vm_: name, ...connectionArgs }),
+    { vm_: name },
     async (session, args) => act(session, await requireDomain(session, args.vm_)),
     destroys,
   );
 const onName = (doc: string, act: Act): Functions[string] =>
-  command(doc, z.object({ name, ...connectionArgs }), async (session, args) =>
-    act(session, await requireDomain(session, args.name)),
-  );
+  command(doc, { name }, async (session, args) => act(session, await requireDomain(session, args.name)));
 
 const shared = domainArgs.shape;
 const { vm_type, disk_profile, nic_profile, disks, interfaces, graphics, boot, numatune, boot_dev } = shared;
@@ -49,7 +47,7 @@ const unlessZero = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.outpu
   z.preprocess((value) => (value === 0 || value === "0" ? undefined : value), schema.optional());
 
 // Positional arguments follow Salt's order.
-const initArgs = z.object({
+const initArgs = {
   name,
   cpu,
   mem,
@@ -74,10 +72,9 @@ const initArgs = z.object({
   boot_dev,
   numatune,
   ...trailing,
-  ...connectionArgs,
-});
+};
 
-const updateArgs = z.object({
+const updateArgs = {
   name,
   cpu: unlessZero(shared.cpu).optional(),
   mem: unlessZero(shared.mem).optional(),
@@ -92,24 +89,13 @@ const updateArgs = z.object({
   test: flag.default(false),
   boot_dev,
   ...trailing,
-  ...connectionArgs,
-});
-
-async function planUpdate(
-  session: TargetSession,
-  domain: string,
-  args: DomainArgs,
-  live: boolean,
-): Promise<DomainPlan> {
-  await requireDomain(session, domain);
-  return planDomain(session, domain, args, { running: false, live, update: true });
-}
+};
 
 /** False unless the domain is off. */
 async function resizeStopped(session: TargetSession, vm: string, args: DomainArgs): Promise<boolean> {
   const domain = await requireDomain(session, vm);
   if ((await stateOf(session, domain)) !== DomainState.off) return false;
-  await applyDomain(session, await planUpdate(session, vm, args, false));
+  await applyDomain(session, await planDomain(session, vm, args, { running: false, live: false }));
   return true;
 }
 
@@ -124,7 +110,7 @@ export const domainCommands: Functions = {
         throw conflict(`Domain ${args.name} already exists`, "Change it with virt.update.");
       }
       const declared = { ...args, vm_type: args.hypervisor, disk_profile: args.disk, nic_profile: args.nic };
-      const goal = { running: args.start, live: false, update: true };
+      const goal = { running: args.start, live: false };
       await applyDomain(session, await planDomain(session, args.name, declared, goal));
     },
   ),
@@ -132,7 +118,8 @@ export const domainCommands: Functions = {
     "Changes a domain's definition, and the running domain where that is possible.",
     updateArgs,
     async (session, args) => {
-      const plan = await planUpdate(session, args.name, args, args.live);
+      await requireDomain(session, args.name);
+      const plan = await planDomain(session, args.name, args, { running: false, live: args.live });
       const outcome = args.test ? plan : await applyDomain(session, plan);
       return {
         ...updateStatus(outcome),
@@ -142,12 +129,12 @@ export const domainCommands: Functions = {
   ),
   "virt.setmem": command(
     "Sets the memory, in MiB, of a domain that is off.",
-    z.object({ vm_: name, memory: positive, config, ...connectionArgs }),
+    { vm_: name, memory: positive, config },
     (session, args) => resizeStopped(session, args.vm_, { mem: mem.parse(args.memory) }),
   ),
   "virt.setvcpus": command(
     "Sets the number of CPUs of a domain that is off.",
-    z.object({ vm_: name, vcpus: positive, config, ...connectionArgs }),
+    { vm_: name, vcpus: positive, config },
     (session, args) => resizeStopped(session, args.vm_, { cpu: cpu.parse(args.vcpus) }),
   ),
   "virt.start": onName("Starts a domain, or resumes a paused one.", async (session, domain) => {
@@ -167,19 +154,18 @@ export const domainCommands: Functions = {
   ),
   "virt.purge": command(
     "Powers a domain off and removes it, with the disks that nothing else uses.",
-    z.object({
+    {
       vm_: name,
       dirs: flag.nullish().describe("Also remove directories that this leaves empty."),
       removables: flag.nullish().describe("Also delete the images in its CD and floppy drives."),
-      ...connectionArgs,
-    }),
+    },
     async (session, { vm_, dirs, removables }) => {
       const { uuid } = await requireDomain(session, vm_);
       const plan = await planRemoval(session, uuid, removables ? "media" : "disks");
       if (!plan) return;
       const removal = await removeDomain(session, plan);
       for (const [location, reason] of Object.entries(keptBy(removal)))
-        session.context.log.warn(`${location} is kept: ${reason}`);
+        session.warn(`${location} is kept: ${reason}`);
       const directories = filesToDelete(removal)
         .filter((path) => dirs && path.startsWith("/"))
         .map((path) => posix.dirname(path));
@@ -189,21 +175,16 @@ export const domainCommands: Functions = {
   ),
   "virt.set_autostart": command(
     "Sets whether a domain starts with its host.",
-    z.object({ vm_: name, state: onOff, ...connectionArgs }),
-    async (session, args) =>
-      session.call("domainSetAutostart", {
-        domain: await requireDomain(session, args.vm_),
-        autostart: args.state,
-      }),
+    { vm_: name, state: onOff },
+    async (session, { vm_, state: autostart }) =>
+      session.call("domainSetAutostart", { domain: await requireDomain(session, vm_), autostart }),
   ),
-  "virt.define_xml_str": command(
-    "Defines a domain from XML.",
-    z.object({ xml: text, ...connectionArgs }),
-    (session, { xml }) => defineFromXml(session, xml),
+  "virt.define_xml_str": command("Defines a domain from XML.", { xml: text }, (session, { xml }) =>
+    defineFromXml(session, xml),
   ),
   "virt.define_xml_path": command(
     "Defines a domain from a file of XML: a salt:// address, or a path on this machine.",
-    z.object({ path: name, ...connectionArgs }),
+    { path: name },
     async (session, { path }) => defineFromXml(session, await session.target.readFile(path)),
   ),
 };

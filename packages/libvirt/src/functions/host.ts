@@ -2,7 +2,7 @@
 import type { JsonObject, Operation } from "@spindrift/core";
 import { type Client, ListDomains, openSession, readEach, type Session } from "../api/index.ts";
 import { listDomains } from "../model/domain/read.ts";
-import { type Functions, hostArgs, query } from "./define.ts";
+import { type Functions, query } from "./define.ts";
 import { vmInfo } from "./domain-info.ts";
 
 /** What Salt sets aside for the host itself. */
@@ -52,34 +52,24 @@ async function spare(session: Session): Promise<{ freecpu: number; freemem: numb
   // Domain 0 is Xen's own host.
   const guests = (await listDomains(session, ListDomains.active)).filter(({ id }) => id > 0);
   const used = await readEach(guests, (domain) => session.call("domainGetInfo", { domain }));
-  return {
-    freecpu: used.reduce((left, { vcpus }) => left - vcpus, node.cpus),
-    freemem: used.reduce(
-      (left, { memoryKiB }) => left - memoryKiB / 1024,
-      Math.floor(node.memoryKiB / 1024) - HOST_MIB,
-    ),
-  };
+  const left = { freecpu: node.cpus, freemem: Math.floor(node.memoryKiB / 1024) - HOST_MIB };
+  for (const { vcpus, memoryKiB } of used) {
+    left.freecpu -= vcpus;
+    left.freemem -= memoryKiB / 1024;
+  }
+  return left;
 }
 
+const free = (doc: string, key: "freecpu" | "freemem"): Functions[string] =>
+  query(doc, {}, async (session) => (await spare(session))[key]);
+
 export const hostFunctions: Functions = {
-  "virt.node_info": query("Describes the host's CPUs and memory.", hostArgs, nodeInfo),
-  "virt.freemem": query(
-    "Gives the MiB of memory that no running domain has.",
-    hostArgs,
-    async (session) => (await spare(session)).freemem,
-  ),
-  "virt.freecpu": query(
-    "Gives the number of CPUs that no running domain has.",
-    hostArgs,
-    async (session) => (await spare(session)).freecpu,
-  ),
-  "virt.full_info": query(
-    "Gives freecpu, freemem, node_info and vm_info together.",
-    hostArgs,
-    async (session) => ({
-      ...(await spare(session)),
-      node_info: await nodeInfo(session),
-      vm_info: await vmInfo(session),
-    }),
-  ),
+  "virt.node_info": query("Describes the host's CPUs and memory.", {}, nodeInfo),
+  "virt.freemem": free("Gives the MiB of memory that no running domain has.", "freemem"),
+  "virt.freecpu": free("Gives the number of CPUs that no running domain has.", "freecpu"),
+  "virt.full_info": query("Gives freecpu, freemem, node_info and vm_info together.", {}, async (session) => ({
+    ...(await spare(session)),
+    node_info: await nodeInfo(session),
+    vm_info: await vmInfo(session),
+  })),
 };

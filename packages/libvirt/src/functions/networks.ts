@@ -1,12 +1,11 @@
 import { flag, type JsonObject } from "@spindrift/core";
-import * as z from "zod";
 import { conflict, type Lease, type Network, type Session } from "../api/index.ts";
 import { valueAt } from "../api/xml.ts";
-import { lookUp, readStatus, setActive } from "../model/lifecycle.ts";
+import { applyDefinition, lookUp, readStatus, setActive } from "../model/lifecycle.ts";
 import { networkArgs } from "../model/network/declaration.ts";
-import { defineNetwork, planNetwork } from "../model/network/plan.ts";
+import { planNetwork } from "../model/network/plan.ts";
 import { name } from "../model/values.ts";
-import { command, connectionArgs, type Functions } from "./define.ts";
+import { command, type Functions } from "./define.ts";
 import { lifecycleFunctions } from "./lifecycle.ts";
 
 function describeLease(lease: Lease): JsonObject {
@@ -48,32 +47,26 @@ export const networkFunctions: Functions = {
   "virt.network_get_xml": common.getXml,
   "virt.network_define": command(
     "Defines a new network and starts it.",
-    z.object({
-      ...leading,
-      autostart: flag.default(true),
-      start: flag.default(true),
-      ...later,
-      ...connectionArgs,
-    }),
+    { ...leading, autostart: flag.default(true), start: flag.default(true), ...later },
     async (session, args) => {
       const goal = { running: args.start, autostart: args.autostart };
       const plan = await planNetwork(session, args.name, args, goal);
-      if (plan.network)
+      if (plan.handle)
         throw conflict(`Network ${args.name} already exists`, "Change it with virt.network_update.");
-      const network = await defineNetwork(session, plan);
+      const network = await applyDefinition(session, "network", plan);
       if (args.start) await setActive(session, "network", network, true);
     },
   ),
   "virt.network_update": command(
     "Changes a network's definition, and says whether it differed.",
-    z.object({ ...leading, ...later, test: flag.default(false), ...connectionArgs }),
+    { ...leading, ...later, test: flag.default(false) },
     async (session, args) => {
       await lookUp(session, "network", args.name);
-      const plan = await planNetwork(session, args.name, args, { running: false, autostart: undefined });
-      if (!args.test) await defineNetwork(session, plan);
+      const plan = await planNetwork(session, args.name, args, { running: false });
+      if (!args.test) await applyDefinition(session, "network", plan);
       // Salt's result is a bare boolean, with no room for these.
-      for (const loss of plan.losses) session.context.log.warn(`Network ${args.name}: ${loss}`);
-      return plan.definition !== undefined;
+      for (const loss of plan.losses) session.warn(`Network ${args.name}: ${loss}`);
+      return plan.define;
     },
   ),
   "virt.network_start": common.start,

@@ -1,5 +1,4 @@
 import { flag, type JsonObject } from "@spindrift/core";
-import * as z from "zod";
 import { conflict, type Pool, type Session, unsupported } from "../api/index.ts";
 import { lookUp } from "../model/lifecycle.ts";
 import { type PoolArgs, poolArgs, poolSource } from "../model/pool/declaration.ts";
@@ -7,7 +6,7 @@ import { bringUp, definePool, planPool } from "../model/pool/plan.ts";
 import { readPool } from "../model/pool/read.ts";
 import { deletePool, poolLoss, undefinePool } from "../model/pool/removal.ts";
 import { name } from "../model/values.ts";
-import { command, connectionArgs, type Functions } from "./define.ts";
+import { type Args, command, type Functions } from "./define.ts";
 import { lifecycleFunctions } from "./lifecycle.ts";
 
 /** By libvirt's number. */
@@ -36,7 +35,7 @@ async function poolInfo(session: Session, pool: Pool): Promise<JsonObject> {
 const source = poolSource.shape;
 
 /** The functions take the source as separate arguments. */
-const flatArgs = z.object({
+const flatArgs = {
   name,
   ptype: name,
   target: poolArgs.shape.target,
@@ -49,9 +48,9 @@ const flatArgs = z.object({
   source_auth: source.auth,
   source_name: source.name,
   source_format: source.format,
-});
+};
 
-function nested(args: z.output<typeof flatArgs>): PoolArgs {
+function nested(args: Args<typeof flatArgs>): PoolArgs {
   const given = Object.entries(args).filter(([key, value]) => key.startsWith("source_") && value !== null);
   return {
     ...args,
@@ -70,28 +69,22 @@ export const poolFunctions: Functions = {
   ),
   "virt.pool_define": command(
     "Defines a new storage pool and starts it.",
-    z.object({
-      ...flatArgs.shape,
-      transient: flag.default(false),
-      start: flag.default(true),
-      ...connectionArgs,
-    }),
+    { ...flatArgs, transient: flag.default(false), start: flag.default(true) },
     async (session, args) => {
       if (args.transient && !args.start)
         throw unsupported("start: a transient pool exists only while it runs");
-      const goal = { running: args.start, transient: args.transient, autostart: undefined };
+      const goal = { running: args.start, transient: args.transient };
       const plan = await planPool(session, args.name, nested(args), goal);
-      if (plan.pool) throw conflict(`Pool ${args.name} already exists`, "Change it with virt.pool_update.");
+      if (plan.handle) throw conflict(`Pool ${args.name} already exists`, "Change it with virt.pool_update.");
       await bringUp(session, await definePool(session, plan), { ...plan, build: false });
     },
   ),
   "virt.pool_update": command(
     "Changes a storage pool's definition, and says whether it differed.",
-    z.object({ ...flatArgs.shape, test: flag.default(false), ...connectionArgs }),
+    { ...flatArgs, test: flag.default(false) },
     async (session, args) => {
       await lookUp(session, "pool", args.name);
-      const goal = { running: false, transient: false, autostart: undefined };
-      const plan = await planPool(session, args.name, nested(args), goal);
+      const plan = await planPool(session, args.name, nested(args), { running: false });
       if (!args.test) await definePool(session, plan);
       return plan.define || plan.password !== undefined;
     },

@@ -1,5 +1,4 @@
 import { flag, type Json, type JsonObject, oneOrMany } from "@spindrift/core";
-import * as z from "zod";
 import { type Domain, readEach, type Session } from "../api/index.ts";
 import { oneOrAllDomains, requireDomain } from "../model/domain/read.ts";
 import {
@@ -14,7 +13,7 @@ import {
   takeSnapshot,
 } from "../model/domain/snapshots.ts";
 import { name } from "../model/values.ts";
-import { command, connectionArgs, type Functions, query } from "./define.ts";
+import { command, type Functions, query } from "./define.ts";
 
 function describeSnapshot({ name: own, created, running, current }: SnapshotInfo): JsonObject {
   return { name: own, created: localTime(created * 1000), running, current };
@@ -28,7 +27,7 @@ async function available(session: Session, domain: Domain): Promise<Json> {
 export const snapshotFunctions: Functions = {
   "virt.snapshot": command(
     "Takes a snapshot, by default named after the domain and the time.",
-    z.object({ domain: name, name: name.nullish(), suffix: name.nullish(), ...connectionArgs }),
+    { domain: name, name: name.nullish(), suffix: name.nullish() },
     async (session, args) => {
       const domain = await requireDomain(session, args.domain);
       return { name: await takeSnapshot(session, domain, args.name, args.suffix) };
@@ -36,7 +35,7 @@ export const snapshotFunctions: Functions = {
   ),
   "virt.list_snapshots": query(
     "Lists the snapshots of one domain, or of all, oldest first.",
-    z.object({ domain: name.nullish(), ...connectionArgs }),
+    { domain: name.nullish() },
     async (session, args) => {
       const domains = await oneOrAllDomains(session, args.domain);
       return Object.fromEntries(
@@ -46,12 +45,7 @@ export const snapshotFunctions: Functions = {
   ),
   "virt.revert_snapshot": command(
     "Takes a domain back to a snapshot: by default the one before the current.",
-    z.object({
-      name,
-      vm_snapshot: name.nullish(),
-      cleanup: flag.nullish().describe("Delete newer snapshots."),
-      ...connectionArgs,
-    }),
+    { name, vm_snapshot: name.nullish(), cleanup: flag.nullish().describe("Delete newer snapshots.") },
     async (session, args) => {
       const domain = await requireDomain(session, args.name);
       const all = await listSnapshots(session, domain);
@@ -66,7 +60,7 @@ export const snapshotFunctions: Functions = {
   "virt.delete_snapshots": {
     ...command(
       "Deletes the named snapshots of a domain, or all of them if none is named.",
-      z.object({ name, names: oneOrMany(name).default([]), ...connectionArgs }),
+      { name, names: oneOrMany(name).default([]) },
       async (session, args) => {
         const domain = await requireDomain(session, args.name);
         const all = await listSnapshots(session, domain);

@@ -1,8 +1,6 @@
-import { type FileHandle, open } from "node:fs/promises";
+import { open } from "node:fs/promises";
 import { DriverError, describeError, flag, type JsonObject } from "@spindrift/core";
-import * as z from "zod";
 import type { Session } from "../api/index.ts";
-import type { Declared } from "../model/edit.ts";
 import { refresh } from "../model/pool/directories.ts";
 import { runningPool } from "../model/pool/read.ts";
 import { scanHost } from "../model/usage/scan.ts";
@@ -12,24 +10,13 @@ import { createVolume } from "../model/volume/create.ts";
 import { declaredVolume, volumeArgs } from "../model/volume/plan.ts";
 import type { VolumeInfo } from "../model/volume/read.ts";
 import { namedVolumeLosses, removeVolume, requireWritable } from "../model/volume/removal.ts";
-import { command, connectionArgs, type Functions, query } from "./define.ts";
+import { type Args, command, type Functions, query } from "./define.ts";
 
-async function volumeInfos(
-  session: Session,
-  pool: Declared<string>,
-  only: Declared<string>,
-): Promise<JsonObject> {
-  const scan = await scanHost(session);
-  const users = usersByLocation(scan);
-  const describe = ({
-    volume,
-    type,
-    path,
-    capacity,
-    allocation,
-    format,
-    backing,
-  }: VolumeInfo): JsonObject => ({
+const filter = { pool: name.nullish(), volume: name.nullish() };
+
+function describeVolume(info: VolumeInfo, users: readonly string[] = []): JsonObject {
+  const { volume, type, path, capacity, allocation, format, backing } = info;
+  return {
     type,
     key: volume.key,
     path,
@@ -37,51 +24,45 @@ async function volumeInfos(
     allocation,
     format: format ?? null,
     backing_store: backing ? { path: backing.path, format: backing.format ?? null } : null,
-    used_by: users.get(path) ?? [],
-  });
-  const chosen = [...scan.volumes.values()].filter(
-    ({ volume }) => volume.pool === (pool ?? volume.pool) && volume.name === (only ?? volume.name),
-  );
-  return Object.fromEntries(
-    [...new Set(chosen.map(({ volume }) => volume.pool))].map((each) => [
-      each,
-      Object.fromEntries(
-        chosen.filter(({ volume }) => volume.pool === each).map((info) => [info.volume.name, describe(info)]),
-      ),
-    ]),
-  );
+    used_by: users,
+  };
 }
 
-async function openFile(path: string): Promise<FileHandle> {
-  try {
-    return await open(path);
-  } catch (cause) {
-    throw new DriverError("fatal", `Cannot read the file to upload: ${describeError(cause)}`, { cause });
+async function volumeInfos(session: Session, wanted: Args<typeof filter>): Promise<JsonObject> {
+  const scan = await scanHost(session);
+  const users = usersByLocation(scan);
+  const pools = new Map<string, Map<string, JsonObject>>();
+  for (const info of scan.volumes.values()) {
+    const { pool, name: own } = info.volume;
+    if (pool !== (wanted.pool ?? pool) || own !== (wanted.volume ?? own)) continue;
+    const volumes = pools.get(pool) ?? new Map<string, JsonObject>();
+    pools.set(pool, volumes.set(own, describeVolume(info, users.get(info.path))));
   }
+  return Object.fromEntries(Array.from(pools, ([pool, volumes]) => [pool, Object.fromEntries(volumes)]));
 }
 
 export const volumeFunctions: Functions = {
   "virt.volume_infos": query(
     "Describes the volumes of running pools, and which domains use them.",
-    z.object({ pool: name.nullish(), volume: name.nullish(), ...connectionArgs }),
-    (session, { pool, volume }) => volumeInfos(session, pool, volume),
+    filter,
+    volumeInfos,
   ),
   "virt.volume_define": command(
     "Makes a volume.",
-    z.object({ pool: name, name, ...volumeArgs.shape, ...connectionArgs }),
+    { pool: name, name, ...volumeArgs.shape },
     async (session, args) => {
       await createVolume(session, await runningPool(session, args.pool), declaredVolume(args.name, args));
     },
   ),
   "virt.volume_delete": command(
     "Deletes a volume, unless something needs it other than one domain that is off.",
-    z.object({ pool: name, volume: name, ...connectionArgs }),
+    { pool: name, volume: name },
     removeVolume,
     namedVolumeLosses,
   ),
   "virt.volume_upload": command(
     "Writes a file from this machine over the start of a volume.",
-    z.object({
+    {
       pool: name,
       volume: name,
       file: name,
@@ -90,11 +71,12 @@ export const volumeFunctions: Functions = {
       sparse: flag
         .refine((sparse) => !sparse, "sparse uploads are not supported; leave it out to send every byte")
         .nullish(),
-      ...connectionArgs,
-    }),
+    },
     async (session, args) => {
       const volume = await requireWritable(session, args);
-      const file = await openFile(session.context.resolvePath(args.file));
+      const file = await open(session.context.resolvePath(args.file)).catch((cause: unknown) => {
+        throw new DriverError("fatal", `Cannot read the file to upload: ${describeError(cause)}`, { cause });
+      });
       try {
         const data = file.createReadStream({
           end: (args.length || Infinity) - 1,

@@ -9,7 +9,21 @@ export type Handle = Network | Pool;
 export interface Goal {
   readonly running: boolean;
   /** Undefined leaves it as it is. */
+  readonly autostart?: boolean;
+}
+
+/** What the plans for a network and for a pool have in common. */
+export interface Plan {
+  readonly name: string;
+  /** Undefined if it does not exist yet. */
+  readonly handle: Handle | undefined;
+  readonly edits: Edits;
+  readonly after: XmlElement;
+  readonly define: boolean;
+  /** The new setting, if it is to change. */
   readonly autostart: boolean | undefined;
+  /** The arguments that will not be in force until the next start. */
+  readonly awaiting: readonly string[];
 }
 
 interface Status {
@@ -47,16 +61,16 @@ export async function readStatus(
   return { definition, active, persistent, autostart };
 }
 
-/** Throws if what libvirt stores does not satisfy `edits`. */
-export async function defineChecked(
-  session: Session,
-  kind: Kind,
-  definition: XmlElement,
-  edits: Edits,
-): Promise<Handle> {
-  const handle = await session.call(`${kind}DefineXml`, { xml: serializeXml(definition) });
-  const stored = await session.xml(`${kind}GetXml`, { ...either(handle), flags: PoolXml.persistent });
-  checkKept(`the ${kind} ${handle.name}`, stored, edits);
+/** Writes the definition and the autostart flag. Throws if what libvirt stores does not satisfy the edits. */
+export async function applyDefinition(session: Session, kind: Kind, plan: Plan): Promise<Handle> {
+  const { autostart } = plan;
+  let { handle } = plan;
+  if (plan.define || !handle) {
+    handle = await session.call(`${kind}DefineXml`, { xml: serializeXml(plan.after) });
+    const stored = await session.xml(`${kind}GetXml`, { ...either(handle), flags: PoolXml.persistent });
+    checkKept(`the ${kind} ${plan.name}`, stored, plan.edits);
+  }
+  if (autostart !== undefined) await session.call(`${kind}SetAutostart`, { ...either(handle), autostart });
   return handle;
 }
 

@@ -1,5 +1,6 @@
 // A domain as the engine sees it.
 import { describeError, isDriverError, type Machine, type MachineState } from "@spindrift/core";
+import { machineOf } from "@spindrift/core/kit";
 import { type Domain, DomainXml, ifPresent, notFound, type Session } from "../api/index.ts";
 import { valueAt } from "../api/xml.ts";
 import { addressesOf, type Leases, leaseReader } from "./domain/addresses.ts";
@@ -19,6 +20,8 @@ const STATES: readonly (readonly [MachineState, string, string])[] = [
   ["stopped", "crashed", "crashed"],
   ["paused", "pmsuspended", "unknown"],
 ];
+
+export const saltState = (code: number): string => STATES[code]?.[2] ?? "unknown";
 
 export function domainOf({ name, id }: Machine): Domain {
   return { name, uuid: id, id: -1 };
@@ -43,22 +46,10 @@ export function toMachine(
   code: number,
   publicIps: readonly string[] = [],
 ): Machine {
-  const [state, status, saltState] = STATES[code] ?? ["unknown", `state ${code}`, "unknown"];
+  const [state, status] = STATES[code] ?? ["unknown", `state ${code}`];
   const { name, uuid: id } = domain;
-  const details = { id, image: "", size: "", state: saltState, private_ips: [], public_ips: publicIps };
-  return {
-    scope,
-    id,
-    incarnation: "",
-    name,
-    state,
-    status,
-    size: "",
-    image: "",
-    privateIps: [],
-    publicIps,
-    details,
-  };
+  const details = { id, image: "", size: "", state: saltState(code), private_ips: [], public_ips: publicIps };
+  return machineOf({ [status]: state }, { scope, id, name, status, publicIps, details });
 }
 
 /** Undefined if the domain has gone meanwhile. */
@@ -78,7 +69,7 @@ export async function describeMachine(
   } catch (error) {
     if (!isDriverError(error)) throw error;
     // A guest's broken agent must not hide the guest, or keep it from being destroyed.
-    session.context.log.warn(`Cannot read the addresses of ${domain.name}: ${describeError(error)}`);
+    session.warn(`Cannot read the addresses of ${domain.name}: ${describeError(error)}`);
   }
   const current = { ...domain, name: valueAt(definition, "name") ?? domain.name };
   return {

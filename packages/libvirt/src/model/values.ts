@@ -1,5 +1,5 @@
 // The kinds of value that Salt's virt arguments are made of, each read into the form that libvirt writes back.
-import { flag, integer, type Json, parseAsWritten, text } from "@spindrift/core";
+import { flag, integer, type Json, parseAsWritten, type Target, text } from "@spindrift/core";
 import * as z from "zod";
 import { fatal } from "../api/index.ts";
 
@@ -13,6 +13,10 @@ export function parse<Value>(schema: z.ZodType<Value>, value: Json | undefined, 
   if (result.success) return result.data[key] as Value;
   const problems = result.error.issues.map(({ path, message }) => `${path.join(":")}: ${message}`);
   throw fatal(problems.join("; "));
+}
+
+export async function textOption(target: Target, key: string): Promise<string | null | undefined> {
+  return parse(z.string().nullish(), await target.option(key), key);
 }
 
 /** An argument of Salt's that we cannot honour. Null, which templates often pass, is accepted. */

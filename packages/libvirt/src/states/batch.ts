@@ -7,9 +7,8 @@ import {
   type Loss,
   type StateReport,
 } from "@spindrift/core";
-import type * as z from "zod";
-import { type Domain, mapLimited, type Session } from "../api/index.ts";
-import type { Connected } from "../functions/define.ts";
+import { type Domain, mapLimited, readEach, type Session } from "../api/index.ts";
+import type { Args, Shape } from "../functions/define.ts";
 import { listDomains } from "../model/domain/read.ts";
 import { type States, state, toReport } from "./define.ts";
 import { globMatcher } from "./glob.ts";
@@ -38,6 +37,8 @@ interface Batch {
   readonly outcomes: readonly Outcome[];
 }
 
+const rolledBack = ({ outcomes }: Batch): Domain[] => outcomes.flatMap(({ task }) => task?.rollsBack ?? []);
+
 /** One domain's refusal does not stop the others. */
 async function attempt(domain: string, work: () => Promise<Task | undefined>): Promise<Outcome> {
   try {
@@ -54,17 +55,18 @@ async function carryOut(session: Session, outcome: Outcome): Promise<Outcome> {
   return attempt(domain, async () => ({ ...task, expected: (await task.run(session)) ?? task.expected }));
 }
 
-export function batchState<Args extends Connected>(definition: {
+export function batchState<S extends Shape>(definition: {
   readonly doc: string;
-  readonly args: z.ZodType<Args>;
-  plan(session: Session, domain: Domain, args: Args): Promise<Task | undefined>;
+  readonly args: S;
+  plan(session: Session, domain: Domain, args: Args<S>): Promise<Task | undefined>;
   /** The comment, and the changes for the records of the domains that change. */
   describe(records: readonly JsonObject[], matched: number): StateReport;
   /** The comment when the pattern matches nothing. */
   unmatched?(pattern: string): string;
-  destroys?(session: Session, tasks: readonly Task[]): Promise<Loss[]>;
+  /** What is lost by a domain that a task rolls back. */
+  loss?(session: Session, domain: Domain): Promise<Loss>;
 }): States[string] {
-  const { doc, args, plan, describe, unmatched = () => NO_CHANGES, destroys } = definition;
+  const { doc, args, plan, describe, unmatched = () => NO_CHANGES, loss } = definition;
   function diff({ pattern, outcomes }: Batch): Difference {
     if (outcomes.length === 0)
       return { pending: false, failed: true, comment: unmatched(pattern), changes: {} };
@@ -77,7 +79,7 @@ export function batchState<Args extends Connected>(definition: {
     if (ignored.length === 0) return { pending, comment, changes };
     return { pending, comment, changes: { ...changes, ignored }, failed: true };
   }
-  return state<Args, Batch>({
+  return state<S, Batch>({
     doc,
     args,
     async read(session, pattern, given) {
@@ -89,13 +91,7 @@ export function batchState<Args extends Connected>(definition: {
       return { pattern, outcomes };
     },
     diff,
-    destroys:
-      destroys &&
-      ((session, { outcomes }) =>
-        destroys(
-          session,
-          outcomes.flatMap(({ task }) => task ?? []),
-        )),
+    destroys: loss && ((session, batch) => readEach(rolledBack(batch), (domain) => loss(session, domain))),
     async apply(session, batch) {
       const outcomes = await mapLimited(batch.outcomes, (outcome) => carryOut(session, outcome));
       return toReport(diff({ ...batch, outcomes }));

@@ -9,25 +9,34 @@ import {
 } from "@spindrift/core";
 import type * as z from "zod";
 import type { Client, TargetSession } from "../api/index.ts";
-import { type Connected, type Destroys, lossesOf, openTarget } from "../functions/define.ts";
+import {
+  type Args,
+  type Connected,
+  type Destroys,
+  lossesOf,
+  openTarget,
+  type Shape,
+  withConnection,
+} from "../functions/define.ts";
 
 export type States = Readonly<Record<string, DriverState<Client>>>;
 
 /** A state whose `read` works out a plan, which `diff` describes and `apply` carries out. */
-export function state<Args extends Connected, Plan>(definition: {
+export function state<S extends Shape, Plan>(definition: {
   readonly doc: string;
-  readonly args: z.ZodType<Args>;
-  read(session: TargetSession, name: string, args: Args): Promise<Plan>;
+  readonly args: S;
+  /** For arguments that contradict each other. */
+  readonly check?: z.core.$ZodCheck<Args<S>>;
+  read(session: TargetSession, name: string, args: Args<S>): Promise<Plan>;
   diff(plan: Plan): Difference;
   readonly destroys?: Destroys<Plan>;
   apply(session: TargetSession, plan: Plan): Promise<StateReport>;
-}): DriverState<Client, Args, Plan> {
-  const { doc, args, read, diff, destroys, apply } = definition;
-  return defineState({
+}): States[string] {
+  const { doc, args, check, read, diff, destroys, apply } = definition;
+  return defineState<Client, Args<S> & Connected, Plan>({
     doc,
-    args,
-    read: async (client: Client, request) =>
-      read(await openTarget(client, request), request.name, request.args),
+    args: check ? withConnection(args).check(check) : withConnection(args),
+    read: async (client, request) => read(await openTarget(client, request), request.name, request.args),
     diff: ({ current }) => diff(current),
     ...(destroys && {
       destroys: (client, request) => lossesOf(client, request, destroys, request.current),

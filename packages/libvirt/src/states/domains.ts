@@ -1,7 +1,5 @@
-import { type Difference, flag, type JsonObject, type StateReport } from "@spindrift/core";
-import * as z from "zod";
+import { type Difference, flag, type StateReport } from "@spindrift/core";
 import type { TargetSession } from "../api/index.ts";
-import { connectionArgs, hostArgs } from "../functions/define.ts";
 import { domainArgs } from "../model/domain/declaration.ts";
 import { applyDomain, type DomainPlan, planDomain, updateStatus } from "../model/domain/plan.ts";
 import { findDomain } from "../model/domain/read.ts";
@@ -34,65 +32,50 @@ function describeDomain(plan: DomainPlan): Difference {
 async function convergeDomain(session: TargetSession, plan: DomainPlan): Promise<StateReport> {
   const made = {};
   try {
-    return toReport(
-      describeDomain(await applyDomain(session, plan, (change) => Object.assign(made, change))),
-    );
+    const outcome = await applyDomain(session, plan, (change) => Object.assign(made, change));
+    return toReport(describeDomain(outcome));
   } catch (error) {
     return failedAfter(Object.keys(made).length > 0 ? { [plan.name]: made } : {}, error);
   }
 }
 
-function describeRemoval(removal: Removal): JsonObject {
-  const { domain, hibernated } = removal.record;
-  const snapshots = snapshotNames(removal);
-  return {
-    [domain.name]: {
-      stopped: domain.id >= 0,
-      undefined: true,
-      deleted: removal.files.flatMap(({ location, kept }) => (kept ? [] : location)),
-      kept: keptBy(removal),
-      ...(snapshots.length > 0 && { deleted_snapshots: snapshots }),
-      ...(hibernated && { deleted_saved_memory: true }),
-    },
-  };
-}
-
 function describeAbsence(name: string, removal: Removal | undefined): Difference {
   if (!removal) return { pending: false, comment: `Domain ${name} is absent`, changes: {} };
-  return { pending: true, comment: `Domain ${name} removed`, changes: describeRemoval(removal) };
+  const { domain, hibernated } = removal.record;
+  const snapshots = snapshotNames(removal);
+  const change = {
+    stopped: domain.id >= 0,
+    undefined: true,
+    deleted: removal.files.flatMap(({ location, kept }) => (kept ? [] : location)),
+    kept: keptBy(removal),
+    ...(snapshots.length > 0 && { deleted_snapshots: snapshots }),
+    ...(hibernated && { deleted_saved_memory: true }),
+  };
+  return { pending: true, comment: `Domain ${name} removed`, changes: { [domain.name]: change } };
 }
 
 const live = flag.nullish().describe("Whether to change a running domain too. Default true.");
+const update = flag.nullish().describe("Whether to change a domain that exists. Default true.");
 
 export const domainStates: States = {
   "virt.defined": state({
     doc: "Makes sure that a domain is defined as declared. It neither starts nor stops it.",
-    args: z.object({ ...domainArgs.shape, live, ...connectionArgs }),
-    read: (session, name, args) =>
-      planDomain(session, name, args, { running: false, live: args.live ?? true, update: true }),
+    args: { ...domainArgs.shape, live },
+    read: (session, name, args) => planDomain(session, name, args, { running: false, live: args.live }),
     diff: describeDomain,
     apply: convergeDomain,
   }),
   "virt.running": state({
     doc: "Makes sure that a domain is defined as declared, and running.",
-    args: z.object({
-      ...domainArgs.shape,
-      live,
-      update: flag.nullish().describe("Whether to change a domain that exists. Default true."),
-      ...connectionArgs,
-    }),
+    args: { ...domainArgs.shape, live, update },
     read: (session, name, args) =>
-      planDomain(session, name, args, {
-        running: true,
-        live: args.live ?? true,
-        update: args.update ?? true,
-      }),
+      planDomain(session, name, args, { running: true, live: args.live, update: args.update }),
     diff: describeDomain,
     apply: convergeDomain,
   }),
   "virt.absent": state({
     doc: "Makes sure that a domain is gone, with its disks. It keeps removable media and what other domains use.",
-    args: hostArgs,
+    args: {},
     async read(session, name) {
       const domain = await findDomain(session, name);
       return { name, removal: domain && (await planRemoval(session, domain.uuid, "disks")) };

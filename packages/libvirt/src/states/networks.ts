@@ -1,17 +1,15 @@
 import { type Difference, flag, type StateReport } from "@spindrift/core";
-import * as z from "zod";
 import type { Session } from "../api/index.ts";
-import { connectionArgs } from "../functions/define.ts";
-import { setActive } from "../model/lifecycle.ts";
+import { applyDefinition, setActive } from "../model/lifecycle.ts";
 import { networkArgs } from "../model/network/declaration.ts";
-import { defineNetwork, type NetworkPlan, planNetwork } from "../model/network/plan.ts";
+import { type NetworkPlan, planNetwork } from "../model/network/plan.ts";
 import { failedAfter, restartNote, type States, state, toReport } from "./define.ts";
 
 function describeNetwork(plan: NetworkPlan): Difference {
-  const { name, goal, network, definition, autostart, active, awaiting, losses } = plan;
+  const { name, goal, handle, define, autostart, active, awaiting, losses } = plan;
   const flagged = autostart !== undefined;
-  const updated = (definition || flagged) && `updated${flagged ? ", autostart flag changed" : ""}`;
-  const altered = network ? updated : `defined${flagged ? ", marked for autostart" : ""}`;
+  const updated = (define || flagged) && `updated${flagged ? ", autostart flag changed" : ""}`;
+  const altered = handle ? updated : `defined${flagged ? ", marked for autostart" : ""}`;
   const start = goal.running && !active;
   const change = [altered, start && "started"].filter(Boolean).join(" and ");
   const power = start ? " and started" : " and is running";
@@ -24,7 +22,7 @@ function describeNetwork(plan: NetworkPlan): Difference {
 }
 
 async function converge(session: Session, plan: NetworkPlan): Promise<StateReport> {
-  const network = await defineNetwork(session, plan);
+  const network = await applyDefinition(session, "network", plan);
   try {
     if (plan.goal.running && !plan.active) await setActive(session, "network", network, true);
   } catch (error) {
@@ -36,11 +34,7 @@ async function converge(session: Session, plan: NetworkPlan): Promise<StateRepor
 function networkState(doc: string, running: boolean): States[string] {
   return state({
     doc,
-    args: z.object({
-      ...networkArgs.shape,
-      autostart: flag.nullish().describe("Default true."),
-      ...connectionArgs,
-    }),
+    args: { ...networkArgs.shape, autostart: flag.nullish().describe("Default true.") },
     read: (session, name, args) =>
       planNetwork(session, name, args, { running, autostart: args.autostart ?? true }),
     diff: describeNetwork,

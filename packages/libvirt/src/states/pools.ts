@@ -1,7 +1,6 @@
 import { type Difference, describeError, flag, isDriverError, type StateReport } from "@spindrift/core";
 import * as z from "zod";
 import type { Session } from "../api/index.ts";
-import { connectionArgs } from "../functions/define.ts";
 import { poolArgs } from "../model/pool/declaration.ts";
 import { bringUp, definePool, type PoolPlan, planPool } from "../model/pool/plan.ts";
 import { hasFixedVolumes } from "../model/pool/read.ts";
@@ -15,10 +14,10 @@ import {
 import { failedAfter, restartNote, type States, state, toReport } from "./define.ts";
 
 function describePool(plan: PoolPlan): Difference {
-  const { name, pool, goal, define, password, autostart, build, power, awaiting } = plan;
+  const { name, handle, goal, define, password, autostart, build, power, awaiting } = plan;
   const flagged = autostart !== undefined;
   const restart = power === "restarted";
-  const altered = pool
+  const altered = handle
     ? [
         (define || password || flagged) && "updated",
         build && !restart && "built",
@@ -84,21 +83,22 @@ async function applyPoolRemoval(session: Session, plan: PoolRemoval): Promise<St
 function poolState(doc: string, running: boolean): States[string] {
   return state({
     doc,
-    args: z
-      .object({
-        ...poolArgs.shape,
-        transient: flag.nullish().describe("Start it without defining it."),
-        autostart: flag.nullish().describe("Default true, unless it is transient."),
-        ...connectionArgs,
-      })
-      .refine(({ transient, autostart }) => !(transient && autostart), {
+    args: {
+      ...poolArgs.shape,
+      transient: flag.nullish().describe("Start it without defining it."),
+      autostart: flag.nullish().describe("Default true, unless it is transient."),
+    },
+    check: z.refine<{ transient?: unknown; autostart?: unknown }>(
+      ({ transient, autostart }) => !(transient && autostart),
+      {
         path: ["autostart"],
         error: "a transient pool cannot start with its host",
-      }),
+      },
+    ),
     read: (session, name, args) =>
       planPool(session, name, args, {
         running,
-        transient: args.transient ?? false,
+        transient: args.transient,
         autostart: args.autostart ?? true,
       }),
     diff: describePool,
@@ -114,10 +114,7 @@ export const poolStates: States = {
   ),
   "virt.pool_deleted": state({
     doc: "Makes sure that a storage pool is gone.",
-    args: z.object({
-      purge: flag.nullish().describe("Also delete a running pool's volumes and storage."),
-      ...connectionArgs,
-    }),
+    args: { purge: flag.nullish().describe("Also delete a running pool's volumes and storage.") },
     read: (session, name, { purge }) => planPoolRemoval(session, name, purge ?? false),
     diff: describePoolRemoval,
     destroys: async (_, { losses }) => losses,

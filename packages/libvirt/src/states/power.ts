@@ -1,6 +1,4 @@
-import * as z from "zod";
 import { DomainState, fatal } from "../api/index.ts";
-import { connectionArgs, hostArgs } from "../functions/define.ts";
 import { powerOff, shutDown } from "../model/domain/power.ts";
 import { isRunning, stateOf } from "../model/domain/read.ts";
 import { positive } from "../model/values.ts";
@@ -9,7 +7,7 @@ import type { States } from "./define.ts";
 
 const poweredOff = batchState({
   doc: "Cuts the power of the domains that match the name.",
-  args: hostArgs,
+  args: {},
   async plan(session, domain) {
     if ((await stateOf(session, domain)) === DomainState.off) return undefined;
     return { expected: { stop: true }, run: (writer) => powerOff(writer, domain) };
@@ -20,10 +18,7 @@ const poweredOff = batchState({
 export const powerStates: States = {
   "virt.stopped": batchState({
     doc: "Shuts down the domains that match the name, and waits until they are off.",
-    args: z.object({
-      timeout: positive.nullish().describe("Seconds to wait for each guest. Default 300."),
-      ...connectionArgs,
-    }),
+    args: { timeout: positive.nullish().describe("Seconds to wait for each guest. Default 300.") },
     async plan(session, domain, { timeout }) {
       if ((await stateOf(session, domain)) === DomainState.off) return undefined;
       const timeoutMs = timeout ? timeout * 1000 : undefined;
@@ -35,7 +30,7 @@ export const powerStates: States = {
   "virt.unpowered": { ...poweredOff, doc: "An older name for virt.powered_off." },
   "virt.rebooted": batchState({
     doc: "Asks the domains that match the name to reboot. It acts on every run.",
-    args: hostArgs,
+    args: {},
     async plan(session, domain) {
       // libvirt's own words for it, which test mode would otherwise not get to hear.
       if (!isRunning(await stateOf(session, domain)))

@@ -1,8 +1,6 @@
 import { flag } from "@spindrift/core";
-import * as z from "zod";
-import { Affect, type Domain, MetadataKind, readEach, type Session, unsupported } from "../api/index.ts";
+import { Affect, type Domain, MetadataKind, type Session, unsupported } from "../api/index.ts";
 import { element, find, findAll, parseXml, serializeXml, valueAt } from "../api/xml.ts";
-import { connectionArgs } from "../functions/define.ts";
 import { readDefinition } from "../model/domain/read.ts";
 import {
   checkRevert,
@@ -69,7 +67,7 @@ async function planRevert(
 function snapshotState(doc: string, comment: string): States[string] {
   return batchState({
     doc,
-    args: z.object({ suffix: name.nullish(), ...connectionArgs }),
+    args: { suffix: name.nullish() },
     async plan(session, domain, { suffix }) {
       const raw = findAll(await readDefinition(session, domain), "devices/disk").find(
         (drive) =>
@@ -98,20 +96,13 @@ export const snapshotStates: States = {
   "virt.saved": snapshotState("An older name for virt.snapshot.", "Snapshots has been taken"),
   "virt.reverted": batchState({
     doc: "Takes the domains that match the name back to a snapshot, once: by default the one before the current.",
-    args: z.object({
-      snapshot: name.nullish(),
-      cleanup: flag.nullish().describe("Delete newer snapshots."),
-      ...connectionArgs,
-    }),
+    args: { snapshot: name.nullish(), cleanup: flag.nullish().describe("Delete newer snapshots.") },
     plan: (session, domain, { snapshot, cleanup }) => planRevert(session, domain, snapshot, cleanup ?? false),
     describe: (reverted, matched) =>
       matched === 1
         ? { comment: "Domain has been reverted", changes: { ...reverted[0] } }
         : { comment: "Domains has been reverted", changes: { reverted } },
     unmatched: (pattern) => `No domains found for criteria "${pattern}"`,
-    destroys(session, tasks) {
-      const domains = tasks.flatMap(({ rollsBack }) => rollsBack ?? []);
-      return readEach(domains, (domain) => rollbackLoss(session, domain));
-    },
+    loss: rollbackLoss,
   }),
 };

@@ -1,6 +1,4 @@
 import type { Difference } from "@spindrift/core";
-import * as z from "zod";
-import { connectionArgs } from "../functions/define.ts";
 import { refresh } from "../model/pool/directories.ts";
 import { findPool, poolAwaited, runningPool } from "../model/pool/read.ts";
 import { MIB, name } from "../model/values.ts";
@@ -28,7 +26,7 @@ function describeVolume(
 export const volumeStates: States = {
   "virt.volume_defined": state({
     doc: "Makes sure that a pool has a volume as declared. One that exists may be grown, and is never shrunk or converted.",
-    args: z.object({ pool: name, ...volumeArgs.shape, ...connectionArgs }),
+    args: { pool: name, ...volumeArgs.shape },
     async read(session, volume, args): Promise<VolumePlan> {
       const wanted = declaredVolume(volume, args);
       const pool = await findPool(session, args.pool);

@@ -1,14 +1,25 @@
 // Frames over one link: matches answers to calls, keeps the link alive and notices when it is not.
-import { DriverError } from "@spindrift/core";
+import type { Readable, Writable } from "node:stream";
+import { type ConnectContext, DriverError } from "@spindrift/core";
 import { type DomainEvent, decodeEvent } from "./events.ts";
 import { encodeFrame, type Frame, FrameError, FrameStatus, FrameType, frameReader } from "./frames.ts";
-import type { Link } from "./link.ts";
 import { type Procedure, REMOTE_PROGRAM } from "./procedures.ts";
 import { XdrError } from "./xdr.ts";
 
 const KEEPALIVE = { program: 0x6b656570, ping: 1, pong: 2 };
 /** The link is given up after this many pings with no sign of life. */
 const UNANSWERED_PINGS = 5;
+
+/** A byte stream to a daemon. It can be written to at once, while it is still connecting. */
+export interface Link {
+  readonly input: Readable;
+  readonly output: Writable;
+  /** Resolves with the cause once the link has ended, for whatever reason. */
+  readonly ended: Promise<DriverError>;
+  close(): void;
+}
+
+export type LinkContext = Pick<ConnectContext, "env" | "resolvePath">;
 
 /** One call and everything that answers it: a reply, and for a stream the frames after that. */
 export interface Exchange {

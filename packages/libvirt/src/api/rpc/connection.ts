@@ -3,12 +3,11 @@
 import { DriverError, isDriverError, withDeadline } from "@spindrift/core";
 import pLimit from "p-limit";
 import type { Address } from "../../settings.ts";
-import { type Channel, type Exchange, openChannel } from "./channel.ts";
+import { type Channel, type Exchange, type Link, type LinkContext, openChannel } from "./channel.ts";
 import { Feature } from "./constants.ts";
 import { daemonError } from "./errors.ts";
 import type { DomainEvent } from "./events.ts";
 import { type Frame, FrameStatus, FrameType } from "./frames.ts";
-import type { Link, LinkContext } from "./link.ts";
 import { type ArgsOf, type Procedure, type ProcedureName, procedures, type ReplyOf } from "./procedures.ts";
 import { openTcp, openTls, openUnix } from "./sockets.ts";
 import { openSsh } from "./ssh.ts";
@@ -36,7 +35,7 @@ export interface Connection {
   close(): void;
 }
 
-export interface ConnectionOptions extends Limits {
+interface ConnectionOptions extends Limits {
   readonly context: LinkContext;
   readonly keepaliveMs: number;
   onEvent(event: DomainEvent): void;

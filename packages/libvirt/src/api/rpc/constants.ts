@@ -1,7 +1,6 @@
 // Numbers from libvirt's public headers.
 
 export const DomainState = {
-  none: 0,
   running: 1,
   blocked: 2,
   paused: 3,
@@ -10,16 +9,9 @@ export const DomainState = {
   crashed: 6,
   suspended: 7,
 } as const;
-export const Feature = { keepalive: 10, networkUpdateOrder: 16 } as const;
+export const Feature = { keepalive: 10 } as const;
 
-export const ListDomains = {
-  active: 1,
-  inactive: 2,
-  persistent: 4,
-  managedSave: 256,
-  autostart: 1024,
-  hasSnapshot: 4096,
-} as const;
+export const ListDomains = { active: 1, inactive: 2, managedSave: 256, hasSnapshot: 4096 } as const;
 /** For networks too. */
 export const ListPools = { inactive: 1, active: 2 } as const;
 export const StatsGroup = { state: 1, cpu: 2, balloon: 4, vcpu: 8, net: 16, block: 32 } as const;
@@ -39,20 +31,8 @@ export const Undefine = {
   keepTpm: 64,
 } as const;
 export const SnapshotCreate = { redefine: 1, current: 2 } as const;
-export const Start = { paused: 1, ignoreSave: 8 } as const;
 /** Which of a domain's two documents a change goes to. */
 export const Affect = { live: 1, persistent: 2, maximum: 4 } as const;
 export const MetadataKind = { description: 0, title: 1, element: 2 } as const;
 export const AddressSource = { lease: 0, agent: 1, arp: 2 } as const;
-
-export const Lifecycle = {
-  defined: 0,
-  undefined: 1,
-  started: 2,
-  paused: 3,
-  resumed: 4,
-  stopped: 5,
-  shutDown: 6,
-  suspended: 7,
-  crashed: 8,
-} as const;
+export const Lifecycle = { defined: 0, started: 2, stopped: 5 } as const;

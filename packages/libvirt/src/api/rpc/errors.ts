@@ -4,9 +4,7 @@ import { DriverError, type ErrorKind, isDriverError } from "@spindrift/core";
 export const ErrorCode = {
   internal: 1,
   notSupported: 3,
-  badArgument: 8,
   failed: 9,
-  badXml: 27,
   domainExists: 28,
   denied: 29,
   system: 38,
@@ -19,7 +17,6 @@ export const ErrorCode = {
   wrongState: 55,
   noInterface: 57,
   noSecret: 66,
-  unsupportedConfig: 67,
   timeout: 68,
   noSnapshot: 72,
   unsupportedArgument: 74,
@@ -28,7 +25,6 @@ export const ErrorCode = {
   agentSilent: 86,
   accessDenied: 88,
   volumeExists: 90,
-  schema: 92,
 } as const;
 
 const KINDS: readonly (readonly [ErrorKind, readonly number[]])[] = [

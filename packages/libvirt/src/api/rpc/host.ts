@@ -14,7 +14,7 @@ const WRITE_TIMEOUT_FACTOR = 6;
 const SLOW_CALL_MS = 6 * 3_600_000;
 
 /** Any request to the driver will do. */
-export interface CallOptions {
+interface CallOptions {
   readonly signal: AbortSignal;
   readonly timeoutMs?: number | undefined;
 }

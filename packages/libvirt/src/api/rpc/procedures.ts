@@ -18,7 +18,6 @@ import type { Codec, Fields, Shape, ValueOf } from "./xdr.ts";
 import { array, boolean, bytes, int, nothing, optional, string, struct, uhyper, uint, uuid } from "./xdr.ts";
 
 export const REMOTE_PROGRAM = 0x20008086;
-const QEMU_PROGRAM = 0x20008087;
 
 export interface Procedure<Args = unknown, Reply = unknown> {
   readonly program: number;
@@ -53,10 +52,8 @@ export const procedures = {
   authList: read(66, {}, array(int)),
   authPolkit: read(70, {}, boolean),
   connectOpen: read(1, { uri: maybe, flags }, nothing),
-  connectClose: read(2, {}, nothing),
   connectSupportsFeature: read(60, { feature: int }, boolean),
   connectGetType: read(3, {}, string),
-  connectGetVersion: read(4, {}, uhyper),
   connectGetHostname: read(59, {}, string),
   connectGetCapabilities: read(7, {}, xml),
   connectGetLibVersion: read(157, {}, uhyper),
@@ -82,7 +79,6 @@ export const procedures = {
   nodeDeviceGetXml: read(114, { name, flags }, xml),
   interfaceLookupByName: read(128, { name }, struct({ name, mac: string })),
   eventRegister: read(316, { kind: int, domain: optional(domain) }, int),
-  eventDeregister: read(317, { callback: int }, nothing),
 
   listAllDomains: read(273, { wantItems, flags }, listOf(domain)),
   /** An empty `domains` means all of them. */
@@ -123,9 +119,6 @@ export const procedures = {
   ),
   /** Starts a defined domain. */
   domainCreate: write(9, { domain }, nothing),
-  domainCreateWithFlags: write(196, { domain, flags }, domain),
-  /** Starts a transient domain. */
-  domainCreateXml: write(10, { xml, flags }, domain),
   domainShutdown: write(33, { domain }, nothing),
   /** Cuts the power. It removes nothing, unless the domain is transient. */
   domainDestroy: write(12, { domain }, nothing),
@@ -134,22 +127,14 @@ export const procedures = {
   domainReboot: write(27, { domain, flags }, nothing),
   domainReset: write(245, { domain, flags }, nothing),
   domainPmWakeup: write(267, { domain, flags }, nothing),
-  domainManagedSave: write(182, { domain, flags }, nothing),
-  domainManagedSaveRemove: write(184, { domain, flags }, nothing),
   domainSetMemory: write(204, { domain, memoryKiB: uhyper, flags }, nothing),
   domainSetVcpus: write(199, { domain, vcpus: uint, flags }, nothing),
   domainAttachDevice: write(160, { domain, xml, flags }, nothing),
   domainDetachDevice: write(161, { domain, xml, flags }, nothing),
   domainUpdateDevice: write(174, { domain, xml, flags }, nothing),
   domainBlockResize: write(251, { domain, disk: string, size: uhyper, flags }, nothing),
-  domainAgentCommand: {
-    ...write(3, { domain, command: string, timeoutSeconds: int, flags }, maybe),
-    program: QEMU_PROGRAM,
-  },
 
   listAllSnapshots: read(274, { domain, wantItems, flags }, listOf(snapshot)),
-  snapshotLookupByName: read(189, { domain, name, flags }, snapshot),
-  snapshotCurrent: read(191, { domain, flags }, snapshot),
   snapshotGetXml: read(186, { snapshot, flags }, xml),
   snapshotIsCurrent: read(271, { snapshot, flags }, boolean),
   snapshotCreateXml: write(185, { domain, xml, flags }, snapshot),
@@ -181,7 +166,6 @@ export const procedures = {
   listAllVolumes: read(282, { pool, wantItems, flags }, listOf(volume)),
   volumeLookupByName: read(95, { pool, name }, volume),
   volumeLookupByPath: read(97, { path: string }, volume),
-  volumeGetInfo: read(98, { volume }, struct({ type: int, capacity: uhyper, allocation: uhyper })),
   volumeGetXml: read(99, { volume, flags }, xml),
   volumeGetPath: read(100, { volume }, string),
   /** Opens a stream: use `Host.upload`. */
@@ -194,7 +178,6 @@ export const procedures = {
   listAllNetworks: read(283, { wantItems, flags }, listOf(network)),
   networkLookupByName: read(46, { name }, network),
   networkGetXml: read(43, { network, flags }, xml),
-  networkGetBridgeName: read(45, { network }, string),
   networkIsActive: read(152, { network }, boolean),
   networkIsPersistent: read(153, { network }, boolean),
   networkGetAutostart: read(44, { network }, boolean),
@@ -204,8 +187,6 @@ export const procedures = {
   networkDestroy: write(42, { network }, nothing),
   networkUndefine: write(49, { network }, nothing),
   networkSetAutostart: write(48, { network, autostart: boolean }, nothing),
-  /** A daemon without `Feature.networkUpdateOrder` takes `command` and `section` the other way round. */
-  networkUpdate: write(291, { network, command: uint, section: uint, parentIndex: int, xml, flags }, nothing),
 
   listAllSecrets: read(287, { wantItems, flags }, listOf(secret)),
   secretLookupByUuid: read(141, { uuid }, secret),

@@ -2,31 +2,25 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
-import { DriverError, describeError, hasErrorCode, readBytes } from "@spindrift/core";
+import { DriverError, describeError, type ErrorKind, hasErrorCode, readBytes } from "@spindrift/core";
 import { type Address, isOn } from "../../settings.ts";
-import type { Link, LinkContext } from "./link.ts";
+import type { Link, LinkContext } from "./channel.ts";
 
 const TCP_PORT = 16509;
 const TLS_PORT = 16514;
 
 function socketFailure(error: Error | undefined): DriverError {
   if (!error) return new DriverError("passing", "the daemon closed the connection");
-  const options = (hint?: string): { cause: Error; hint: string | undefined } => ({ cause: error, hint });
   const code = "code" in error ? String(error.code) : "";
   // Trying several addresses of one host fails with a code and no message.
-  const message = error.message || code;
-  if (hasErrorCode(error, "EACCES", "EPERM")) {
-    return new DriverError(
-      "denied",
-      message,
-      options("Join the group that owns the socket, usually libvirt."),
-    );
-  }
-  if (/CERT|SSL|TLS|SIGNATURE|ISSUER/.test(code)) {
-    return new DriverError("denied", message, options("Check the certificates that pkipath names."));
-  }
+  const failure = (kind: ErrorKind, hint?: string): DriverError =>
+    new DriverError(kind, error.message || code, { cause: error, hint });
+  if (hasErrorCode(error, "EACCES", "EPERM"))
+    return failure("denied", "Join the group that owns the socket, usually libvirt.");
+  if (/CERT|SSL|TLS|SIGNATURE|ISSUER/.test(code))
+    return failure("denied", "Check the certificates that pkipath names.");
   const absent = hasErrorCode(error, "ENOENT", "ECONNREFUSED");
-  return new DriverError("passing", message, options(absent ? "Check that libvirtd is running." : undefined));
+  return failure("passing", absent ? "Check that libvirtd is running." : undefined);
 }
 
 function linkOver(socket: Socket): Link {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { DriverError } from "@spindrift/core";
 import { type Address, isOn } from "../../settings.ts";
-import type { Link, LinkContext } from "./link.ts";
+import type { Link, LinkContext } from "./channel.ts";
 
 const KEPT_STDERR = 2000;
 

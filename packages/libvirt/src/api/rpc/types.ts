@@ -2,39 +2,12 @@
 import * as xdr from "./xdr.ts";
 import { array, type Codec, convert, int, optional, string, struct, uhyper, uint, uuid } from "./xdr.ts";
 
-export interface Domain {
-  readonly name: string;
-  readonly uuid: string;
-  /** -1 when it is not running. The daemon goes by the UUID alone. */
-  readonly id: number;
-}
-
-export interface Network {
-  readonly name: string;
-  readonly uuid: string;
-}
-
-export interface Pool {
-  readonly name: string;
-  readonly uuid: string;
-}
-
-export interface Volume {
-  readonly pool: string;
-  readonly name: string;
-  readonly key: string;
-}
-
-export interface Snapshot {
-  readonly name: string;
-  readonly domain: Domain;
-}
-
-export const domain: Codec<Domain> = struct({ name: string, uuid, id: int });
-export const network: Codec<Network> = struct({ name: string, uuid });
-export const pool: Codec<Pool> = struct({ name: string, uuid });
-export const volume: Codec<Volume> = struct({ pool: string, name: string, key: string });
-export const snapshot: Codec<Snapshot> = struct({ name: string, domain });
+/** `id` is -1 when it is not running. The daemon goes by the UUID alone. */
+export const domain = struct({ name: string, uuid, id: int });
+export const network = struct({ name: string, uuid });
+export const pool = struct({ name: string, uuid });
+export const volume = struct({ pool: string, name: string, key: string });
+export const snapshot = struct({ name: string, domain });
 export const secret = struct({ uuid, usageType: int, usageId: string });
 
 /** A word that callers may leave out. */
@@ -59,8 +32,8 @@ export function listOf<Item>(item: Codec<Item>): Codec<readonly Item[]> {
   );
 }
 
-export type Parameter = number | boolean | string;
-export type Parameters = Readonly<Record<string, Parameter>>;
+type Parameter = number | boolean | string;
+type Parameters = Readonly<Record<string, Parameter>>;
 
 /** A parameter's tag is its place here, counting from 1. */
 const PARAMETER_TYPES: readonly Codec<Parameter>[] = [
@@ -135,6 +108,10 @@ export const remoteError = struct({
   network: optional(network),
 });
 
-export type GuestInterface = xdr.ValueOf<typeof guestInterface>;
+export type Domain = xdr.ValueOf<typeof domain>;
+export type Network = xdr.ValueOf<typeof network>;
+export type Pool = xdr.ValueOf<typeof pool>;
+export type Volume = xdr.ValueOf<typeof volume>;
+export type Snapshot = xdr.ValueOf<typeof snapshot>;
 export type Secret = xdr.ValueOf<typeof secret>;
 export type Lease = xdr.ValueOf<typeof lease>;

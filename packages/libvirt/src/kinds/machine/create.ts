@@ -24,7 +24,7 @@ import {
 import { putMetadata } from "../../model/domain/metadata.ts";
 import { findDomain } from "../../model/domain/read.ts";
 import { requireMachine } from "../../model/machine.ts";
-import { copyVolume, createVolume, fitTo, type TargetPool } from "../../model/volume/create.ts";
+import { copyVolume, createVolume, fitTo } from "../../model/volume/create.ts";
 import { ensureUploaded, imageDigest } from "../../model/volume/image-file.ts";
 import { withEntry } from "../../model/volume/journal.ts";
 import { findVolume, showVolume, type VolumeName } from "../../model/volume/read.ts";
@@ -36,11 +36,8 @@ import { type Spec, sourceOf } from "./spec.ts";
 type Request = CreateRequest<Spec>;
 
 /** A volume to make, and the disk that will use it. */
-interface VolumeJob {
+interface VolumeJob extends Pick<PlannedDisk, "disk" | "target" | "format"> {
   readonly name: string;
-  readonly target: TargetPool;
-  readonly format: string;
-  readonly disk: XmlElement;
   make(name: string): Promise<Volume>;
 }
 
@@ -76,7 +73,7 @@ function jobsFor(session: Session, { disks, seed }: CreatePlan, uuid: string, re
   );
   if (!seed) return jobs;
   const make = async (name: string): Promise<Volume> => {
-    const data = buildSeed({ uuid, name: request.name, keys: seed.keys, userdata: request.spec.userdata });
+    const data = buildSeed(uuid, request.name, seed.keys, request.spec.userdata);
     const from = disks[0]?.from;
     const permissions = from && "volume" in from ? from.permissions : undefined;
     const wanted = fitTo(seed.target, { name, format: "raw", capacity: data.length, permissions });

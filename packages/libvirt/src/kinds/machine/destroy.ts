@@ -6,7 +6,6 @@ import {
   isDriverError,
 } from "@spindrift/core";
 import { type Client, openSession, repeat, type Session } from "../../api/index.ts";
-import type { DomainFile } from "../../model/domain/files.ts";
 import { readMetadata } from "../../model/domain/metadata.ts";
 import {
   confirmRemoval,
@@ -29,13 +28,12 @@ function madeAt({ record }: Removal, location: string): VolumeName | undefined {
 }
 
 function describeKept(removal: Removal): string[] {
-  function describe({ location, kind, made, kept }: DomainFile): string[] {
+  return removal.files.flatMap(({ location, kind, made, kept }) => {
     if (!kept || kind === "medium") return [];
     const volume = made && madeAt(removal, location);
     if (!volume) return [`${kind} ${location}`];
     return [`volume ${showVolume(volume)}${kept.user ? `, which ${kept.user} uses` : `: ${kept.reason}`}`];
-  }
-  return removal.files.flatMap(describe);
+  });
 }
 
 /** However it is interrupted, the volumes are listed somewhere: in the definition, or in the journal. */

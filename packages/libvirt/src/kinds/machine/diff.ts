@@ -49,7 +49,7 @@ async function verifyHardware(
     if (field === "network" && active) await requireNetworks(session, edited);
     if (field === "bridge" && active)
       for (const { message } of await checkBridges(session, edited, await readRecords(session)))
-        session.context.log.warn(message);
+        session.warn(message);
   }
   if (active) await requireNoClones(session, edited);
 }

@@ -27,7 +27,7 @@ export async function leftovers(client: Client, request: Operation): Promise<Lef
     let unproved = false;
     for (const name of volumes) {
       const { found: volume, kept } = inspect(scan, name);
-      if (kept) session.context.log.warn(`The leftover volume ${showVolume(name)} is kept: ${kept.reason}`);
+      if (kept) session.warn(`The leftover volume ${showVolume(name)} is kept: ${kept.reason}`);
       else if (volume) found.push({ kind: "volume", id: showVolume(name), mark, handle: { ...name } });
       unproved ||= kept !== undefined && kept.user === undefined;
     }

@@ -1,7 +1,8 @@
 import { bytes, fixed, flag, integer, local, observed, oneOrMany, sentFile, text } from "@spindrift/core";
 import * as z from "zod";
 
-const positive = (max: number): z.ZodType<number> => integer.pipe(z.int().min(1).max(max));
+const upTo = (max: number): z.ZodOptional<z.ZodType<number>> =>
+  integer.pipe(z.int().min(1).max(max)).optional();
 /** Old profiles say `image: ''` because salt-cloud once demanded the key. */
 const name = text.transform((value) => value || undefined).optional();
 
@@ -35,17 +36,9 @@ export const spec = z
         "Where new volumes go: a dir, fs, netfs, logical or zfs pool. Default: beside their source, or `default` for image_file.",
       ),
     ),
-    disk_size: observed(
-      positive(2 ** 20)
-        .optional()
-        .describe("GiB to grow the first disk to. Default: the source's size."),
-    ),
-    cpu: observed(positive(4096).optional().describe("Virtual CPUs. Default: as the base has, or 1.")),
-    mem: observed(
-      positive(2 ** 30)
-        .optional()
-        .describe("Memory in MiB. Default: as the base has, or 1024."),
-    ),
+    disk_size: observed(upTo(2 ** 20).describe("GiB to grow the first disk to. Default: the source's size.")),
+    cpu: observed(upTo(4096).describe("Virtual CPUs. Default: as the base has, or 1.")),
+    mem: observed(upTo(2 ** 30).describe("Memory in MiB. Default: as the base has, or 1024.")),
     network: observed(
       name.describe("The libvirt network of the first interface. Default: as the base has, or `default`."),
     ),

@@ -1,9 +1,8 @@
 // Comparing the volume of a disk that exists with what is declared of it.
 import { type Domain, fatal, type Session } from "../../api/index.ts";
 import { findAll, valueAt, type XmlElement } from "../../api/xml.ts";
-import type { Declaration } from "../domain/declaration.ts";
 import { isFile, tidyPath } from "../paths.ts";
-import { stoppedPoolOf } from "../pool/read.ts";
+import { type PoolInfo, stoppedPoolOf } from "../pool/read.ts";
 import { MIB } from "../values.ts";
 import { type Growth, isLarger } from "../volume/growth.ts";
 import { findVolumeAt } from "../volume/read.ts";
@@ -15,6 +14,7 @@ interface Present {
   readonly domain: Domain | undefined;
   readonly document: XmlElement;
   readonly running: boolean;
+  readonly pools: readonly PoolInfo[];
 }
 
 /** Another base under an overlay would corrupt it, so a difference is refused. */
@@ -32,13 +32,13 @@ export function checkBacking({ declared, volume }: PlacedDisk): void {
   );
 }
 
-async function growthOf(
+/** The growth of a disk that is smaller than its size. Throws for one that is larger. */
+export async function planGrowth(
   session: Session,
   { declared, location: own, volume, overlays = [] }: PlacedDisk,
-  { pools }: Declaration,
-  { domain, document, running }: Present,
+  { domain, document, running, pools }: Present,
 ): Promise<Growth[]> {
-  if (!declared.size || !own || isRemovable(declared.device)) return [];
+  if (!declared.size || declared.sizeIsDefault || !own || isRemovable(declared.device)) return [];
   const placeOf = (drive: XmlElement): string => locationOf(drive, pools) ?? "";
   const drive = findAll(document, "devices/disk").find((each) => [own, ...overlays].includes(placeOf(each)));
   const location = drive ? placeOf(drive) : own;
@@ -59,15 +59,4 @@ async function growthOf(
     `Disk ${declared.name ?? own}: it has ${size} MiB, and is not shrunk to ${declared.size}`,
     `Set its size to ${size}, or leave size out.`,
   );
-}
-
-/** The disks that are smaller than their size. Throws for one that is larger. */
-export async function planGrowth(
-  session: Session,
-  declaration: Declaration,
-  present: Present,
-): Promise<Growth[]> {
-  const { disks = [] } = declaration;
-  const sized = disks.filter(({ declared }) => !declared.sizeIsDefault);
-  return (await Promise.all(sized.map((disk) => growthOf(session, disk, declaration, present)))).flat();
 }

@@ -5,7 +5,7 @@ import { type Directories, refresh, withDirectories } from "../pool/directories.
 import { runningPool } from "../pool/read.ts";
 import { MIB } from "../values.ts";
 import { copyVolume, createVolume } from "../volume/create.ts";
-import { findVolumeAt, type VolumeInfo } from "../volume/read.ts";
+import { findVolumeAt } from "../volume/read.ts";
 import type { Destination, PlacedDisk } from "./declaration.ts";
 
 export type NewDisk = PlacedDisk & { readonly destination: Destination };
@@ -47,17 +47,12 @@ export function checkNewDisk({ declared, destination, volume, format }: NewDisk,
   }
 }
 
-async function findImage(session: Session, directories: Directories, path: string): Promise<VolumeInfo> {
-  const image = (await findVolumeAt(session, path)) ?? (await directories.find(path));
-  if (!image) throw notFound(`There is no image ${path} on ${session.host.label}`);
-  return image;
-}
-
 async function fill(session: Session, directories: Directories, pool: Pool, disk: NewDisk): Promise<void> {
   const { declared, format } = disk;
   const { name } = disk.destination;
   const path = declared.image ?? declared.backing_store_path;
-  const base = path ? await findImage(session, directories, path) : undefined;
+  const base = path ? ((await findVolumeAt(session, path)) ?? (await directories.find(path))) : undefined;
+  if (path && !base) throw notFound(`There is no image ${path} on ${session.host.label}`);
   const capacity = Math.max((declared.size ?? 0) * MIB, base?.capacity ?? 0);
   if (capacity === 0) {
     throw fatal(
@@ -74,20 +69,15 @@ async function fill(session: Session, directories: Directories, pool: Pool, disk
   await createVolume(session, pool, { name, format, capacity, backing });
 }
 
-async function make(session: Session, directories: Directories, disk: NewDisk): Promise<void> {
-  const { destination } = disk;
-  const pool =
-    "pool" in destination
-      ? await runningPool(session, destination.pool)
-      : await directories.make(destination.directory);
-  if ("pool" in destination) await refresh(session, pool);
-  const existing = await session.find("volumeLookupByName", { pool, name: destination.name });
-  if (!existing) await fill(session, directories, pool, disk);
-}
-
 export async function makeDisks(session: Session, disks: readonly NewDisk[]): Promise<void> {
   if (disks.length === 0) return;
   await withDirectories(session, async (directories) => {
-    for (const disk of disks) await make(session, directories, disk);
+    for (const disk of disks) {
+      const { destination: to } = disk;
+      const pool = "pool" in to ? await runningPool(session, to.pool) : await directories.make(to.directory);
+      if ("pool" in to) await refresh(session, pool);
+      const existing = await session.find("volumeLookupByName", { pool, name: to.name });
+      if (!existing) await fill(session, directories, pool, disk);
+    }
   });
 }

@@ -7,7 +7,7 @@ import { append, element, find, findAll, remove, valueAt, type XmlElement } from
 import { pairUp, put, putAttributes } from "../edit.ts";
 import { addDevice } from "../hardware/devices.ts";
 import { isDevicePath } from "../paths.ts";
-import type { PoolInfo } from "../pool/read.ts";
+import { isFilePool, type PoolInfo } from "../pool/read.ts";
 import { fields, hostPath, name, positive } from "../values.ts";
 import { findVolumeAt, type VolumeInfo } from "../volume/read.ts";
 import { isRemovable, locate, locationOf } from "./drives.ts";
@@ -56,7 +56,6 @@ export interface PlacedDisk {
 
 type Place = Pick<PlacedDisk, "type" | "source" | "destination"> & { readonly format?: string };
 
-const FILE_POOLS = ["dir", "fs", "netfs", "vstorage", "gluster"];
 const TARGET_PREFIXES: Readonly<Record<string, string>> = { virtio: "vd", xen: "xvd", fdc: "fd", ide: "hd" };
 
 function atUrl(address: string): Place {
@@ -85,7 +84,7 @@ function atPath(path: string, mayCreate: boolean): Place {
 
 function inPool(pool: string, volume: string, info: PoolInfo | undefined): Place {
   const destination = { pool, name: volume };
-  const format = !info || FILE_POOLS.includes(info.type) ? "qcow2" : "raw";
+  const format = !info || isFilePool(info) || info.type === "gluster" ? "qcow2" : "raw";
   if (info?.type !== "rbd" && info?.type !== "gluster") {
     return { type: "volume", source: element("source", { pool, volume }), destination, format };
   }

@@ -42,9 +42,6 @@ export async function growFirstDisk(
   const capacity = gibibytes * GIB;
   if (!disk || disk.capacity >= capacity) return;
   const active = await session.call("domainIsActive", { domain });
-  await grow(session, {
-    location: disk.location,
-    capacity,
-    openedBy: active ? { domain, disk: disk.target } : undefined,
-  });
+  const openedBy = active ? { domain, disk: disk.target } : undefined;
+  await grow(session, { location: disk.location, capacity, openedBy });
 }

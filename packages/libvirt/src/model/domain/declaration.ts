@@ -28,8 +28,8 @@ import {
 import { characterDevice, editConsoles, editSerials } from "../hardware/serials.ts";
 import { guestTypes } from "../host.ts";
 import { listPools, type PoolInfo } from "../pool/read.ts";
-import { fields, name } from "../values.ts";
-import { declaredDisks, declaredNics, imagesLocation } from "./profiles.ts";
+import { fields, name, textOption } from "../values.ts";
+import { declaredDisks, declaredNics } from "./profiles.ts";
 
 export const domainArgs = fields({
   cpu,
@@ -80,7 +80,7 @@ export async function readDeclaration(
   const nics = await declaredNics(target, args.nic_profile, args.interfaces);
   const declared = await declaredDisks(target, args.disk_profile, args.disks);
   const pools = declared ? await listPools(session) : [];
-  const images = await imagesLocation(target);
+  const images = (await textOption(target, "virt:images")) ?? "/srv/salt-images";
   const disks =
     declared && (await Promise.all(declared.map((each) => placeDisk(session, domain, each, pools, images))));
   const hostDevices = args.host_devices

@@ -13,7 +13,7 @@ import { checkBacking, planGrowth } from "../disk/compare.ts";
 import { checkNewDisk, makeDisks, type NewDisk } from "../disk/create.ts";
 import { locate } from "../disk/drives.ts";
 import { areInPlace, checkHibernated, reviewDisks } from "../disk/safety.ts";
-import { checkKept, edited } from "../edit.ts";
+import { checkKept, type Declared, edited } from "../edit.ts";
 import { hostModelIn } from "../hardware/cpu.ts";
 import { droppedPorts } from "../hardware/interfaces.ts";
 import { readDomainCapabilities } from "../host.ts";
@@ -35,10 +35,10 @@ import { findDomain, isHibernated, isRunning, readDefinition, readSaved, stateOf
 
 interface DomainGoal {
   readonly running: boolean;
-  /** Whether changes are also made to the running guest. */
-  readonly live: boolean;
-  /** Whether an existing domain's definition may change. */
-  readonly update: boolean;
+  /** False keeps changes from the running guest. */
+  readonly live?: Declared<boolean>;
+  /** False leaves an existing domain's definition alone. */
+  readonly update?: Declared<boolean>;
 }
 
 export interface DomainPlan {
@@ -108,7 +108,7 @@ export async function planDomain(
   deep?: Scan,
 ): Promise<DomainPlan> {
   const domain = await findDomain(session, name);
-  const args = domain && !goal.update ? {} : given;
+  const args = domain && goal.update === false ? {} : given;
   const [declared, before, state, persistent, autostart, hibernated] = await Promise.all([
     readDeclaration(session, name, args),
     domain ? readDefinition(session, domain) : blankDomain(session, name, args),
@@ -139,19 +139,17 @@ export async function planDomain(
   const newDisks = findNewDisks(declaration, before);
   for (const disk of newDisks) checkNewDisk(disk, args);
   if (changed.includes("vm_type")) await readDomainCapabilities(session, after);
-  for (const disk of declaration.disks ?? []) checkBacking(disk);
-  const growth = await planGrowth(session, declaration, {
-    domain,
-    document: guest ?? before,
-    running: guest !== undefined,
-  });
-  if (growth[0] && (hibernated || (guest && !goal.live))) {
+  const placed = declaration.disks ?? [];
+  for (const disk of placed) checkBacking(disk);
+  const present = { domain, document: guest ?? before, running: guest !== undefined, pools };
+  const growth = (await Promise.all(placed.map((disk) => planGrowth(session, disk, present)))).flat();
+  if (growth[0] && (hibernated || (guest && goal.live === false))) {
     throw fatal(
       `${growth[0].location} cannot be grown ${hibernated ? `while ${name} is hibernated` : `with live: False while ${name} runs`}`,
       hibernated ? "Start it first." : "Shut it down first, or leave live out.",
     );
   }
-  const live = guest && goal.live ? planLive(before, after, guest) : NO_STEPS;
+  const live = guest && goal.live !== false ? planLive(before, after, guest) : NO_STEPS;
   const move = isAsleep(state) ? "resumed" : "started";
   return {
     name,
@@ -217,11 +215,8 @@ export async function applyDomain(
   const domain = plan.domain ?? (await session.call("domainDefineXml", { xml: serializeXml(plan.after) }));
   if (plan.define) {
     record({ definition: true });
-    checkKept(
-      `the domain ${plan.name}`,
-      await readDefinition(session, domain),
-      domainEdits(declaration, false),
-    );
+    const stored = await readDefinition(session, domain);
+    checkKept(`the domain ${plan.name}`, stored, domainEdits(declaration, false));
   }
   for (const [index, each] of plan.growth.entries()) {
     await grow(session, each);
@@ -236,9 +231,6 @@ export async function applyDomain(
   // A guest may ignore a request to let go of a device, and a saved one comes back with its old hardware.
   if (!isUp(await stateOf(session, domain)))
     return { ...plan, live, awaiting: plan.hibernated ? plan.awaiting : [] };
-  return {
-    ...plan,
-    live,
-    awaiting: edited(await readLive(session, domain), domainEdits(declaration, true)).changed,
-  };
+  const { changed } = edited(await readLive(session, domain), domainEdits(declaration, true));
+  return { ...plan, live, awaiting: changed };
 }

@@ -1,5 +1,5 @@
 // Moving a domain between states. Each move succeeds if the domain is already there.
-import { type Clock, waitFor } from "@spindrift/core";
+import { type Clock, type WaitOptions, waitFor } from "@spindrift/core";
 import {
   type Domain,
   DomainState,
@@ -15,19 +15,12 @@ const STATE_TIMEOUT_MS = 300_000;
 const FIRST_REPEAT_MS = 1000;
 const LAST_REPEAT_MS = 10_000;
 
-interface DomainWait {
-  /** Completes "Gave up after 300 s of waiting for …". */
-  readonly what: string;
-  readonly hint?: string;
-  readonly timeoutMs?: number | undefined;
-}
-
 /** Like `waitFor`, but looks again as soon as anything happens to the domain. `timeoutMs` is for the whole wait. */
 async function waitOnDomain<T>(
   { host, signal }: Session,
   domain: Domain,
   look: () => Promise<T | undefined>,
-  { what, hint, timeoutMs = STATE_TIMEOUT_MS }: DomainWait,
+  { what, hint, timeoutMs = STATE_TIMEOUT_MS }: Pick<WaitOptions, "what" | "hint"> & { timeoutMs?: number },
 ): Promise<T> {
   let woken = new AbortController();
   const wake = (): void => woken.abort();

@@ -63,7 +63,3 @@ export function declaredNics(
 ): Promise<readonly Nic[] | undefined> {
   return merge<Nic>(target, { key: "virt:nic", schema: nic, builtIn: { name: "eth0" } }, profile, own);
 }
-
-export async function imagesLocation(target: Target): Promise<string> {
-  return parse(z.string().nullish(), await target.option("virt:images"), "virt:images") ?? "/srv/salt-images";
-}

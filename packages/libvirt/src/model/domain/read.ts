@@ -1,6 +1,6 @@
 // Finding and reading domains.
 import { isDriverError, suggest } from "@spindrift/core";
-import { type Domain, DomainState, DomainXml, notFound, type Session } from "../../api/index.ts";
+import { type Domain, DomainState, DomainXml, notFound, orUndefined, type Session } from "../../api/index.ts";
 import type { XmlElement } from "../../api/xml.ts";
 import type { Declared } from "../edit.ts";
 
@@ -44,15 +44,7 @@ export function isRunning(state: number): boolean {
 }
 
 /** What a hibernated domain wakes up with. Only QEMU's driver can show it. */
-export async function readSaved(
-  session: Session,
-  domain: Domain,
-  flags = 0,
-): Promise<XmlElement | undefined> {
-  try {
-    return await session.xml("domainManagedSaveGetXml", { domain, flags });
-  } catch (error) {
-    if (isDriverError(error, "unsupported")) return undefined;
-    throw error;
-  }
+export function readSaved(session: Session, domain: Domain, flags = 0): Promise<XmlElement | undefined> {
+  const reading = session.xml("domainManagedSaveGetXml", { domain, flags });
+  return orUndefined(reading, (error) => isDriverError(error, "unsupported"));
 }

@@ -98,10 +98,7 @@ export function rollbackLoss(session: Session, domain: Domain): Promise<Loss> {
 /** Going back to a snapshot writes to the domain's disks, and so does deleting an external one, which merges it. */
 function requireSoleUse(scan: Scan, { domain, name }: Snapshot, files: readonly string[]): void {
   const own = scan.refs.filter(({ record }) => record.domain.uuid === domain.uuid);
-  const layers = chainOf(
-    scan,
-    own.flatMap((ref) => ref.layers),
-  );
+  const layers = own.flatMap((ref) => chainOf(scan, ref.layers));
   for (const file of files) {
     const uses = usesOf(scan, file, {
       ref: (ref) => !own.includes(ref),
@@ -114,15 +111,6 @@ function requireSoleUse(scan: Scan, { domain, name }: Snapshot, files: readonly 
       "Remove that first, or make it stand alone with qemu-img rebase.",
     );
   }
-}
-
-function confirmSoleUse(
-  session: Session,
-  scan: Scan,
-  snapshot: Snapshot,
-  files: readonly string[],
-): Promise<void> {
-  return withDeepScan(session, scan, files, async (deep) => requireSoleUse(deep, snapshot, files));
 }
 
 /** Only reads. Throws if something else is known to need a disk that the revert would change. */
@@ -142,7 +130,7 @@ export async function revert(session: Session, subject: SnapshotInfo): Promise<v
   const { snapshot, current } = subject;
   const { domain } = snapshot;
   const [scan, files] = await checkRevert(session, subject);
-  await confirmSoleUse(session, scan, snapshot, files);
+  await withDeepScan(session, scan, files, async (deep) => requireSoleUse(deep, snapshot, files));
   const definition = await readDefinition(session, domain);
   const xml = await session.xml("snapshotGetXml", { snapshot, flags: DomainXml.secrets });
   if (definitionsIn(xml).filter((held) => copyMetadata(definition, held)).length > 0) {
@@ -157,7 +145,7 @@ export async function deleteSnapshots(session: Session, doomed: readonly Snapsho
     if (find(xml, "disks/disk/source")) {
       const scan = await scanHost(session);
       const files = overlaysOf(xml, scan.pools).flatMap(({ base, overlay }) => [base, overlay]);
-      await confirmSoleUse(session, scan, snapshot, files);
+      await withDeepScan(session, scan, files, async (deep) => requireSoleUse(deep, snapshot, files));
     }
     await session.slowCall("snapshotDelete", { snapshot });
   }

@@ -42,13 +42,12 @@ import { renumber } from "./renumber.ts";
 const range = z.strictObject({ start: ipAddress, end: ipAddress });
 
 function ipConfig(family: Family) {
-  const details = fields({
+  return fields({
     dhcp_ranges: z.array(range),
     hosts: z.record(ipAddress as z.ZodType<string, string>, fields({ mac, id: text, name }).nullable()),
     bootp: z.strictObject({ file: text, server: ipAddress.nullish() }),
     tftp: hostPath,
-  });
-  return details.extend({ cidr: cidr(family) });
+  }).extend({ cidr: cidr(family) });
 }
 
 const pci = converted("a PCI address such as 0000:04:00.1", (written) => {

@@ -49,7 +49,7 @@ export async function tryRefresh(session: Session, pool: Pool): Promise<boolean>
 /** Makes libvirt notice files that it did not make. It cannot while a volume is being copied. */
 export async function refresh(session: Session, pool: Pool): Promise<void> {
   if (await tryRefresh(session, pool)) return;
-  session.context.log.warn(`The pool ${pool.name} was not refreshed: libvirt is building a volume in it`);
+  session.warn(`The pool ${pool.name} was not refreshed: libvirt is building a volume in it`);
 }
 
 export async function withDirectories<Result>(
@@ -99,7 +99,7 @@ export async function removeDirectory(session: Session, directory: string): Prom
     await session.call("poolDelete", { pool });
   } catch (error) {
     if (!hasCode(error, ErrorCode.system)) throw error;
-    session.context.log.warn(`${directory} is kept: ${describeError(error)}`);
+    session.warn(`${directory} is kept: ${describeError(error)}`);
   } finally {
     await session.call("poolUndefine", { pool });
   }

@@ -1,34 +1,25 @@
 // Planning and making the change from the pool that exists to the one that is declared.
 import { describeError, isDriverError } from "@spindrift/core";
 import { fatal, type Pool, type Session, unsupported } from "../../api/index.ts";
-import { serializeXml, type XmlElement } from "../../api/xml.ts";
-import { type Edits, edited } from "../edit.ts";
-import { defineChecked, type Goal, readStatus, setActive } from "../lifecycle.ts";
+import { serializeXml } from "../../api/xml.ts";
+import { type Declared, edited } from "../edit.ts";
+import { applyDefinition, type Goal, type Plan, readStatus, setActive } from "../lifecycle.ts";
 import { type PoolArgs, poolEdits } from "./declaration.ts";
 import { WITH_BUILD } from "./directories.ts";
-import { findPool } from "./read.ts";
+import { findPool, isFilePool } from "./read.ts";
 import { type NewPassword, planLogin, storePassword } from "./secrets.ts";
 
 interface PoolGoal extends Goal {
-  readonly transient: boolean;
+  readonly transient?: Declared<boolean>;
 }
 
-export interface PoolPlan {
-  readonly name: string;
-  readonly pool: Pool | undefined;
+export interface PoolPlan extends Plan {
   readonly goal: PoolGoal;
-  readonly edits: Edits;
-  readonly after: XmlElement;
-  readonly define: boolean;
   readonly password: NewPassword | undefined;
-  readonly autostart: boolean | undefined;
   readonly build: boolean;
   readonly power: "started" | "restarted" | undefined;
-  readonly awaiting: readonly string[];
 }
 
-/** Building these only makes a directory, so it can be repeated. */
-const DIRECTORY_TYPES = ["dir", "fs", "netfs", "vstorage"];
 /** Building these labels a device. libvirt refuses one that holds data, which is then used as it is. */
 const DEVICE_TYPES = ["disk", "logical", "zfs"];
 
@@ -59,14 +50,15 @@ export async function planPool(
   const type = after.attributes.type ?? "";
   return {
     name,
-    pool,
+    handle: pool,
     goal,
     edits,
     after,
     define,
     password,
     autostart: goal.transient || goal.autostart === autostart ? undefined : goal.autostart,
-    build: DIRECTORY_TYPES.includes(type)
+    // Building a pool of files only makes a directory, so it can be repeated.
+    build: isFilePool({ type })
       ? restart || (define && !active)
       : DEVICE_TYPES.includes(type) && define && !active,
     power: restart ? "restarted" : goal.running && !active ? "started" : undefined,
@@ -75,32 +67,24 @@ export async function planPool(
 }
 
 export async function definePool(session: Session, plan: PoolPlan): Promise<Pool> {
-  const { after, autostart, password } = plan;
+  const { after, password } = plan;
   if (password) await storePassword(session, password);
-  if (plan.goal.transient) {
-    const flags = DIRECTORY_TYPES.includes(after.attributes.type ?? "") ? WITH_BUILD : 0;
-    return plan.pool ?? session.call("poolCreateXml", { xml: serializeXml(after), flags });
-  }
-  const pool =
-    plan.pool && !plan.define ? plan.pool : await defineChecked(session, "pool", after, plan.edits);
-  if (autostart !== undefined) await session.call("poolSetAutostart", { pool, autostart });
-  return pool;
+  if (!plan.goal.transient) return applyDefinition(session, "pool", plan);
+  const flags = isFilePool(after.attributes) ? WITH_BUILD : 0;
+  return plan.handle ?? session.call("poolCreateXml", { xml: serializeXml(after), flags });
 }
 
-export async function bringUp(
-  session: Session,
-  pool: Pool,
-  { goal, after, build, power }: PoolPlan,
-): Promise<void> {
+export async function bringUp(session: Session, pool: Pool, plan: PoolPlan): Promise<void> {
+  const { goal, after, build, power } = plan;
   if (goal.transient) return;
-  const isDirectory = DIRECTORY_TYPES.includes(after.attributes.type ?? "");
+  const isDirectory = isFilePool(after.attributes);
   if (power === "restarted") await setActive(session, "pool", pool, false);
   try {
     // Before any start too: the run that defined the pool may have been cut short.
     if (build || (power && isDirectory)) await session.call("poolBuild", { pool });
   } catch (error) {
     if (isDirectory || !isDriverError(error, "fatal")) throw error;
-    session.context.log.warn(`The pool ${pool.name} was not built: ${describeError(error)}`);
+    session.warn(`The pool ${pool.name} was not built: ${describeError(error)}`);
   }
   if (power) await setActive(session, "pool", pool, true);
 }

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { DriverError } from "@spindrift/core";
 import { fatal, notFound, type Pool, readEach, type Session } from "../../api/index.ts";
-import { parseXml, valueAt, type XmlElement } from "../../api/xml.ts";
+import { valueAt, type XmlElement } from "../../api/xml.ts";
 import { tidyPath } from "../paths.ts";
 
 /** Begins the name of a transient pool through which a run reads a directory. It is no one's storage. */
@@ -17,11 +17,10 @@ export interface PoolInfo {
 }
 
 export async function readPool(session: Session, pool: Pool): Promise<PoolInfo> {
-  const [text, active] = await Promise.all([
-    session.call("poolGetXml", { pool }),
+  const [xml, active] = await Promise.all([
+    session.xml("poolGetXml", { pool }),
     session.call("poolIsActive", { pool }),
   ]);
-  const xml = parseXml(text);
   const path = valueAt(xml, "target/path");
   return { pool, active, type: xml.attributes.type ?? "", path: path && tidyPath(path), xml };
 }
@@ -31,7 +30,8 @@ export async function listPools(session: Session): Promise<PoolInfo[]> {
   return readEach(pools, (pool) => readPool(session, pool));
 }
 
-export const isFilePool = ({ type }: PoolInfo): boolean => ["dir", "fs", "netfs", "vstorage"].includes(type);
+export const isFilePool = ({ type = "" }: { readonly type?: string }): boolean =>
+  ["dir", "fs", "netfs", "vstorage"].includes(type);
 
 /** Its volumes are someone else's devices, which libvirt can neither make nor delete. */
 export const hasFixedVolumes = ({ type }: Pick<PoolInfo, "type">): boolean =>

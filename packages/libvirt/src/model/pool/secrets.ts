@@ -1,7 +1,7 @@
 // A pool's password lives in a libvirt secret, which never gives it back.
 import { scrypt } from "node:crypto";
 import { promisify } from "node:util";
-import { ifPresent, type Secret, type Session, unsupported } from "../../api/index.ts";
+import { type Secret, type Session, unsupported } from "../../api/index.ts";
 import { descendants, element, find, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
 import { type Declared, putText } from "../edit.ts";
 import { documentsOf, readRecords } from "../usage/refs.ts";
@@ -36,11 +36,8 @@ async function passwordHash(value: Buffer, uuid: string): Promise<string> {
 }
 
 function findSecret(session: Session, { type, secret }: Login): Promise<Secret | undefined> {
-  return ifPresent(
-    "uuid" in secret
-      ? session.call("secretLookupByUuid", secret)
-      : session.call("secretLookupByUsage", { usageType: KINDS[type].usageType, usageId: secret.usage }),
-  );
+  if ("uuid" in secret) return session.find("secretLookupByUuid", secret);
+  return session.find("secretLookupByUsage", { usageType: KINDS[type].usageType, usageId: secret.usage });
 }
 
 export async function planLogin(
@@ -101,6 +98,6 @@ export async function forgetPassword(session: Session, name: string, pool: XmlEl
   const isOurs = ({ name: tag, attributes }: XmlElement): boolean =>
     tag === "secret" && (attributes.usage === usage || attributes.uuid === secret.uuid);
   if (documents.flatMap(descendants).some(isOurs))
-    session.context.log.warn(`The secret ${usage} is kept: it is still in use`);
+    session.warn(`The secret ${usage} is kept: it is still in use`);
   else await session.call("secretUndefine", { secret });
 }

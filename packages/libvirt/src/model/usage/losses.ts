@@ -4,7 +4,7 @@ import type { Domain, Session } from "../../api/index.ts";
 import { descendants, findAll, type XmlElement } from "../../api/xml.ts";
 import { readMetadata } from "../domain/metadata.ts";
 import { readDefinition } from "../domain/read.ts";
-import type { VolumeInfo } from "../volume/read.ts";
+import { showVolume, type VolumeInfo } from "../volume/read.ts";
 import type { Scan } from "./scan.ts";
 import { usesOf } from "./uses.ts";
 
@@ -22,7 +22,7 @@ export async function domainLoss(
 
 /** A volume belongs to each domain that uses it, or that it was made for. */
 export function volumeLosses(scan: Scan, { path, volume }: Pick<VolumeInfo, "path" | "volume">): Loss[] {
-  const what = `volume ${volume.pool}/${volume.name}`;
+  const what = `volume ${showVolume(volume)}`;
   const users = usesOf(scan, path).refs.map(({ record }) => record);
   const listing = scan.records.filter(({ definition }) =>
     findAll(definition, "metadata")

@@ -35,7 +35,6 @@ export interface FileRef {
 
 /** An external snapshot put `overlay` on `base`, which had been a disk that the domain wrote to. */
 interface SnapshotOverlay {
-  readonly snapshot: string;
   readonly base: string;
   readonly overlay: string;
 }
@@ -97,7 +96,7 @@ export function overlaysOf(snapshot: XmlElement, pools: readonly PoolInfo[]): Sn
   return findAll(snapshot, "disks/disk").flatMap((disk) => {
     const drive = drives.find((each) => valueAt(each, "target/@dev") === disk.attributes.name);
     const [base, overlay] = [drive, disk].map((each) => locationOf(each, pools));
-    return base && overlay ? [{ snapshot: valueAt(snapshot, "name") ?? "", base, overlay }] : [];
+    return base && overlay ? [{ base, overlay }] : [];
   });
 }
 

@@ -143,7 +143,7 @@ export async function withDeepScan<Result>(
       if (!isDriverError(error, "fatal", "denied", "unsupported")) throw error;
       if (!/^cannot open directory.*(No such file|Not a directory)/.test(error.message)) {
         found.unreadable.set(directory, describeError(error));
-        session.context.log.warn(`Could not look for overlays in ${directory}: ${describeError(error)}`);
+        session.warn(`Could not look for overlays in ${directory}: ${describeError(error)}`);
         return [];
       }
     }
@@ -155,10 +155,9 @@ export async function withDeepScan<Result>(
 
   try {
     const entered = new Set<string>();
-    for (let due = [...ownDirectories]; ; due = []) {
-      due = [...new Set([...due, ...directoriesOf({ ...scan, ...found })])].filter(
-        (one) => !entered.has(one),
-      );
+    for (;;) {
+      const wanted = new Set([...ownDirectories, ...directoriesOf({ ...scan, ...found })]);
+      const due = [...wanted].filter((directory) => !entered.has(directory));
       if (due.length === 0) break;
       const volumes: Volume[] = [];
       for (const directory of due) {

@@ -1,22 +1,18 @@
 // Volumes cannot carry a mark, so while they have no domain a journal entry speaks for them. An entry
 // is the description of a libvirt secret with no value: one call stores it, whatever the type of pool.
-import { DriverError, describeError, isDriverError } from "@spindrift/core";
+import { DriverError, describeError, ifPresent, isDriverError } from "@spindrift/core";
 import * as z from "zod";
-import { ErrorCode, hasCode, ifPresent, mapLimited, type Secret, type Session } from "../../api/index.ts";
+import { ErrorCode, hasCode, mapLimited, orUndefined, type Secret, type Session } from "../../api/index.ts";
 import { element, parseXml, serializeXml, valueAt } from "../../api/xml.ts";
-import { showVolume, type VolumeName } from "./read.ts";
+import { showVolume } from "./read.ts";
 import { deleteVolume } from "./removal.ts";
 
 const HEADING = "spindrift journal 1: ";
 export const volumeName = z.object({ pool: z.string(), name: z.string() });
 const contents = z.object({ mark: z.string(), volumes: z.array(volumeName) });
 
-interface Entry {
-  /** For a machine's volumes, the UUID that its domain will have. */
-  readonly uuid: string;
-  readonly mark: string;
-  readonly volumes: readonly VolumeName[];
-}
+/** For a machine's volumes, `uuid` is the one that its domain will have. */
+type Entry = z.output<typeof contents> & { readonly uuid: string };
 
 /** A host may run without the secret driver, or keep it from us. Machines can be made there all the same. */
 function isUnavailable(error: unknown): boolean {
@@ -24,13 +20,8 @@ function isUnavailable(error: unknown): boolean {
   return noDaemon || hasCode(error, ErrorCode.notSupported, ErrorCode.accessDenied);
 }
 
-async function ifAvailable<Value>(call: Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await ifPresent(call);
-  } catch (error) {
-    if (isUnavailable(error)) return undefined;
-    throw error;
-  }
+function ifAvailable<Value>(call: Promise<Value>): Promise<Value | undefined> {
+  return orUndefined(ifPresent(call), isUnavailable);
 }
 
 export async function closeEntry(session: Session, uuid: string): Promise<void> {
@@ -41,14 +32,8 @@ export async function closeEntry(session: Session, uuid: string): Promise<void> 
 /** False on a host that keeps no journal. */
 export async function openEntry(session: Session, { uuid, mark, volumes }: Entry): Promise<boolean> {
   const description = HEADING + JSON.stringify({ mark, volumes });
-  const xml = serializeXml(
-    element(
-      "secret",
-      { ephemeral: "no", private: "yes" },
-      element("uuid", {}, uuid),
-      element("description", {}, description),
-    ),
-  );
+  const parts = [element("uuid", {}, uuid), element("description", {}, description)];
+  const xml = serializeXml(element("secret", { ephemeral: "no", private: "yes" }, ...parts));
   return (await ifAvailable(session.call("secretDefineXml", { xml }))) !== undefined;
 }
 
@@ -56,7 +41,7 @@ export async function openEntry(session: Session, { uuid, mark, volumes }: Entry
 export async function withEntry<T>(session: Session, entry: Entry, work: () => Promise<T>): Promise<T> {
   if (entry.volumes.length === 0) return work();
   if (!(await openEntry(session, entry))) {
-    session.context.log.warn(
+    session.warn(
       `${session.host.label} stores no secrets for us, so the volumes of an interrupted create will not be found again`,
     );
   }
@@ -70,9 +55,7 @@ export async function withEntry<T>(session: Session, entry: Entry, work: () => P
       for (const volume of entry.volumes) await deleteVolume(session, volume);
       await closeEntry(session, entry.uuid);
     } catch (cause) {
-      session.context.log.warn(
-        `Could not remove ${entry.volumes.map(showVolume).join(", ")}: ${describeError(cause)}`,
-      );
+      session.warn(`Could not remove ${entry.volumes.map(showVolume).join(", ")}: ${describeError(cause)}`);
     }
     throw error;
   }
@@ -81,7 +64,7 @@ export async function withEntry<T>(session: Session, entry: Entry, work: () => P
   } catch (error) {
     if (!isDriverError(error)) throw error;
     // The work is done, and must not be reported as failed. `finish` and `destroy` try again.
-    session.context.log.warn(`Could not remove the secret ${entry.uuid}: ${describeError(error)}`);
+    session.warn(`Could not remove the secret ${entry.uuid}: ${describeError(error)}`);
   }
   return result;
 }

@@ -92,12 +92,8 @@ export async function deleteVolume(session: Session, name: VolumeName): Promise<
     return true;
   };
   const what = `${showVolume(name)} to be free to delete`;
-  await waitFor(attempt, {
-    what,
-    clock: session.host.clock,
-    signal: session.signal,
-    timeoutMs: BUSY_TIMEOUT_MS,
-  });
+  const { host, signal } = session;
+  await waitFor(attempt, { what, clock: host.clock, signal, timeoutMs: BUSY_TIMEOUT_MS });
 }
 
 /** Deletes each overlay before the layers below it, and through a pool that lists it, which so learns of it. */

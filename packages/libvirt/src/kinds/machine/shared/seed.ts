@@ -38,14 +38,7 @@ export function publicKeys(spec: Spec, { resolvePath }: ConnectContext): string[
   return lines.filter((line) => line && !line.startsWith("#"));
 }
 
-interface Seed {
-  readonly uuid: string;
-  readonly name: string;
-  readonly keys: readonly string[];
-  readonly userdata: Buffer | undefined;
-}
-
-export function buildSeed({ uuid, name, keys, userdata }: Seed): Buffer {
+export function buildSeed(uuid: string, name: string, keys: readonly string[], userdata?: Buffer): Buffer {
   const hostname = name.replace(/[^A-Za-z0-9.-]+/g, "-");
   // JSON is YAML. With the keys here, the user data is the user's alone and needs no merging.
   const metadata = { "instance-id": uuid, "local-hostname": hostname, "public-keys": keys };
