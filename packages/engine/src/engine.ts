@@ -231,10 +231,8 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
         if ("selectors" in what)
           return planDestroyNames(session, what.selectors, options, signalFor(session, signal));
         const wantedSet = await loadWanted(session, absolute(what), "destroy");
-        return remember(
-          await planDestroyMap(session, wantedSet, options, signalFor(session, signal)),
-          wantedSet,
-        );
+        const plan = await planDestroyMap(session, wantedSet, options, signalFor(session, signal));
+        return remember(plan, wantedSet);
       },
     };
   }
@@ -268,7 +266,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
         signal: options?.signal,
       }),
     runFunction: (provider, name, kwargs, options) => runFunction(caller, provider, name, kwargs, options),
-    act: (action, selectors, kwargs, options) => act(caller, action, selectors, kwargs, options),
+    act: (action, selectors, kwargs, options) => act(session, action, selectors, kwargs, options),
     call: (targeting, name, args, options) => call(caller, targeting, name, args, options),
     targets: (targeting, options) => listTargets(caller, targeting, options),
     describeFunctions: (target) => describeFunctions(caller, target),

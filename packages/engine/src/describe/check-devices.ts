@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { type Config, type Device, moduleFolders } from "@spindrift/config";
+import { type Config, type Device, type Matcher, moduleFolders } from "@spindrift/config";
 import { type Diagnostic, isConfigError, type JsonObject, type Position, suggest } from "@spindrift/core";
+import type { Session } from "../runtime/session.ts";
 import { type Caller, type Run, withRun } from "../salt/call/caller.ts";
-import { matchesId } from "../salt/call/targets.ts";
+import { matchesId, mayMatch } from "../salt/call/targets.ts";
 import { readCachedGrains } from "../salt/devices/grain-cache.ts";
 import { checkDevice, writtenGrains } from "../salt/devices/settings.ts";
 import { saltFiles } from "../salt/job/files.ts";
@@ -45,19 +46,19 @@ export async function checkDevices(caller: Caller): Promise<readonly Diagnostic[
         ...opened.session,
         report: (more: readonly Diagnostic[]) => void reported.push(...more),
       };
-      const run = { ...opened, session };
       const loaded = await loadInventory(session, await saltFiles(session).devices());
       const { inventory, devices, broken } = loaded;
+      const all = [...devices.values()];
       // With no device at all, this pillar is for a Salt master's minions, which are not ours to judge.
       const ours = devices.size > 0 || session.config.providers.size === 0;
       const faults = [...broken.values()].flat();
       return [
         ...inventory.gaps,
         ...(ours ? faults : faults.map((fault): Diagnostic => ({ ...fault, severity: "warning" }))),
-        ...(await checkSettings(run, [...devices.values()])),
-        ...(await checkModules(run, [...devices.values()])),
-        ...(devices.size > 0 ? await ignored(session.config, [...devices.values()]) : []),
-        ...(ours ? await checkTop(run, loaded) : []),
+        ...(await checkSettings(session, all)),
+        ...(await checkModules(opened, all)),
+        ...(devices.size > 0 ? await ignored(session.config, all) : []),
+        ...(ours ? await checkTop(session, loaded) : []),
         ...reported,
       ];
     });
@@ -67,7 +68,7 @@ export async function checkDevices(caller: Caller): Promise<readonly Diagnostic[
   }
 }
 
-async function checkSettings({ session }: Run, devices: readonly Device[]): Promise<Diagnostic[]> {
+async function checkSettings(session: Session, devices: readonly Device[]): Promise<Diagnostic[]> {
   const found: Diagnostic[] = [];
   for (const device of devices) {
     try {
@@ -88,14 +89,14 @@ async function checkModules({ session, table }: Run, devices: readonly Device[])
   );
   return tables.flatMap(({ value: { failures, shadowed, modules } }) => [
     ...hooksIn(modules),
-    ...failures.map(({ namespace, path, reason }) =>
+    ...failures.map(({ namespace, path: file, reason }) =>
       warning(`the module ${namespace} failed to load: ${reason}`, "Its functions fail with this reason.", {
-        file: path,
+        file,
       }),
     ),
-    ...shadowed.map(({ name, path }) =>
+    ...shadowed.map(({ name, path: file }) =>
       warning(`this file replaces the built-in ${name}`, "Remove or rename it to use the built-in.", {
-        file: path,
+        file,
       }),
     ),
   ]);
@@ -117,17 +118,14 @@ async function ignored(config: Config, devices: readonly Device[]): Promise<Diag
     if (at) found.push({ ...warning(`"${key}" is ignored`, advice, at), key });
     const [first, ...others] = devices.filter(({ pillar }) => pillar[key]);
     const whose = `${first?.id}${others.length > 0 ? ` and ${others.length} more` : ""}`;
-    if (first)
-      found.push({
-        ...warning(`"${key}" in the pillar of ${whose} is ignored`, advice, first.placeOf(key)),
-        key,
-      });
+    const message = `"${key}" in the pillar of ${whose} is ignored`;
+    if (first) found.push({ ...warning(message, advice, first.placeOf(key)), key });
   }
   return found;
 }
 
 async function checkTop(
-  { session }: Run,
+  session: Session,
   { inventory, devices, broken }: LoadedInventory,
 ): Promise<Diagnostic[]> {
   const others = [...session.config.providers.keys(), ...broken.keys()];
@@ -138,27 +136,20 @@ async function checkTop(
     return cached ? { ...cached, ...written } : Promise.reject(new Error("unknown"));
   };
 
-  /** Grains that only the device could give leave the question open, which counts as a match. */
-  async function mayMatch({ matcher }: LoadedInventory["inventory"]["top"][number]): Promise<boolean> {
+  async function matchesSome(matcher: Matcher): Promise<boolean> {
     if (others.some((id) => matchesId(matcher, id) !== false)) return true;
     for (const device of devices.values()) {
       if (matchesId(matcher, device.id) === false) continue;
-      const subject = {
-        id: device.id,
-        grains: (key?: string) => grainsOf(device, key),
-        pillar: async () => ({}),
-      };
-      const [answer] = await Promise.allSettled([matcher.matches(subject)]);
-      if (answer.status === "rejected" || answer.value) return true;
+      const grains = (key?: string): Promise<JsonObject> => grainsOf(device, key);
+      if (await mayMatch(matcher, { id: device.id, grains, pillar: async () => ({}) })) return true;
     }
     return false;
   }
 
   const found: Diagnostic[] = [];
-  for (const entry of inventory.top) {
-    const { target, at, matcher } = entry;
+  for (const { target, at, matcher } of inventory.top) {
     const [first] = matcher.names;
-    if (await mayMatch(entry)) continue;
+    if (await matchesSome(matcher)) continue;
     const hint =
       first === undefined
         ? "A pattern names no device by itself. List the ids in the top file or a roster, or accept their keys."

@@ -11,12 +11,12 @@ import { type Diagnostic, hasErrors, isDriverError, suggest } from "@spindrift/c
 import { cyclesAmong } from "../resources/wanted/dependencies.ts";
 import { absolute, readEntries } from "../resources/wanted/load.ts";
 import { checkEntry, type Wanted } from "../resources/wanted/wanted.ts";
-import { gate, quietly } from "../runtime/gate.ts";
+import { gateRead, quietly } from "../runtime/gate.ts";
 import { connect } from "../runtime/providers/connect.ts";
 import type { CheckedProvider } from "../runtime/providers/connection.ts";
 import { checkProvider } from "../runtime/providers/providers.ts";
 import { deployContext, type Session, signalFor } from "../runtime/session.ts";
-import { tidy } from "../runtime/settings/diagnostics.ts";
+import { placedIn, tidy } from "../runtime/settings/diagnostics.ts";
 import { unusableIn } from "../runtime/settings/unusable.ts";
 import type { Caller } from "../salt/call/caller.ts";
 import { checkDevices } from "./check-devices.ts";
@@ -43,26 +43,8 @@ export interface CheckReport {
   readonly logins: readonly LoginResult[];
 }
 
-/** What each check is given. */
-interface Subject extends CheckOptions {
-  readonly session: Session;
-  readonly caller: Caller;
-  /** By id. Those whose driver does not load are in `unloaded`, with the error. */
-  readonly providers: ReadonlyMap<string, CheckedProvider>;
-  readonly unloaded: ReadonlyMap<Provider, unknown>;
-}
-
-type Check = (subject: Subject) => readonly Diagnostic[] | Promise<readonly Diagnostic[]>;
-
-/** None of these touches the network. Repeats among their findings are dropped. */
-const CHECKS: readonly Check[] = [
-  ({ session }) => session.config.problems,
-  ({ providers }) => [...providers.values()].flatMap(({ diagnostics }) => diagnostics),
-  checkDrivers,
-  ({ session, providers, mainKeys }) => checkMainFile(session, [...providers.values()], mainKeys),
-  checkEntries,
-  ({ caller }) => checkDevices(caller),
-];
+/** By id, those whose driver loads. */
+type Providers = ReadonlyMap<string, CheckedProvider>;
 
 /** A login may take a token, then a request. */
 const REQUESTS_PER_LOGIN = 3;
@@ -86,9 +68,15 @@ export async function check(caller: Caller, options: CheckOptions = {}): Promise
     ),
   );
 
-  const found = await Promise.all(
-    CHECKS.map((one) => one({ ...options, caller, session, providers, unloaded })),
-  );
+  // None of these touches the network. Repeats among their findings are dropped.
+  const found = await Promise.all([
+    session.config.problems,
+    [...providers.values()].flatMap(({ diagnostics }) => diagnostics),
+    checkDrivers(session, unloaded),
+    checkMainFile(session, [...providers.values()], options.mainKeys),
+    checkEntries(session, providers, options.map),
+    checkDevices(caller),
+  ]);
   const signal = signalFor(session, options.signal);
   const logins = await Promise.all(
     all.map(async (provider) => ({
@@ -111,12 +99,10 @@ async function tryLogin(
   if (!checked.driver.ping) return { status: "untried", reason: "its driver cannot test a login" };
   try {
     const { driver, client, log, limits } = await connect(session, checked.provider);
-    await gate(session, quietly(log, signal), {
-      doing: "Logging in",
-      effect: "reads",
-      timeoutMs: limits.timeoutMs * REQUESTS_PER_LOGIN,
-      run: async (operation) => driver.ping?.(client, operation),
-    });
+    const timeoutMs = limits.timeoutMs * REQUESTS_PER_LOGIN;
+    await gateRead(session, quietly(log, signal), "Logging in", timeoutMs, async (op) =>
+      driver.ping?.(client, op),
+    );
     return { status: "ok" };
   } catch (error) {
     signal.throwIfAborted();
@@ -124,7 +110,7 @@ async function tryLogin(
   }
 }
 
-function checkDrivers({ session, unloaded }: Subject): Diagnostic[] {
+function checkDrivers(session: Session, unloaded: ReadonlyMap<Provider, unknown>): Diagnostic[] {
   return Array.from(unloaded, ([{ driver, settings, at }, error]) => {
     const place = { severity: "error", key: "driver", at: settings.origin(["driver"]) ?? at } as const;
     const missing = isDriverError(error) && error.code === "driver-missing";
@@ -136,13 +122,13 @@ function checkDrivers({ session, unloaded }: Subject): Diagnostic[] {
 }
 
 /** Each entry of the map, and one from each profile that the map does not use. */
-async function checkEntries(subject: Subject): Promise<Diagnostic[]> {
-  const { session, map } = subject;
+async function checkEntries(session: Session, providers: Providers, map?: string): Promise<Diagnostic[]> {
   const { config } = session;
   const set = map === undefined ? undefined : await readEntries(session, absolute({ map }));
   const diagnostics: Diagnostic[] = set ? [...set.problems, ...unusableIn(set)] : [];
   const wanted: Wanted[] = [];
-  for (const entry of set?.machines ?? []) wanted.push(await checkOne(subject, entry, diagnostics));
+  for (const entry of set?.machines ?? [])
+    wanted.push(await checkOne(session, providers, entry, diagnostics));
   if (!hasErrors(set?.problems ?? [])) diagnostics.push(...cyclesAmong(wanted));
 
   const mapped = new Set(set?.machines.map(({ profile }) => profile));
@@ -150,7 +136,7 @@ async function checkEntries(subject: Subject): Promise<Diagnostic[]> {
     if (mapped.has(profile.name)) continue;
     for (const machine of machinesFromProfile(config, profile.name, ["example"]).machines) {
       const found: Diagnostic[] = [];
-      await checkOne(subject, machine, found);
+      await checkOne(session, providers, machine, found);
       const leftToHeirs = ({ key = "" }: Diagnostic): boolean =>
         !machine.settings.origin(key.split(".")) &&
         relativesOf(config, profile).some(({ settings }) => settings.origin([key]));
@@ -172,7 +158,8 @@ function relativesOf({ profiles }: Config, { settings }: Profile): Profile[] {
 }
 
 async function checkOne(
-  { session, providers }: Subject,
+  session: Session,
+  providers: Providers,
   machine: MachineConfig,
   found: Diagnostic[],
 ): Promise<Wanted> {
@@ -184,12 +171,6 @@ async function checkOne(
   if (!provider || !deploy || !session.deployer) return wanted;
   const faulty = new Set(diagnostics.filter(({ severity }) => severity === "error").map(({ key }) => key));
   const findings = await session.deployer.check(deployContext(session, name), { name, settings: values });
-  const placed = findings
-    .filter(({ key }) => !faulty.has(key))
-    .map((finding) => ({
-      ...finding,
-      at: (finding.key && machine.settings.origin(finding.key.split("."))) || machine.at,
-    }));
-  found.push(...placed);
+  found.push(...findings.filter(({ key }) => !faulty.has(key)).map((one) => placedIn(machine, one)));
   return wanted;
 }

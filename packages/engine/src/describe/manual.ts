@@ -52,13 +52,8 @@ export async function describeDriver(session: Session, written: string): Promise
     ([kind, { spec }]) => [kind, entryKeys(spec, resourceSettings)] as const,
   );
   const kind = z.enum([...(spec ? [MACHINE] : []), ...kinds.map(([kind]) => kind)]).optional();
-  const others =
-    kinds.length > 0
-      ? [
-          keysOf(z.object({ kind: kind.describe("What the profile makes") })),
-          ...kinds.map(([, keys]) => keys),
-        ]
-      : [];
+  const kindKeys = keysOf(z.object({ kind: kind.describe("What the profile makes") }));
+  const others = kinds.length > 0 ? [kindKeys, ...kinds.map(([, keys]) => keys)] : [];
   const deploy = spec && session.deployer ? keysOf(session.deployer.settings) : [];
 
   const open = [driver.settings, spec].some((schema) => schema && describeKeys(schema).open);

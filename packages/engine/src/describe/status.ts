@@ -4,7 +4,6 @@ import { type Caller, withRun } from "../salt/call/caller.ts";
 import { inventoryOf } from "../salt/call/targets.ts";
 import { describeTable, type FunctionInfo } from "../salt/job/describe.ts";
 import { describeFailure } from "../salt/job/failures.ts";
-import { saltFiles } from "../salt/job/files.ts";
 import { loadInventory } from "../salt/modules/generations.ts";
 
 export interface EngineStatus {
@@ -21,9 +20,9 @@ export interface EngineStatus {
 
 export async function engineStatus(caller: Caller): Promise<EngineStatus> {
   requireUsableConfig(caller.session);
-  return withRun(caller, {}, async ({ session, generation, table }) => {
+  return withRun(caller, {}, async ({ session, files, generation, table }) => {
     const { inventory, devices, broken } =
-      generation.loaded ?? (await loadInventory(session, await saltFiles(session).devices()));
+      generation.loaded ?? (await loadInventory(session, await files.devices()));
     const problems = new Set([...inventory.gaps, ...[...broken.values()].flat()].map(formatDiagnostic));
     const targets = [...session.config.providers.values(), ...devices.values()];
     for (const driver of new Set(targets.map((target) => target.driver))) {
@@ -47,13 +46,11 @@ export function describeFunctions(caller: Caller, target: string): Promise<Funct
   return withRun(caller, {}, async (run) => {
     const { session } = run;
     const provider = findProvider(session, target);
-    const inventory = provider ? undefined : await inventoryOf(run, saltFiles(session));
+    const inventory = provider ? undefined : await inventoryOf(run);
     const found = provider ?? (await inventory?.device(target));
     if (found) return describeTable(await run.table(found.driver));
-    const hint = suggest(target, [...session.config.providers.keys(), ...(inventory?.ids ?? [])]);
-    throw usageError(
-      `There is no usable provider or device "${target}" in ${session.config.directory}`,
-      hint,
-    );
+    const { providers, directory } = session.config;
+    const hint = suggest(target, [...providers.keys(), ...(inventory?.ids ?? [])]);
+    throw usageError(`There is no usable provider or device "${target}" in ${directory}`, hint);
   });
 }

@@ -1,12 +1,11 @@
-import type { Addresses, Driver, Login, Machine } from "@spindrift/core";
+import type { Addresses, Driver, Login, Machine, Operation } from "@spindrift/core";
 import pLimit from "p-limit";
 import { machineApi, type ResourceApi } from "../resources/api.ts";
 import type { ResourceList } from "../resources/observe/query.ts";
-import { vanished } from "../resources/records.ts";
 import type { ProviderRead } from "../resources/session.ts";
 import type { Wanted } from "../resources/wanted/wanted.ts";
 import type { Reachable } from "../runtime/deployer.ts";
-import { gate, quietly, readTimeout } from "../runtime/gate.ts";
+import { gateRead, quietly, readTimeout } from "../runtime/gate.ts";
 import { connect } from "../runtime/providers/connect.ts";
 import type { ProviderConnection } from "../runtime/providers/connection.ts";
 import type { Session } from "../runtime/session.ts";
@@ -15,15 +14,10 @@ import type { Session } from "../runtime/session.ts";
 function addressesOf(api: ResourceApi<Machine>, machine: Machine, spec?: unknown): Promise<Addresses> {
   const { session, operation, connection } = api;
   const { driver, client } = connection;
-  return gate(session, operation, {
-    doing: `Asking for the addresses of ${machine.name}`,
-    effect: "reads",
-    timeoutMs: readTimeout(connection),
-    run: async (op) =>
-      driver.machines?.addresses?.(client, { ...op, machine, spec }) ??
-      (await api.reread(machine)) ??
-      vanished(machine),
-  });
+  const doing = `Asking for the addresses of ${machine.name}`;
+  const ask = (op: Operation): Promise<Addresses> =>
+    driver.machines?.addresses?.(client, { ...op, machine, spec }) ?? api.refresh(machine);
+  return gateRead(session, operation, doing, readTimeout(connection), ask);
 }
 
 /** As `addressesOf`, for a listing, which one machine's failure must not spoil. */

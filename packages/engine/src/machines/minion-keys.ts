@@ -46,14 +46,16 @@ export async function noteDestroy(
   }
 }
 
+async function forget({ session }: ResourceApi, request: ForgetRequest): Promise<void> {
+  await session.deployer?.forget(deployContext(session, request.machine.name), request);
+}
+
 export async function forgetMachine(
   api: ResourceApi<Machine>,
   machine: Machine,
   notice: DestroyNotice | undefined,
 ): Promise<void> {
-  const { session } = api;
-  if (notice)
-    await session.deployer?.forget(deployContext(session, machine.name), requestFor(api, machine, notice));
+  if (notice) await forget(api, requestFor(api, machine, notice));
   // It was gone already, so its name and the key kept under it may by now belong to a successor.
   else await discardKey(api, { kind: KIND, id: idOf(machine) });
 }
@@ -70,11 +72,8 @@ export async function keysLeftOver(
   const found: Leftover[] = [];
   for (const machine of await pendingAt(api)) {
     if (names?.includes(machine.name) === false || !(await isGone(api, machine))) continue;
-    const mark = encodeMark({
-      name: markName(machine),
-      phase: "done",
-      stack: readableMark(machine.mark)?.stack,
-    });
+    const { stack } = readableMark(machine.mark) ?? {};
+    const mark = encodeMark({ name: markName(machine), phase: "done", stack });
     found.push({ kind: KIND, id: idOf(machine), mark });
   }
   return found;
@@ -85,11 +84,7 @@ export async function discardKey(
   { kind, id }: Pick<Leftover, "kind" | "id">,
 ): Promise<boolean> {
   if (kind !== KIND) return false;
-  const { session } = api;
   for (const machine of (await pendingAt(api)).filter((one) => idOf(one) === id))
-    await session.deployer?.forget(deployContext(session, machine.name), {
-      machine,
-      settings: NO_KEY_BY_NAME,
-    });
+    await forget(api, { machine, settings: NO_KEY_BY_NAME });
   return true;
 }

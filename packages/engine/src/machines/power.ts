@@ -4,7 +4,7 @@ import { whenFree } from "../resources/apply/lease.ts";
 import type { StepContext } from "../resources/lifecycle.ts";
 import { distinct, type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
 import { asExisting, type PowerStep, type RunnablePlan } from "../resources/plan/plan.ts";
-import { reported, vanished } from "../resources/records.ts";
+import { reported, unchanged, vanished } from "../resources/records.ts";
 import type { ResourceSession } from "../resources/session.ts";
 import { eventually, LOOK_AT_PROVIDER } from "../runtime/eventually.ts";
 import { type GuardedLoss, gate } from "../runtime/gate.ts";
@@ -41,11 +41,9 @@ export async function switchPower(
       unsupported(connection, `${action} a machine`),
   }).then(api.checked);
   if (told.state === wanted) return told;
-  const { current, isSettled } = await eventually(session.clock, operation.signal, async () => {
-    const current = (await api.reread(machine)) ?? vanished(machine);
-    return { current, isSettled: current.state === wanted };
-  });
-  if (isSettled) return current;
+  const isSettled = ({ state }: Machine): boolean => state === wanted;
+  const current = await eventually(api, () => api.refresh(machine), isSettled);
+  if (isSettled(current)) return current;
   const message = `${machine.name} is ${current.status}, although its ${action} was accepted`;
   throw new DriverError("fatal", message, { hint: LOOK_AT_PROVIDER });
 }
@@ -63,14 +61,8 @@ export async function planPower(
     if (!match || others.length > 0)
       return { ...step, name: one.name, provider: "", driver: "", reason: whyNotOne(one) };
     const { id: provider, driver } = providerNamed(session, match.provider);
-    return {
-      ...step,
-      name: match.resource.name,
-      provider,
-      driver,
-      ...asExisting(match.resource),
-      protect: one.protect,
-    };
+    const { resource } = match;
+    return { ...step, name: resource.name, provider, driver, ...asExisting(resource), protect: one.protect };
   });
   return { kind: "power", steps, options: {}, gaps: [], warnings: [] };
 }
@@ -86,13 +78,9 @@ export async function powerStep(
   const machine =
     (await (action === "poweroff" ? api.reread(planned) : whenFree(context, planned))) ?? vanished(planned);
   // A stop is always sent: a provider may have more than one stopped state, of which one is still billed.
-  if (action === "start" && machine.state === "running")
-    return { status: "unchanged", message: "already running", ...reported(api, machine) };
+  if (action === "start" && machine.state === "running") return unchanged(api, machine, "already running");
   if (action !== "reboot") stage(action === "start" ? "starting" : "stopping", machine.id);
   const after = await switchPower(api, machine, action, { protect });
   const same = (action === "stop" || action === "poweroff") && after.status === machine.status;
-  return {
-    ...(same ? { status: "unchanged", message: "already stopped" } : { status: "done" }),
-    ...reported(api, after),
-  };
+  return same ? unchanged(api, after, "already stopped") : { status: "done", ...reported(api, after) };
 }

@@ -58,15 +58,12 @@ export async function reach(
   const profile = options.profile ?? (profiles.length === 1 ? profiles[0]?.name : undefined);
   const source = options.map ? { map: options.map } : profile && { profile, names: [machine.name] };
   if (!source) {
-    const own = withoutCredentials(
-      connection.provider.settings,
-      connection.provider.settings.values,
-      connection.keys,
-    );
-    return reachable(session, connection, machine, {
-      values: { ...config.main.values, ...own },
-      spec: undefined,
-    });
+    const { settings } = connection.provider;
+    const values = {
+      ...config.main.values,
+      ...withoutCredentials(settings, settings.values, connection.keys),
+    };
+    return reachable(session, connection, machine, { values, spec: undefined });
   }
 
   const set = await readEntries(session, source);
@@ -76,13 +73,8 @@ export async function reach(
     (one) => isMachine(one) && keyOf(one) === keyOf(machine),
   )?.entry;
   if (!written) {
-    throw usageError(
-      `"${machine.name}" is not in ${options.map}`,
-      suggest(
-        machine.name,
-        set.machines.map(({ name }) => name),
-      ),
-    );
+    const names = set.machines.map(({ name }) => name);
+    throw usageError(`"${machine.name}" is not in ${options.map}`, suggest(machine.name, names));
   }
   // Settings that would stop a create do not stand in the way of a login.
   return reachable(session, connection, machine, await checkEntry(session, written, connection, []));

@@ -62,12 +62,13 @@ async function withPower(
     if (!restart || signal.aborted) throw error;
     // A refused change must not become an outage. A stop that failed may yet take effect, so its mark stays.
     const stopFailed = machine.state !== "stopped" && target === "running";
-    const [restored] = await Promise.allSettled([
-      stopFailed ? bringTo("running") : settle().then(() => lease.amend({ restart: false })),
-    ]);
-    if (restored.status === "fulfilled") throw error;
-    const message = `${session.explain(error)}\nStarting it again failed too: ${session.explain(restored.reason)}`;
-    throw new DriverError("fatal", message, { cause: error });
+    try {
+      await (stopFailed ? bringTo("running") : settle().then(() => lease.amend({ restart: false })));
+    } catch (second) {
+      const message = `${session.explain(error)}\nStarting it again failed too: ${session.explain(second)}`;
+      throw new DriverError("fatal", message, { cause: error });
+    }
+    throw error;
   }
   await settle();
 }

@@ -32,11 +32,8 @@ export async function askSite<Answer>(
   request: ReadRequest | MatchRequest,
   signal: AbortSignal,
 ): Promise<Omit<SiteReply, "answer"> & { readonly answer?: Answer | undefined }> {
-  const reply = await dispatcher.ask(
-    site,
-    { ...request, version: MESSAGES_VERSION, guards: session.guards },
-    signal,
-  );
+  const header = { version: MESSAGES_VERSION, guards: session.guards };
+  const reply = await dispatcher.ask(site, { ...request, ...header }, signal);
   retell(session, reply.events);
   return { ...reply, answer: reply.answer as Answer | undefined };
 }
@@ -57,20 +54,17 @@ export function remoteSession(local: ResourceSession, dispatcher: Dispatcher): R
     if (digest.status === "rejected") return unanswered(local.explain(digest.reason));
 
     const machines = wanted.map(({ key }) => [key, wantedSet?.exact.get(key) ?? ""] as const);
-    const { answer, error } = await askSite<Answer>(
-      local,
-      dispatcher,
-      siteOf(provider),
-      {
-        kind: "read",
-        read: read.name,
-        provider: provider.id,
-        request,
-        work: wantedSet && wanted.length > 0 ? addressOfWork(local, wantedSet) : undefined,
-        expected: { provider: digest.value, machines },
-      },
-      signal,
-    );
+    const work = wantedSet && wanted.length > 0 ? addressOfWork(local, wantedSet) : undefined;
+    const expected = { provider: digest.value, machines };
+    const message = {
+      kind: "read",
+      read: read.name,
+      provider: provider.id,
+      request,
+      work,
+      expected,
+    } as const;
+    const { answer, error } = await askSite<Answer>(local, dispatcher, siteOf(provider), message, signal);
     return answer ?? unanswered(error?.message);
   }
   return { ...local, isRemote: true, askAtSite };

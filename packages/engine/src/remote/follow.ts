@@ -6,7 +6,7 @@ import type { Outcome } from "../runtime/results.ts";
 import type { Session } from "../runtime/session.ts";
 import { maskDiagnostic } from "../runtime/settings/diagnostics.ts";
 import { type CallOptions, type CallOutcome, skippedTarget } from "../salt/call/call.ts";
-import type { CallResult } from "../salt/call/results.ts";
+import { type CallResult, failedTarget } from "../salt/call/results.ts";
 import { retell } from "./ask.ts";
 import type { Rollout, SiteError, TaskResult } from "./messages.ts";
 import { unpacked } from "./packing.ts";
@@ -26,7 +26,7 @@ const CUT_OFF = "the run was stopped, and what this had begun may still complete
 const CODES = { absent: "unreachable", lost: "failed", refused: "refused" } as const;
 
 export function unansweredTarget(target: string, { kind, message }: SiteError): CallResult {
-  return { target, ok: false, error: { code: CODES[kind], message } };
+  return failedTarget(target, CODES[kind], message);
 }
 
 /** An error may repeat an argument, which may hold a secret that only this host knows for one. */
@@ -41,11 +41,8 @@ export function followSteps(session: Session, { header, tasks, complete }: Rollo
   const steps = tasks.flatMap(({ step }) => step ?? []);
   const open = new Map(steps.map((step) => [step.key, step]));
   const started = new Set<string>();
-  const results = collectResults(
-    session,
-    { kind: header.kind === "call" ? "apply" : header.kind, steps },
-    complete,
-  );
+  const kind = header.kind === "call" ? "apply" : header.kind;
+  const results = collectResults(session, { kind, steps }, complete);
 
   const told = new Map<string, readonly EngineEvent[]>();
 
@@ -96,11 +93,7 @@ export function followCall(
   function ended({ key, target, events, skip, error }: TaskResult): void {
     if (results.has(key)) return;
     retell(session, events);
-    const cutOff: CallResult = {
-      target: key,
-      ok: false,
-      error: { code: "interrupted", message: "Stopped. What it had begun may still complete." },
-    };
+    const cutOff = failedTarget(key, "interrupted", "Stopped. What it had begun may still complete.");
     const answered = target && maskedAgain(session, unpacked(target));
     const result =
       answered ?? (skip && skippedTarget(key, skip)) ?? (error && unansweredTarget(key, error)) ?? cutOff;

@@ -13,11 +13,17 @@ import { type CallOptions, paceOfCall, type TargetList, type TargetOptions } fro
 import { type Caller, type Run, withRun } from "../salt/call/caller.ts";
 import { chooseTargets, type Targeting } from "../salt/call/targets.ts";
 import type { Arguments } from "../salt/job/arguments.ts";
-import { saltFiles } from "../salt/job/files.ts";
 import { addressOfWork, targetDigest } from "./agreement.ts";
 import { askSite } from "./ask.ts";
 import { unansweredTarget } from "./follow.ts";
-import { type Dispatcher, type Matches, MESSAGES_VERSION, type Rollout, type SiteTask } from "./messages.ts";
+import {
+  type CallHeader,
+  type Dispatcher,
+  type Matches,
+  MESSAGES_VERSION,
+  type Rollout,
+  type SiteTask,
+} from "./messages.ts";
 import { packed } from "./packing.ts";
 
 export async function rolloutOfPlan(
@@ -68,21 +74,15 @@ async function matchAtSites(
   targeting: Targeting,
   { name, timeoutMs }: { readonly name?: string; readonly timeoutMs?: number | undefined },
 ): Promise<{ chosen: readonly Matched[]; failures: Rollout["failures"] }> {
-  const { session } = run;
+  const { session, signal } = run;
   const answers: Matches[] = [];
-  const found = await chooseTargets(run, saltFiles(session), targeting, async (candidates, fail) => {
+  const found = await chooseTargets(run, targeting, async (candidates, fail) => {
     const matched = new Map<string, boolean>();
     await Promise.all(
       Array.from(groupBy(candidates, siteOf), async ([site, targets]) => {
         const ids = targets.map(({ id }) => id);
         const request = { kind: "match", targeting, ids, name, timeoutMs } as const;
-        const { answer: matches, error } = await askSite<Matches>(
-          session,
-          dispatcher,
-          site,
-          request,
-          run.signal,
-        );
+        const { answer: matches, error } = await askSite<Matches>(session, dispatcher, site, request, signal);
         if (error) for (const id of ids) fail(unansweredTarget(id, error));
         if (!matches) return;
         if (matches.matched.length > 0) answers.push(matches);
@@ -119,14 +119,14 @@ export function rolloutOfCall(
   args: Arguments = {},
   options: Omit<CallOptions, "onResult"> = {},
 ): Promise<Rollout> {
-  const { timeoutMs, skipUnsupported, batch, failhard, canary } = options;
+  const { timeoutMs, skipUnsupported, maskedCopy, batch, failhard, canary } = options;
   const paceFor = paceOfCall(options);
   return withRun(caller, options, async (run) => {
     const { chosen, failures } = await matchAtSites(run, dispatcher, targeting, { name, timeoutMs });
     const tasks: SiteTask[] = [];
     for (const { target, readOnly } of chosen) {
       // A driver that does not load here gives a digest that no worker will agree with.
-      const [digest] = await Promise.allSettled([targetDigest(run.session, target)]);
+      const digest = await targetDigest(run.session, target).catch(() => "");
       tasks.push({
         key: target.id,
         after: [],
@@ -134,21 +134,20 @@ export function rolloutOfCall(
         site: siteOf(target),
         repeatable: readOnly,
         lane: readOnly ? undefined : { id: target.id, limit: 1 },
-        expected: { provider: digest.status === "fulfilled" ? digest.value : "", machines: [] },
+        expected: { provider: digest, machines: [] },
       });
     }
     const pace = paceFor(tasks.length);
+    const call: CallHeader = {
+      kind: "call",
+      name,
+      args: packed(args),
+      timeoutMs,
+      skipUnsupported,
+      maskedCopy,
+    };
     return {
-      header: {
-        version: MESSAGES_VERSION,
-        guards: run.session.guards,
-        kind: "call",
-        name,
-        args: packed(args),
-        timeoutMs,
-        skipUnsupported,
-        maskedCopy: options.maskedCopy,
-      },
+      header: { version: MESSAGES_VERSION, guards: run.session.guards, ...call },
       tasks: withCanaries(tasks, canary),
       // Each worker has a window of its own, so that more workers do more at once.
       pace: batch === undefined && !failhard ? { ...pace, window: undefined } : pace,

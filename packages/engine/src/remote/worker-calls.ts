@@ -1,12 +1,12 @@
 // A worker's side of a call.
 import { setImmediate } from "node:timers/promises";
-import { compileTarget, type Device, type Provider, type SaltFiles } from "@spindrift/config";
+import { compileTarget, type Device, type Provider } from "@spindrift/config";
 import { isConfigError, usageError } from "@spindrift/core";
 import { tidy } from "../runtime/settings/diagnostics.ts";
 import { SALTUTIL_FUNCTIONS } from "../salt/builtins/saltutil.ts";
 import { callOne } from "../salt/call/call.ts";
 import { type Caller, type RunOptions, requireKnown, withRun } from "../salt/call/caller.ts";
-import type { CallResult } from "../salt/call/results.ts";
+import { type CallResult, failedTarget } from "../salt/call/results.ts";
 import { endpointOf, matchHere } from "../salt/call/targets.ts";
 import type { Changed } from "../salt/job/job.ts";
 import type { SiteTargets } from "./agreement.ts";
@@ -18,43 +18,31 @@ interface CallWorker {
   call(header: CallHeader, request: TaskRequest, options: RunOptions): Promise<Omit<TaskResult, "key">>;
 }
 
-export function callWorker(caller: Caller, files: SaltFiles, targets: SiteTargets): CallWorker {
+export function callWorker(caller: Caller, targets: SiteTargets): CallWorker {
   const { session } = caller;
   let reloaded: Promise<Changed> | undefined;
   return {
     match({ targeting, ids, name, timeoutMs }, options) {
       return withRun(caller, options, async (run) => {
         const failures: CallResult[] = [];
+        const fail = (failure: CallResult): void => void failures.push(failure);
         const candidates: (Provider | Device)[] = [];
         for (const id of ids) {
           // Rendering thousands of pillars must not keep the worker's heartbeats waiting.
           await setImmediate();
-          const [own] = await Promise.allSettled([targets.own(id)]);
-          if (own.status === "fulfilled") candidates.push(own.value);
-          else
-            failures.push({
-              target: id,
-              ok: false,
-              error: { code: "refused", message: targets.refusal(own.reason).message },
-            });
+          await targets.own(id).then(
+            (own) => candidates.push(own),
+            (error: unknown) => fail(failedTarget(id, "refused", targets.refusal(error).message)),
+          );
         }
-        const matcher = compileTarget(
-          session.config,
-          targeting.target,
-          targeting.matcher,
-          targeting.delimiter,
-        );
-        const endpoints = await matchHere(run, files, timeoutMs)(
-          candidates,
-          (failure) => failures.push(failure),
-          matcher,
-        );
+        const { target, matcher: kind, delimiter } = targeting;
+        const matcher = compileTarget(session.config, target, kind, delimiter);
+        const endpoints = await matchHere(run, timeoutMs)(candidates, fail, matcher);
         const matched = await Promise.all(
           endpoints.map(async ({ id, driver }) => {
             // A driver that does not load says so in its targets' results.
-            const [table] = await Promise.allSettled(name === undefined ? [] : [run.table(driver)]);
-            const entry = table?.status === "fulfilled" ? table.value.functions.get(name ?? "") : undefined;
-            return { id, readOnly: entry?.readOnly === true };
+            const table = name === undefined ? undefined : await run.table(driver).catch(() => undefined);
+            return { id, readOnly: table?.functions.get(name ?? "")?.readOnly === true };
           }),
         );
         try {
@@ -77,8 +65,8 @@ export function callWorker(caller: Caller, files: SaltFiles, targets: SiteTarget
       return withRun(caller, options, async (run) => {
         if (task.repeatable && (await run.table(target.driver)).functions.get(name)?.readOnly === false)
           throw usageError(`its ${name} may change things, unlike that of another worker there`);
-        const conditions = { ...header, signal: run.signal, reloaded: reloading ? reloaded : undefined };
-        const result = await callOne(run, files, endpointOf(run, files, target), name, args, conditions);
+        const conditions = { ...header, reloaded: reloading ? reloaded : undefined };
+        const result = await callOne(run, endpointOf(run, target), name, args, conditions);
         return {
           ok: result.ok,
           target: packed(result),

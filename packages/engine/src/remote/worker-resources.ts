@@ -22,22 +22,23 @@ interface Share {
   readonly perform: Perform;
 }
 
+/** Each `session` has the command's guards, and passes its events on to that command. */
 interface ResourceWorker {
-  read(heard: ResourceSession, asked: ReadRequest, signal: AbortSignal): Promise<unknown>;
+  read(session: ResourceSession, asked: ReadRequest, signal: AbortSignal): Promise<unknown>;
   performStep(
-    heard: ResourceSession,
+    session: ResourceSession,
     header: StepHeader,
     request: TaskRequest,
     signal: AbortSignal,
   ): Promise<Omit<TaskResult, "key">>;
 }
 
-export function resourceWorker(session: Session, targets: SiteTargets): ResourceWorker {
+export function resourceWorker(lasting: Session, targets: SiteTargets): ResourceWorker {
   const shares = new Map<string, Promise<Share>>();
 
   async function readShare(address: WorkAddress | undefined): Promise<Share> {
-    const wantedSet = address && (await loadWanted(session, sourceAt(session, address), address.purpose));
-    return { wantedSet, perform: createPerformer(session, wantedSet, [], session.lifetime.signal) };
+    const wantedSet = address && (await loadWanted(lasting, sourceAt(lasting, address), address.purpose));
+    return { wantedSet, perform: createPerformer(lasting, wantedSet, [], lasting.lifetime.signal) };
   }
 
   /** Rejects, with nothing touched, if the worker's files disagree with the command's. */
@@ -53,19 +54,25 @@ export function resourceWorker(session: Session, targets: SiteTargets): Resource
   }
 
   return {
-    async read(heard, { read, provider, request, work, expected }, signal) {
+    async read(session, { read, provider, request, work, expected }, signal) {
       const { wantedSet } = await agreedShare(provider, work, expected);
       const keys = new Set(expected.machines.map(([key]) => key));
       const wanted = wantedSet?.wanted.filter(({ key }) => keys.has(key)) ?? [];
       const known = READS.find(({ name }) => name === read);
       if (!known) throw new Error(`it does not know the read "${read}". Upgrade it`);
-      return known.run(heard, providerNamed(session, provider), request, wanted, signalFor(session, signal));
+      return known.run(
+        session,
+        providerNamed(session, provider),
+        request,
+        wanted,
+        signalFor(session, signal),
+      );
     },
-    async performStep(heard, header, { task: { step, expected }, handed }, signal) {
+    async performStep(session, header, { task: { step, expected }, handed }, signal) {
       if (!step) throw new Error("the task has no step");
       const { perform } = await agreedShare(step.provider, header.work, expected);
       // An earlier attempt may still be alive, and only a lease of its own keeps the two apart.
-      const attempt = { session: heard, signal: signalFor(session, signal), owner: newOwner(), handed };
+      const attempt = { session, signal: signalFor(session, signal), owner: newOwner(), handed };
       const end = await perform(step, { ...header, ...attempt });
       return { ...end, errorKind: end.step.errorKind };
     },

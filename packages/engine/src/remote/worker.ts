@@ -32,7 +32,7 @@ export function openSite(caller: Caller, site: string): Site {
   const files = saltFiles(session);
   const targets = siteTargets(session, files, site);
   const { read, performStep } = resourceWorker(session, targets);
-  const { match, call } = callWorker(caller, files, targets);
+  const { match, call } = callWorker({ ...caller, files }, targets);
 
   /** Runs `work`, and gathers what the command's user should hear of it. */
   async function attend<Result>(
@@ -51,13 +51,8 @@ export function openSite(caller: Caller, site: string): Site {
         throw new Error(
           `its messages are of version ${MESSAGES_VERSION}, not ${version}. Upgrade whichever is older`,
         );
-      return {
-        ...(await work(
-          { ...withGuards(session, guards), ...voice(session.masker, onEvent) },
-          { signal, onEvent, guards },
-        )),
-        events,
-      };
+      const forCommand = { ...withGuards(session, guards), ...voice(session.masker, onEvent) };
+      return { ...(await work(forCommand, { signal, onEvent, guards })), events };
     } catch (error) {
       signal.throwIfAborted();
       return { error: targets.refusal(error), events };
@@ -66,14 +61,16 @@ export function openSite(caller: Caller, site: string): Site {
 
   return {
     answer: (request, signal) =>
-      attend<SiteReply>(request, MESSAGES_VERSION, signal, [], async (heard, options) => ({
-        answer: await (request.kind === "match" ? match(request, options) : read(heard, request, signal)),
+      attend<SiteReply>(request, MESSAGES_VERSION, signal, [], async (session, options) => ({
+        answer: await (request.kind === "match" ? match(request, options) : read(session, request, signal)),
       })),
     async carryOut(request, signal, events = []) {
       const { header, task } = request;
       // A run that an earlier release began may still be going.
-      const result = await attend(header, 1, signal, events, (heard, options) =>
-        header.kind === "call" ? call(header, request, options) : performStep(heard, header, request, signal),
+      const result = await attend(header, 1, signal, events, (session, options) =>
+        header.kind === "call"
+          ? call(header, request, options)
+          : performStep(session, header, request, signal),
       );
       return { key: task.key, ok: false, ...result };
     },

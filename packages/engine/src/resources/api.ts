@@ -22,13 +22,13 @@ import {
   type ResourceRequest,
 } from "@spindrift/core";
 import { eventually, LOOK_AT_PROVIDER } from "../runtime/eventually.ts";
-import { type GuardedLoss, gate, readTimeout } from "../runtime/gate.ts";
+import { type GuardedLoss, gate, gateRead, readTimeout } from "../runtime/gate.ts";
 import { type Ownership, ownershipOf } from "../runtime/marks/ownership.ts";
 import { kindOf, MACHINE, qualifiedName } from "../runtime/names.ts";
 import type { Connection, ProviderConnection } from "../runtime/providers/connection.ts";
 import type { DriverKeys } from "../runtime/providers/driver-keys.ts";
 import type { Session } from "../runtime/session.ts";
-import { checkRecord, describeUse, isSameResource } from "./records.ts";
+import { checkRecord, describeUse, isSameResource, vanished } from "./records.ts";
 
 type Given<Request> = Omit<Request, keyof Operation>;
 
@@ -74,6 +74,8 @@ export interface ResourceApi<Found extends Resource = Resource> {
   list(query: ListQuery): Promise<Omit<Listing, "machines"> & { readonly resources: readonly Found[] }>;
   /** Undefined if it is gone, even when another now holds its id. */
   reread(resource: Found): Promise<Found | undefined>;
+  /** As `reread`, but rejects if it is gone. */
+  refresh(resource: Found): Promise<Found>;
   /** Those that still exist, as they are now. A listing may go on showing what was destroyed for a while. */
   stillExisting(resources: readonly Found[]): Promise<Found[]>;
   check(request: Given<CheckRequest<unknown, Resource>>): Promise<readonly Finding[]>;
@@ -126,39 +128,38 @@ export function resourceApi(
   });
   const recordsIn = (listing: Listing<Resource>): readonly Resource[] => listing[`${noun as "resource"}s`];
 
-  type Run<T> = (operation: Operation) => Promise<T>;
+  type Send<Request, T> = (request: Request) => Promise<T>;
   const writes = { effect: "writes", target: connection } as const;
-  const read = <T>(doing: string, run: Run<T>): Promise<T> =>
-    gate(session, operation, { doing, effect: "reads", timeoutMs: readTimeout(connection), run });
-  const write = <T>(doing: string, run: Run<T>, repeatable = true): Promise<T> =>
+  const read = <T>(doing: string, run: Send<Operation, T>): Promise<T> =>
+    gateRead(session, operation, doing, readTimeout(connection), run);
+  const write = <T>(doing: string, run: Send<Operation, T>, repeatable = true): Promise<T> =>
     gate(session, operation, { doing, ...writes, repeatable, run });
+  const ask = <T>(doing: string, resource: Resource, run: Send<ResourceRequest, T>): Promise<T> =>
+    read(`${doing} ${resource.name}`, (op) => run(about(op, resource)));
+  const change = <T>(doing: string, resource: Resource, run: Send<ResourceRequest, T>): Promise<T> =>
+    write(`${doing} ${resource.name}`, (op) => run(about(op, resource)));
 
   const checked = (record: Resource): Resource => checkRecord(driver, kind, record);
 
   async function reread(resource: Resource): Promise<Resource | undefined> {
-    const record = await read(`Reading ${resource.name}`, (op) => supports.read(client, about(op, resource)));
+    const record = await ask("Reading", resource, (request) => supports.read(client, request));
     const current = record && checked(record);
     return current && isSameResource(resource, current) ? current : undefined;
   }
 
   async function usedBy(resource: Resource): Promise<Dependant[]> {
-    const users = await read(`Asking what uses ${resource.name}`, async (op) =>
-      supports.usedBy?.(client, about(op, resource)),
+    const users = await ask("Asking what uses", resource, async (request) =>
+      supports.usedBy?.(client, request),
     );
     return users?.filter((user) => user.kind !== kindOf(resource) || user.id !== resource.id) ?? [];
   }
 
   /** What was destroyed a moment ago may still be named as a user. */
   async function refuseInUse(resource: Resource): Promise<void> {
-    const { users } = await eventually(session.clock, operation.signal, async () => {
-      const users = await usedBy(resource);
-      return { users, isSettled: users.length === 0 };
-    });
-    if (users.length > 0)
-      throw new DriverError(
-        "conflict",
-        `${qualifiedName(resource)} was not destroyed: ${describeUse(users)}`,
-      );
+    const isUnused = (users: readonly Dependant[]): boolean => users.length === 0;
+    const users = await eventually({ session, operation }, () => usedBy(resource), isUnused);
+    if (isUnused(users)) return;
+    throw new DriverError("conflict", `${qualifiedName(resource)} was not destroyed: ${describeUse(users)}`);
   }
 
   return {
@@ -172,6 +173,7 @@ export function resourceApi(
     now: connection.clock.now,
     checked,
     reread,
+    refresh: async (resource) => (await reread(resource)) ?? vanished(resource),
     usedBy,
     observe: (resource) => ({
       resource,
@@ -202,59 +204,42 @@ export function resourceApi(
     check: (request) =>
       read(`Checking ${request.name}`, async (op) => supports.check?.(client, { ...op, ...request }) ?? []),
     parts: (resource, args, successor) =>
-      read(`Listing the parts of ${resource.name}`, async (op) =>
-        supports.parts?.(client, { ...about(op, resource), args, successor }),
+      ask("Listing the parts of", resource, async (op) =>
+        supports.parts?.(client, { ...op, args, successor }),
       ),
     overlaps: (resource, spec) =>
-      read(
-        `Checking ${resource.name}`,
-        async (op) => supports.overlaps?.(client, { ...about(op, resource), spec }) ?? false,
-      ),
+      ask("Checking", resource, async (op) => supports.overlaps?.(client, { ...op, spec }) ?? false),
     elsewhere: (resource, settings) =>
       read(`Placing ${resource.name}`, async (op) =>
         supports.elsewhere?.(resource, guardFaults(settings), { ...op, client }),
       ),
     diff: (resource, request) =>
-      read(
-        `Comparing ${resource.name}`,
-        async (op) => supports.diff?.(client, { ...about(op, resource), ...request }) ?? [],
-      ),
+      ask("Comparing", resource, async (op) => supports.diff?.(client, { ...op, ...request }) ?? []),
     unfinished: (resource, spec) =>
-      read(
-        `Checking ${resource.name}`,
-        async (op) => supports.unfinished?.(client, { ...about(op, resource), spec }) ?? [],
-      ),
+      ask("Checking", resource, async (op) => supports.unfinished?.(client, { ...op, spec }) ?? []),
     leftovers: (query) =>
       read("Looking for leftovers", async (op) => supports.leftovers?.(client, { ...op, ...query }) ?? []),
-    create: async (request) =>
-      checked(
-        await write(
-          `Creating ${request.name}`,
-          (op) => supports.create(client, { ...op, ...request }),
-          false,
-        ),
+    create: (request) =>
+      write(`Creating ${request.name}`, (op) => supports.create(client, { ...op, ...request }), false).then(
+        checked,
       ),
     async finish(resource, request) {
       await beforeChange();
-      return write(`Finishing ${resource.name}`, async (op) =>
-        supports.finish
-          ? checked(await supports.finish(client, { ...about(op, resource), ...request }))
-          : resource,
+      return change("Finishing", resource, async (op) =>
+        supports.finish ? checked(await supports.finish(client, { ...op, ...request })) : resource,
       );
     },
     async mark(resource, mark) {
-      await write(`Marking ${resource.name}`, (op) =>
-        supports.mark(client, { ...about(op, resource), mark }),
-      );
+      await change("Marking", resource, (op) => supports.mark(client, { ...op, mark }));
       return { ...resource, mark };
     },
     async update(resource, spec, changes) {
       await beforeChange();
-      await write(
-        `Changing ${resource.name}`,
-        (op) =>
-          supports.update?.(client, { ...about(op, resource), spec, changes }) ??
-          unsupported(connection, `change a ${kindOf(resource)}`),
+      const refuse = (): never => unsupported(connection, `change a ${kindOf(resource)}`);
+      await change(
+        "Changing",
+        resource,
+        (op) => supports.update?.(client, { ...op, spec, changes }) ?? refuse(),
       );
     },
     async destroy(resource, { args = {}, keep, successor, guard, allow }) {
@@ -282,9 +267,8 @@ export function resourceApi(
           }
         },
       });
-      const isGone = async (): Promise<{ isSettled: boolean }> => ({ isSettled: !(await reread(resource)) });
-      if (!destroyed || (await eventually(session.clock, operation.signal, isGone)).isSettled)
-        return destroyed;
+      const isGone = async (): Promise<boolean> => !(await reread(resource));
+      if (!destroyed || (await eventually({ session, operation }, isGone, Boolean))) return destroyed;
       throw new DriverError("fatal", `${what} still exists, although its destroy was accepted`, {
         hint: LOOK_AT_PROVIDER,
       });

@@ -10,7 +10,7 @@ import type {
   Resource,
 } from "@spindrift/core";
 import type { Stage } from "../runtime/events.ts";
-import type { Mark } from "../runtime/marks/mark.ts";
+import type { Mark, Owner } from "../runtime/marks/mark.ts";
 import type { StepReport } from "../runtime/results.ts";
 import type { Session } from "../runtime/session.ts";
 import type { ObservedResource, ResourceApi } from "./api.ts";
@@ -21,6 +21,8 @@ export interface StepContext<Found extends Resource = Resource> extends Operatio
   readonly session: Session;
   readonly api: ResourceApi<Found>;
   readonly lifecycle: Lifecycle<Found>;
+  /** The run, as leases name it. */
+  readonly owner: Owner;
   stage(stage: Stage, id?: string): void;
 }
 

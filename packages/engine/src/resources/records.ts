@@ -12,7 +12,7 @@ import type { ZodType } from "zod";
 import * as z from "zod";
 import { isMachine } from "../runtime/names.ts";
 import type { ProviderConnection } from "../runtime/providers/connection.ts";
-import type { ListedMachine, ListedResource, StepResult } from "../runtime/results.ts";
+import type { ListedMachine, ListedResource, StepReport, StepResult } from "../runtime/results.ts";
 import { maskSecretFields } from "../runtime/secrets/secret-fields.ts";
 import type { Session } from "../runtime/session.ts";
 
@@ -72,9 +72,8 @@ export function describeUse(users: readonly Dependant[]): string {
 
 /** The first few of a list that may be long. */
 export function listSome(names: readonly string[], shown = 5): string {
-  return [...names.slice(0, shown), ...(names.length > shown ? [`${names.length - shown} more`] : [])].join(
-    ", ",
-  );
+  const more = names.length > shown ? `, ${names.length - shown} more` : "";
+  return names.slice(0, shown).join(", ") + more;
 }
 
 type Lister = { readonly session: Session; readonly connection: ProviderConnection };
@@ -95,6 +94,11 @@ export function listedMachine(source: Lister, machine: Machine): ListedMachine {
     ...listedResource(source, machine),
     summary: { ...standard, ...maskSecretFields(source.session.masker, own) },
   };
+}
+
+/** The report of a step that found nothing to do. */
+export function unchanged(source: Lister, found: Resource, message: string): StepReport {
+  return { status: "unchanged", message, ...reported(source, found) };
 }
 
 /** A resource under the key that a step's result has for its kind. */

@@ -55,14 +55,12 @@ interface Write<T> extends Call<T> {
   destroys?(operation: Operation): Promise<readonly GuardedLoss[] | undefined>;
 }
 
-type DriverCall<T> = Read<T> | Write<T>;
-
 export function readTimeout({ limits }: Connection): number {
   return limits.timeoutMs * REQUESTS_PER_READ;
 }
 
 /** Calls into a driver, with test mode, protection, a deadline, retries and masking. */
-export async function gate<T>(session: Session, operation: Operation, call: DriverCall<T>): Promise<T> {
+export async function gate<T>(session: Session, operation: Operation, call: Read<T> | Write<T>): Promise<T> {
   try {
     if (call.effect === "reads") return await bounded(call, call.timeoutMs, operation);
     if (call.effect === "writes") refuseInTestMode(session, call.doing, call.test);
@@ -82,6 +80,17 @@ export async function gate<T>(session: Session, operation: Operation, call: Driv
   } catch (error) {
     throw masked(session.masker, error);
   }
+}
+
+/** `gate`, for a read. */
+export function gateRead<T>(
+  session: Session,
+  operation: Operation,
+  doing: string,
+  timeoutMs: number,
+  run: Call<T>["run"],
+): Promise<T> {
+  return gate(session, operation, { doing, effect: "reads", timeoutMs, run });
 }
 
 /** For work that would wait, or send an event, before it came to the gate. */

@@ -18,14 +18,16 @@ import { runStep } from "../resources/apply/step.ts";
 import type { StepContext } from "../resources/lifecycle.ts";
 import { type SelectOptions, select, whyNotOne } from "../resources/observe/selectors.ts";
 import { listedMachine, vanished } from "../resources/records.ts";
+import type { ResourceSession } from "../resources/session.ts";
 import { quietly, refuseInTestMode } from "../runtime/gate.ts";
 import { encodeMark, markName } from "../runtime/marks/mark.ts";
+import { newOwner } from "../runtime/marks/owner.ts";
 import { markOf } from "../runtime/marks/ownership.ts";
 import { connect } from "../runtime/providers/connect.ts";
 import type { ProviderConnection } from "../runtime/providers/connection.ts";
 import { providerNamed } from "../runtime/providers/providers.ts";
 import { deployContext, signalFor } from "../runtime/session.ts";
-import { type Caller, providerJob } from "./call/caller.ts";
+import { providerJob } from "./call/caller.ts";
 import { argumentsFor, callDriver, requestOf } from "./job/calls.ts";
 import { shownResult } from "./job/shown.ts";
 
@@ -47,13 +49,12 @@ const POWER_ACTIONS = ["start", "stop", "reboot"] as const;
 
 /** salt-cloud's `-a`. One machine's failure is its own result, and the rest go on. */
 export async function act(
-  caller: Caller,
+  session: ResourceSession,
   name: string,
   selectors: readonly string[],
   named: JsonObject,
   options: SelectOptions = {},
 ): Promise<ActionResult[]> {
-  const { session } = caller;
   const signal = signalFor(session, options.signal);
   const limits = new Map<string, LimitFunction>();
   async function withinLimit(
@@ -63,7 +64,7 @@ export async function act(
     const connection = await connect(session, providerNamed(session, provider));
     const limit = limits.get(provider) ?? pLimit(connection.limits.concurrency);
     limits.set(provider, limit);
-    return limit(() => actOn(caller, { connection, machine, protect }, name, named, signal));
+    return limit(() => actOn(session, { connection, machine, protect }, name, named, signal));
   }
   // A name and an id may select the same machine, which must not be acted on twice.
   const started = new Map<string, Promise<Acted>>();
@@ -84,13 +85,12 @@ export async function act(
 }
 
 async function actOn(
-  caller: Caller,
+  session: ResourceSession,
   { connection, machine, protect }: Chosen,
   name: string,
   named: JsonObject,
   signal: AbortSignal,
 ): Promise<Acted> {
-  const { session } = caller;
   const who = { name: machine.name, provider: connection.provider.id, driver: connection.provider.driver };
   const offered = actionsOf(connection.driver);
   const action = offered.get(name);
@@ -101,6 +101,7 @@ async function actOn(
   }
 
   const power = POWER_ACTIONS.find((each) => each === name);
+  const owner = newOwner();
   let result: Json = null;
   const work = async (context: StepContext<Machine>): Promise<void> => {
     const args = argumentsFor(session, name, action, { named });
@@ -109,7 +110,10 @@ async function actOn(
     const current = action.readOnly ? machine : ((await whenFree(context, machine)) ?? vanished(machine));
     if (power && power !== "reboot") context.stage(power === "start" ? "starting" : "stopping", machine.id);
     if ("run" in action) {
-      const job = { ...(await providerJob(caller, connection.provider, signal)), progress: context.progress };
+      const job = {
+        ...(await providerJob(session, connection.provider, signal)),
+        progress: context.progress,
+      };
       const request = (operation: Operation, reading: boolean): ActionRequest<unknown> => ({
         ...requestOf(job, operation, reading),
         args,
@@ -127,10 +131,8 @@ async function actOn(
       result = shownResult(job, action, returned ?? null);
       if (!action.readOnly) await followRename(context, current);
     } else if (power) {
-      result = listedMachine(
-        context.api,
-        await switchPower(context.api, current, power, { protect }),
-      ).summary;
+      const switched = await switchPower(context.api, current, power, { protect });
+      result = listedMachine(context.api, switched).summary;
     } else {
       const { summary, details } = listedMachine(context.api, current);
       result = Object.keys(details).length > 0 ? details : summary;
@@ -141,15 +143,21 @@ async function actOn(
     signal.throwIfAborted();
     if (power) {
       const step = { key: `${who.provider}:${machine.id}`, ...who, action: power };
-      const { status, message } = await runStep(session, connection, step, signal, async (context) => {
-        await work(context as StepContext<Machine>);
-        return { status: "done" };
-      });
+      const { status, message } = await runStep(
+        session,
+        connection,
+        step,
+        { signal, owner },
+        async (context) => {
+          await work(context as StepContext<Machine>);
+          return { status: "done" };
+        },
+      );
       if (status !== "done") return { ...who, status: "failed", message };
     } else {
       const operation = quietly(connection.log, signal);
       const api = machineApi(session, connection, operation);
-      await work({ ...operation, session, api, lifecycle: machineLifecycle, stage: () => undefined });
+      await work({ ...operation, session, api, lifecycle: machineLifecycle, owner, stage: () => undefined });
     }
     return { ...who, status: "done", result };
   } catch (error) {

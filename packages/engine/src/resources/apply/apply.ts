@@ -1,7 +1,7 @@
 import type { JsonObject } from "@spindrift/core";
 import { newOwner } from "../../runtime/marks/owner.ts";
 import { qualifiedName } from "../../runtime/names.ts";
-import { checkProvider, providerNamed } from "../../runtime/providers/providers.ts";
+import { checkProvider, findProvider } from "../../runtime/providers/providers.ts";
 import type { Outcome } from "../../runtime/results.ts";
 import { type Pace, schedule, type Task } from "../../runtime/scheduler/schedule.ts";
 import { paceOf, type WaveOptions, withCanaries } from "../../runtime/scheduler/waves.ts";
@@ -70,22 +70,16 @@ export async function prepareApply(
   const limits = new Map<string, number>();
   for (const id of new Set(steps.filter(runs).map(({ provider }) => provider))) {
     // A provider that cannot be used says so in each of its steps.
-    const [checked] = await Promise.allSettled([
-      (async () => checkProvider(session, providerNamed(session, id)))(),
-    ]);
-    limits.set(id, checked.status === "fulfilled" ? checked.value.limits.concurrency : 1);
+    const provider = findProvider(session, id);
+    const checked = provider && (await checkProvider(session, provider).catch(() => undefined));
+    limits.set(id, checked?.limits.concurrency ?? 1);
   }
 
   const tasks = steps.map((step): StepTask => {
     const { key, after, provider, action } = step;
     const wave = isPruned(kind, step) ? PRUNE_WAVE : MAP_WAVE;
-    const task = {
-      key,
-      after,
-      step,
-      wave,
-      guards: wave === MAP_WAVE && wanted.has(qualifiedName(step)) ? PRUNE_WAVE : undefined,
-    };
+    const guards = wave === MAP_WAVE && wanted.has(qualifiedName(step)) ? PRUNE_WAVE : undefined;
+    const task = { key, after, step, wave, guards };
     if (!runs(step)) return { ...task, idle: isBlocked(step) ? "blocked" : "ok" };
     // A stop must not queue behind another run's clone, nor a cut in power behind a stop.
     const id = kind === "power" ? `${provider} ${action}` : provider;

@@ -6,7 +6,7 @@ import type { StepReport } from "../../runtime/results.ts";
 import type { ObservedResource } from "../api.ts";
 import type { ActiveLease, StepContext } from "../lifecycle.ts";
 import { isPending, survivor } from "../observe/namesakes.ts";
-import { reported, vanished } from "../records.ts";
+import { reported, unchanged } from "../records.ts";
 import type { Creation } from "./creation.ts";
 import { destroyTwin } from "./destroy.ts";
 import { abandon, abandonSuccessor, clearFailedLaunch } from "./failed-create.ts";
@@ -25,8 +25,8 @@ export async function createResource(
   creation: Creation,
   existing?: Resource,
 ): Promise<StepReport> {
-  const { wanted, owner } = creation;
-  const { api } = context;
+  const { wanted } = creation;
+  const { api, owner } = context;
   let known = existing ?? (await findExisting(context, creation));
 
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -34,26 +34,21 @@ export async function createResource(
     const resumed = known !== undefined;
     let claimed: Resource | undefined;
     if (known) {
-      const current = await whenFree(context, known, owner);
+      const current = await whenFree(context, known);
       const observed = current && api.observe(current);
       if (!observed) known = await findExisting(context, creation, "fresh");
       else if (isPending(observed)) {
         const { made } = observed.ownership.mark ?? {};
         if (made) mark = { ...mark, made: await digestOnResuming(context, wanted, observed.resource, made) };
-        claimed = await claim(context, observed.resource, mark, owner);
+        claimed = await claim(context, observed.resource, mark);
       } else if (observed.ownership.state === "unreadable")
         throw new DriverError("fatal", `${wanted.name}: ${UNREADABLE_MARK}`);
-      else
-        return {
-          status: "unchanged",
-          message: "finished by another run",
-          ...reported(api, observed.resource),
-        };
+      else return unchanged(api, observed.resource, "finished by another run");
     } else {
       context.stage("creating");
       context.stage("requesting");
       context.progress("requesting");
-      known = await launch(context, { ...creation, mark }).catch(async (error: unknown) => {
+      known = await launch(context, creation, mark).catch(async (error: unknown) => {
         if (creation.onFailure === "destroy" && !context.signal.aborted)
           await clearFailedLaunch(context, creation);
         throw error;
@@ -62,13 +57,8 @@ export async function createResource(
     }
     if (!claimed) continue;
 
-    const result = await finishLeased(
-      context,
-      creation,
-      claimed,
-      await keepLease(context, claimed, mark, owner),
-      resumed,
-    );
+    const lease = await keepLease(context, claimed, mark);
+    const result = await finishLeased(context, creation, claimed, lease, resumed);
     if ("status" in result) return result;
     known = result.resource;
   }
@@ -109,13 +99,13 @@ async function finishLeased(
 ): Promise<StepReport | ObservedResource> {
   let { predecessor } = creation;
   try {
-    const twin = await findWinningTwin(lease.context, creation, claimed);
+    const twin = await findWinningTwin(lease.context, creation.namesakes, claimed);
     if (twin) {
       context.progress(`removing a duplicate: another run made the same ${kindOf(claimed)}`);
       await lease.confirm();
       await lease.drop();
       // Only an earlier run can have begun to deploy it.
-      await (resumed ? destroyTwin(context, claimed, creation.owner) : context.api.destroy(claimed, {}));
+      await (resumed ? destroyTwin(context, claimed) : context.api.destroy(claimed, {}));
       return twin;
     }
     if (predecessor) await untilSettled(lease.context, claimed);
@@ -123,11 +113,8 @@ async function finishLeased(
     predecessor = undefined;
     context.progress("finishing");
     const request = { wanted: creation.wanted, master: creation.master, resumed };
-    const { resource, deployed } = await (context.lifecycle.finish ?? finishResource)(
-      lease,
-      claimed,
-      request,
-    );
+    const { finish = finishResource } = context.lifecycle;
+    const { resource, deployed } = await finish(lease, claimed, request);
     const mark = await lease.complete();
     context.stage("created", resource.id);
     return { status: "done", ...reported(context.api, { ...resource, mark }), deployed };
@@ -136,20 +123,10 @@ async function finishLeased(
       await lease.release();
       throw error;
     }
+    const onFailure = resumed ? "keep" : creation.onFailure;
     const fate = predecessor
-      ? await abandonSuccessor(
-          context,
-          creation.owner,
-          claimed,
-          lease,
-          resumed ? undefined : predecessor.resource,
-        )
-      : await abandon(
-          context,
-          { ...creation, onFailure: resumed ? "keep" : creation.onFailure },
-          claimed,
-          lease,
-        );
+      ? await abandonSuccessor(context, claimed, lease, resumed ? undefined : predecessor.resource)
+      : await abandon(context, { ...creation, onFailure }, claimed, lease);
     const failed = failure(context.session, error);
     return { ...failed, message: `${failed.message}\n${fate}` };
   }
@@ -158,7 +135,7 @@ async function finishLeased(
 /** A resource that was found in a listing, and not returned by its create, may yet fail to come up. */
 async function untilSettled({ session, api, signal }: StepContext, resource: Resource): Promise<void> {
   async function look(): Promise<true | undefined> {
-    const current = (await api.reread(resource)) ?? vanished(resource);
+    const current = await api.refresh(resource);
     return !isMachine(current) || current.state !== "pending" || undefined;
   }
   const what = `the new ${resource.name} to come up`;

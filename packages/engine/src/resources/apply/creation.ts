@@ -1,5 +1,4 @@
 import type { Resource } from "@spindrift/core";
-import type { Owner } from "../../runtime/marks/mark.ts";
 import type { ActiveLease, FinishRequest } from "../lifecycle.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import type { Destruction } from "./destroy.ts";
@@ -11,7 +10,6 @@ export interface Creation {
   readonly stack: string | undefined;
   /** The digest of `wanted`, for the mark. */
   readonly made: string;
-  readonly owner: Owner;
   readonly namesakes: NamesakeLookup;
   /** A resource that this one replaces, and that is destroyed by `retire` only once this one exists. */
   readonly predecessor?:

@@ -15,11 +15,11 @@ import { isLeasedTo, whenFree } from "./lease.ts";
 
 /** The code of a destroy that removed the resource, and failed only at what its lifecycle does afterwards. */
 export const NOT_FORGOTTEN = "not-forgotten";
+const TAKEN_UP = "another run took it up";
 
 export interface Destruction extends DestroyNotice {
   /** Its `protect`, when a map gave one. */
   readonly protect?: boolean | undefined;
-  readonly owner?: Owner | undefined;
   readonly args?: JsonObject | undefined;
   /** What the plan named. Nothing else may go. */
   readonly parts?: readonly Part[] | undefined;
@@ -38,18 +38,14 @@ export async function destroyResource(
   resource: Resource,
   destruction: Destruction,
 ): Promise<Destroyed | undefined> {
-  const { protect, owner } = destruction;
-  const free = await outwait(context, resource, owner);
+  const { owner } = context;
+  const free = await outwait(context, resource);
   context.stage("destroying", resource.id);
   context.progress("destroying");
-  const guard = { protect, run: markOf(free)?.lease?.run ?? owner?.run };
-  return destroyAndForget(
-    context,
-    resource,
-    { ...destruction, guard },
-    (current) =>
-      renaming(resource, current) ?? (isTakenUp(free, current, owner) ? "another run took it up" : undefined),
-  );
+  const guard = { protect: destruction.protect, run: markOf(free)?.lease?.run ?? owner.run };
+  const object = (current: Resource): string | undefined =>
+    renaming(resource, current) ?? (isTakenUp(free, current, owner) ? TAKEN_UP : undefined);
+  return destroyAndForget(context, resource, { ...destruction, guard }, object);
 }
 
 export function renaming(planned: Resource, { name }: Resource): string | undefined {
@@ -57,18 +53,14 @@ export function renaming(planned: Resource, { name }: Resource): string | undefi
 }
 
 /** The resource once the lease that the plan saw on it is over. */
-async function outwait(
-  context: StepContext,
-  resource: Resource,
-  owner: Owner | undefined,
-): Promise<Resource> {
-  const leased = markOf(resource)?.lease && !(owner && isLeasedTo(resource, owner));
-  return (leased && (await whenFree(context, resource, owner))) || resource;
+async function outwait(context: StepContext, resource: Resource): Promise<Resource> {
+  const leased = markOf(resource)?.lease && !isLeasedTo(resource, context.owner);
+  return (leased && (await whenFree(context, resource))) || resource;
 }
 
-function isTakenUp(free: Resource, current: Resource, owner: Owner | undefined): boolean {
+function isTakenUp(free: Resource, current: Resource, owner: Owner): boolean {
   const lease = markOf(current)?.lease;
-  return lease !== undefined && lease.run !== owner?.run && current.mark !== free.mark;
+  return lease !== undefined && lease.run !== owner.run && current.mark !== free.mark;
 }
 
 async function unnamedLosses(
@@ -95,9 +87,14 @@ async function destroyAndForget(
 ): Promise<Destroyed | undefined> {
   const { api, lifecycle, stage } = context;
   const { args, keep, successor, guard } = destruction;
+  const what = `${resource.name} (id ${resource.id})`;
   async function allow(current: Resource): Promise<void> {
     const objection = object(current) ?? (await unnamedLosses(context, current, destruction));
-    if (objection) throw moved(resource, objection);
+    if (objection)
+      throw new DriverError(
+        "conflict",
+        `${what} changed after the plan, and was not destroyed: ${objection}`,
+      );
     await destruction.confirm?.();
     await lifecycle.beforeDestroy?.(api, resource, destruction);
   }
@@ -106,7 +103,7 @@ async function destroyAndForget(
   try {
     await lifecycle.afterDestroy?.(api, resource, destroyed && destruction);
   } catch (cause) {
-    const message = `${resource.name} (id ${resource.id}) was destroyed, but what was kept for it is still there: ${describeError(cause)}`;
+    const message = `${what} was destroyed, but what was kept for it is still there: ${describeError(cause)}`;
     throw new DriverError("fatal", message, { code: NOT_FORGOTTEN, cause });
   }
   return destroyed;
@@ -116,22 +113,12 @@ async function destroyAndForget(
 export async function destroyTwin(
   context: StepContext,
   resource: Resource,
-  owner?: Owner,
   named: Pick<Destruction, "parts" | "keep"> = {},
 ): Promise<StepReport> {
   const silent = { ...context, stage: () => undefined };
-  const free = await outwait(context, resource, owner);
+  const free = await outwait(context, resource);
   const destroyed = await destroyAndForget(silent, resource, { ...named, sharesName: true }, (current) =>
-    markOf(current)?.phase !== "pending" || isTakenUp(free, current, owner)
-      ? "another run took it up"
-      : undefined,
+    markOf(current)?.phase !== "pending" || isTakenUp(free, current, context.owner) ? TAKEN_UP : undefined,
   );
   return { status: "done", kept: destroyed?.kept };
-}
-
-function moved({ name, id }: Resource, how: string): DriverError {
-  return new DriverError(
-    "conflict",
-    `${name} (id ${id}) changed after the plan, and was not destroyed: ${how}`,
-  );
 }

@@ -44,11 +44,9 @@ export async function discardLeftovers(
   if (free.length === 0) return { status: "done" };
   for (const leftover of free) await api.discard(leftover);
 
-  const { left } = await eventually(clock, signal, async () => {
-    const left = await stillThere(free);
-    return { left, isSettled: left.length === 0 };
-  });
-  if (left.length === 0) return { status: "done" };
+  const isCleared = (left: readonly Leftover[]): boolean => left.length === 0;
+  const left = await eventually(api, () => stillThere(free), isCleared);
+  if (isCleared(left)) return { status: "done" };
   const named = left.map(({ kind, id }) => `${kind} ${id}`).join(", ");
   throw new DriverError("fatal", `The provider accepted the removal, but still has ${named}`, {
     hint: LOOK_AT_PROVIDER,

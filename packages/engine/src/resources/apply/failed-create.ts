@@ -1,19 +1,24 @@
 import { isDriverError, type Resource } from "@spindrift/core";
-import { markName, type Owner, readableMark } from "../../runtime/marks/mark.ts";
+import { markName, readableMark } from "../../runtime/marks/mark.ts";
 import { isMachine, kindOf } from "../../runtime/names.ts";
 import type { ActiveLease, StepContext } from "../lifecycle.ts";
 import { locationsOf } from "../wanted/wanted.ts";
 import type { Creation } from "./creation.ts";
-import { destroyResource, destroyTwin, NOT_FORGOTTEN } from "./destroy.ts";
+import { type Destruction, destroyResource, destroyTwin, NOT_FORGOTTEN } from "./destroy.ts";
 import { isLeasedTo } from "./lease.ts";
+
+function destructionOf({ wanted, inherited }: Creation): Destruction {
+  return { ...inherited, settings: wanted.values, protect: wanted.protect };
+}
 
 /** Keeps or removes a resource that failed, and says which. */
 export async function abandon(
   context: StepContext,
-  { wanted, onFailure, owner, inherited }: Creation,
+  creation: Creation,
   resource: Resource,
   lease: ActiveLease,
 ): Promise<string> {
+  const { wanted, onFailure } = creation;
   const kept = `${resource.name} (id ${resource.id}) is kept, and the next run will finish it.`;
   if (onFailure === "keep" || wanted.protect) {
     await lease.release();
@@ -22,8 +27,7 @@ export async function abandon(
   try {
     await lease.confirm();
     await lease.drop();
-    const destruction = { ...inherited, settings: wanted.values, protect: wanted.protect, owner };
-    const { kept: left = [] } = (await destroyResource(context, resource, destruction)) ?? {};
+    const { kept: left = [] } = (await destroyResource(context, resource, destructionOf(creation))) ?? {};
     const remains = left.length > 0 ? ` Left in place: ${left.join(", ")}.` : "";
     return `${resource.name} (id ${resource.id}) was destroyed.${remains}`;
   } catch (error) {
@@ -36,7 +40,6 @@ export async function abandon(
 /** Removes a new resource whose predecessor could not be destroyed, if that one is plainly unharmed. Says which. */
 export async function abandonSuccessor(
   context: StepContext,
-  owner: Owner,
   resource: Resource,
   lease: ActiveLease,
   predecessor: Resource | undefined,
@@ -47,7 +50,7 @@ export async function abandonSuccessor(
     const old = predecessor && (await context.api.reread(predecessor));
     if (old && (!isMachine(old) || (isMachine(predecessor) && old.state === predecessor.state))) {
       await lease.drop();
-      await destroyTwin(context, resource, owner);
+      await destroyTwin(context, resource);
       return `${successor} was removed again.`;
     }
     await lease.release();
@@ -59,28 +62,17 @@ export async function abandonSuccessor(
 }
 
 /** A create that reports failure may still have made the resource, or its disks. */
-export async function clearFailedLaunch(
-  context: StepContext,
-  { wanted, namesakes, owner, predecessor, inherited }: Creation,
-): Promise<void> {
-  const { api } = context;
+export async function clearFailedLaunch(context: StepContext, creation: Creation): Promise<void> {
+  const { wanted, namesakes, predecessor } = creation;
+  const { api, owner } = context;
   try {
     const { resources } = await namesakes.fresh();
     const own = resources.find((resource) => isLeasedTo(resource, owner));
     if (own && wanted.protect) return;
-    if (own && predecessor) await destroyTwin(context, own, owner);
-    else if (own)
-      await destroyResource(context, own, {
-        ...inherited,
-        settings: wanted.values,
-        protect: wanted.protect,
-        owner,
-      });
-    for (const leftover of await api.leftovers({
-      locations: locationsOf([wanted]),
-      names: [wanted.name],
-      detail: true,
-    })) {
+    if (own && predecessor) await destroyTwin(context, own);
+    else if (own) await destroyResource(context, own, destructionOf(creation));
+    const query = { locations: locationsOf([wanted]), names: [wanted.name], detail: true };
+    for (const leftover of await api.leftovers(query)) {
       const mark = readableMark(leftover.mark);
       if (mark?.lease?.run === owner.run && mark.name === markName(wanted)) await api.discard(leftover);
     }

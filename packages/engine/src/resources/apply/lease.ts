@@ -6,7 +6,6 @@ import { markOf } from "../../runtime/marks/ownership.ts";
 import { kindOf } from "../../runtime/names.ts";
 import type { ResourceApi } from "../api.ts";
 import type { ActiveLease, StepContext } from "../lifecycle.ts";
-import { vanished } from "../records.ts";
 import { under } from "./step.ts";
 
 export const LEASE_MS = 300_000;
@@ -19,8 +18,8 @@ const OTHER_RUN_TIMEOUT_MS = 2 * 3_600_000;
 /** Each round ends with the resource in another run's hands, or gone. */
 export const MAX_ROUNDS = 6;
 
-export function leased(context: StepContext, mark: Mark, owner: Owner): Mark {
-  return { ...mark, lease: { ...owner, until: Math.ceil((context.api.now() + LEASE_MS) / 1000) } };
+export function leased({ api, owner }: StepContext, mark: Mark): Mark {
+  return { ...mark, lease: { ...owner, until: Math.ceil((api.now() + LEASE_MS) / 1000) } };
 }
 
 export function isLeasedTo(resource: Resource, owner: Owner): boolean {
@@ -33,20 +32,19 @@ export function changesHands(name: string): DriverError {
   });
 }
 
-/** The resource once no run but `owner` is at work on it. Undefined if it is gone. */
+/** The resource once no other run is at work on it. Undefined if it is gone. */
 export async function whenFree<Found extends Resource>(
   context: StepContext<Found>,
   resource: Found,
-  owner?: Owner,
 ): Promise<Found | undefined> {
-  const { session, api, signal, progress } = context;
+  const { session, api, owner, signal, progress } = context;
   const { clock } = session;
   let watched: { readonly mark: string | undefined; readonly since: number } | undefined;
 
   async function look(): Promise<{ current: Found | undefined } | undefined> {
     const current = await api.reread(resource);
     const lease = current && markOf(current)?.lease;
-    if (!lease || lease.run === owner?.run || isOver(lease, api.connection.clock)) return { current };
+    if (!lease || lease.run === owner.run || isOver(lease, api.connection.clock)) return { current };
     if (!watched) {
       progress(
         lease.until * 1000 > api.now()
@@ -69,15 +67,11 @@ export async function claim(
   context: StepContext,
   resource: Resource,
   mark: Mark,
-  owner: Owner,
 ): Promise<Resource | undefined> {
-  const { api, session, signal } = context;
+  const { api, session, owner, signal } = context;
   let claimed: Resource;
   try {
-    claimed = await api.mark(
-      resource,
-      encodeMark(leased(context, { ...mark, id: digest(resource.id) }, owner)),
-    );
+    claimed = await api.mark(resource, encodeMark(leased(context, { ...mark, id: digest(resource.id) })));
   } catch (error) {
     if (isDriverError(error, "conflict")) return undefined;
     throw error;
@@ -91,13 +85,8 @@ export async function claim(
 }
 
 /** Keeps a resource's lease alive until it is completed, released or dropped. */
-export async function keepLease(
-  context: StepContext,
-  resource: Resource,
-  mark: Mark,
-  owner: Owner,
-): Promise<ActiveLease> {
-  const { clock } = context.session;
+export async function keepLease(context: StepContext, resource: Resource, mark: Mark): Promise<ActiveLease> {
+  const { clock, explain } = context.session;
   const { log } = context.api.connection;
   const lost = new AbortController();
   const stopped = new AbortController();
@@ -135,12 +124,12 @@ export async function keepLease(
   }
 
   async function refresh(api: ResourceApi): Promise<void> {
-    const current = (await api.reread(stored)) ?? vanished(stored);
-    if (!isLeasedTo(current, owner)) takenOver();
+    const current = await api.refresh(stored);
+    if (!isLeasedTo(current, context.owner)) takenOver();
     stored = current;
   }
 
-  const renew = (): Promise<string> => oneAtATime(() => write(context, leased(context, bound, owner)));
+  const renew = (): Promise<string> => oneAtATime(() => write(context, leased(context, bound)));
 
   async function confirm(): Promise<void> {
     lost.signal.throwIfAborted();
@@ -154,8 +143,7 @@ export async function keepLease(
         await clock.sleep(RENEW_MS, signal);
         await renew();
       } catch (error) {
-        if (!signal.aborted)
-          log.warn(`The lease on ${resource.name} was not renewed: ${context.session.explain(error)}`);
+        if (!signal.aborted) log.warn(`The lease on ${resource.name} was not renewed: ${explain(error)}`);
       }
     }
   }
@@ -192,9 +180,7 @@ export async function keepLease(
           : context;
         await write(last, { ...bound, lease: undefined });
       } catch (error) {
-        log.info(
-          `The lease on ${resource.name} was not released, and will lapse: ${context.session.explain(error)}`,
-        );
+        log.info(`The lease on ${resource.name} was not released, and will lapse: ${explain(error)}`);
       }
     },
   };

@@ -30,10 +30,8 @@ export function namesakesOf(
   listings: SharedListing,
   api: ResourceApi,
   wanted: Wanted,
-  {
-    predecessor,
-    planned,
-  }: { readonly predecessor: Resource | undefined; readonly planned: string | undefined },
+  predecessor: Resource | undefined,
+  planned: string | undefined,
 ): NamesakeLookup {
   const listing = (age: keyof NamesakeLookup) => async (): Promise<Namesakes> => {
     const { resources, gaps, scope = planned } = await listings[age](wanted.name);
@@ -81,8 +79,7 @@ export function createSharedListing(api: ResourceApi, locations: readonly string
     async recent(name) {
       const covered = latest?.names.has(name) && clock.now() - latest.began < RECENT_MS;
       // An earlier failure or gap is no reason to fail now: ask again.
-      const [earlier] = await Promise.allSettled([covered ? latest?.listing : undefined]);
-      const listing = earlier.status === "fulfilled" ? earlier.value : undefined;
+      const listing = covered ? await latest?.listing.catch(() => undefined) : undefined;
       return only(name, listing?.gaps.length === 0 ? listing : await next(name));
     },
     expect: (name) => void names.add(name),

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { DriverError, type Json, type JsonObject } from "@spindrift/core";
 import { quietly } from "../../runtime/gate.ts";
 import type { Owner } from "../../runtime/marks/mark.ts";
+import { newOwner } from "../../runtime/marks/owner.ts";
 import { qualifiedName } from "../../runtime/names.ts";
 import { connect } from "../../runtime/providers/connect.ts";
 import type { ProviderConnection } from "../../runtime/providers/connection.ts";
@@ -76,10 +77,8 @@ export function createPerformer(
     const connection = await connect(lasting, providerNamed(lasting, id));
     const own = wanted.filter(({ config }) => config.provider.id === id);
     const locations = locationsAt(lasting, connection.provider, own);
-    const listings = createSharedListing(
-      resourceApi(lasting, connection, kind, quietly(connection.log, lifetime)),
-      locations,
-    );
+    const api = resourceApi(lasting, connection, kind, quietly(connection.log, lifetime));
+    const listings = createSharedListing(api, locations);
     for (const step of coming)
       if (step.provider === id && step.kind === kind && makesResource(step)) listings.expect(step.name);
     return { connection, listings, locations };
@@ -90,11 +89,13 @@ export function createPerformer(
     const key = JSON.stringify([step.provider, step.kind]);
     const opening = opened.get(key) ?? open(step);
     opened.set(key, opening);
-    // A provider that cannot be connected to fails its own steps, and no others.
-    const [shared] = await Promise.allSettled([opening]);
-    if (shared.status === "rejected") {
+    let shared: Shared;
+    try {
+      shared = await opening;
+    } catch (error) {
+      // A provider that cannot be connected to fails its own steps, and no others.
       opened.delete(key);
-      return conclude(session, step, signal.aborted ? STOPPED : failure(session, shared.reason));
+      return conclude(session, step, signal.aborted ? STOPPED : failure(session, error));
     }
     const namesake = byKey.get(qualifiedName(step));
     // A pruned resource may have the name of one that the map puts elsewhere.
@@ -102,8 +103,8 @@ export function createPerformer(
     const place = (handed as Master | undefined) ?? attempt.master;
     const entry = byKey.get(masterKey ?? "");
     const master = place && entry && { ...place, wanted: entry };
-    return runStep(session, shared.value.connection, step, signal, (context) =>
-      carryOut(context, step, own, shared.value, { ...attempt, master }),
+    return runStep(session, shared.connection, step, attempt, (context) =>
+      carryOut(context, step, own, shared, { ...attempt, master }),
     );
   }
 
@@ -124,7 +125,7 @@ async function carryOut(
   step: AnyStep,
   wanted: Wanted | undefined,
   { connection, listings, locations }: Shared,
-  { options, owner, onFailure = "keep", destroyArgs, master }: Attempt & Pick<Creation, "master">,
+  { options, onFailure = "keep", destroyArgs, master }: Attempt & Pick<Creation, "master">,
 ): Promise<StepReport> {
   const { session, api, lifecycle } = context;
   const resource = existingOf(step);
@@ -141,9 +142,10 @@ async function carryOut(
     keep: asPlanned ? step.parts?.filter(({ fate }) => fate === "stays") : [],
   };
   const notice = { settings: wanted?.values, sharesName: step.sharesName };
-  const destruction: Destruction = { ...named, ...notice, protect: wanted?.protect, owner, args };
+  const destruction: Destruction = { ...named, ...notice, protect: wanted?.protect, args };
   if (step.action === "discard") return discardLeftovers(context, step.leftovers ?? [], locations);
-  if (resource && step.twin) return destroyTwin(context, resource, undefined, named);
+  // A twin is spared if any run has taken it up, even this one.
+  if (resource && step.twin) return destroyTwin({ ...context, owner: newOwner() }, resource, named);
   if (resource && step.action === "destroy") {
     const destroyed = await destroyResource(context, resource, destruction);
     if (!destroyed) return { status: "unchanged", message: "already gone" };
@@ -152,15 +154,14 @@ async function carryOut(
   }
   if (!wanted) throw new DriverError("fatal", `The plan's step for ${step.name} matches nothing in the map`);
   if (resource && step.action === "update")
-    return updateResource(context, { wanted, owner, options, planned: step.changes ?? [] }, resource);
+    return updateResource(context, { wanted, options, planned: step.changes ?? [] }, resource);
 
   if (step.files)
     requireSameFiles(step.name, step.files, await filesOf(api, lifecycle, wanted, step.action === "finish"));
   const old = step.action === "replace" ? resource : undefined;
   const creation: Creation = {
     wanted,
-    owner,
-    namesakes: namesakesOf(listings, api, wanted, { predecessor: old, planned: step.scope }),
+    namesakes: namesakesOf(listings, api, wanted, old, step.scope),
     made: await digestOf(session, api.keys, wanted),
     stack: options.stack,
     allowPartial: options.allowPartial === true || connection.limits.allowPartial,

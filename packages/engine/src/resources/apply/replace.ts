@@ -24,7 +24,7 @@ export async function replaceResource(
   const { session, api } = context;
   const inherited = { keep: destruction.keep, successor: given.wanted.spec };
   const creation = { ...given, inherited, stack: given.stack ?? markOf(old)?.stack };
-  const predecessor = await (overlap ? whenFree(context, old, creation.owner) : api.reread(old));
+  const predecessor = await (overlap ? whenFree(context, old) : api.reread(old));
   // The plan may have waited long at a prompt.
   const refusal = predecessor && (await refusalOf(context, creation, old, predecessor));
   if (refusal) throw new DriverError("fatal", `${old.name} (id ${old.id}) was not replaced: ${refusal}`);
@@ -33,11 +33,8 @@ export async function replaceResource(
   let destroyed: Destroyed | undefined;
   async function retire(successor?: ActiveLease): Promise<void> {
     if (gone) return;
-    destroyed = await destroyResource(context, old, {
-      ...destruction,
-      ...inherited,
-      confirm: successor?.confirm,
-    });
+    const confirm = successor?.confirm;
+    destroyed = await destroyResource(context, old, { ...destruction, ...inherited, confirm });
     gone = true;
   }
 

@@ -24,12 +24,9 @@ export function under(
   signal: AbortSignal,
   beforeChange?: () => Promise<void>,
 ): StepContext {
-  const { session, api, progress } = context;
-  return {
-    ...context,
-    signal,
-    api: resourceApi(session, api.connection, api.kind, { signal, progress }, beforeChange),
-  };
+  const { session, api: outer, progress } = context;
+  const api = resourceApi(session, outer.connection, outer.kind, { signal, progress }, beforeChange);
+  return { ...context, signal, api };
 }
 
 export function failure(session: Session, error: unknown): StepReport {
@@ -60,7 +57,7 @@ export async function runStep(
   session: ResourceSession,
   connection: ProviderConnection,
   ref: StepRef,
-  signal: AbortSignal,
+  { signal, owner }: Pick<StepContext, "signal" | "owner">,
   work: (context: StepContext) => Promise<StepReport>,
 ): Promise<StepResult> {
   if (signal.aborted) return conclude(session, ref, STOPPED);
@@ -81,7 +78,8 @@ export async function runStep(
       // Salt's reactors expect these of machines alone.
       if (isMachine(ref)) session.emit({ type: "stage", step, stage, id });
     };
-    report = await work({ session, api, lifecycle: lifecycleOf(session, ref.kind), signal, progress, stage });
+    const lifecycle = lifecycleOf(session, ref.kind);
+    report = await work({ session, api, lifecycle, owner, signal, progress, stage });
   } catch (error) {
     report = signal.aborted
       ? { status: "interrupted", message: `stopped at "${doing}", which the provider may still complete` }

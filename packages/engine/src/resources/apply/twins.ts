@@ -1,5 +1,4 @@
 import { type Resource, waitFor } from "@spindrift/core";
-import type { Owner } from "../../runtime/marks/mark.ts";
 import type { ObservedResource } from "../api.ts";
 import type { StepContext } from "../lifecycle.ts";
 import { byAge } from "../observe/namesakes.ts";
@@ -20,10 +19,10 @@ const VISIBILITY_MS = 60_000;
  */
 export async function findWinningTwin(
   context: StepContext,
-  { namesakes, owner }: { readonly namesakes: NamesakeLookup; readonly owner: Owner },
+  namesakes: NamesakeLookup,
   own: Resource,
 ): Promise<ObservedResource | undefined> {
-  const { session, signal, api } = context;
+  const { session, api, owner, signal } = context;
   const { clock } = session;
   const began = clock.now();
 
@@ -31,9 +30,8 @@ export async function findWinningTwin(
     const { resources } = await namesakes.fresh();
     const ours = api.observe(own);
     const rivals: ObservedResource[] = [];
-    for (const other of await api.stillExisting(
-      resources.filter((resource) => !isSameResource(own, resource)),
-    )) {
+    const others = resources.filter((resource) => !isSameResource(own, resource));
+    for (const other of await api.stillExisting(others)) {
       // An attempt whose reply was lost made this one, and no other run will touch it while we live.
       if (isLeasedTo(other, owner)) await api.destroy(other, {});
       else rivals.push(api.observe(other));

@@ -1,12 +1,12 @@
 import { type Change, DriverError, type Resource } from "@spindrift/core";
-import { digest, encodeMark, type Mark, markName, type Owner } from "../../runtime/marks/mark.ts";
+import { digest, encodeMark, type Mark, markName } from "../../runtime/marks/mark.ts";
 import { nameKey } from "../../runtime/names.ts";
 import type { PlannedChange, StepReport } from "../../runtime/results.ts";
 import type { ObservedResource } from "../api.ts";
 import type { ActiveLease, StepContext, UpdateExtras } from "../lifecycle.ts";
 import { differences } from "../observe/compare.ts";
 import type { PlanOptions } from "../plan/plan.ts";
-import { reported, vanished } from "../records.ts";
+import { reported, unchanged, vanished } from "../records.ts";
 import { digestOf } from "../wanted/fixed-edits.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import { changesHands, claim, keepLease, MAX_ROUNDS, whenFree } from "./lease.ts";
@@ -14,7 +14,6 @@ import { verified } from "./verify.ts";
 
 export interface Update {
   readonly wanted: Wanted;
-  readonly owner: Owner;
   readonly options: PlanOptions;
   readonly planned: readonly PlannedChange[];
 }
@@ -42,15 +41,15 @@ export async function updateResource(
   planned: Resource,
 ): Promise<StepReport> {
   const { session, api } = context;
-  const { wanted, owner, options } = update;
+  const { wanted, options } = update;
   const done = async (): Promise<StepReport> => {
-    const current = (await api.reread(planned)) ?? vanished(planned);
+    const current = await api.refresh(planned);
     return { status: "done", changes: update.planned, ...reported(api, current) };
   };
 
   let hasWritten = false;
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const resource = (await whenFree(context, planned, owner)) ?? vanished(planned);
+    const resource = (await whenFree(context, planned)) ?? vanished(planned);
     const observed = api.observe(resource);
     const { state, mark: stored } = observed.ownership;
     const renamed = nameKey(api.supports, resource.name) !== nameKey(api.supports, wanted.name);
@@ -72,15 +71,14 @@ export async function updateResource(
         // That is slow, and another run may have written the mark meanwhile.
         if (marking) continue;
       } else if (marking) await api.mark(resource, encodeMark(mark));
-      else if (!hasWritten)
-        return { status: "unchanged", message: "already changed", ...reported(api, resource) };
+      else if (!hasWritten) return unchanged(api, resource, "already changed");
       return done();
     }
 
     const unsettled = { ...mark, restart: restart || stored?.restart };
-    const claimed = await claim(context, resource, unsettled, owner);
+    const claimed = await claim(context, resource, unsettled);
     if (!claimed) continue;
-    const lease = await keepLease(context, claimed, unsettled, owner);
+    const lease = await keepLease(context, claimed, unsettled);
     try {
       await change(lease, update, claimed);
       await lease.complete();

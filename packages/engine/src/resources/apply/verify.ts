@@ -3,7 +3,6 @@ import { type Change, DriverError, type Resource } from "@spindrift/core";
 import { eventually, LOOK_AT_PROVIDER } from "../../runtime/eventually.ts";
 import type { ActiveLease } from "../lifecycle.ts";
 import { differences } from "../observe/compare.ts";
-import { vanished } from "../records.ts";
 import { revisedDigest, speaksFor } from "../wanted/fixed-edits.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 
@@ -20,11 +19,10 @@ export async function verified<Found extends Resource>(
   const { session, api, signal } = lease.context;
   const { made } = lease.mark();
 
-  async function look(): Promise<{ current: Found; left: Change[]; isSettled: boolean }> {
-    const current = (await api.reread(resource)) ?? vanished(resource);
+  async function look(): Promise<{ current: Found; left: Change[] }> {
+    const current = await api.refresh(resource);
     const found = new Set((await differences(api, current, wanted)).map(({ field }) => field));
-    const left = changes.filter(({ field }) => found.has(field));
-    return { current, left, isSettled: left.length === 0 };
+    return { current, left: changes.filter(({ field }) => found.has(field)) };
   }
 
   // A new disk, say, has settings that count only at its own creation.
@@ -38,7 +36,7 @@ export async function verified<Found extends Resource>(
   await record(changes);
   try {
     await write();
-    const { current, left } = await eventually(session.clock, signal, look);
+    const { current, left } = await eventually(api, look, ({ left }) => left.length === 0);
     if (left.length === 0) return current;
     const fields = left.map(({ field }) => field).join(", ");
     const message = `${wanted.name} still differs in ${fields}, although the change was accepted`;

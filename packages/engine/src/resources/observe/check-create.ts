@@ -1,6 +1,6 @@
 // Whether a create can work, asked when planning and again before a replacement destroys anything.
 import { type Diagnostic, type Finding, formatPosition, type Resource } from "@spindrift/core";
-import { maskDiagnostic } from "../../runtime/settings/diagnostics.ts";
+import { maskDiagnostic, placedIn } from "../../runtime/settings/diagnostics.ts";
 import type { ResourceApi } from "../api.ts";
 import type { Lifecycle } from "../lifecycle.ts";
 import { namesIn, type Reference } from "../wanted/dependencies.ts";
@@ -37,12 +37,7 @@ export async function checkCreate(
     ...own.filter((finding) => !isAboutPlanned(finding, wanted, planned)),
     ...((await lifecycle.check?.(session, wanted, withoutDeployLogin)) ?? []),
   ];
-  const placed = findings.map((finding) =>
-    maskDiagnostic(session.masker, {
-      ...finding,
-      at: (finding.key && config.settings.origin(finding.key.split("."))) || config.at,
-    }),
-  );
+  const placed = findings.map((finding) => maskDiagnostic(session.masker, placedIn(config, finding)));
   const refusals = placed
     .filter(({ severity }) => severity === "error")
     .map(

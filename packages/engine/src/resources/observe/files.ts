@@ -33,11 +33,6 @@ export async function filesOf(
 /** A plan may wait long at a prompt, or for a worker. */
 export function requireSameFiles(name: string, planned: StepFiles, now: StepFiles | undefined): void {
   if (planned.digest === now?.digest) return;
-  throw new DriverError(
-    "conflict",
-    `A file for ${name} changed after the plan (${listSome(planned.names)})`,
-    {
-      hint: "Plan again.",
-    },
-  );
+  const message = `A file for ${name} changed after the plan (${listSome(planned.names)})`;
+  throw new DriverError("conflict", message, { hint: "Plan again." });
 }

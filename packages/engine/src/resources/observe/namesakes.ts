@@ -71,17 +71,13 @@ export async function rivalProfile(
   const { session } = api;
   // Two maps may share a profile, and then only a stack tells their resources apart.
   const trusted = markOf(resource)?.stack === undefined ? undefined : own.profile;
-  for (const {
-    name,
-    kind,
-    entry: { provider },
-  } of await withKinds(session, session.config.profiles.values())) {
+  for (const { name, kind, entry } of await withKinds(session, session.config.profiles.values())) {
+    const { provider } = entry;
     if (name === trusted || kind !== resource.kind || provider.driver !== own.provider.driver) continue;
     const { settings } = machinesFromProfile(session.config, name, ["example"]).machines[0] ?? provider;
     const values = { ...withoutNulls(settings.values), ...forcedLocation(session, provider) };
     // A profile whose place cannot be looked up may be the one.
-    const [place] = await Promise.allSettled([api.elsewhere(resource, values)]);
-    if (place.status === "rejected" || !place.value) return name;
+    if (!(await api.elsewhere(resource, values).catch(() => undefined))) return name;
   }
   return undefined;
 }

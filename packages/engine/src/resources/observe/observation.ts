@@ -46,6 +46,10 @@ export interface Observation {
   readonly comparisons: ReadonlyMap<string, Comparison>;
 }
 
+export function gapsIn({ providers }: Observation): ProviderGap[] {
+  return [...providers.values()].flatMap(({ gaps }) => gaps);
+}
+
 /** Equal for names that this provider takes for the same. */
 export function keyAt(
   { caseless }: Pick<ProviderFacts, "caseless">,

@@ -55,8 +55,8 @@ async function kindsToList(
   wanted: readonly Wanted[],
 ): Promise<Pick<ListOptions, "kind" | "names">[]> {
   // A driver that does not load says so when its machines are listed.
-  const [loaded] = await Promise.allSettled([loader.load(provider.driver)]);
-  const others = Object.keys((loaded.status === "fulfilled" && loaded.value.kinds) || {})
+  const driver = await loader.load(provider.driver).catch(() => undefined);
+  const others = Object.keys(driver?.kinds ?? {})
     .map((kind) => ({
       kind,
       names: names?.flatMap((name) => (name.startsWith(`${kind}/`) ? name.slice(kind.length + 1) : [])),

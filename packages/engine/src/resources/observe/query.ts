@@ -5,7 +5,7 @@ import { isMachine, MACHINE, nameKey } from "../../runtime/names.ts";
 import {
   brokenProviders,
   type ProviderGap,
-  providerNamed,
+  providersNamed,
   requireUsableConfig,
 } from "../../runtime/providers/providers.ts";
 import type { ListedMachine, ListedResource } from "../../runtime/results.ts";
@@ -13,7 +13,7 @@ import { type Session, signalFor } from "../../runtime/session.ts";
 import type { ObservedResource } from "../api.ts";
 import { listedMachine, listedResource } from "../records.ts";
 import { askProvider, lifecycleOf, type ProviderRead, type ResourceSession } from "../session.ts";
-import { loadWanted, type Source } from "../wanted/load.ts";
+import { loadWanted, type Source, type WantedSet } from "../wanted/load.ts";
 import { gapFor, type ListOptions, listProvider } from "./list.ts";
 import { strangersAmong } from "./namesakes.ts";
 
@@ -59,20 +59,19 @@ export const queryProvider: ProviderRead<QueryRequest, ResourceList<ObservedReso
   async run(session, provider, request, wanted, signal) {
     const { api, resources, gaps } = await listProvider(session, provider, request, wanted, signal);
     if (!api) return { resources: [], gaps };
-    const [placing] = await Promise.allSettled([
-      strangersAmong(api, wanted.length > 0 ? resources : [], wanted),
-    ]);
+    let strangers: Map<Resource, string>;
+    try {
+      strangers = await strangersAmong(api, wanted.length > 0 ? resources : [], wanted);
+    } catch (error) {
+      signal.throwIfAborted();
+      return { resources: [], gaps: [...gaps, gapFor(session, provider.id, error, request.mistakes)] };
+    }
     signal.throwIfAborted();
-    if (placing.status === "rejected")
-      return {
-        resources: [],
-        gaps: [...gaps, gapFor(session, provider.id, placing.reason, request.mistakes)],
-      };
 
     const keyOf = (name: string): string => nameKey(api.supports, name);
     const names = request.names && new Set(request.names.map(keyOf));
     const chosen = resources
-      .filter((one) => request.withStrangers || !placing.value.has(one))
+      .filter((one) => request.withStrangers || !strangers.has(one))
       .filter(({ name, id }) => !names || names.has(keyOf(name)) || names.has(keyOf(id)));
     const withAddresses = request.addresses && lifecycleOf(session, api.kind).withAddresses;
     const found = withAddresses
@@ -84,16 +83,31 @@ export const queryProvider: ProviderRead<QueryRequest, ResourceList<ObservedReso
         return listedResource(api, { ...one, details: {}, ...(isMachine(one) && { summary: {} }) });
       return isMachine(one) ? listedMachine(api, one) : listedResource(api, one);
     };
-    return {
-      resources: found.map((one) => ({
-        ...api.observe(one),
-        resource: asAsked(one),
-        elsewhere: placing.value.get(one),
-      })),
-      gaps,
-    };
+    const observed = found.map((one) => ({
+      ...api.observe(one),
+      resource: asAsked(one),
+      elsewhere: strangers.get(one),
+    }));
+    return { resources: observed, gaps };
   },
 };
+
+/** Asks all of these at once, and joins their answers. */
+export async function queryProviders(
+  session: ResourceSession,
+  providers: readonly Provider[],
+  request: QueryRequest,
+  wantedSet: WantedSet | undefined,
+  signal: AbortSignal,
+): Promise<ResourceList<ObservedResource>> {
+  const answers = await Promise.all(
+    providers.map((provider) => askProvider(session, queryProvider, provider, request, wantedSet, signal)),
+  );
+  return {
+    resources: answers.flatMap(({ resources }) => resources),
+    gaps: answers.flatMap(({ gaps }) => gaps),
+  };
+}
 
 /** Lists one kind of resource on every provider that has it. */
 export async function query(
@@ -104,33 +118,19 @@ export async function query(
   requireUsableConfig(session);
   const { names, locations = [], detail = true, addresses, withoutDetails, source } = options;
   const signal = signalFor(session, options.signal);
-  const providers = options.providers?.map((id) => providerNamed(session, id)) ?? [
-    ...session.config.providers.values(),
-  ];
+  const providers = providersNamed(session, options.providers);
   const kind = written === MACHINE ? undefined : written;
   if (kind !== undefined) await requireKind(session, providers, kind);
-  const request = {
-    kind,
-    names,
-    locations,
-    detail,
-    addresses,
-    withoutDetails,
-    listed: true,
-    mistakes: "error",
-  } as const;
+  const chosen = { kind, names, locations, detail, addresses, withoutDetails };
+  const request = { ...chosen, listed: true, mistakes: "error" } as const;
   const wantedSet = source && (await loadWanted(session, source, "destroy"));
-  const answers = await Promise.all(
-    providers.map((provider) => askProvider(session, queryProvider, provider, request, wantedSet, signal)),
-  );
+  const { resources, gaps } = await queryProviders(session, providers, request, wantedSet, signal);
   return {
-    resources: answers
-      .flatMap(({ resources }) => resources)
-      .map(({ resource, ownership }) => ({
-        ...(resource as ListedResource),
-        ...(ownership.state === "abandoned" && { unfinished: true }),
-      })),
-    gaps: [...(options.providers ? [] : brokenProviders(session)), ...answers.flatMap(({ gaps }) => gaps)],
+    resources: resources.map(({ resource, ownership }) => ({
+      ...(resource as ListedResource),
+      ...(ownership.state === "abandoned" && { unfinished: true }),
+    })),
+    gaps: [...(options.providers ? [] : brokenProviders(session)), ...gaps],
   };
 }
 
@@ -142,8 +142,6 @@ async function requireKind({ loader }: Session, providers: readonly Provider[], 
   );
   if (kinds.includes(kind)) return;
   const known = [...new Set([MACHINE, ...kinds])];
-  throw usageError(
-    `No driver in use has the kind "${kind}"`,
-    suggest(kind, known) ?? `There is ${known.join(", ")}.`,
-  );
+  const hint = suggest(kind, known) ?? `There is ${known.join(", ")}.`;
+  throw usageError(`No driver in use has the kind "${kind}"`, hint);
 }

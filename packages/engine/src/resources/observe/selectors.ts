@@ -6,14 +6,14 @@ import {
   brokenProviders,
   findProvider,
   type ProviderGap,
-  providerNamed,
+  providersNamed,
   requireUsableConfig,
 } from "../../runtime/providers/providers.ts";
 import { type Session, signalFor } from "../../runtime/session.ts";
 import type { ObservedResource } from "../api.ts";
-import { askProvider, type ResourceSession } from "../session.ts";
+import type { ResourceSession } from "../session.ts";
 import { loadWanted, type Source } from "../wanted/load.ts";
-import { queryProvider } from "./query.ts";
+import { queryProviders } from "./query.ts";
 
 export interface SelectOptions {
   /** Look only at these providers. */
@@ -73,7 +73,7 @@ export function searchFor(
   kind?: string,
 ): Search {
   requireUsableConfig(session);
-  const everywhere = only?.map((id) => providerNamed(session, id)) ?? [...session.config.providers.values()];
+  const everywhere = providersNamed(session, only);
   const broken = only ? [] : brokenProviders(session);
   const wishes = [...new Set(selectors)].map((selector) => {
     const colon = selector.lastIndexOf(":");
@@ -81,13 +81,8 @@ export function searchFor(
     const provider = alias === undefined ? undefined : findProvider(session, alias);
     const name = qualifiedName({ kind, name: provider ? selector.slice(colon + 1) : selector });
     const doubt = doubtAbout(session, provider ? undefined : alias, name);
-    return {
-      selector,
-      name,
-      doubt,
-      providers: provider ? [provider] : everywhere,
-      unasked: provider ? [] : broken,
-    };
+    const providers = provider ? [provider] : everywhere;
+    return { selector, name, doubt, providers, unasked: provider ? [] : broken };
   });
 
   return {
@@ -137,14 +132,8 @@ export async function select(
   const { providers, names, among } = searchFor(session, selectors, only);
   const request = { locations: [], names, detail: true, addresses: toShow, listed: toShow };
   const wantedSet = source && (await loadWanted(session, source, "destroy"));
-  const answers = await Promise.all(
-    providers.map((provider) => askProvider(session, queryProvider, provider, request, wantedSet, signal)),
-  );
-  const found = answers.flatMap(({ resources }) => resources) as ObservedResource<Machine>[];
-  const selected = among(
-    found,
-    answers.flatMap(({ gaps }) => gaps),
-  );
+  const { resources, gaps } = await queryProviders(session, providers, request, wantedSet, signal);
+  const selected = among(resources as readonly ObservedResource<Machine>[], gaps);
   for (const { provider, reason } of new Set(selected.flatMap(({ gaps }) => gaps)))
     session.logger(provider).warn(reason);
 

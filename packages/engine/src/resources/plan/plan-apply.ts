@@ -1,8 +1,9 @@
 import { type Diagnostic, usageError } from "@spindrift/core";
 import { STACK_NAME } from "../../runtime/marks/mark.ts";
 import { spellingsOf } from "../../runtime/names.ts";
-import { brokenProviders } from "../../runtime/providers/providers.ts";
+import { brokenProviders, type ProviderGap } from "../../runtime/providers/providers.ts";
 import { stopOnErrors, tidy } from "../../runtime/settings/diagnostics.ts";
+import { gapsIn } from "../observe/observation.ts";
 import { observe, providersFor } from "../observe/observe.ts";
 import type { ResourceSession } from "../session.ts";
 import { pickNamed } from "../wanted/entries.ts";
@@ -74,22 +75,11 @@ export async function planApply(
   // A stack's stray resource may be on any provider.
   const needed = (provider: string): boolean => options.prune === true || named.has(provider);
   const unasked = options.prune || options.searchAll ? brokenProviders(session) : [];
-  const gaps = [...unasked, ...[...observation.providers.values()].flatMap((view) => view.gaps)].map(
-    (gap) => ({
-      ...gap,
-      tolerated: Boolean(
-        !needed(gap.provider) ||
-          options.allowPartial ||
-          observation.providers.get(gap.provider)?.allowPartial,
-      ),
-    }),
-  );
-  const steps = await withRemovalFacts(
-    session,
-    planSteps(wantedSet, observation, options),
-    { kind: "apply", wantedSet },
-    signal,
-  );
+  const isTolerated = ({ provider }: ProviderGap): boolean =>
+    Boolean(!needed(provider) || options.allowPartial || observation.providers.get(provider)?.allowPartial);
+  const gaps = [...unasked, ...gapsIn(observation)].map((gap) => ({ ...gap, tolerated: isTolerated(gap) }));
+  const planned = planSteps(wantedSet, observation, options);
+  const steps = await withRemovalFacts(session, planned, { kind: "apply", wantedSet }, signal);
   return {
     version: 1,
     kind: "apply",
@@ -112,13 +102,8 @@ function leftOutRequirements({ wanted }: WantedSet, names: ReadonlySet<string>):
       .filter((required) => !names.has(required))
       .map((required): Diagnostic => {
         const message = `"${name}" requires "${required}", which this command leaves out`;
-        return {
-          severity: "warning",
-          key: "requires",
-          at: config.at,
-          message,
-          hint: "Name it too, unless it exists.",
-        };
+        const hint = "Name it too, unless it exists.";
+        return { severity: "warning", key: "requires", at: config.at, message, hint };
       }),
   );
 }

@@ -4,13 +4,13 @@ import { MACHINE, qualifiedName } from "../../runtime/names.ts";
 import { providerNamed } from "../../runtime/providers/providers.ts";
 import type { ObservedResource } from "../api.ts";
 import { meant } from "../observe/namesakes.ts";
-import { namesakesAt, type ObservedProvider, resourcesAt } from "../observe/observation.ts";
+import { gapsIn, namesakesAt, type ObservedProvider, resourcesAt } from "../observe/observation.ts";
 import { observe } from "../observe/observe.ts";
 import { distinct, type Selected, searchFor, whyNotOne } from "../observe/selectors.ts";
 import type { ResourceSession } from "../session.ts";
 import { loadWanted } from "../wanted/load.ts";
 import type { Plan, PlanOptions, Step } from "./plan.ts";
-import { absence, completeSteps, type DestroyOptions } from "./plan-destroy.ts";
+import { absence, type DestroyOptions, destroyPlan } from "./plan-destroy.ts";
 import {
   anyAliasProtects,
   destroyRefusal,
@@ -22,46 +22,32 @@ import {
 export async function planDestroyNames(
   session: ResourceSession,
   selectors: readonly string[],
-  { allowPartial, destroyArgs, providers, profile }: DestroyOptions,
+  { allowPartial, destroyArgs, providers: only, profile }: DestroyOptions,
   signal: AbortSignal,
 ): Promise<Plan> {
   const options = { allowPartial, destroyArgs };
-  const search = searchFor(session, selectors, providers);
+  const search = searchFor(session, selectors, only);
   const wantedSet =
     profile === undefined
       ? undefined
       : await loadWanted(session, { profile, names: [...new Set(search.names)] }, "destroy");
   // A profile of another kind says what its names are the names of.
   const kind = wantedSet?.wanted[0]?.kind;
-  const {
-    providers: asked,
-    names,
-    among,
-  } = kind === undefined ? search : searchFor(session, selectors, providers, kind);
-  const observation = await observe(session, asked, { names, removing: true }, wantedSet, signal);
+  const ofKind = kind === undefined ? search : searchFor(session, selectors, only, kind);
+  const request = { names: ofKind.names, removing: true };
+  const observation = await observe(session, ofKind.providers, request, wantedSet, signal);
   const { providers: views, comparisons } = observation;
   const resources = [...views.values()].flatMap((view) => meant(resourcesAt(view)));
-  const selected = among(
-    resources,
-    [...views.values()].flatMap(({ gaps }) => gaps),
-  );
+  const selected = ofKind.among(resources, gapsIn(observation));
   const profileProtects = wantedSet?.wanted.some(({ protect }) => protect) === true;
   const refusalOf = (observed: ObservedResource, name: string): string | undefined =>
     protectionOf(observed.ownership, profileProtects || anyAliasProtects(observation, observed)) ??
     comparisons.get(name)?.refusal;
   const checked = await withKindDoubts(session, distinct(selected), views, signal);
   const steps = checked.flatMap((one) => destroySelected(one, views, options, refusalOf));
-  const gaps = new Set(selected.flatMap((one) => one.gaps));
-  return {
-    version: 1,
-    kind: "destroy",
-    configDir: session.config.directory,
-    options,
-    steps: await completeSteps(session, withoutRepeatedDiscards(steps), options, signal),
-    // Each step that a gap puts in doubt is blocked, so the gaps themselves only inform.
-    gaps: [...gaps].map((gap) => ({ ...gap, tolerated: true })),
-    warnings: [],
-  };
+  // Each step that a gap puts in doubt is blocked, so the gaps themselves only inform.
+  const gaps = [...new Set(selected.flatMap((one) => one.gaps))].map((gap) => ({ ...gap, tolerated: true }));
+  return destroyPlan(session, { options, steps: withoutRepeatedDiscards(steps), gaps, warnings: [] }, signal);
 }
 
 /** A name that only another kind has, or a mistyped kind, must not pass for something that is gone already. */
@@ -76,8 +62,8 @@ async function withKindDoubts(
   const missing = selected.filter(({ matches }) => matches.length === 0);
   const names = missing.flatMap(({ name }) => kinds.map((kind) => qualifiedName({ kind, name })));
   if (names.length === 0) return selected;
-  const providers = having.map(({ id }) => providerNamed(session, id));
-  const others = await observe(session, providers, { names, removing: false }, undefined, signal);
+  const asked = having.map(({ id }) => providerNamed(session, id));
+  const others = await observe(session, asked, { names, removing: false }, undefined, signal);
   return selected.map((one) => {
     const found = one.providers.flatMap(({ id }) => {
       const view = others.providers.get(id);
@@ -100,11 +86,11 @@ function destroySelected(
   options: PlanOptions,
   refusalOf: (observed: ObservedResource, name: string) => string | undefined,
 ): Step[] {
-  const { selector, name, matches, gaps, providers, doubt } = selected;
+  const { selector, name, matches, gaps, doubt } = selected;
   const nowhere = { key: selector, name, provider: "", driver: "", after: [] };
   const [observed, ...others] = matches;
   if (!observed && gaps.length === 0) {
-    const asked = providers.flatMap(({ id }) => views.get(id) ?? []);
+    const asked = selected.providers.flatMap(({ id }) => views.get(id) ?? []);
     const [, kind = "", rest = name] = /^(\w+)\/(.+)$/.exec(name) ?? [];
     const named = asked.some(({ kinds }) => kinds.includes(kind))
       ? { kind, name: rest }

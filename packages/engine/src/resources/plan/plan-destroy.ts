@@ -20,14 +20,17 @@ export interface DestroyOptions extends Pick<PlanOptions, "allowPartial" | "dest
   readonly profile?: string | undefined;
 }
 
-export async function completeSteps(
+/** The plan that has these steps, once it is known what goes with each. */
+export async function destroyPlan(
   session: ResourceSession,
-  steps: readonly Step[],
-  { destroyArgs: args }: PlanOptions,
+  { steps: planned, options, gaps, warnings, ...origin }: Omit<Plan, "version" | "kind" | "configDir">,
   signal: AbortSignal,
-): Promise<Step[]> {
-  await checkDestroyArgs(session, steps, args);
-  return withRemovalFacts(session, steps, { kind: "destroy", args }, signal);
+): Promise<Plan> {
+  const args = options.destroyArgs;
+  await checkDestroyArgs(session, planned, args);
+  const steps = await withRemovalFacts(session, planned, { kind: "destroy", args }, signal);
+  const configDir = session.config.directory;
+  return { version: 1, kind: "destroy", configDir, ...origin, options, steps, gaps, warnings };
 }
 
 /** Destroys a map's resources, each before those that it depends on. */
@@ -37,16 +40,11 @@ export async function planDestroyMap(
   { allowPartial, destroyArgs }: DestroyOptions,
   signal: AbortSignal,
 ): Promise<Plan> {
-  const { wanted } = wantedSet;
+  const { wanted, source, digest, warnings } = wantedSet;
   const options = { allowPartial, destroyArgs };
   const request = { names: wanted.map(({ key }) => key), removing: true };
-  const { providers: views, comparisons } = await observe(
-    session,
-    providersFor(session, wantedSet),
-    request,
-    wantedSet,
-    signal,
-  );
+  const asked = providersFor(session, wantedSet);
+  const { providers: views, comparisons } = await observe(session, asked, request, wantedSet, signal);
   const steps = wanted.flatMap((one) => {
     const { name, key, config } = one;
     const view = views.get(config.provider.id);
@@ -62,24 +60,11 @@ export async function planDestroyMap(
       .flatMap(({ key }) => stepsOf.get(key) ?? [])
       .map(({ key }) => key);
 
-  return {
-    version: 1,
-    kind: "destroy",
-    configDir: session.config.directory,
-    source: wantedSet.source,
-    digest: wantedSet.digest,
-    options,
-    steps: await completeSteps(
-      session,
-      steps.map((step) => ({ ...step, after: keysAfter(step) })),
-      options,
-      signal,
-    ),
-    gaps: [...views.values()].flatMap((view) =>
-      view.gaps.map((gap) => ({ ...gap, tolerated: gapRefusal(view, options) === undefined })),
-    ),
-    warnings: wantedSet.warnings,
-  };
+  const ordered = steps.map((step) => ({ ...step, after: keysAfter(step) }));
+  const gaps = [...views.values()].flatMap((view) =>
+    view.gaps.map((gap) => ({ ...gap, tolerated: gapRefusal(view, options) === undefined })),
+  );
+  return destroyPlan(session, { source, digest, options, steps: ordered, gaps, warnings }, signal);
 }
 
 function destroyWanted(

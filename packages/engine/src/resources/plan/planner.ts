@@ -26,9 +26,9 @@ export function planSteps(
 
   const steps = wanted.flatMap((one): Step[] => {
     const { key, name, kind } = one;
-    const { provider, profile } = one.config;
-    const view = observation.providers.get(provider.id);
-    if (!view) throw new Error(`Provider "${provider.id}" was not observed`);
+    const { id, driver } = one.config.provider;
+    const view = observation.providers.get(id);
+    if (!view) throw new Error(`Provider "${id}" was not observed`);
     const decision = decide(one, view, observation, options);
     const clearing =
       decision.action === "blocked"
@@ -41,7 +41,7 @@ export function planSteps(
       master !== undefined && dependencies.has(master) && one.deploy && !beforeMaster.has(key);
     const required = new Set([...(dependencies.get(key) ?? []), ...(needsMaster ? [master] : [])]);
     const after = [...required, ...clearing.map((step) => step.key)];
-    const step = { key, name, kind, provider: provider.id, driver: provider.driver, profile, after };
+    const step = { key, name, kind, provider: id, driver, profile: one.config.profile, after };
     return [...clearing, { ...step, ...decision }];
   });
   return options.prune && wanted.length > 0 ? withPruning(steps, observation, options) : steps;

@@ -78,20 +78,14 @@ export function withPruning(
 
   function prune(view: ObservedProvider, observed: ObservedResource, successor: Step | undefined): Step {
     const stray = successor ? `the map has it on "${successor.provider}"` : "not in the map";
-    const refusal = destroyRefusal(
-      { ...view, protect: anyAliasProtects(observation, observed) },
-      observed,
-      undefined,
-      options,
-    );
+    const protect = anyAliasProtects(observation, observed);
+    const refusal = destroyRefusal({ ...view, protect }, observed, undefined, options);
     const step = destroyStep(view, observed, refusal);
     // The deploy would wait for the old key to go, and the prune for the deploy.
     if (successor?.deploy) {
       const old = selectorOf(observed);
-      refused.set(
-        successor,
-        `its minion id is still that of ${old}. Move what you need, and run \`spindrift destroy ${old}\` first`,
-      );
+      const remedy = `Move what you need, and run \`spindrift destroy ${old}\` first`;
+      refused.set(successor, `its minion id is still that of ${old}. ${remedy}`);
     }
     if (refusal === PROTECTED) return { ...step, action: "none", reason: `${stray}, but protected` };
     if (successor && (successor.deploy || !staysInStack(successor)))

@@ -27,29 +27,18 @@ export async function withRemovalFacts(
     return resource ? { step, resource, successor: step.action === "replace" ? step.key : undefined } : [];
   });
   const facts = new Map<string, RemovalFacts | undefined>();
-  await Promise.all(
-    Array.from(
-      groupBy(removing, ({ step }) => step.provider),
-      async ([id, own]) => {
-        const removals = own.map(({ resource, successor }) => ({ resource, successor }));
-        const keys = new Set(own.map(({ successor }) => successor));
-        const successors = wantedSet && {
-          ...wantedSet,
-          wanted: wantedSet.wanted.filter(({ key }) => keys.has(key)),
-        };
-        const provider = providerNamed(session, id);
-        const answers = await askProvider(
-          session,
-          observeRemovals,
-          provider,
-          { args, removals },
-          successors,
-          signal,
-        );
-        for (const [index, { step }] of own.entries()) facts.set(step.key, answers[index]);
-      },
-    ),
-  );
+  async function askAt([id, own]: [string, typeof removing]): Promise<void> {
+    const request = { args, removals: own.map(({ resource, successor }) => ({ resource, successor })) };
+    const keys = new Set(own.map(({ successor }) => successor));
+    const successors = wantedSet && {
+      ...wantedSet,
+      wanted: wantedSet.wanted.filter(({ key }) => keys.has(key)),
+    };
+    const provider = providerNamed(session, id);
+    const answers = await askProvider(session, observeRemovals, provider, request, successors, signal);
+    for (const [index, { step }] of own.entries()) facts.set(step.key, answers[index]);
+  }
+  await Promise.all([...groupBy(removing, ({ step }) => step.provider)].map(askAt));
   const withParts = steps.map((step): Step => {
     const { refusal, usedBy: _, ...known } = facts.get(step.key) ?? {};
     if (refusal === undefined) return { ...step, ...known };

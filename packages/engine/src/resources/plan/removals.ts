@@ -61,31 +61,21 @@ export function discardSteps(
   { leaving = false } = {},
 ): Step[] {
   const named = { name, kind };
+  const { id, driver } = view;
   const leftovers = view.leftovers.get(keyAt(view, named, markName(named)));
   const wanted = meant(namesakesAt(view, named)).some(({ ownership }) => ownership.state !== "abandoned");
   if (!leftovers || (wanted && !leaving)) return [];
-  const key = `${view.id}:${qualifiedName(named)}#leftovers`;
+  const key = `${id}:${qualifiedName(named)}#leftovers`;
   const reason = "left behind by a run that did not finish";
-  return [
-    {
-      key,
-      ...named,
-      provider: view.id,
-      driver: view.driver,
-      action: "discard",
-      after: [],
-      reason,
-      leftovers,
-    },
-  ];
+  return [{ key, ...named, provider: id, driver, action: "discard", after: [], reason, leftovers }];
 }
 
 /** Aliases of one account list the same leftovers. */
 export function withoutRepeatedDiscards(steps: readonly Step[]): Step[] {
-  const observed = new Set<string>();
+  const seen = new Set<string>();
   return steps.filter(({ leftovers }) => {
     const key = leftovers && JSON.stringify(leftovers);
-    return key === undefined || (!observed.has(key) && observed.add(key));
+    return key === undefined || (!seen.has(key) && seen.add(key));
   });
 }
 

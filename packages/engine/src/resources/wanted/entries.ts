@@ -16,10 +16,8 @@ export async function writtenKind(
   const level = kind !== null && settings.origin(["kind"])?.level;
   if (level !== "profile" && level !== "map") return undefined;
   // A driver's machines may have a setting of this name. One that does not load is its provider's gap.
-  const [driver] = await Promise.allSettled([session.loader.load(provider.driver)]);
-  return driver.status === "fulfilled" && session.keysOf(driver.value).specKeys.known.has("kind")
-    ? undefined
-    : String(kind);
+  const driver = await session.loader.load(provider.driver).catch(() => undefined);
+  return driver && session.keysOf(driver).specKeys.known.has("kind") ? undefined : String(kind);
 }
 
 /** Each with its kind, as a `Named` has it. */
@@ -48,12 +46,8 @@ export function pickNamed<One extends Named>(
     if (meant.length === 1) return meant;
     const choices = meant.map((one) => spellingsOf(one)[1]).join(" or ");
     const message = `${flag}"${name}" is ${choices ? "the name of several resources" : absent}`;
-    const hint = choices
-      ? `Write ${choices}.`
-      : suggest(
-          name,
-          all.map((one) => one.name),
-        );
+    const known = all.map((one) => one.name);
+    const hint = choices ? `Write ${choices}.` : suggest(name, known);
     mistakes.push({ severity: "error", at, message, hint });
     return [];
   });

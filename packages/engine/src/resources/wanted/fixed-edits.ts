@@ -58,13 +58,8 @@ export async function revisedDigest(
   const groups = byTag(values, stored.open);
   // A sum that several fields share says nothing of which one moved.
   const done = compare(session, keys, stored, values).edits.filter(({ fields }) => fields.every(isDone));
-  return encodeDigest(
-    withSums(
-      session,
-      stored,
-      done.map(({ tag }) => [tag, groups.get(tag) ?? []]),
-    ),
-  );
+  const revised = done.map(({ tag }) => [tag, groups.get(tag) ?? []] as const);
+  return encodeDigest(withSums(session, stored, revised));
 }
 
 /** The edits since `made` that the changes that the driver `found` do not speak for. Each needs a new resource. */

@@ -78,6 +78,7 @@ export async function loadWanted(session: Session, source: Source, purpose: Purp
   const chosen = entries.filter((one) => named.has(one) || (one === first && purpose === "apply"));
 
   const { site, isRemote } = session;
+  const usesWorkers = site !== undefined || isRemote;
   const mistakes: Diagnostic[] = [];
   const providers = new Map<string, CheckedProvider | undefined>();
   const wanted: Wanted[] = [];
@@ -86,14 +87,9 @@ export async function loadWanted(session: Session, source: Source, purpose: Purp
     if (site !== undefined && siteOf(provider) !== site && entry !== first?.entry) continue;
     if (!providers.has(provider.id)) {
       // A driver that does not load is that provider's failure alone, and listing it will say so.
-      const [checked] = await Promise.allSettled([checkProvider(session, provider)]);
-      providers.set(provider.id, checked.status === "fulfilled" ? checked.value : undefined);
-      if (checked.status === "fulfilled")
-        mistakes.push(
-          ...(site !== undefined || isRemote
-            ? withoutCredentialFaults(checked.value)
-            : checked.value.diagnostics),
-        );
+      const checked = await checkProvider(session, provider).catch(() => undefined);
+      providers.set(provider.id, checked);
+      if (checked) mistakes.push(...(usesWorkers ? withoutCredentialFaults(checked) : checked.diagnostics));
     }
     wanted.push(
       await checkEntry(session, entry, providers.get(provider.id), mistakes, purpose === "destroy"),
@@ -170,11 +166,7 @@ export async function wantedMachines(session: Session, source: Source): Promise<
 /** The errors of a map's unusable profiles. None can be skipped if what remains requires a machine of theirs. */
 function skippable({ machines, problems }: MachineSet): Diagnostic[] {
   const names = new Set(machines.map(({ name }) => name));
-  if (
-    machines.some(({ requires }) =>
-      requires.some((name) => !names.has(name) && !names.has(name.replace(/^\w+\//, ""))),
-    )
-  )
-    return [];
+  const isMissing = (name: string): boolean => !names.has(name) && !names.has(name.replace(/^\w+\//, ""));
+  if (machines.some(({ requires }) => requires.some(isMissing))) return [];
   return problems.filter(({ unusableProfile }) => unusableProfile !== undefined);
 }

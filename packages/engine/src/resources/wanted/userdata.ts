@@ -54,13 +54,8 @@ export async function withUserdata(
         const message = `${path} is sent as it is, with a byte order mark or Windows line ends that cloud-init cannot run`;
         const hint =
           "Unless the guest is Windows, save it as UTF-8 without the mark and with Unix line ends.";
-        diagnostics.push({
-          severity: "warning",
-          key: "userdata_file",
-          at: { file: String(path) },
-          message,
-          hint,
-        });
+        const at = { file: String(path) };
+        diagnostics.push({ severity: "warning", key: "userdata_file", at, message, hint });
       }
       if (!isUtf8(content))
         return { values: overlay(rest, { userdata: content.toString("base64") }), bytes: content };

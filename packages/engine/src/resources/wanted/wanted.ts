@@ -90,30 +90,14 @@ export async function checkEntry(
   const installsSalt =
     kind === undefined && machineSettings.shape.deploy.safeParse(values.deploy).data === true;
   const deploy = installsSalt || (kind === undefined && values.inline_script !== undefined);
-  const basics = {
-    config,
-    name,
-    kind,
-    key: qualifiedName({ kind, name }),
-    keys,
-    deploy,
-    installsSalt,
-    protect,
-    power,
-  };
+  const key = qualifiedName({ kind, name });
+  const basics = { config, name, kind, key, keys, deploy, installsSalt, protect, power };
   const isUnknown = provider && kind !== undefined && !keys?.definition;
-  if (isUnknown)
-    refuse(
-      "kind",
-      `The ${provider.driver.name} driver has no kind "${kind}"`,
-      kindsHint(provider.driver, kind),
-    );
-  if (kind !== undefined && name.startsWith(`${kind}/`))
-    refuse(
-      "kind",
-      `"${name}" would be made under that whole name`,
-      `Leave out "${kind}/", which the profile says.`,
-    );
+  if (isUnknown) refuse("kind", ...unknownKind(provider.driver, kind));
+  if (kind !== undefined && name.startsWith(`${kind}/`)) {
+    const hint = `Leave out "${kind}/", which the profile says.`;
+    refuse("kind", `"${name}" would be made under that whole name`, hint);
+  }
   if (!provider || !keys || isUnknown || isDestroy)
     return { ...basics, values, spec: undefined, shown: {}, ignored: { fields: [] } };
 
@@ -154,9 +138,10 @@ export async function checkEntry(
   return { ...basics, values, spec: spec?.value, shown, ignored: ignoredOf(keys, ignoring, given) };
 }
 
-function kindsHint({ machines, kinds = {} }: Driver, kind: string): string {
+function unknownKind({ name, machines, kinds = {} }: Driver, kind: string): [message: string, hint: string] {
   const known = [...(machines ? [MACHINE] : []), ...Object.keys(kinds)];
-  return suggest(kind, known) ?? `It has ${known.join(", ") || "none"}.`;
+  const hint = suggest(kind, known) ?? `It has ${known.join(", ") || "none"}.`;
+  return [`The ${name} driver has no kind "${kind}"`, hint];
 }
 
 /** A provider's `size` is meant for its machines, and not for its volumes. Mappings, such as `tags`, are for all. */

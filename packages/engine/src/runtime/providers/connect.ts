@@ -1,6 +1,6 @@
 import type { Provider } from "@spindrift/config";
 import type { Driver, DriverContext, Logger } from "@spindrift/core";
-import { gate, quietly } from "../gate.ts";
+import { gateRead, quietly } from "../gate.ts";
 import type { Session } from "../session.ts";
 import { stopOnErrors } from "../settings/diagnostics.ts";
 import { providerClock } from "./clock.ts";
@@ -44,12 +44,9 @@ export async function openClient(
     timeoutMs,
     reportTime: clock.report,
   };
-  const client = await gate(session, quietly(log, context.signal), {
-    doing: "Connecting",
-    effect: "reads",
-    timeoutMs,
-    run: async () => driver.connect(settings, context),
-  });
+  const client = await gateRead(session, quietly(log, context.signal), "Connecting", timeoutMs, async () =>
+    driver.connect(settings, context),
+  );
   return { id, driver, client, limits, log, clock };
 }
 
@@ -60,8 +57,7 @@ export function closeClient(session: Session, { driver, client, log }: Connectio
 
 async function close(session: Session, log: Logger, run: () => Promise<void>): Promise<void> {
   try {
-    const operation = quietly(log, new AbortController().signal);
-    await gate(session, operation, { doing: "Closing", effect: "reads", timeoutMs: CLOSE_TIMEOUT_MS, run });
+    await gateRead(session, quietly(log, new AbortController().signal), "Closing", CLOSE_TIMEOUT_MS, run);
   } catch (error) {
     log.warn(`The connection did not close cleanly: ${session.explain(error)}`);
   }

@@ -30,13 +30,11 @@ export async function checkProvider(session: Session, provider: Provider): Promi
   const values = overlay(pick(main.values, ["location"]), own, forcedLocation(session, provider));
   const settings = parseSettings(driver.settings, provider.settings, { ...where, values });
   const origin: Settings["origin"] = (path) => provider.settings.origin(path) ?? main.origin(path);
+  const inherited = pick(main.values, ["concurrency", "allow_partial", "timeout"]);
   const common = parseSettings(
     providerSettings,
     { ...provider.settings, origin },
-    {
-      ...where,
-      values: { ...pick(main.values, ["concurrency", "allow_partial", "timeout"]), ...own },
-    },
+    { ...where, values: { ...inherited, ...own } },
   );
   const { concurrency, allow_partial, timeout } = common.value ?? providerSettings.parse({});
 
@@ -94,6 +92,11 @@ export function providerNamed(session: Session, id: string): Provider {
   if (provider) return provider;
   const { directory, providers } = session.config;
   throw usageError(`There is no usable provider "${id}" in ${directory}`, suggest(id, providers.keys()));
+}
+
+/** Without `ids`, all of them. */
+export function providersNamed(session: Session, ids: readonly string[] | undefined): Provider[] {
+  return ids?.map((id) => providerNamed(session, id)) ?? [...session.config.providers.values()];
 }
 
 /** Each `location` in the provider's profiles, since a machine made from one may be there. */

@@ -1,4 +1,4 @@
-import { gate } from "../gate.ts";
+import { gateRead } from "../gate.ts";
 import { type Session, signalFor } from "../session.ts";
 import { driverContext } from "./connect.ts";
 
@@ -18,15 +18,8 @@ export async function setUpDriver(
   const context = driverContext(session, driver, session.logger(driver.name));
   const signal = signalFor(session, options.signal);
   const progress = (message: string): void => options.onProgress?.(session.masker.text(message));
-  const done = await gate(
-    session,
-    { signal, progress },
-    {
-      doing: "The setup",
-      effect: "reads",
-      timeoutMs: SETUP_TIMEOUT_MS,
-      run: async (operation) => driver.setup?.({ ...operation, context }),
-    },
+  const done = await gateRead(session, { signal, progress }, "The setup", SETUP_TIMEOUT_MS, async (op) =>
+    driver.setup?.({ ...op, context }),
   );
   return session.masker.text(done ?? `The ${driver.name} driver needs no setup.`);
 }

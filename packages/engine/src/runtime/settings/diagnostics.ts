@@ -1,5 +1,12 @@
-import type { Problem } from "@spindrift/config";
-import { ConfigError, type Diagnostic, formatDiagnostic, hasErrors, type Masker } from "@spindrift/core";
+import type { MachineConfig, Problem } from "@spindrift/config";
+import {
+  ConfigError,
+  type Diagnostic,
+  type Finding,
+  formatDiagnostic,
+  hasErrors,
+  type Masker,
+} from "@spindrift/core";
 import { withoutUnusable } from "./unusable.ts";
 
 export function maskDiagnostic(masker: Masker, { severity, message, key, hint, at }: Diagnostic): Diagnostic {
@@ -10,6 +17,11 @@ export function maskDiagnostic(masker: Masker, { severity, message, key, hint, a
     hint: hint && masker.text(hint),
     at: at && { file: at.file, line: at.line, column: at.column },
   };
+}
+
+/** A driver's or deployer's finding, at the line of the setting that it names. */
+export function placedIn({ settings, at }: MachineConfig, finding: Finding): Diagnostic {
+  return { ...finding, at: (finding.key && settings.origin(finding.key.split("."))) || at };
 }
 
 /** Masked, without repeats, and in the order of the user's files. */

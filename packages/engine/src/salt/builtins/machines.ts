@@ -81,11 +81,6 @@ export async function listMachines(
   const locations = locationsAt(session, endpoint.provider, [], location ? [location] : []);
   const { resources, gaps } = await api.list({ locations, detail });
   if (gaps.length === 0) return resources.map((machine) => listedMachine(api, machine));
-  throw new DriverError(
-    "fatal",
-    `The listing is incomplete: ${gaps.map(({ reason }) => reason).join("; ")}`,
-    {
-      hint: "`spindrift ls` shows the machines that could be read.",
-    },
-  );
+  const message = `The listing is incomplete: ${gaps.map(({ reason }) => reason).join("; ")}`;
+  throw new DriverError("fatal", message, { hint: "`spindrift ls` shows the machines that could be read." });
 }

@@ -1,7 +1,7 @@
 import { matchesGlob } from "@spindrift/config";
 import { DriverError, type Json, oneOrMany, text } from "@spindrift/core";
 import * as z from "zod";
-import { gate } from "../../runtime/gate.ts";
+import { gateRead } from "../../runtime/gate.ts";
 import { inDriverJob } from "../job/calls.ts";
 import { describeTable, type FunctionInfo } from "../job/describe.ts";
 import { defineEntry, type Entry } from "../job/job.ts";
@@ -50,12 +50,9 @@ export const SYSTEM_FUNCTIONS: Readonly<Record<string, Entry>> = {
       if (driver.ping) {
         // The driver's own limit goes first, since its error says more.
         await inDriverJob(job, (inJob, { client, limits }) =>
-          gate(job.session, inJob, {
-            doing: "The ping",
-            effect: "reads",
-            timeoutMs: limits.timeoutMs * 2,
-            run: async (request) => driver.ping?.(client, request),
-          }),
+          gateRead(job.session, inJob, "The ping", limits.timeoutMs * 2, async (op) =>
+            driver.ping?.(client, op),
+          ),
         );
       } else if (driver.machines) {
         await listMachines(job, { detail: false });

@@ -1,12 +1,10 @@
-import type { SaltFiles } from "@spindrift/config";
 import type { Json } from "@spindrift/core";
-import { type Pace, type Skip, schedule } from "../../runtime/scheduler/schedule.ts";
+import { type Pace, type Runner, type Skip, schedule } from "../../runtime/scheduler/schedule.ts";
 import { paceOf, type WaveOptions, withCanaries } from "../../runtime/scheduler/waves.ts";
 import { SALTUTIL_FUNCTIONS } from "../builtins/saltutil.ts";
 import type { Arguments } from "../job/arguments.ts";
 import type { Endpoint } from "../job/endpoint.ts";
 import { describeFailure } from "../job/failures.ts";
-import { saltFiles } from "../job/files.ts";
 import { type Changed, functionFailed, type Job, type StateRun, saysFailed } from "../job/job.ts";
 import { shownResult } from "../job/shown.ts";
 import { typedResult } from "../job/typed.ts";
@@ -20,7 +18,7 @@ import {
   resultOf,
   withRun,
 } from "./caller.ts";
-import { type CallError, type CallResult, callError } from "./results.ts";
+import { type CallError, type CallResult, callError, failedTarget } from "./results.ts";
 import { chooseTargets, inTime, matchHere, type Targeting, WINDOW } from "./targets.ts";
 
 export interface TargetOptions extends RunOptions {
@@ -57,13 +55,7 @@ export function listTargets(
   options: TargetOptions = {},
 ): Promise<TargetList> {
   return withRun(caller, options, async (run) => {
-    const files = saltFiles(run.session);
-    const { chosen, failures } = await chooseTargets(
-      run,
-      files,
-      targeting,
-      matchHere(run, files, options.timeoutMs),
-    );
+    const { chosen, failures } = await chooseTargets(run, targeting, matchHere(run, options.timeoutMs));
     return { targets: chosen.map(({ id, driver }) => ({ id, driver })), failures };
   });
 }
@@ -101,13 +93,7 @@ async function callAll(
 ): Promise<CallOutcome> {
   const { session, signal } = run;
   const paceFor = paceOfCall(options);
-  const files = saltFiles(session);
-  const { chosen, failures } = await chooseTargets(
-    run,
-    files,
-    targeting,
-    matchHere(run, files, options.timeoutMs),
-  );
+  const { chosen, failures } = await chooseTargets(run, targeting, matchHere(run, options.timeoutMs));
   if (chosen.length > 0) await requireKnown(run, name, chosen);
 
   const results = new Map<string, CallResult>();
@@ -119,18 +105,14 @@ async function callAll(
   failures.forEach(conclude);
 
   const tasks = chosen.map((endpoint) => ({ key: endpoint.id, after: [], wave: 0, endpoint }));
-  await schedule(
-    withCanaries(tasks, options.canary),
-    paceFor(tasks.length),
-    {
-      run: async ({ endpoint }) =>
-        conclude(await callOne(run, files, endpoint, name, args, { ...options, signal })),
-      skip: ({ key }, skip) => conclude(skippedTarget(key, skip)),
-      pause: (ms) => Promise.allSettled([session.clock.sleep(ms, signal)]),
-      isStopped: () => signal.aborted,
-    },
-    { failures: failures.length, unmet: [] },
-  );
+  const runner: Runner<(typeof tasks)[number]> = {
+    run: async ({ endpoint }) => conclude(await callOne(run, endpoint, name, args, options)),
+    skip: ({ key }, skip) => conclude(skippedTarget(key, skip)),
+    pause: (ms) => Promise.allSettled([session.clock.sleep(ms, signal)]),
+    isStopped: () => signal.aborted,
+  };
+  const earlier = { failures: failures.length, unmet: [] };
+  await schedule(withCanaries(tasks, options.canary), paceFor(tasks.length), runner, earlier);
   const all = [...chosen.flatMap(({ id }) => results.get(id) ?? []), ...failures];
   return { ok: all.every(({ ok }) => ok), results: all };
 }
@@ -147,16 +129,15 @@ export function skippedTarget(target: string, skip: Skip): CallResult {
       : skip.why === "stopped"
         ? "the call was stopped"
         : "another target failed";
-  return { target, ok: false, error: { code: "not-started", message: `Not started, because ${because}` } };
+  return failedTarget(target, "not-started", `Not started, because ${because}`);
 }
 
 export async function callOne(
   run: Run,
-  files: SaltFiles,
   endpoint: Endpoint,
   name: string,
   args: Arguments,
-  options: Conditions & { readonly signal: AbortSignal },
+  options: Conditions,
 ): Promise<CallResult> {
   const { session } = run;
   const target = endpoint.id;
@@ -172,24 +153,24 @@ export async function callOne(
   };
   let job: Job | undefined;
   try {
-    return await inTime(options, unknown, async (signal): Promise<CallResult> => {
-      job = {
-        ...(await jobOn(run, files, endpoint, signal)),
-        stateRun,
-        exit: { failed: false },
-        reloaded: options.reloaded,
-      };
-      const entry = entryNamed(job, name);
-      const result = await resultOf(job, name, entry, args);
-      if (!entry.runsStates) {
-        const { float } = await typedResult(job, name, args, result);
-        return { target, ok: !functionFailed(job, result), ...answer(result), ...(float && { float }) };
-      }
-      const ok = ![...stateRun.results.values()].some(saysFailed);
-      return { target, ok, ...answer(result), states: true, skipped: stateRun.skipped };
-    });
+    return await inTime(
+      { timeoutMs: options.timeoutMs, signal: run.signal },
+      unknown,
+      async (signal): Promise<CallResult> => {
+        const { reloaded } = options;
+        job = { ...(await jobOn(run, endpoint, signal)), stateRun, exit: { failed: false }, reloaded };
+        const entry = entryNamed(job, name);
+        const result = await resultOf(job, name, entry, args);
+        if (!entry.runsStates) {
+          const { float } = await typedResult(job, name, args, result);
+          return { target, ok: !functionFailed(job, result), ...answer(result), ...(float && { float }) };
+        }
+        const ok = ![...stateRun.results.values()].some(saysFailed);
+        return { target, ok, ...answer(result), states: true, skipped: stateRun.skipped };
+      },
+    );
   } catch (thrown) {
-    const error: CallError = options.signal.aborted
+    const error: CallError = run.signal.aborted
       ? { code: "interrupted", message: `Stopped. ${unknown}` }
       : callError(session, target, thrown);
     if (!job || stateRun.results.size === 0) return { target, ok: false, error };

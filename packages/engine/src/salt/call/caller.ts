@@ -27,6 +27,8 @@ export interface Caller {
   readonly session: ResourceSession;
   readonly links: DeviceLinks;
   readonly generations: Generations;
+  /** Set in a worker, which keeps the files as it first read them. Otherwise each call reads them afresh. */
+  readonly files?: SaltFiles;
 }
 
 export function createCaller(session: ResourceSession): Caller {
@@ -37,6 +39,7 @@ export function createCaller(session: ResourceSession): Caller {
 /** One call's view of the engine, which no reload disturbs. */
 export interface Run {
   readonly session: ResourceSession;
+  readonly files: SaltFiles;
   readonly generation: Generation;
   readonly signal: AbortSignal;
   /** One for all of a driver's targets. Rejects when the driver does not load. */
@@ -72,6 +75,7 @@ export async function withRun<T>(
     return await generations.use((generation) =>
       work({
         session,
+        files: caller.files ?? saltFiles(session),
         generation,
         signal,
         table(driver) {
@@ -94,8 +98,7 @@ export async function withRun<T>(
 }
 
 export async function jobOn(
-  { session, table: tableOf }: Pick<Run, "session" | "table">,
-  files: SaltFiles,
+  { session, files, table: tableOf }: Pick<Run, "session" | "files" | "table">,
   endpoint: Endpoint,
   signal: AbortSignal,
 ): Promise<Job> {
@@ -105,10 +108,10 @@ export async function jobOn(
 }
 
 /** For an action on a machine, which has no use for the user's modules. */
-export function providerJob({ session }: Caller, provider: Provider, signal: AbortSignal): Promise<Job> {
+export function providerJob(session: ResourceSession, provider: Provider, signal: AbortSignal): Promise<Job> {
   const files = saltFiles(session);
   const table = async (driver: string): Promise<Table> => buildTable(await session.loader.load(driver));
-  return jobOn({ session, table }, files, providerEndpoint(session, files, provider), signal);
+  return jobOn({ session, files, table }, providerEndpoint({ session, files }, provider), signal);
 }
 
 /** Throws a `ConfigError` unless some driver in use has the function, or one of `endpoints` might. */
@@ -158,10 +161,10 @@ export async function runFunction(
 ): Promise<Json> {
   const { session } = caller;
   requireUsableConfig(session);
-  const files = saltFiles(session);
-  const endpoint = providerEndpoint(session, files, providerNamed(session, providerId));
+  const provider = providerNamed(session, providerId);
   return withRun(caller, options, async (run) => {
-    const job = await jobOn(run, files, endpoint, run.signal);
+    const endpoint = providerEndpoint(run, provider);
+    const job = await jobOn(run, endpoint, run.signal);
     await requireKnown(run, name, [endpoint]);
     try {
       return await resultOf(job, name, entryNamed(job, name), { named });

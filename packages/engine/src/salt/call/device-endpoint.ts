@@ -1,4 +1,4 @@
-import type { Device, SaltFiles, Subject } from "@spindrift/config";
+import type { Device, Subject } from "@spindrift/config";
 import { type JsonObject, overlay } from "@spindrift/core";
 import { cacheGrains, readCachedGrains } from "../devices/grain-cache.ts";
 import { writtenGrains } from "../devices/settings.ts";
@@ -10,11 +10,11 @@ import { moduleRequest } from "../modules/python.ts";
 import { jobOn, type Run } from "./caller.ts";
 
 /** A device for the length of one call. */
-export function deviceEndpoint(run: Run, files: SaltFiles, device: Device): Endpoint {
-  const { session, generation } = run;
+export function deviceEndpoint(run: Run, device: Device): Endpoint {
+  const { session, files, generation } = run;
   const { id } = device;
   const written = writtenGrains(device);
-  concealPillar(session, files, device.pillar);
+  concealPillar(run, device.pillar);
   // Values are kept, not promises: a job that holds the device must never wait for a read queued behind it.
   let pillar: JsonObject | undefined;
 
@@ -35,7 +35,7 @@ export function deviceEndpoint(run: Run, files: SaltFiles, device: Device): Endp
         grains: async () => written,
         pillar: async () => device.pillar,
       };
-      read = await askGrains(await jobOn(run, files, early, run.signal), written);
+      read = await askGrains(await jobOn(run, early, run.signal), written);
       generation.grains.set(id, read);
       await cacheGrains(session, device, read);
     }
@@ -49,11 +49,7 @@ export function deviceEndpoint(run: Run, files: SaltFiles, device: Device): Endp
     connect,
     grains,
     async pillar(inJob) {
-      pillar ??= concealPillar(
-        session,
-        files,
-        await files.pillar({ id, grains: (key) => grains(key, inJob) }),
-      );
+      pillar ??= concealPillar(run, await files.pillar({ id, grains: (key) => grains(key, inJob) }));
       return pillar;
     },
   };
@@ -78,19 +74,19 @@ async function askGrains(plain: Job, written: JsonObject): Promise<JsonObject> {
 }
 
 /** The device as targets see it: cached grains will do, and it is asked only when there are none. */
-export function cachedSubject(run: Run, files: SaltFiles, device: Device): Subject {
+export function cachedSubject(run: Run, device: Device): Subject {
   const { id } = device;
   const written = writtenGrains(device);
   async function grains(key?: string): Promise<JsonObject> {
     if (key !== undefined && Object.hasOwn(written, key)) return written;
     const known = run.generation.grains.get(id) ?? (await readCachedGrains(run.session, device));
-    return known ? overlay(known, written) : deviceEndpoint(run, files, device).grains();
+    return known ? overlay(known, written) : deviceEndpoint(run, device).grains();
   }
   return {
     id,
     grains,
     async pillar() {
-      const pillar = device.pillarUsesGrains ? await files.pillar({ id, grains }) : device.pillar;
+      const pillar = device.pillarUsesGrains ? await run.files.pillar({ id, grains }) : device.pillar;
       // A roster's keys count, so that `I@proxy:driver:junos` means the same wherever that was written.
       return overlay(pillar, { proxy: device.settings.values });
     },

@@ -51,6 +51,10 @@ export interface CallResult {
   readonly error?: CallError;
 }
 
+export function failedTarget(target: string, code: CallErrorCode, message: string): CallResult {
+  return { target, ok: false, error: { code, message } };
+}
+
 const CODES: ReadonlyMap<string | undefined, CallErrorCode> = new Map([
   ["unreachable", "unreachable"],
   ["timeout", "timeout"],
@@ -64,10 +68,8 @@ export function callError(session: Session, target: string, thrown: unknown): Ca
   const message = describeError(error);
   if (isConfigError(error)) return { code: "refused", message, diagnostics: error.diagnostics };
   if (!isDriverError(error)) return { code: "failed", message };
-  return {
-    code: error.kind === "unsupported" ? "unsupported" : (CODES.get(error.code) ?? "failed"),
-    message,
-  };
+  const code = error.kind === "unsupported" ? "unsupported" : (CODES.get(error.code) ?? "failed");
+  return { code, message };
 }
 
 /** The error as a caller may see it. One that says "try again later" means that the target is out of reach. */

@@ -5,7 +5,7 @@ import {
   type Matcher,
   type MatcherName,
   type Provider,
-  type SaltFiles,
+  type Subject,
 } from "@spindrift/config";
 import { ConfigError, DriverError, isConfigError, suggest, usageError, withDeadline } from "@spindrift/core";
 import pLimit from "p-limit";
@@ -14,7 +14,7 @@ import { tidy } from "../../runtime/settings/diagnostics.ts";
 import { type Endpoint, providerEndpoint } from "../job/endpoint.ts";
 import type { Run } from "./caller.ts";
 import { cachedSubject, deviceEndpoint } from "./device-endpoint.ts";
-import { type CallResult, callError } from "./results.ts";
+import { type CallResult, callError, failedTarget } from "./results.ts";
 
 export interface Targeting {
   readonly target: string;
@@ -41,7 +41,7 @@ export type Sieve<Target> = (
 export const WINDOW = 128;
 
 /** A proxy holds its inventory until it is reloaded. */
-export async function inventoryOf({ session, generation }: Run, files: SaltFiles): Promise<DeviceInventory> {
+export async function inventoryOf({ session, files, generation }: Run): Promise<DeviceInventory> {
   try {
     return generation.loaded?.inventory ?? (await files.devices());
   } catch (error) {
@@ -56,6 +56,11 @@ export function matchesId(matcher: Matcher, id: string): boolean | undefined {
   return typeof answer === "boolean" ? answer : undefined;
 }
 
+/** Facts that cannot be had leave the question open, which counts as a match. */
+export async function mayMatch(matcher: Matcher, subject: Subject): Promise<boolean> {
+  return Promise.resolve(matcher.matches(subject)).catch(() => true);
+}
+
 /** Runs `work` within a target's deadline, if it has one. */
 export function inTime<T>(
   { timeoutMs, signal }: { readonly timeoutMs?: number | undefined; readonly signal: AbortSignal },
@@ -67,10 +72,8 @@ export function inTime<T>(
   return withDeadline(work, { timeoutMs: timeoutMs ?? Infinity, signal, expired });
 }
 
-export function endpointOf(run: Run, files: SaltFiles, target: Provider | Device): Endpoint {
-  return "alias" in target
-    ? providerEndpoint(run.session, files, target)
-    : deviceEndpoint(run, files, target);
+export function endpointOf(run: Run, target: Provider | Device): Endpoint {
+  return "alias" in target ? providerEndpoint(run, target) : deviceEndpoint(run, target);
 }
 
 function failureOf({ session, signal }: Run, target: string, error: unknown): CallResult {
@@ -79,15 +82,13 @@ function failureOf({ session, signal }: Run, target: string, error: unknown): Ca
 }
 
 /** Matches in this process, and connects to a target only for a grain that is not known. */
-export function matchHere(run: Run, files: SaltFiles, timeoutMs: number | undefined): Sieve<Endpoint> {
+export function matchHere(run: Run, timeoutMs: number | undefined): Sieve<Endpoint> {
   return async (candidates, fail, matcher) => {
     async function match(target: Provider | Device): Promise<Endpoint[]> {
       // A device's endpoint searches its pillar for secrets, so only a match gets one.
       if (!("alias" in target))
-        return (await matcher.matches(cachedSubject(run, files, target)))
-          ? [deviceEndpoint(run, files, target)]
-          : [];
-      const endpoint = providerEndpoint(run.session, files, target);
+        return (await matcher.matches(cachedSubject(run, target))) ? [deviceEndpoint(run, target)] : [];
+      const endpoint = providerEndpoint(run, target);
       return (await matcher.matches(endpoint)) ? [endpoint] : [];
     }
     const matched = await pLimit(WINDOW).map(candidates, (target) =>
@@ -105,7 +106,7 @@ export function matchHere(run: Run, files: SaltFiles, timeoutMs: number | undefi
 /** A target whose grains or pillar cannot be read is a failure, never a quiet "no match". */
 export async function chooseTargets<Target>(
   run: Run,
-  files: SaltFiles,
+
   { target, matcher: kind = "glob", delimiter }: Targeting,
   sieve: Sieve<Target>,
 ): Promise<Chosen<Target>> {
@@ -119,7 +120,7 @@ export async function chooseTargets<Target>(
   // A call that names only providers has no need of the inventory, and is spared its mistakes.
   const onlyNames = kind === "list" || (kind === "glob" && matcher.names.length > 0);
   const onlyProviders = onlyNames && matcher.names.every((id) => providers.has(id));
-  const inventory = onlyProviders ? undefined : await inventoryOf(run, files);
+  const inventory = onlyProviders ? undefined : await inventoryOf(run);
   session.report(inventory?.gaps ?? []);
   const known = new Set([...providers.keys(), ...(inventory?.ids ?? [])]);
 
@@ -135,15 +136,11 @@ export async function chooseTargets<Target>(
   const candidates = found.filter((candidate) => candidate !== undefined);
   const chosen = await sieve(candidates, (failure) => failures.push(failure), matcher);
 
-  for (const { provider: id, reason } of brokenProviders(session).filter(
-    ({ provider }) => !known.has(provider),
-  )) {
+  const broken = brokenProviders(session).filter(({ provider }) => !known.has(provider));
+  for (const { provider: id, reason } of broken) {
     known.add(id);
     const unreadable = (): Promise<never> => Promise.reject(usageError(reason));
-    const [answer] = await Promise.allSettled([
-      matcher.matches({ id, grains: unreadable, pillar: unreadable }),
-    ]);
-    if (answer.status === "rejected" || answer.value) fail(id, usageError(reason));
+    if (await mayMatch(matcher, { id, grains: unreadable, pillar: unreadable })) fail(id, usageError(reason));
   }
 
   if (chosen.length + failures.length === 0) {
@@ -159,12 +156,12 @@ export async function chooseTargets<Target>(
   }
   for (const id of kind === "list" ? matcher.names.filter((name) => !known.has(name)) : []) {
     const message = [`There is no target "${id}".`, suggest(id, known)].filter(Boolean).join(" ");
-    failures.push({ target: id, ok: false, error: { code: "no-such-target", message } });
+    failures.push(failedTarget(id, "no-such-target", message));
   }
   // A device that the inventory could not list may match too, so the answer is not whole.
   if (!onlyNames && inventory && inventory.gaps.length > 0) {
     const message = "More devices may match, since the inventory could not be read in full";
-    failures.push({ target, ok: false, error: { code: "failed", message } });
+    failures.push(failedTarget(target, "failed", message));
   }
   return { chosen, failures };
 }

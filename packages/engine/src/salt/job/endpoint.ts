@@ -1,10 +1,9 @@
-import type { Provider, SaltFiles, Subject } from "@spindrift/config";
+import type { Provider, Subject } from "@spindrift/config";
 import type { JsonObject } from "@spindrift/core";
-import { gate, quietly } from "../../runtime/gate.ts";
+import { gateRead, quietly } from "../../runtime/gate.ts";
 import { connect } from "../../runtime/providers/connect.ts";
 import type { Connection } from "../../runtime/providers/connection.ts";
-import type { Session } from "../../runtime/session.ts";
-import { concealPillar } from "./files.ts";
+import { concealPillar, type WithFiles } from "./files.ts";
 
 /** What a function needs of an open connection, whether to a provider or to anything else. */
 export interface Link extends Connection {
@@ -26,7 +25,7 @@ export interface Endpoint extends Subject {
   pillar(inJob?: Link): Promise<JsonObject>;
 }
 
-export function providerEndpoint(session: Session, files: SaltFiles, provider: Provider): Endpoint {
+export function providerEndpoint({ session, files }: WithFiles, provider: Provider): Endpoint {
   const { id, driver } = provider;
   const known: JsonObject = { id, driver, provider: provider.alias };
   let allGrains: Promise<JsonObject> | undefined;
@@ -36,12 +35,9 @@ export function providerEndpoint(session: Session, files: SaltFiles, provider: P
     if (!(await session.loader.load(driver)).grains) return known;
     const link = await connect(session, provider);
     const operation = quietly(link.log, session.lifetime.signal);
-    const live = await gate(session, operation, {
-      doing: "Reading grains",
-      effect: "reads",
-      timeoutMs: link.limits.timeoutMs,
-      run: async (request) => link.driver.grains?.(link.client, request),
-    });
+    const live = await gateRead(session, operation, "Reading grains", link.limits.timeoutMs, async (op) =>
+      link.driver.grains?.(link.client, op),
+    );
     return { ...live, ...known };
   }
 
@@ -59,7 +55,7 @@ export function providerEndpoint(session: Session, files: SaltFiles, provider: P
     connect: () => connect(session, provider),
     grains,
     pillar() {
-      pillar ??= files.pillar({ id, grains }).then((own) => concealPillar(session, files, own));
+      pillar ??= files.pillar({ id, grains }).then((own) => concealPillar({ session, files }, own));
       return pillar;
     },
   };

@@ -1,5 +1,5 @@
 // A job, and the table of functions and states that it runs from.
-import type { SaltFiles, UserModule } from "@spindrift/config";
+import type { UserModule } from "@spindrift/config";
 import {
   type Driver,
   type DriverState,
@@ -9,15 +9,13 @@ import {
   type LoadedModules,
   type Operation,
 } from "@spindrift/core";
-import type { Session } from "../../runtime/session.ts";
 import type { KeySet } from "../../runtime/settings/key-set.ts";
 import type { Signature } from "./arguments.ts";
 import type { Endpoint } from "./endpoint.ts";
+import type { WithFiles } from "./files.ts";
 
 /** One function running on one target. */
-export interface Job extends Operation {
-  readonly session: Session;
-  readonly files: SaltFiles;
+export interface Job extends Operation, WithFiles {
   readonly endpoint: Endpoint;
   /** The table that the job began with, which it keeps to its end. */
   readonly table: Table;

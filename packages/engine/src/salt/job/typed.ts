@@ -1,17 +1,13 @@
-import { filterByTyped, type SaltFiles, traverse, traverseTyped } from "@spindrift/config";
+import { filterByTyped, traverse, traverseTyped } from "@spindrift/config";
 import { isJsonObject, type Json, type JsonObject, membersOf, type Typed } from "@spindrift/core";
-import type { Session } from "../../runtime/session.ts";
 import type { Arguments } from "./arguments.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { optsOf } from "./files.ts";
+import type { Job } from "./job.ts";
 
 /** A function's result cannot show that `2` is `2.0`. For Salt's look-ups, the place that it came from can. */
 export async function typedResult(
-  {
-    session,
-    files,
-    endpoint,
-  }: { readonly session: Session; readonly files: SaltFiles; readonly endpoint: Endpoint },
+  { session, files, endpoint }: Job,
   name: string,
   { positional = [], named = {} }: Arguments,
   value: Json,

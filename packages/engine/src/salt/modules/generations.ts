@@ -1,11 +1,5 @@
 import { dirname } from "node:path";
-import {
-  type Device,
-  type DeviceInventory,
-  openSaltFiles,
-  snapshotModules,
-  type UserModule,
-} from "@spindrift/config";
+import { type Device, type DeviceInventory, snapshotModules, type UserModule } from "@spindrift/config";
 import {
   type Diagnostic,
   DriverError,
@@ -13,10 +7,11 @@ import {
   isConfigError,
   type JsonObject,
 } from "@spindrift/core";
-import { gate, quietly } from "../../runtime/gate.ts";
+import { gateRead, quietly } from "../../runtime/gate.ts";
 import type { Session } from "../../runtime/session.ts";
 import type { DeviceLinks } from "../devices/links.ts";
 import { describeFailure } from "../job/failures.ts";
+import { saltFiles } from "../job/files.ts";
 import type { Changed, Table } from "../job/job.ts";
 import { createImporter } from "./javascript.ts";
 import { buildTable, withUserModules } from "./table.ts";
@@ -76,7 +71,7 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
 
   async function build(number: number): Promise<Generation> {
     const snapshot = await snapshotModules(session.config);
-    const files = openSaltFiles(session.config, { conceal: session.masker.add, warn: session.report });
+    const files = saltFiles(session);
     const loaded = session.persistent ? await loadInventory(session, await files.devices()) : undefined;
     const tables = new Map<string, Promise<Table>>();
     return {
@@ -102,15 +97,14 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
     if (generation === current || users.has(generation)) return;
     for (const [, { driver, modules }] of await generation.tables()) {
       const log = session.logger(driver.name);
-      await gate(session, quietly(log, new AbortController().signal), {
-        doing: "Releasing modules",
-        effect: "reads",
-        timeoutMs: RELEASE_TIMEOUT_MS,
-        run: async () => modules?.release(),
-      }).catch((error: unknown) => {
-        if (!session.lifetime.signal.aborted)
-          log.warn(`Old modules were not released: ${session.explain(error)}`);
-      });
+      const operation = quietly(log, new AbortController().signal);
+      const run = async (): Promise<void> => modules?.release();
+      await gateRead(session, operation, "Releasing modules", RELEASE_TIMEOUT_MS, run).catch(
+        (error: unknown) => {
+          if (!session.lifetime.signal.aborted)
+            log.warn(`Old modules were not released: ${session.explain(error)}`);
+        },
+      );
     }
   }
 

@@ -1,7 +1,7 @@
 import type { UserModule } from "@spindrift/config";
-import type { Driver, Json, LoadedModules, ModuleEntry, ModuleRequest } from "@spindrift/core";
+import type { Driver, Json, LoadedModules, ModuleEntry, ModuleRequest, StateReport } from "@spindrift/core";
 import * as z from "zod";
-import { gate, quietly } from "../../runtime/gate.ts";
+import { gate, gateRead, quietly } from "../../runtime/gate.ts";
 import { isOn } from "../../runtime/guards.ts";
 import { driverContext } from "../../runtime/providers/connect.ts";
 import type { Session } from "../../runtime/session.ts";
@@ -21,12 +21,9 @@ export function loadPython(
   const log = session.logger(driver.name);
   const context = driverContext(session, driver, log);
   const sources = modules.map(({ kind, path, text }) => ({ kind, path, text }));
-  return gate(session, quietly(log, context.signal), {
-    doing: "Loading modules",
-    effect: "reads",
-    timeoutMs: LOAD_TIMEOUT_MS,
-    run: async (operation) => driver.loadModules?.({ ...operation, context, sources }),
-  });
+  return gateRead(session, quietly(log, context.signal), "Loading modules", LOAD_TIMEOUT_MS, async (op) =>
+    driver.loadModules?.({ ...op, context, sources }),
+  );
 }
 
 export function moduleRequest(job: Job, { positional = [], named = {} }: Arguments): ModuleRequest {
@@ -51,7 +48,7 @@ function runEntry<Result>(
   doing: string,
   entry: ModuleEntry<unknown, Result>,
   given: Arguments,
-  about: JobNature<Result>,
+  about: JobNature<NoInfer<Result>>,
 ): Promise<Result> {
   plain.session.report(ignoredHookWarnings(entry));
   return inDriverJob(
@@ -89,19 +86,16 @@ export function pythonState(fun: string, entry: LoadedModules<unknown>["states"]
     doc: entry.doc,
     args: anyArguments,
     async run(job, named) {
+      const about: JobNature<StateReport> = { state: true, hasFailed: ({ failed }) => failed === true };
       const { comment, changes, failed, pending, skipWatch } = await runEntry(
         job,
         fun,
         entry,
         { named },
-        { state: true, hasFailed: (report) => report.failed === true },
+        about,
       );
-      return {
-        changes,
-        result: failed ? false : pending ? null : true,
-        comment,
-        ...(skipWatch && { skip_watch: true }),
-      };
+      const result = failed ? false : pending ? null : true;
+      return { changes, result, comment, ...(skipWatch && { skip_watch: true }) };
     },
   };
 }

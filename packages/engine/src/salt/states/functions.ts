@@ -130,16 +130,8 @@ export const STATE_FUNCTIONS: Readonly<Record<string, Entry>> = {
       const [, module, fun] = /^([^.]+)\.(.+)$/.exec(written) ?? [];
       if (!module || !fun) throw usageError(`"${written}" is not a state`, "Write it as module.function.");
       const job = await begin(plain, { pillar, pillarenv, test });
-      const chunk: Chunk = {
-        id: name,
-        name,
-        sls: null,
-        env: "base",
-        module,
-        fun,
-        args,
-        place: () => undefined,
-      };
+      const place = (): undefined => undefined;
+      const chunk: Chunk = { id: name, name, sls: null, env: "base", module, fun, args, place };
       return reported(plain, await runStates(job, { chunks: [chunk], excludedGuards: [] }, job.test));
     },
   }),

@@ -77,24 +77,15 @@ export function prepare(job: Job, states: States, test: boolean): Prepared {
       const state = `${chunk.module}.${chunk.fun}`;
       skipped.push({ id: chunk.id, name: chunk.name, state, reason });
       const message = `skipped "${chunk.id}" (${state}): ${reason}`;
-      diagnostics.push({
-        severity: "warning",
-        message,
-        hint: lacking.get(chunk)?.[0]?.hint,
-        at: chunk.place(),
-      });
+      const hint = lacking.get(chunk)?.[0]?.hint;
+      diagnostics.push({ severity: "warning", message, hint, at: chunk.place() });
       lacking.set(chunk, []);
     }
   } else {
+    const advice = "--skip-unsupported runs the rest without it.";
     for (const [{ id }, faults] of lacking) {
-      const advice = "--skip-unsupported runs the rest without it.";
-      diagnostics.push(
-        ...faults.map((fault) => ({
-          ...fault,
-          message: `"${id}": ${fault.message}`,
-          hint: fault.hint ?? advice,
-        })),
-      );
+      for (const { message, hint = advice, ...fault } of faults)
+        diagnostics.push({ ...fault, message: `"${id}": ${message}`, hint });
     }
   }
 
@@ -152,12 +143,10 @@ function unsupported({ table }: Job, chunk: Chunk): Diagnostic[] {
     const message = `the ${table.driver.name} driver has no state ${name}`;
     return [{ severity: "error", message, hint: suggest(name, table.states.keys()), at: chunk.place() }];
   }
+  const isOwn = (key: string): boolean =>
+    describeKeys(state.args).keys.some(({ name, retired }) => name === key && !retired);
   return Object.keys(chunk.args)
-    .filter(
-      (key) =>
-        FOREIGN_KEYWORD.test(key) &&
-        !describeKeys(state.args).keys.some((own) => own.name === key && !own.retired),
-    )
+    .filter((key) => FOREIGN_KEYWORD.test(key) && !isOwn(key))
     .map((key) => ({
       severity: "error",
       message: `the keyword ${key} is not supported`,

@@ -1,5 +1,6 @@
 import { type Chunk, type CompiledStates, matchesGlob } from "@spindrift/config";
 import { type Diagnostic, isJsonArray, isJsonObject, type Json, suggest } from "@spindrift/core";
+import { groupBy } from "../../runtime/group.ts";
 
 /** In the order in which Salt runs them. For a state with no `mod_watch`, `watch` is `require`. */
 export const REQUISITE_KINDS = [
@@ -69,16 +70,10 @@ export function linkRequisites({ chunks, excludedGuards }: States, diagnostics: 
           graph.get(dependant)?.push({ kind, module: chunk.module, pattern: chunk.id, on: [chunk] });
         }
         if (dependants.length > 0) continue;
-        diagnostics.push({
-          severity: "error",
-          message: `${keyword} of "${chunk.id}" names "${reference.module}: ${reference.pattern}", which is not in this run`,
-          hint:
-            suggest(
-              reference.pattern,
-              chunks.map(({ id }) => id),
-            ) ?? "Include the SLS that declares it.",
-          at: chunk.place(keyword),
-        });
+        const message = `${keyword} of "${chunk.id}" names "${reference.module}: ${reference.pattern}", which is not in this run`;
+        const ids = chunks.map(({ id }) => id);
+        const hint = suggest(reference.pattern, ids) ?? "Include the SLS that declares it.";
+        diagnostics.push({ severity: "error", message, hint, at: chunk.place(keyword) });
       }
     }
   }
@@ -94,12 +89,7 @@ export function linkRequisites({ chunks, excludedGuards }: States, diagnostics: 
 }
 
 function finder(chunks: readonly Chunk[]): (reference: RequisiteTarget) => Chunk[] {
-  const byWord = new Map<string, Chunk[]>();
-  for (const chunk of chunks) {
-    for (const word of new Set([chunk.id, chunk.name])) {
-      if (!byWord.get(word)?.push(chunk)) byWord.set(word, [chunk]);
-    }
-  }
+  const byWord = groupBy(chunks, ({ id, name }) => (id === name ? id : [id, name]));
   return ({ module, pattern }) => {
     if (module === "sls") return chunks.filter(({ sls }) => sls !== null && matchesGlob(sls, pattern));
     const fits = (word: string): boolean => word === pattern || matchesGlob(word, pattern);
@@ -119,12 +109,8 @@ function referencesOf(chunk: Chunk, keyword: string, diagnostics: Diagnostic[]):
         return { module: module.split(".")[0] ?? module, pattern: String(pattern) };
       }
       const message = `an item of ${keyword} in "${chunk.id}" is malformed`;
-      diagnostics.push({
-        severity: "error",
-        message,
-        hint: "Write `- module: ID`, or `- ID`.",
-        at: chunk.place(keyword),
-      });
+      const hint = "Write `- module: ID`, or `- ID`.";
+      diagnostics.push({ severity: "error", message, hint, at: chunk.place(keyword) });
       return [];
     });
   });

@@ -1,7 +1,7 @@
 import type { Chunk } from "@spindrift/config";
-import type { JsonObject, StateReport } from "@spindrift/core";
+import type { JsonObject, Operation, StateReport, StateRequest } from "@spindrift/core";
 import { gate } from "../../runtime/gate.ts";
-import { callDriver, inDriverJob, requestOf } from "../job/calls.ts";
+import { callDriver, inDriverJob, type JobNature, requestOf } from "../job/calls.ts";
 import type { Link } from "../job/endpoint.ts";
 import type { Job, StateResult } from "../job/job.ts";
 import { failedState, judge, watchFires } from "./judge.ts";
@@ -57,14 +57,9 @@ export async function runStates(job: Job, states: States, test: boolean): Promis
 async function runStep(job: Job, chunk: Chunk, step: Phases | ScriptedStep): Promise<StateResult> {
   try {
     if ("run" in step) return await step.run(job);
-    return await inDriverJob(
-      { ...job, test: !step.apply },
-      (inJob, link) => converge(inJob, link, chunk, step),
-      {
-        state: true,
-        hasFailed: ({ result }) => result === false,
-      },
-    );
+    const inMode = { ...job, test: !step.apply };
+    const about: JobNature<StateResult> = { state: true, hasFailed: ({ result }) => result === false };
+    return await inDriverJob(inMode, (inJob, link) => converge(inJob, link, chunk, step), about);
   } catch (error) {
     job.signal.throwIfAborted();
     return failedState(job.session.explain(error));
@@ -85,10 +80,15 @@ async function converge(
     result: failed ? false : result,
     comment,
   });
+  const request = (operation: Operation, reading: boolean): StateRequest<unknown> => ({
+    ...requestOf(job, operation, reading),
+    name,
+    args,
+  });
   const current = await callDriver(job, link, {
     doing,
     readOnly: true,
-    run: (operation) => read(link.client, { ...requestOf(job, operation, true), name, args }),
+    run: (operation) => read(link.client, request(operation, true)),
   });
   const difference = diff({ name, args, current });
   if (!difference.pending || difference.failed) return reported(difference, true);
@@ -97,14 +97,10 @@ async function converge(
     effect: apply ? "writes" : "rehearses",
     target: link,
     test: job.test,
-    destroys: async (operation) =>
-      destroys?.(link.client, { ...requestOf(job, operation, true), name, args, current }),
-    run: async (operation) =>
+    destroys: async (op) => destroys?.(link.client, { ...request(op, true), current }),
+    run: async (op) =>
       apply
-        ? reported(
-            await apply(link.client, { ...requestOf(job, operation, false), name, args, current }),
-            true,
-          )
+        ? reported(await apply(link.client, { ...request(op, false), current }), true)
         : reported(difference, null),
   });
 }

@@ -63,6 +63,19 @@ function providerDifferences(before: SavedProvider | undefined, now: SavedProvid
   ];
 }
 
+/** Each under the words that name it in a message. */
+function factsOf(step: SavedStep): Record<string, unknown> {
+  const { machine, resource, settings = {}, changes = [], parts = {}, files: _, ...rest } = step;
+  const existing = machine ?? resource ?? {};
+  return Object.fromEntries([
+    ...Object.entries(rest),
+    ...Object.entries(existing).map(([key, value]) => [`the ${kindOf(rest)}'s ${key}`, value]),
+    ...Object.entries(settings).map(([key, value]) => [`"${key}"`, value]),
+    ...changes.map(({ field, ...change }) => [`the change to "${field}"`, change]),
+    ...Object.entries(parts).map(([part, fate]) => [`the fate of ${part}`, fate]),
+  ]);
+}
+
 function stepDifferences(before: SavedStep | undefined, now: SavedStep | undefined): string[] {
   if (!before || !now || before.action !== now.action) {
     const [was, is] = [before?.machine ?? before?.resource, now?.machine ?? now?.resource];
@@ -72,26 +85,7 @@ function stepDifferences(before: SavedStep | undefined, now: SavedStep | undefin
       ...causes.map((cause) => `the ${kindOf({ ...now })}'s ${told(cause)}`),
     ];
   }
-  const facts = ({
-    machine,
-    resource,
-    settings,
-    changes = [],
-    parts = {},
-    files: _,
-    ...rest
-  }: SavedStep): Record<string, unknown> =>
-    Object.fromEntries([
-      ...Object.entries(rest),
-      ...Object.entries(machine ?? resource ?? {}).map(([key, value]) => [
-        `the ${kindOf(rest)}'s ${key}`,
-        value,
-      ]),
-      ...Object.entries(settings ?? {}).map(([key, value]) => [`"${key}"`, value]),
-      ...changes.map(({ field, ...change }) => [`the change to "${field}"`, change]),
-      ...Object.entries(parts).map(([part, fate]) => [`the fate of ${part}`, fate]),
-    ]);
-  const found = differing(facts(before), facts(now)).map(told);
+  const found = differing(factsOf(before), factsOf(now)).map(told);
   const files = now.files ?? before.files;
   if (files && before.files?.digest !== now.files?.digest)
     found.push(`a file that it sends has changed (${listSome(files.names)})`);
