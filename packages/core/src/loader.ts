@@ -55,17 +55,12 @@ export function createLoader(options: LoaderOptions): DriverLoader {
     // A package of our name on a registry would be someone else's.
     const wanted =
       entry ?? (Object.hasOwn(own, name) ? `${candidates[0]}, from its tarball,` : candidates[1]);
-    throw new DriverError(
-      "fatal",
-      `Driver "${name}" is not installed (looked for ${candidates.join(", ")})`,
-      {
-        code: "driver-missing",
-        hint:
-          entry !== undefined && isPath(entry)
-            ? `Correct its path under "drivers:" in the main config file.`
-            : `Install the package ${wanted} beside spindrift or in ${options.configDir}.`,
-      },
-    );
+    const message = `Driver "${name}" is not installed (looked for ${candidates.join(", ")})`;
+    const hint =
+      entry !== undefined && isPath(entry)
+        ? `Correct its path under "drivers:" in the main config file.`
+        : `Install the package ${wanted} beside spindrift or in ${options.configDir}.`;
+    throw new DriverError("fatal", message, { code: "driver-missing", hint });
   }
 
   const canonical = (name: string): string => (configured.has(name) ? name : (aliases.get(name) ?? name));
@@ -160,11 +155,8 @@ const kind = z
   .superRefine((members, context) => {
     for (const [given, needed] of NEEDS) {
       if (members[given] === undefined || typeof members[needed] === "function") continue;
-      context.addIssue({
-        code: "custom",
-        path: [needed],
-        message: `expected a function, since there is ${given}`,
-      });
+      const message = `expected a function, since there is ${given}`;
+      context.addIssue({ code: "custom", path: [needed], message });
     }
   });
 const driverShape = z.object({

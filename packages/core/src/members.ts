@@ -51,10 +51,9 @@ function saysMore({ float, written, bigint }: Member): boolean {
 export function objectOf(members: readonly Member[]): JsonObject {
   // `fromEntries` defines properties, so `__proto__` is a key like any other.
   const object: JsonObject = Object.fromEntries(members.map(({ key, value }) => [String(key), value]));
-  if (
-    !members.some((member) => saysMore(member) || typeof member.key !== "string" || /^\d+$/.test(member.key))
-  )
-    return object;
+  const isPlain = (member: Member): boolean =>
+    !saysMore(member) && typeof member.key === "string" && !/^\d+$/.test(member.key);
+  if (members.every(isPlain)) return object;
   const distinct = new Map(members.map((member) => [member.key, member]));
   return Object.defineProperty(object, MEMBERS, { value: [...distinct.values()] });
 }

@@ -11,18 +11,9 @@ export const text = z.union([z.string(), z.number().transform(String)], {
       : "expected text",
 });
 
-export const integer = z.union(
-  [
-    z.int(),
-    z
-      .string()
-      .regex(/^[+-]?\d+$/, { abort: true })
-      .transform(Number),
-  ],
-  {
-    error: "expected a whole number",
-  },
-);
+const digits = z.string().regex(/^[+-]?\d+$/, { abort: true });
+
+export const integer = z.union([z.int(), digits.transform(Number)], { error: "expected a whole number" });
 
 export const flag = z.union([z.boolean(), z.literal([0, 1]).transform(Boolean), z.stringbool()], {
   error: "expected true or false",

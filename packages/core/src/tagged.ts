@@ -1,7 +1,7 @@
 // Members as plain JSON, for another process. A mapping or list of which JSON would lose something becomes
 // `{[TAG]: [[key, value, notes?], …]}`, and any other stays as it is.
 import * as z from "zod";
-import { isJsonArray, type Json, type JsonObject } from "./json.ts";
+import { isJsonArray, type Json } from "./json.ts";
 import { arrayOf, hasHiddenMembers, membersOf, objectOf } from "./members.ts";
 
 const DICT = "\0dict";
@@ -33,11 +33,7 @@ function untagged(value: Json): Json {
   if (typeof value !== "object" || value === null) return value;
   if (isJsonArray(value)) return value.map(untagged);
   const tagged = value[DICT] ?? value[LIST];
-  if (!tagged) return mapValues(value);
+  if (!tagged) return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, untagged(item)]));
   const found = members.parse(tagged).map(([key, item, notes]) => ({ key, value: untagged(item), ...notes }));
   return DICT in value ? objectOf(found) : arrayOf(found);
-}
-
-function mapValues(object: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(object).map(([name, item]) => [name, untagged(item)]));
 }

@@ -123,13 +123,9 @@ function changed(values: Json, [step, ...rest]: Path, change: Change): Json {
 }
 
 /** The mapping or list that holds the member at `path`. */
-function collectionAt(values: Json, path: Path): Json | undefined {
-  return path
-    .slice(0, -1)
-    .reduce<Json | undefined>(
-      (outer, step) => (isCollection(outer) ? membersOf(outer)[step]?.value : undefined),
-      values,
-    );
+function collectionAt(values: Json | undefined, [step = 0, ...rest]: Path): Json | undefined {
+  if (rest.length === 0) return values;
+  return isCollection(values) ? collectionAt(membersOf(values)[step]?.value, rest) : undefined;
 }
 
 function holds(whole: unknown, part: unknown): boolean {

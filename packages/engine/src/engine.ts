@@ -55,7 +55,7 @@ import {
   type TargetList,
   type TargetOptions,
 } from "./salt/call/call.ts";
-import { createCaller, runFunction } from "./salt/call/caller.ts";
+import { createSaltRuntime, runFunction } from "./salt/call/context.ts";
 import type { Targeting } from "./salt/call/targets.ts";
 import type { Arguments } from "./salt/job/arguments.ts";
 import type { FunctionInfo } from "./salt/job/describe.ts";
@@ -180,7 +180,7 @@ export interface Engine extends Planner {
 /** Reads the configuration. Drivers are imported, and providers connected to, when first needed. */
 export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
   const session: ResourceSession = { ...(await openSession(options)), machines: machineLifecycle };
-  const caller = createCaller(session);
+  const salt = createSaltRuntime(session);
   // Spares rendering a map twice. A plan that was stored and read back is checked against its files again.
   const wantedSets = new WeakMap<Plan, WantedSet>();
 
@@ -241,12 +241,12 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
     const remote = remoteSession(session, dispatcher);
     return {
       ...planning(remote),
-      targets: (targeting, options) => targetsAtSites(caller, dispatcher, targeting, options),
+      targets: (targeting, options) => targetsAtSites(salt, dispatcher, targeting, options),
       rolloutOfPlan: async (plan, options = {}) =>
         rolloutOfPlan(remote, plan, await wantedSetOf(remote, plan), options),
       rolloutOfPower: async (...given) =>
         rolloutOfPlan(remote, await planPower(remote, ...given), undefined, {}),
-      rolloutOfCall: (...given) => rolloutOfCall(caller, dispatcher, ...given),
+      rolloutOfCall: (...given) => rolloutOfCall(salt, dispatcher, ...given),
     };
   }
 
@@ -258,20 +258,20 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       planner: remotePlanner,
       followSteps: (rollout) => followSteps(session, rollout),
       followCall: (rollout, options) => followCall(session, rollout, options),
-      open: (name) => openSite(caller, name),
+      open: (name) => openSite(salt, name),
     },
     apply: async (plan, options = {}) => applyPlan(session, plan, await wantedSetOf(session, plan), options),
     power: async (action, selectors, options) =>
       applyPlan(session, await planPower(session, action, selectors, options), undefined, {
         signal: options?.signal,
       }),
-    runFunction: (provider, name, kwargs, options) => runFunction(caller, provider, name, kwargs, options),
+    runFunction: (provider, name, kwargs, options) => runFunction(salt, provider, name, kwargs, options),
     act: (action, selectors, kwargs, options) => act(session, action, selectors, kwargs, options),
-    call: (targeting, name, args, options) => call(caller, targeting, name, args, options),
-    targets: (targeting, options) => listTargets(caller, targeting, options),
-    describeFunctions: (target) => describeFunctions(caller, target),
-    reload: () => caller.generations.reload(),
-    status: () => engineStatus(caller),
+    call: (targeting, name, args, options) => call(salt, targeting, name, args, options),
+    targets: (targeting, options) => listTargets(salt, targeting, options),
+    describeFunctions: (target) => describeFunctions(salt, target),
+    reload: () => salt.generations.reload(),
+    status: () => engineStatus(salt),
     setUpDriver: (name, options) => setUpDriver(session, name, options),
     reach: (selector, options) => reach(session, selector, options),
     deployContext: (target) => deployContext(session, target),
@@ -281,9 +281,9 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       return describeConfig(session.config, set, { showSecrets });
     },
     wanted: (source) => wantedMachines(session, absolute(source)),
-    check: (options) => check(caller, options),
+    check: (options) => check(salt, options),
     drivers: () => driverStatuses(session),
     describeDriver: (name) => describeDriver(session, name),
-    close: () => closeConnections(session, caller.links.close),
+    close: () => closeConnections(session, salt.links.close),
   };
 }

@@ -35,14 +35,11 @@ export const run: Handler<GlobalOptions> = async ({ engine, terminal }, [driver 
   const where = configDir === undefined ? [] : ["-c", shortPath(directory)];
   const next = ["spindrift", ...starter.next((path) => shortPath(join(directory, path))), ...where];
   const files = starter.files.map(({ path, blanks }) => ({ path, blanks }));
+  const rows = files.map(({ path, blanks }) => [path, [blanks.join(", "), "yellow"] as const]);
   terminal.result({ directory, files }, (paint) =>
     [
       `Wrote these in ${directory}:`,
-      table(
-        paint,
-        ["FILE", "TO FILL IN"],
-        files.map(({ path, blanks }) => [path, [blanks.join(", "), "yellow"]]),
-      ),
+      table(paint, ["FILE", "TO FILL IN"], rows),
       `Then run: ${paint("bold", next.map(shellWord).join(" "))}`,
     ].join("\n\n"),
   );

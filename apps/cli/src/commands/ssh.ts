@@ -10,11 +10,6 @@ export const run: Handler<{ map?: string; profile?: string }> = async (
   const { stdin, stdout, stderr } = process;
   // As with ssh itself, the words are joined and the remote shell reads them.
   const command = words.length > 0 ? words.join(" ") : undefined;
-  return openShell(engine.deployContext(reachable.machine.name), reachable, {
-    command,
-    stdin,
-    stdout,
-    stderr,
-    signal,
-  });
+  const context = engine.deployContext(reachable.machine.name);
+  return openShell(context, reachable, { command, stdin, stdout, stderr, signal });
 };

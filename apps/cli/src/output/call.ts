@@ -27,9 +27,8 @@ export function errorReporter(terminal: Terminal): (result: CallResult) => void 
   const told = new Set<string>();
   return ({ target, error }) => {
     if (!error) return;
-    for (const diagnostic of error.diagnostics ?? [
-      { severity: "error", message: `${target}: ${error.message}` },
-    ]) {
+    const plain = { severity: "error", message: `${target}: ${error.message}` } as const;
+    for (const diagnostic of error.diagnostics ?? [plain]) {
       const text = formatDiagnostic(diagnostic);
       if (!told.has(text)) terminal.diagnose(diagnostic);
       told.add(text);

@@ -15,16 +15,13 @@ export function checkText(paint: Paint, { configDir, findings, logins }: CheckRe
     reason,
   ]);
   const counts = `${plural(errors, "error")}, ${plural(findings.length - errors, "warning")}`;
-  return [
+  const total = `${printable(configDir)}: ${counts}, ${accepted} of ${plural(logins.length, "login")} accepted.`;
+  const blocks = [
     findings.map((finding) => findingText(paint, finding)).join("\n"),
     rows.length > 0 ? table(paint, ["PROVIDER", "DRIVER", "LOGIN", "NOTE"], rows) : "",
-    paint(
-      "bold",
-      `${printable(configDir)}: ${counts}, ${accepted} of ${plural(logins.length, "login")} accepted.`,
-    ),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+    paint("bold", total),
+  ];
+  return blocks.filter(Boolean).join("\n\n");
 }
 
 function findingText(paint: Paint, { at, ...finding }: Diagnostic): string {

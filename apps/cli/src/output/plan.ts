@@ -143,13 +143,10 @@ function valueText(value: Json): string {
 }
 
 function summary({ steps, kind }: Plan): string {
-  const counts = Object.entries(LOOKS)
-    .map(([action, { counted }]) => ({
-      counted,
-      count: steps.filter((step) => step.action === action).length,
-    }))
-    .filter(({ count }) => count > 0)
-    .map(({ counted, count }) => `${count} ${counted}`);
+  const counts = Object.entries(LOOKS).flatMap(([action, { counted }]) => {
+    const count = steps.filter((step) => step.action === action).length;
+    return count > 0 ? `${count} ${counted}` : [];
+  });
   if (steps.some(({ action }) => action !== "none")) return `${counts.join(", ")}.`;
   if (kind === "destroy") return "Nothing to destroy.";
   return steps.length > 0 ? `No changes: ${counts.join()}.` : "No changes: there are no machines in the map.";

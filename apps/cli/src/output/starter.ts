@@ -76,15 +76,13 @@ export function starterFor({ name, proxytype, settings, schemas }: DriverManual)
     };
   }
 
+  // What every profile must say is asked for there, and only there.
+  const inProfiles = settings.machine.filter(({ required }) => required).flatMap(({ names }) => names);
   const provider = file(
     `cloud.providers.d/${stem}.conf`,
     ["# A provider is one account, cluster or host.", `${stem}:`, `  driver: ${flow(name)}`],
     "providers",
-    // What every profile must say is asked for there, and only there.
-    without(
-      settings.provider,
-      settings.machine.filter(({ required }) => required).flatMap(({ names }) => names),
-    ),
+    without(settings.provider, inProfiles),
   );
   const clashes = ["providers", "providers_config", "profiles_config"];
   if (!schemas.profiles) {

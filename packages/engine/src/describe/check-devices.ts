@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { type Config, type Device, type Matcher, moduleFolders } from "@spindrift/config";
 import { type Diagnostic, isConfigError, type JsonObject, type Position, suggest } from "@spindrift/core";
 import type { Session } from "../runtime/session.ts";
-import { type Caller, type Run, withRun } from "../salt/call/caller.ts";
+import { type CallContext, type SaltRuntime, withCall } from "../salt/call/context.ts";
 import { matchesId, mayMatch } from "../salt/call/targets.ts";
 import { readCachedGrains } from "../salt/devices/grain-cache.ts";
 import { checkDevice, writtenGrains } from "../salt/devices/settings.ts";
@@ -38,10 +38,10 @@ function warning(message: string, hint: string | undefined, at?: Position): Diag
 }
 
 /** Everything about devices and the user's modules that can be told without a connection. */
-export async function checkDevices(caller: Caller): Promise<readonly Diagnostic[]> {
+export async function checkDevices(salt: SaltRuntime): Promise<readonly Diagnostic[]> {
   const reported: Diagnostic[] = [];
   try {
-    return await withRun(caller, {}, async (opened) => {
+    return await withCall(salt, {}, async (opened) => {
       const session = {
         ...opened.session,
         report: (more: readonly Diagnostic[]) => void reported.push(...more),
@@ -81,22 +81,23 @@ async function checkSettings(session: Session, devices: readonly Device[]): Prom
   return found;
 }
 
-async function checkModules({ session, table }: Run, devices: readonly Device[]): Promise<Diagnostic[]> {
+async function checkModules(
+  { session, table }: CallContext,
+  devices: readonly Device[],
+): Promise<Diagnostic[]> {
   const drivers = new Set([...session.config.providers.values(), ...devices].map(({ driver }) => driver));
   // A driver that does not load is reported with its providers and devices.
-  const tables = (await Promise.allSettled(Array.from(drivers, table))).filter(
-    (one) => one.status === "fulfilled",
-  );
-  return tables.flatMap(({ value: { failures, shadowed, modules } }) => [
+  const tables = await Promise.all(Array.from(drivers, (driver) => table(driver).catch(() => [])));
+  return tables.flat().flatMap(({ failures, shadowed, modules }) => [
     ...hooksIn(modules),
-    ...failures.map(({ namespace, path: file, reason }) =>
+    ...failures.map(({ namespace, path, reason }) =>
       warning(`the module ${namespace} failed to load: ${reason}`, "Its functions fail with this reason.", {
-        file,
+        file: path,
       }),
     ),
-    ...shadowed.map(({ name, path: file }) =>
+    ...shadowed.map(({ name, path }) =>
       warning(`this file replaces the built-in ${name}`, "Remove or rename it to use the built-in.", {
-        file,
+        file: path,
       }),
     ),
   ]);

@@ -53,11 +53,8 @@ export async function checkMainFile(
     ...drivers.flatMap((one) => (one.status === "fulfilled" ? one.value : [])),
     ...checked.map(({ driver }) => driver),
   ].flatMap(({ options = [] }) => options);
-  const common = [
-    providerSettings,
-    machineSettings,
-    ...(session.deployer ? [session.deployer.settings] : []),
-  ];
+  const deploy = session.deployer ? [session.deployer.settings] : [];
+  const common = [providerSettings, machineSettings, ...deploy];
   const specs = checked.flatMap(({ driver }) =>
     [driver.machines, ...Object.values(driver.kinds ?? {})].map((kind) => kind?.spec),
   );
@@ -81,8 +78,6 @@ export async function checkMainFile(
     return found ? [{ severity: "warning", key, at: main.origin([key]), ...found }] : [];
   });
   const owner = "the main file";
-  return [
-    ...unused,
-    ...common.flatMap((schema) => parseSettings<unknown>(schema, main, { owner }).diagnostics),
-  ];
+  const mistakes = common.flatMap((schema) => parseSettings<unknown>(schema, main, { owner }).diagnostics);
+  return [...unused, ...mistakes];
 }

@@ -18,7 +18,7 @@ import { checkProvider } from "../runtime/providers/providers.ts";
 import { deployContext, type Session, signalFor } from "../runtime/session.ts";
 import { placedIn, tidy } from "../runtime/settings/diagnostics.ts";
 import { unusableIn } from "../runtime/settings/unusable.ts";
-import type { Caller } from "../salt/call/caller.ts";
+import type { SaltRuntime } from "../salt/call/context.ts";
 import { checkDevices } from "./check-devices.ts";
 import { checkMainFile } from "./check-main-file.ts";
 
@@ -49,11 +49,11 @@ type Providers = ReadonlyMap<string, CheckedProvider>;
 /** A login may take a token, then a request. */
 const REQUESTS_PER_LOGIN = 3;
 
-export async function check(caller: Caller, options: CheckOptions = {}): Promise<CheckReport> {
+export async function check(salt: SaltRuntime, options: CheckOptions = {}): Promise<CheckReport> {
   // What other commands report as they go belongs in the result here.
   const reported: Diagnostic[] = [];
   const session = {
-    ...caller.session,
+    ...salt.session,
     report: (diagnostics: readonly Diagnostic[]) => void reported.push(...diagnostics),
   };
   const all = [...session.config.providers.values()];
@@ -75,7 +75,7 @@ export async function check(caller: Caller, options: CheckOptions = {}): Promise
     checkDrivers(session, unloaded),
     checkMainFile(session, [...providers.values()], options.mainKeys),
     checkEntries(session, providers, options.map),
-    checkDevices(caller),
+    checkDevices(salt),
   ]);
   const signal = signalFor(session, options.signal);
   const logins = await Promise.all(
@@ -134,11 +134,11 @@ async function checkEntries(session: Session, providers: Providers, map?: string
   const mapped = new Set(set?.machines.map(({ profile }) => profile));
   for (const profile of config.profiles.values()) {
     if (mapped.has(profile.name)) continue;
-    for (const machine of machinesFromProfile(config, profile.name, ["example"]).machines) {
+    for (const entry of machinesFromProfile(config, profile.name, ["example"]).machines) {
       const found: Diagnostic[] = [];
-      await checkOne(session, providers, machine, found);
+      await checkOne(session, providers, entry, found);
       const leftToHeirs = ({ key = "" }: Diagnostic): boolean =>
-        !machine.settings.origin(key.split(".")) &&
+        !entry.settings.origin(key.split(".")) &&
         relativesOf(config, profile).some(({ settings }) => settings.origin([key]));
       diagnostics.push(
         ...found.map((one): Diagnostic => (leftToHeirs(one) ? { ...one, severity: "warning" } : one)),
@@ -160,17 +160,17 @@ function relativesOf({ profiles }: Config, { settings }: Profile): Profile[] {
 async function checkOne(
   session: Session,
   providers: Providers,
-  machine: MachineConfig,
+  entry: MachineConfig,
   found: Diagnostic[],
 ): Promise<Wanted> {
   const diagnostics: Diagnostic[] = [];
-  const provider = providers.get(machine.provider.id);
-  const wanted = await checkEntry(session, machine, provider, diagnostics);
+  const provider = providers.get(entry.provider.id);
+  const wanted = await checkEntry(session, entry, provider, diagnostics);
   const { name, deploy, values } = wanted;
   found.push(...diagnostics);
   if (!provider || !deploy || !session.deployer) return wanted;
   const faulty = new Set(diagnostics.filter(({ severity }) => severity === "error").map(({ key }) => key));
   const findings = await session.deployer.check(deployContext(session, name), { name, settings: values });
-  found.push(...findings.filter(({ key }) => !faulty.has(key)).map((one) => placedIn(machine, one)));
+  found.push(...findings.filter(({ key }) => !faulty.has(key)).map((one) => placedIn(entry, one)));
   return wanted;
 }

@@ -1,6 +1,6 @@
 import { formatDiagnostic, suggest, usageError } from "@spindrift/core";
 import { findProvider, requireUsableConfig } from "../runtime/providers/providers.ts";
-import { type Caller, withRun } from "../salt/call/caller.ts";
+import { type SaltRuntime, withCall } from "../salt/call/context.ts";
 import { inventoryOf } from "../salt/call/targets.ts";
 import { describeTable, type FunctionInfo } from "../salt/job/describe.ts";
 import { describeFailure } from "../salt/job/failures.ts";
@@ -18,9 +18,9 @@ export interface EngineStatus {
   readonly problems: readonly string[];
 }
 
-export async function engineStatus(caller: Caller): Promise<EngineStatus> {
-  requireUsableConfig(caller.session);
-  return withRun(caller, {}, async ({ session, files, generation, table }) => {
+export async function engineStatus(salt: SaltRuntime): Promise<EngineStatus> {
+  requireUsableConfig(salt.session);
+  return withCall(salt, {}, async ({ session, files, generation, table }) => {
     const { inventory, devices, broken } =
       generation.loaded ?? (await loadInventory(session, await files.devices()));
     const problems = new Set([...inventory.gaps, ...[...broken.values()].flat()].map(formatDiagnostic));
@@ -35,20 +35,20 @@ export async function engineStatus(caller: Caller): Promise<EngineStatus> {
     return {
       generation: generation.number,
       devices: devices.size,
-      connections: caller.links.count(),
+      connections: salt.links.count(),
       modules: generation.snapshot.length,
       problems: Array.from(problems, session.masker.text),
     };
   });
 }
 
-export function describeFunctions(caller: Caller, target: string): Promise<FunctionInfo[]> {
-  return withRun(caller, {}, async (run) => {
-    const { session } = run;
+export function describeFunctions(salt: SaltRuntime, target: string): Promise<FunctionInfo[]> {
+  return withCall(salt, {}, async (context) => {
+    const { session } = context;
     const provider = findProvider(session, target);
-    const inventory = provider ? undefined : await inventoryOf(run);
+    const inventory = provider ? undefined : await inventoryOf(context);
     const found = provider ?? (await inventory?.device(target));
-    if (found) return describeTable(await run.table(found.driver));
+    if (found) return describeTable(await context.table(found.driver));
     const { providers, directory } = session.config;
     const hint = suggest(target, [...providers.keys(), ...(inventory?.ids ?? [])]);
     throw usageError(`There is no usable provider or device "${target}" in ${directory}`, hint);

@@ -1,7 +1,7 @@
 // Whoever can name a machine must not thereby choose which host another tool takes it for.
 import { groupBy } from "../runtime/group.ts";
 
-interface Named {
+interface Listed {
   readonly name: string;
   readonly provider: string;
   readonly id: string;
@@ -18,7 +18,7 @@ const IMPOSTOR = /\.|^(provider|driver|state|stack|profile)_/;
  * ssh lays its configuration over every host there is, and even a single word may be one of those. Another tool's
  * inventory stands alone, so there a single word may stay.
  */
-export function withAliases<Host extends Named>(
+export function withAliases<Host extends Listed>(
   hosts: readonly Host[],
 ): (Host & { readonly alias: string; readonly sshAlias: string })[] {
   const { compare } = new Intl.Collator("en", { numeric: true });
@@ -30,12 +30,15 @@ export function withAliases<Host extends Named>(
   return sorted.map((host) => ({ alias: alias(host), sshAlias: sshAlias(host), ...host }));
 }
 
-function isMapped({ profile }: Named): boolean {
+function isMapped({ profile }: Listed): boolean {
   return profile !== undefined;
 }
 
 /** A trusted name that is plain and unique is its own alias, and no other machine's alias can take it. */
-function aliasGiver(hosts: readonly Named[], isTrusted: (host: Named) => boolean): (host: Named) => string {
+function aliasGiver(
+  hosts: readonly Listed[],
+  isTrusted: (host: Listed) => boolean,
+): (host: Listed) => string {
   const claimants = groupBy(
     hosts.filter((host) => isTrusted(host) && /^\w[\w.-]*$/.test(host.name) && !RESERVED.test(host.name)),
     ({ name }) => name.toLowerCase(),

@@ -94,16 +94,11 @@ export async function inventory(
   requireUsableConfig(session);
   const signal = signalFor(session, given);
   const wantedSet = map === undefined ? undefined : await loadWanted(session, absolute({ map }), "inspect");
-  const answers = await Promise.all(
-    Array.from(session.config.providers.values(), (provider) =>
-      hostsOn(session, provider, wantedSet, signal),
-    ),
-  );
+  const providers = [...session.config.providers.values()];
+  const answers = await Promise.all(providers.map((one) => hostsOn(session, one, wantedSet, signal)));
   // Aliases of one account list the same machines. The alias that the map names has the settings.
-  const alike = groupBy(
-    answers.flatMap(({ hosts }) => hosts),
-    ([identity]) => identity,
-  );
+  const listed = answers.flatMap(({ hosts }) => hosts);
+  const alike = groupBy(listed, ([identity]) => identity);
   const hosts = [...alike.values()].flatMap(
     (same) => (same.find(([, host]) => host.profile !== undefined) ?? same[0])?.[1] ?? [],
   );
@@ -172,7 +167,13 @@ function hostOf(
   const keyFile = file(login.key_filename || login.ssh_keyfile || login.private_key);
   const user = login.ssh_username[0] ?? defaults.usernames?.[0] ?? (written && "root");
   const [, bracketed, plain, gatewayPort] = GATEWAY.exec(login.ssh_gateway ?? "") ?? [];
-  const gateway = bracketed ?? plain;
+  const host = bracketed ?? plain;
+  const gateway = host && {
+    host,
+    port: login.ssh_gateway_port ?? Number(gatewayPort ?? 22),
+    user: login.ssh_gateway_username,
+    keyFile: file(login.ssh_gateway_private_key) ?? keyFile,
+  };
   return {
     name: machine.name,
     id: machine.id,
@@ -187,14 +188,6 @@ function hostOf(
     sudo: login.sudo ?? (user === undefined ? undefined : user !== "root"),
     keyFile,
     knownHostsFile: file(login.known_hosts_file),
-    gateway:
-      gateway === undefined
-        ? undefined
-        : {
-            host: gateway,
-            port: login.ssh_gateway_port ?? Number(gatewayPort ?? 22),
-            user: login.ssh_gateway_username,
-            keyFile: file(login.ssh_gateway_private_key) ?? keyFile,
-          },
+    gateway: gateway || undefined,
   };
 }

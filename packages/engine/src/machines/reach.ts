@@ -59,10 +59,8 @@ export async function reach(
   const source = options.map ? { map: options.map } : profile && { profile, names: [machine.name] };
   if (!source) {
     const { settings } = connection.provider;
-    const values = {
-      ...config.main.values,
-      ...withoutCredentials(settings, settings.values, connection.keys),
-    };
+    const own = withoutCredentials(settings, settings.values, connection.keys);
+    const values = { ...config.main.values, ...own };
     return reachable(session, connection, machine, { values, spec: undefined });
   }
 

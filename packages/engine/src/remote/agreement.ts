@@ -8,7 +8,7 @@ import { digest } from "../runtime/marks/mark.ts";
 import { checkProvider, siteOf } from "../runtime/providers/providers.ts";
 import type { Session } from "../runtime/session.ts";
 import { addressOf } from "../salt/devices/grain-cache.ts";
-import type { SiteError, WorkAddress } from "./messages.ts";
+import type { SiteError, SourceAddress } from "./messages.ts";
 
 export async function targetDigest(session: Session, target: Provider | Device): Promise<string> {
   if (!("alias" in target)) return digest(addressOf(target));
@@ -23,13 +23,13 @@ export function isSameEntry(wantedSet: WantedSet, name: string, expected: string
   return Object.hasOwn(machines, name) && digest(`${machines[name]}${data}`, 16) === expected;
 }
 
-export function addressOfWork({ config }: Session, { source, purpose }: WantedSet): WorkAddress {
+export function sourceAddressOf({ config }: Session, { source, purpose }: WantedSet): SourceAddress {
   if (!("map" in source) || !isAbsolute(source.map)) return { source, purpose };
   const within = relative(config.directory, source.map);
   return { source: within.startsWith("../") ? source : { ...source, map: within }, purpose };
 }
 
-export function sourceAt({ config }: Session, { source }: WorkAddress): Source {
+export function sourceAt({ config }: Session, { source }: SourceAddress): Source {
   if (!("map" in source) || source.map.startsWith("salt://")) return source;
   return { ...source, map: resolve(config.directory, source.map) };
 }

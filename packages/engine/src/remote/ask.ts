@@ -4,7 +4,7 @@ import type { WantedSet } from "../resources/wanted/load.ts";
 import type { EngineEvent } from "../runtime/events.ts";
 import { siteOf } from "../runtime/providers/providers.ts";
 import type { Session } from "../runtime/session.ts";
-import { addressOfWork, targetDigest } from "./agreement.ts";
+import { sourceAddressOf, targetDigest } from "./agreement.ts";
 import {
   type Dispatcher,
   type MatchRequest,
@@ -41,6 +41,7 @@ export async function askSite<Answer>(
 /** The same session, with each provider's reads done by a worker of its site. */
 export function remoteSession(local: ResourceSession, dispatcher: Dispatcher): ResourceSession {
   async function askAtSite<Request, Answer>(
+    session: ResourceSession,
     read: ProviderRead<Request, Answer>,
     provider: Provider,
     request: Request,
@@ -50,21 +51,14 @@ export function remoteSession(local: ResourceSession, dispatcher: Dispatcher): R
     const wanted = wantedSet?.wanted ?? [];
     const unanswered = (reason = "its site gave no answer"): Answer =>
       read.unanswered({ provider: provider.id, reason }, request, wanted);
-    const [digest] = await Promise.allSettled([targetDigest(local, provider)]);
-    if (digest.status === "rejected") return unanswered(local.explain(digest.reason));
+    const [digest] = await Promise.allSettled([targetDigest(session, provider)]);
+    if (digest.status === "rejected") return unanswered(session.explain(digest.reason));
 
     const machines = wanted.map(({ key }) => [key, wantedSet?.exact.get(key) ?? ""] as const);
-    const work = wantedSet && wanted.length > 0 ? addressOfWork(local, wantedSet) : undefined;
+    const work = wantedSet && wanted.length > 0 ? sourceAddressOf(session, wantedSet) : undefined;
     const expected = { provider: digest.value, machines };
-    const message = {
-      kind: "read",
-      read: read.name,
-      provider: provider.id,
-      request,
-      work,
-      expected,
-    } as const;
-    const { answer, error } = await askSite<Answer>(local, dispatcher, siteOf(provider), message, signal);
+    const asked = { kind: "read", read: read.name, provider: provider.id, request, work, expected } as const;
+    const { answer, error } = await askSite<Answer>(session, dispatcher, siteOf(provider), asked, signal);
     return answer ?? unanswered(error?.message);
   }
   return { ...local, isRemote: true, askAtSite };

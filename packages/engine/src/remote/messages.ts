@@ -17,7 +17,7 @@ import type { Arguments } from "../salt/job/arguments.ts";
 export const MESSAGES_VERSION = 3;
 
 /** Where a worker finds its own copy of the wanted resources. A map's path starts at the config directory. */
-export interface WorkAddress {
+export interface SourceAddress {
   readonly source: Source;
   readonly purpose: Purpose;
 }
@@ -35,7 +35,7 @@ export interface ReadRequest {
   readonly read: string;
   readonly provider: string;
   readonly request: unknown;
-  readonly work?: WorkAddress | undefined;
+  readonly work?: SourceAddress | undefined;
   readonly expected: Expected;
 }
 
@@ -85,7 +85,7 @@ export interface Dispatcher {
 
 export interface StepHeader extends StepOptions {
   readonly kind: RunnablePlan["kind"];
-  readonly work?: WorkAddress | undefined;
+  readonly work?: SourceAddress | undefined;
 }
 
 export interface CallHeader {

@@ -10,10 +10,10 @@ import { providerNamed, siteOf } from "../runtime/providers/providers.ts";
 import { withCanaries } from "../runtime/scheduler/waves.ts";
 import type { Session } from "../runtime/session.ts";
 import { type CallOptions, paceOfCall, type TargetList, type TargetOptions } from "../salt/call/call.ts";
-import { type Caller, type Run, withRun } from "../salt/call/caller.ts";
+import { type CallContext, type SaltRuntime, withCall } from "../salt/call/context.ts";
 import { chooseTargets, type Targeting } from "../salt/call/targets.ts";
 import type { Arguments } from "../salt/job/arguments.ts";
-import { addressOfWork, targetDigest } from "./agreement.ts";
+import { sourceAddressOf, targetDigest } from "./agreement.ts";
 import { askSite } from "./ask.ts";
 import { unansweredTarget } from "./follow.ts";
 import {
@@ -50,7 +50,7 @@ export async function rolloutOfPlan(
   // A power command waits for each machine's lease, and not for the whole of its stack.
   const changed = plan.kind === "power" ? [] : working.flatMap((step) => existingOf(step) ?? []);
   const stacks = [plan.options.stack, ...changed.map((resource) => markOf(resource)?.stack)];
-  const work = wantedSet && addressOfWork(session, wantedSet);
+  const work = wantedSet && sourceAddressOf(session, wantedSet);
   return {
     header: { version: MESSAGES_VERSION, guards: session.guards, kind: plan.kind, work, ...common },
     tasks: atSites,
@@ -69,14 +69,14 @@ interface Matched {
 
 /** Each site decides which of its own targets match, since grains can be read only there. */
 async function matchAtSites(
-  run: Run,
+  context: CallContext,
   dispatcher: Dispatcher,
   targeting: Targeting,
   { name, timeoutMs }: { readonly name?: string; readonly timeoutMs?: number | undefined },
 ): Promise<{ chosen: readonly Matched[]; failures: Rollout["failures"] }> {
-  const { session, signal } = run;
+  const { session, signal } = context;
   const answers: Matches[] = [];
-  const found = await chooseTargets(run, targeting, async (candidates, fail) => {
+  const found = await chooseTargets(context, targeting, async (candidates, fail) => {
     const matched = new Map<string, boolean>();
     await Promise.all(
       Array.from(groupBy(candidates, siteOf), async ([site, targets]) => {
@@ -100,19 +100,19 @@ async function matchAtSites(
 }
 
 export function targetsAtSites(
-  caller: Caller,
+  salt: SaltRuntime,
   dispatcher: Dispatcher,
   targeting: Targeting,
   options: TargetOptions = {},
 ): Promise<TargetList> {
-  return withRun(caller, options, async (run) => {
-    const { chosen, failures } = await matchAtSites(run, dispatcher, targeting, options);
+  return withCall(salt, options, async (context) => {
+    const { chosen, failures } = await matchAtSites(context, dispatcher, targeting, options);
     return { targets: chosen.map(({ target: { id, driver } }) => ({ id, driver })), failures };
   });
 }
 
 export function rolloutOfCall(
-  caller: Caller,
+  salt: SaltRuntime,
   dispatcher: Dispatcher,
   targeting: Targeting,
   name: string,
@@ -121,12 +121,12 @@ export function rolloutOfCall(
 ): Promise<Rollout> {
   const { timeoutMs, skipUnsupported, maskedCopy, batch, failhard, canary } = options;
   const paceFor = paceOfCall(options);
-  return withRun(caller, options, async (run) => {
-    const { chosen, failures } = await matchAtSites(run, dispatcher, targeting, { name, timeoutMs });
+  return withCall(salt, options, async (context) => {
+    const { chosen, failures } = await matchAtSites(context, dispatcher, targeting, { name, timeoutMs });
     const tasks: SiteTask[] = [];
     for (const { target, readOnly } of chosen) {
       // A driver that does not load here gives a digest that no worker will agree with.
-      const digest = await targetDigest(run.session, target).catch(() => "");
+      const digest = await targetDigest(context.session, target).catch(() => "");
       tasks.push({
         key: target.id,
         after: [],
@@ -147,7 +147,7 @@ export function rolloutOfCall(
       maskedCopy,
     };
     return {
-      header: { version: MESSAGES_VERSION, guards: run.session.guards, ...call },
+      header: { version: MESSAGES_VERSION, guards: context.session.guards, ...call },
       tasks: withCanaries(tasks, canary),
       // Each worker has a window of its own, so that more workers do more at once.
       pace: batch === undefined && !failhard ? { ...pace, window: undefined } : pace,

@@ -5,7 +5,7 @@ import { isConfigError, usageError } from "@spindrift/core";
 import { tidy } from "../runtime/settings/diagnostics.ts";
 import { SALTUTIL_FUNCTIONS } from "../salt/builtins/saltutil.ts";
 import { callOne } from "../salt/call/call.ts";
-import { type Caller, type RunOptions, requireKnown, withRun } from "../salt/call/caller.ts";
+import { type RunOptions, requireKnown, type SaltRuntime, withCall } from "../salt/call/context.ts";
 import { type CallResult, failedTarget } from "../salt/call/results.ts";
 import { endpointOf, matchHere } from "../salt/call/targets.ts";
 import type { Changed } from "../salt/job/job.ts";
@@ -18,12 +18,12 @@ interface CallWorker {
   call(header: CallHeader, request: TaskRequest, options: RunOptions): Promise<Omit<TaskResult, "key">>;
 }
 
-export function callWorker(caller: Caller, targets: SiteTargets): CallWorker {
-  const { session } = caller;
+export function callWorker(salt: SaltRuntime, targets: SiteTargets): CallWorker {
+  const { session } = salt;
   let reloaded: Promise<Changed> | undefined;
   return {
     match({ targeting, ids, name, timeoutMs }, options) {
-      return withRun(caller, options, async (run) => {
+      return withCall(salt, options, async (context) => {
         const failures: CallResult[] = [];
         const fail = (failure: CallResult): void => void failures.push(failure);
         const candidates: (Provider | Device)[] = [];
@@ -37,16 +37,16 @@ export function callWorker(caller: Caller, targets: SiteTargets): CallWorker {
         }
         const { target, matcher: kind, delimiter } = targeting;
         const matcher = compileTarget(session.config, target, kind, delimiter);
-        const endpoints = await matchHere(run, timeoutMs)(candidates, fail, matcher);
+        const endpoints = await matchHere(context, timeoutMs)(candidates, fail, matcher);
         const matched = await Promise.all(
           endpoints.map(async ({ id, driver }) => {
             // A driver that does not load says so in its targets' results.
-            const table = name === undefined ? undefined : await run.table(driver).catch(() => undefined);
+            const table = name === undefined ? undefined : await context.table(driver).catch(() => undefined);
             return { id, readOnly: table?.functions.get(name ?? "")?.readOnly === true };
           }),
         );
         try {
-          if (name !== undefined && endpoints.length > 0) await requireKnown(run, name, endpoints);
+          if (name !== undefined && endpoints.length > 0) await requireKnown(context, name, endpoints);
           return { matched, failures };
         } catch (error) {
           if (!isConfigError(error)) throw error;
@@ -59,14 +59,14 @@ export function callWorker(caller: Caller, targets: SiteTargets): CallWorker {
       const args = unpacked(header.args);
       const target = await targets.agreed(task.key, task.expected?.provider);
       const reloading = Object.hasOwn(SALTUTIL_FUNCTIONS, name);
-      if (reloading) reloaded ??= caller.generations.reload();
+      if (reloading) reloaded ??= salt.generations.reload();
       // Each target tells how the reload went.
       await Promise.allSettled([reloaded]);
-      return withRun(caller, options, async (run) => {
-        if (task.repeatable && (await run.table(target.driver)).functions.get(name)?.readOnly === false)
+      return withCall(salt, options, async (context) => {
+        if (task.repeatable && (await context.table(target.driver)).functions.get(name)?.readOnly === false)
           throw usageError(`its ${name} may change things, unlike that of another worker there`);
         const conditions = { ...header, reloaded: reloading ? reloaded : undefined };
-        const result = await callOne(run, endpointOf(run, target), name, args, conditions);
+        const result = await callOne(context, endpointOf(context, target), name, args, conditions);
         return {
           ok: result.ok,
           target: packed(result),

@@ -11,7 +11,14 @@ import { newOwner } from "../runtime/marks/owner.ts";
 import { providerNamed } from "../runtime/providers/providers.ts";
 import { type Session, signalFor } from "../runtime/session.ts";
 import { isSameEntry, type SiteTargets, sourceAt } from "./agreement.ts";
-import type { Expected, ReadRequest, StepHeader, TaskRequest, TaskResult, WorkAddress } from "./messages.ts";
+import type {
+  Expected,
+  ReadRequest,
+  SourceAddress,
+  StepHeader,
+  TaskRequest,
+  TaskResult,
+} from "./messages.ts";
 
 /** Every read that a command may ask of a provider's site. */
 const READS: readonly ProviderRead[] = [observeProvider, observeRemovals, queryProvider, readAddresses];
@@ -36,13 +43,13 @@ interface ResourceWorker {
 export function resourceWorker(lasting: Session, targets: SiteTargets): ResourceWorker {
   const shares = new Map<string, Promise<Share>>();
 
-  async function readShare(address: WorkAddress | undefined): Promise<Share> {
+  async function readShare(address: SourceAddress | undefined): Promise<Share> {
     const wantedSet = address && (await loadWanted(lasting, sourceAt(lasting, address), address.purpose));
     return { wantedSet, perform: createPerformer(lasting, wantedSet, [], lasting.lifetime.signal) };
   }
 
   /** Rejects, with nothing touched, if the worker's files disagree with the command's. */
-  async function agreedShare(provider: string, address?: WorkAddress, expected?: Expected): Promise<Share> {
+  async function agreedShare(provider: string, address?: SourceAddress, expected?: Expected): Promise<Share> {
     const key = JSON.stringify(address ?? null);
     const reading = shares.get(key) ?? readShare(address);
     shares.set(key, reading);
@@ -60,13 +67,8 @@ export function resourceWorker(lasting: Session, targets: SiteTargets): Resource
       const wanted = wantedSet?.wanted.filter(({ key }) => keys.has(key)) ?? [];
       const known = READS.find(({ name }) => name === read);
       if (!known) throw new Error(`it does not know the read "${read}". Upgrade it`);
-      return known.run(
-        session,
-        providerNamed(session, provider),
-        request,
-        wanted,
-        signalFor(session, signal),
-      );
+      const own = providerNamed(session, provider);
+      return known.run(session, own, request, wanted, signalFor(session, signal));
     },
     async performStep(session, header, { task: { step, expected }, handed }, signal) {
       if (!step) throw new Error("the task has no step");

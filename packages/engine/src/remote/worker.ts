@@ -2,7 +2,7 @@ import type { ResourceSession } from "../resources/session.ts";
 import type { EngineEvent } from "../runtime/events.ts";
 import { withGuards } from "../runtime/guards.ts";
 import { voice } from "../runtime/session.ts";
-import type { Caller, RunOptions } from "../salt/call/caller.ts";
+import type { RunOptions, SaltRuntime } from "../salt/call/context.ts";
 import { saltFiles } from "../salt/job/files.ts";
 import { siteTargets } from "./agreement.ts";
 import {
@@ -27,12 +27,12 @@ export interface Site {
   carryOut(request: TaskRequest, signal: AbortSignal, events?: EngineEvent[]): Promise<TaskResult>;
 }
 
-export function openSite(caller: Caller, site: string): Site {
-  const session = { ...caller.session, site };
+export function openSite(salt: SaltRuntime, site: string): Site {
+  const session = { ...salt.session, site };
   const files = saltFiles(session);
   const targets = siteTargets(session, files, site);
   const { read, performStep } = resourceWorker(session, targets);
-  const { match, call } = callWorker({ ...caller, files }, targets);
+  const { match, call } = callWorker({ ...salt, files }, targets);
 
   /** Runs `work`, and gathers what the command's user should hear of it. */
   async function attend<Result>(

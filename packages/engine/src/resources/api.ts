@@ -134,6 +134,7 @@ export function resourceApi(
     gateRead(session, operation, doing, readTimeout(connection), run);
   const write = <T>(doing: string, run: Send<Operation, T>, repeatable = true): Promise<T> =>
     gate(session, operation, { doing, ...writes, repeatable, run });
+  // The same two, for a request about one resource, whose name completes `doing`.
   const ask = <T>(doing: string, resource: Resource, run: Send<ResourceRequest, T>): Promise<T> =>
     read(`${doing} ${resource.name}`, (op) => run(about(op, resource)));
   const change = <T>(doing: string, resource: Resource, run: Send<ResourceRequest, T>): Promise<T> =>
@@ -142,15 +143,13 @@ export function resourceApi(
   const checked = (record: Resource): Resource => checkRecord(driver, kind, record);
 
   async function reread(resource: Resource): Promise<Resource | undefined> {
-    const record = await ask("Reading", resource, (request) => supports.read(client, request));
+    const record = await ask("Reading", resource, (op) => supports.read(client, op));
     const current = record && checked(record);
     return current && isSameResource(resource, current) ? current : undefined;
   }
 
   async function usedBy(resource: Resource): Promise<Dependant[]> {
-    const users = await ask("Asking what uses", resource, async (request) =>
-      supports.usedBy?.(client, request),
-    );
+    const users = await ask("Asking what uses", resource, async (op) => supports.usedBy?.(client, op));
     return users?.filter((user) => user.kind !== kindOf(resource) || user.id !== resource.id) ?? [];
   }
 
@@ -219,10 +218,10 @@ export function resourceApi(
       ask("Checking", resource, async (op) => supports.unfinished?.(client, { ...op, spec }) ?? []),
     leftovers: (query) =>
       read("Looking for leftovers", async (op) => supports.leftovers?.(client, { ...op, ...query }) ?? []),
-    create: (request) =>
-      write(`Creating ${request.name}`, (op) => supports.create(client, { ...op, ...request }), false).then(
-        checked,
-      ),
+    async create(request) {
+      const doing = `Creating ${request.name}`;
+      return checked(await write(doing, (op) => supports.create(client, { ...op, ...request }), false));
+    },
     async finish(resource, request) {
       await beforeChange();
       return change("Finishing", resource, async (op) =>
@@ -235,12 +234,10 @@ export function resourceApi(
     },
     async update(resource, spec, changes) {
       await beforeChange();
-      const refuse = (): never => unsupported(connection, `change a ${kindOf(resource)}`);
-      await change(
-        "Changing",
-        resource,
-        (op) => supports.update?.(client, { ...op, spec, changes }) ?? refuse(),
-      );
+      await change("Changing", resource, async (op) => {
+        if (!supports.update) unsupported(connection, `change a ${kindOf(resource)}`);
+        await supports.update(client, { ...op, spec, changes });
+      });
     },
     async destroy(resource, { args = {}, keep, successor, guard, allow }) {
       const what = `${resource.name} (id ${resource.id})`;

@@ -21,19 +21,11 @@ export interface ProviderRead<Request = unknown, Answer = unknown> {
   unanswered(gap: ProviderGap, request: Request, wanted: readonly Wanted[]): Answer;
 }
 
-export type Ask = <Request, Answer>(
-  read: ProviderRead<Request, Answer>,
-  provider: Provider,
-  request: Request,
-  wantedSet: WantedSet | undefined,
-  signal: AbortSignal,
-) => Promise<Answer>;
-
 /** A session with what the layers above this one supply. */
 export interface ResourceSession extends Session {
   readonly machines: Lifecycle;
   /** Set when providers are reached through the workers of their sites. */
-  readonly askAtSite?: Ask | undefined;
+  readonly askAtSite?: typeof askProvider | undefined;
 }
 
 export function lifecycleOf(session: ResourceSession, kind: string | undefined): Lifecycle {
@@ -51,6 +43,6 @@ export function askProvider<Request, Answer>(
 ): Promise<Answer> {
   const wanted = wantedSet?.wanted.filter(({ config }) => config.provider.id === provider.id) ?? [];
   return session.askAtSite
-    ? session.askAtSite(read, provider, request, wantedSet && { ...wantedSet, wanted }, signal)
+    ? session.askAtSite(session, read, provider, request, wantedSet && { ...wantedSet, wanted }, signal)
     : read.run(session, provider, request, wanted, signal);
 }

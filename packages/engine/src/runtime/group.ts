@@ -13,3 +13,15 @@ export function groupBy<Item>(
   }
   return groups;
 }
+
+/** Of the items that share a key, only the first. */
+export function firstOfEach<Item>(
+  items: readonly Item[],
+  keyOf: (item: Item, index: number) => string,
+): Item[] {
+  const seen = new Set<string>();
+  return items.filter((item, index) => {
+    const key = keyOf(item, index);
+    return !seen.has(key) && seen.add(key);
+  });
+}

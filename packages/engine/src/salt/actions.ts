@@ -26,8 +26,9 @@ import { markOf } from "../runtime/marks/ownership.ts";
 import { connect } from "../runtime/providers/connect.ts";
 import type { ProviderConnection } from "../runtime/providers/connection.ts";
 import { providerNamed } from "../runtime/providers/providers.ts";
+import type { StepReport } from "../runtime/results.ts";
 import { deployContext, signalFor } from "../runtime/session.ts";
-import { providerJob } from "./call/caller.ts";
+import { providerJob } from "./call/context.ts";
 import { argumentsFor, callDriver, requestOf } from "./job/calls.ts";
 import { shownResult } from "./job/shown.ts";
 
@@ -103,17 +104,15 @@ async function actOn(
   const power = POWER_ACTIONS.find((each) => each === name);
   const owner = newOwner();
   let result: Json = null;
-  const work = async (context: StepContext<Machine>): Promise<void> => {
+  const perform = async (context: StepContext<Machine>): Promise<StepReport> => {
     const args = argumentsFor(session, name, action, { named });
     if (!action.readOnly) refuseInTestMode(session, name);
     // Ids are reused, and this machine may have waited long for its turn.
     const current = action.readOnly ? machine : ((await whenFree(context, machine)) ?? vanished(machine));
     if (power && power !== "reboot") context.stage(power === "start" ? "starting" : "stopping", machine.id);
     if ("run" in action) {
-      const job = {
-        ...(await providerJob(session, connection.provider, signal)),
-        progress: context.progress,
-      };
+      const { progress } = context;
+      const job = { ...(await providerJob(session, connection.provider, signal)), progress };
       const request = (operation: Operation, reading: boolean): ActionRequest<unknown> => ({
         ...requestOf(job, operation, reading),
         args,
@@ -137,27 +136,22 @@ async function actOn(
       const { summary, details } = listedMachine(context.api, current);
       result = Object.keys(details).length > 0 ? details : summary;
     }
+    return { status: "done" };
   };
 
   try {
     signal.throwIfAborted();
     if (power) {
       const step = { key: `${who.provider}:${machine.id}`, ...who, action: power };
-      const { status, message } = await runStep(
-        session,
-        connection,
-        step,
-        { signal, owner },
-        async (context) => {
-          await work(context as StepContext<Machine>);
-          return { status: "done" };
-        },
+      const { status, message } = await runStep(session, connection, step, { signal, owner }, (context) =>
+        perform(context as StepContext<Machine>),
       );
       if (status !== "done") return { ...who, status: "failed", message };
     } else {
       const operation = quietly(connection.log, signal);
       const api = machineApi(session, connection, operation);
-      await work({ ...operation, session, api, lifecycle: machineLifecycle, owner, stage: () => undefined });
+      const lifecycle = machineLifecycle;
+      await perform({ ...operation, session, api, lifecycle, owner, stage: () => undefined });
     }
     return { ...who, status: "done", result };
   } catch (error) {

@@ -73,7 +73,7 @@ export async function askProxy(
     socket.setTimeout(SILENCE_MS);
     send(socket, { type, argv, cwd: process.cwd(), identity: address.identity, colours });
   }
-  function heard(reply: Reply): void {
+  function replied(reply: Reply): void {
     if (reply.type === "exit") answer = { code: stopCode ?? reply.code };
     else if (reply.type === "decline") answer = stopCode ? { code: stopCode } : {};
     else if (reply.type !== "heartbeat") process[reply.type].write(reply.text);
@@ -81,7 +81,7 @@ export async function askProxy(
 
   // The peer is this user's own process, of the same protocol, so its messages need no schema.
   receive(socket, Infinity, (message) => {
-    if (asked) heard(message as Reply);
+    if (asked) replied(message as Reply);
     else greeted(message as Greeting);
     if (answer) socket.destroy();
   });

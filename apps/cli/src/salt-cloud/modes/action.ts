@@ -64,10 +64,8 @@ function describe(context: CloudContext, action: string, results: readonly Actio
 
   const invalid = having("unknown-action");
   for (const driver of new Set(invalid.map((one) => one.driver))) {
-    leaves.push([
-      ["Invalid Actions", `${driver}.${action}`],
-      selectors(invalid.filter((one) => one.driver === driver)),
-    ]);
+    const own = invalid.filter((one) => one.driver === driver);
+    leaves.push([["Invalid Actions", `${driver}.${action}`], selectors(own)]);
   }
   const left = having("not-found", "ambiguous", "unknown-action");
   const missing = having("not-found");

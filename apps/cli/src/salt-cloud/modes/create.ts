@@ -48,21 +48,18 @@ export function createFromMap(map: string, names: readonly string[]): Mode {
       if (hasErrors(plan.warnings)) return { ok: false };
       throw new Failure("No nodes defined in this map");
     }
-    const namesOf = (steps: readonly Step[]): string[] => steps.map(qualifiedName);
     const existing = stepsDoing(plan, "none");
+    const listed = (
+      predicate: string,
+      action: Step["action"],
+      label: (step: Step) => string = qualifiedName,
+    ): string[] => group(predicate, stepsDoing(plan, action).map(label), plan);
     const work = [
-      ...group("are set to be created", namesOf(stepsDoing(plan, "create")), plan),
-      ...group("were left unfinished, and are set to be finished", namesOf(stepsDoing(plan, "finish")), plan),
-      ...group(
-        "are set to be destroyed",
-        stepsDoing(plan, "destroy").map((step) => `${qualifiedName(step)} (${step.reason})`),
-        plan,
-      ),
+      ...listed("are set to be created", "create"),
+      ...listed("were left unfinished, and are set to be finished", "finish"),
+      ...listed("are set to be destroyed", "destroy", (step) => `${qualifiedName(step)} (${step.reason})`),
     ];
-    if (
-      work.length > 0 &&
-      !(await confirm(context, [...group("already exist", namesOf(existing), plan), ...work]))
-    ) {
+    if (work.length > 0 && !(await confirm(context, [...listed("already exist", "none"), ...work]))) {
       return { result: nest(existing.map((step) => [[qualifiedName(step)], alreadyThere(step)])), ok: true };
     }
     const outcome = await applyPlan(context, plan);

@@ -91,13 +91,8 @@ export async function prepareApply(
     step.action === "discard" || step.twin ? "clearing" : step.kind;
   // What a new master requires is deployed before there is a master.
   const first = steps.find(({ key }) => key === wantedSet?.master);
-  const master =
-    first?.machine && !makesResource(first)
-      ? { provider: first.provider, machine: first.machine }
-      : undefined;
-  return {
-    tasks: withCanaries(tasks, waves.canary, groupOf),
-    pace,
-    common: { options, onFailure, destroyArgs, master },
-  };
+  const standing = first && !makesResource(first) ? first : undefined;
+  const master = standing?.machine && { provider: standing.provider, machine: standing.machine };
+  const common = { options, onFailure, destroyArgs, master };
+  return { tasks: withCanaries(tasks, waves.canary, groupOf), pace, common };
 }

@@ -90,11 +90,8 @@ async function destroyAndForget(
   const what = `${resource.name} (id ${resource.id})`;
   async function allow(current: Resource): Promise<void> {
     const objection = object(current) ?? (await unnamedLosses(context, current, destruction));
-    if (objection)
-      throw new DriverError(
-        "conflict",
-        `${what} changed after the plan, and was not destroyed: ${objection}`,
-      );
+    const refusal = `${what} changed after the plan, and was not destroyed`;
+    if (objection) throw new DriverError("conflict", `${refusal}: ${objection}`);
     await destruction.confirm?.();
     await lifecycle.beforeDestroy?.(api, resource, destruction);
   }

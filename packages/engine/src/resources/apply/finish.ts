@@ -9,7 +9,7 @@ import { verified } from "./verify.ts";
 
 /** The resource was created from the settings of its day, but is finished and deployed from today's. */
 export async function digestOnResuming(
-  { session, api }: StepContext,
+  { api }: StepContext,
   wanted: Wanted,
   resource: Resource,
   made: string,
@@ -17,7 +17,7 @@ export async function digestOnResuming(
   const unfinished = await api.unfinished(resource, wanted.spec);
   const isDone = (field: string): boolean =>
     field === "deploy" || isDeployKey(api.keys, field) || unfinished.some((outer) => isWithin(field, outer));
-  return revisedDigest(session, api.keys, wanted, { made, isDone });
+  return revisedDigest(api, wanted, { made, isDone });
 }
 
 export async function finishResource(

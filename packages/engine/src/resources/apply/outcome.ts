@@ -13,7 +13,7 @@ import { isPruned } from "../plan/prune.ts";
 import { conclude, STOPPED } from "./step.ts";
 
 /** Gathers a result for each step of a plan, wherever the steps run. */
-export interface ResultCollector {
+interface ResultCollector {
   /** A result whose `step-end` has been emitted. */
   record(result: StepResult): void;
   skip(step: AnyStep, skip: Skip): void;

@@ -112,11 +112,8 @@ export function createPerformer(
     const result = await resultOf(step, attempt);
     const { provider, machine } = result;
     const master = machine && step.key === masterKey && { provider, ...asExisting(machine) };
-    return {
-      ok: succeeded(result),
-      step: result,
-      handOn: master ? JSON.parse(JSON.stringify(master)) : undefined,
-    };
+    const handOn = master ? JSON.parse(JSON.stringify(master)) : undefined;
+    return { ok: succeeded(result), step: result, handOn };
   };
 }
 
@@ -162,7 +159,7 @@ async function carryOut(
   const creation: Creation = {
     wanted,
     namesakes: namesakesOf(listings, api, wanted, old, step.scope),
-    made: await digestOf(session, api.keys, wanted),
+    made: await digestOf(api, wanted),
     stack: options.stack,
     allowPartial: options.allowPartial === true || connection.limits.allowPartial,
     onFailure,

@@ -41,12 +41,13 @@ export async function replaceResource(
   if (overlap && predecessor) await takeCharge(context, creation, predecessor);
   else await retire();
   const waiting = gone || !predecessor ? undefined : { resource: predecessor, retire };
-  const report = await createResource(context, { ...creation, predecessor: waiting }).catch(
-    (error: unknown): StepReport => {
-      if (context.signal.aborted) throw error;
-      return failure(session, error);
-    },
-  );
+  let report: StepReport;
+  try {
+    report = await createResource(context, { ...creation, predecessor: waiting });
+  } catch (error) {
+    if (context.signal.aborted) throw error;
+    report = failure(session, error);
+  }
   // Another run's replacement may have got there first.
   const stays = !gone && (await api.reread(old)) !== undefined;
   if (succeeded(report) && !stays) return { ...report, kept: destroyed?.kept };

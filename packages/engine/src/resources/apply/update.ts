@@ -12,7 +12,7 @@ import type { Wanted } from "../wanted/wanted.ts";
 import { changesHands, claim, keepLease, MAX_ROUNDS, whenFree } from "./lease.ts";
 import { verified } from "./verify.ts";
 
-export interface Update {
+interface Update {
   readonly wanted: Wanted;
   readonly options: PlanOptions;
   readonly planned: readonly PlannedChange[];
@@ -40,7 +40,7 @@ export async function updateResource(
   update: Update,
   planned: Resource,
 ): Promise<StepReport> {
-  const { session, api } = context;
+  const { api } = context;
   const { wanted, options } = update;
   const done = async (): Promise<StepReport> => {
     const current = await api.refresh(planned);
@@ -59,7 +59,7 @@ export async function updateResource(
       });
     }
     // Nothing says what a resource without a digest was made from, so edits are noticed from now on.
-    const made = stored?.made ?? (await digestOf(session, api.keys, wanted));
+    const made = stored?.made ?? (await digestOf(api, wanted));
     const mark = finishedMark(observed, { stack: options.stack, protect: wanted.protect, made });
     const { changes, restart, needsLease, withoutLease } = await stillToDo(context, update, observed);
     // A start or a new mark is one write and needs no lease, which a hibernated guest could not be given.

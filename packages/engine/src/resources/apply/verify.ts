@@ -28,7 +28,7 @@ export async function verified<Found extends Resource>(
   // A new disk, say, has settings that count only at its own creation.
   async function record(done: readonly Change[]): Promise<void> {
     const isDone = (field: string): boolean => done.some((change) => speaksFor(change, field));
-    const revised = made && (await revisedDigest(session, api.keys, wanted, { made, isDone }));
+    const revised = made && (await revisedDigest(api, wanted, { made, isDone }));
     if (revised !== lease.mark().made) await lease.amend({ made: revised });
   }
 

@@ -65,7 +65,7 @@ export async function compareWanted(
   }));
   const made = observed.ownership.mark?.made;
   if (!made) return { changes: shown, files };
-  const edits = await fixedChanges(session, keys, wanted, { resource: observed.resource, made, found });
+  const edits = await fixedChanges(api, wanted, { resource: observed.resource, made, found });
   warnings.push(...edits.warnings);
   return { changes: [...shown, ...edits.changes], files };
 }

@@ -9,7 +9,7 @@ import { type ListQuery, type ResourceApi, resourceApi } from "../api.ts";
 import { locationsOf, type Wanted } from "../wanted/wanted.ts";
 
 /** One provider's resources of one kind. There is no `api` if it could not be asked, or lacks the kind. */
-export interface ProviderListing {
+interface ProviderListing {
   readonly api: ResourceApi | undefined;
   readonly query: ListQuery;
   readonly scope?: string | undefined;

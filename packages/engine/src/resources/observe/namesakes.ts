@@ -49,17 +49,12 @@ export async function strangersAmong(
   wanted: readonly Wanted[],
 ): Promise<Map<Resource, string>> {
   const byKey = new Map(wanted.map((one) => [nameKey(api.supports, one.key), one]));
-  const places = await Promise.all(
-    resources.map((resource) => {
-      const namesake = byKey.get(nameKey(api.supports, qualifiedName(resource)));
-      return namesake && api.elsewhere(resource, namesake.values);
-    }),
-  );
-  return new Map(
-    resources.flatMap((resource, index) =>
-      places[index] ? [[resource, api.session.masker.text(places[index])]] : [],
-    ),
-  );
+  const placed = resources.map(async (resource): Promise<[Resource, string][]> => {
+    const namesake = byKey.get(nameKey(api.supports, qualifiedName(resource)));
+    const place = namesake && (await api.elsewhere(resource, namesake.values));
+    return place ? [[resource, api.session.masker.text(place)]] : [];
+  });
+  return new Map((await Promise.all(placed)).flat());
 }
 
 /** A profile that puts its resources where this one is, so that it may be another map's. */

@@ -25,18 +25,18 @@ export async function observe(
     providers.map(async (provider) => {
       const answer = await askProvider(session, observeProvider, provider, request, wantedSet, signal);
       const { resources, leftovers, comparisons, warnings, ...facts } = answer;
-      const view: ObservedProvider = {
+      const observed: ObservedProvider = {
         ...facts,
         id: provider.id,
         driver: provider.driver,
         byName: groupBy(resources, ({ resource }) => keyAt(facts, resource)),
         leftovers: new Map(leftovers),
       };
-      return { view, comparisons, warnings };
+      return { observed, comparisons, warnings };
     }),
   );
   return {
-    providers: new Map(answers.map(({ view }) => [view.id, view])),
+    providers: new Map(answers.map(({ observed }) => [observed.id, observed])),
     comparisons: new Map(answers.flatMap(({ comparisons }) => comparisons)),
     warnings: answers.flatMap(({ warnings }) => warnings),
   };

@@ -1,7 +1,7 @@
 import type { Provider } from "@spindrift/config";
 import type { Diagnostic, Leftover } from "@spindrift/core";
 import pLimit from "p-limit";
-import { groupBy } from "../../runtime/group.ts";
+import { firstOfEach, groupBy } from "../../runtime/group.ts";
 import { isMachine, kindOf, type Named, qualifiedName } from "../../runtime/names.ts";
 import type { ProviderGap } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
@@ -81,7 +81,7 @@ async function run(
     ),
   );
   // A provider that cannot be reached says the same for each kind.
-  const gaps = [...new Map(listings.map(({ gaps }) => [JSON.stringify(gaps), gaps])).values()].flat();
+  const gaps = firstOfEach(listings, ({ gaps }) => JSON.stringify(gaps)).flatMap(({ gaps }) => gaps);
   const apis = listings.flatMap(({ api }) => api ?? []);
   const connection = apis[0]?.connection;
   if (!connection) {
@@ -136,11 +136,9 @@ async function run(
     const comparison = await orRefusal(one, async () => {
       const namesakes = byName.get(keyAt(facts, one)) ?? [];
       const planned = references.get(one.key)?.filter((other) => absent.has(qualifiedName(other)));
-      const situation = { namesakes, mayCreate, planned, warnings };
-      return (
-        compare &&
-        compareWanted(apiOf(one), lifecycleOf(session, one.kind), one, { ...compare, ...situation })
-      );
+      if (!compare) return undefined;
+      const situation = { ...compare, namesakes, mayCreate, planned, warnings };
+      return compareWanted(apiOf(one), lifecycleOf(session, one.kind), one, situation);
     });
     const { scope } = listings.find(({ api }) => api?.kind === one.kind) ?? {};
     return [one.key, { changes: [], refusal: refusals.get(one.key), ...comparison, scope }];

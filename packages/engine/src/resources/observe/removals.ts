@@ -29,6 +29,7 @@ export const observeRemovals: ProviderRead<RemovalsRequest, readonly RemovalFact
   unanswered: ({ reason }, { removals }) => removals.map(() => ({ refusal: reason })),
   async run(session, provider, { args, removals }, wanted, signal) {
     const connection = await connect(session, provider);
+    const mask = session.masker.text;
     const specs = new Map(wanted.map(({ key, spec }) => [key, spec]));
     return pLimit(connection.limits.concurrency).map(removals, async (removal): Promise<RemovalFacts> => {
       const api = resourceApi(session, connection, removal.resource.kind, quietly(connection.log, signal));
@@ -41,12 +42,7 @@ export const observeRemovals: ProviderRead<RemovalsRequest, readonly RemovalFact
         const parts = await api.parts(resource, args, successor);
         return {
           // An id stays whole, since the destroy may take only what has that id.
-          parts: parts?.map(({ kind, id, fate, note }) => ({
-            kind,
-            id,
-            fate,
-            note: note && session.masker.text(note),
-          })),
+          parts: parts?.map(({ kind, id, fate, note }) => ({ kind, id, fate, note: note && mask(note) })),
           overlap: (successor !== undefined && (await api.overlaps(resource, successor))) || undefined,
           usedBy: await api.usedBy(resource),
         };

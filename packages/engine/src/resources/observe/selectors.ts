@@ -1,6 +1,6 @@
 import type { Provider } from "@spindrift/config";
 import { type Machine, type Resource, suggest, usageError } from "@spindrift/core";
-import { groupBy } from "../../runtime/group.ts";
+import { firstOfEach, groupBy } from "../../runtime/group.ts";
 import { kindOf, MACHINE, nameKey, qualifiedName } from "../../runtime/names.ts";
 import {
   brokenProviders,
@@ -39,7 +39,7 @@ export interface Selected<Found extends Resource = Resource> {
 }
 
 /** Where selectors send the search, and how to read what it finds. */
-export interface Search {
+interface Search {
   readonly providers: readonly Provider[];
   readonly names: readonly string[];
   among<Found extends Resource>(
@@ -99,13 +99,10 @@ export function searchFor(
         const isCalled = (one: ObservedResource, name: string): boolean =>
           nameKey(one, qualifiedName(one.resource)) === nameKey(one, name) ||
           qualifiedId(one.resource) === name;
-        const matches = meaningsOf(wish.name)
-          .flatMap(
-            (name) => alike.get(name.toLowerCase())?.filter((one) => isCalled(one, name) && asked(one)) ?? [],
-          )
-          .filter(
-            (match, index, all) => all.findIndex(({ identity }) => identity === match.identity) === index,
-          );
+        const called = meaningsOf(wish.name).flatMap(
+          (name) => alike.get(name.toLowerCase())?.filter((one) => isCalled(one, name) && asked(one)) ?? [],
+        );
+        const matches = firstOfEach(called, ({ identity }) => identity);
         // Whoever adds `test=True` must not have the other names acted on without it.
         if (matches.length === 0 && wish.name.includes("="))
           throw usageError(
@@ -150,10 +147,9 @@ export async function select(
 
 /** A name and an id may select the same resource, perhaps through two aliases. The first is kept. */
 export function distinct<One extends Selected>(selected: readonly One[]): One[] {
-  const alike = groupBy(selected, ({ selector, matches: [match, ...others] }) =>
+  return firstOfEach(selected, ({ selector, matches: [match, ...others] }) =>
     match && others.length === 0 ? match.identity : selector,
   );
-  return [...alike.values()].flatMap(([first]) => first ?? []);
 }
 
 function qualifiedId({ kind, id }: Resource): string {

@@ -25,7 +25,7 @@ export function wantedPower(
 /** The driver's differences and the engine's own, each with the flag that it still waits for. */
 export function plannedChanges(
   wanted: Wanted,
-  view: ObservedProvider,
+  provider: ObservedProvider,
   observed: ObservedResource,
   differences: readonly Change[],
   options: PlanOptions,
@@ -39,7 +39,7 @@ export function plannedChanges(
   if (power && state !== power) changes.push({ field: "power", from: state, to: power });
   else if (ownership.mark?.restart) changes.push({ field: "mark", from: "restarting", to: "done" });
   else if (ownership.mark?.lease) changes.push({ field: "mark", from: "changing", to: "done" });
-  const protect = ownership.protect || (wanted.protect === false && isCovered(ownership, view.protect));
+  const protect = ownership.protect || (wanted.protect === false && isCovered(ownership, provider.protect));
   if (wanted.protect !== undefined && wanted.protect !== protect) {
     changes.push({ field: "protect", from: protect, to: wanted.protect });
   }

@@ -5,7 +5,7 @@ import { groupBy } from "../../runtime/group.ts";
 import { isMachine, kindOf, type Named, qualifiedName } from "../../runtime/names.ts";
 import type { PlannedChange } from "../../runtime/results.ts";
 import { describeUse, listSome } from "../records.ts";
-import { namesIn } from "../wanted/dependencies.ts";
+import { namesIn, placeOf } from "../wanted/dependencies.ts";
 import { isWithin } from "../wanted/fixed-edits.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import { blockStep, existingOf, type Plan, type Step } from "./plan.ts";
@@ -21,8 +21,6 @@ export function afterTheirUsers(
   usersOf: (step: Step) => readonly Dependant[],
   wanted: readonly Wanted[],
 ): readonly Step[] {
-  const placeOf = (provider: string, { kind, name }: Named): string =>
-    JSON.stringify([provider, kind, name.toLowerCase()]);
   const isPrunable = (step: Step): boolean => isPruned(kind, step) && !isMachine(step);
   // An entry that names a resource uses it, even if it has yet to be made.
   const naming = groupBy(steps.some(isPrunable) ? wanted : [], (one) =>

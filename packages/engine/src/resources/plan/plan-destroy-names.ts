@@ -27,24 +27,22 @@ export async function planDestroyNames(
 ): Promise<Plan> {
   const options = { allowPartial, destroyArgs };
   const search = searchFor(session, selectors, only);
-  const wantedSet =
-    profile === undefined
-      ? undefined
-      : await loadWanted(session, { profile, names: [...new Set(search.names)] }, "destroy");
+  const source = profile === undefined ? undefined : { profile, names: [...new Set(search.names)] };
+  const wantedSet = source && (await loadWanted(session, source, "destroy"));
   // A profile of another kind says what its names are the names of.
   const kind = wantedSet?.wanted[0]?.kind;
   const ofKind = kind === undefined ? search : searchFor(session, selectors, only, kind);
   const request = { names: ofKind.names, removing: true };
   const observation = await observe(session, ofKind.providers, request, wantedSet, signal);
-  const { providers: views, comparisons } = observation;
-  const resources = [...views.values()].flatMap((view) => meant(resourcesAt(view)));
+  const { providers, comparisons } = observation;
+  const resources = [...providers.values()].flatMap((provider) => meant(resourcesAt(provider)));
   const selected = ofKind.among(resources, gapsIn(observation));
   const profileProtects = wantedSet?.wanted.some(({ protect }) => protect) === true;
   const refusalOf = (observed: ObservedResource, name: string): string | undefined =>
     protectionOf(observed.ownership, profileProtects || anyAliasProtects(observation, observed)) ??
     comparisons.get(name)?.refusal;
-  const checked = await withKindDoubts(session, distinct(selected), views, signal);
-  const steps = checked.flatMap((one) => destroySelected(one, views, options, refusalOf));
+  const checked = await withKindDoubts(session, distinct(selected), providers, signal);
+  const steps = checked.flatMap((one) => destroySelected(one, providers, options, refusalOf));
   // Each step that a gap puts in doubt is blocked, so the gaps themselves only inform.
   const gaps = [...new Set(selected.flatMap((one) => one.gaps))].map((gap) => ({ ...gap, tolerated: true }));
   return destroyPlan(session, { options, steps: withoutRepeatedDiscards(steps), gaps, warnings: [] }, signal);
@@ -54,10 +52,10 @@ export async function planDestroyNames(
 async function withKindDoubts(
   session: ResourceSession,
   selected: readonly Selected[],
-  views: ReadonlyMap<string, ObservedProvider>,
+  providers: ReadonlyMap<string, ObservedProvider>,
   signal: AbortSignal,
 ): Promise<readonly Selected[]> {
-  const having = [...views.values()].filter(({ kinds }) => kinds.length > 0);
+  const having = [...providers.values()].filter(({ kinds }) => kinds.length > 0);
   const kinds = [...new Set(having.flatMap(({ kinds }) => kinds))];
   const missing = selected.filter(({ matches }) => matches.length === 0);
   const names = missing.flatMap(({ name }) => kinds.map((kind) => qualifiedName({ kind, name })));
@@ -66,8 +64,8 @@ async function withKindDoubts(
   const others = await observe(session, asked, { names, removing: false }, undefined, signal);
   return selected.map((one) => {
     const found = one.providers.flatMap(({ id }) => {
-      const view = others.providers.get(id);
-      return view ? kinds.flatMap((kind) => namesakesAt(view, { kind, name: one.name })) : [];
+      const provider = others.providers.get(id);
+      return provider ? kinds.flatMap((kind) => namesakesAt(provider, { kind, name: one.name })) : [];
     });
     const [, prefix] = /^(\w+)\//.exec(one.name) ?? [];
     const slip =
@@ -82,7 +80,7 @@ async function withKindDoubts(
 
 function destroySelected(
   selected: Selected,
-  views: ReadonlyMap<string, ObservedProvider>,
+  providers: ReadonlyMap<string, ObservedProvider>,
   options: PlanOptions,
   refusalOf: (observed: ObservedResource, name: string) => string | undefined,
 ): Step[] {
@@ -90,22 +88,22 @@ function destroySelected(
   const nowhere = { key: selector, name, provider: "", driver: "", after: [] };
   const [observed, ...others] = matches;
   if (!observed && gaps.length === 0) {
-    const asked = selected.providers.flatMap(({ id }) => views.get(id) ?? []);
+    const asked = selected.providers.flatMap(({ id }) => providers.get(id) ?? []);
     const [, kind = "", rest = name] = /^(\w+)\/(.+)$/.exec(name) ?? [];
     const named = asked.some(({ kinds }) => kinds.includes(kind))
       ? { kind, name: rest }
       : { name: kind === MACHINE ? rest : name };
-    const discards = asked.flatMap((view) => discardSteps(view, named));
+    const discards = asked.flatMap((provider) => discardSteps(provider, named));
     if (discards.length > 0) return discards;
     if (!doubt) return [{ ...nowhere, ...absence(asked, named) }];
   }
-  const view = observed && views.get(observed.provider);
-  if (!view || !observed || others.length > 0)
+  const provider = observed && providers.get(observed.provider);
+  if (!provider || !observed || others.length > 0)
     return [{ ...nowhere, action: "blocked", reason: whyNotOne(selected) }];
-  const refusal = refusalOf(observed, name) ?? destroyRefusal(view, observed, undefined, options);
-  const leaving = !refusal && namesakesAt(view, observed.resource).length === 1;
+  const refusal = refusalOf(observed, name) ?? destroyRefusal(provider, observed, undefined, options);
+  const leaving = !refusal && namesakesAt(provider, observed.resource).length === 1;
   return [
-    ...(leaving ? discardSteps(view, observed.resource, { leaving }) : []),
-    destroyStep(view, observed, refusal),
+    ...(leaving ? discardSteps(provider, observed.resource, { leaving }) : []),
+    destroyStep(provider, observed, refusal),
   ];
 }

@@ -44,11 +44,11 @@ export async function planDestroyMap(
   const options = { allowPartial, destroyArgs };
   const request = { names: wanted.map(({ key }) => key), removing: true };
   const asked = providersFor(session, wantedSet);
-  const { providers: views, comparisons } = await observe(session, asked, request, wantedSet, signal);
+  const { providers, comparisons } = await observe(session, asked, request, wantedSet, signal);
   const steps = wanted.flatMap((one) => {
     const { name, key, config } = one;
-    const view = views.get(config.provider.id);
-    const own = view ? destroyWanted(one, view, options, comparisons.get(key)?.refusal) : [];
+    const provider = providers.get(config.provider.id);
+    const own = provider ? destroyWanted(one, provider, options, comparisons.get(key)?.refusal) : [];
     return own.map((step) => ({ ...step, name, profile: config.profile }));
   });
 
@@ -61,41 +61,42 @@ export async function planDestroyMap(
       .map(({ key }) => key);
 
   const ordered = steps.map((step) => ({ ...step, after: keysAfter(step) }));
-  const gaps = [...views.values()].flatMap((view) =>
-    view.gaps.map((gap) => ({ ...gap, tolerated: gapRefusal(view, options) === undefined })),
+  const gaps = [...providers.values()].flatMap((provider) =>
+    provider.gaps.map((gap) => ({ ...gap, tolerated: gapRefusal(provider, options) === undefined })),
   );
   return destroyPlan(session, { source, digest, options, steps: ordered, gaps, warnings }, signal);
 }
 
 function destroyWanted(
   wanted: Wanted,
-  view: ObservedProvider,
+  provider: ObservedProvider,
   options: PlanOptions,
   doubt: string | undefined,
 ): Step[] {
   const { key, name, kind, protect } = wanted;
-  const namesakes = meant(namesakesAt(view, wanted));
-  const spared = sparing(namesakesAt(view, wanted));
-  const base = { key, name, kind, provider: view.id, driver: view.driver, after: [] };
+  const namesakes = meant(namesakesAt(provider, wanted));
+  const spared = sparing(namesakesAt(provider, wanted));
+  const base = { key, name, kind, provider: provider.id, driver: provider.driver, after: [] };
   if (namesakes.length === 0) {
-    const reason = gapRefusal(view, options);
-    const discards = discardSteps(view, wanted);
+    const reason = gapRefusal(provider, options);
+    const discards = discardSteps(provider, wanted);
     if (discards.length > 0) return discards;
-    return [reason ? { ...base, action: "blocked", reason } : { ...base, ...absence([view], wanted) }];
+    return [reason ? { ...base, action: "blocked", reason } : { ...base, ...absence([provider], wanted) }];
   }
   if (!survivor(namesakes)) return [{ ...base, action: "blocked", reason: ambiguity(namesakes) }];
   const steps = namesakes.map((observed) => {
-    const step = destroyStep(view, observed, destroyRefusal(view, observed, protect, options) ?? doubt);
+    const refusal = destroyRefusal(provider, observed, protect, options) ?? doubt;
+    const step = destroyStep(provider, observed, refusal);
     return { ...step, reason: step.reason ?? spared, sharesName: spared !== undefined || undefined };
   });
   return steps.some(({ action }) => action === "blocked")
     ? steps
-    : [...discardSteps(view, wanted, { leaving: true }), ...steps];
+    : [...discardSteps(provider, wanted, { leaving: true }), ...steps];
 }
 
 /** What a destroy says of a name whose only resources, if any, are in other places. */
-export function absence(views: readonly ObservedProvider[], named: Named): Pick<Step, "action" | "reason"> {
-  const strangers = views.flatMap((view) => namesakesAt(view, named));
+export function absence(asked: readonly ObservedProvider[], named: Named): Pick<Step, "action" | "reason"> {
+  const strangers = asked.flatMap((provider) => namesakesAt(provider, named));
   // Salt's destroy would have taken it, so whoever ran this may believe that it is gone.
   const observed = strangers.find(({ ownership }) => !ownership.mark);
   if (!observed)

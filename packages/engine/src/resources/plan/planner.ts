@@ -27,15 +27,15 @@ export function planSteps(
   const steps = wanted.flatMap((one): Step[] => {
     const { key, name, kind } = one;
     const { id, driver } = one.config.provider;
-    const view = observation.providers.get(id);
-    if (!view) throw new Error(`Provider "${id}" was not observed`);
-    const decision = decide(one, view, observation, options);
+    const provider = observation.providers.get(id);
+    if (!provider) throw new Error(`Provider "${id}" was not observed`);
+    const decision = decide(one, provider, observation, options);
     const clearing =
       decision.action === "blocked"
         ? []
         : [
-            ...twinSteps(view, meant(namesakesAt(view, one)), options),
-            ...discardSteps(view, one, { leaving: decision.action === "replace" }),
+            ...twinSteps(provider, meant(namesakesAt(provider, one)), options),
+            ...discardSteps(provider, one, { leaving: decision.action === "replace" }),
           ];
     const needsMaster =
       master !== undefined && dependencies.has(master) && one.deploy && !beforeMaster.has(key);
@@ -59,12 +59,12 @@ function withAllBeneath(
 
 function decide(
   wanted: Wanted,
-  view: ObservedProvider,
+  provider: ObservedProvider,
   observation: Observation,
   options: PlanOptions,
 ): Decision {
   const { changes = [], refusal, rivalProfile, files, scope } = observation.comparisons.get(wanted.key) ?? {};
-  const all = namesakesAt(view, wanted);
+  const all = namesakesAt(provider, wanted);
   const replacing = options.replace?.includes(wanted.key) === true;
   const namesakes = meant(all, replacing);
   const fresh = { settings: wanted.shown, deploy: wanted.deploy, scope, files };
@@ -74,7 +74,7 @@ function decide(
     if (other && options.searchAll) return { action: "none", ...other };
     const moved = all.find(({ ownership }) => options.stack && ownership.mark?.stack === options.stack);
     if (moved) return blocked(`the stack has it in ${moved.elsewhere}. Move it with --replace ${wanted.key}`);
-    const why = refusal ?? gapRefusal(view, options);
+    const why = refusal ?? gapRefusal(provider, options);
     const reason = other
       ? `another machine on "${other.provider}" has the same name`
       : replacing
@@ -105,7 +105,7 @@ function decide(
   if (replacing) {
     const why = foreign
       ? adoptFirst
-      : (moveRefusal(observed, options) ?? destroyRefusal(view, observed, wanted.protect, options));
+      : (moveRefusal(observed, options) ?? destroyRefusal(provider, observed, wanted.protect, options));
     if (why) return refuse(why);
     const spared = move ? undefined : sparing(all);
     const sharesName = spared !== undefined || undefined;
@@ -122,7 +122,7 @@ function decide(
     return { action: "finish", ...existing, reason, deploy: wanted.deploy, files };
   }
 
-  const planned = options.createOnly ? [] : plannedChanges(wanted, view, observed, changes, options);
+  const planned = options.createOnly ? [] : plannedChanges(wanted, provider, observed, changes, options);
   if (planned.length === 0) return { action: "none", ...existing };
   const action = planned.some(({ waitsFor }) => !waitsFor) ? "update" : "hold";
   const reason = observed.ownership.isBusy ? "another run is changing it, and goes first" : undefined;
@@ -151,18 +151,18 @@ function findOnAnotherProvider(
   observation: Observation,
   known: readonly ObservedResource[],
 ): Pick<Step, "provider" | "driver" | "machine"> | undefined {
-  for (const view of observation.providers.values()) {
-    const observed = namesakesAt(view, wanted).find(
+  for (const provider of observation.providers.values()) {
+    const observed = namesakesAt(provider, wanted).find(
       (one) => !known.some(({ identity }) => identity === one.identity),
     );
-    if (observed) return { provider: view.id, driver: view.driver, ...asExisting(observed.resource) };
+    if (observed) return { provider: provider.id, driver: provider.driver, ...asExisting(observed.resource) };
   }
   return undefined;
 }
 
 /** A live run removes its own twin. One whose run died is ours to remove. */
 function twinSteps(
-  view: ObservedProvider,
+  provider: ObservedProvider,
   namesakes: readonly ObservedResource[],
   options: PlanOptions,
 ): Step[] {
@@ -170,8 +170,8 @@ function twinSteps(
   return namesakes
     .filter((observed) => observed !== kept && observed.ownership.state === "abandoned")
     .map((observed) => {
-      const refusal = gapRefusal(view, options);
+      const refusal = gapRefusal(provider, options);
       const reason = refusal ?? `an unfinished duplicate of id ${kept?.resource.id}`;
-      return { ...destroyStep(view, observed, refusal), reason, twin: true, sharesName: undefined };
+      return { ...destroyStep(provider, observed, refusal), reason, twin: true, sharesName: undefined };
     });
 }

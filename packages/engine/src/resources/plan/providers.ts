@@ -19,10 +19,8 @@ export function providersOf(
     const hidden = pickMembers(withoutLogin(checked.provider.settings.values, checked), (_, value) =>
       secrets.has(String(value)),
     );
-    const shown = Object.entries(hidden).map(([key, value]) => [
-      key,
-      safeToShow(session, checked.keys, key, value),
-    ]);
+    const { keys } = checked;
+    const shown = Object.entries(hidden).map(([key, value]) => [key, safeToShow(session, keys, key, value)]);
     return shown.length > 0 ? Object.fromEntries(shown) : undefined;
   }
   return Object.fromEntries(

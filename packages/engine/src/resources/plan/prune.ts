@@ -51,12 +51,9 @@ export function pruningOf(
   const twins = new Set(
     removals.flatMap((step) => (step.twin ? `${step.kind} ${existingOf(step)?.id}` : [])),
   );
-  const members = [...observation.providers.values()]
-    .flatMap(resourcesAt)
-    .filter(
-      ({ ownership, resource }) =>
-        ownership.mark?.stack === stack && !twins.has(`${resource.kind} ${resource.id}`),
-    );
+  const isMember = ({ ownership, resource }: ObservedResource): boolean =>
+    ownership.mark?.stack === stack && !twins.has(`${resource.kind} ${resource.id}`);
+  const members = [...observation.providers.values()].flatMap(resourcesAt).filter(isMember);
   return {
     members: new Set(members.map(({ identity }) => identity)).size,
     destroyed: removals.filter(({ twin }) => !twin).length,
@@ -76,11 +73,11 @@ export function withPruning(
   const refused = new Map<Step, string>();
   const steps: Step[] = [];
 
-  function prune(view: ObservedProvider, observed: ObservedResource, successor: Step | undefined): Step {
+  function prune(provider: ObservedProvider, observed: ObservedResource, successor: Step | undefined): Step {
     const stray = successor ? `the map has it on "${successor.provider}"` : "not in the map";
     const protect = anyAliasProtects(observation, observed);
-    const refusal = destroyRefusal({ ...view, protect }, observed, undefined, options);
-    const step = destroyStep(view, observed, refusal);
+    const refusal = destroyRefusal({ ...provider, protect }, observed, undefined, options);
+    const step = destroyStep(provider, observed, refusal);
     // The deploy would wait for the old key to go, and the prune for the deploy.
     if (successor?.deploy) {
       const old = selectorOf(observed);
@@ -93,30 +90,27 @@ export function withPruning(
     return { ...step, reason: refusal ?? `in stack "${stack}" but ${stray}` };
   }
 
-  for (const view of observation.providers.values()) {
-    const own = new Map(ownSteps.map((step) => [keyAt(view, step), step]));
-    for (const observed of resourcesAt(view)) {
+  for (const provider of observation.providers.values()) {
+    const own = new Map(ownSteps.map((step) => [keyAt(provider, step), step]));
+    for (const observed of resourcesAt(provider)) {
       if (stack === undefined || observed.ownership.mark?.stack !== stack || handled.has(observed.identity))
         continue;
-      const successor = own.get(keyAt(view, observed.resource));
-      if (
-        observed.elsewhere &&
-        successor?.action !== "blocked" &&
-        (successor && existingOf(successor))?.id !== observed.resource.id
-      ) {
+      const successor = own.get(keyAt(provider, observed.resource));
+      const isOwn = (successor && existingOf(successor))?.id === observed.resource.id;
+      if (observed.elsewhere && successor?.action !== "blocked" && !isOwn) {
         const remedy = `If it is not needed, run \`spindrift destroy ${selectorOf(observed)}\``;
         const reason = `in stack "${stack}", but stays, since it is in ${observed.elsewhere}. ${remedy}`;
-        steps.push({ ...destroyStep(view, observed, undefined), action: "none", reason });
+        steps.push({ ...destroyStep(provider, observed, undefined), action: "none", reason });
       }
       if (successor && mayBeAt(observation.providers.get(successor.provider), observed)) continue;
       handled.add(observed.identity);
-      steps.push(prune(view, observed, successor));
+      steps.push(prune(provider, observed, successor));
     }
-    for (const [name, leftovers] of view.leftovers) {
+    for (const [name, leftovers] of provider.leftovers) {
       const ofStack = leftovers.every(({ mark }) => readableMark(mark)?.stack === stack);
       // A name that the mark holds only as a digest cannot be compared with the map's.
       const named = namedIn(name);
-      if (named && ofStack && !own.has(name)) steps.push(...discardSteps(view, named));
+      if (named && ofStack && !own.has(name)) steps.push(...discardSteps(provider, named));
     }
   }
   const checked = mapSteps.map((step): Step => {

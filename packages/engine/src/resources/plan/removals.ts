@@ -1,3 +1,4 @@
+import { firstOfEach } from "../../runtime/group.ts";
 import { protectionOf } from "../../runtime/guards.ts";
 import { markName } from "../../runtime/marks/mark.ts";
 import { type Named, qualifiedName } from "../../runtime/names.ts";
@@ -7,9 +8,9 @@ import { keyAt, namesakesAt, type Observation, type ObservedProvider } from "../
 import { asExisting, type PlanOptions, type Step } from "./plan.ts";
 
 /** Why nothing may be created or destroyed on a provider, if its listing has gaps. */
-export function gapRefusal(view: ObservedProvider, options: PlanOptions): string | undefined {
-  if (view.gaps.length === 0 || view.allowPartial || options.allowPartial) return undefined;
-  return `provider "${view.id}" could not be read in full. Mend that, or go ahead with --allow-partial`;
+export function gapRefusal(provider: ObservedProvider, options: PlanOptions): string | undefined {
+  if (provider.gaps.length === 0 || provider.allowPartial || options.allowPartial) return undefined;
+  return `provider "${provider.id}" could not be read in full. Mend that, or go ahead with --allow-partial`;
 }
 
 /** Whichever alias is first to show a resource, the `protect` of any that shows it holds. */
@@ -18,52 +19,53 @@ export function anyAliasProtects(
   { resource, identity }: ObservedResource,
 ): boolean {
   return [...providers.values()].some(
-    (view) => view.protect && namesakesAt(view, resource).some((other) => other.identity === identity),
+    (provider) =>
+      provider.protect && namesakesAt(provider, resource).some((other) => other.identity === identity),
   );
 }
 
 /** Why a resource may not be destroyed. */
 export function destroyRefusal(
-  view: ObservedProvider,
+  provider: ObservedProvider,
   { ownership }: ObservedResource,
   declaredProtect: boolean | undefined,
   options: PlanOptions,
 ): string | undefined {
-  const protection = protectionOf(ownership, view.protect, declaredProtect);
+  const protection = protectionOf(ownership, provider.protect, declaredProtect);
   if (protection) return protection;
   if (ownership.state === "leased") return "another run is still creating it. Wait for that run, or stop it";
-  return gapRefusal(view, options);
+  return gapRefusal(provider, options);
 }
 
 export function destroyStep(
-  view: ObservedProvider,
+  provider: ObservedProvider,
   { resource }: ObservedResource,
   refusal: string | undefined,
 ): Step {
   return {
-    key: `${view.id}:${qualifiedName(resource)}#${resource.id}`,
+    key: `${provider.id}:${qualifiedName(resource)}#${resource.id}`,
     name: resource.name,
     kind: resource.kind,
-    provider: view.id,
-    driver: view.driver,
+    provider: provider.id,
+    driver: provider.driver,
     action: refusal ? "blocked" : "destroy",
     after: [],
     reason: refusal,
     ...asExisting(resource),
-    sharesName: namesakesAt(view, resource).length > 1 || undefined,
+    sharesName: namesakesAt(provider, resource).length > 1 || undefined,
   };
 }
 
 /** What failed creates left behind, unless a resource of that name may yet want it. One that is `leaving` does not. */
 export function discardSteps(
-  view: ObservedProvider,
+  provider: ObservedProvider,
   { name, kind }: Named,
   { leaving = false } = {},
 ): Step[] {
   const named = { name, kind };
-  const { id, driver } = view;
-  const leftovers = view.leftovers.get(keyAt(view, named, markName(named)));
-  const wanted = meant(namesakesAt(view, named)).some(({ ownership }) => ownership.state !== "abandoned");
+  const { id, driver } = provider;
+  const leftovers = provider.leftovers.get(keyAt(provider, named, markName(named)));
+  const wanted = meant(namesakesAt(provider, named)).some(({ ownership }) => ownership.state !== "abandoned");
   if (!leftovers || (wanted && !leaving)) return [];
   const key = `${id}:${qualifiedName(named)}#leftovers`;
   const reason = "left behind by a run that did not finish";
@@ -72,11 +74,7 @@ export function discardSteps(
 
 /** Aliases of one account list the same leftovers. */
 export function withoutRepeatedDiscards(steps: readonly Step[]): Step[] {
-  const seen = new Set<string>();
-  return steps.filter(({ leftovers }) => {
-    const key = leftovers && JSON.stringify(leftovers);
-    return key === undefined || (!seen.has(key) && seen.add(key));
-  });
+  return firstOfEach(steps, ({ leftovers }, index) => JSON.stringify(leftovers ?? index));
 }
 
 /** Says which namesakes a step leaves alone. */

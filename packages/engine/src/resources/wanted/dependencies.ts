@@ -12,15 +12,18 @@ export interface Reference extends Named {
   readonly setting: string;
 }
 
+/** Equal for whatever a setting on this provider could mean by the name, in any letter case. */
+export function placeOf(provider: string, { kind, name }: Named): string {
+  return JSON.stringify([provider, kind, name.toLowerCase()]);
+}
+
 /** The entries that each of these names in its settings, by its key. They are all on its own provider. */
 export function referencesAmong(wanted: readonly Wanted[]): Map<string, Reference[]> {
-  const others = groupBy(
-    wanted.filter(({ kind }) => kind !== undefined),
-    ({ config, kind, name }) => JSON.stringify([config.provider.id, kind, name.toLowerCase()]),
-  );
+  const candidates = wanted.filter(({ kind }) => kind !== undefined);
+  const others = groupBy(candidates, (one) => placeOf(one.config.provider.id, one));
   const referencesOf = (one: Wanted): Reference[] =>
     namesIn(one).flatMap(({ kind, name, setting }) =>
-      (others.get(JSON.stringify([one.config.provider.id, kind, name.toLowerCase()])) ?? [])
+      (others.get(placeOf(one.config.provider.id, { kind, name })) ?? [])
         .filter((other) => other !== one && (other.name === name || other.keys?.definition?.ignoresCase))
         .map((other) => ({ kind, name: other.name, setting })),
     );

@@ -27,6 +27,9 @@ interface Edit {
   readonly to: Json;
 }
 
+/** A `ResourceApi` will do. */
+type KindKeys = { readonly session: Session; readonly keys: DriverKeys };
+
 const AS_CREATED = "(as created)";
 const EDITED = "(edited)";
 
@@ -41,15 +44,14 @@ export function speaksFor({ field: changed, from, needs }: Change, field: string
 }
 
 /** The digest for a resource that is made from `wanted`. */
-export async function digestOf(session: Session, keys: DriverKeys, wanted: Wanted): Promise<string> {
+export async function digestOf({ session, keys }: KindKeys, wanted: Wanted): Promise<string> {
   const groups = [...byTag(await fixedValues(session, keys, wanted))];
   return encodeDigest(withSums(session, { open: new Map() }, groups));
 }
 
 /** `made`, once the resource has been given the present value of each field that `isDone`. */
 export async function revisedDigest(
-  session: Session,
-  keys: DriverKeys,
+  { session, keys }: KindKeys,
   wanted: Wanted,
   { made, isDone }: { made: string; isDone(field: string): boolean },
 ): Promise<string> {
@@ -64,8 +66,7 @@ export async function revisedDigest(
 
 /** The edits since `made` that the changes that the driver `found` do not speak for. Each needs a new resource. */
 export async function fixedChanges(
-  session: Session,
-  keys: DriverKeys,
+  { session, keys }: KindKeys,
   wanted: Wanted,
   { resource, made, found }: { resource: Resource; made: string; found: readonly Change[] },
 ): Promise<{ changes: Change[]; warnings: Diagnostic[] }> {

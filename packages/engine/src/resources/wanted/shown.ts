@@ -14,12 +14,10 @@ import type { Session } from "../../runtime/session.ts";
 
 /** JSON would turn `1.10` into `1.1`. */
 export function asWritten({ value, written }: Member): Json {
-  if (typeof value === "object" && value !== null)
-    return withMembers(
-      value,
-      membersOf(value).map((member) => ({ key: member.key, value: asWritten(member) })),
-    );
-  return typeof value === "number" && written !== undefined && written !== String(value) ? written : value;
+  if (typeof value !== "object" || value === null)
+    return typeof value === "number" && written !== undefined && written !== String(value) ? written : value;
+  const members = membersOf(value).map((member) => ({ key: member.key, value: asWritten(member) }));
+  return withMembers(value, members);
 }
 
 /** A setting's value as a plan may show it. One from sdb is shown, unless it is a credential. */

@@ -17,7 +17,7 @@ const SPOILT_BY_EDITOR = /^(\xEF\xBB\xBF|\xFF\xFE|\xFE\xFF.)#|^#![^\n]*\r\n/;
 /** cloud-init may first run a template of its own. */
 const CLOUD_CONFIG = /^\s*(## *template: *jinja\s*)?#cloud-config/i;
 
-export interface WithUserdata {
+interface WithUserdata {
   /** If there are `bytes`, `userdata` holds them in base64. */
   readonly values: JsonObject;
   /** The content of a file that is not text. */

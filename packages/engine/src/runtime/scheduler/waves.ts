@@ -50,11 +50,8 @@ export function withCanaries<Item extends Task>(
   for (const task of inOrder(tasks).filter(({ idle }) => !idle)) {
     const group = groupOf(task);
     const already = taken.get(group) ?? 0;
-    if (
-      already === count ||
-      (group !== undefined && before(task).some((other) => !other.idle && !early.has(other)))
-    )
-      continue;
+    const waits = group !== undefined && before(task).some((other) => !other.idle && !early.has(other));
+    if (already === count || waits) continue;
     taken.set(group, already + 1);
     early.add(task);
   }

@@ -45,12 +45,12 @@ export function createSentFiles(): SentFiles {
     async digest(paths, signal) {
       const digests: string[] = [];
       for (const path of paths) {
-        digests.push(
-          await digestFile(path, signal).catch((cause: unknown) => {
-            signal.throwIfAborted();
-            throw new DriverError("fatal", `${path} cannot be read: ${describeError(cause)}`, { cause });
-          }),
-        );
+        try {
+          digests.push(await digestFile(path, signal));
+        } catch (cause) {
+          signal.throwIfAborted();
+          throw new DriverError("fatal", `${path} cannot be read: ${describeError(cause)}`, { cause });
+        }
       }
       const all = digests.join();
       const slow = slowed.get(all) ?? slowDigest(all, "files");
@@ -59,11 +59,11 @@ export function createSentFiles(): SentFiles {
     },
     async glance(paths) {
       try {
-        const observed = paths.map(async (path) => {
+        const glances = paths.map(async (path) => {
           const { size } = await stat(path);
           return size > SMALL_FILE_BYTES ? size : digestFile(path);
         });
-        return (await Promise.all(observed)).join();
+        return (await Promise.all(glances)).join();
       } catch (error) {
         if (hasErrorCode(error, "ENOENT", "ENOTDIR")) return undefined;
         throw error;

@@ -14,7 +14,7 @@ import {
 import type * as z from "zod";
 import { unusableSettings, withUnusable } from "./unusable.ts";
 
-export interface ParseOptions {
+interface ParseOptions {
   /** Completes "… is required in", such as `profile "web"`. */
   readonly owner: string;
   /** Where to report a key that is missing. */
@@ -51,11 +51,8 @@ export function parseSettings<Value>(
     if (key && valueAt(values, path) === undefined && path.length === 1) {
       return { ...place, message: `"${key}" is required in ${owner}`, hint };
     }
-    return {
-      ...place,
-      message: `${key ? `"${key}"` : owner}: ${issue.message.replace(/^Invalid \w+: /, "")}`,
-      hint,
-    };
+    const fault = issue.message.replace(/^Invalid \w+: /, "");
+    return { ...place, message: `${key ? `"${key}"` : owner}: ${fault}`, hint };
   });
   return { value: undefined, diagnostics: withUnusable(diagnostics, unusable) };
 }

@@ -9,15 +9,15 @@ import { type Changed, functionFailed, type Job, type StateRun, saysFailed } fro
 import { shownResult } from "../job/shown.ts";
 import { typedResult } from "../job/typed.ts";
 import {
-  type Caller,
+  type CallContext,
   entryNamed,
   jobOn,
-  type Run,
   type RunOptions,
   requireKnown,
   resultOf,
-  withRun,
-} from "./caller.ts";
+  type SaltRuntime,
+  withCall,
+} from "./context.ts";
 import { type CallError, type CallResult, callError, failedTarget } from "./results.ts";
 import { chooseTargets, inTime, matchHere, type Targeting, WINDOW } from "./targets.ts";
 
@@ -50,30 +50,31 @@ export interface TargetList {
 }
 
 export function listTargets(
-  caller: Caller,
+  salt: SaltRuntime,
   targeting: Targeting,
   options: TargetOptions = {},
 ): Promise<TargetList> {
-  return withRun(caller, options, async (run) => {
-    const { chosen, failures } = await chooseTargets(run, targeting, matchHere(run, options.timeoutMs));
+  return withCall(salt, options, async (context) => {
+    const sieve = matchHere(context, options.timeoutMs);
+    const { chosen, failures } = await chooseTargets(context, targeting, sieve);
     return { targets: chosen.map(({ id, driver }) => ({ id, driver })), failures };
   });
 }
 
 export async function call(
-  caller: Caller,
+  salt: SaltRuntime,
   targeting: Targeting,
   name: string,
   args: Arguments = {},
   options: CallOptions = {},
 ): Promise<CallOutcome> {
   // A reload goes first, so that its targets include the devices that it adds. Each target tells how it went.
-  const reloaded = Object.hasOwn(SALTUTIL_FUNCTIONS, name) ? caller.generations.reload() : undefined;
+  const reloaded = Object.hasOwn(SALTUTIL_FUNCTIONS, name) ? salt.generations.reload() : undefined;
   await Promise.allSettled([reloaded]);
-  return withRun(caller, options, async (run) => {
-    const outcome = await callAll(run, targeting, name, args, { ...options, reloaded });
-    for (const [, { failures }] of reloaded ? await run.generation.tables() : [])
-      run.session.report(
+  return withCall(salt, options, async (context) => {
+    const outcome = await callAll(context, targeting, name, args, { ...options, reloaded });
+    for (const [, { failures }] of reloaded ? await context.generation.tables() : [])
+      context.session.report(
         failures.map((failure) => ({ severity: "warning", message: describeFailure(failure) })),
       );
     return outcome;
@@ -85,16 +86,16 @@ interface Conditions extends CallOptions {
 }
 
 async function callAll(
-  run: Run,
+  context: CallContext,
   targeting: Targeting,
   name: string,
   args: Arguments,
   options: Conditions,
 ): Promise<CallOutcome> {
-  const { session, signal } = run;
+  const { session, signal } = context;
   const paceFor = paceOfCall(options);
-  const { chosen, failures } = await chooseTargets(run, targeting, matchHere(run, options.timeoutMs));
-  if (chosen.length > 0) await requireKnown(run, name, chosen);
+  const { chosen, failures } = await chooseTargets(context, targeting, matchHere(context, options.timeoutMs));
+  if (chosen.length > 0) await requireKnown(context, name, chosen);
 
   const results = new Map<string, CallResult>();
   function conclude(result: CallResult): CallResult {
@@ -106,7 +107,7 @@ async function callAll(
 
   const tasks = chosen.map((endpoint) => ({ key: endpoint.id, after: [], wave: 0, endpoint }));
   const runner: Runner<(typeof tasks)[number]> = {
-    run: async ({ endpoint }) => conclude(await callOne(run, endpoint, name, args, options)),
+    run: async ({ endpoint }) => conclude(await callOne(context, endpoint, name, args, options)),
     skip: ({ key }, skip) => conclude(skippedTarget(key, skip)),
     pause: (ms) => Promise.allSettled([session.clock.sleep(ms, signal)]),
     isStopped: () => signal.aborted,
@@ -123,54 +124,41 @@ export function paceOfCall({ failhard, ...waves }: CallOptions): (targets: numbe
 }
 
 export function skippedTarget(target: string, skip: Skip): CallResult {
-  const because =
-    "key" in skip
-      ? `the canary ${skip.key} failed`
-      : skip.why === "stopped"
-        ? "the call was stopped"
-        : "another target failed";
+  const halted = skip.why === "stopped" ? "the call was stopped" : "another target failed";
+  const because = "key" in skip ? `the canary ${skip.key} failed` : halted;
   return failedTarget(target, "not-started", `Not started, because ${because}`);
 }
 
 export async function callOne(
-  run: Run,
+  context: CallContext,
   endpoint: Endpoint,
   name: string,
   args: Arguments,
-  options: Conditions,
+  { timeoutMs, reloaded, maskedCopy, skipUnsupported }: Conditions,
 ): Promise<CallResult> {
-  const { session } = run;
+  const { session } = context;
   const target = endpoint.id;
-  const stateRun: StateRun = {
-    skipUnsupported: options.skipUnsupported === true,
-    results: new Map(),
-    skipped: [],
-  };
+  const stateRun: StateRun = { skipUnsupported: skipUnsupported === true, results: new Map(), skipped: [] };
   const unknown = "What it had begun may still complete.";
   const answer = (result: Json): Pick<CallResult, "result" | "masked"> => {
-    const masked = options.maskedCopy ? session.masker.json(result) : result;
+    const masked = maskedCopy ? session.masker.json(result) : result;
     return masked === result ? { result } : { result, masked };
   };
   let job: Job | undefined;
   try {
-    return await inTime(
-      { timeoutMs: options.timeoutMs, signal: run.signal },
-      unknown,
-      async (signal): Promise<CallResult> => {
-        const { reloaded } = options;
-        job = { ...(await jobOn(run, endpoint, signal)), stateRun, exit: { failed: false }, reloaded };
-        const entry = entryNamed(job, name);
-        const result = await resultOf(job, name, entry, args);
-        if (!entry.runsStates) {
-          const { float } = await typedResult(job, name, args, result);
-          return { target, ok: !functionFailed(job, result), ...answer(result), ...(float && { float }) };
-        }
-        const ok = ![...stateRun.results.values()].some(saysFailed);
-        return { target, ok, ...answer(result), states: true, skipped: stateRun.skipped };
-      },
-    );
+    return await inTime(context, timeoutMs, unknown, async (signal): Promise<CallResult> => {
+      job = { ...(await jobOn(context, endpoint, signal)), stateRun, exit: { failed: false }, reloaded };
+      const entry = entryNamed(job, name);
+      const result = await resultOf(job, name, entry, args);
+      if (!entry.runsStates) {
+        const { float } = await typedResult(job, name, args, result);
+        return { target, ok: !functionFailed(job, result), ...answer(result), ...(float && { float }) };
+      }
+      const ok = ![...stateRun.results.values()].some(saysFailed);
+      return { target, ok, ...answer(result), states: true, skipped: stateRun.skipped };
+    });
   } catch (thrown) {
-    const error: CallError = run.signal.aborted
+    const error: CallError = context.signal.aborted
       ? { code: "interrupted", message: `Stopped. ${unknown}` }
       : callError(session, target, thrown);
     if (!job || stateRun.results.size === 0) return { target, ok: false, error };

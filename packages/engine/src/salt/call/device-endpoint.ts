@@ -7,19 +7,19 @@ import type { Endpoint, Link } from "../job/endpoint.ts";
 import { concealPillar } from "../job/files.ts";
 import type { Job } from "../job/job.ts";
 import { moduleRequest } from "../modules/python.ts";
-import { jobOn, type Run } from "./caller.ts";
+import { type CallContext, jobOn } from "./context.ts";
 
 /** A device for the length of one call. */
-export function deviceEndpoint(run: Run, device: Device): Endpoint {
-  const { session, files, generation } = run;
+export function deviceEndpoint(context: CallContext, device: Device): Endpoint {
+  const { session, files, generation } = context;
   const { id } = device;
   const written = writtenGrains(device);
-  concealPillar(run, device.pillar);
+  concealPillar(context, device.pillar);
   // Values are kept, not promises: a job that holds the device must never wait for a read queued behind it.
   let pillar: JsonObject | undefined;
 
   async function connect(): Promise<Link> {
-    const link = await run.connect(device);
+    const link = await context.connect(device);
     session.report(link.warnings);
     return link;
   }
@@ -35,7 +35,7 @@ export function deviceEndpoint(run: Run, device: Device): Endpoint {
         grains: async () => written,
         pillar: async () => device.pillar,
       };
-      read = await askGrains(await jobOn(run, early, run.signal), written);
+      read = await askGrains(await jobOn(context, early, context.signal), written);
       generation.grains.set(id, read);
       await cacheGrains(session, device, read);
     }
@@ -49,7 +49,7 @@ export function deviceEndpoint(run: Run, device: Device): Endpoint {
     connect,
     grains,
     async pillar(inJob) {
-      pillar ??= concealPillar(run, await files.pillar({ id, grains: (key) => grains(key, inJob) }));
+      pillar ??= concealPillar(context, await files.pillar({ id, grains: (key) => grains(key, inJob) }));
       return pillar;
     },
   };
@@ -74,19 +74,19 @@ async function askGrains(plain: Job, written: JsonObject): Promise<JsonObject> {
 }
 
 /** The device as targets see it: cached grains will do, and it is asked only when there are none. */
-export function cachedSubject(run: Run, device: Device): Subject {
+export function cachedSubject(context: CallContext, device: Device): Subject {
   const { id } = device;
   const written = writtenGrains(device);
   async function grains(key?: string): Promise<JsonObject> {
     if (key !== undefined && Object.hasOwn(written, key)) return written;
-    const known = run.generation.grains.get(id) ?? (await readCachedGrains(run.session, device));
-    return known ? overlay(known, written) : deviceEndpoint(run, device).grains();
+    const known = context.generation.grains.get(id) ?? (await readCachedGrains(context.session, device));
+    return known ? overlay(known, written) : deviceEndpoint(context, device).grains();
   }
   return {
     id,
     grains,
     async pillar() {
-      const pillar = device.pillarUsesGrains ? await run.files.pillar({ id, grains }) : device.pillar;
+      const pillar = device.pillarUsesGrains ? await context.files.pillar({ id, grains }) : device.pillar;
       // A roster's keys count, so that `I@proxy:driver:junos` means the same wherever that was written.
       return overlay(pillar, { proxy: device.settings.values });
     },

@@ -12,7 +12,7 @@ import pLimit from "p-limit";
 import { brokenProviders, requireUsableConfig } from "../../runtime/providers/providers.ts";
 import { tidy } from "../../runtime/settings/diagnostics.ts";
 import { type Endpoint, providerEndpoint } from "../job/endpoint.ts";
-import type { Run } from "./caller.ts";
+import type { CallContext } from "./context.ts";
 import { cachedSubject, deviceEndpoint } from "./device-endpoint.ts";
 import { type CallResult, callError, failedTarget } from "./results.ts";
 
@@ -31,7 +31,7 @@ export interface Chosen<Target> {
 }
 
 /** Of the targets whose ids do not rule them out, keeps those that match. */
-export type Sieve<Target> = (
+type Sieve<Target> = (
   candidates: readonly (Provider | Device)[],
   fail: (failure: CallResult) => void,
   matcher: Matcher,
@@ -41,7 +41,7 @@ export type Sieve<Target> = (
 export const WINDOW = 128;
 
 /** A proxy holds its inventory until it is reloaded. */
-export async function inventoryOf({ session, files, generation }: Run): Promise<DeviceInventory> {
+export async function inventoryOf({ session, files, generation }: CallContext): Promise<DeviceInventory> {
   try {
     return generation.loaded?.inventory ?? (await files.devices());
   } catch (error) {
@@ -63,7 +63,8 @@ export async function mayMatch(matcher: Matcher, subject: Subject): Promise<bool
 
 /** Runs `work` within a target's deadline, if it has one. */
 export function inTime<T>(
-  { timeoutMs, signal }: { readonly timeoutMs?: number | undefined; readonly signal: AbortSignal },
+  { signal }: CallContext,
+  timeoutMs: number | undefined,
   hint: string,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
@@ -72,60 +73,60 @@ export function inTime<T>(
   return withDeadline(work, { timeoutMs: timeoutMs ?? Infinity, signal, expired });
 }
 
-export function endpointOf(run: Run, target: Provider | Device): Endpoint {
-  return "alias" in target ? providerEndpoint(run, target) : deviceEndpoint(run, target);
+export function endpointOf(context: CallContext, target: Provider | Device): Endpoint {
+  return "alias" in target ? providerEndpoint(context, target) : deviceEndpoint(context, target);
 }
 
-function failureOf({ session, signal }: Run, target: string, error: unknown): CallResult {
+function failureOf({ session, signal }: CallContext, target: string, error: unknown): CallResult {
   signal.throwIfAborted();
   return { target, ok: false, error: callError(session, target, error) };
 }
 
 /** Matches in this process, and connects to a target only for a grain that is not known. */
-export function matchHere(run: Run, timeoutMs: number | undefined): Sieve<Endpoint> {
+export function matchHere(context: CallContext, timeoutMs: number | undefined): Sieve<Endpoint> {
   return async (candidates, fail, matcher) => {
     async function match(target: Provider | Device): Promise<Endpoint[]> {
+      if ("alias" in target) {
+        const endpoint = providerEndpoint(context, target);
+        return (await matcher.matches(endpoint)) ? [endpoint] : [];
+      }
       // A device's endpoint searches its pillar for secrets, so only a match gets one.
-      if (!("alias" in target))
-        return (await matcher.matches(cachedSubject(run, target))) ? [deviceEndpoint(run, target)] : [];
-      const endpoint = providerEndpoint(run, target);
-      return (await matcher.matches(endpoint)) ? [endpoint] : [];
+      return (await matcher.matches(cachedSubject(context, target))) ? [deviceEndpoint(context, target)] : [];
     }
-    const matched = await pLimit(WINDOW).map(candidates, (target) =>
-      inTime({ timeoutMs, signal: run.signal }, "Whether it matches is unknown.", () => match(target)).catch(
-        (error: unknown) => {
-          fail(failureOf(run, target.id, error));
-          return [];
-        },
-      ),
-    );
+    const matched = await pLimit(WINDOW).map(candidates, async (target) => {
+      try {
+        return await inTime(context, timeoutMs, "Whether it matches is unknown.", () => match(target));
+      } catch (error) {
+        fail(failureOf(context, target.id, error));
+        return [];
+      }
+    });
     return matched.flat();
   };
 }
 
 /** A target whose grains or pillar cannot be read is a failure, never a quiet "no match". */
 export async function chooseTargets<Target>(
-  run: Run,
-
+  context: CallContext,
   { target, matcher: kind = "glob", delimiter }: Targeting,
   sieve: Sieve<Target>,
 ): Promise<Chosen<Target>> {
-  const { session } = run;
+  const { session } = context;
   const { providers } = session.config;
   requireUsableConfig(session);
   const matcher = compileTarget(session.config, target, kind, delimiter);
   const failures: CallResult[] = [];
-  const fail = (id: string, error: unknown): undefined => void failures.push(failureOf(run, id, error));
+  const fail = (id: string, error: unknown): undefined => void failures.push(failureOf(context, id, error));
 
   // A call that names only providers has no need of the inventory, and is spared its mistakes.
   const onlyNames = kind === "list" || (kind === "glob" && matcher.names.length > 0);
   const onlyProviders = onlyNames && matcher.names.every((id) => providers.has(id));
-  const inventory = onlyProviders ? undefined : await inventoryOf(run);
+  const inventory = onlyProviders ? undefined : await inventoryOf(context);
   session.report(inventory?.gaps ?? []);
   const known = new Set([...providers.keys(), ...(inventory?.ids ?? [])]);
 
   async function lookUp(id: string): Promise<Provider | Device | undefined> {
-    run.signal.throwIfAborted();
+    context.signal.throwIfAborted();
     const found = providers.get(id) ?? (await inventory?.device(id));
     if (!found) known.delete(id);
     return found;

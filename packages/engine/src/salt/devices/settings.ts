@@ -13,7 +13,7 @@ const deviceSettings = z.object({
   site: z.unknown().optional().describe("The site whose workers reach it, when a call runs on Temporal"),
 });
 
-export interface CheckedDevice {
+interface CheckedDevice {
   /** What the driver's schema made of the `proxy` mapping. Meaningless if `diagnostics` holds an error. */
   readonly settings: unknown;
   readonly limits: Limits;

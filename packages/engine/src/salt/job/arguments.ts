@@ -28,7 +28,7 @@ export interface Signature<Args = unknown> {
   readonly scripted?: true;
 }
 
-export interface BindOptions {
+interface BindOptions {
   /** Where an argument, or with no key the whole call, was written. */
   place?(key?: string): Position | undefined;
   warn(diagnostics: readonly Diagnostic[]): void;

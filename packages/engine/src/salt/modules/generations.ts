@@ -98,13 +98,14 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
     for (const [, { driver, modules }] of await generation.tables()) {
       const log = session.logger(driver.name);
       const operation = quietly(log, new AbortController().signal);
-      const run = async (): Promise<void> => modules?.release();
-      await gateRead(session, operation, "Releasing modules", RELEASE_TIMEOUT_MS, run).catch(
-        (error: unknown) => {
-          if (!session.lifetime.signal.aborted)
-            log.warn(`Old modules were not released: ${session.explain(error)}`);
-        },
-      );
+      try {
+        await gateRead(session, operation, "Releasing modules", RELEASE_TIMEOUT_MS, async () =>
+          modules?.release(),
+        );
+      } catch (error) {
+        if (!session.lifetime.signal.aborted)
+          log.warn(`Old modules were not released: ${session.explain(error)}`);
+      }
     }
   }
 

@@ -15,7 +15,7 @@ import * as z from "zod";
 const IMPORT_TIMEOUT_MS = 20_000;
 
 /** What one file defines, under the names that users call. */
-export interface Script {
+interface Script {
   readonly functions: ReadonlyMap<string, DriverFunction<unknown>>;
   readonly states: ReadonlyMap<string, DriverState<unknown>>;
 }

@@ -87,13 +87,8 @@ export function pythonState(fun: string, entry: LoadedModules<unknown>["states"]
     args: anyArguments,
     async run(job, named) {
       const about: JobNature<StateReport> = { state: true, hasFailed: ({ failed }) => failed === true };
-      const { comment, changes, failed, pending, skipWatch } = await runEntry(
-        job,
-        fun,
-        entry,
-        { named },
-        about,
-      );
+      const report = await runEntry(job, fun, entry, { named }, about);
+      const { comment, changes, failed, pending, skipWatch } = report;
       const result = failed ? false : pending ? null : true;
       return { changes, result, comment, ...(skipWatch && { skip_watch: true }) };
     },

@@ -28,7 +28,7 @@ export interface Phases {
 }
 
 /** A state that is ready to run. With `failhard`, its failure ends the run. */
-export type StateStep = (Phases | ScriptedStep) & {
+type StateStep = (Phases | ScriptedStep) & {
   readonly failhard: boolean;
   /** The `mod_watch` of the state's module, if the user wrote one. */
   readonly onWatch: ScriptedStep | undefined;
@@ -39,7 +39,7 @@ export interface ScriptedStep {
   run(job: Job): Promise<StateResult>;
 }
 
-export interface Prepared {
+interface Prepared {
   readonly graph: Graph;
   readonly steps: ReadonlyMap<Chunk, StateStep>;
   readonly skipped: readonly SkippedState[];

@@ -36,7 +36,7 @@ export const REQUISITE_KEYWORDS: readonly string[] = [
 ];
 
 /** `module` is a state module, `sls` or `id`. */
-export interface RequisiteTarget {
+interface RequisiteTarget {
   readonly module: string;
   readonly pattern: string;
 }

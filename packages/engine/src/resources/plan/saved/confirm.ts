@@ -9,7 +9,7 @@ import { parsePlan, type SavedPlan, type SavedStep } from "./format.ts";
 
 const DIFFERENCES_SHOWN = 20;
 
-export type Replan = (
+type Replan = (
   source: Source,
   options: PlanOptions,
 ) => Promise<{ readonly plan: Plan; readonly firstInputs: (() => PlanInputs) | undefined }>;
@@ -38,11 +38,8 @@ export async function confirmPlan(document: unknown, configDir: string, replan: 
   if (found.length === 0) return fresh;
   const more = found.length > DIFFERENCES_SHOWN ? [`and ${found.length - DIFFERENCES_SHOWN} more`] : [];
   const lines = [...found.slice(0, DIFFERENCES_SHOWN), ...more].map((line) => `- ${line}`);
-  throw new DriverError(
-    "conflict",
-    ["The plan is out of date, so nothing was changed. Plan again.", ...lines].join("\n"),
-    { code: "stale-plan" },
-  );
+  const message = ["The plan is out of date, so nothing was changed. Plan again.", ...lines].join("\n");
+  throw new DriverError("conflict", message, { code: "stale-plan" });
 }
 
 /** Where the map is now, if the checkout has moved. A wrong guess is harmless, since the plan is bound to its content. */

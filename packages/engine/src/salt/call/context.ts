@@ -23,7 +23,7 @@ import { buildTable } from "../modules/table.ts";
 import { shownError } from "./results.ts";
 
 /** What the calls of one engine share. */
-export interface Caller {
+export interface SaltRuntime {
   readonly session: ResourceSession;
   readonly links: DeviceLinks;
   readonly generations: Generations;
@@ -31,13 +31,13 @@ export interface Caller {
   readonly files?: SaltFiles;
 }
 
-export function createCaller(session: ResourceSession): Caller {
+export function createSaltRuntime(session: ResourceSession): SaltRuntime {
   const links = createLinks(session);
   return { session, links, generations: createGenerations(session, links) };
 }
 
 /** One call's view of the engine, which no reload disturbs. */
-export interface Run {
+export interface CallContext {
   readonly session: ResourceSession;
   readonly files: SaltFiles;
   readonly generation: Generation;
@@ -55,15 +55,15 @@ export interface RunOptions {
   readonly guards?: Guards | undefined;
 }
 
-export async function withRun<T>(
-  caller: Caller,
+export async function withCall<T>(
+  salt: SaltRuntime,
   options: RunOptions,
-  work: (run: Run) => Promise<T>,
+  work: (context: CallContext) => Promise<T>,
 ): Promise<T> {
-  const { links, generations } = caller;
+  const { links, generations } = salt;
   const session = {
-    ...withGuards(caller.session, options.guards),
-    ...(options.onEvent && voice(caller.session.masker, options.onEvent)),
+    ...withGuards(salt.session, options.guards),
+    ...(options.onEvent && voice(salt.session.masker, options.onEvent)),
   };
   const stop = new AbortController();
   // Not `AbortSignal.any`, which leaves something on the engine's signal for every call ever made.
@@ -75,7 +75,7 @@ export async function withRun<T>(
     return await generations.use((generation) =>
       work({
         session,
-        files: caller.files ?? saltFiles(session),
+        files: salt.files ?? saltFiles(session),
         generation,
         signal,
         table(driver) {
@@ -98,7 +98,7 @@ export async function withRun<T>(
 }
 
 export async function jobOn(
-  { session, files, table: tableOf }: Pick<Run, "session" | "files" | "table">,
+  { session, files, table: tableOf }: Pick<CallContext, "session" | "files" | "table">,
   endpoint: Endpoint,
   signal: AbortSignal,
 ): Promise<Job> {
@@ -115,16 +115,20 @@ export function providerJob(session: ResourceSession, provider: Provider, signal
 }
 
 /** Throws a `ConfigError` unless some driver in use has the function, or one of `endpoints` might. */
-export async function requireKnown(run: Run, name: string, endpoints: readonly Endpoint[]): Promise<void> {
+export async function requireKnown(
+  context: CallContext,
+  name: string,
+  endpoints: readonly Endpoint[],
+): Promise<void> {
   const load = (among: readonly Pick<Endpoint, "driver">[]): Promise<PromiseSettledResult<Table>[]> =>
-    Promise.allSettled([...new Set(among.map(({ driver }) => driver))].map(run.table));
+    Promise.allSettled([...new Set(among.map(({ driver }) => driver))].map(context.table));
   // A driver that does not load says so in its targets' results.
   const own = await load(endpoints);
   const answers = (table: Table): boolean =>
     table.functions.has(name) || failureBehind(table, name) !== undefined;
   if (own.some((table) => table.status === "rejected" || answers(table.value))) return;
 
-  const tables = [...own, ...(await load([...run.session.config.providers.values()]))].flatMap((table) =>
+  const tables = [...own, ...(await load([...context.session.config.providers.values()]))].flatMap((table) =>
     table.status === "fulfilled" ? [table.value] : [],
   );
   const names = new Set([...MACHINE_FUNCTIONS, ...tables.flatMap(({ functions }) => [...functions.keys()])]);
@@ -153,19 +157,19 @@ export async function resultOf(job: Job, name: string, entry: Entry, given: Argu
 }
 
 export async function runFunction(
-  caller: Caller,
+  salt: SaltRuntime,
   providerId: string,
   name: string,
   named: JsonObject,
   options: RunOptions = {},
 ): Promise<Json> {
-  const { session } = caller;
+  const { session } = salt;
   requireUsableConfig(session);
   const provider = providerNamed(session, providerId);
-  return withRun(caller, options, async (run) => {
-    const endpoint = providerEndpoint(run, provider);
-    const job = await jobOn(run, endpoint, run.signal);
-    await requireKnown(run, name, [endpoint]);
+  return withCall(salt, options, async (context) => {
+    const endpoint = providerEndpoint(context, provider);
+    const job = await jobOn(context, endpoint, context.signal);
+    await requireKnown(context, name, [endpoint]);
     try {
       return await resultOf(job, name, entryNamed(job, name), { named });
     } catch (error) {
