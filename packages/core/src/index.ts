@@ -11,7 +11,7 @@ export * from "./loader.ts";
 export type * from "./machines.ts";
 export * from "./members.ts";
 export type * from "./modules.ts";
-export type * from "./resources.ts";
+export * from "./resources.ts";
 export * from "./schema.ts";
 export * from "./secrets.ts";
 export * from "./tagged.ts";

@@ -21,6 +21,11 @@ export interface Resource {
   readonly details: JsonObject;
 }
 
+/** `web1` for a machine, and `network/shop` for anything else. It is unique within a map. */
+export function qualifiedName({ kind, name }: Pick<Resource, "kind" | "name">): string {
+  return kind === undefined ? name : `${kind}/${name}`;
+}
+
 export type MachineState = "running" | "stopped" | "paused" | "pending" | "unknown";
 
 export interface Addresses {

@@ -41,7 +41,6 @@ export type {
 } from "./runtime/deployer.ts";
 export type { EngineEvent } from "./runtime/events.ts";
 export { type Guards, guardsOf } from "./runtime/guards.ts";
-export { qualifiedName } from "./runtime/names.ts";
 export type { ProviderGap } from "./runtime/providers/providers.ts";
 export {
   type Action,

@@ -1,11 +1,5 @@
-import {
-  type Outcome,
-  type ProviderGap,
-  qualifiedName,
-  type Status,
-  type StepRef,
-  type StepResult,
-} from "@spindrift/engine";
+import { qualifiedName } from "@spindrift/core";
+import type { Outcome, ProviderGap, Status, StepRef, StepResult } from "@spindrift/engine";
 import { gapRows, rowOf, textOf } from "./machines.ts";
 import { flagFor } from "./plan.ts";
 import type { Colour, Paint } from "./style.ts";

@@ -1,14 +1,5 @@
-import type { Json, Part } from "@spindrift/core";
-import {
-  type Action,
-  type Plan,
-  type PlanGap,
-  type PlannedChange,
-  type ProviderGap,
-  qualifiedName,
-  type Step,
-  type StepRef,
-} from "@spindrift/engine";
+import { type Json, type Part, qualifiedName } from "@spindrift/core";
+import type { Action, Plan, PlanGap, PlannedChange, ProviderGap, Step, StepRef } from "@spindrift/engine";
 import stringWidth from "string-width";
 import { type Colour, hang, oneLine, type Paint, printable, shortPath, wrap } from "./style.ts";
 import type { Terminal } from "./terminal.ts";

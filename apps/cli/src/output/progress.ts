@@ -1,4 +1,5 @@
-import { type EngineEvent, qualifiedName, type StepResult } from "@spindrift/engine";
+import { qualifiedName } from "@spindrift/core";
+import type { EngineEvent, StepResult } from "@spindrift/engine";
 import { STATUS_COLOURS, statusWord } from "./outcome.ts";
 import { oneLine, printable } from "./style.ts";
 import type { Terminal } from "./terminal.ts";

@@ -1,4 +1,5 @@
-import { type Outcome, type Plan, qualifiedName, type Step } from "@spindrift/engine";
+import { qualifiedName } from "@spindrift/core";
+import type { Outcome, Plan, Step } from "@spindrift/engine";
 import { lossLines } from "../output/plan.ts";
 import { hang, oneLine, printable } from "../output/style.ts";
 import { ask } from "../runtime/prompt.ts";

@@ -1,11 +1,10 @@
 import type { Device, Provider } from "@spindrift/config";
-import { ConfigError } from "@spindrift/core";
+import { ConfigError, qualifiedName } from "@spindrift/core";
 import { type ApplyOptions, prepareApply } from "../resources/apply/apply.ts";
 import { existingOf, isIncomplete, type RunnablePlan } from "../resources/plan/plan.ts";
 import type { WantedSet } from "../resources/wanted/load.ts";
 import { groupBy } from "../runtime/group.ts";
 import { markOf } from "../runtime/marks/ownership.ts";
-import { qualifiedName } from "../runtime/names.ts";
 import { providerNamed, siteOf } from "../runtime/providers/providers.ts";
 import { withCanaries } from "../runtime/scheduler/waves.ts";
 import type { Session } from "../runtime/session.ts";

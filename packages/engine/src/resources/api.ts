@@ -18,13 +18,14 @@ import {
   type Machine,
   type Operation,
   type Part,
+  qualifiedName,
   type Resource,
   type ResourceRequest,
 } from "@spindrift/core";
 import { eventually, LOOK_AT_PROVIDER } from "../runtime/eventually.ts";
 import { type GuardedLoss, gate, gateRead, readTimeout } from "../runtime/gate.ts";
 import { type Ownership, ownershipOf } from "../runtime/marks/ownership.ts";
-import { kindOf, MACHINE, qualifiedName } from "../runtime/names.ts";
+import { kindOf, MACHINE } from "../runtime/names.ts";
 import type { Connection, ProviderConnection } from "../runtime/providers/connection.ts";
 import type { DriverKeys } from "../runtime/providers/driver-keys.ts";
 import type { Session } from "../runtime/session.ts";

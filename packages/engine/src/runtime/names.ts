@@ -17,11 +17,6 @@ export function isMachine<Found extends Pick<Named, "kind">>(found: Found): foun
   return found.kind === undefined;
 }
 
-/** `web1` for a machine, and `network/shop` for anything else. It is unique within a map. */
-export function qualifiedName({ kind, name }: Named): string {
-  return kind === undefined ? name : `${kind}/${name}`;
-}
-
 /** What a user may write for it: its name, or `KIND/NAME`, which tells it from namesakes of other kinds. */
 export function spellingsOf(named: Named): string[] {
   return [named.name, `${kindOf(named)}/${named.name}`];

@@ -1,13 +1,5 @@
-import { hasErrors, type JsonObject, suggest } from "@spindrift/core";
-import {
-  type Outcome,
-  type Plan,
-  qualifiedName,
-  type Source,
-  type Step,
-  type StepRef,
-  type StepResult,
-} from "@spindrift/engine";
+import { hasErrors, type JsonObject, qualifiedName, suggest } from "@spindrift/core";
+import type { Outcome, Plan, Source, Step, StepRef, StepResult } from "@spindrift/engine";
 import { reportGaps } from "../../output/plan.ts";
 import { applyPlan, confirm, group, noteLosses, stepsDoing } from "../changes.ts";
 import { Failure } from "../exit.ts";

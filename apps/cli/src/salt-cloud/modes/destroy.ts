@@ -1,5 +1,5 @@
-import { hasErrors, type JsonObject } from "@spindrift/core";
-import { type Plan, qualifiedName, type Step, type StepResult } from "@spindrift/engine";
+import { hasErrors, type JsonObject, qualifiedName } from "@spindrift/core";
+import type { Plan, Step, StepResult } from "@spindrift/engine";
 import { reportGaps } from "../../output/plan.ts";
 import { applyPlan, confirm, group, noteLosses, stepsDoing } from "../changes.ts";
 import { Refusal } from "../exit.ts";

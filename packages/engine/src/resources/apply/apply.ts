@@ -1,6 +1,5 @@
-import type { JsonObject } from "@spindrift/core";
+import { type JsonObject, qualifiedName } from "@spindrift/core";
 import { newOwner } from "../../runtime/marks/owner.ts";
-import { qualifiedName } from "../../runtime/names.ts";
 import { checkProvider, findProvider } from "../../runtime/providers/providers.ts";
 import type { Outcome } from "../../runtime/results.ts";
 import { type Pace, schedule, type Task } from "../../runtime/scheduler/schedule.ts";

@@ -1,4 +1,4 @@
-import { qualifiedName } from "../../runtime/names.ts";
+import { qualifiedName } from "@spindrift/core";
 import {
   type Outcome,
   type Status,

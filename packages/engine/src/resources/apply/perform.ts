@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { DriverError, type Json, type JsonObject } from "@spindrift/core";
+import { DriverError, type Json, type JsonObject, qualifiedName } from "@spindrift/core";
 import { quietly } from "../../runtime/gate.ts";
 import type { Owner } from "../../runtime/marks/mark.ts";
 import { newOwner } from "../../runtime/marks/owner.ts";
-import { qualifiedName } from "../../runtime/names.ts";
 import { connect } from "../../runtime/providers/connect.ts";
 import type { ProviderConnection } from "../../runtime/providers/connection.ts";
 import { providerNamed } from "../../runtime/providers/providers.ts";

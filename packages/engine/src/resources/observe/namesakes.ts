@@ -1,8 +1,8 @@
 // Which of the resources that share a name is the one that a map means.
 import { machinesFromProfile } from "@spindrift/config";
-import type { Resource } from "@spindrift/core";
+import { qualifiedName, type Resource } from "@spindrift/core";
 import { markOf } from "../../runtime/marks/ownership.ts";
-import { nameKey, qualifiedName } from "../../runtime/names.ts";
+import { nameKey } from "../../runtime/names.ts";
 import { forcedLocation } from "../../runtime/providers/providers.ts";
 import { withoutNulls } from "../../runtime/settings/parse.ts";
 import type { ObservedResource, ResourceApi } from "../api.ts";

@@ -1,6 +1,6 @@
 // All that the planner knows of the outside.
-import type { Change, Leftover } from "@spindrift/core";
-import { kindOf, type Named, nameKey, qualifiedName } from "../../runtime/names.ts";
+import { type Change, type Leftover, qualifiedName } from "@spindrift/core";
+import { kindOf, type Named, nameKey } from "../../runtime/names.ts";
 import type { ProviderGap } from "../../runtime/providers/providers.ts";
 import type { ObservedResource } from "../api.ts";
 import type { StepFiles } from "./files.ts";

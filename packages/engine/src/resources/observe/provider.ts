@@ -1,8 +1,8 @@
 import type { Provider } from "@spindrift/config";
-import type { Diagnostic, Leftover } from "@spindrift/core";
+import { type Diagnostic, type Leftover, qualifiedName } from "@spindrift/core";
 import pLimit from "p-limit";
 import { firstOfEach, groupBy } from "../../runtime/group.ts";
-import { isMachine, kindOf, type Named, qualifiedName } from "../../runtime/names.ts";
+import { isMachine, kindOf, type Named } from "../../runtime/names.ts";
 import type { ProviderGap } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
 import { type ObservedResource, type ResourceApi, unsupported } from "../api.ts";

@@ -1,7 +1,7 @@
 import type { Provider } from "@spindrift/config";
-import { type Machine, type Resource, suggest, usageError } from "@spindrift/core";
+import { type Machine, qualifiedName, type Resource, suggest, usageError } from "@spindrift/core";
 import { firstOfEach, groupBy } from "../../runtime/group.ts";
-import { kindOf, MACHINE, nameKey, qualifiedName } from "../../runtime/names.ts";
+import { kindOf, MACHINE, nameKey } from "../../runtime/names.ts";
 import {
   brokenProviders,
   findProvider,

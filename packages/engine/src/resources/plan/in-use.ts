@@ -1,8 +1,8 @@
 // Nothing is destroyed while something uses it.
 import { findCycles } from "@spindrift/config";
-import type { Dependant, Resource } from "@spindrift/core";
+import { type Dependant, qualifiedName, type Resource } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
-import { isMachine, kindOf, type Named, qualifiedName } from "../../runtime/names.ts";
+import { isMachine, kindOf, type Named } from "../../runtime/names.ts";
 import type { PlannedChange } from "../../runtime/results.ts";
 import { describeUse, listSome } from "../records.ts";
 import { namesIn, placeOf } from "../wanted/dependencies.ts";

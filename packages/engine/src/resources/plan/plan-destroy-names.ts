@@ -1,6 +1,6 @@
-import { suggest } from "@spindrift/core";
+import { qualifiedName, suggest } from "@spindrift/core";
 import { protectionOf } from "../../runtime/guards.ts";
-import { MACHINE, qualifiedName } from "../../runtime/names.ts";
+import { MACHINE } from "../../runtime/names.ts";
 import { providerNamed } from "../../runtime/providers/providers.ts";
 import type { ObservedResource } from "../api.ts";
 import { meant } from "../observe/namesakes.ts";

@@ -1,5 +1,6 @@
+import { qualifiedName } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
-import { type Named, qualifiedName } from "../../runtime/names.ts";
+import type { Named } from "../../runtime/names.ts";
 import { meant, survivor } from "../observe/namesakes.ts";
 import { namesakesAt, type ObservedProvider } from "../observe/observation.ts";
 import { observe, providersFor } from "../observe/observe.ts";

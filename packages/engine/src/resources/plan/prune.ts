@@ -1,6 +1,6 @@
+import { qualifiedName } from "@spindrift/core";
 import { PROTECTED } from "../../runtime/guards.ts";
 import { namedIn, readableMark } from "../../runtime/marks/mark.ts";
-import { qualifiedName } from "../../runtime/names.ts";
 import type { ObservedResource } from "../api.ts";
 import {
   keyAt,

@@ -1,7 +1,6 @@
 // The second half of a plan: once it is known what is to go, the providers are asked what that takes.
-import type { Dependant, JsonObject } from "@spindrift/core";
+import { type Dependant, type JsonObject, qualifiedName } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
-import { qualifiedName } from "../../runtime/names.ts";
 import { providerNamed } from "../../runtime/providers/providers.ts";
 import { observeRemovals, type RemovalFacts } from "../observe/removals.ts";
 import { askProvider, type ResourceSession } from "../session.ts";

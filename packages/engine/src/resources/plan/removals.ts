@@ -1,7 +1,8 @@
+import { qualifiedName } from "@spindrift/core";
 import { firstOfEach } from "../../runtime/group.ts";
 import { protectionOf } from "../../runtime/guards.ts";
 import { markName } from "../../runtime/marks/mark.ts";
-import { type Named, qualifiedName } from "../../runtime/names.ts";
+import type { Named } from "../../runtime/names.ts";
 import type { ObservedResource } from "../api.ts";
 import { meant } from "../observe/namesakes.ts";
 import { keyAt, namesakesAt, type Observation, type ObservedProvider } from "../observe/observation.ts";

@@ -1,8 +1,8 @@
 // What each entry of a map stands on: what it `requires`, and the entries that its settings name.
 import { findCycles } from "@spindrift/config";
-import { type Diagnostic, type Json, membersOf } from "@spindrift/core";
+import { type Diagnostic, type Json, membersOf, qualifiedName } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
-import { isMachine, type Named, qualifiedName, spellingsOf } from "../../runtime/names.ts";
+import { isMachine, type Named, spellingsOf } from "../../runtime/names.ts";
 import { listSome } from "../records.ts";
 import { asWritten } from "./shown.ts";
 import type { Wanted } from "./wanted.ts";

@@ -8,12 +8,13 @@ import {
   membersOf,
   overlay,
   pickMembers,
+  qualifiedName,
   suggest,
   withSpellings,
 } from "@spindrift/core";
 import type * as z from "zod";
 import type { ZodType } from "zod";
-import { MACHINE, type Named, qualifiedName } from "../../runtime/names.ts";
+import { MACHINE, type Named } from "../../runtime/names.ts";
 import type { CheckedProvider } from "../../runtime/providers/connection.ts";
 import type { DriverKeys } from "../../runtime/providers/driver-keys.ts";
 import { beatenLocation, forcedLocation } from "../../runtime/providers/providers.ts";

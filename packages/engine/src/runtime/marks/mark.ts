@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { qualifiedName } from "@spindrift/core";
 import * as z from "zod";
-import { type Named, qualifiedName } from "../names.ts";
+import type { Named } from "../names.ts";
 import { DIGEST_FORMAT, shorten } from "./digest.ts";
 
 /**

@@ -1,6 +1,7 @@
 // Says in words how a fresh plan differs from a saved one.
 import { isDeepStrictEqual } from "node:util";
-import { kindOf, qualifiedName } from "../../../runtime/names.ts";
+import { qualifiedName } from "@spindrift/core";
+import { kindOf } from "../../../runtime/names.ts";
 import { listSome } from "../../records.ts";
 import type { SavedPlan, SavedStep } from "./format.ts";
 
