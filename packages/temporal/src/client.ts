@@ -127,7 +127,7 @@ export async function connectTemporal(settings: Settings, signal?: AbortSignal):
 
   return {
     async ask(site, request, signal) {
-      const id = newId("inquiry");
+      const id = newId("read");
       const input: AskInput = { route, site, request };
       const beginning: Beginning = {
         type: "inquire",

@@ -8,6 +8,7 @@ import { stateDirectory } from "../places.ts";
 import { type Identity, type RecordFile, recordAt, recordFile } from "../records.ts";
 import { ownerSchema } from "./ownership.ts";
 
+/** Stored notes are found under this name. */
 const FOLDER = "departures";
 
 const noteSchema = z.object({
