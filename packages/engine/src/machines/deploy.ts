@@ -20,16 +20,20 @@ export async function checkDeploy(
   { name, deploy, values }: Wanted,
   withoutLogin: boolean | undefined,
 ): Promise<readonly Finding[]> {
-  const request = { name, settings: usable(values), withoutLogin };
-  return (deploy && (await session.deployer?.check(deployContext(session, name), request))) || [];
+  if (!deploy || !session.deployer) return [];
+  return session.deployer.check(deployContext(session, name), {
+    name,
+    settings: usable(values),
+    withoutLogin,
+  });
 }
 
 export async function deployFiles(
   session: Session,
   { name, deploy, values }: Wanted,
 ): Promise<readonly string[]> {
-  const request = { name, settings: usable(values) };
-  return (deploy && (await session.deployer?.files?.(deployContext(session, name), request))) || [];
+  if (!deploy || !session.deployer?.files) return [];
+  return session.deployer.files(deployContext(session, name), { name, settings: usable(values) });
 }
 
 export async function finishMachine(

@@ -118,7 +118,8 @@ async function run(
   }
 
   const limit = pLimit(concurrency);
-  await limit.map(wanted, (one) =>
+  const withNamesakes = wanted.filter((one) => byName.has(keyAt(facts, one)));
+  await limit.map(withNamesakes, (one) =>
     orRefusal(one, async () => {
       const placed = (byName.get(keyAt(facts, one)) ?? []).map(async (namesake) => {
         const place = await apiOf(one).elsewhere(namesake.resource, one.values);
