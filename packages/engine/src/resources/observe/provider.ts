@@ -131,13 +131,13 @@ async function run(
 
   const mayCreate = gaps.length === 0 || allowPartial || compare?.allowPartial === true;
   const absent = new Set(wanted.filter((one) => !isMachine(one) && !exists(one)).map(({ key }) => key));
-  const references = referencesAmong(absent.size > 0 ? wanted : []);
+  const references = referencesAmong(compare && absent.size > 0 ? wanted : []);
   const warnings: Diagnostic[] = [];
   const comparisons = await limit.map(wanted, async (one): Promise<[string, Comparison]> => {
     const comparison = await orRefusal(one, async () => {
+      if (!compare) return undefined;
       const namesakes = byName.get(keyAt(facts, one)) ?? [];
       const planned = references.get(one.key)?.filter((other) => absent.has(qualifiedName(other)));
-      if (!compare) return undefined;
       const situation = { ...compare, namesakes, mayCreate, planned, warnings };
       return compareWanted(apiOf(one), lifecycleOf(session, one.kind), one, situation);
     });
