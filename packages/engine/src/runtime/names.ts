@@ -13,6 +13,11 @@ export function kindOf({ kind }: Pick<Named, "kind">): string {
   return kind ?? MACHINE;
 }
 
+/** The reverse of `kindOf`: what a `Named` holds for a kind as a user writes it. */
+export function parseKind(written: string | undefined): Named["kind"] {
+  return written === MACHINE ? undefined : written;
+}
+
 export function isMachine<Found extends Pick<Named, "kind">>(found: Found): found is Found & Machine {
   return found.kind === undefined;
 }

@@ -1,7 +1,7 @@
 import type { Provider } from "@spindrift/config";
 import { type Resource, suggest, usageError } from "@spindrift/core";
 import pLimit from "p-limit";
-import { isMachine, MACHINE, nameKey } from "../../runtime/names.ts";
+import { isMachine, MACHINE, nameKey, parseKind } from "../../runtime/names.ts";
 import {
   brokenProviders,
   type ProviderGap,
@@ -119,7 +119,7 @@ export async function query(
   const { names, locations = [], detail = true, addresses, withoutDetails, source } = options;
   const signal = signalFor(session, options.signal);
   const providers = providersNamed(session, options.providers);
-  const kind = written === MACHINE ? undefined : written;
+  const kind = parseKind(written);
   if (kind !== undefined) await requireKind(session, providers, kind);
   const chosen = { kind, names, locations, detail, addresses, withoutDetails };
   const request = { ...chosen, listed: true, mistakes: "error" } as const;

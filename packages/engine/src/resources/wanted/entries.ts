@@ -2,7 +2,7 @@
 import type { MachineConfig } from "@spindrift/config";
 import { type Diagnostic, type Position, suggest } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
-import { MACHINE, type Named, spellingsOf } from "../../runtime/names.ts";
+import { type Named, parseKind, spellingsOf } from "../../runtime/names.ts";
 import type { Session } from "../../runtime/session.ts";
 
 type Written = Pick<MachineConfig, "provider" | "settings">;
@@ -26,10 +26,8 @@ export async function withKinds<Entry extends Written & { readonly name: string 
   entries: Iterable<Entry>,
 ): Promise<(Named & { readonly entry: Entry })[]> {
   const named: (Named & { readonly entry: Entry })[] = [];
-  for (const entry of entries) {
-    const kind = await writtenKind(session, entry);
-    named.push({ entry, name: entry.name, kind: kind === MACHINE ? undefined : kind });
-  }
+  for (const entry of entries)
+    named.push({ entry, name: entry.name, kind: parseKind(await writtenKind(session, entry)) });
   return named;
 }
 

@@ -14,7 +14,7 @@ import {
 } from "@spindrift/core";
 import type * as z from "zod";
 import type { ZodType } from "zod";
-import { MACHINE, type Named } from "../../runtime/names.ts";
+import { MACHINE, type Named, parseKind } from "../../runtime/names.ts";
 import type { CheckedProvider } from "../../runtime/providers/connection.ts";
 import type { DriverKeys } from "../../runtime/providers/driver-keys.ts";
 import { beatenLocation, forcedLocation } from "../../runtime/providers/providers.ts";
@@ -73,7 +73,7 @@ export async function checkEntry(
     diagnostics.push({ severity: "error", key, at: settings.origin([key]) ?? at, message, hint });
   };
   const written = await writtenKind(session, config);
-  const kind = written === MACHINE ? undefined : written;
+  const kind = parseKind(written);
   const keys = provider && session.keysOf(provider.driver, kind);
   let values = withSpellings(
     overlay(withoutNulls(settings.values), forcedLocation(session, config.provider)),
