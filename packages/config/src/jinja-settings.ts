@@ -1,37 +1,33 @@
-import type { Json } from "@spindrift/core";
+import { isJsonObject, type JsonObject } from "@spindrift/core";
 import type { RenderOptions } from "@spindrift/jinja";
 import type { Globals } from "./paths.ts";
-import { isOn, refusal, setting } from "./sls/roots.ts";
+import { isOn, setting } from "./sls/roots.ts";
 import { asMeant, toJson } from "./tree.ts";
 
-/** jinja2's options that cannot be changed here. Salt's sample master file lists each with this value. */
-const FIXED: ReadonlyMap<string, Json> = new Map([
-  ["block_start_string", "{%"],
-  ["block_end_string", "%}"],
-  ["variable_start_string", "{{"],
-  ["variable_end_string", "}}"],
-  ["comment_start_string", "{#"],
-  ["comment_end_string", "#}"],
-  ["line_statement_prefix", null],
-  ["line_comment_prefix", null],
-]);
+function environmentOf(globals: Globals, forSls: boolean): JsonObject {
+  const written = setting(globals, forSls ? "jinja_sls_env" : "jinja_env");
+  const settings = written && toJson(written, asMeant);
+  const older = ["trim_blocks", "lstrip_blocks"].filter((name) => isOn(globals, `jinja_${name}`));
+  return {
+    ...(isJsonObject(settings) && settings),
+    ...Object.fromEntries(older.map((name) => [name, true])),
+  };
+}
 
-/** Reads `jinja_env` or `jinja_sls_env`. Throws a `ConfigError` if it asks for another syntax. */
-export function whitespaceRules(
+/** Reads `allow_undefined`, and `jinja_env` or `jinja_sls_env`. */
+export function jinjaSettings(
   globals: Globals,
   forSls: boolean,
-): Pick<RenderOptions, "trimBlocks" | "lstripBlocks"> {
-  const key = forSls ? "jinja_sls_env" : "jinja_env";
-  const written = setting(globals, key);
-  const on = new Set<string>();
-  for (const [name, node] of written?.kind === "mapping" ? written.entries : []) {
-    const [option, value] = [name.toLowerCase(), toJson(node, asMeant)];
-    if (FIXED.has(option) && FIXED.get(option) !== value) {
-      const hint = `Use Jinja's usual syntax, and set \`${key}: {}\` in the main file.`;
-      throw refusal(`${key} sets ${name}, which is not supported`, hint, node.at);
-    }
-    if (value) on.add(option);
-  }
-  const asked = (option: string): boolean => on.has(option) || isOn(globals, `jinja_${option}`);
-  return { trimBlocks: asked("trim_blocks"), lstripBlocks: asked("lstrip_blocks") };
+): Pick<RenderOptions, "environment" | "allowUndefined"> {
+  return { environment: environmentOf(globals, forSls), allowUndefined: isOn(globals, "allow_undefined") };
+}
+
+export const whitespaceRules = jinjaSettings;
+
+/** Whether rendering could change a text, under Jinja's usual delimiters or the site's own. */
+export function hasJinja(globals: Globals, text: string): boolean {
+  if (/\{[{%#]|^#jinja2:/m.test(text)) return true;
+  return [true, false]
+    .flatMap((forSls) => Object.entries(environmentOf(globals, forSls)))
+    .some(([name, mark]) => /_(start_string|prefix)$/i.test(name) && mark && text.includes(String(mark)));
 }

@@ -178,7 +178,7 @@ test("a later top file's target replaces the same one in an earlier file", async
 test.each([
   ["pillarenv: bsae", /no environment "bsae".*base/s],
   ["pillar_raise_on_missing: True", /no key "absent"/],
-  ["jinja_sls_env: {block_start_string: '{%', line_statement_prefix: '%'}", /sets line_statement_prefix/],
+  ["jinja_sls_env: {block_start_string: '{{'}", /start strings must differ/],
 ])("with %s, there is no pillar", async (line, message) => {
   const source = "a: {{ salt['pillar.get']('other', 1) }}{{ salt['pillar.get']('absent') }}";
   const { pillar } = await open({ master: ROOTS + line, "pillar/a.sls": source });

@@ -1,4 +1,4 @@
-import type { Json, Typed } from "@spindrift/core";
+import type { Json, JsonObject, Typed } from "@spindrift/core";
 import type { Limits } from "./limits.ts";
 
 export const CALL: unique symbol = Symbol.for("spindrift.jinja.call");
@@ -78,6 +78,10 @@ export interface RenderOptions {
   readonly trimBlocks?: boolean | undefined;
   /** Drop the indentation before a block tag. Default: false. */
   readonly lstripBlocks?: boolean | undefined;
+  /** jinja2's own settings, as in Salt's `jinja_env`: delimiters, line prefixes, newlines and whitespace. */
+  readonly environment?: JsonObject | undefined;
+  /** An undefined value prints as nothing, is false and is empty, as with Salt's `allow_undefined`. Default: false. */
+  readonly allowUndefined?: boolean | undefined;
   /** Fail if a null reaches the output as `None`, outside a comment. Default: false. */
   readonly refuseNull?: boolean | undefined;
   /** Print a null as `null` where it is the whole value of a YAML key or item. Default: false. */

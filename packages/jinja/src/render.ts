@@ -3,6 +3,7 @@ import type { RenderOptions } from "./host.ts";
 import { Output } from "./runtime/output.ts";
 import { Run } from "./runtime/run.ts";
 import { renderTemplate } from "./runtime/templates.ts";
+import { readEnvironment } from "./syntax/environment.ts";
 import { parseTemplate } from "./syntax/statements.ts";
 
 export interface Rendered {
@@ -13,23 +14,28 @@ export interface Rendered {
 
 async function renderOutput(source: string, options: RenderOptions, trackLines: boolean): Promise<Output> {
   options.signal?.throwIfAborted();
-  const run = new Run(options);
-  const output = new Output(run, trackLines);
+  let place: Pick<Run, "template" | "line"> = { template: options.name, line: 1 };
   try {
-    const template = parseTemplate(source, options.name, options);
+    const { environment, body, removedLine } = readEnvironment(source, options);
+    const run = new Run(options, environment);
+    const output = new Output(run, trackLines);
+    place = run;
+    const template = parseTemplate(body, options.name, environment, removedLine);
     await run.drive(renderTemplate(run, template, run.globals.child(), output, undefined));
+    // jinja2 drops the last newline of every file, and Salt puts back that of the top one.
+    if (source.endsWith("\n")) output.write("\n", source.split("\n").length - 1, true);
     run.fidelity.check(output.text);
     return output;
   } catch (error) {
     options.signal?.throwIfAborted();
     if (error instanceof Fault) {
       const cause = "cause" in error ? { cause: error.cause } : undefined;
-      throw new TemplateError(error.message, run.template, run.line, cause);
+      throw new TemplateError(error.message, place.template, place.line, cause);
     }
     // Recursion and nesting can each stay within their limit and still exhaust the stack together.
     if (error instanceof RangeError) {
       const reason = `the template is too deep or too large to render: ${error.message}`;
-      throw new TemplateError(reason, run.template, run.line, { cause: error });
+      throw new TemplateError(reason, place.template, place.line, { cause: error });
     }
     throw error;
   }

@@ -11,11 +11,9 @@ import jinja2.sandbox
 def environment(request: dict[str, Any]) -> jinja2.Environment:
     result = jinja2.sandbox.SandboxedEnvironment(
         loader=jinja2.DictLoader(request["files"]),
-        undefined=jinja2.StrictUndefined,
-        keep_trailing_newline=True,
-        trim_blocks=request["trim"],
-        lstrip_blocks=request["trim"],
+        undefined=jinja2.Undefined if request["lenient"] else jinja2.StrictUndefined,
         extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
+        **request["environment"],
     )
     if request["salt"]:
         import salt.modules.defaults
@@ -43,7 +41,8 @@ def environment(request: dict[str, Any]) -> jinja2.Environment:
 
 def outcome(env: jinja2.Environment, source: str, variables: str) -> dict[str, str]:
     try:
-        return {"text": env.from_string(source).render(json.loads(variables))}
+        text = env.from_string(source).render(json.loads(variables))
+        return {"text": text + "\n" if source.endswith("\n") else text}
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
 

@@ -9,10 +9,14 @@ import { expressions, files, mistakes, networkCases, saltCases, statements, vari
 type Outcome = { text?: string; error?: string };
 const load = (name: string) => (name in files ? { name, source: files[name] } : undefined);
 
-function compareWith(python: string, sources: string[], { trim = false, salt = false } = {}) {
+function compareWith(
+  python: string,
+  sources: string[],
+  { environment = {}, lenient = false, salt = false } = {},
+) {
   let theirs: Outcome[];
   beforeAll(() => {
-    const input = JSON.stringify({ sources, files, variables, trim, salt });
+    const input = JSON.stringify({ sources, files, variables, environment, lenient, salt });
     theirs = JSON.parse(execFileSync(python, [join(import.meta.dirname, "oracle.py")], { input }).toString());
   }, 120_000);
   return async (source: string) => {
@@ -20,8 +24,8 @@ function compareWith(python: string, sources: string[], { trim = false, salt = f
     const ours: Outcome = await render(source, {
       variables: { ...variables, ...(salt && { salt: hostObject(() => undefined) }) },
       load,
-      trimBlocks: trim,
-      lstripBlocks: trim,
+      environment,
+      allowUndefined: lenient,
     }).then(
       (text) => ({ text }),
       (error) => (isTemplateError(error) ? { error: error.message } : Promise.reject(error)),
@@ -45,7 +49,47 @@ describeWith([jinja], "agrees with jinja2", () => {
 });
 
 describeWith([jinja], "agrees with jinja2 under trim_blocks and lstrip_blocks", () => {
-  test.each(statements.slice(-3))("%j", compareWith(jinja.path, statements, { trim: true }));
+  test.each(statements.slice(-3))(
+    "%j",
+    compareWith(jinja.path, statements, { environment: { trim_blocks: true, lstrip_blocks: true } }),
+  );
+});
+
+describeWith([jinja], "agrees with jinja2 under other delimiters", () => {
+  const environment = {
+    ...{
+      block_start_string: "<%",
+      block_end_string: "%>",
+      variable_start_string: "[[",
+      variable_end_string: "]]",
+    },
+    ...{
+      comment_start_string: "<%#",
+      comment_end_string: "%>",
+      line_statement_prefix: "%",
+      line_comment_prefix: "##",
+    },
+    ...{ newline_sequence: "\r\n", keep_trailing_newline: true },
+  };
+  const sources = [
+    "{{ n }} [[ roles[[0][0]]]] <%- if n -%> a <%# b %><% endif %><% raw %>[[ n ]]<% endraw %>\n",
+    "  % for r in [1,\n 2]:  \n\n- [[ r ]] ## why\n## so\n% endfor\n5 % 2 [[ 'a\nb' ]]\n% set x = 1",
+    "<% include 'part.j2' %>.",
+  ];
+  const agree = compareWith(jinja.path, sources, { environment });
+  test.each(sources)("%j", async (source) => expect((await agree(source)).error).toBeUndefined());
+});
+
+describeWith([jinja], "agrees with jinja2's lenient undefined", () => {
+  const sources = [
+    ..."nope|vm.nope|roles[9]|vm[nope]|nope.a|nope + 1|nope ~ 'a'|nope == 1|not nope|1 in nope|nope in vm|nope()".split(
+      "|",
+    ),
+    ..."length,list,first,upper,int,default(1),join".split(",").map((filter) => `nope | ${filter}`),
+    ...["selectattr('x') | list", "map(attribute='x') | list", "join('-', 'x')"].map((use) => `vms | ${use}`),
+    "nope is iterable, nope is sequence, nope is defined, '%s' % nope",
+  ].map((one) => `<{{ ${one} }}>`);
+  test.each(sources)("%j", compareWith(jinja.path, sources, { lenient: true }));
 });
 
 describeWith([jinja], "agrees with jinja2 on generated input", () => {

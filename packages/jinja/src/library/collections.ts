@@ -15,6 +15,7 @@ import {
   iterate,
   type Keywords,
   length,
+  lenient,
   Sequence,
   truthy,
   tuple,
@@ -25,12 +26,13 @@ import {
 type Getter = (item: Value) => Value;
 
 /** Follows a dotted path such as `disks.0.size`. */
-function getter(path: Value, fallback: Value = null): Getter {
+function getter(path: Value, fallback: Value = null, allowUndefined = false): Getter {
   const toKey = (part: string): Value => (/^\d{1,15}$/.test(part) ? BigInt(part) : part);
   const keys = typeof path === "string" ? path.split(".").map(toKey) : path === null ? [] : [path];
   const follow = (object: Value, key: Value): Value => {
     const found = getItem(object, key);
-    return found instanceof Undefined && fallback !== null ? fallback : found;
+    if (found instanceof Undefined && fallback !== null) return fallback;
+    return allowUndefined ? lenient(found) : found;
   };
   return (item) => keys.reduce(follow, item);
 }
@@ -149,9 +151,6 @@ export const COLLECTION_FILTERS = table({
   first: builtin("", (value) => itemAt(iterate(value), 0)),
   groupby: builtin("attribute default? case_sensitive?", groupBy),
   items: builtin("", (value) => (value instanceof Undefined ? [] : asDict(value).entries().map(tuple))),
-  join: builtin("d? attribute?", (value, separator = "", path = null) =>
-    join(iterate(value).map(getter(path)), str(separator), str),
-  ),
   last: builtin("", (value) => itemAt(iterate(value), -1)),
   length: builtin("", (value) => BigInt(length(value))),
   list: builtin("", (value) => [...iterate(value)]),
@@ -193,22 +192,29 @@ export type ApplyByName = (
   keywords: Keywords,
 ) => Value;
 
-/** Filters that apply other filters and tests by name. */
-export function higherOrderFilters(apply: ApplyByName): ReadonlyMap<string, Builtin> {
+/** Filters that apply other filters and tests by name, or look into items that may lack what is asked for. */
+export function higherOrderFilters(apply: ApplyByName, allowUndefined = false): ReadonlyMap<string, Builtin> {
   const itemsIn = (value: Value): readonly Value[] => (truthy(value) ? iterate(value) : []);
   const selecting =
     (wanted: boolean, byAttribute: boolean): Builtin =>
     (value, args, keywords) => {
-      const get = getter(byAttribute ? (args[0] ?? fail("missing the attribute's name")) : null);
+      const get = getter(
+        byAttribute ? (args[0] ?? fail("missing the attribute's name")) : null,
+        null,
+        allowUndefined,
+      );
       const [name, ...rest] = args.slice(byAttribute ? 1 : 0);
       const test: Getter = (item) =>
         name === undefined ? item : apply("test", asString(name), item, rest, keywords);
       return itemsIn(value).filter((item) => truthy(test(get(item))) === wanted);
     };
   const pluck = builtin("attribute default?", (value, path, fallback = null) =>
-    itemsIn(value).map(getter(path, fallback)),
+    itemsIn(value).map(getter(path, fallback, allowUndefined)),
   );
   return table({
+    join: builtin("d? attribute?", (value, separator = "", path = null) =>
+      join(iterate(value).map(getter(path, null, allowUndefined)), str(separator), str),
+    ),
     map: (value, [name, ...rest], keywords) =>
       name === undefined
         ? pluck(value, [], keywords)

@@ -40,7 +40,7 @@ export function createLibrary(options: RenderOptions, account: (value: Value) =>
     ...TEXT_FILTERS,
     ...NUMBER_FILTERS,
     ...COLLECTION_FILTERS,
-    ...higherOrderFilters(library.apply),
+    ...higherOrderFilters(library.apply, options.allowUndefined),
     ...SALT_FILTERS,
     ...PATH_FILTERS,
     ...NETWORK_FILTERS,

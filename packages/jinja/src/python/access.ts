@@ -11,6 +11,7 @@ import {
   defined,
   Instance,
   isIntegral,
+  isLenient,
   isTuple,
   itemsOf,
   iterate,
@@ -74,7 +75,7 @@ export function getAttribute(object: Value, name: string): Value {
 
 /** `object[key]`: an item, or else an attribute. */
 export function getItem(object: Value, key: Value): Value {
-  let found = findItem(defined(object), defined(key));
+  let found = findItem(defined(object), isLenient(key) ? key : defined(key));
   if (found === undefined && typeof key === "string") found = findAttribute(object, key);
   return found === undefined ? missing(object, key) : found;
 }

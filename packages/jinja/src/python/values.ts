@@ -17,7 +17,7 @@ export function* wait<T>(promise: Promise<T>): Task<T> {
 /** What a failed look-up gives. It may be passed around and tested, but any other use is an error. */
 export class Undefined {
   readonly explain: () => string;
-  /** The result of an inline `if` with no `else` is lenient: it acts as something empty. */
+  /** A lenient one, such as the result of an inline `if` with no `else`, acts as something empty. */
   readonly lenient: boolean;
 
   constructor(explain: () => string, lenient = false) {
@@ -59,6 +59,7 @@ export function hash(key: Value, walk?: Walk, depth = 0): Hash {
   if (typeof key === "string") return key.startsWith("\0") ? `\0${key}` : key;
   if (typeof key === "boolean" || (typeof key === "number" && Number.isInteger(key))) return BigInt(key);
   if (key === null || typeof key !== "object") return key;
+  if (isLenient(key)) return "\0undefined";
   if (!isTuple(key)) return fail(`a ${typeName(defined(key))} cannot be a key`);
   const shared = walk ?? new Walk();
   const parts = key.items.map((item) => hash(item, shared, depth + 1));
@@ -171,6 +172,10 @@ export function typeName(value: Value): string {
 
 export function defined(value: Value): Exclude<Value, Undefined> {
   return value instanceof Undefined ? fail(value.explain()) : value;
+}
+
+export function lenient(value: Value): Value {
+  return value instanceof Undefined ? new Undefined(value.explain, true) : value;
 }
 
 export function isLenient(value: Value): boolean {

@@ -13,6 +13,7 @@ import {
   Instance,
   iterate,
   type Keywords,
+  lenient,
   type Task,
   truthy,
   tuple,
@@ -116,9 +117,11 @@ export function* evaluate(node: Expression, frame: Frame): Task<Value> {
 /** The value of an expression, and how it was written. */
 export function* evaluateHeld(node: Expression, frame: Frame, watched = false): Task<Held> {
   const { run } = frame;
-  if (run.options.watch?.read && !watched) {
-    const [value, spelt] = yield* evaluateHeld(node, frame, true);
-    return [run.options.watch.read(value, run), spelt];
+  const { watch, allowUndefined } = run.options;
+  if ((watch?.read || allowUndefined) && !watched) {
+    const [found, spelt] = yield* evaluateHeld(node, frame, true);
+    const value = allowUndefined ? lenient(found) : found;
+    return [watch?.read ? watch.read(value, run) : value, spelt];
   }
   switch (node.kind) {
     case "name":

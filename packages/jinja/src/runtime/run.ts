@@ -7,6 +7,7 @@ import { checkCharacters, DEFAULT_LIMITS, exceeded, type Limits } from "../limit
 import { fromHost, spellingOf } from "../python/convert.ts";
 import { bind } from "../python/signature.ts";
 import { Dict, Instance, itemsOf, type Task, type Value } from "../python/values.ts";
+import type { Environment } from "../syntax/environment.ts";
 import type { Template } from "../syntax/tree.ts";
 import { Fidelity } from "./fidelity.ts";
 import { Scope } from "./scope.ts";
@@ -19,6 +20,7 @@ const ITEM_WEIGHT = 16;
 /** The state of one render: where it is, what it has loaded and what it has spent. */
 export class Run {
   readonly options: RenderOptions;
+  readonly environment: Environment;
   readonly limits: Limits;
   readonly library: Library;
   readonly fidelity: Fidelity;
@@ -34,9 +36,10 @@ export class Run {
   #computed = 0;
   #sliceStart = performance.now();
 
-  constructor(options: RenderOptions) {
+  constructor(options: RenderOptions, environment: Environment) {
     const limit = (name: keyof Limits): number => options.limits?.[name] ?? DEFAULT_LIMITS[name];
     this.options = options;
+    this.environment = environment;
     this.template = options.name;
     this.fidelity = new Fidelity(options, this);
     this.limits = {

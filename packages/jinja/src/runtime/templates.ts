@@ -16,7 +16,7 @@ function* findTemplate(run: Run, names: readonly string[]): Task<Template | unde
     const key = JSON.stringify([run.template, name]);
     if (!run.templates.has(key)) {
       const found = yield* awaitHost(`cannot load '${name}'`, () => run.options.load?.(name, run.template));
-      run.templates.set(key, found && parseTemplate(found.source, found.name, run.options));
+      run.templates.set(key, found && parseTemplate(found.source, found.name, run.environment));
     }
     const template = run.templates.get(key);
     if (template) return template;

@@ -1,5 +1,6 @@
 import { suggestion } from "../errors.ts";
 import { Cursor } from "./cursor.ts";
+import type { Environment } from "./environment.ts";
 import {
   CONSTANTS,
   NO_ARGUMENTS,
@@ -8,14 +9,19 @@ import {
   parseOr,
   parseTuple,
 } from "./expressions.ts";
-import { tokenize, type Whitespace } from "./lexer.ts";
+import { tokenize } from "./lexer.ts";
 import type { Application, Body, Expression, MacroDefinition, Statement, Target, Template } from "./tree.ts";
 
 /** Starts after the tag's name, and stops before the last `%}` of the statement. */
 type TagParser = (cursor: Cursor, line: number, tag: string) => Statement;
 
-export function parseTemplate(source: string, name: string | undefined, whitespace: Whitespace): Template {
-  const cursor = new Cursor(tokenize(source, name, whitespace), name);
+export function parseTemplate(
+  source: string,
+  name: string | undefined,
+  environment: Environment,
+  removedLine?: number,
+): Template {
+  const cursor = new Cursor(tokenize(source, name, environment, removedLine), name);
   return { name, body: parseStatements(cursor, []), blocks: cursor.blocks };
 }
 
@@ -173,6 +179,14 @@ const parseLoad: TagParser = (cursor, line, tag) => {
   return { kind: "capture", target, filters, body: parseBody(cursor, line, "endload"), line };
 };
 
+/** Salt logs how long the body takes. The body shares the scope around it. */
+const parseProfile: TagParser = (cursor, line) => {
+  cursor.expect("as");
+  const test = parseExpression(cursor);
+  const body = parseBody(cursor, line, "endprofile");
+  return { kind: "if", branches: [{ test, body }], otherwise: body, line };
+};
+
 const parseWith: TagParser = (cursor, line) => {
   const bindings: [Target, Expression][] = [];
   while (!cursor.at("%}")) {
@@ -261,5 +275,6 @@ const TAGS: ReadonlyMap<string, TagParser> = new Map(
     load_yaml: parseLoad,
     load_json: parseLoad,
     load_text: parseLoad,
+    profile: parseProfile,
   }),
 );
