@@ -55,6 +55,8 @@ export interface DriverFunction<Client, Args = unknown> extends Described<Args> 
   readonly rest?: string;
   /** Only a function that changes nothing may run from a template or in test mode, or be repeated. */
   readonly readOnly: boolean;
+  /** For a function that is not `readOnly`: with these arguments it changes nothing, and so counts as a read. */
+  onlyReads?(args: Args): boolean;
   /** No field of its result is masked for its key: it is there to tell a secret, or its keys are names. */
   readonly verbatim?: boolean | undefined;
   /** Says, without writing, what `run` would destroy. The engine refuses the call if any of it is protected. */

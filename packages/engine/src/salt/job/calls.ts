@@ -85,15 +85,23 @@ export function requestOf(
   };
 }
 
-export function driverEntry(name: string, definition: DriverFunction<unknown>): Entry {
-  const { doc, args, rest, readOnly, verbatim } = definition;
+/** A function that may write, and that a read may call all the same in some cases. */
+export interface MixedEntry extends Entry {
+  onlyReads?(args: unknown): boolean;
+}
+
+export function driverEntry(name: string, definition: DriverFunction<unknown>): MixedEntry {
+  const { doc, args, rest, verbatim } = definition;
+  const onlyReads = (parsed: unknown): boolean => definition.onlyReads?.(parsed) === true;
   return {
     doc,
     args,
     rest,
-    readOnly,
+    readOnly: definition.readOnly,
+    ...(definition.onlyReads && { onlyReads }),
     verbatim,
     async run(plain, parsed) {
+      const readOnly = definition.readOnly || onlyReads(parsed);
       // Only a state or another function has any use for a rehearsal.
       if (!readOnly && !plain.depth) refuseInTestMode(plain.session, name);
       return inDriverJob(
@@ -126,22 +134,37 @@ export function argumentsFor(session: Session, name: string, entry: Signature, g
 /** Runs one function for a template or another function, with the same table and within the same driver's job. */
 export async function callWithin(job: Job, name: string, given: Arguments): Promise<Json> {
   const { table, session, depth = 0 } = job;
-  const entry = table.functions.get(name);
+  const entry: MixedEntry | undefined = table.functions.get(name);
   if (!entry) {
     const failure = failureBehind(table, name);
     if (failure) throw new Error(describeFailure(failure));
     const advice = suggest(name, table.functions.keys()) ?? "`sys.list_functions` lists those there are.";
     throw new Error(`the Salt function ${name} is not available. ${advice}`);
   }
-  if (job.readOnly && !entry.readOnly && !entry.scripted)
-    throw new Error(
-      `${name} may change things, so ${job.inTemplate ? "a template" : "a read"} cannot call it`,
+  const writes = job.readOnly && !entry.readOnly && !entry.scripted;
+  const refusal = (how: string): Error =>
+    new Error(
+      `${name} may change things${how}, so ${job.inTemplate ? "a template" : "a read"} cannot call it`,
     );
+  if (writes && !entry.onlyReads) throw refusal("");
   if (depth >= MAX_DEPTH) throw new Error(`${name} was called past the limit of ${MAX_DEPTH} nested calls`);
   job.signal.throwIfAborted();
   requireUsable([given.positional ?? [], given.named ?? {}]);
+  const args = argumentsFor(session, name, entry, given);
+  if (writes && !entry.onlyReads?.(args)) throw refusal(" with these arguments");
   const { stateRun: _outer, ...inner } = job;
-  return (await entry.run({ ...inner, depth: depth + 1 }, argumentsFor(session, name, entry, given))) ?? null;
+  return (await entry.run({ ...inner, depth: depth + 1 }, args)) ?? null;
+}
+
+/** A job that decides a state's `onlyif` or `unless`. */
+export interface ConditionJob extends Job {
+  readonly inCondition?: true;
+}
+
+/** As `callWithin`, for an `onlyif` or `unless`. It lets by reads and, even in test mode, commands. */
+export function callAsCondition(job: Job, name: string, given: Arguments): Promise<Json> {
+  const asking: ConditionJob = { ...job, readOnly: true, inCondition: true };
+  return callWithin(asking, name, given);
 }
 
 /** As `callWithin`, for a template or a module, to which `2.0` is not `2`. */
