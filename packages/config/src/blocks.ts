@@ -1,8 +1,10 @@
-import { type Diagnostic, suggest } from "@spindrift/core";
+import { type Diagnostic, type Position, suggest } from "@spindrift/core";
 import { LIMITS } from "./limits.ts";
 import { merge } from "./merge.ts";
 import type { Report } from "./report.ts";
-import { isAddress, resolveSdb, type Sdb } from "./sdb.ts";
+import { isAddress } from "./sdb/address.ts";
+import { resolveSdb } from "./sdb/resolve.ts";
+import type { Sdb } from "./sdb/sdb.ts";
 import {
   child,
   given,
@@ -31,11 +33,28 @@ export interface Block {
   readonly spoil: (problem: Omit<Diagnostic, "severity">) => void;
 }
 
-export function createBlock(
+/** Resolves the addresses of all the blocks side by side, and then reports on each in the order written. */
+export async function createBlocks(
+  kind: "provider" | "profile",
+  written: readonly (readonly [name: string, node: Node])[],
+  sdb: Sdb,
+  report: Report,
+): Promise<Block[]> {
+  const resolved = await Promise.all(
+    written.map(async ([name, node]) => {
+      const whole =
+        node.kind === "scalar" && isAddress(node.value) ? await sdb.get(node.value, { at: node.at }) : node;
+      return { name, at: node.at, whole: whole.kind === "mapping" ? await resolveSdb(whole, sdb) : whole };
+    }),
+  );
+  return resolved.map(({ name, at, whole }) => createBlock(kind, name, at, whole, report));
+}
+
+function createBlock(
   kind: "provider" | "profile",
   name: string,
-  node: Node,
-  sdb: Sdb,
+  at: Position,
+  whole: Node,
   report: Report,
 ): Block {
   const subject = { kind, name };
@@ -43,10 +62,9 @@ export function createBlock(
   const spoil: Block["spoil"] = (problem) => {
     const message = `the ${kind} "${name}" ${problem.message}`;
     fault ??= message;
-    report.add({ at: node.at, key: name, ...problem, severity: "error", message, subject });
+    report.add({ at, key: name, ...problem, severity: "error", message, subject });
   };
-  const whole = node.kind === "scalar" && isAddress(node.value) ? sdb(node.value, { at: node.at }) : node;
-  const resolved = resolveSdb(whole.kind === "mapping" ? whole : mapping(node.at), sdb);
+  const resolved = whole.kind === "mapping" ? whole : mapping(at);
   const own = kind === "provider" ? withLoginsAsCredentials(resolved) : resolved;
   for (const part of [whole, ...STRUCTURE.map((key) => child(own, key))]) {
     const found = faultIn(textOf(part) ?? "");

@@ -2,7 +2,8 @@
 import { merge } from "./merge.ts";
 import type { Globals } from "./paths.ts";
 import type { Report } from "./report.ts";
-import { createSdb, resolveSdb } from "./sdb.ts";
+import { resolveSdb } from "./sdb/resolve.ts";
+import { createSdb } from "./sdb/sdb.ts";
 import { settingsAt } from "./settings.ts";
 import { mapping } from "./tree.ts";
 
@@ -32,10 +33,9 @@ const STEERING_IN_MAIN =
   words(`drivers providers_config profiles_config master_config concurrency allow_partial timeout
   digest_secret map log_file output_file`);
 
-export function resolveGlobals(raw: Globals, report: Report): Globals {
+export async function resolveGlobals(raw: Globals, report: Report): Promise<Globals> {
   const sdb = createSdb(raw);
-  const own = resolveSdb(raw.main.tree, sdb);
-  const master = resolveSdb(raw.master.tree, sdb);
+  const [own, master] = await Promise.all([resolveSdb(raw.main.tree, sdb), resolveSdb(raw.master.tree, sdb)]);
   const inherited = [...master.entries].filter(([key]) => FROM_MASTER.has(key));
   const main = merge(mapping(own.at, inherited), own, { depth: 1 });
 

@@ -9,7 +9,8 @@ import { resolveUserPath } from "./paths.ts";
 import { buildProfiles } from "./profiles.ts";
 import { buildProviders } from "./providers.ts";
 import { createReport, type Report } from "./report.ts";
-import { createSdb, isSdbProfile } from "./sdb.ts";
+import { createSdb, isSdbProfile } from "./sdb/sdb.ts";
+import { openStores } from "./sdb/stores.ts";
 import { settingsAt } from "./settings.ts";
 import { refusal } from "./sls/roots.ts";
 import { fromObject, given, kindOf, type Mapping, mapping, textOf } from "./tree.ts";
@@ -56,8 +57,14 @@ export async function loadConfig(options: LoadOptions = {}): Promise<Config> {
     await loadFamily(sourceOf("master"), report),
     { depth: 1 },
   );
-  const globals = resolveGlobals(
-    { directory, env, main: settingsAt("main", main), master: settingsAt("master", master) },
+  const globals = await resolveGlobals(
+    {
+      directory,
+      env,
+      main: settingsAt("main", main),
+      master: settingsAt("master", master),
+      stores: openStores(options),
+    },
     report,
   );
   const sdb = createSdb(globals);
@@ -75,9 +82,9 @@ export async function loadConfig(options: LoadOptions = {}): Promise<Config> {
   };
 
   const providerFiles = await loadFamily({ ...sourceOf("provider"), templating }, report);
-  const providers = buildProviders(chooseProviders(main, providerFiles, report), sdb, report);
+  const providers = await buildProviders(chooseProviders(main, providerFiles, report), sdb, report);
   const profileFiles = await loadFamily({ ...sourceOf("profile"), templating }, report);
-  const profiles = buildProfiles(profileFiles, providers, sdb, report);
+  const profiles = await buildProfiles(profileFiles, providers, sdb, report);
 
   const stray = given(main, "profiles");
   if (stray) {

@@ -2,7 +2,7 @@ import type { Diagnostic } from "@spindrift/core";
 import { merge } from "./merge.ts";
 import { explainAbsence } from "./providers.ts";
 import { createReport } from "./report.ts";
-import { isSdbProfile } from "./sdb.ts";
+import { isSdbProfile } from "./sdb/sdb.ts";
 import { createSettings, type Layer } from "./settings.ts";
 import { child, isNull, type Mapping, mapping } from "./tree.ts";
 import type { Config, MachineConfig, MachineSet, Profile, Provider, Settings } from "./types.ts";

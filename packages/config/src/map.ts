@@ -10,7 +10,8 @@ import { resolveUserPath, SALT_SCHEME, saltCandidates } from "./paths.ts";
 import { explainAbsence, findProvider, providerReferences } from "./providers.ts";
 import { createReport, diagnosticsOf, type Report } from "./report.ts";
 import { checkRequires, readRequires } from "./requires.ts";
-import { createSdb, resolveSdb } from "./sdb.ts";
+import { resolveSdb } from "./sdb/resolve.ts";
+import { createSdb } from "./sdb/sdb.ts";
 import { child, given, isNull, itemsOf, type Mapping, type Node, textOf } from "./tree.ts";
 import type { Config, MachineConfig, MachineSet, MapOptions, Profile, Provider } from "./types.ts";
 
@@ -161,7 +162,7 @@ async function readGroups(
         );
       if (at && document.root.entries.size === 0)
         noteBlank(at, `the included map ${address} is empty`, "If that is meant, remove it from `include`.");
-      for (const [key, node] of resolveSdb(document.root, sdb).entries) {
+      for (const [key, node] of (await resolveSdb(document.root, sdb)).entries) {
         if (isNull(node) || (node.kind === "mapping" && node.entries.size === 0))
           noteBlank(node.at, `"${key}" has nothing under it`, `If that is meant, write \`${key}: []\`.`);
         if (key === "include") await include(node, [...chain, file]);

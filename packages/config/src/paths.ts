@@ -5,7 +5,7 @@ import { child, itemsOf, textOf } from "./tree.ts";
 import type { Config } from "./types.ts";
 
 /** The part of a configuration that is known before its providers and profiles are read. */
-export type Globals = Pick<Config, "directory" | "env" | "main" | "master">;
+export type Globals = Pick<Config, "directory" | "env" | "main" | "master" | "stores">;
 
 export const SALT_SCHEME = "salt://";
 

@@ -1,21 +1,21 @@
-import { applyExtends, type Block, createBlock } from "./blocks.ts";
+import { applyExtends, createBlocks } from "./blocks.ts";
 import { explainAbsence, findProvider, providerReferences } from "./providers.ts";
 import type { Report } from "./report.ts";
-import type { Sdb } from "./sdb.ts";
+import type { Sdb } from "./sdb/sdb.ts";
 import { settingsAt } from "./settings.ts";
 import { child, type Mapping, textOf } from "./tree.ts";
 import type { Config, Profile } from "./types.ts";
 
-export function buildProfiles(
+export async function buildProfiles(
   tree: Mapping,
   providers: Config["providers"],
   sdb: Sdb,
   report: Report,
-): Map<string, Profile> {
+): Promise<Map<string, Profile>> {
   const earlierProblems = report.problems();
-  const blocks = new Map<string, Block>();
-  for (const [name, node] of tree.entries) blocks.set(name, createBlock("profile", name, node, sdb, report));
-  const resolved = applyExtends([...blocks.values()], (name) => blocks.get(name), [...blocks.keys()]);
+  const all = await createBlocks("profile", [...tree.entries], sdb, report);
+  const blocks = new Map(all.map((block) => [block.name, block]));
+  const resolved = applyExtends(all, (name) => blocks.get(name), [...blocks.keys()]);
   const parents = new Set(Array.from(blocks.values(), ({ own }) => textOf(child(own, "extends"))));
 
   const profiles = new Map<string, Profile>();

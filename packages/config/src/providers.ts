@@ -1,7 +1,7 @@
 import { type Finding, suggest } from "@spindrift/core";
-import { applyExtends, type Block, createBlock } from "./blocks.ts";
+import { applyExtends, type Block, createBlocks } from "./blocks.ts";
 import type { Report } from "./report.ts";
-import type { Sdb } from "./sdb.ts";
+import type { Sdb } from "./sdb/sdb.ts";
 import { settingsAt } from "./settings.ts";
 import { child, given, type Mapping, textOf } from "./tree.ts";
 import type { Config, Problem, Provider } from "./types.ts";
@@ -16,16 +16,18 @@ function declaredDriver({ own }: Block): string | undefined {
   return textOf(child(own, "driver")) ?? parseReference(textOf(child(own, "extends")) ?? "").driver;
 }
 
-export function buildProviders(tree: Mapping, sdb: Sdb, report: Report): Map<string, Provider> {
-  const aliases = new Map<string, Block[]>();
-  for (const [alias, node] of tree.entries) {
+export async function buildProviders(
+  tree: Mapping,
+  sdb: Sdb,
+  report: Report,
+): Promise<Map<string, Provider>> {
+  const written = [...tree.entries].flatMap(([alias, node]) => {
     const entries = node.kind === "list" && node.items.length > 0 ? node.items : [node];
-    aliases.set(
-      alias,
-      entries.map((entry) => createBlock("provider", alias, entry, sdb, report)),
-    );
-  }
-  const all = [...aliases.values()].flat();
+    return entries.map((entry) => [alias, entry] as const);
+  });
+  const all = await createBlocks("provider", written, sdb, report);
+  const aliases = new Map<string, Block[]>();
+  for (const block of all) aliases.set(block.name, [...(aliases.get(block.name) ?? []), block]);
   const resolved = applyExtends(
     all,
     (reference) => {

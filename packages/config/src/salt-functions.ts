@@ -10,7 +10,8 @@ import {
 } from "@spindrift/core";
 import { filterByTyped } from "./filter-by.ts";
 import { pillarAnswer } from "./pillar/get.ts";
-import { resolveData, type Sdb } from "./sdb.ts";
+import { resolveData } from "./sdb/resolve.ts";
+import type { Sdb } from "./sdb/sdb.ts";
 import { findSecrets, isCredentialName } from "./secrets.ts";
 import { fromJson, traverse, traverseTyped } from "./tree.ts";
 import type { Conceal } from "./types.ts";
@@ -20,7 +21,7 @@ import type { Fault } from "./unusable.ts";
 type Answer = Omit<Member, "key">;
 
 /** Throws an `Error` whose message is for the template's author. */
-export type SaltFunction = (args: readonly Json[], kwargs: JsonObject) => Answer;
+export type SaltFunction = (args: readonly Json[], kwargs: JsonObject) => Answer | Promise<Answer>;
 
 export interface TemplateData {
   readonly opts: JsonObject;
@@ -42,7 +43,7 @@ function define<First extends Json>(
   name: string,
   kind: Kind<First>,
   parameters: readonly [string, ...string[]],
-  run: (first: First, given: Partial<JsonObject>, fallback: Answer) => Answer,
+  run: (first: First, given: Partial<JsonObject>, fallback: Answer) => Answer | Promise<Answer>,
 ): [string, SaltFunction] {
   const call: SaltFunction = (args, kwargs) => {
     const positional = membersOf(args).map((member, i) => ({ ...member, key: parameters[i] ?? "" }));
@@ -78,7 +79,7 @@ export function createSaltFunctions(
   { opts, pillar, grains }: TemplateData,
   { env, sdb, conceal, note, need, ifEmpty }: Surroundings,
 ): Map<string, SaltFunction> {
-  const resolved = (found: Answer): Answer => resolveData(found, sdb, { pillar }, conceal);
+  const resolved = (found: Answer): Promise<Answer> => resolveData(found, sdb, { pillar }, conceal);
 
   function secret(value: Json): Json {
     findSecrets(fromJson(value, { file: "" }), conceal, true);

@@ -20,7 +20,9 @@ import { loadNeighbour } from "./neighbours.ts";
 import type { Globals } from "./paths.ts";
 import { respellingWarning } from "./respelling.ts";
 import { createLogFunctions, createSaltFunctions } from "./salt-functions.ts";
-import { createSdb, isAddress, resolveData, type Sdb } from "./sdb.ts";
+import { isAddress } from "./sdb/address.ts";
+import { type NamedData, openNamedData } from "./sdb/named.ts";
+import { createSdb, type Sdb } from "./sdb/sdb.ts";
 import { findSecrets, namedCredentials } from "./secrets.ts";
 import { asMeant, fromObject, toJson } from "./tree.ts";
 import type { Config, TemplateRequest } from "./types.ts";
@@ -87,14 +89,21 @@ export async function renderWithPositions(
     }
   }
 
+  const named = openNamedData(sdb);
+  named.admit(request.source);
   // An import may want a fact that the template did not. Rendering only reads, so it can start again.
   for (let wanted = lacking(request.source); ; ) {
     for (const fact of wanted) variables = overlay(variables, { [fact]: await ask(fact) });
     const missed: Fact[] = [];
-    const admit = (source: string): boolean => missed.push(...lacking(source)) === 0;
-    const rendering = renderWithoutBlanks(known, { ...request, variables }, { sdb, withheld, admit });
+    let complete = true;
+    const admit = (source: string): boolean => {
+      missed.push(...lacking(source));
+      if (!named.admit(source) || missed.length > 0) complete = false;
+      return complete;
+    };
+    const rendering = renderWithoutBlanks(known, { ...request, variables }, { sdb, named, withheld, admit });
     await Promise.allSettled([rendering]);
-    if (missed.length === 0) return rendering;
+    if (complete) return rendering;
     wanted = missed;
   }
 }
@@ -110,6 +119,7 @@ function mentions(source: string, fact: Fact, { call }: TemplateRequest): boolea
 
 interface Attempt {
   readonly sdb: Sdb;
+  readonly named: NamedData;
   /** The facts that could not be had, each with the reason. */
   readonly withheld: ReadonlyMap<string, ConfigError>;
   admit(imported: string): boolean;
@@ -146,7 +156,7 @@ async function renderWithoutBlanks(
 async function renderOnce(
   globals: Known,
   { source, name, variables: asGiven = {}, conceal, warn, call, roots, nulls }: TemplateRequest,
-  { sdb, withheld, admit }: Attempt,
+  { sdb, named, withheld, admit }: Attempt,
   watch: Watch,
   answerEmpty: (lookup: Lookup) => Json,
 ): Promise<Rendered> {
@@ -166,14 +176,15 @@ async function renderOnce(
   }
 
   // A template is never given an address to pass on as if it were the secret.
-  const written = asObject(asGiven.pillar);
-  const pillar = asObject(
-    resolveData({ value: written }, sdb, { pillar: written }, call ? remember : note).value,
-  );
+  const pillar = await named.resolve("pillar", asObject(asGiven.pillar), call ? remember : note);
   for (const credential of namedCredentials(fromObject(pillar, { file: name }))) note(credential, true);
   const opts = { ...globals.master.values, ...globals.main.values, config_dir: globals.directory };
   const data = { opts, pillar, grains: asObject(asGiven.grains) };
-  const variables = overlay(data, asGiven, { pillar });
+  const shown = asGiven.opts === undefined ? opts : asGiven.opts;
+  const variables = overlay(data, asGiven, {
+    pillar,
+    opts: isJsonObject(shown) ? await named.resolve("opts", shown, remember) : shown,
+  });
   watch.admit(variables);
   // Most templates print nothing that needs a second look, so the data is indexed only on demand.
   const unindexed: Json[] = [variables];
@@ -238,7 +249,8 @@ async function renderOnce(
       // A target's own know its settings, and ask it for no more grains than they need.
       if (call && (!run || path === "config.get" || path === "grains.filter_by"))
         return call(path, args, kwargs).then(reply);
-      if (run) return reply(run(args, kwargs));
+      const answer = run?.(args, kwargs);
+      if (answer) return answer instanceof Promise ? answer.then(reply) : reply(answer);
       const advice = suggest(path, functions.keys()) ?? `There are ${[...functions.keys()].join(", ")}.`;
       throw new Error(`the Salt function ${path} is not available in templates. ${advice}`);
     });

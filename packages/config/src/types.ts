@@ -1,4 +1,5 @@
 import type { Diagnostic, Environment, Json, JsonObject, Position, Typed } from "@spindrift/core";
+import type { Stores } from "./sdb/stores.ts";
 import type { Mapping } from "./tree.ts";
 
 export type Level = "master" | "main" | "provider" | "profile" | "map";
@@ -75,6 +76,8 @@ export interface Config {
   readonly main: Settings;
   /** `master` and its includes. */
   readonly master: Settings;
+  /** What secret stores have answered. Its shape is private to this package. */
+  readonly stores?: Stores | undefined;
   /** By `id`, in the order written. */
   readonly providers: ReadonlyMap<string, Provider>;
   readonly profiles: ReadonlyMap<string, Profile>;
@@ -93,6 +96,8 @@ export interface LoadOptions {
   readonly env?: Environment | undefined;
   /** Laid over the main file, as command-line flags are. */
   readonly overrides?: Readonly<Record<string, Json>> | undefined;
+  /** Asks no secret store that takes a connection or a command. Their values are unusable, with a warning. */
+  readonly offline?: boolean | undefined;
 }
 
 /** The machines to work on. One whose profile or provider is unusable is left out, with an error. */

@@ -12,7 +12,8 @@ import { mergeAll } from "../merge.ts";
 import { resolveUserPath } from "../paths.ts";
 import type { PillarTree } from "../pillar/pillar.ts";
 import { diagnosticsOf } from "../report.ts";
-import { resolveSdb, type Sdb } from "../sdb.ts";
+import { resolveSdb } from "../sdb/resolve.ts";
+import type { Sdb } from "../sdb/sdb.ts";
 import { findSecrets } from "../secrets.ts";
 import { settingsAt } from "../settings.ts";
 import type { Listeners } from "../sls/reader.ts";
@@ -92,7 +93,7 @@ export async function openInventory(
       (node): node is Mapping => node?.kind === "mapping",
     );
     const merged = mergeAll(layers, {});
-    const proxy = merged && resolveSdb(merged, sdb, tree);
+    const proxy = merged && (await resolveSdb(merged, sdb, () => toObject(tree, asMeant)));
     for (const key of IDENTITY) {
       const node = child(proxy, key);
       const fault = faultIn(textOf(node) ?? "");

@@ -2,7 +2,8 @@ import { ConfigError, hasErrors, type JsonObject } from "@spindrift/core";
 import { readDocument } from "../document.ts";
 import { resolveUserPath } from "../paths.ts";
 import type { PillarTree } from "../pillar/pillar.ts";
-import { resolveSdb, type Sdb } from "../sdb.ts";
+import { resolveSdb } from "../sdb/resolve.ts";
+import type { Sdb } from "../sdb/sdb.ts";
 import type { Listeners } from "../sls/reader.ts";
 import { refusal, setting } from "../sls/roots.ts";
 import {
@@ -46,24 +47,25 @@ export async function readRoster(
   }
   if (kind !== "file" && kind !== "pillar") return new Map();
 
-  const roster = new Map<string, RosterEntry>();
+  const roster = new Map<string, Node>();
   for (const [id, entry] of await (kind === "file"
     ? fromFile(config, listeners)
     : fromPillar(config, pillar))) {
     if (roster.has(id)) throw refusal(`the roster lists ${id} twice`, "Remove one of them.", entry.at);
-    roster.set(id, readEntry(id, entry, sdb));
+    roster.set(id, entry);
   }
-  return roster;
+  const entries = Array.from(roster, async ([id, entry]) => [id, await readEntry(id, entry, sdb)] as const);
+  return new Map(await Promise.all(entries));
 }
 
-function readEntry(id: string, entry: Node, sdb: Sdb): RosterEntry {
+async function readEntry(id: string, entry: Node, sdb: Sdb): Promise<RosterEntry> {
   if (isNull(entry)) return { proxy: mapping(entry.at), grains: {} };
   if (entry.kind !== "mapping")
     throw refusal(`the roster's ${id} is ${kindOf(entry)}`, "Write its proxy keys under it.", entry.at);
   const grains = given(entry, "grains") ?? mapping(entry.at);
   if (grains.kind !== "mapping")
     throw refusal(`the grains of ${id} are ${kindOf(grains)}`, "Write them as a mapping.", grains.at);
-  return { proxy: without(entry, "grains"), grains: toObject(resolveSdb(grains, sdb), asMeant) };
+  return { proxy: without(entry, "grains"), grains: toObject(await resolveSdb(grains, sdb), asMeant) };
 }
 
 async function fromFile(config: Config, { conceal, warn }: Listeners): Promise<Listed[]> {

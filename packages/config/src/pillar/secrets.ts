@@ -1,5 +1,6 @@
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from "@spindrift/core";
-import { resolveData, type Sdb } from "../sdb.ts";
+import { peekData } from "../sdb/resolve.ts";
+import type { Sdb } from "../sdb/sdb.ts";
 import { namedCredentials } from "../secrets.ts";
 import { fromJson } from "../tree.ts";
 
@@ -17,9 +18,9 @@ function communityNames(value: Json, isCommunity = false): string[] {
   );
 }
 
-/** A pillar's credentials, and what its sdb addresses hold. */
+/** A pillar's credentials, and what its sdb addresses hold. No store is asked for the sake of this. */
 export function pillarSecrets(pillar: JsonObject, sdb: Sdb): string[] {
   const fromSdb: string[] = [];
-  const { value } = resolveData({ value: pillar }, sdb, { pillar }, (secret) => fromSdb.push(secret));
+  const { value } = peekData({ value: pillar }, sdb, { pillar }, (secret) => fromSdb.push(secret));
   return [...fromSdb, ...credentialsIn(value)];
 }

@@ -6,7 +6,8 @@ import { deepMerge } from "../merge.ts";
 import { resolveUserPath, SALT_SCHEME } from "../paths.ts";
 import { type CompilePillar, openPillar } from "../pillar/pillar.ts";
 import { pillarSecrets } from "../pillar/secrets.ts";
-import { type Asking, createSdb, resolveData } from "../sdb.ts";
+import { resolveData } from "../sdb/resolve.ts";
+import { type Asking, createSdb } from "../sdb/sdb.ts";
 import { findSecrets } from "../secrets.ts";
 import { renderText } from "../template.ts";
 import { fromObject, itemsOf, textOf } from "../tree.ts";
@@ -97,12 +98,14 @@ export function openSaltFiles(config: Config, listeners: Listeners): SaltFiles {
     pillar: async (subject, env) => (await pillar()).compile(subject, env),
     devices: once(async () => openInventory(config, await pillar(), listeners, sdb)),
     async resolve(value, pillarOf) {
-      const resolveWith = (asking: Asking): Json =>
-        resolveData({ value }, sdb, asking, listeners.conceal).value;
+      const resolveWith = async (asking: Asking): Promise<Json> =>
+        (await resolveData({ value }, sdb, asking, listeners.conceal)).value;
       // Compiling the pillar may take a connection, so it is left until a profile may be missing.
-      const early = resolveWith({});
+      const early = await resolveWith({});
       return requireUsable(
-        early !== value && faultsIn(early).length > 0 ? resolveWith({ pillar: await pillarOf() }) : early,
+        early !== value && faultsIn(early).length > 0
+          ? await resolveWith({ pillar: await pillarOf() })
+          : early,
       );
     },
     secretsOf: (own) => pillarSecrets(own, sdb),

@@ -2,7 +2,9 @@ import { ConfigError, type Diagnostic, hasErrors, type JsonObject, overlay } fro
 import { readOptional } from "../files.ts";
 import { createDecrypter } from "../pillar/gpg.ts";
 import { placeVariables } from "../place.ts";
-import { isAddress, type Sdb } from "../sdb.ts";
+import { isAddress } from "../sdb/address.ts";
+import { resolveSdb } from "../sdb/resolve.ts";
+import type { Sdb } from "../sdb/sdb.ts";
 import { findSecrets } from "../secrets.ts";
 import type { Subject } from "../targeting/matcher.ts";
 import { hasJinja, type Rendered, renderWithPositions } from "../template.ts";
@@ -99,13 +101,12 @@ export function createReader(config: Config, { conceal, warn }: Listeners, sdb: 
   /** Resolves the addresses, and throws for any value that is unusable. */
   async function settle(written: Mapping, { pillar }: Audience): Promise<Mapping> {
     const profiles = textsOf(written).some(isAddress) ? await pillar() : undefined;
-    return mapScalars(written, (scalar, key) => {
-      const { value, at } = scalar;
-      const node = isAddress(value) ? sdb(value, { at, key, pillar: profiles }) : scalar;
-      if (node !== scalar) findSecrets(node, conceal);
-      const [fault] = faultsIn(textsOf(node));
-      if (fault) throw refusalOf(fault, at);
-      return node;
+    const resolved = profiles ? await resolveSdb(written, sdb, () => profiles) : written;
+    return mapScalars(resolved, (scalar) => {
+      if (scalar.fromSdb) findSecrets(scalar, conceal);
+      const [fault] = faultsIn(textsOf(scalar));
+      if (fault) throw refusalOf(fault, scalar.at);
+      return scalar;
     });
   }
 }

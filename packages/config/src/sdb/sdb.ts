@@ -3,17 +3,14 @@ import {
   formatPosition,
   isJsonObject,
   type JsonObject,
-  membersOf,
   type Position,
   suggest,
-  type Typed,
-  withMembers,
 } from "@spindrift/core";
-import { readOptional } from "./files.ts";
-import { mergeAll } from "./merge.ts";
-import { type Globals, resolveUserPath } from "./paths.ts";
-import { diagnosticsOf } from "./report.ts";
-import { findSecrets, isCredentialName, looksLikeCredential } from "./secrets.ts";
+import { readOptional } from "../files.ts";
+import { mergeAll } from "../merge.ts";
+import { type Globals, resolveUserPath } from "../paths.ts";
+import { diagnosticsOf } from "../report.ts";
+import { isCredentialName, looksLikeCredential } from "../secrets.ts";
 import {
   asMeant,
   child,
@@ -22,20 +19,14 @@ import {
   itemsOf,
   type Mapping,
   mapping,
-  mapScalars,
   type Node,
   type Scalar,
   textOf,
   toJson,
-  toObject,
-  toTyped,
-} from "./tree.ts";
-import type { Conceal } from "./types.ts";
-import { type Fault, faultIn, standIn } from "./unusable.ts";
-import { readStrictly } from "./yaml/read.ts";
-
-const SCHEME = "sdb://";
-const ADDRESS = /^sdb:\/\/([^/?]*)\/?(.*?)(?:\?(optional|default=.*))?$/s;
+} from "../tree.ts";
+import { type Fault, faultIn, standIn } from "../unusable.ts";
+import { readStrictly } from "../yaml/read.ts";
+import { isAddress, parseAddress } from "./address.ts";
 
 export interface Asking {
   readonly at?: Position | undefined;
@@ -45,11 +36,11 @@ export interface Asking {
   readonly pillar?: JsonObject | undefined;
 }
 
-/** What `sdb://PROFILE/KEY` holds, or else a stand-in. */
-export type Sdb = (address: string, asking?: Asking) => Node;
-
-export function isAddress(value: unknown): value is `sdb://${string}` {
-  return typeof value === "string" && value.startsWith(SCHEME);
+export interface Sdb {
+  /** What `sdb://PROFILE/KEY` holds, or else a stand-in. */
+  get(address: string, asking?: Asking): Promise<Node>;
+  /** The same, but a value that would take a connection or a command gets a stand-in too. */
+  peek(address: string, asking?: Asking): Node;
 }
 
 export function isSdbProfile(node: Node): node is Mapping {
@@ -99,10 +90,8 @@ export function createSdb(globals: Globals): Sdb {
     }
   }
 
-  return (written, { at = { file: "" }, key: setting = "", pillar = {} } = {}) => {
-    const [, name = "", key = "", option] = ADDRESS.exec(written) ?? [];
-    // A default may be a secret, and so is left out of messages.
-    const address = `${SCHEME}${name}/${key}`;
+  const peek: Sdb["peek"] = (written, { at = { file: "" }, key: setting = "", pillar = {} } = {}) => {
+    const { profile: name, key, option, shown: address } = parseAddress(written);
     const isCredential = isCredentialName(key) || isCredentialName(setting.split(".").at(-1) ?? "");
     const refuse = ({ message, hint }: Fault, missingCredential = false): Scalar => ({
       kind: "scalar",
@@ -137,6 +126,7 @@ export function createSdb(globals: Globals): Sdb {
     const hint = `${advice}. If it may be missing, end the address with ?optional or ?default=VALUE.`;
     return refuse({ message: empty ? "is empty" : "is not set", hint }, isCredential);
   };
+  return { peek, get: async (address, asking) => peek(address, asking) };
 }
 
 /** The profile works, and has no such key. */
@@ -183,32 +173,4 @@ function readStore({ directory, env }: Globals, profile: Mapping): Mapping {
   const depth = textOf(child(rules, "strategy")) === "overwrite" ? 1 : undefined;
   const store = mergeAll(trees, { joinLists: isOn(child(rules, "merge_list")), depth });
   return store ?? fail("its profile lists no files");
-}
-
-/** Replaces every address in `block`, at any depth, with its value or a stand-in. */
-export function resolveSdb(block: Mapping, sdb: Sdb, pillar?: Mapping): Mapping {
-  return mapScalars(block, (scalar, key) =>
-    isAddress(scalar.value)
-      ? sdb(scalar.value, { at: scalar.at, key, pillar: pillar && toObject(pillar, asMeant) })
-      : scalar,
-  );
-}
-
-/** The same for plain data. What holds no address is not copied. */
-export function resolveData(data: Typed, sdb: Sdb, asking: Asking, conceal: Conceal): Typed {
-  const { value } = data;
-  if (isAddress(value)) {
-    const found = sdb(value, asking);
-    findSecrets(found, conceal);
-    return toTyped(found, asMeant);
-  }
-  if (typeof value !== "object" || value === null) return data;
-  const members = membersOf(value);
-  const resolved = members.map((member) => {
-    const key = Array.isArray(value) ? asking.key : String(member.key);
-    const inner = resolveData(member, sdb, { ...asking, key }, conceal);
-    return inner === member ? member : { key: member.key, keyWritten: member.keyWritten, ...inner };
-  });
-  const unchanged = resolved.every((member, index) => member === members[index]);
-  return unchanged ? data : { value: withMembers(value, resolved) };
 }
