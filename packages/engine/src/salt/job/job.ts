@@ -1,7 +1,8 @@
 // A job, and the table of functions and states that it runs from.
-import type { UserModule } from "@spindrift/config";
+import type { Chunk, UserModule } from "@spindrift/config";
 import {
   type Driver,
+  type DriverFunction,
   type DriverState,
   isJsonObject,
   type Json,
@@ -10,7 +11,7 @@ import {
   type Operation,
 } from "@spindrift/core";
 import type { KeySet } from "../../runtime/settings/key-set.ts";
-import type { Signature } from "./arguments.ts";
+import type { Arguments, Signature } from "./arguments.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { WithFiles } from "./files.ts";
 
@@ -49,6 +50,10 @@ export interface Entry<Args = unknown> extends Signature<Args> {
   readonly runsStates?: true;
   /** No field of its result is masked for its key. */
   readonly verbatim?: boolean | undefined;
+  /** For a driver's function, what it says of itself. */
+  readonly declared?: Pick<DriverFunction<unknown>, "destroys" | "hasFailed">;
+  /** Why it cannot run on this target, where that is known without a connection. */
+  whyRefused?(job: Job): string | undefined | Promise<string | undefined>;
   run(job: Job, args: Args): Promise<Json>;
 }
 
@@ -60,9 +65,19 @@ export interface ModuleFailure {
   readonly reason: string;
 }
 
-/** A user's Python state, which reads, compares and writes in one piece. */
+/** A function that a state names, with its arguments. */
+export interface FunctionCall extends Arguments {
+  readonly name: string;
+  /** The state's argument that names it. */
+  readonly key: string;
+}
+
+/** A state that runs in one piece: one of Salt's `test` and `module` states, or a user's Python. */
 export interface ScriptedState extends Pick<DriverState<unknown>, "doc" | "args"> {
-  run(job: Job, named: JsonObject): Promise<StateResult>;
+  /** The functions that it would call. Throws a `ConfigError` if they are written wrongly. */
+  calls?(functions: Table["functions"], named: JsonObject): readonly FunctionCall[];
+  /** A `mod_watch` is told which of the states under `watch` have changed. */
+  run(job: Job, named: JsonObject, changed?: readonly Chunk[]): Promise<StateResult>;
 }
 
 /** All that a driver's targets can do. It is whole before any job sees it, and is replaced, never changed. */
@@ -98,8 +113,11 @@ export interface StateResult {
   readonly changes: JsonObject;
   /** Set when a requisite said that there was no call to run it. */
   readonly __state_ran__?: false;
-  /** A user's state asks that its `mod_watch` be left out. */
+  /** The state, or one of its conditions, asks that its `mod_watch` be left out. */
   readonly skip_watch?: true;
+  readonly warnings?: readonly string[];
+  /** In place of the state's own. */
+  readonly name?: Json;
 }
 
 export function defineEntry<Args>(entry: Entry<Args>): Entry<Args> {
