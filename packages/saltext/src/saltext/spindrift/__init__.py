@@ -1,0 +1,1 @@
+"""Salt's `cloud` functions, run by spindrift."""
