@@ -67,7 +67,8 @@ export function lower(high: High): Chunk[] {
 }
 
 /** The arguments for each of `names`, whose items are `name` or `name: [{argument: value}]`. */
-function instances({ id, args, at }: Declaration): Mapping[] {
+function instances({ id, args: own, borrowed = new Map(), at }: Declaration): Mapping[] {
+  const args = new Map<string, Node>([...own, ...borrowed]);
   const shared: Mapping = { kind: "mapping", at, entries: args };
   const names = itemsOf(args.get("names"));
   if (names.length === 0) return [shared];
@@ -75,15 +76,15 @@ function instances({ id, args, at }: Declaration): Mapping[] {
   for (const item of names) {
     const [first, second] = item.kind === "mapping" ? item.entries : [];
     const name = first ? (first[1].keyText ?? first[0]) : textOf(item);
-    const own = itemsOf(first?.[1]);
-    if (name === undefined || second || own.some(({ kind }) => kind !== "mapping")) {
+    const more = itemsOf(first?.[1]);
+    if (name === undefined || second || more.some(({ kind }) => kind !== "mapping")) {
       const hint = "Write `- NAME`, or `- NAME:` with a list of arguments under it.";
       throw refusal(`an item of names in "${id}" is malformed`, hint, item.at);
     }
     if (byName.has(name) && !first) continue;
     const entries = new Map([
       ...args,
-      ...own.flatMap((each) => (each.kind === "mapping" ? [...each.entries] : [])),
+      ...more.flatMap((each) => (each.kind === "mapping" ? [...each.entries] : [])),
     ]);
     byName.set(name, {
       ...shared,

@@ -12,6 +12,8 @@ export interface Declaration {
   /** An `extend` may leave it out. */
   readonly fun: string | undefined;
   readonly args: ReadonlyMap<string, Node>;
+  /** Further arguments, from the states that it names under `use`. */
+  readonly borrowed?: ReadonlyMap<string, Node> | undefined;
   readonly at: Position;
 }
 

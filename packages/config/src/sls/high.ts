@@ -17,6 +17,7 @@ import {
 import { type Declaration, readDeclarations } from "./declarations.ts";
 import type { Audience, Listeners, ReadSls } from "./reader.ts";
 import { includedName, missingSls, type Roots, type SlsFile, type SlsRef } from "./roots.ts";
+import { applyUse } from "./use.ts";
 
 export interface Exclusion {
   readonly kind: "sls" | "id";
@@ -110,6 +111,7 @@ export async function compileHigh(
   // After a file has failed, every ID that it held would be reported missing too.
   if (!hasErrors(report.problems())) {
     for (const extension of extensions.filter((each) => !isExcluded(each))) extend(high, extension, report);
+    applyUse(high, report);
   }
   const excludedGuards = new Map<string, Declaration[]>();
   for (const [id, declarations] of high) {
@@ -117,7 +119,9 @@ export async function compileHigh(
       high.delete(id);
       excludedGuards.set(
         id,
-        declarations.filter(({ args }) => [...args.keys()].some((key) => key.endsWith("_in"))),
+        declarations.filter(({ args }) =>
+          [...args.keys()].some((key) => key.endsWith("_in") || key === "prereq"),
+        ),
       );
     }
     for (const { module, fun, args, at } of declarations) {

@@ -80,7 +80,7 @@ test.each([
   ["nginx: pkg.installed", /s\.sls:4.*no state pkg.installed\n.*--skip-unsupported/],
   ["tls: virt.keys", /virt.keys is not supported: .*external pillar.*\n.*--skip-unsupported/],
   ["two: box.filed", /Did you mean "box.filled"/],
-  ["    - onlyif: test -e /x", /s\.sls:4.*keyword onlyif/],
+  ["    - runas: root", /s\.sls:4.*keyword runas is not supported: only a minion/],
   ["    - contnet: y", /s\.sls:4.*no argument "contnet"/],
   ["    - broken: maybe", /s\.sls:4.*expected true or false/],
   ["    - require:\n      box: two", /"box" shares a list item with "require"/],
@@ -118,7 +118,7 @@ test("skipping leaves out every state whose guard cannot be evaluated", async ()
   const { one, writes, events } = await setUp({
     "salt/s.sls": `${FILL}
 nginx: {pkg.installed: [{require_in: [third]}]}
-guarded: {box.filled: [{content: x}, {unless: "true"}]}
+guarded: {box.filled: [{content: x}, {fire_event: true}]}
 second: {box.filled: [{content: x}, {onchanges: [guarded]}]}
 third: {box.filled: [{content: x}]}
 drain: {cmd.run: [{prereq: [fourth]}]}

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "@spindrift/core";
 import * as z from "zod";
-import { type Colour, hang, type Paint, printable } from "../style.ts";
+import { type Colour, hang, type Paint, printable, wrapWords } from "../style.ts";
 import { nested, pythonScalar } from "./nested.ts";
 
 export interface StateStyle {
@@ -11,7 +11,8 @@ export interface StateStyle {
 }
 
 const stateResult = z.object({
-  name: z.string(),
+  // `module.run` gives a list of its functions here.
+  name: z.string().optional().catch(undefined),
   __id__: z.string(),
   __run_num__: z.number(),
   result: z.boolean().nullable(),
@@ -19,8 +20,13 @@ const stateResult = z.object({
   changes: z.custom<JsonObject>(),
   start_time: z.string(),
   duration: z.number(),
+  warnings: z.array(z.string()).optional(),
 });
-type State = z.output<typeof stateResult> & { readonly fun: string; readonly changed: boolean };
+type State = z.output<typeof stateResult> & {
+  readonly name: string;
+  readonly fun: string;
+  readonly changed: boolean;
+};
 
 const VALUE_COLUMN = 14;
 
@@ -29,7 +35,12 @@ export function highstate(paint: Paint, target: string, results: Json, style: St
   const states = Object.entries(z.record(z.string(), stateResult).parse(results))
     .map(([tag, state]): State => {
       const parts = tag.split("_|-");
-      return { ...state, fun: `${parts[0]}.${parts.at(-1)}`, changed: Object.keys(state.changes).length > 0 };
+      return {
+        ...state,
+        name: state.name ?? parts[2] ?? "",
+        fun: `${parts[0]}.${parts.at(-1)}`,
+        changed: Object.keys(state.changes).length > 0,
+      };
     })
     .sort((a, b) => a.__run_num__ - b.__run_num__);
   const shown = states.filter((state) => style.verbose || !isClean(state));
@@ -80,14 +91,24 @@ function describe(paint: Paint, state: State, mode: string): string {
     field("Duration", duration),
     field("Changes", "  "),
     ...(changed ? [nested(paint, state.changes, VALUE_COLUMN)] : []),
+    ...(state.warnings ? [paint("red", printable(warningsOf(state.warnings)))] : []),
   ].join("\n");
+}
+
+/** One paragraph, 80 columns wide. */
+function warningsOf(warnings: readonly string[]): string {
+  return (
+    "Warnings: ".padStart(VALUE_COLUMN) +
+    hang(wrapWords(warnings.join(" "), 80 - VALUE_COLUMN).join("\n"), VALUE_COLUMN)
+  );
 }
 
 function summary(paint: Paint, target: string, states: readonly State[]): string[] {
   const count = (wanted: boolean | null): number => states.filter(({ result }) => result === wanted).length;
   const [succeeded, predicted, failed] = [count(true), count(null), count(false)];
   const changed = states.filter((state) => state.changed).length;
-  const digits = states.length === 0 ? 0 : String(Math.max(succeeded, predicted, failed)).length;
+  const warned = states.filter(({ warnings }) => warnings).length;
+  const digits = states.length === 0 ? 0 : String(Math.max(succeeded, predicted, failed, warned)).length;
   const width = "Succeeded: ".length + digits;
   const row = (label: string, value: number): string =>
     `${label}: ${String(value).padStart(width - label.length - 2)}`;
@@ -104,6 +125,7 @@ function summary(paint: Paint, target: string, states: readonly State[]): string
     paint("green", row("Succeeded", succeeded + predicted)) +
       (notes.length > 0 ? ` (${notes.join(", ")})` : ""),
     paint(failed > 0 ? "red" : "cyan", row("Failed", failed)),
+    ...(warned > 0 ? [paint("red", row("Warnings", warned))] : []),
     rule,
     paint("cyan", `Total states run: ${String(states.length).padStart(width - 7)}`),
     paint("cyan", `Total run time: ${total.toFixed(3).padStart(width - 5)} ${unit}`),

@@ -116,6 +116,7 @@ export interface StateResult {
   /** The state, or one of its conditions, asks that its `mod_watch` be left out. */
   readonly skip_watch?: true;
   readonly warnings?: readonly string[];
+  readonly __parallel__?: true;
   /** In place of the state's own. */
   readonly name?: Json;
 }

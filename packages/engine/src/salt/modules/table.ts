@@ -8,6 +8,7 @@ import { SALTUTIL_FUNCTIONS } from "../builtins/saltutil.ts";
 import { SYSTEM_FUNCTIONS } from "../builtins/system.ts";
 import { driverEntry } from "../job/calls.ts";
 import type { Entry, ModuleFailure, ScriptedState, Table } from "../job/job.ts";
+import { BUILT_IN_STATES } from "../states/builtin/index.ts";
 import { STATE_FUNCTIONS } from "../states/functions.ts";
 import type { ImportScript } from "./javascript.ts";
 import { loadPython, pythonFunction, pythonState } from "./python.ts";
@@ -27,7 +28,7 @@ export function buildTable(driver: Driver): Table {
     driver,
     settingKeys: keySetOf([driver.settings]),
     functions,
-    states: new Map(Object.entries(driver.states ?? {})),
+    states: new Map(Object.entries({ ...BUILT_IN_STATES, ...driver.states })),
     failures: [],
     shadowed: [],
   };
