@@ -4,6 +4,7 @@ import type { Environment } from "@spindrift/core";
 import { type FamilySource, loadFamily } from "./family.ts";
 import { resolveGlobals } from "./globals.ts";
 import { openHost } from "./host.ts";
+import { isAboutIgnored, leaveOutProfiles, leaveOutProviders } from "./ignored.ts";
 import { merge } from "./merge.ts";
 import { resolveUserPath } from "./paths.ts";
 import { buildProfiles } from "./profiles.ts";
@@ -82,16 +83,20 @@ export async function loadConfig(options: LoadOptions = {}): Promise<Config> {
   };
 
   const providerFiles = await loadFamily({ ...sourceOf("provider"), templating }, report);
-  const providers = await buildProviders(chooseProviders(main, providerFiles, report), sdb, report);
+  const used = leaveOutProviders(globals.main.tree, chooseProviders(main, providerFiles, report), report);
+  const providers = await buildProviders(used.tree, sdb, report);
   const profileFiles = await loadFamily({ ...sourceOf("profile"), templating }, report);
-  const profiles = await buildProfiles(profileFiles, providers, sdb, report);
+  const { tree, ignored } = await leaveOutProfiles(profileFiles, used.ignored, sdb);
+  const profiles = await buildProfiles(tree, providers, sdb, report);
 
   const stray = given(main, "profiles");
   if (stray) {
     const hint = "Move them to cloud.profiles.";
     report.warn("profiles in the main file are not read", { at: stray.at, key: "profiles", hint });
   }
-  return { ...globals, mainFile, providers, profiles, ...report.finish(known.credentials) };
+  const found = report.finish(known.credentials);
+  const problems = found.problems.filter((problem) => !isAboutIgnored(ignored, problem));
+  return { ...globals, mainFile, providers, profiles, ignored, ...found, problems };
 }
 
 /** Salt renders providers and profiles only as a state's templates, with a minion's real grains. */

@@ -11,6 +11,7 @@ const ABOUT_LOADING = [
   "providers",
   "profiles",
   "drivers",
+  "ignore_providers",
   "providers_config",
   "profiles_config",
   "master_config",
@@ -88,7 +89,9 @@ export function machinesFromProfile(
   const report = createReport();
   const profile = config.profiles.get(profileName);
   if (!profile) {
-    const { message, hint } = explainAbsence("profile", profileName, config.profiles.keys(), config.problems);
+    const { message, hint } =
+      config.ignored?.why("profile", profileName) ??
+      explainAbsence("profile", profileName, config.profiles.keys(), config.problems);
     report.error(message, { hint });
     return { machines: [], blanks: [], ...report.finish([...config.secrets, ...config.credentials]) };
   }

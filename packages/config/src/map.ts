@@ -40,7 +40,9 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
     const entries = readEntries(node, report);
     const profile = config.profiles.get(name);
     if (!profile) {
-      const { message, hint } = explainAbsence("profile", name, config.profiles.keys(), config.problems);
+      const { message, hint } =
+        config.ignored?.why("profile", name) ??
+        explainAbsence("profile", name, config.profiles.keys(), config.problems);
       const details = { at: node.at, key: name, hint };
       if (itemsOf(node).length === 0) report.warn(message, details);
       else {
@@ -90,14 +92,11 @@ function chooseProvider(
   const link = given(overrides, "provider");
   if (!link) return profile.provider;
   const reference = textOf(link) ?? "";
-  const provider = findProvider(config.providers, reference);
+  const ignored = config.ignored?.why("provider", reference);
+  const provider = ignored ? undefined : findProvider(config.providers, reference);
   if (provider) return provider;
-  const { message, hint } = explainAbsence(
-    "provider",
-    reference,
-    providerReferences(config.providers),
-    config.problems,
-  );
+  const { message, hint } =
+    ignored ?? explainAbsence("provider", reference, providerReferences(config.providers), config.problems);
   report.error(message, { at: link.at, key: "provider", hint });
   return undefined;
 }

@@ -13,7 +13,7 @@ export const OWN_DRIVERS: Readonly<Record<string, readonly string[]>> = {
 const NOT_PORTED =
   `aliyun clc cloudstack digitalocean digital_ocean dimensiondata gce gogrid hetzner joyent linode lxc nova
   oneandone opennebula openstack packet parallels profitbricks pyrax qingcloud scaleway softlayer
-  softlayer_hw tencentcloud vagrant virtualbox vmware vultr xen`.split(/\s+/);
+  softlayer_hw tencentcloud vagrant virtualbox vmware vultr vultrpy xen`.split(/\s+/);
 
 /** What to do about one of Salt's drivers that has no counterpart here. */
 export function adviceOnDriver(name: string): string | undefined {
@@ -22,9 +22,7 @@ export function adviceOnDriver(name: string): string | undefined {
   if (name === "msazure")
     return "Classic Azure is retired. Write `driver: azure`, with a Resource Manager login.";
   if (["aws", "libcloud_aws", "botocore_aws"].includes(name)) return "Write `driver: ec2`.";
-  return NOT_PORTED.includes(name)
-    ? "Keep this provider and its profiles in a directory of their own, for salt-cloud."
-    : undefined;
+  return NOT_PORTED.includes(name) ? "Go on using salt-cloud for this provider." : undefined;
 }
 
 /** Salt's ec2 driver alone lets the main file's location beat all others, so that is where its machines are. */

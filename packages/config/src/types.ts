@@ -66,6 +66,18 @@ export interface Problem extends Diagnostic {
     | undefined;
 }
 
+/** What the main file's `ignore_providers` leaves out. */
+export interface Ignored {
+  /** As that list names them: an alias, or `alias:driver` for one of an alias's drivers. */
+  readonly providers: readonly string[];
+  /** Every way to name one of them, each with its name in `providers`. */
+  readonly references: ReadonlyMap<string, string>;
+  /** Their profiles, each with the name of its provider. */
+  readonly profiles: ReadonlyMap<string, string>;
+  /** Why a provider or profile is not there, if it is one of these. */
+  why(kind: "provider" | "profile", name: string): Pick<Diagnostic, "message" | "hint"> | undefined;
+}
+
 export interface Config {
   /** Absolute. */
   readonly directory: string;
@@ -81,6 +93,8 @@ export interface Config {
   /** By `id`, in the order written. */
   readonly providers: ReadonlyMap<string, Provider>;
   readonly profiles: ReadonlyMap<string, Profile>;
+  /** What `ignore_providers` keeps out of `providers` and `profiles`. */
+  readonly ignored?: Ignored | undefined;
   readonly problems: readonly Problem[];
   /** Every text that came from sdb or stands under a secret's name. */
   readonly secrets: readonly string[];

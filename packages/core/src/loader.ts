@@ -52,15 +52,21 @@ export function createLoader(options: LoaderOptions): DriverLoader {
     } catch (cause) {
       throw broken(name, url, cause);
     }
-    // A package of our name on a registry would be someone else's.
-    const wanted =
-      entry ?? (Object.hasOwn(own, name) ? `${candidates[0]}, from its tarball,` : candidates[1]);
-    const message = `Driver "${name}" is not installed (looked for ${candidates.join(", ")})`;
-    const hint =
-      entry !== undefined && isPath(entry)
+    const message = `Driver "${name}" is not installed${entry === undefined ? "" : ` (looked for ${entry})`}`;
+    throw new DriverError("fatal", message, { code: "driver-missing", hint: remedy(name, entry) });
+  }
+
+  /** Never gives a package's name that the user did not: on a registry, that package would be a stranger's. */
+  function remedy(name: string, entry: string | undefined): string {
+    if (entry !== undefined) {
+      return isPath(entry)
         ? `Correct its path under "drivers:" in the main config file.`
-        : `Install the package ${wanted} beside spindrift or in ${options.configDir}.`;
-    throw new DriverError("fatal", message, { code: "driver-missing", hint });
+        : `"drivers:" in the main config file names it. Install it beside spindrift or in ${options.configDir}.`;
+    }
+    if (!Object.hasOwn(own, name))
+      return `If you have such a driver, give its path under "drivers:" in the main config file.`;
+    const install = `npm install --prefix ${options.configDir} ./tarballs/spindrift-${name}-*.tgz`;
+    return `It is on no registry. In a clone of spindrift, run \`npm run tarballs\`, then \`${install}\`.`;
   }
 
   const canonical = (name: string): string => (configured.has(name) ? name : (aliases.get(name) ?? name));

@@ -64,11 +64,17 @@ test("Salt's names for a driver load one copy of it", async () => {
   expect(await loader.load("azurearm")).toBe(await loader.load("azurerm"));
 });
 
-test("a driver in the working directory is not found, and the message names the package", async () => {
+test("a driver in the working directory is not found, and the message names its tarball", async () => {
   // This checkout, which is the working directory, has the package.
   const { code, text } = await failure(loaderIn({}), "proxmox");
   expect(code).toBe("driver-missing");
-  expect(text).toContain("Install the package @spindrift/proxmox, from its tarball,");
+  expect(text).toContain("./tarballs/spindrift-proxmox-*.tgz");
+});
+
+test("no package is made up for a driver that nobody has named", async () => {
+  const { code, text } = await failure(loaderIn({}), "digital_ocean");
+  expect(code).toBe("driver-missing");
+  expect(text).not.toMatch(/spindrift-driver|@spindrift|npm/);
 });
 
 test.each([

@@ -6,7 +6,8 @@ import { keySetOf } from "../runtime/settings/key-set.ts";
 import { parseSettings } from "../runtime/settings/parse.ts";
 
 /** Read from the main file by the config package or the engine, outside any schema. */
-const MAIN_KEYS = `drivers providers profiles providers_config profiles_config master_config include
+const MAIN_KEYS =
+  `drivers ignore_providers providers profiles providers_config profiles_config master_config include
   default_include root_dir file_roots pillar_roots nodegroups gpg_keydir id test location query.selection
   userdata_file userdata_template renderer saltenv pillarenv fileserver_backend
   pillar_source_merging_strategy pillar_merge_lists pillar_includes_override_sls state_top failhard
@@ -15,13 +16,12 @@ const MAIN_KEYS = `drivers providers profiles providers_config profiles_config m
   module_dirs pki_dir proxy proxy_roster roster roster_file
   roster_pillar temporal digest_secret`.split(/\s+/);
 
-const NO_CACHE = "No cache of machines is kept. Remove it, and read `spindrift ls --out json` instead.";
 const LOG_FORMAT = "Remove it. Only log_level, log_file and log_level_logfile shape the log.";
 
 /** Keys of salt-cloud's main file that nothing reads any longer, with what to do instead. */
 const RETIRED_FROM_MAIN: ReadonlyMap<string, string> = new Map([
   ["enable_hard_maps", "--hard is refused. Use `spindrift apply MAP --stack NAME --prune`."],
-  ...each("update_cachedir diff_cache_events cache_event_strip_fields cache", NO_CACHE),
+  ["cache", "No cache of machines is kept. Remove it, and read `spindrift ls --out json` instead."],
   ...each("log_datefmt log_datefmt_logfile log_fmt_console log_fmt_logfile log_fmt_jid", LOG_FORMAT),
   ["log_granular_levels", LOG_FORMAT],
   ...each("log_rotate_max_bytes log_rotate_backup_count", "Remove it, and rotate log_file with logrotate."),

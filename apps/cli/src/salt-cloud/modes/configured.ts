@@ -31,12 +31,15 @@ function reportProblems({ problems }: Config, terminal: Terminal, kinds: readonl
 }
 
 /** `lookup` is `all`, an alias, `alias:driver` or a driver. At least one provider matches. */
-export function providersMatching({ providers, problems, directory }: Config, lookup: string): Provider[] {
+export function providersMatching(config: Config, lookup: string): Provider[] {
+  const { providers, problems, directory } = config;
   const all = [...providers.values()];
   const named = all.filter(({ alias, driver }) => ["all", alias, `${alias}:${driver}`].includes(lookup));
   const matching = named.length > 0 ? named : all.filter(({ driver }) => driver === lookup);
   if (matching.length > 0) return matching;
 
+  const ignored = config.ignored?.why("provider", lookup);
+  if (ignored) throw new ConfigError([{ severity: "error", ...ignored }]);
   const causes = problems.filter(
     ({ subject }) =>
       !subject ||

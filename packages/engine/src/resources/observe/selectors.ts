@@ -50,8 +50,11 @@ interface Search {
 
 /** Some providers allow any character in a name, so these count only once nothing has matched. */
 function doubtAbout({ config }: Session, alias: string | undefined, name: string): string | undefined {
-  const { providers, directory } = config;
-  if (providers.size === 0) return `there are no providers in ${directory}. Choose another with -c`;
+  const { providers, directory, ignored } = config;
+  const left = alias && ignored?.why("provider", alias);
+  if (left) return `not looked for, since ${left.message}. ${left.hint}`;
+  if (providers.size === 0 && !ignored?.providers.length)
+    return `there are no providers in ${directory}. Choose another with -c`;
   if (alias) {
     const hint = suggest(alias, providers.keys()) ?? "`spindrift config` shows the providers";
     return `no such machine, and no provider "${alias}". ${hint}`;
@@ -59,6 +62,14 @@ function doubtAbout({ config }: Session, alias: string | undefined, name: string
   return /[*?[,]/.test(name)
     ? "no such machine. Give each name in full, with spaces between them"
     : undefined;
+}
+
+/** A machine is not absent for being at a provider that nobody asked. */
+function doubtOverIgnored({ config }: Session, name: string): string | undefined {
+  const unasked = config.ignored?.providers ?? [];
+  if (unasked.length === 0) return undefined;
+  const cause = `ignore_providers leaves out ${unasked.join(", ")}, which ${unasked.length > 1 ? "were" : "was"} not asked`;
+  return `not found, but it may exist: ${cause}. To mean one provider alone, write ALIAS:${name}`;
 }
 
 /** `machine/web1` means `web1`, unless it is a machine's id. */
@@ -80,7 +91,9 @@ export function searchFor(
     const alias = colon > 0 ? selector.slice(0, colon) : undefined;
     const provider = alias === undefined ? undefined : findProvider(session, alias);
     const name = qualifiedName({ kind, name: provider ? selector.slice(colon + 1) : selector });
-    const doubt = doubtAbout(session, provider ? undefined : alias, name);
+    const doubt =
+      doubtAbout(session, provider ? undefined : alias, name) ??
+      (provider || only ? undefined : doubtOverIgnored(session, name));
     const providers = provider ? [provider] : everywhere;
     return { selector, name, doubt, providers, unasked: provider ? [] : broken };
   });

@@ -13,12 +13,13 @@ import { softenUnused, stopOnErrors } from "../settings/diagnostics.ts";
 import { concealSecrets, unusedKey } from "../settings/key-set.ts";
 import { parseSettings, withoutNulls } from "../settings/parse.ts";
 import type { CheckedProvider } from "./connection.ts";
+import { driverOf } from "./missing.ts";
 
 export const DEFAULT_CONCURRENCY = 8;
 
 /** Rejects only when the driver cannot be loaded. */
 export async function checkProvider(session: Session, provider: Provider): Promise<CheckedProvider> {
-  const driver = await session.loader.load(provider.driver);
+  const driver = await driverOf(session, provider);
   const { main } = session.config;
   const keys = session.keysOf(driver);
   const { everyKey } = keys;
@@ -90,6 +91,8 @@ export function findProvider({ config }: Session, id: string): Provider | undefi
 export function providerNamed(session: Session, id: string): Provider {
   const provider = findProvider(session, id);
   if (provider) return provider;
+  const ignored = session.config.ignored?.why("provider", id);
+  if (ignored) throw usageError(ignored.message, ignored.hint);
   const { directory, providers } = session.config;
   throw usageError(`There is no usable provider "${id}" in ${directory}`, suggest(id, providers.keys()));
 }
