@@ -148,7 +148,7 @@ function runnersOf(
     const given = overlay(await fillSlots(job, overlay(own, { name: chunk.name })), more);
     const name = text.parse(given.name);
     if ("run" in called) {
-      const env = saltenv === undefined || called === BUILT_IN_STATES[doing] ? {} : { saltenv };
+      const env = saltenv === undefined || called === BUILT_IN_STATES[doing] ? undefined : { saltenv };
       return { name, ...(await called.run(job, overlay(given, env), changed)) };
     }
     // A `mod_watch` serves all of its module's states, and so is given only the arguments that it names.
