@@ -25,7 +25,12 @@ with open(f"{root}/pillar/a.sls") as file:
     highstate = salt.state.HighState(opts, initial_pillar=salt.utils.yaml.safe_load(file))
 
 
-def run(name: str) -> dict[str, Any]:
+def run(word: str) -> dict[str, Any]:
+    name, _, mode = word.partition(" ")
+    state = highstate.state
+    state.opts["test"] = state.states.opts["test"] = mode == "test=True"
+    state.reset_run_num()
+    state.pre.clear()
     highstate.iorder = 10000
     highstate.building_highstate.clear()
     high, errors = highstate.render_highstate({"base": [name]})

@@ -86,7 +86,7 @@ test.each([
   ["    - require:\n      box: two", /"box" shares a list item with "require"/],
   ["    - broken:True", /needs a colon and a space/],
   ["    - require_in: [two]", /"id: two", which is not in this run/],
-  ["    - require: [[a]]", /item of require in "one" is malformed/],
+  ["    - require: [[a]]", /s\.sls:4.*Illegal requisite "\['a'\]"/],
   ["    - order: soon", /order is a number/],
   ["  box.emptied: []", /more than one box state/],
   ["two:\n  box.filled:\n    content: x", /not a list/],

@@ -167,7 +167,9 @@ export function referencesOf(chunk: Chunk, keyword: string, diagnostics: Diagnos
       if (typeof pattern === "string" || typeof pattern === "number") {
         return { module: module.split(".")[0] ?? module, pattern: String(pattern) };
       }
-      return refuse(`an item of ${keyword} in "${chunk.id}" is malformed`);
+      return refuse(
+        `Illegal requisite "${JSON.stringify(pattern).replaceAll('"', "'")}", please check your syntax.`,
+      );
     });
   });
 }
