@@ -1,3 +1,4 @@
+import type { Hosts } from "./hosts.ts";
 import type { Json } from "./json.ts";
 import type { Clock } from "./wait.ts";
 
@@ -41,6 +42,8 @@ export interface ConnectContext extends DriverContext {
   readonly timeoutMs: number;
   /** Tells the engine the provider's own time, by which leases are then judged. `@spindrift/http` does this. */
   reportTime?(epochMs: number): void;
+  /** Set for a provider, in a program that has a deployer. */
+  readonly hosts?: Hosts | undefined;
 }
 
 /** Part of every request to a driver. */

@@ -4,6 +4,7 @@ export * from "./driver.ts";
 export * from "./errors.ts";
 export * from "./files.ts";
 export * from "./functions.ts";
+export type * from "./hosts.ts";
 export * from "./json.ts";
 export * from "./keys.ts";
 export * from "./kinds.ts";

@@ -26,6 +26,10 @@ export interface ListRequest extends Operation {
   readonly names?: readonly string[] | undefined;
   /** When false, skip what costs a request for each. Names and states must be right either way. */
   readonly detail: boolean;
+  /** The machines that the work's map or command puts at this provider. `Hosts` has their settings. */
+  readonly declared?: readonly string[] | undefined;
+  /** Each of those that is not listed goes on to `check` and `create`, and so is not taken for absent. */
+  readonly creating?: boolean | undefined;
 }
 
 export interface SpecRequest<Spec> extends Operation {

@@ -4,7 +4,6 @@ import {
   describeKeys,
   hasErrors,
   type JsonObject,
-  type Machine,
   type Operation,
   overlay,
   suggest,
@@ -14,6 +13,7 @@ import { check } from "./check.ts";
 import { deploy } from "./deploy.ts";
 import { createScriptSource } from "./download.ts";
 import { forget, noteDestroy, pendingDestroys, rename } from "./forget.ts";
+import { bareHost, hostAccess } from "./hosts.ts";
 import { sentFiles } from "./sent-files.ts";
 import { readSettings, settingsSchema } from "./settings.ts";
 import { addressIdentity } from "./ssh/host-keys.ts";
@@ -45,6 +45,7 @@ export function createDeployer(): Deployer {
     pendingDestroys,
     forget,
     rename,
+    hosts: hostAccess,
   };
 }
 
@@ -74,19 +75,8 @@ export async function bootstrapHost(
   const findings = await check(context, { name, settings });
   if (hasErrors(findings)) throw new ConfigError(findings);
 
-  const addresses = { publicIps: [host], privateIps: [] };
   const identity = addressIdentity(host, readSettings(context, settings).ssh_port);
-  const machine: Machine = {
-    ...identity,
-    ...addresses,
-    name,
-    state: "running",
-    status: "running",
-    size: "",
-    image: "",
-    details: {},
-  };
-  const target = { machine, settings, login: {}, addresses: () => Promise.resolve(addresses) };
+  const target = bareHost({ machine: { ...identity, name }, settings });
   const origin = { driver: "", provider: "", profile: "" };
   return deploy(context, {
     name,

@@ -9,7 +9,7 @@ export function masterOption({ main, master }: Config, key: string): Json | unde
 }
 
 /** Salt puts `root_dir` before these paths, unless they already start with it. */
-function saltPath(config: Config, key: string, fallback: string): string {
+export function saltPath(config: Config, key: string, fallback: string): string {
   const [written, root] = [masterOption(config, key), masterOption(config, "root_dir")];
   const path = typeof written === "string" ? written : fallback;
   const resolve = (value: string): string => resolveUserPath(config.directory, value, config.env);

@@ -35,6 +35,7 @@ export type {
   Deployer,
   DeployRequest,
   ForgetRequest,
+  HostAccess,
   PendingDestroy,
   Reachable,
   RecordedMachine,

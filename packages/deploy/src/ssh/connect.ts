@@ -28,6 +28,8 @@ export interface ConnectRequest extends Operation {
   readonly settings: DeploySettings;
   /** Whether the machine may still be booting. Otherwise the first failure is final. */
   readonly patient: boolean;
+  /** A host key that is pinned is checked, and none is pinned. */
+  readonly readOnly?: boolean | undefined;
 }
 
 /** The SSH protocol's reason for a server that does not forward connections. */
@@ -108,6 +110,7 @@ async function logIn(
   server: Server,
   gateway: Gateway | undefined,
   signal: AbortSignal,
+  readOnly = false,
 ): Promise<Connection> {
   const clients: Client[] = [];
   const close = (): void => {
@@ -121,13 +124,13 @@ async function logIn(
       const trust = await trustOnFirstUse(context.config, identity, `the gateway ${gateway.host}`);
       const jump = await handshake({ ...gateway, trust }, signal);
       clients.push(jump.client);
-      await trust.remember(jump.key);
+      if (!readOnly) await trust.remember(jump.key);
       tunnel = await openTunnel(jump.client, gateway, server);
     }
     const { client, key } = await handshake({ ...server, tunnel }, signal);
     clients.push(client);
     await checkCommandsRun(client, server);
-    await server.trust.remember(key);
+    if (!readOnly) await server.trust.remember(key);
     return { client, host: server.host, username: server.username, close };
   } catch (error) {
     close();
@@ -164,7 +167,7 @@ export async function connect(
     for (const username of usernames) {
       try {
         const server = { host, port, username, credentials, trust };
-        return await withDeadline((limit) => logIn(context, server, gateway, limit), {
+        return await withDeadline((limit) => logIn(context, server, gateway, limit, request.readOnly), {
           signal,
           timeoutMs: Math.min(attemptSeconds, settings.ssh_connect_timeout) * 1000,
           expired: () => new DriverError("passing", `SSH to ${host}:${port} got no answer in time`),

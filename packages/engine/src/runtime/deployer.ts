@@ -3,7 +3,9 @@ import type {
   Addresses,
   Clock,
   Finding,
+  HostCommand,
   JsonObject,
+  KnownMinion,
   Logger,
   Login,
   Machine,
@@ -59,6 +61,14 @@ export interface DeployRequest extends Reachable, Operation {
   readonly isGone?: ((other: RecordedMachine) => Promise<boolean>) | undefined;
 }
 
+/** What a deployer lends to drivers, as core's `Hosts` describes it. */
+export interface HostAccess {
+  run(context: DeployContext, command: HostCommand): Promise<string>;
+  /** Every accepted minion that has a `salt-cloud` grain, or those of them with these ids. */
+  minions(context: DeployContext, ids?: readonly string[]): Promise<readonly KnownMinion[]>;
+  directory(context: DeployContext): string;
+}
+
 /** The step after a machine is up. `@spindrift/deploy` provides one; the engine imports none. */
 export interface Deployer {
   /** The machine keys that it reads: a schema like a driver's `spec`, which the engine checks. */
@@ -80,4 +90,5 @@ export interface Deployer {
   pendingDestroys?(context: DeployContext): Promise<readonly PendingDestroy[]>;
   /** Follows a machine that now has another name. */
   rename(context: DeployContext, request: { machine: Machine; name: string }): Promise<void>;
+  readonly hosts?: HostAccess | undefined;
 }

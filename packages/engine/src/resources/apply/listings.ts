@@ -60,7 +60,13 @@ export function createSharedListing(api: ResourceApi, locations: readonly string
       queued = undefined;
       const wanted = new Set([...names, ...asked]);
       asked.clear();
-      const listing = api.list({ locations, names: [...wanted], detail: true });
+      const listing = api.list({
+        locations,
+        names: [...wanted],
+        declared: [...wanted],
+        creating: true,
+        detail: true,
+      });
       latest = { listing, began: clock.now(), names: wanted };
       return listing;
     });

@@ -13,7 +13,7 @@ import type { Session } from "../../runtime/session.ts";
 import { resourceApi, unsupported } from "../api.ts";
 import type { Master, StepContext } from "../lifecycle.ts";
 import { filesOf, requireSameFiles } from "../observe/files.ts";
-import { locationsAt } from "../observe/list.ts";
+import { declareMachines, locationsAt } from "../observe/list.ts";
 import { type AnyStep, asExisting, existingOf, isPowerStep, type PlanOptions } from "../plan/plan.ts";
 import type { ResourceSession } from "../session.ts";
 import { digestOf } from "../wanted/fixed-edits.ts";
@@ -75,6 +75,7 @@ export function createPerformer(
   async function open({ provider: id, kind }: AnyStep): Promise<Shared> {
     const connection = await connect(lasting, providerNamed(lasting, id));
     const own = wanted.filter(({ config }) => config.provider.id === id);
+    declareMachines(connection, own);
     const locations = locationsAt(lasting, connection.provider, own);
     const api = resourceApi(lasting, connection, kind, quietly(connection.log, lifetime));
     const listings = createSharedListing(api, locations);

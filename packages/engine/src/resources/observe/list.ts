@@ -1,8 +1,9 @@
 import type { Provider } from "@spindrift/config";
 import { type Diagnostic, isConfigError, type Resource } from "@spindrift/core";
 import { quietly } from "../../runtime/gate.ts";
-import type { Named } from "../../runtime/names.ts";
+import { isMachine, type Named } from "../../runtime/names.ts";
 import { connect } from "../../runtime/providers/connect.ts";
+import type { ProviderConnection } from "../../runtime/providers/connection.ts";
 import { type ProviderGap, profileLocations } from "../../runtime/providers/providers.ts";
 import type { Session } from "../../runtime/session.ts";
 import { type ListQuery, type ResourceApi, resourceApi } from "../api.ts";
@@ -26,23 +27,31 @@ export interface ListOptions extends ListQuery, Pick<Named, "kind"> {
 export async function listProvider(
   session: Session,
   provider: Provider,
-  { kind, names, detail, locations, mistakes }: ListOptions,
+  { kind, names, detail, creating, locations, mistakes }: ListOptions,
   wanted: readonly Wanted[],
   signal: AbortSignal,
 ): Promise<ProviderListing> {
-  const query = { names, detail, locations: locationsAt(session, provider, wanted, locations) };
+  const query = { names, detail, creating, locations: locationsAt(session, provider, wanted, locations) };
   let api: ResourceApi | undefined;
   try {
     const connection = await connect(session, provider);
     if (!session.keysOf(connection.driver, kind).definition) return { api, query, resources: [], gaps: [] };
     api = resourceApi(session, connection, kind, quietly(connection.log, signal));
-    const { gaps, ...listing } = await api.list(query);
+    const { gaps, ...listing } = await api.list({ ...query, declared: declareMachines(connection, wanted) });
     const named = gaps.map(({ reason }) => ({ provider: provider.id, reason: session.masker.text(reason) }));
     return { api, query, ...listing, gaps: named };
   } catch (error) {
     signal.throwIfAborted();
     return { api, query, resources: [], gaps: [gapFor(session, provider.id, error, mistakes)] };
   }
+}
+
+/** Gives the driver their settings, for as long as the connection lasts, and returns their names. */
+export function declareMachines({ declared }: ProviderConnection, wanted: readonly Wanted[]): string[] {
+  const machines = wanted.filter(isMachine);
+  for (const { name, config, values } of machines)
+    declared.set(name, { profile: config.profile, settings: values });
+  return machines.map(({ name }) => name);
 }
 
 /** Everywhere that a provider's resources may be, apart from its own location. */

@@ -77,7 +77,13 @@ async function run(
 ): Promise<ObserveAnswer> {
   const listings = await Promise.all(
     (await kindsToList(session, provider, names, wanted)).map((kind) =>
-      listProvider(session, provider, { ...kind, locations: [], detail: true }, wanted, signal),
+      listProvider(
+        session,
+        provider,
+        { ...kind, locations: [], detail: true, creating: !!compare },
+        wanted,
+        signal,
+      ),
     ),
   );
   // A provider that cannot be reached says the same for each kind.

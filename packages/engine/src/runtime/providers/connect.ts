@@ -1,10 +1,11 @@
 import type { Provider } from "@spindrift/config";
-import type { Driver, DriverContext, Logger } from "@spindrift/core";
+import type { DeclaredHost, Driver, DriverContext, Hosts, Logger } from "@spindrift/core";
 import { gateRead, quietly } from "../gate.ts";
 import type { Session } from "../session.ts";
 import { stopOnErrors } from "../settings/diagnostics.ts";
 import { providerClock } from "./clock.ts";
 import type { CheckedProvider, Connection, ProviderConnection } from "./connection.ts";
+import { hostsOf } from "./hosts.ts";
 import { checkProvider } from "./providers.ts";
 
 const CLOSE_TIMEOUT_MS = 10_000;
@@ -26,13 +27,16 @@ async function open(session: Session, provider: Provider): Promise<ProviderConne
   stopOnErrors(session.masker, checked.diagnostics);
   session.report(checked.diagnostics);
 
-  return { ...checked, ...(await openClient(session, provider.id, checked)) };
+  const declared = new Map<string, DeclaredHost>();
+  const hosts = hostsOf(session, provider, declared);
+  return { ...checked, declared, ...(await openClient(session, provider.id, checked, hosts)) };
 }
 
 export async function openClient(
   session: Session,
   id: string,
   { driver, settings, limits }: Pick<CheckedProvider, "driver" | "settings" | "limits">,
+  hosts?: Hosts,
 ): Promise<Connection> {
   const { concurrency, timeoutMs } = limits;
   const log = session.logger(id);
@@ -43,6 +47,7 @@ export async function openClient(
     concurrency,
     timeoutMs,
     reportTime: clock.report,
+    hosts,
   };
   const client = await gateRead(session, quietly(log, context.signal), "Connecting", timeoutMs, async () =>
     driver.connect(settings, context),

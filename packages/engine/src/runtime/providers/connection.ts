@@ -1,5 +1,5 @@
 import type { Provider } from "@spindrift/config";
-import type { Diagnostic, Driver, Logger } from "@spindrift/core";
+import type { DeclaredHost, Diagnostic, Driver, Logger } from "@spindrift/core";
 import type { ProviderClock } from "./clock.ts";
 import type { DriverKeys } from "./driver-keys.ts";
 
@@ -32,4 +32,7 @@ export interface Connection {
   readonly clock: ProviderClock;
 }
 
-export interface ProviderConnection extends CheckedProvider, Connection {}
+export interface ProviderConnection extends CheckedProvider, Connection {
+  /** By name, the machines that maps and commands have put here, as they last did. */
+  readonly declared: Map<string, DeclaredHost>;
+}
