@@ -5,6 +5,12 @@ export const CALL: unique symbol = Symbol.for("spindrift.jinja.call");
 export const LOOKUP: unique symbol = Symbol.for("spindrift.jinja.lookup");
 export const TYPED: unique symbol = Symbol.for("spindrift.jinja.typed");
 
+export const ABSENT: unique symbol = Symbol.for("spindrift.jinja.absent");
+
+export interface HostUndefined {
+  readonly [ABSENT]: string;
+}
+
 export interface HostTyped {
   readonly [TYPED]: Typed;
 }
@@ -25,6 +31,7 @@ export type TemplateInput =
   | HostTyped
   | HostFunction
   | HostObject
+  | HostUndefined
   | readonly TemplateInput[]
   | { readonly [key: string]: TemplateInput };
 
@@ -43,9 +50,16 @@ export function hostObject(lookup: HostObject[typeof LOOKUP]): HostObject {
   return { [LOOKUP]: lookup };
 }
 
+/** Something that is not defined. A template may test for it, and any other use fails with `reason`. */
+export function hostUndefined(reason: string): HostUndefined {
+  return { [ABSENT]: reason };
+}
+
 export interface TemplateSource {
   readonly name: string;
   readonly source: string;
+  /** The file's own variables, such as `tpldir`. Where it is given its importer's context, that wins. */
+  readonly variables?: Readonly<Record<string, TemplateInput>> | undefined;
 }
 
 /** A number or boolean that is written one way, and that Python prints in another. */
@@ -73,7 +87,7 @@ export interface RenderOptions {
   /** Needed by `import_yaml` and `load_yaml`. */
   parseYaml?(text: string): Json;
   /** Needed by the `yaml` filter. */
-  dumpYaml?(value: Json, options: { flow: boolean }): string;
+  dumpYaml?(value: Json, options: { flow: boolean; indentLists: boolean }): string;
   /** Drop the first newline after a block tag. Default: false. */
   readonly trimBlocks?: boolean | undefined;
   /** Drop the indentation before a block tag. Default: false. */
@@ -82,6 +96,8 @@ export interface RenderOptions {
   readonly environment?: JsonObject | undefined;
   /** An undefined value prints as nothing, is false and is empty, as with Salt's `allow_undefined`. Default: false. */
   readonly allowUndefined?: boolean | undefined;
+  /** Implies `allowUndefined`, and is called when an undefined value is made into text. It may throw. */
+  onUndefined?(found: { reason: string; template: string | undefined; line: number }): void;
   /** Fail if a null reaches the output as `None`, outside a comment. Default: false. */
   readonly refuseNull?: boolean | undefined;
   /** Print a null as `null` where it is the whole value of a YAML key or item. Default: false. */

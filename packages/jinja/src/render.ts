@@ -21,7 +21,7 @@ async function renderOutput(source: string, options: RenderOptions, trackLines: 
     const output = new Output(run, trackLines);
     place = run;
     const template = parseTemplate(body, options.name, environment, removedLine);
-    await run.drive(renderTemplate(run, template, run.globals.child(), output, undefined));
+    await run.drive(renderTemplate(run, template, run.top, output, undefined));
     // jinja2 drops the last newline of every file, and Salt puts back that of the top one.
     if (source.endsWith("\n")) output.write("\n", source.split("\n").length - 1, true);
     run.fidelity.check(output.text);

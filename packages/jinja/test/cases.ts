@@ -66,7 +66,13 @@ vms | sort(attribute='cores,name', reverse=true) ;; vms | groupby('zone') ;; (vm
 {'b': 1, 'A': 2} | dictsort, {'b': 1, 'a': 2} | dictsort(by='value') ;; range(5) | batch(2, 0) | list, range(7) | slice(3, 'x') | list
 'a\n\nb\n' | indent(2) ;; 'a\n\nb' | indent('> ', true, true) ;; "it's a-b" | title, ' a ' | trim, 'a' | center(4), 'a b' | wordcount
 'one two three four five' | truncate(12), 'one two three four five' | truncate(12, true) ;; '<a "b">&' | e ;; roles | string
-'a b/é' | urlencode, {'a': 'b c', 'd': '/'} | urlencode ;; {'a': '<', 'b': none} | xmlattr ;; vm | tojson ;; ['<é😀', 1.0, {}, [1]] | tojson(2)
+'a b/é' | urlencode, {'a': 'b c', 'd': '/'} | urlencode ;; {'a': '<', 'b': none} | xmlattr
+'a <b x="1">b</b>\n <!-- <i> --> &amp; &eacute;&#65; &copy 1 < 2' | striptags ;; ['<p>a</p>'] | map('striptags') | list
+'(see www.example.com/a_(b)), <http://10.0.0.1:80/x?a&b>. me@example.org mailto:a@b.c x.io tel:1' | urlize(12, true, '_top', 'x', ['tel:'])
+'aé'.encode(), 'aé'.encode('ascii', 'replace'), 'é'.encode('latin-1').hex(), 'é'.encode().decode(), "a'\n".encode()[1:], 'ab'.encode() | list
+'a\tbc\td\n\te'.expandtabs(4), '{cores}'.format_map(vm), 'a b'.isprintable(), '\n'.isprintable(), 'abc'.translate(''.maketrans('ab', 'xy', 'c'))
+dict.fromkeys(roles, 0), {}.fromkeys('a'), [1, 2, 1].index(1, -2), roles.sort(key={'db': 2, 'web': 1}.get, reverse=true), roles, n.bit_length(), ratio.is_integer()
+vms | pprint ;; {'k': [vms, (host * 9,)], 'a': 'one two\n' * 2 ~ 'three ' * 30} | pprint ;; ('word ' * 30) | pprint
 n is odd, n is even, n is divisibleby 3, n is number, ratio is float, true is integer, nothing is none, n is not string
 vm is mapping, host is iterable, n is iterable, roles is sequence, range is callable, n is in [3], n is gt 2, 'a' is lower, n is sameas n
 'upper' is filter, 'odd' is test, true is true, 1 is true, false is boolean ;; (host | attr('upper'))() ;; [7] | random
@@ -101,6 +107,7 @@ a {{- n -}} b {#- note -#} c {%+ if n +%} d {% endif %}{# {{ x #}
 a{% extends 'middle.j2' %}b{% set x = 1 %}{% block a %}C{{ super() }}{{ self.b() }}{% endblock %}
 {% for i in [1] %}{% block a scoped %}{{ i }}{% endblock %}{% block b %}{{ i is defined }}{% endblock %}{% endfor %}
 {% extends 'required.j2' %}{% block a %}ok{% endblock %}
+{% autoescape false %}{{ '<' }}{% endautoescape %}
 `),
   "web:\r\n{% for i in range(2) %}\r\n  - web{{ '%02d' % i }}\r\n{% endfor %}\r\n",
   "a:\n  {%- if n %}\n  b\n  {% endif -%}\n\n  {# c #}\n  {{ n }}\n  {%+ if n +%}\nd{% endif %}\n",
@@ -121,6 +128,9 @@ nope ;; vm.nope ;; roles[9] ;; nope.a | default(1) ;; nope == 1 ;; nope | length
 {% for i in roles %}{% endif %}
 {% endfor %}
 {% break %}
+{% for loop in roles %}{% endfor %}
+{{ n is number is odd }}
+{% if 0 %}{% block a required %}text{% endblock %}{% endif %}
 {# open
 {% raw %}a
 {% set vm.a = 1 %}
@@ -148,8 +158,34 @@ host | uuid ;; 'é' | uuid ;; 1040814000 | strftime ;; '1040814000' | date_forma
 [1, 2, 2] | union([3, 1]), [1, 2] | intersect([2, 3]), [1, 2] | difference([2]), [1, 2] | symmetric_difference([2, 3])
 ['a', 'A', 'a', [1], [1]] | unique ;; ['a', 'B'] | min, ['a', 'B'] | max, [1, 2] | avg ;; roles | is_list, host | is_list, vm | is_iter, host | is_iter
 "a b'c" | quote, host | quote, '' | quote ;; host | sequence, roles | sequence, vm | sequence ;; [1, [2, [3, none]]] | flatten, [1, [2, [3]]] | flatten(1)
-roles | zip([1, 2, 3]) | list ;; '/etc' | path_join('salt', '/cloud')
+roles | zip([1, 2, 3]) | list ;; '/etc' | path_join('salt', '/cloud') ;; 'a/' | path_join('b/', '../c/'), '/' | path_join
+vm | tojson ;; ['<é😀', 1.0, {}, [1]] | tojson(2) ;; vm | tojson(sort_keys=true, separators=(',', ':')) ;; 'é' | tojson(ensure_ascii=false) ;; {'é': '😀'} | json
+{'a': 'x\n\ty', 'b': [{'c': '\n'}, '\n']} ;; vms | python ;; {'vm': {'id': 1, 'q': '<"&', 'n': none, 'disk': [{'a': 1}, 'x<', ''], 'os': {'name': ['deb']} } } | xml
+roles | combinations(1) | list, range(4) | combinations(2) | list, 'ab' | combinations_with_replacement(2) | list, 'ab' | combinations(3) | list
+'abc' | permutations | list, 'abc' | permutations(2) | list, roles | product([1, 2]) | list, 'ab' | product(repeat=2) | list, roles | product([]) | list
+'abc' | compress([1, 0]) | list, roles | zip_longest([1, none, 3], fillvalue='-') | list, roles | zip_longest([]) | list
+{'a': 1, 'b': 2, 'd': none} | compare_dicts({'b': 3, 'c': none, 'd': none}) | dictsort ;; [1, 2, 2] | compare_lists([3, 1]), [1] | compare_lists([1])
+vm | json_encode_dict, ['é', (1, 'a')] | json_encode_list, vm | json_decode_dict, roles | json_decode_list ;; 'é' | to_bytes, 'a' | to_bytes('utf-16-le') | md5
+[1, 0, 'a'] | exactly_n_true(2), [1, 1] | exactly_one_true, 'eb' | substring_in_list(roles), ['b', 'C', 'a'] | sorted_ignorecase
+['+--+', '| id | name |', '+--+', '| 7 | a b |', '| 1.5 | c |', ''] | mysql_to_dict('id') ;; vm | to_entries, roles | to_entries
+[{'Key': 'a', 'VALUE': 1}, {'name': 'b'}, {'key': 0}] | from_entries ;; 'a,b' | method_call('split', ','), n | method_call('nope'), nope | skip
+vms | json_query('[?cores > \x602\x60 || zone == \x60y\x60].{n: name, c: cores}') ;; [10, 9] | json_query('sort(@)') ;; vms | json_query("sort_by(@, &cores)[?zone=='x'].name | [0]")
+vm | json_query('nope.a'), vm | json_query('keys(@)'), vms | map('json_query', 'name') | list, vms | json_query('[*].[name, on][]'), vms | json_query('max_by(@, &cores).name')
+range(9) | list | random_shuffle('seed'), range(500) | list | random_sample(7, seed='é'), 'abcd' | random_sample(2, ''), (range(900) | list | random_shuffle('x'))[-3:]
+0 | random_hash, 0 | rand_str('sha256'), 9 | random_str | length, '02:00:00' | gen_mac | length, roles | random_shuffle | sort
+host | hmac_compute('k'), 'a' | hmac('k', 'eNqRUR5nVYf1ud94vt669VYNoqu4gWLuh1zfdElR2eQ='), 'a' | hmac('k', 'x') ;; '/w==' | base64_decode
+['1', ' 1.5', '1_0', 'x', 2.7, '1e3'] | map('to_num') | list, '7' | str_to_num, ['0xF', 'g', 1, ''] | map('is_hex') | list, 'a b' | contains_whitespace, '' | contains_whitespace
+['1K', '1.5 GiB', '2mb', 7, 'x', '1kk', '3Y'] | map('human_to_bytes') | list, '2MB' | human_to_bytes(handle_metric=true), 2 | human_to_bytes('G')
+['aBc', 'HTTPServerID', 'A', 'a1B', 'a_Bc'] | map('to_snake_case') | list, ['a_bC__d', '_a', 'aB'] | map('to_camelcase') | list, 'aB_c' | to_camelcase(true)
+host | check_whitelist_blacklist('*-07'), host | check_whitelist_blacklist(['dc\\d.*'], 'x'), host | check_whitelist_blacklist(blacklist=['dc1*']), host | check_whitelist_blacklist, host | check_whitelist_blacklist('dc1')
+['10.0.0.1', '::1', '10.1.0.1'] | filter_by_networks(['10.0.0.0/16', '::/64']), {'e': ['10.0.0.1']} | filter_by_networks([]), roles | filter_by_networks(none)
+['0::1', '10.0.0.1', host] | ipwrap, 'fe80::1%e0' | ipwrap, 'fe80::1%e0/64' | ipv6, '10.0.0.1%e' | is_ip, '3a-00-41-27-ff-5c' | mac_str_to_bytes
+'aa' | unique, () | unique, 'ab' | intersect('bc'), (1, 2) | union((3,)) | sort, 'ab' | union('c') == 'cba' | unique ;; odict(b=1, a=2) ;; ifelse(1)
+1709251199 | strftime('%C %e %k %l %f %u %U %W %V %G %c %D %x %X %R %r %h%n%t%z%Z %-m %-e') ;; 1609632000 | strftime('%U %W %V %G') ;; '2002-12-25T10:00:00+02:00' | strftime('%c')
 `),
+  "{% profile as 'part' %}{% set a = 1 %}b{% endprofile %}{{ a }}",
+  "{% import_text 'part.j2' as text %}<{{ text }}>",
+  "{% set own = 1 %}{% set all = show_full_context() %}{{ all.own, all.vm }}",
   "{% import_json 'data.json' as d %}{{ d }}{% import_text 'data.json' as t %}{{ t }}",
   '{% load_json as d %}{"a": {{ n }} }{% endload %}{{ d.a }}',
 ];

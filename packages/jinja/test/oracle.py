@@ -1,5 +1,6 @@
 """Renders the templates on stdin with jinja2, set up as Salt does. With "salt", adds Salt's own filters."""
 
+import collections
 import json
 import sys
 from typing import Any
@@ -17,20 +18,26 @@ def environment(request: dict[str, Any]) -> jinja2.Environment:
     )
     if request["salt"]:
         import salt.modules.defaults
+        import salt.modules.match
         import salt.modules.slsutil
         import salt.utils.data
         import salt.utils.dateutils
         import salt.utils.dictupdate
         import salt.utils.hashutils
+        import salt.utils.http
         import salt.utils.jinja
         import salt.utils.network
         import salt.utils.path
         import salt.utils.yamlencoding
-        from salt.utils.decorators.jinja import JinjaFilter, JinjaTest
+        from salt.utils.decorators.jinja import JinjaFilter, JinjaGlobal, JinjaTest
 
         result.add_extension(salt.utils.jinja.SerializerExtension)
         result.filters.update(JinjaFilter.salt_jinja_filters)
         result.tests.update(JinjaTest.salt_jinja_tests)
+        result.globals.update(JinjaGlobal.salt_jinja_globals)
+        result.globals.update(
+            odict=collections.OrderedDict, show_full_context=salt.utils.jinja.show_full_context
+        )
         modules = {"defaults": salt.modules.defaults, "slsutil": salt.modules.slsutil}
         functions = {
             f"{name}.{key}": item for name, module in modules.items() for key, item in vars(module).items()
@@ -50,6 +57,7 @@ def outcome(env: jinja2.Environment, source: str, variables: str) -> dict[str, s
 def main() -> None:
     request = json.load(sys.stdin)
     env = environment(request)
+    env.globals["registered"] = {"filters": [*env.filters], "tests": [*env.tests], "globals": [*env.globals]}
     variables = json.dumps(request["variables"])
     json.dump([outcome(env, source, variables) for source in request["sources"]], sys.stdout)
 

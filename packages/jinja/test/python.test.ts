@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describeWith, pythonTool } from "@spindrift/lab/needs";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { hostObject, isTemplateError, render } from "../src/index.ts";
+import { hostObject, isTemplateError, render, whyMissing } from "../src/index.ts";
 import { expressions, files, mistakes, networkCases, saltCases, statements, variables } from "./cases.ts";
 
 type Outcome = { text?: string; error?: string };
@@ -19,8 +19,9 @@ function compareWith(
     const input = JSON.stringify({ sources, files, variables, environment, lenient, salt });
     theirs = JSON.parse(execFileSync(python, [join(import.meta.dirname, "oracle.py")], { input }).toString());
   }, 120_000);
-  return async (source: string) => {
-    const expected = theirs[sources.indexOf(source)];
+  const theirOutcome = (source: string) => theirs[sources.indexOf(source)];
+  const agree = async (source: string) => {
+    const expected = theirOutcome(source);
     const ours: Outcome = await render(source, {
       variables: { ...variables, ...(salt && { salt: hostObject(() => undefined) }) },
       load,
@@ -33,10 +34,12 @@ function compareWith(
     expect(ours.text, `${source} ${ours.error ?? ""} ${expected.error ?? ""}`).toBe(expected.text);
     return ours;
   };
+  return Object.assign(agree, { theirs: theirOutcome });
 }
 
 const jinja = pythonTool("jinja");
 const salt = pythonTool("salt3006");
+const latest = pythonTool("salt3008");
 
 describeWith([jinja], "agrees with jinja2", () => {
   const agree = compareWith(jinja.path, [...expressions, ...statements, ...mistakes]);
@@ -99,22 +102,43 @@ describeWith([jinja], "agrees with jinja2 on generated input", () => {
   );
   const bound = fc.constantFrom("", "0", "1", "2", "-1", "-3", "40", "-40");
   const oneOf = (words: string) => fc.constantFrom(...words.split(" "));
+  const prose = fc
+    .array(fc.constantFrom("a", "word", "é😀", "12", " ", " ", "   ", "-", "--", ".", "\\n"), {
+      maxLength: 30,
+      size: "max",
+    })
+    .map((parts) => parts.join(""));
   const expression = fc.oneof(
     fc.tuple(number, oneOf("+ - * / // % < >= =="), number).map(([a, op, b]) => `(${a}) ${op} (${b})`),
     fc.tuple(oneOf("d 05d .2f +.0f 9.1e g .3g s -6s"), number).map(([spec, n]) => `'%${spec}' % (${n})`),
     fc.tuple(oneOf("d 07.2f ,.1f ^9 .2 .4g x +"), number).map(([spec, n]) => `'{:${spec}}'.format(${n})`),
+    fc
+      .tuple(prose, oneOf("1 4 7 12 30"), oneOf("true false"), oneOf("true false"))
+      .map(([text, width, words, hyphens]) => `'${text}' | wordwrap(${width}, ${words}, '|', ${hyphens})`),
+    fc.tuple(prose, prose).map(([a, b]) => `{'${a}': ['${b}' * 3, {'z': vm, 'k': ('${a}',)}]} | pprint`),
     fc.tuple(number, oneOf("-1 0 1 2")).map(([n, places]) => `(${n}) | round(${places})`),
     fc.tuple(oneOf("host roles"), bound, bound, bound).map(([of, ...parts]) => `${of}[${parts.join(":")}]`),
   );
   const sources = fc.sample(expression, { seed: 1, numRuns: 1500 }).map((one) => `{{ ${one} }}`);
   const agree = compareWith(jinja.path, sources);
-  test("arithmetic, formats, rounding and slices", async () => {
+  test("arithmetic, formats, rounding, slices and wrapping", async () => {
     for (const source of sources) await agree(source);
   });
 });
 
-describeWith([salt], "agrees with Salt's filters and tags", () => {
-  const agree = compareWith(salt.path, saltCases, { salt: true });
+describeWith([latest], "agrees with Salt's filters and tags", () => {
+  const listing = "{{ registered | json }}";
+  const agree = compareWith(latest.path, [...saltCases, listing], { salt: true });
+  test("has every filter, test and function that Salt registers", async () => {
+    const names: Record<string, string[]> = JSON.parse(`${agree.theirs(listing).text}`);
+    expect(names.filters.length).toBeGreaterThan(150);
+    expect(names.filters.flatMap((name) => whyMissing("filter", name) ?? [])).toEqual([]);
+    expect(names.tests.flatMap((name) => whyMissing("test", name) ?? [])).toEqual([
+      expect.stringContaining("'escaped' is not supported"),
+    ]);
+    for (const name of names.globals.filter((one) => one !== "salt"))
+      expect(await render(`{{ ${name} is callable }}`), name).toBe("True");
+  });
   test.each(saltCases)("%j", async (source) => {
     const { error } = await agree(source);
     expect(error !== undefined).toBe(source.includes("regex_search('?')"));
@@ -137,10 +161,9 @@ describeWith([salt], "agrees with Salt's merging functions, on the result and on
       `salt['defaults.merge'](a, b, ${more})`,
       `salt.defaults.update(a, b, ${more})`,
     ]),
-    ...["", "strategy='overwrite'", "merge_lists=true"].flatMap((more) => [
-      `salt.slsutil.merge(a, b, ${more})`,
-      `salt['slsutil.merge_all']([a, b, a], ${more})`,
-    ]),
+    ...["", "strategy='overwrite'", "'list'", "'none', merge_lists=true", "merge_lists=true"].flatMap(
+      (more) => [`salt.slsutil.merge(a, b, ${more})`, `salt['slsutil.merge_all']([a, b, a], ${more})`],
+    ),
     ...["", "false", "true, true"].map((more) => `salt.slsutil.update(a, b, ${more})`),
     ...["set", "update", "append", "extend"].flatMap((verb) => [
       `a | ${verb}_dict_key_value('a:b', b)`,

@@ -176,6 +176,15 @@ describe("limits", () => {
     ["{{ 'a' * 10 ** 10 }}", "too many characters"],
     ["{{ '%9999999999d' % 1 }}", "too many characters"],
     ["{{ ('a' * 99999).replace('a', 'b' * 99999) }}", "too many characters"],
+    ["{{ range(99) | combinations(50) }}", "too many items"],
+    ["{{ range(999) | permutations }}", "too many items"],
+    ["{{ 'ab' | product(repeat=10 ** 9) }}", "too many items"],
+    ["{{ (10 ** 9) | random_str }}", "too many characters"],
+    ["{{ '\\t'.expandtabs(10 ** 9) }}", "too many characters"],
+    ["{{ ('a ' * 999) | wordwrap(1, wrapstring='b' * 99999) }}", "too many characters"],
+    ["{{ {'k' * 99999: range(999) | list} | pprint }}", "too many characters"],
+    ["{% set a = {} %}{% do a.update(a=a) %}{{ a | xml }}", "contains itself"],
+    ["{{ lipsum(10 ** 9) }}", "too many items"],
     ["{{ 9 ** (9 ** 9) }}", "too many bits"],
     ["{{ '%.99999f' % 1 }}", "decimal places"],
     [grow("'a'", "s.v ~ s.v", "1"), "too many characters"],
@@ -188,7 +197,7 @@ describe("limits", () => {
     [`{{ ${"(".repeat(5000)} }}`, "nested too deeply"],
     ["{% if 1 %}".repeat(5000), "nested too deeply"],
     [`{{ 1${" + 1".repeat(50000)} }}`, "too deep"],
-    ["{{ ('a' * 60 ~ '!') | regex_match('(a+)+$') }}", "matching took"],
+    ["{{ ('a' * 60 ~ '!') | regex_match('(a+)+$') }}", "took over 2 seconds"],
   ])("refuses case %#", async (source, reason) => {
     const load = loader({ self: "{% include 'self' %}", child: "{% extends 'child' %}" });
     expect((await failure(source, { load })).reason).toContain(reason);

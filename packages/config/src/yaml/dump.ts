@@ -6,6 +6,8 @@ export interface DumpOptions {
   readonly flow?: boolean | undefined;
   /** Spaces for each level. Default: 2. */
   readonly indent?: number | undefined;
+  /** Whether a list stands further in than its key. Default: true. */
+  readonly indentLists?: boolean | undefined;
 }
 
 class WholeFloat {
@@ -24,7 +26,10 @@ function typed({ value, float }: Omit<Member, "key">): unknown {
 }
 
 /** YAML that Salt reads back as the same value. It ends with a newline. */
-export function dumpYaml(value: Json, { flow = false, indent = 2 }: DumpOptions = {}): string {
+export function dumpYaml(
+  value: Json,
+  { flow = false, indent = 2, indentLists = true }: DumpOptions = {},
+): string {
   // This schema quotes any text that YAML 1.1 or 1.2 would take for something else.
   const schema = DUMP_SCHEMA.withTags(realMapTag, {
     ...floatYaml11Tag,
@@ -32,5 +37,12 @@ export function dumpYaml(value: Json, { flow = false, indent = 2 }: DumpOptions 
     identify: (data: unknown) => data instanceof WholeFloat || floatYaml11Tag.identify(data),
     represent: (data: unknown) => (data instanceof WholeFloat ? data.text : floatYaml11Tag.represent(data)),
   });
-  return dump(typed({ value }), { schema, indent, flowLevel: flow ? 0 : -1, lineWidth: -1, noRefs: true });
+  return dump(typed({ value }), {
+    schema,
+    indent,
+    seqNoIndent: !indentLists,
+    flowLevel: flow ? 0 : -1,
+    lineWidth: -1,
+    noRefs: true,
+  });
 }

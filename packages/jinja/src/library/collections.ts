@@ -12,10 +12,10 @@ import {
   asString,
   defined,
   hash,
+  isTuple,
   iterate,
   type Keywords,
   length,
-  lenient,
   Sequence,
   truthy,
   tuple,
@@ -26,13 +26,13 @@ import {
 type Getter = (item: Value) => Value;
 
 /** Follows a dotted path such as `disks.0.size`. */
-function getter(path: Value, fallback: Value = null, allowUndefined = false): Getter {
+function getter(path: Value, fallback: Value = null, loosen: Getter = (item) => item): Getter {
   const toKey = (part: string): Value => (/^\d{1,15}$/.test(part) ? BigInt(part) : part);
   const keys = typeof path === "string" ? path.split(".").map(toKey) : path === null ? [] : [path];
   const follow = (object: Value, key: Value): Value => {
     const found = getItem(object, key);
     if (found instanceof Undefined && fallback !== null) return fallback;
-    return allowUndefined ? lenient(found) : found;
+    return loosen(found);
   };
   return (item) => keys.reduce(follow, item);
 }
@@ -85,6 +85,11 @@ export function unique(items: readonly Value[], key: Getter = (item) => item): V
     seen.add(key(item));
     return true;
   });
+}
+
+/** Salt answers with a set where it is given only text and tuples. */
+export function setIfFixed(given: readonly Value[], items: Value[]): Value {
+  return given.every((one) => typeof one === "string" || isTuple(one)) ? new Sequence("set", items) : items;
 }
 
 function positive(count: Value): number {
@@ -180,7 +185,7 @@ export const COLLECTION_FILTERS = table({
     return items.reduce((total: Value, item) => arithmetic("+", total, item), start);
   }),
   unique: builtin("case_sensitive? attribute?", (value, caseSensitive = true, path = null) =>
-    unique(iterate(value), sortKey(path, caseSensitive)),
+    setIfFixed([value], unique(iterate(value), sortKey(path, caseSensitive))),
   ),
 });
 
@@ -193,7 +198,7 @@ export type ApplyByName = (
 ) => Value;
 
 /** Filters that apply other filters and tests by name, or look into items that may lack what is asked for. */
-export function higherOrderFilters(apply: ApplyByName, allowUndefined = false): ReadonlyMap<string, Builtin> {
+export function higherOrderFilters(apply: ApplyByName, loosen: Getter): ReadonlyMap<string, Builtin> {
   const itemsIn = (value: Value): readonly Value[] => (truthy(value) ? iterate(value) : []);
   const selecting =
     (wanted: boolean, byAttribute: boolean): Builtin =>
@@ -201,7 +206,7 @@ export function higherOrderFilters(apply: ApplyByName, allowUndefined = false): 
       const get = getter(
         byAttribute ? (args[0] ?? fail("missing the attribute's name")) : null,
         null,
-        allowUndefined,
+        loosen,
       );
       const [name, ...rest] = args.slice(byAttribute ? 1 : 0);
       const test: Getter = (item) =>
@@ -209,11 +214,11 @@ export function higherOrderFilters(apply: ApplyByName, allowUndefined = false): 
       return itemsIn(value).filter((item) => truthy(test(get(item))) === wanted);
     };
   const pluck = builtin("attribute default?", (value, path, fallback = null) =>
-    itemsIn(value).map(getter(path, fallback, allowUndefined)),
+    itemsIn(value).map(getter(path, fallback, loosen)),
   );
   return table({
     join: builtin("d? attribute?", (value, separator = "", path = null) =>
-      join(iterate(value).map(getter(path, null, allowUndefined)), str(separator), str),
+      join(iterate(value).map(getter(path, null, loosen)), str(separator), str),
     ),
     map: (value, [name, ...rest], keywords) =>
       name === undefined

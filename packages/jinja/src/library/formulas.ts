@@ -53,14 +53,32 @@ function mergeFunctions(account: Account): ReadonlyMap<string, Builtin<null>> {
     truthy(inPlace) ? asDict(value) : copy(orEmpty(value, convertNone));
 
   function mergeBy(strategy: Value, lower: Value, higher: Value, joinLists: Value): Dict {
+    if (strategy === "list") {
+      const both = ([key, item]: [Value, Value]): Value[] => {
+        const other = asDict(higher).get(key);
+        return [key, other === undefined ? item : [item, other]];
+      };
+      return account(new Dict(asDict(lower).entries().map(both)));
+    }
     if (strategy === "overwrite") {
       for (const entry of asDict(higher).entries())
         if (asDict(lower).entry(entry[0])) asDict(lower).put(entry);
-    } else if (strategy !== "smart" && strategy !== "recurse") {
-      fail(`the strategy ${repr(strategy)} is not supported. There are smart, recurse and overwrite`);
+    } else if (strategy !== "smart" && strategy !== "recurse" && strategy !== "none") {
+      fail(
+        `the strategy ${repr(strategy)} is not supported. There are smart, recurse, overwrite, list and none`,
+      );
     }
-    return over(copy(lower), higher, joinLists);
+    return over(copy(lower), higher, strategy !== "none" && joinLists);
   }
+
+  const updateInPlace = builtin<null>(
+    "dest upd recursive_update? merge_lists?",
+    (_, dest, higher, recursive = true, joinLists = false) => {
+      if (truthy(recursive)) return over(dest, higher, joinLists);
+      for (const entry of asDict(higher).entries()) asDict(dest).put(entry);
+      return dest;
+    },
+  );
 
   return table<null>({
     "defaults.deepcopy": builtin("source", (_, source) => deepCopy(source, account)),
@@ -88,14 +106,8 @@ function mergeFunctions(account: Account): ReadonlyMap<string, Builtin<null>> {
       (_, layers, strategy = "smart", _renderer = "yaml", joinLists = false) =>
         iterate(layers).reduce((lower, higher) => mergeBy(strategy, lower, higher, joinLists), new Dict()),
     ),
-    "slsutil.update": builtin(
-      "dest upd recursive_update? merge_lists?",
-      (_, dest, higher, recursive = true, joinLists = false) => {
-        if (truthy(recursive)) return over(dest, higher, joinLists);
-        for (const entry of asDict(higher).entries()) asDict(dest).put(entry);
-        return dest;
-      },
-    ),
+    "slsutil.update": updateInPlace,
+    "napalm_formula.dictupdate": updateInPlace,
   });
 }
 

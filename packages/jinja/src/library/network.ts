@@ -1,27 +1,19 @@
 import { fail, suggestion } from "../errors.ts";
 import { checkItems } from "../limits.ts";
+import { bytes } from "../python/bytes.ts";
 import {
   type Address,
   contains,
   formatAddress,
+  isPrivate,
   networkOf,
   parseAddress,
   prefixOf,
+  within,
 } from "../python/ipaddress.ts";
+import { repr } from "../python/print.ts";
 import { type Builtin, builtin, table } from "../python/signature.ts";
-import { asIndex, asString, defined, itemsOf, truthy, type Value } from "../python/values.ts";
-
-const within =
-  (networks: string) =>
-  (address: Address): boolean =>
-    networks
-      .split(/\s+/)
-      .map(parseAddress)
-      .some((network) => network && contains(network, address));
-
-const isPrivate = within(`0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/29
-  192.0.0.170/31 192.0.2.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4
-  ::/127 ::ffff:0:0/96 100::/64 2001::/23 2001:db8::/32 fc00::/7 fe80::/10`);
+import { asIndex, asString, Dict, defined, itemsOf, iterate, truthy, type Value } from "../python/values.ts";
 
 /** What `options` can ask of an address, under each of Salt's spellings. */
 const KINDS = new Map(
@@ -37,6 +29,13 @@ const KINDS = new Map(
   }).flatMap(([names, test]) => names.split(" ").map((name) => [name, test] as const)),
 );
 
+function read(value: Value): Address | undefined {
+  if (typeof value !== "string") return undefined;
+  const [zone = ""] = /%[^%/]+/.exec(value.split("/", 1)[0] ?? "") ?? [];
+  const address = parseAddress(value.replace(zone, ""));
+  return zone ? (address?.version === 6 ? { ...address, zone } : undefined) : address;
+}
+
 /** The addresses among `items` that have the version and every kind asked for, IPv4 first. */
 function select(items: readonly Value[], options: Value, version: Value): Address[] {
   // Salt passes over a misspelt kind, and so lets every address through.
@@ -46,7 +45,7 @@ function select(items: readonly Value[], options: Value, version: Value): Addres
   const wanted = truthy(version) ? asIndex(version) : undefined;
   return items
     .map(defined)
-    .flatMap((item) => (typeof item === "string" && parseAddress(item)) || [])
+    .flatMap((item) => read(item) ?? [])
     .filter((address) => address.version === (wanted ?? address.version))
     .filter((address) => tests.every((test) => test(address)))
     .sort((a, b) => a.version - b.version);
@@ -77,14 +76,55 @@ function hosts(address: Address): string[] {
   );
 }
 
+function filterByNetworks(values: Value, written: Value): Value {
+  if (written === null) return values;
+  const networks = iterate(written).map((text) => {
+    const network = read(text);
+    return network && networkOf(network).first === network.number
+      ? network
+      : fail(`${repr(text)} is not a network`);
+  });
+  let comparisons = 0;
+  // As in Salt, an address appears once for each network that it is in.
+  const inside = (addresses: Value): Value[] =>
+    iterate(addresses).flatMap((text) => {
+      const address = read(text);
+      if (!address || address.prefix !== undefined) return fail(`${repr(text)} is not an address`);
+      comparisons = checkItems(comparisons + networks.length);
+      return networks.filter((network) => contains(network, address)).map(() => text);
+    });
+  return values instanceof Dict
+    ? new Dict(values.entries().map(([name, own]) => [name, inside(own)]))
+    : inside(values);
+}
+
+function bracketed(value: Value): Value {
+  const address = read(defined(value));
+  if (address?.version !== 6) return value;
+  return address.prefix === undefined
+    ? `[${formatAddress(address)}]`
+    : fail(`${repr(value)} is not an address`);
+}
+
+function macToBytes(value: Value): Value {
+  const text = asString(value);
+  const digits = text.length === 17 ? text.replaceAll(text.charAt(2), "") : text;
+  return /^[\da-f]{12}$/i.test(digits)
+    ? bytes(Buffer.from(digits, "hex"))
+    : fail(`'${text}' is not a MAC address`);
+}
+
 export const NETWORK_FILTERS = table({
+  filter_by_networks: builtin("networks", filterByNetworks),
   ip_host: describe((all) => all.map((one) => formatAddress({ ...one, prefix: prefixOf(one) }))),
   ipaddr: keep(null),
   ipv4: keep(4n),
   ipv6: keep(6n),
+  ipwrap: builtin("", (value) => itemsOf(value)?.map(bracketed) ?? bracketed(value)),
   is_ip: isAddress(null),
   is_ipv4: isAddress(4n),
   is_ipv6: isAddress(6n),
+  mac_str_to_bytes: builtin("", macToBytes),
   network_hosts: describe((all) => {
     checkItems(Number(all.reduce((sum, one) => sum + networkOf(one).size, 0n)));
     return all.map(hosts);

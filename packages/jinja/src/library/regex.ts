@@ -1,11 +1,11 @@
-import { type Context, createContext, Script } from "node:vm";
 import { Fault, fail } from "../errors.ts";
 import { checkCharacters } from "../limits.ts";
+import { matchesGlob } from "../python/glob.ts";
 import { compileRegex } from "../python/regex.ts";
 import { type Builtin, builtin, table } from "../python/signature.ts";
-import { asString, truthy, tuple, type Value } from "../python/values.ts";
+import { asString, iterate, truthy, tuple, type Value } from "../python/values.ts";
+import type { Watchdog } from "./watchdog.ts";
 
-const TIMEOUT_SECONDS = 2;
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t", f: "\f", v: "\v", "\\": "\\" };
 
 function compile(pattern: Value, ignoreCase: Value, multiline: Value, flag: "" | "g" | "y"): RegExp {
@@ -47,33 +47,39 @@ function substitute(text: string, pattern: RegExp, replacement: string): string 
   return result + text.slice(position);
 }
 
-/** Salt's regular expression filters and test. */
-export function regexLibrary(): Record<"filters" | "tests", ReadonlyMap<string, Builtin>> {
-  let watchdog: { script: Script; context: Context } | undefined;
-
-  // A script's timeout is the only way to interrupt a match that backtracks without end. The script is
-  // this fixed call: nothing from a template is ever run as JavaScript.
-  function bounded(work: () => Value): Value {
-    watchdog ??= { script: new Script("work()"), context: createContext() };
-    watchdog.context.work = work;
+/** Whether text fits one of some patterns, each taken as a glob and then as a regular expression. */
+function isListed(text: string, patterns: Value): boolean {
+  return (typeof patterns === "string" ? [patterns] : iterate(patterns)).map(asString).some((pattern) => {
     try {
-      return watchdog.script.runInContext(watchdog.context, { timeout: TIMEOUT_SECONDS * 1000 });
+      return matchesGlob(text, pattern) || compileRegex(`\\A${pattern}\\Z`, { flag: "y" }).test(text);
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-      return fail(`matching took over ${TIMEOUT_SECONDS} seconds; remove nested repetition from the pattern`);
+      // A glob such as `*.web` is no regular expression.
+      if (error instanceof SyntaxError) return false;
+      throw error;
     }
-  }
+  });
+}
 
+/** Salt's regular expression filters and test. */
+export function regexLibrary(watchdog: Watchdog): Record<"filters" | "tests", ReadonlyMap<string, Builtin>> {
+  const bounded = (work: () => Value): Value => watchdog("remove nested repetition from the pattern", work);
   const searching = (flag: "" | "y"): Builtin =>
     builtin("rgx ignorecase? multiline?", (text, pattern, ignoreCase = false, multiline = false) =>
       bounded(() => {
         const match = compile(pattern, ignoreCase, multiline, flag).exec(asString(text));
-        return match && tuple(match.slice(1).map((group) => group ?? null));
+        return match && tuple(match.slice(match.length > 1 ? 1 : 0).map((group) => group ?? null));
       }),
     );
   const matchStart = searching("y");
   return {
     filters: table({
+      check_whitelist_blacklist: builtin("whitelist? blacklist?", (text, allowed = null, barred = null) =>
+        bounded(
+          () =>
+            (!truthy(allowed) || isListed(asString(text), allowed)) &&
+            !(truthy(barred) && isListed(asString(text), barred)),
+        ),
+      ),
       regex_escape: builtin("", (text) =>
         asString(text).replace(/[()[\]{}?*+\-|^$\\.&~# \t\n\r\v\f]/g, "\\$&"),
       ),

@@ -1,10 +1,23 @@
 import { fail } from "../errors.ts";
 import { hostTyped, type RenderOptions, type TemplateInput } from "../host.ts";
+import { withSortedKeys } from "../python/compare.ts";
 import { callHost, dumpJson, fromHost, toJson } from "../python/convert.ts";
-import { floatText, hexEscape, str } from "../python/print.ts";
+import { pretty } from "../python/pretty.ts";
+import { doubleQuoted, floatText, str } from "../python/print.ts";
 import { type Builtin, builtin, table } from "../python/signature.ts";
-import { asString, Instance, isNumeric, truthy, type Value, wrongType } from "../python/values.ts";
+import {
+  asDict,
+  asString,
+  Dict,
+  Instance,
+  isNumeric,
+  iterate,
+  truthy,
+  type Value,
+  wrongType,
+} from "../python/values.ts";
 import { indentation } from "./text.ts";
+import { toXml } from "./xml.ts";
 
 /** Text, or the output of an imported template. */
 function document(value: Value): string {
@@ -41,10 +54,6 @@ function parseJson(text: string): TemplateInput {
   });
 }
 
-function doubleQuoted(value: Value): string {
-  return JSON.stringify(str(value)).replace(/(?! )[\p{C}\p{Z}]/gu, hexEscape);
-}
-
 function yamlScalar(value: Value): string {
   if (typeof value === "string") return doubleQuoted(value);
   if (typeof value !== "number")
@@ -55,30 +64,50 @@ function yamlScalar(value: Value): string {
     .replace(/inf|nan/, ".$&");
 }
 
-/** Filters that read and write JSON and YAML. */
+/** Filters that read and write JSON, YAML, XML and Python. */
 export function serialFilters(options: RenderOptions): ReadonlyMap<string, Builtin> {
   const noYaml = (option: string): never => fail(`YAML needs the '${option}' option of render()`);
   const margin = (indent: Value): string | undefined => (indent === null ? undefined : indentation(indent));
+  const prettily = builtin("", pretty);
+
+  function toYaml(value: Value, flowStyle: Value = true): string {
+    const [data, flow] = [toJson(withSortedKeys(value)), truthy(flowStyle)];
+    const text =
+      callHost("cannot write YAML", () => options.dumpYaml?.(data, { flow, indentLists: false })) ??
+      noYaml("dumpYaml");
+    return text.trim().replace(/\n\.\.\.$/, "");
+  }
+
   return table({
-    json: builtin("sort_keys? indent?", (value, sortKeys = true, indent = null) =>
-      dumpJson(value, truthy(sortKeys), margin(indent)),
-    ),
-    tojson: builtin("indent?", (value, indent = null) =>
-      dumpJson(value, true, margin(indent)).replace(
-        /[<>&']/g,
-        (found) => `\\u00${found.charCodeAt(0).toString(16)}`,
+    dict_to_sls_yaml_params: builtin("flow_style?", (value, flowStyle = false) =>
+      toYaml(
+        asDict(value)
+          .entries()
+          .map((entry) => new Dict([entry])),
+        flowStyle,
       ),
+    ),
+    json: builtin("sort_keys? indent?", (value, sortKeys = true, indent = null) =>
+      dumpJson(value, { sortKeys: truthy(sortKeys), indent: margin(indent) }),
+    ),
+    tojson: builtin(
+      "indent? sort_keys? ensure_ascii? separators?",
+      (value, indent = null, sortKeys = false, isAscii = true, separators = null) =>
+        dumpJson(value, {
+          sortKeys: truthy(sortKeys),
+          indent: margin(indent),
+          isAscii: truthy(isAscii),
+          separators: iterate(separators ?? []).map(asString),
+        }).replace(/[<>&']/g, (found) => `\\u00${found.charCodeAt(0).toString(16)}`),
     ),
     load_json: loading("JSON", parseJson),
     load_text: builtin("", document),
     load_yaml: loading("YAML", (text) => (options.parseYaml ? options.parseYaml(text) : noYaml("parseYaml"))),
-    yaml: builtin("flow_style?", (value, flowStyle = true) => {
-      const [data, flow] = [toJson(value), truthy(flowStyle)];
-      const text =
-        callHost("cannot write YAML", () => options.dumpYaml?.(data, { flow })) ?? noYaml("dumpYaml");
-      return text.trim().replace(/\n\.\.\.$/, "");
-    }),
-    yaml_dquote: builtin("", doubleQuoted),
+    pprint: prettily,
+    python: prettily,
+    xml: builtin("", toXml),
+    yaml: builtin("flow_style?", toYaml),
+    yaml_dquote: builtin("", (value) => doubleQuoted(str(value))),
     yaml_encode: builtin("", yamlScalar),
     yaml_squote: builtin("", (value) => `'${str(value).replaceAll("'", "''").replace(/\n+/g, "\n$&")}'`),
   });

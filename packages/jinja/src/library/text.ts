@@ -3,32 +3,12 @@ import { join, repeat } from "../limits.ts";
 import { makeDict } from "../python/collections.ts";
 import { percentFormat } from "../python/format.ts";
 import { str } from "../python/print.ts";
-import { builtin, NO_KEYWORDS, table } from "../python/signature.ts";
+import { type Builtin, builtin, NO_KEYWORDS, table } from "../python/signature.ts";
 import { capitalize, center, replace, splitLines, strip, substring } from "../python/strings.ts";
-import {
-  asDict,
-  asIndex,
-  asString,
-  Dict,
-  length,
-  truthy,
-  tuple,
-  Undefined,
-  type Value,
-} from "../python/values.ts";
+import { wrap } from "../python/textwrap.ts";
+import { asIndex, asString, Dict, length, truthy, tuple, type Value } from "../python/values.ts";
 import { isCollection } from "./tests.ts";
-
-const ENTITIES: Readonly<Record<string, string>> = {
-  "&": "amp",
-  "<": "lt",
-  ">": "gt",
-  '"': "#34",
-  "'": "#39",
-};
-
-function escapeHtml(value: Value): string {
-  return str(value).replace(/[&<>"']/g, (found) => `&${ENTITIES[found]};`);
-}
+import type { Watchdog } from "./watchdog.ts";
 
 export function indentation(width: Value): string {
   return typeof width === "string" ? width : repeat(" ", asIndex(width));
@@ -69,38 +49,37 @@ function urlEncode(value: Value): string {
   return join(makeDict([value], NO_KEYWORDS).entries(), "&", ([key, item]) => `${part(key)}=${part(item)}`);
 }
 
-export const TEXT_FILTERS = table({
-  capitalize: builtin("", (value) => capitalize(str(value))),
-  center: builtin("width?", (value, width = 80n) => center(str(value), asIndex(width))),
-  e: builtin("", escapeHtml),
-  escape: builtin("", escapeHtml),
-  forceescape: builtin("", escapeHtml),
-  format: (value, args, keywords) => {
-    if (args.length > 0 && keywords.size > 0) fail("give positional or keyword arguments, not both");
-    return percentFormat(str(value), keywords.size > 0 ? new Dict(keywords) : tuple(args));
-  },
-  indent: builtin("width? first? blank?", indent),
-  lower: builtin("", (value) => str(value).toLowerCase()),
-  replace: builtin("old new count?", (value, old, replacement, most = null) =>
-    replace(str(value), str(old), str(replacement), asIndex(most ?? -1n)),
-  ),
-  safe: builtin("", str),
-  string: builtin("", str),
-  title: builtin("", (value) => str(value).replace(/[^-\s({[<]+/g, capitalize)),
-  trim: builtin("chars?", (value, unwanted = null) => strip(str(value), unwanted, "both")),
-  truncate: builtin("length? killwords? end? leeway?", shorten),
-  upper: builtin("", (value) => str(value).toUpperCase()),
-  urlencode: builtin("", urlEncode),
-  wordcount: builtin("", (value) => BigInt(str(value).match(/[\p{L}\p{N}_]+/gu)?.length ?? 0)),
-  xmlattr: builtin("autospace?", (value, space = true) => {
-    const present = asDict(value)
-      .entries()
-      .filter(([, item]) => item !== null && !(item instanceof Undefined));
-    const text = join(present, " ", ([key, item]) =>
-      /[\s/>=]/.test(asString(key))
-        ? fail(`'${key}' is not an attribute name`)
-        : `${escapeHtml(key)}="${escapeHtml(item)}"`,
-    );
-    return text && truthy(space) ? ` ${text}` : text;
-  }),
-});
+export const textFilters = (newline: string, bounded: Watchdog): ReadonlyMap<string, Builtin> =>
+  table({
+    capitalize: builtin("", (value) => capitalize(str(value))),
+    center: builtin("width?", (value, width = 80n) => center(str(value), asIndex(width))),
+    format: (value, args, keywords) => {
+      if (args.length > 0 && keywords.size > 0) fail("give positional or keyword arguments, not both");
+      return percentFormat(str(value), keywords.size > 0 ? new Dict(keywords) : tuple(args));
+    },
+    indent: builtin("width? first? blank?", indent),
+    lower: builtin("", (value) => str(value).toLowerCase()),
+    replace: builtin("old new count?", (value, old, replacement, most = null) =>
+      replace(str(value), str(old), str(replacement), asIndex(most ?? -1n)),
+    ),
+    safe: builtin("", str),
+    string: builtin("", str),
+    title: builtin("", (value) => str(value).replace(/[^-\s({[<]+/g, capitalize)),
+    trim: builtin("chars?", (value, unwanted = null) => strip(str(value), unwanted, "both")),
+    truncate: builtin("length? killwords? end? leeway?", shorten),
+    upper: builtin("", (value) => str(value).toUpperCase()),
+    urlencode: builtin("", urlEncode),
+    wordcount: builtin("", (value) => BigInt(str(value).match(/[\p{L}\p{N}_]+/gu)?.length ?? 0)),
+    wordwrap: builtin(
+      "width? break_long_words? wrapstring? break_on_hyphens?",
+      (value, width = 79n, breaksWords = true, separator = null, breaksHyphens = true) => {
+        const lines = bounded("the text is too long", () =>
+          splitLines(asString(value)).flatMap((line) => {
+            const parts = wrap(line, asIndex(width), truthy(breaksWords), truthy(breaksHyphens));
+            return parts.length > 0 ? parts : [""];
+          }),
+        );
+        return join(lines, asString(separator ?? newline), String);
+      },
+    ),
+  });

@@ -1,11 +1,14 @@
 import { fail, suggestion } from "../errors.ts";
+import { BYTES_METHODS, bytes, encode } from "./bytes.ts";
 import { DICT_METHODS, LIST_METHODS, SEQUENCE_METHODS } from "./collections.ts";
 import { braceFormat } from "./format.ts";
-import { repr } from "./print.ts";
-import { bind, table } from "./signature.ts";
+import { repr, str } from "./print.ts";
+import { bind, builtin, table } from "./signature.ts";
 import { STRING_METHODS, substring } from "./strings.ts";
 import {
+  asDict,
   asIndex,
+  Bytes,
   characters,
   Dict,
   defined,
@@ -25,14 +28,36 @@ import {
 
 const TEXT_METHODS = table<string>({
   ...Object.fromEntries(STRING_METHODS),
+  encode: builtin("encoding? errors?", encode),
   format: (text, args, keywords) => braceFormat(text, args, keywords, getItem),
+  format_map: builtin("mapping", (text, fields) =>
+    braceFormat(
+      text,
+      [],
+      new Map(
+        asDict(fields)
+          .entries()
+          .map(([key, item]) => [str(key), item]),
+      ),
+      getItem,
+    ),
+  ),
 });
+
+const INTEGER_METHODS = table<bigint>({
+  bit_count: builtin("", (number) => BigInt(number.toString(2).replace(/[-0]/g, "").length)),
+  bit_length: builtin("", (number) => BigInt(number.toString(2).replace(/^[-0]/, "").length)),
+});
+const FLOAT_METHODS = table<number>({ is_integer: builtin("", Number.isInteger) });
 
 /** Only what the tables and behaviours list can be found: never a JavaScript property. */
 export function findAttribute(object: Value, name: string): Value | undefined {
   if (typeof object === "string") return bind(object, TEXT_METHODS.get(name));
+  if (typeof object === "bigint") return bind(object, INTEGER_METHODS.get(name));
+  if (typeof object === "number") return bind(object, FLOAT_METHODS.get(name));
   if (Array.isArray(object)) return bind(object, LIST_METHODS.get(name));
   if (object instanceof Dict) return bind(object, DICT_METHODS.get(name));
+  if (object instanceof Bytes) return bind(object, BYTES_METHODS.get(name));
   if (object instanceof Instance) return object.behaviour.attribute?.(name);
   if (!(object instanceof Sequence)) return undefined;
   const field = object.fields?.indexOf(name) ?? -1;
@@ -99,5 +124,6 @@ export function getSlice(object: Value, [start = null, stop = null, stride = nul
   for (let at = clamp(start, step > 0 ? lowest : highest); step > 0 ? at < end : at > end; at += step) {
     result.push(items[at] ?? null);
   }
+  if (object instanceof Bytes) return bytes(Buffer.from(result.map(Number)));
   return typeof object === "string" ? result.join("") : isTuple(object) ? tuple(result) : result;
 }

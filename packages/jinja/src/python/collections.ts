@@ -2,7 +2,7 @@ import { fail } from "../errors.ts";
 import { checkItems, Walk } from "../limits.ts";
 import { equal, indexOf, sorted } from "./compare.ts";
 import { repr } from "./print.ts";
-import { builtin, table } from "./signature.ts";
+import { builtin, callAtOnce, NO_KEYWORDS, table } from "./signature.ts";
 import { heldBy, listOf, spell, spellingAt } from "./spellings.ts";
 import { asIndex, Dict, iterate, type Keywords, Sequence, truthy, tuple, type Value } from "./values.ts";
 
@@ -42,7 +42,10 @@ export const SEQUENCE_METHODS = table<readonly Value[]>({
     const walk = new Walk();
     return BigInt(items.filter((item) => equal(item, sought, walk)).length);
   }),
-  index: builtin("value", (items, sought) => BigInt(position(items, sought))),
+  index: builtin("value start? stop?", (items, sought, start = 0n, stop = BigInt(items.length)) => {
+    const skipped = items.length - items.slice(asIndex(start)).length;
+    return BigInt(skipped + position(items.slice(skipped, asIndex(stop)), sought));
+  }),
 });
 
 export const LIST_METHODS = table<Value[]>({
@@ -78,8 +81,9 @@ export const LIST_METHODS = table<Value[]>({
     "",
     changing((list) => list.reverse()),
   ),
-  sort: builtin("reverse?", (list, reverse = false) => {
-    for (const [index, item] of sorted(list, (one) => one, truthy(reverse)).entries()) list[index] = item;
+  sort: builtin("reverse? key?", (list, reverse = false, key = null) => {
+    const keyOf = (item: Value): Value => (key === null ? item : callAtOnce(key, [item], NO_KEYWORDS));
+    for (const [index, item] of sorted(list, keyOf, truthy(reverse)).entries()) list[index] = item;
     return null;
   }),
 });
@@ -90,6 +94,10 @@ export const DICT_METHODS = table<Dict>({
     return null;
   }),
   copy: builtin("", (dict) => new Dict(dict.entries())),
+  fromkeys: builtin(
+    "iterable value?",
+    (_, keys, value = null) => new Dict(iterate(keys).map((key) => [key, value])),
+  ),
   get: builtin("key default?", (dict, key, fallback = null) => {
     const value = dict.get(key);
     return value === undefined ? fallback : value;

@@ -1,14 +1,20 @@
 import { fail } from "../errors.ts";
 import { Walk } from "../limits.ts";
+import { type Held, heldBy, listOf } from "./spellings.ts";
 import {
   asString,
   Dict,
   defined,
+  Instance,
   isLenient,
   isNumeric,
+  isTuple,
   itemsOf,
   iterate,
+  OrderedDict,
+  tuple,
   typeName,
+  Undefined,
   type Value,
 } from "./values.ts";
 
@@ -26,7 +32,8 @@ export function equal(a: Value, b: Value, walk?: Walk, depth = 0): boolean {
   }
   const [left, right] = [itemsOf(a), itemsOf(b)];
   if (!left || !right || left.length !== right.length) return false;
-  if (typeName(a) === "dict_keys") return left.every((key) => right.some((other) => same(key, other)));
+  if (typeName(a) === "dict_keys" || typeName(a) === "set")
+    return left.every((key) => right.some((other) => same(key, other)));
   return left.every((item, index) => same(item, right[index]));
 }
 
@@ -50,6 +57,10 @@ export function order(a: Value, b: Value, walk?: Walk, depth = 0): number {
 export function contains(container: Value, item: Value): boolean {
   if (typeof container === "string") return container.includes(asString(item));
   if (container instanceof Dict) return container.get(item) !== undefined;
+  if (container instanceof Instance && container.behaviour.attribute) {
+    const found = container.behaviour.attribute(asString(item));
+    return found !== undefined && !(found instanceof Undefined);
+  }
   return indexOf(iterate(container), item) >= 0;
 }
 
@@ -72,4 +83,19 @@ export function sorted<T>(items: readonly T[], key: (item: T) => Value, reverse 
     .map((item) => ({ item, key: key(item) }))
     .sort((a, b) => (reverse ? order(b.key, a.key) : order(a.key, b.key)))
     .map(({ item }) => item);
+}
+
+/** A copy in which each dict has its keys in order, if they are all text or all numbers. */
+export function withSortedKeys(value: Value, walk = new Walk(), depth = 0): Value {
+  walk.visit(depth, undefined);
+  const copy = (items: Value): Value[] =>
+    listOf(heldBy(items).map(([item, spelt]): Held => [withSortedKeys(item, walk, depth + 1), spelt]));
+  if (Array.isArray(value)) return copy(value);
+  if (isTuple(value)) return tuple(copy(value));
+  if (!(value instanceof Dict)) return value;
+  const [keys, entries] = [value.keys(), value.entries().map(copy)];
+  const isSortable = keys.every(isNumeric) || keys.every((key) => typeof key === "string");
+  return new Dict(
+    isSortable && !(value instanceof OrderedDict) ? sorted(entries, ([key = null]) => key) : entries,
+  );
 }

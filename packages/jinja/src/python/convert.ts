@@ -9,19 +9,32 @@ import {
 } from "@spindrift/core";
 import { fail, hostFault } from "../errors.ts";
 import {
+  ABSENT,
   CALL,
   type HostFunction,
   type HostObject,
   type HostTyped,
+  type HostUndefined,
   LOOKUP,
   type TemplateInput,
   TYPED,
 } from "../host.ts";
 import { join, Walk } from "../limits.ts";
+import { decode } from "./bytes.ts";
 import { sorted } from "./compare.ts";
 import { floatText } from "./print.ts";
 import { type Held, heldBy, listOf, spelling, spellingAt } from "./spellings.ts";
-import { Dict, Instance, itemsOf, type Spelling, type Value, wait, wrongType } from "./values.ts";
+import {
+  Bytes,
+  Dict,
+  Instance,
+  itemsOf,
+  type Spelling,
+  Undefined,
+  type Value,
+  wait,
+  wrongType,
+} from "./values.ts";
 
 /** Runs the embedding program's code, so that its errors are reported at the template's line. */
 export function callHost<T>(what: string, call: () => T): T {
@@ -103,6 +116,7 @@ export function fromHost(
   if (typeof input !== "object")
     return fail(`${path} is a JavaScript ${typeof input}, which templates cannot use`);
   if (TYPED in input) return fromTyped((input as HostTyped)[TYPED], path, walk, depth);
+  if (ABSENT in input) return new Undefined(() => (input as HostUndefined)[ABSENT]);
   if (CALL in input) return fromFunction(input as HostFunction, path);
   if (LOOKUP in input) return fromObject(input as HostObject, path);
   const isList = Array.isArray(input);
@@ -120,12 +134,16 @@ export function fromHost(
   return isList ? listOf(entries.map(([, item]) => item)) : new Dict(entries.map(listOf));
 }
 
-function scalarJson(value: Value): string {
+function scalarJson(value: Value, isAscii = false): string {
   if (typeof value === "number") return Number.isFinite(value) ? floatText(value) : `${value}`;
   if (typeof value !== "string")
     return typeof value === "object" && value ? wrongType("plain data", value) : `${value}`;
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(/[^ -~]/g, escaped);
+  // YAML would refuse or fold these few, so they are escaped even where Python leaves them.
+  return JSON.stringify(value).replace(
+    isAscii ? /[^ -~]/g : /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    escaped,
+  );
 }
 
 function keyText(key: Value): string {
@@ -168,28 +186,44 @@ export function toJson(value: Value, walk = new Walk(), depth = 0): Json {
     });
     return objectOf(members);
   }
+  if (value instanceof Bytes) return decode(value);
   if (!itemsOf(value)) wrongType("plain data", value);
   return arrayOf(heldBy(value).map((item, index) => toMember(index, item, walk, depth + 1)));
 }
 
+export interface JsonStyle {
+  readonly sortKeys: boolean;
+  readonly indent: string | undefined;
+  readonly isAscii?: boolean;
+  /** Between items, and after a key. */
+  readonly separators?: readonly string[];
+}
+
 /** Python's `json.dumps`. */
-export function dumpJson(root: Value, sortKeys: boolean, indent: string | undefined): string {
+export function dumpJson(root: Value, { sortKeys, indent, isAscii, separators = [] }: JsonStyle): string {
+  const [comma = indent === undefined ? ", " : ",", colon = ": "] = separators;
   const walk = new Walk();
   const dump = (value: Value, depth: number): string => {
     walk.visit(depth, value);
     const enclose = <T>(brackets: string, items: readonly T[], show: (item: T) => string): string => {
       if (items.length === 0) return brackets;
-      if (indent === undefined) return brackets[0] + join(items, ", ", show) + brackets[1];
+      if (indent === undefined) return brackets[0] + join(items, comma, show) + brackets[1];
       walk.add(indent.length * (depth + 1) * items.length);
       const margin = `\n${indent.repeat(depth)}`;
-      return brackets[0] + margin + indent + join(items, `,${margin}${indent}`, show) + margin + brackets[1];
+      return (
+        brackets[0] + margin + indent + join(items, comma + margin + indent, show) + margin + brackets[1]
+      );
     };
     if (value instanceof Dict) {
       const entries = sortKeys ? sorted(value.entries(), ([key]) => key) : value.entries();
-      return enclose("{}", entries, ([key, item]) => `${scalarJson(keyText(key))}: ${dump(item, depth + 1)}`);
+      return enclose(
+        "{}",
+        entries,
+        ([key, item]) => scalarJson(keyText(key), isAscii) + colon + dump(item, depth + 1),
+      );
     }
-    const items = itemsOf(value);
-    return items ? enclose("[]", items, (item) => dump(item, depth + 1)) : scalarJson(value);
+    const items = value instanceof Bytes ? undefined : itemsOf(value);
+    return items ? enclose("[]", items, (item) => dump(item, depth + 1)) : scalarJson(value, isAscii);
   };
   return dump(root, 0);
 }

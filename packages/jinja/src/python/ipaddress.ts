@@ -5,6 +5,8 @@ export interface Address {
   readonly version: 4 | 6;
   readonly number: bigint;
   readonly prefix?: number;
+  /** What follows an IPv6 address to name its link, such as `%eth0`. `parseAddress` reads none. */
+  readonly zone?: string;
 }
 
 const BITS = { 4: 32, 6: 128 } as const;
@@ -41,7 +43,7 @@ export function parseAddress(text: string): Address | undefined {
   return prefix === undefined ? undefined : { ...address, prefix };
 }
 
-export function formatAddress({ version, number, prefix }: Address): string {
+export function formatAddress({ version, number, prefix, zone = "" }: Address): string {
   const host =
     version === 4
       ? [24n, 16n, 8n, 0n].map((shift) => (number >> shift) & 255n).join(".")
@@ -51,7 +53,7 @@ export function formatAddress({ version, number, prefix }: Address): string {
             .padStart(32, "0")
             .replace(/.{4}(?!$)/g, "$&:"),
         );
-  return prefix === undefined ? host : `${host}/${prefix}`;
+  return prefix === undefined ? host + zone : `${host}${zone}/${prefix}`;
 }
 
 export const prefixOf = ({ version, prefix }: Address): number => prefix ?? BITS[version];
@@ -66,3 +68,16 @@ export function contains(network: Address, { version, number }: Address): boolea
   const { first, size } = networkOf(network);
   return version === network.version && number >= first && number < first + size;
 }
+
+/** A test for some networks, set apart by spaces. */
+export const within =
+  (networks: string) =>
+  (address: Address): boolean =>
+    networks
+      .split(/\s+/)
+      .map(parseAddress)
+      .some((network) => network && contains(network, address));
+
+export const isPrivate = within(`0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/29
+  192.0.0.170/31 192.0.2.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4
+  ::/127 ::ffff:0:0/96 100::/64 2001::/23 2001:db8::/32 fc00::/7 fe80::/10`);

@@ -1,5 +1,16 @@
 import { Walk } from "../limits.ts";
-import { Dict, defined, Instance, isLenient, isTuple, Sequence, Undefined, type Value } from "./values.ts";
+import {
+  Bytes,
+  Dict,
+  defined,
+  Instance,
+  isLenient,
+  isTuple,
+  itemsOf,
+  Sequence,
+  Undefined,
+  type Value,
+} from "./values.ts";
 
 const ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t", "\\": "\\\\" };
 
@@ -25,7 +36,11 @@ function quoted(text: string): string {
   return quote + body.replaceAll(quote, `\\${quote}`) + quote;
 }
 
-function show(value: Value, walk: Walk, depth: number): string {
+export function doubleQuoted(text: string): string {
+  return JSON.stringify(text).replace(/(?! )[\p{C}\p{Z}]/gu, hexEscape);
+}
+
+function show(value: Value, walk: Walk, depth: number, forYaml = false): string {
   walk.visit(depth, value);
   if (typeof value === "string") return quoted(value);
   if (value === null || typeof value !== "object") {
@@ -36,15 +51,22 @@ function show(value: Value, walk: Walk, depth: number): string {
   // jinja2 prints the word "Undefined" here, which would reach a machine's settings as if it were meant.
   if (value instanceof Undefined) return value.lenient ? "Undefined" : str(value);
   if (value instanceof Instance) return `<${value.type}>`;
-  const inner = (item: Value): string => show(item, walk, depth + 1);
+  if (value instanceof Bytes)
+    return `b${show(value.data.toString("latin1"), walk, depth).replace(/[^ -~]/g, hexEscape)}`;
+  const inner = (item: Value): string => show(item, walk, depth + 1, forYaml);
   if (value instanceof Dict) {
-    const pairs = value.entries().map(([key, item]) => `${inner(key)}: ${inner(item)}`);
+    const pairs = value.entries().map(([key, item]) => {
+      const text = inner(item);
+      const hasBreaks = forYaml && typeof item === "string" && /[\n\r\t]/.test(item);
+      return `${inner(key)}: ${hasBreaks ? doubleQuoted(item) : text}`;
+    });
     return `{${pairs.join(", ")}}`;
   }
   if (!(value instanceof Sequence)) return `[${value.map(inner).join(", ")}]`;
   if (value.label) return value.label;
   const { type, items } = value;
   const body = items.map(inner).join(", ");
+  if (type === "set") return body ? `{${body}}` : "set()";
   return isTuple(value) ? `(${body}${items.length === 1 ? "," : ""})` : `${type}([${body}])`;
 }
 
@@ -61,5 +83,11 @@ export function str(value: Value): string {
   if (typeof value === "boolean") return value ? "True" : "False";
   if (value === null) return "None";
   if (value instanceof Instance) return value.behaviour.text ?? repr(value);
+  if (value instanceof Undefined) value.onText?.();
   return isLenient(value) ? "" : repr(defined(value));
+}
+
+/** What `{{ }}` writes. As in Salt 3008, a dict's text with a line break or a tab is quoted so that YAML reads it back. */
+export function printed(value: Value): string {
+  return value instanceof Dict || itemsOf(value) ? show(value, new Walk(), 0, true) : str(value);
 }

@@ -1,10 +1,14 @@
 import { fail } from "../errors.ts";
 import { checkCharacters, checkItems, join, MAX_ITEMS, repeat } from "../limits.ts";
+import { percentFormat } from "./format.ts";
 import { type Builtin, builtin, table } from "./signature.ts";
 import {
+  asDict,
   asIndex,
+  asInteger,
   asString,
   characters,
+  Dict,
   isTuple,
   iterate,
   length,
@@ -134,6 +138,45 @@ function matching(pattern: RegExp): Builtin<string> {
   return builtin("", (text: string) => pattern.test(text));
 }
 
+function expandTabs(text: string, size: Value = 8n): string {
+  let column = 0;
+  return join(splitAt(text, /(\t)/), "", (part) => {
+    const step = asIndex(size);
+    const piece = part === "\t" ? repeat(" ", step > 0 ? step - (column % step) : 0) : part;
+    const lineStart = Math.max(piece.lastIndexOf("\n"), piece.lastIndexOf("\r")) + 1;
+    column = (lineStart > 0 ? 0 : column) + length(piece.slice(lineStart));
+    return piece;
+  });
+}
+
+function codeOf(letter: Value): Value {
+  if (typeof letter !== "string") return asInteger(letter);
+  return length(letter) === 1 ? BigInt(letter.codePointAt(0) ?? 0) : fail("a key must be one character");
+}
+
+function makeTranslation(_: string, from: Value, to?: Value, dropped: Value = ""): Dict {
+  if (to === undefined)
+    return new Dict(
+      asDict(from)
+        .entries()
+        .map(([key, item]) => [codeOf(key), item]),
+    );
+  const targets = iterate(to).map(codeOf);
+  if (length(from) !== targets.length) fail("the first two arguments must be equally long");
+  return new Dict([
+    ...iterate(from).map((letter, index) => [codeOf(letter), targets[index] ?? null]),
+    ...iterate(dropped).map((letter) => [codeOf(letter), null]),
+  ]);
+}
+
+function translate(text: string, translation: Value): string {
+  return join(iterate(text), "", (letter) => {
+    const found = asDict(translation).get(codeOf(letter));
+    if (found === undefined) return asString(letter);
+    return typeof found === "bigint" ? percentFormat("%c", found) : asString(found ?? "");
+  });
+}
+
 export const STRING_METHODS = table<string>({
   capitalize: builtin("", capitalize),
   casefold: builtin("", (text) => text.toUpperCase().toLowerCase()),
@@ -142,6 +185,7 @@ export const STRING_METHODS = table<string>({
     BigInt(sought === "" ? length(part) + 1 : splitAt(part, asString(sought)).length - 1),
   ),
   endswith: affix("endsWith"),
+  expandtabs: builtin("tabsize?", expandTabs),
   find: finding("indexOf", false),
   index: finding("indexOf", true),
   isalnum: matching(/^[\p{L}\p{N}]+$/u),
@@ -152,6 +196,7 @@ export const STRING_METHODS = table<string>({
   isidentifier: matching(/^[\p{ID_Start}_]\p{ID_Continue}*$/u),
   islower: builtin("", (text) => hasCase(text, "lower")),
   isnumeric: matching(/^\p{N}+$/u),
+  isprintable: builtin("", (text) => !/(?! )[\p{C}\p{Z}]/u.test(text)),
   isspace: matching(/^\s+$/),
   istitle: builtin("", (text) => /\p{Cased}/u.test(text) && text === title(text)),
   isupper: builtin("", (text) => hasCase(text, "upper")),
@@ -159,6 +204,7 @@ export const STRING_METHODS = table<string>({
   ljust: padding((text, width, fill) => text + repeat(fill, width - length(text))),
   lower: builtin("", (text) => text.toLowerCase()),
   lstrip: builtin("chars?", (text, unwanted = null) => strip(text, unwanted, "left")),
+  maketrans: builtin("x y? z?", makeTranslation),
   partition: partition("indexOf"),
   removeprefix: builtin("prefix", (text, prefix) =>
     text.startsWith(asString(prefix)) ? text.slice(asString(prefix).length) : text,
@@ -188,6 +234,7 @@ export const STRING_METHODS = table<string>({
     text.replace(/\p{Cased}/gu, (one) => (hasCase(one, "lower") ? one.toUpperCase() : one.toLowerCase())),
   ),
   title: builtin("", title),
+  translate: builtin("table", translate),
   upper: builtin("", (text) => text.toUpperCase()),
   zfill: builtin("width", (text, width) =>
     text.replace(/^[+-]?/, (sign) => sign + repeat("0", asIndex(width) - length(text))),

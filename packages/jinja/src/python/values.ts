@@ -19,14 +19,17 @@ export class Undefined {
   readonly explain: () => string;
   /** A lenient one, such as the result of an inline `if` with no `else`, acts as something empty. */
   readonly lenient: boolean;
+  /** Called when a lenient one is made into text. */
+  readonly onText: (() => void) | undefined;
 
-  constructor(explain: () => string, lenient = false) {
+  constructor(explain: () => string, lenient = false, onText?: () => void) {
     this.explain = explain;
     this.lenient = lenient;
+    this.onText = onText;
   }
 }
 
-/** A read-only sequence: a tuple, a range or a view of a dict. */
+/** A read-only sequence: a tuple, a range, a set or a view of a dict. */
 export class Sequence {
   readonly type: string;
   readonly items: readonly Value[];
@@ -40,6 +43,15 @@ export class Sequence {
     this.items = items;
     this.fields = extra?.fields;
     this.label = extra?.label;
+  }
+}
+
+export class Bytes extends Sequence {
+  readonly data: Buffer;
+
+  constructor(data: Buffer) {
+    super("bytes", Array.from(data, BigInt));
+    this.data = data;
   }
 }
 
@@ -60,6 +72,7 @@ export function hash(key: Value, walk?: Walk, depth = 0): Hash {
   if (typeof key === "boolean" || (typeof key === "number" && Number.isInteger(key))) return BigInt(key);
   if (key === null || typeof key !== "object") return key;
   if (isLenient(key)) return "\0undefined";
+  if (key instanceof Bytes) return `\0b${key.data.toString("hex")}`;
   if (!isTuple(key)) return fail(`a ${typeName(defined(key))} cannot be a key`);
   const shared = walk ?? new Walk();
   const parts = key.items.map((item) => hash(item, shared, depth + 1));
@@ -115,6 +128,9 @@ export class Dict {
     return this.entries().map(([key]) => key);
   }
 }
+
+/** Every dict keeps its order. This one also keeps it where Salt would sort the keys. */
+export class OrderedDict extends Dict {}
 
 /** How a number or boolean was written, where it prints otherwise. */
 export interface Spelling {
@@ -172,10 +188,6 @@ export function typeName(value: Value): string {
 
 export function defined(value: Value): Exclude<Value, Undefined> {
   return value instanceof Undefined ? fail(value.explain()) : value;
-}
-
-export function lenient(value: Value): Value {
-  return value instanceof Undefined ? new Undefined(value.explain, true) : value;
 }
 
 export function isLenient(value: Value): boolean {

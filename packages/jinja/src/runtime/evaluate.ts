@@ -3,21 +3,18 @@ import { checkItems } from "../limits.ts";
 import { getAttribute, getItem, getSlice } from "../python/access.ts";
 import { arithmetic, signed } from "../python/arithmetic.ts";
 import { compare } from "../python/compare.ts";
-import { NO_KEYWORDS } from "../python/signature.ts";
+import { call, NO_KEYWORDS } from "../python/signature.ts";
 import { type Held, heldBy, listOf, spell, spellingAt } from "../python/spellings.ts";
 import {
   asDict,
   asString,
   Dict,
-  defined,
   Instance,
   iterate,
   type Keywords,
-  lenient,
   type Task,
   truthy,
   tuple,
-  typeName,
   Undefined,
   type Value,
 } from "../python/values.ts";
@@ -58,20 +55,11 @@ function heldIn(args: Value[], keywords: Keywords): Held[] {
   ];
 }
 
-export function* call(callee: Value, args: Value[], keywords: Keywords): Task<Value> {
-  if (callee instanceof Instance) {
-    const { behaviour } = callee;
-    if (behaviour.call) return behaviour.call(args, keywords);
-    if (behaviour.run) return yield* behaviour.run(args, keywords);
-  }
-  return fail(`${typeName(defined(callee))} cannot be called`);
-}
-
 export function* apply(kind: "filter" | "test", step: Application, subject: Held, frame: Frame): Task<Held> {
   const [args, keywords] = yield* evaluateArguments(step.args, frame);
   frame.run.line = step.line;
   const { library, fidelity } = frame.run;
-  const result = library.apply(kind, step.name, subject[0], args, keywords);
+  const result = yield* library.apply(kind, step.name, subject[0], args, keywords);
   if (kind === "test") return [result, undefined];
   const inputs = [subject, ...heldIn(args, keywords)];
   const chosen = /^(d|default)$/.test(step.name) && inputs.find(([input]) => input === result);
@@ -117,10 +105,10 @@ export function* evaluate(node: Expression, frame: Frame): Task<Value> {
 /** The value of an expression, and how it was written. */
 export function* evaluateHeld(node: Expression, frame: Frame, watched = false): Task<Held> {
   const { run } = frame;
-  const { watch, allowUndefined } = run.options;
-  if ((watch?.read || allowUndefined) && !watched) {
+  const { watch } = run.options;
+  if ((watch?.read || run.allowsUndefined) && !watched) {
     const [found, spelt] = yield* evaluateHeld(node, frame, true);
-    const value = allowUndefined ? lenient(found) : found;
+    const value = run.loosen(found);
     return [watch?.read ? watch.read(value, run) : value, spelt];
   }
   switch (node.kind) {

@@ -1,11 +1,12 @@
 import { fail } from "../errors.ts";
 import { unpack } from "../python/collections.ts";
 import { str } from "../python/print.ts";
+import { call } from "../python/signature.ts";
 import { type Held, spellingAt } from "../python/spellings.ts";
 import { defined, Instance, type Task, truthy, type Value } from "../python/values.ts";
 import type { Body, Expression, Statement, StatementOf, Target } from "../syntax/tree.ts";
 import { isWholeYamlValue } from "./context.ts";
-import { apply, call, evaluate, evaluateArguments, evaluateHeld } from "./evaluate.ts";
+import { apply, evaluate, evaluateArguments, evaluateHeld } from "./evaluate.ts";
 import { type Frame, write } from "./frame.ts";
 import { executeLoop } from "./loops.ts";
 import { createMacro } from "./macros.ts";

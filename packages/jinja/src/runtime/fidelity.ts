@@ -2,7 +2,7 @@
 // cannot be followed, the render warns.
 import { TemplateError } from "../errors.ts";
 import type { RenderOptions, Respelling } from "../host.ts";
-import { str } from "../python/print.ts";
+import { printed as printedText, str } from "../python/print.ts";
 import { type Held, leavesOf, spell } from "../python/spellings.ts";
 import { itemsOf, type Spelling, type Value } from "../python/values.ts";
 import { endsInComment, withoutComments } from "./context.ts";
@@ -15,11 +15,13 @@ interface Place {
 
 /** These take a number as a number, so what they give has no spelling to keep. */
 const COMPUTING =
-  /^(abs|avg|count|date_format|filesizeformat|float|index|int|length|range|round|strftime|sum|to_bool|-|\*\*|\/+)$/;
+  /^(abs|avg|count|date_format|filesizeformat|float|human_to_bytes|index|int|length|rand_str|random_hash|random_str|range|round|skip|strftime|sum|(str_)?to_num|to_bool|-|\*\*|\/+)$/;
 /** These move whole entries, which have their spellings with them. */
 const KEEPING = /^(dictsort|items|namespace|update)$/;
-const SERIALIZING = /^(json|tojson|yaml|yaml_encode|repr)$/;
-const REACHING = /^(flatten|groupby|map|traverse)$/;
+const SERIALIZING = /^(dict_to_sls_yaml_params|json|tojson|pprint|python|xml|yaml|yaml_encode|repr)$/;
+const REACHING = /^(compare_dicts|flatten|from_entries|groupby|json_query|map|traverse)$/;
+const RESHAPING =
+  /^(batch|combinations.*|groupby|json_query|permutations|popitem|product|slice|to_entries|zip.*)$/;
 const NUMBER_FIELD = /%[-+ #\d.]*[diouxXeEfFgG]|\{[^{}]*:[^{}]*[\dbdoxXeEfFgGn%]\}/g;
 
 export class Fidelity {
@@ -48,7 +50,7 @@ export class Fidelity {
     const isComputed = name === "map" ? COMPUTING.test(str(inputs[1]?.[0] ?? "")) : /^[+*%]$/.test(name);
     if (isComputed && (name === "map" || typeof result !== "object")) return undefined;
     const isReshaped =
-      /^(batch|groupby|popitem|slice|zip)$/.test(name) ||
+      RESHAPING.test(name) ||
       (name === "map" && itemsOf(result)?.some((item) => typeof item === "string") === true);
     return this.#moved(result, leavesOf(inputs, REACHING.test(name) ? undefined : 1), isReshaped);
   }
@@ -116,7 +118,7 @@ export class Fidelity {
   print([value, spelt]: Held, outputSoFar: string, isWholeYamlValue: () => boolean): string {
     const { template, line } = this.#place;
     const { deviceConfig = false } = this.#options;
-    const text = str(value);
+    const text = printedText(value);
     if (typeof value === "boolean")
       return spelt && (deviceConfig || isWholeYamlValue()) ? spelt.written : text;
     const isCollection = typeof value === "object" && value !== null;

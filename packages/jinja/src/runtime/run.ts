@@ -1,12 +1,11 @@
 import { setImmediate } from "node:timers/promises";
-import type { RenderOptions, TemplateInput } from "../host.ts";
+import type { RenderOptions, TemplateInput, TemplateSource } from "../host.ts";
 import { withMergeFunctions } from "../library/formulas.ts";
-import { GLOBALS } from "../library/globals.ts";
+import { createGlobals } from "../library/globals.ts";
 import { createLibrary, type Library } from "../library/library.ts";
 import { checkCharacters, DEFAULT_LIMITS, exceeded, type Limits } from "../limits.ts";
-import { fromHost, spellingOf } from "../python/convert.ts";
-import { bind } from "../python/signature.ts";
-import { Dict, Instance, itemsOf, type Task, type Value } from "../python/values.ts";
+import { callHost, fromHost, spellingOf } from "../python/convert.ts";
+import { Dict, Instance, itemsOf, type Task, Undefined, type Value } from "../python/values.ts";
 import type { Environment } from "../syntax/environment.ts";
 import type { Template } from "../syntax/tree.ts";
 import { Fidelity } from "./fidelity.ts";
@@ -17,6 +16,8 @@ const SLICE_MILLISECONDS = 50;
 /** An item takes about as much memory as this many characters. */
 const ITEM_WEIGHT = 16;
 
+export type Loaded = Template & Pick<TemplateSource, "variables">;
+
 /** The state of one render: where it is, what it has loaded and what it has spent. */
 export class Run {
   readonly options: RenderOptions;
@@ -25,7 +26,10 @@ export class Run {
   readonly library: Library;
   readonly fidelity: Fidelity;
   readonly globals = new Scope();
-  readonly templates = new Map<string, Template | undefined>();
+  /** The variables of the template that the render begins with. */
+  readonly top = this.globals.child();
+  readonly allowsUndefined: boolean;
+  readonly templates = new Map<string, Loaded | undefined>();
   readonly modules = new Map<string | undefined, Instance>();
   /** The place that an error raised now would be reported at. */
   template: string | undefined;
@@ -40,6 +44,7 @@ export class Run {
     const limit = (name: keyof Limits): number => options.limits?.[name] ?? DEFAULT_LIMITS[name];
     this.options = options;
     this.environment = environment;
+    this.allowsUndefined = Boolean(options.allowUndefined || options.onUndefined);
     this.template = options.name;
     this.fidelity = new Fidelity(options, this);
     this.limits = {
@@ -49,12 +54,32 @@ export class Run {
       allocation: limit("allocation"),
       seconds: limit("seconds"),
     };
-    this.library = createLibrary(options, (value) => this.account(value));
-    for (const [name, make] of GLOBALS) this.globals.set(name, bind(null, make) ?? null);
-    for (const [name, input] of Object.entries(options.variables ?? {})) {
-      if (input !== undefined)
-        this.globals.set(name, () => this.#variable(name, input), spellingOf(input, name));
+    this.library = createLibrary({
+      options,
+      newline: environment.newline_sequence,
+      account: (value) => this.account(value),
+      loosen: (value) => this.loosen(value),
+      salt: () => this.globals.get("salt"),
+    });
+    for (const [name, value] of createGlobals(this.top)) this.globals.set(name, value);
+    this.define(this.globals, options.variables);
+  }
+
+  define(scope: Scope, variables: RenderOptions["variables"] = {}): void {
+    for (const [name, input] of Object.entries(variables)) {
+      if (input !== undefined) scope.set(name, () => this.#variable(name, input), spellingOf(input, name));
     }
+  }
+
+  /** Makes an undefined value lenient, if the render allows them. */
+  loosen(value: Value): Value {
+    if (!this.allowsUndefined || !(value instanceof Undefined) || value.lenient) return value;
+    return new Undefined(value.explain, true, () => {
+      const { template, line } = this;
+      callHost("a value is undefined", () =>
+        this.options.onUndefined?.({ reason: value.explain(), template, line }),
+      );
+    });
   }
 
   #variable(name: string, input: TemplateInput): Value {

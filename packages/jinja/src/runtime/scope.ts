@@ -44,10 +44,10 @@ export class Scope {
       scope.own.set(name, value);
       return value;
     }
-    return new Undefined(() => `'${name}' is undefined${suggestion(name, this.#names())}`);
+    return new Undefined(() => `'${name}' is undefined${suggestion(name, this.names())}`);
   }
 
-  #names(): string[] {
-    return [...this.own.keys(), ...(this.#parent ? this.#parent.#names() : [])];
+  names(): string[] {
+    return [...this.own.keys(), ...(this.#parent ? this.#parent.names() : [])];
   }
 }

@@ -8,15 +8,18 @@ import { evaluate } from "./evaluate.ts";
 import { capturing, execute } from "./execute.ts";
 import type { Family, Frame } from "./frame.ts";
 import { Output } from "./output.ts";
-import type { Run } from "./run.ts";
+import type { Loaded, Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
 
-function* findTemplate(run: Run, names: readonly string[]): Task<Template | undefined> {
+function* findTemplate(run: Run, names: readonly string[]): Task<Loaded | undefined> {
   for (const name of names) {
     const key = JSON.stringify([run.template, name]);
     if (!run.templates.has(key)) {
       const found = yield* awaitHost(`cannot load '${name}'`, () => run.options.load?.(name, run.template));
-      run.templates.set(key, found && parseTemplate(found.source, found.name, run.environment));
+      run.templates.set(
+        key,
+        found && { ...parseTemplate(found.source, found.name, run.environment), variables: found.variables },
+      );
     }
     const template = run.templates.get(key);
     if (template) return template;
@@ -33,7 +36,7 @@ function notFound(names: readonly string[]): never {
   return fail(`template '${names.join("' or '")}' was not found`);
 }
 
-function* requireTemplate(source: Expression, frame: Frame): Task<Template> {
+function* requireTemplate(source: Expression, frame: Frame): Task<Loaded> {
   const names = yield* evaluateNames(source, frame);
   return (yield* findTemplate(frame.run, names)) ?? notFound(names);
 }
@@ -104,22 +107,31 @@ export function* executeBlock(node: StatementOf<"block">, frame: Frame): Task<vo
   yield* renderBlock(node.name, 0, node.scoped ? frame : { ...frame, scope: frame.family.scope });
 }
 
+function scopeOf({ variables = {} }: Loaded, run: Run, context: Scope | undefined): Scope {
+  const outer = (context ?? run.globals).child();
+  const own = Object.entries(variables).filter(
+    ([name]) => !context || context.get(name) instanceof Undefined,
+  );
+  run.define(outer, Object.fromEntries(own));
+  return outer.child();
+}
+
 export function* executeInclude(node: StatementOf<"include">, frame: Frame): Task<void> {
   const { run } = frame;
   const names = yield* evaluateNames(node.source, frame);
   const template = yield* findTemplate(run, names);
   if (!template) return node.optional ? undefined : notFound(names);
-  const scope = (node.withContext ? frame.scope : run.globals).child();
+  const scope = scopeOf(template, run, node.withContext ? frame.scope : undefined);
   yield* run.enter(
     template.name,
     renderTemplate(run, template, scope, frame.output, frame.origin ?? node.line),
   );
 }
 
-function* loadModule(template: Template, run: Run, context: Scope | undefined): Task<Instance> {
+function* loadModule(template: Loaded, run: Run, context: Scope | undefined): Task<Instance> {
   const cached = context ? undefined : run.modules.get(template.name);
   if (cached) return cached;
-  const scope = (context ?? run.globals).child();
+  const scope = scopeOf(template, run, context);
   const output = new Output(run);
   yield* run.enter(template.name, renderTemplate(run, template, scope, output, run.line));
   const isExported = (name: string): boolean =>
@@ -150,6 +162,6 @@ export function* executeImport(node: StatementOf<"import" | "from">, frame: Fram
     for (const [name, alias] of node.names)
       scope.setImported(alias, exported(module, name), module.behaviour.spellingOf?.(name));
   } else if (node.filter)
-    scope.set(node.name, run.library.apply("filter", node.filter, module, [], NO_KEYWORDS));
+    scope.set(node.name, yield* run.library.apply("filter", node.filter, module, [], NO_KEYWORDS));
   else scope.setImported(node.name, module);
 }

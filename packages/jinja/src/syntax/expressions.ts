@@ -171,8 +171,10 @@ export function parseApplication(cursor: Cursor): Application {
 function parseTest(cursor: Cursor, subject: Expression): Expression {
   const negated = cursor.accept("not");
   let apply = parseApplication(cursor);
+  if (apply.args === NO_ARGUMENTS && cursor.at("is"))
+    cursor.refuse("two tests need 'and' or 'or' between them");
   const startsValue = cursor.peek().kind !== "symbol" || cursor.at("[") || cursor.at("{");
-  const isKeyword = ["else", "or", "and", "if", "is"].some((word) => cursor.at(word));
+  const isKeyword = ["else", "or", "and", "if"].some((word) => cursor.at(word));
   if (apply.args === NO_ARGUMENTS && startsValue && !isKeyword) {
     apply = { ...apply, args: { positional: [{ value: parseUnary(cursor), spread: false }], named: [] } };
   }

@@ -145,6 +145,8 @@ const parseIf: TagParser = (cursor, line) => {
 
 const parseFor: TagParser = (cursor, line) => {
   const target = parseTarget(cursor);
+  if (target.kind === "name" && target.name === "loop")
+    cursor.refuse("'loop' is taken; give the item another name");
   cursor.expect("in");
   const source = parseTuple(cursor, parseOr);
   const test = cursor.accept("if") ? parseExpression(cursor) : undefined;
@@ -185,6 +187,13 @@ const parseProfile: TagParser = (cursor, line) => {
   const test = parseExpression(cursor);
   const body = parseBody(cursor, line, "endprofile");
   return { kind: "if", branches: [{ test, body }], otherwise: body, line };
+};
+
+const parseAutoescape: TagParser = (cursor, line) => {
+  const wanted = parseExpression(cursor);
+  if (wanted.kind !== "constant" || wanted.value)
+    cursor.refuse("'autoescape' can only be false, since no text is marked as HTML. Use the filter 'escape'");
+  return { kind: "with", bindings: [], body: parseBody(cursor, line, "endautoescape"), line };
 };
 
 const parseWith: TagParser = (cursor, line) => {
@@ -245,6 +254,8 @@ const parseBlock: TagParser = (cursor, line) => {
   const required = cursor.accept("required");
   const body = withinLoop(cursor, false, () => parseBody(cursor, line, "endblock"));
   cursor.accept(name);
+  if (required && body.some((node) => node.kind !== "text" || node.text.trim()))
+    cursor.refuse(`the required block '${name}' may hold only comments`, line);
   if (cursor.blocks.has(name)) cursor.refuse(`block '${name}' is defined twice`, line);
   const block = { kind: "block", name, scoped, required, body, line } as const;
   cursor.blocks.set(name, block);
@@ -275,6 +286,7 @@ const TAGS: ReadonlyMap<string, TagParser> = new Map(
     load_yaml: parseLoad,
     load_json: parseLoad,
     load_text: parseLoad,
+    autoescape: parseAutoescape,
     profile: parseProfile,
   }),
 );
