@@ -42,7 +42,7 @@ const layers = {
     "api.ts",
     "records.ts",
   ],
-  "apps/cli/src": ["index.ts", "program.ts", "commands", "salt-cloud", "daemon", "runtime", "output"],
+  "apps/cli/src": ["index.ts", "program.ts", "commands", "saltext", "salt-cloud", "daemon", "runtime", "output"],
 };
 
 function layerRules([home, names]) {

@@ -10,9 +10,12 @@ import {
   addGlobalOptions,
   addRolloutOptions,
   count,
+  dataOption,
   type GlobalOptions,
   temporalOption,
 } from "./runtime/options.ts";
+
+const TAKE_DATA = "ls inventory plan apply create destroy start stop reboot show config check".split(" ");
 
 export async function main(argv: readonly string[]): Promise<number> {
   let code: number = EXIT.done;
@@ -125,12 +128,15 @@ export async function main(argv: readonly string[]): Promise<number> {
 
   creating(
     command(
-      "create <profile> <names...>",
-      "create machines from a profile",
+      "create [profile] [names...]",
+      "create machines from a profile; KEY=VALUE overrides its settings",
       () => import("./commands/create.ts"),
       "spindrift create small web1 web2",
+      "spindrift create small web3 size=t3.large",
+      "spindrift create --provider aws web4 image=ami-0abc size=t3.micro",
     ),
   )
+    .option("--provider <alias>", "use no profile, but this provider and the settings that are given")
     .addOption(stack())
     .addOption(allowPartial())
     .addOption(neverAsks());
@@ -294,6 +300,11 @@ export async function main(argv: readonly string[]): Promise<number> {
     const { complete } = await import("./commands/completion.ts");
     process.stdout.write(await complete(program, words));
   });
+
+  program.command("saltext", { hidden: true }).action(async () => {
+    code = await (await import("./saltext/main.ts")).main(program.opts<GlobalOptions>().configDir);
+  });
+  for (const one of program.commands) if (TAKE_DATA.includes(one.name())) one.addOption(dataOption());
 
   try {
     await program.parseAsync(argv, { from: "user" });

@@ -1,3 +1,4 @@
+export { COMMAND_LINE } from "./data.ts";
 export { describeConfig, isUserDataKey } from "./describe.ts";
 export type { Device, DeviceInventory } from "./devices/inventory.ts";
 export { moduleFolders, snapshotModules, type UserModule } from "./devices/modules.ts";
@@ -5,9 +6,9 @@ export { type FilterByOptions, filterBy, filterByTyped } from "./filter-by.ts";
 export { matchesGlob } from "./glob.ts";
 export { renderTemplate } from "./host.ts";
 export { loadConfig } from "./load.ts";
-export { machinesFromProfile } from "./machines.ts";
 export { loadMap } from "./map.ts";
 export { deepMerge } from "./merge.ts";
+export { loadMachines, machinesFromProfile } from "./named-machines.ts";
 export { resolveUserPath } from "./paths.ts";
 export { type PillarGetOptions, pillarAnswer } from "./pillar/get.ts";
 export { credentialsIn } from "./pillar/secrets.ts";

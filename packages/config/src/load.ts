@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "@spindrift/core";
+import { COMMAND_LINE, splitData } from "./data.ts";
 import { type FamilySource, loadFamily } from "./family.ts";
 import { resolveGlobals } from "./globals.ts";
 import { openHost } from "./host.ts";
@@ -39,7 +40,12 @@ export async function loadConfig(options: LoadOptions = {}): Promise<Config> {
 
   const mainFile = fileFromVariable("SALT_CLOUD_CONFIG", env) ?? join(directory, "cloud");
   const written = await loadFamily({ level: "main", file: mainFile, folder: "cloud.conf.d", env }, report);
-  const main = merge(written, fromObject(options.overrides ?? {}, { file: "command line" }));
+  const data = splitData(options.data, report);
+  const over = (files: Mapping, passed: Mapping): Mapping => ({
+    ...merge(files, passed, { depth: 1 }),
+    at: files.at,
+  });
+  const main = merge(over(written, data.main), fromObject(options.overrides ?? {}, { file: COMMAND_LINE }));
 
   function sourceOf(level: keyof typeof FAMILIES): FamilySource {
     const { name, setting, variable } = FAMILIES[level];
@@ -83,10 +89,11 @@ export async function loadConfig(options: LoadOptions = {}): Promise<Config> {
   };
 
   const providerFiles = await loadFamily({ ...sourceOf("provider"), templating }, report);
-  const used = leaveOutProviders(globals.main.tree, chooseProviders(main, providerFiles, report), report);
+  const allProviders = over(chooseProviders(main, providerFiles, report), data.providers);
+  const used = leaveOutProviders(globals.main.tree, allProviders, report);
   const providers = await buildProviders(used.tree, sdb, report);
   const profileFiles = await loadFamily({ ...sourceOf("profile"), templating }, report);
-  const { tree, ignored } = await leaveOutProfiles(profileFiles, used.ignored, sdb);
+  const { tree, ignored } = await leaveOutProfiles(over(profileFiles, data.profiles), used.ignored, sdb);
   const profiles = await buildProfiles(tree, providers, sdb, report);
 
   const stray = given(main, "profiles");
@@ -96,7 +103,7 @@ export async function loadConfig(options: LoadOptions = {}): Promise<Config> {
   }
   const found = report.finish(known.credentials);
   const problems = found.problems.filter((problem) => !isAboutIgnored(ignored, problem));
-  return { ...globals, mainFile, providers, profiles, ignored, ...found, problems };
+  return { ...globals, mainFile, providers, profiles, maps: data.maps, ignored, ...found, problems };
 }
 
 /** Salt renders providers and profiles only as a state's templates, with a minion's real grains. */

@@ -1,11 +1,11 @@
 import type { Diagnostic } from "@spindrift/core";
 import { merge } from "./merge.ts";
-import { explainAbsence } from "./providers.ts";
-import { createReport } from "./report.ts";
+import { explainAbsence, findProvider, providerReferences } from "./providers.ts";
+import type { Report } from "./report.ts";
 import { isSdbProfile } from "./sdb/sdb.ts";
 import { createSettings, type Layer } from "./settings.ts";
-import { child, isNull, type Mapping, mapping } from "./tree.ts";
-import type { Config, MachineConfig, MachineSet, Profile, Provider, Settings } from "./types.ts";
+import { child, given, isNull, type Mapping, mapping, textOf } from "./tree.ts";
+import type { Config, Profile, Provider, Settings } from "./types.ts";
 
 const ABOUT_LOADING = [
   "providers",
@@ -57,12 +57,18 @@ function withoutReplacedGrains(base: Mapping, entry: Mapping): Mapping {
 }
 
 /** Salt's precedence for `-p`: `cloud` itself merges deeply, and what its `.d` files set at the first level. */
-function settingsForProfile(config: Config, profile: Profile): Settings {
+export function settingsForProfile(
+  config: Config,
+  provider: Provider,
+  profile: Profile,
+  overrides: Mapping,
+): Settings {
   const defaults = machineDefaults(config);
   const deep = [...defaults.entries].filter(([, { at }]) => at.file === config.mainFile);
-  const own = merge(profile.provider.settings.tree, profile.settings.tree);
+  const own = merge(provider.settings.tree, profile.settings.tree);
   const tree = merge(defaults, merge(mapping(defaults.at, deep), own), { depth: 2 });
-  return createSettings(tree, layersOf(defaults, profile.provider, profile));
+  const layers: Layer[] = [...layersOf(defaults, provider, profile), ["map", overrides]];
+  return createSettings(merge(tree, overrides, { depth: 2 }), layers);
 }
 
 /** What is wrong with a machine's name on every provider. Drivers have stricter rules of their own. */
@@ -80,34 +86,28 @@ export function nameFault(name: string): Pick<Diagnostic, "message" | "hint"> | 
   );
 }
 
-/** The machines of `create PROFILE NAME...`. */
-export function machinesFromProfile(
+/** The provider that a machine's own settings name, if they do, or else `usual`. A mistake is reported. */
+export function chooseProvider(
   config: Config,
-  profileName: string,
-  names: readonly string[],
-): MachineSet {
-  const report = createReport();
-  const profile = config.profiles.get(profileName);
-  if (!profile) {
-    const { message, hint } =
-      config.ignored?.why("profile", profileName) ??
-      explainAbsence("profile", profileName, config.profiles.keys(), config.problems);
-    report.error(message, { hint });
-    return { machines: [], blanks: [], ...report.finish([...config.secrets, ...config.credentials]) };
-  }
+  usual: Provider | undefined,
+  overrides: Mapping,
+  report: Report,
+): Provider | undefined {
+  const link = given(overrides, "provider");
+  if (!link) return usual;
+  const reference = textOf(link) ?? "";
+  const ignored = config.ignored?.why("provider", reference);
+  const provider = ignored ? undefined : findProvider(config.providers, reference);
+  if (provider) return provider;
+  const { message, hint } =
+    ignored ?? explainAbsence("provider", reference, providerReferences(config.providers), config.problems);
+  report.error(message, { at: link.at, key: "provider", hint });
+  return undefined;
+}
 
-  const settings = settingsForProfile(config, profile);
-  const { at, provider } = profile;
-  const machines = new Map<string, MachineConfig>();
-  for (const name of names) {
-    const fault = nameFault(name);
-    if (fault) report.error(fault.message, { hint: fault.hint });
-    else if (machines.has(name)) report.warn(`"${name}" is named twice, and is made once`, {});
-    else machines.set(name, { name, profile: profileName, provider, at, requires: [], settings });
-  }
-  return {
-    machines: [...machines.values()],
-    blanks: [],
-    ...report.finish([...config.secrets, ...config.credentials]),
-  };
+export function whyNoProfile(config: Config, name: string): Pick<Diagnostic, "message" | "hint"> {
+  return (
+    config.ignored?.why("profile", name) ??
+    explainAbsence("profile", name, config.profiles.keys(), config.problems)
+  );
 }

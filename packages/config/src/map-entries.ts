@@ -112,7 +112,7 @@ function readNamed(key: string, node: Node, report: Report): MapEntry {
   return { name, at, overrides: undefined };
 }
 
-function readOverrides(written: Mapping, report: Report): Mapping {
+export function readOverrides(written: Mapping, report: Report): Mapping {
   report.survey(written, (key) => (/^(map_)?requires\b|^provider$/.test(key) ? "all" : "readers"));
   const entries = new Map<string, Node>();
   for (const [key, node] of written.entries) {

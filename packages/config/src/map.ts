@@ -1,24 +1,24 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Diagnostic, formatPosition, type Position } from "@spindrift/core";
+import { type Diagnostic, formatPosition, type Position, suggest } from "@spindrift/core";
+import { DATA_SCHEME } from "./data.ts";
 import { readDocument, type Templating } from "./document.ts";
 import { openHost } from "./host.ts";
 import { LIMITS } from "./limits.ts";
-import { machineDefaults, settingsForMap } from "./machines.ts";
+import { chooseProvider, machineDefaults, settingsForMap, whyNoProfile } from "./machines.ts";
 import { type MapEntry, readEntries } from "./map-entries.ts";
 import { resolveUserPath, SALT_SCHEME, saltCandidates } from "./paths.ts";
-import { explainAbsence, findProvider, providerReferences } from "./providers.ts";
 import { createReport, diagnosticsOf, type Report } from "./report.ts";
 import { checkRequires, readRequires } from "./requires.ts";
 import { resolveSdb } from "./sdb/resolve.ts";
 import { createSdb } from "./sdb/sdb.ts";
-import { child, given, isNull, itemsOf, type Mapping, type Node, textOf } from "./tree.ts";
-import type { Config, MachineConfig, MachineSet, MapOptions, Profile, Provider } from "./types.ts";
+import { child, isNull, itemsOf, kindOf, type Mapping, type Node, textOf } from "./tree.ts";
+import type { Config, MachineConfig, MachineSet, MapOptions, Profile } from "./types.ts";
 
 /** A profile's name in a map, and what stands under it. */
 type Group = readonly [string, Node];
 
-/** Reads a map, from the working directory or a `salt://` address. Mistakes are gathered in `problems`. */
+/** Reads a map, from the working directory, a `salt://` address or `data:NAME`. Mistakes are gathered in `problems`. */
 export async function loadMap(config: Config, path: string, options: MapOptions = {}): Promise<MachineSet> {
   const report = createReport();
   const host = openHost(config, {
@@ -33,16 +33,14 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
     conceal: report.conceal,
     addCredential: report.addCredential,
   };
-  const { groups, blanks } = await readGroups(path, templating, report);
+  const { groups, blanks } = await readGroups(path, config.maps, templating, report);
 
   const wanted = new Map<string, { entry: MapEntry; profile: Profile | undefined }>();
   for (const [name, node] of groups) {
     const entries = readEntries(node, report);
     const profile = config.profiles.get(name);
     if (!profile) {
-      const { message, hint } =
-        config.ignored?.why("profile", name) ??
-        explainAbsence("profile", name, config.profiles.keys(), config.problems);
+      const { message, hint } = whyNoProfile(config, name);
       const details = { at: node.at, key: name, hint };
       if (itemsOf(node).length === 0) report.warn(message, details);
       else {
@@ -73,7 +71,7 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
   const machines: MachineConfig[] = [];
   for (const { entry, profile } of wanted.values()) {
     const { name, at, overrides } = entry;
-    const provider = profile && overrides && chooseProvider(config, profile, overrides, report);
+    const provider = profile && overrides && chooseProvider(config, profile.provider, overrides, report);
     if (!provider) continue;
     const settings = settingsForMap(defaults, provider, profile, overrides);
     const requires = readRequires(settings.tree, report);
@@ -83,27 +81,10 @@ export async function loadMap(config: Config, path: string, options: MapOptions 
   return { machines, blanks, ...report.finish([...config.secrets, ...config.credentials]) };
 }
 
-function chooseProvider(
-  config: Config,
-  profile: Profile,
-  overrides: Mapping,
-  report: Report,
-): Provider | undefined {
-  const link = given(overrides, "provider");
-  if (!link) return profile.provider;
-  const reference = textOf(link) ?? "";
-  const ignored = config.ignored?.why("provider", reference);
-  const provider = ignored ? undefined : findProvider(config.providers, reference);
-  if (provider) return provider;
-  const { message, hint } =
-    ignored ?? explainAbsence("provider", reference, providerReferences(config.providers), config.problems);
-  report.error(message, { at: link.at, key: "provider", hint });
-  return undefined;
-}
-
 /** The groups of a map in the order written, with those of each included map in the place of its `include`. */
 async function readGroups(
   path: string,
+  passed: Mapping | undefined,
   templating: Templating,
   report: Report,
 ): Promise<{ groups: Group[]; blanks: Diagnostic[] }> {
@@ -125,6 +106,7 @@ async function readGroups(
   async function visit(address: string, chain: readonly string[], at?: Position): Promise<void> {
     const refuse = (message: string, hint?: string): void =>
       report.error(message, { at, key: at && "include", hint });
+    if (address.startsWith(DATA_SCHEME) && !at) return visitData(address.slice(DATA_SCHEME.length));
     const parent = chain.at(-1);
     const candidates = address.startsWith(SALT_SCHEME)
       ? saltCandidates(globals, address)
@@ -161,14 +143,31 @@ async function readGroups(
         );
       if (at && document.root.entries.size === 0)
         noteBlank(at, `the included map ${address} is empty`, "If that is meant, remove it from `include`.");
-      for (const [key, node] of (await resolveSdb(document.root, sdb)).entries) {
-        if (isNull(node) || (node.kind === "mapping" && node.entries.size === 0))
-          noteBlank(node.at, `"${key}" has nothing under it`, `If that is meant, write \`${key}: []\`.`);
-        if (key === "include") await include(node, [...chain, file]);
-        else groups.push([key, node]);
-      }
+      await add(document.root, [...chain, file]);
     } catch (error) {
       for (const problem of diagnosticsOf(error)) report.add(problem);
+    }
+  }
+
+  async function visitData(name: string): Promise<void> {
+    const root = child(passed, name);
+    if (root?.kind === "mapping") return add(root, []);
+    if (root)
+      return report.error(`the map "${name}" is ${kindOf(root)}, where profiles were expected`, {
+        at: root.at,
+      });
+    const hint =
+      suggest(name, passed?.entries.keys() ?? []) ??
+      "Put it under `maps` in --data, or in the pillar key `cloud`.";
+    report.error(`the data holds no map "${name}"`, { hint });
+  }
+
+  async function add(root: Mapping, chain: readonly string[]): Promise<void> {
+    for (const [key, node] of (await resolveSdb(root, sdb)).entries) {
+      if (isNull(node) || (node.kind === "mapping" && node.entries.size === 0))
+        noteBlank(node.at, `"${key}" has nothing under it`, `If that is meant, write \`${key}: []\`.`);
+      if (key === "include") await include(node, chain);
+      else groups.push([key, node]);
     }
   }
 

@@ -45,6 +45,7 @@ export interface Profile {
 /** A machine that a map or a command asks for. */
 export interface MachineConfig {
   readonly name: string;
+  /** Empty for a machine that is made with no profile. */
   readonly profile: string;
   readonly provider: Provider;
   readonly at: Position;
@@ -95,6 +96,8 @@ export interface Config {
   readonly profiles: ReadonlyMap<string, Profile>;
   /** What `ignore_providers` keeps out of `providers` and `profiles`. */
   readonly ignored?: Ignored | undefined;
+  /** The maps that were passed as data. Its shape is private to this package. */
+  readonly maps?: Mapping | undefined;
   readonly problems: readonly Problem[];
   /** Every text that came from sdb or stands under a secret's name. */
   readonly secrets: readonly string[];
@@ -110,9 +113,23 @@ export interface LoadOptions {
   readonly env?: Environment | undefined;
   /** Laid over the main file, as command-line flags are. */
   readonly overrides?: Readonly<Record<string, Json>> | undefined;
+  /**
+   * More `providers`, `profiles` and `maps`, and settings of the main file, as under Salt's pillar key `cloud`. Each replaces
+   * its namesake in the files. `name` stands for a file's in messages.
+   */
+  readonly data?: { readonly values: JsonObject; readonly name?: string | undefined } | undefined;
   /** Asks no secret store that takes a connection or a command. Their values are unusable, with a warning. */
   readonly offline?: boolean | undefined;
 }
+
+/** Machines that a command names, made from a profile or else from a provider alone. */
+export type MachinesRequest = ({ readonly profile: string } | { readonly provider: string }) & {
+  readonly names: readonly string[];
+  /** Settings above all others. A mapping merges with the one below it at its first level, as in Salt. */
+  readonly overrides?: JsonObject | undefined;
+  /** Where those were written, for messages. By default they were typed, and one that has no effect is an error. */
+  readonly writtenIn?: string | undefined;
+};
 
 /** The machines to work on. One whose profile or provider is unusable is left out, with an error. */
 export interface MachineSet {

@@ -25,6 +25,8 @@ export interface EventBus {
   emit(name: string, stage: string, fields: JsonObject): void;
   /** Resolves once everything queued has been handed to the master or given up. */
   close(): Promise<void>;
+  /** Whether any event has been given up, as it is when no master is running. */
+  hasLostEvents(): boolean;
 }
 
 const DESCRIPTIONS: Readonly<Record<string, string>> = {
@@ -41,6 +43,9 @@ const DESCRIPTIONS: Readonly<Record<string, string>> = {
   destroyed: "destroyed instance",
   starting: "starting instance",
   stopping: "stopping instance",
+  cache_node_new: "new node found",
+  cache_node_missing: "cached node missing from provider",
+  cache_node_diff: "node data differs",
 };
 
 /** The stages that `filter_events` applies to. Other fields are sent only when it names them. */
@@ -63,7 +68,7 @@ function maskPrivate(value: Json): Json {
 
 /** Reactors act on these, so a secret that happens to be part of one does not alter it. */
 const NAMING_FIELDS =
-  /^(name|id|profile|provider|driver|host|username|location|image|size|script|tmp_dir|ip_address)$|_(id|name)$|[a-z](Id|Name)$/;
+  /^(name|id|profile|provider|driver|host|username|location|image|size|script|tmp_dir|ip_address|missing node)$|_(id|name)$|[a-z](Id|Name)$/;
 
 function maskText(masker: Masker, value: Json): Json {
   if (isJsonArray(value)) return value.map((item) => maskText(masker, item));
@@ -90,6 +95,7 @@ export function createEventBus(config: Config, log: Logger): EventBus {
   const deliver = createSender(path);
   let queue = Promise.resolve();
   let givenUp = false;
+  let unsent = 0;
 
   function chosen(stage: string, fields: JsonObject): JsonObject {
     const defaults = DEFAULT_FIELDS[stage];
@@ -103,6 +109,7 @@ export function createEventBus(config: Config, log: Logger): EventBus {
     if (givenUp || !existsSync(path)) return;
     try {
       await deliver(event);
+      unsent--;
     } catch (error) {
       const message = `Events cannot be sent to the Salt master at ${path}: ${describeError(error)}`;
       // A master that has stopped leaves its socket behind, and may start again.
@@ -120,8 +127,10 @@ export function createEventBus(config: Config, log: Logger): EventBus {
       const time = new Date();
       // A blank line ends the tag.
       const tag = `salt/cloud/${name}/${stage}`.replaceAll("\n", " ");
+      unsent++;
       queue = queue.then(() => send({ tag, fields: { ...safe, event: event ?? stage }, time }));
     },
     close: () => queue,
+    hasLostEvents: () => unsent > 0,
   };
 }

@@ -40,9 +40,13 @@ export function eventSocket(config: Config): string {
   return join(saltPath(config, "sock_dir", "/var/run/salt/master"), "master_event_pull.ipc");
 }
 
+export function cacheDirectory(config: Config): string {
+  return saltPath(config, "cachedir", "/var/cache/salt/cloud");
+}
+
 /** Where our records, logs and downloads are. */
 export function stateDirectory(config: Config): string {
-  const shared = join(saltPath(config, "cachedir", "/var/cache/salt/cloud"), "spindrift");
+  const shared = join(cacheDirectory(config), "spindrift");
   if (isWritable(shared)) return shared;
   const { XDG_STATE_HOME, HOME } = config.env;
   return join(XDG_STATE_HOME || join(HOME || homedir(), ".local/state"), "spindrift");

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { freePort, startDaemon } from "./daemon.ts";
 import { type Need, pythonTool } from "./needs.ts";
@@ -66,8 +66,8 @@ while True:
 `;
 
 /** Copies the files as Salt's bootstrap script does, though to a folder under the master's. */
-function minionScript(version: SaltVersion, folder: string): string {
-  const environment = Object.entries(SALT_ENVIRONMENT).map(([name, value]) => `${name}='${value}'`);
+function minionScript(version: SaltVersion, folder: string, variables: Record<string, string>): string {
+  const environment = Object.entries(variables).map(([name, value]) => `${name}='${value}'`);
   return `#!/bin/sh
 set -e
 from=$(dirname "$0")
@@ -91,8 +91,18 @@ function stopMinions(folder: string): void {
   }
 }
 
+export interface MasterOptions {
+  /** More settings for the master file, given the master's folder. */
+  readonly settings?: ((folder: string) => object) | undefined;
+  /** A folder of Python packages for the master and its minions. */
+  readonly packages?: string | undefined;
+}
+
 /** A real salt-master on loopback, with everything it writes in one new folder. */
-export async function startSaltMaster(version: SaltVersion): Promise<SaltMaster> {
+export async function startSaltMaster(
+  version: SaltVersion,
+  { settings, packages }: MasterOptions = {},
+): Promise<SaltMaster> {
   const folder = mkdtempSync(join(tmpdir(), "spindrift-salt-"));
   const [pkiDir, sockDir] = [join(folder, "pki"), join(folder, "sock")];
   const [publish_port, ret_port] = [await freePort(), await freePort()];
@@ -108,10 +118,16 @@ export async function startSaltMaster(version: SaltVersion): Promise<SaltMaster>
     worker_threads: 1,
     worker_pools: { default: { worker_count: 1, commands: ["*"] } },
     timeout: 60,
+    ...settings?.(folder),
   };
-  writeFiles(folder, { master: JSON.stringify(master), "start-minion.sh": minionScript(version, folder) });
+  const PYTHONPATH = [SALT_ENVIRONMENT.PYTHONPATH, packages].filter(Boolean).join(delimiter);
+  const variables = { ...SALT_ENVIRONMENT, PYTHONPATH };
+  writeFiles(folder, {
+    master: JSON.stringify(master),
+    "start-minion.sh": minionScript(version, folder, variables),
+  });
 
-  const env = { ...process.env, ...SALT_ENVIRONMENT };
+  const env = { ...process.env, ...variables };
   const daemons = [startDaemon(saltTool(version, "salt-master").path, ["-c", folder], env)];
   async function stop(): Promise<void> {
     stopMinions(folder);

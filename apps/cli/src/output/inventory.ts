@@ -68,15 +68,35 @@ function sshConfig(hosts: readonly InventoryHost[]): string {
   return [HEADER, ...blocks].join("\n\n");
 }
 
+/** A host as salt-ssh knows it. */
+export function rosterEntry(
+  host: InventoryHost,
+): Pick<InventoryHost, "port" | "user" | "sudo"> & {
+  host: string | undefined;
+  priv: string | undefined;
+  ssh_options: string[] | undefined;
+} {
+  const { address, port, user, sudo, keyFile } = host;
+  const options = optionWords(host);
+  return {
+    host: address,
+    port,
+    user,
+    sudo,
+    priv: keyFile,
+    ssh_options: options.length > 0 ? options : undefined,
+  };
+}
+
 /** The provider's words stand only in comments: Salt would look up any value that starts with `sdb://`. */
 function saltRoster(hosts: readonly InventoryHost[]): string {
   const blocks = hosts.map((host) => {
-    const { address, port, user, sudo, keyFile } = host;
-    const options = optionWords(host).map(quoted);
+    const { ssh_options: words = [], ...fields } = rosterEntry(host);
+    const options = words.map(quoted);
     return [
       origin(host),
       `${quoted(host.alias)}:`,
-      ...fieldLines(2, { host: address, port, user, sudo, priv: keyFile }, quoted),
+      ...fieldLines(2, fields, quoted),
       ...(options.length > 0 ? [`  ssh_options: [${options.join(", ")}]`] : []),
     ].join("\n");
   });

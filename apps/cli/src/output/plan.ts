@@ -1,5 +1,14 @@
 import { type Json, type Part, qualifiedName } from "@spindrift/core";
-import type { Action, Plan, PlanGap, PlannedChange, ProviderGap, Step, StepRef } from "@spindrift/engine";
+import type {
+  Action,
+  Plan,
+  PlanGap,
+  PlannedChange,
+  ProviderGap,
+  Source,
+  Step,
+  StepRef,
+} from "@spindrift/engine";
 import stringWidth from "string-width";
 import { type Colour, hang, oneLine, type Paint, printable, shortPath, wrap } from "./style.ts";
 import type { Terminal } from "./terminal.ts";
@@ -47,9 +56,14 @@ export function isLargePrune({ pruning }: Plan): boolean {
 }
 
 function heading({ source, configDir, options }: Plan): string {
-  const what = source && ("map" in source ? shortPath(source.map) : `profile ${source.profile}`);
+  const what = source && titleOf(source);
   const stack = options.stack === undefined ? "" : ` as stack ${options.stack}`;
   return `Plan${what ? ` for ${what}` : ""}${stack}, with the configuration in ${configDir}`;
+}
+
+function titleOf(source: Source): string {
+  if ("map" in source) return shortPath(source.map);
+  return "profile" in source ? `profile ${source.profile}` : `provider ${source.provider}`;
 }
 
 /** Which account each provider reached, and the values that the files do not show. */
@@ -72,7 +86,7 @@ function headline(paint: Paint, step: Step, width: number, after: readonly strin
   const facts = [
     step.provider && `on ${step.provider}`,
     existing && `id ${existing.id}`,
-    step.settings && `profile ${step.profile}`,
+    step.settings && step.profile && `profile ${step.profile}`,
     step.overlap && "new before old",
     step.deploy && "then deploy",
     verb && after.length > 0 && `after ${after.join(", ")}`,

@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import type { CallOutcome, Engine, EngineEvent, EngineOptions, Outcome, Planner } from "@spindrift/engine";
 import { createTerminal, type Terminal } from "../output/terminal.ts";
+import { readData } from "./data.ts";
 import { openEngine } from "./engine.ts";
 import { reportError } from "./errors.ts";
 import type { GlobalOptions } from "./options.ts";
@@ -34,11 +35,17 @@ export type Handler<Flags = object, Given = Context> = (
 ) => Promise<number>;
 
 /** Opens the engine, runs one command, and turns whatever it throws into a message and an exit code. */
-export function runCommand(
+export async function runCommand(
   options: GlobalOptions,
   command: (context: Context) => Promise<number>,
 ): Promise<number> {
-  return runOn(createTerminal(options), command, { directory: options.configDir });
+  const terminal = createTerminal(options);
+  try {
+    const data = options.data === undefined ? undefined : await readData(options.data);
+    return await runOn(terminal, command, { directory: options.configDir, data });
+  } catch (error) {
+    return reportError(terminal, error);
+  }
 }
 
 /** As `runCommand`, for a command that prints in its own way. */

@@ -4,6 +4,8 @@ import type { TerminalOptions } from "../output/terminal.ts";
 
 export interface GlobalOptions extends TerminalOptions {
   readonly configDir?: string | undefined;
+  /** A file, or `-` for standard input. Only some commands take it. */
+  readonly data?: string | undefined;
 }
 
 export function addGlobalOptions(program: Command): Command {
@@ -28,6 +30,12 @@ export interface RunnerFlags {
 export const temporalOption = (
   help = "have the workers of each site do it, through this Temporal server",
 ): Option => new Option("--temporal <address>", help);
+
+export const dataOption = (): Option =>
+  new Option(
+    "--data <file>",
+    "take more providers, profiles and maps from this file, or - for standard input",
+  ).conflicts("temporal");
 
 export function addRolloutOptions(command: Command, things: string): Command {
   return command

@@ -49,7 +49,7 @@ export function chooseMode(options: CloudOptions, words: readonly string[]): Mod
   }
   if ((profile !== undefined || map !== undefined) && names.length < words.length) {
     throw new Refusal(
-      `-p and -m take only names. Set ${Object.keys(kwargs).join(", ")} in the profile or the map`,
+      `-p and -m take only names. Set ${Object.keys(kwargs).join(", ")} in the profile or the map, or use \`spindrift create\``,
     );
   }
   if (profile !== undefined && names.length > 0) return createFromProfile(profile, names);

@@ -12,6 +12,8 @@ export interface CloudContext extends Context {
 export interface ModeResult {
   readonly result?: JsonObject | undefined;
   readonly ok: boolean;
+  /** All that went wrong with an action is that some of its machines certainly do not exist. */
+  readonly onlyAbsent?: boolean | undefined;
 }
 
 export type Mode = (context: CloudContext) => Promise<ModeResult>;

@@ -10,6 +10,7 @@ import {
   integer,
   isJsonObject,
   type JsonObject,
+  oneOrMany,
   overlay,
   parseAsWritten,
   pickMembers,
@@ -25,7 +26,7 @@ import type { Parsed } from "./parse.ts";
 
 const level = z.enum(LOG_LEVELS);
 
-/** Flags that the main file may set too. */
+/** What only `cloud` reads of the main file. Most are flags too. */
 const preferences = z.object({
   map: text.optional(),
   assume_yes: flag.default(false),
@@ -42,6 +43,9 @@ const preferences = z.object({
     .refine((path) => !/^(file|udp|tcp):\/\//.test(path), "syslog is not supported: give a path")
     .optional(),
   log_level_logfile: level.optional(),
+  update_cachedir: flag.default(false),
+  diff_cache_events: flag.default(false),
+  cache_event_strip_fields: oneOrMany(text).default([]),
 });
 
 /** Flags that become settings of every machine, ranking as the main file's do. */
@@ -98,6 +102,14 @@ export async function resolveOptions({ given }: Parsed): Promise<{ options: Clou
   const mistakes = checkCloudKeys(config).filter(({ key = "" }) => !(key in flags));
   if (mistakes.length > 0) throw new ConfigError(mistakes);
   return { config, options: { ...asked, ...read(preferences, overlay(fromMainFile(config), flags)) } };
+}
+
+/** For a caller with no command line, and so no Saltfile, that has checked `given`. */
+export function optionsFor(config: Config, given: object): CloudOptions {
+  const mistakes = checkCloudKeys(config);
+  if (mistakes.length > 0) throw new ConfigError(mistakes);
+  const values = overlay(fromMainFile(config), withoutUnset(given));
+  return { ...preferences.parse(values), ...request.pick({ allow_partial: true }).parse(values) };
 }
 
 /** Mistakes in those keys of the main file that only `cloud` reads. */

@@ -1,6 +1,17 @@
 import { isIP } from "node:net";
+import { isDeepStrictEqual } from "node:util";
 import type { Provider } from "@spindrift/config";
-import { type Addresses, flag, integer, type Login, type Machine, oneOrMany, text } from "@spindrift/core";
+import {
+  type Addresses,
+  flag,
+  integer,
+  type JsonObject,
+  type Login,
+  type Machine,
+  oneOrMany,
+  pickMembers,
+  text,
+} from "@spindrift/core";
 import * as z from "zod";
 import type { ObservedResource } from "../resources/api.ts";
 import { queryProvider } from "../resources/observe/query.ts";
@@ -52,6 +63,10 @@ export interface Inventory {
 export interface InventoryOptions {
   /** Gives the login settings of the machines that it names. The others have their provider's. */
   readonly map?: string | undefined;
+  /** Where no setting chooses an interface, the side whose address is given if the machine has one there. */
+  readonly prefer?: "private" | undefined;
+  /** The others also get each login setting on which all of their provider's profiles agree. */
+  readonly profileLogins?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -89,13 +104,15 @@ const loginSettings = z.object({
 
 export async function inventory(
   session: ResourceSession,
-  { map, signal: given }: InventoryOptions = {},
+  { map, signal: given, ...choices }: InventoryOptions = {},
 ): Promise<Inventory> {
   requireUsableConfig(session);
   const signal = signalFor(session, given);
   const wantedSet = map === undefined ? undefined : await loadWanted(session, absolute({ map }), "inspect");
   const providers = [...session.config.providers.values()];
-  const answers = await Promise.all(providers.map((one) => hostsOn(session, one, wantedSet, signal)));
+  const answers = await Promise.all(
+    providers.map((one) => hostsOn(session, one, wantedSet, choices, signal)),
+  );
   // Aliases of one account list the same machines. The alias that the map names has the settings.
   const listed = answers.flatMap(({ hosts }) => hosts);
   const alike = groupBy(listed, ([identity]) => identity);
@@ -113,18 +130,20 @@ async function hostsOn(
   session: ResourceSession,
   provider: Provider,
   wantedSet: WantedSet | undefined,
+  { prefer, profileLogins }: Pick<InventoryOptions, "prefer" | "profileLogins">,
   signal: AbortSignal,
 ): Promise<{ hosts: [identity: string, host: Host][]; gaps: readonly ProviderGap[] }> {
   const request = { locations: [], detail: true, withStrangers: true, mistakes: "error" } as const;
   const { resources, gaps } = await askProvider(session, queryProvider, provider, request, wantedSet, signal);
   const own = wantedSet?.wanted.filter(({ config }) => config.provider.id === provider.id) ?? [];
   const byKey = new Map(own.map((one) => [nameKey(one.keys?.definition ?? {}, one.key), one]));
+  const usual = { prefer, values: profileLogins ? agreedByProfiles(session, provider) : {} };
   const found = (resources as readonly ObservedResource<Machine>[]).map((one) => {
     const { identity, resource: machine } = one;
     const wanted = one.elsewhere ? undefined : byKey.get(nameKey(one, machine.name));
     const defaults = loginOf(wantedSet?.providers.get(provider.id)?.driver, wanted?.spec);
     const hostAt = (addresses: Addresses): Host =>
-      hostOf(session, provider, { ...machine, ...addresses }, wanted, defaults);
+      hostOf(session, provider, { ...machine, ...addresses }, wanted, defaults, usual);
     return { identity, machine, key: wanted?.key, hostAt, host: hostAt(machine) };
   });
 
@@ -141,27 +160,44 @@ async function hostsOn(
   };
 }
 
+function agreedByProfiles({ config }: Session, { id }: Provider): JsonObject {
+  const [first, ...others] = [...config.profiles.values()].filter(({ provider }) => provider.id === id);
+  return pickMembers(withoutNulls(first?.settings.values ?? {}), (key, value) =>
+    others.every(({ settings }) => isDeepStrictEqual(settings.values[key], value)),
+  );
+}
+
 function hostOf(
   session: Session,
   provider: Provider,
   machine: Machine,
   wanted: Wanted | undefined,
   defaults: Login,
+  usual: { readonly prefer: InventoryOptions["prefer"]; readonly values: JsonObject },
 ): Host {
   const written = wanted?.config;
   const settings = written?.settings ?? provider.settings;
-  const values = { ...withoutNulls(session.config.main.values), ...withoutNulls(settings.values) };
+  const values = {
+    ...withoutNulls(session.config.main.values),
+    ...withoutNulls(settings.values),
+    ...(!written && usual.values),
+  };
   const owner = written ? `profile "${written.profile}"` : `provider "${provider.id}"`;
   const parsed = parseSettings(loginSettings, settings, { owner, at: provider.at, values });
   stopOnErrors(session.masker, parsed.diagnostics);
   const login = parsed.value ?? loginSettings.parse({});
 
-  const chosen = login.ssh_interface ?? login.bootstrap_interface ?? defaults.interface ?? "any";
+  const chosen =
+    login.ssh_interface ??
+    login.bootstrap_interface ??
+    (usual.prefer ? undefined : defaults.interface) ??
+    "any";
   // A guest may report anything as its address, and a host name would bring that host's ssh settings with it.
-  const addresses = [
-    ...(chosen.startsWith("private") ? [] : machine.publicIps),
-    ...(chosen.startsWith("public") ? [] : machine.privateIps),
+  const sides = [
+    chosen.startsWith("private") ? [] : machine.publicIps,
+    chosen.startsWith("public") ? [] : machine.privateIps,
   ];
+  const addresses = (usual.prefer ? sides.toReversed() : sides).flat();
   const file = (path: string | undefined): string | undefined =>
     path ? session.resolvePath(path) : undefined;
   const keyFile = file(login.key_filename || login.ssh_keyfile || login.private_key);

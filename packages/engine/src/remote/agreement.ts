@@ -3,7 +3,7 @@ import { isAbsolute, relative, resolve } from "node:path";
 import type { Device, DeviceInventory, Provider, SaltFiles } from "@spindrift/config";
 import { describeError, isConfigError, usageError } from "@spindrift/core";
 import { providerDigest } from "../resources/wanted/inputs-v1.ts";
-import type { Source, WantedSet } from "../resources/wanted/load.ts";
+import { isMapPath, type Source, type WantedSet } from "../resources/wanted/load.ts";
 import { digest } from "../runtime/marks/mark.ts";
 import { checkProvider, siteOf } from "../runtime/providers/providers.ts";
 import type { Session } from "../runtime/session.ts";
@@ -30,7 +30,7 @@ export function sourceAddressOf({ config }: Session, { source, purpose }: Wanted
 }
 
 export function sourceAt({ config }: Session, { source }: SourceAddress): Source {
-  if (!("map" in source) || source.map.startsWith("salt://")) return source;
+  if (!("map" in source) || !isMapPath(source.map)) return source;
   return { ...source, map: resolve(config.directory, source.map) };
 }
 

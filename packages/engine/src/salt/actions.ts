@@ -41,6 +41,8 @@ export interface ActionResult {
   readonly status: "done" | "failed" | "not-found" | "ambiguous" | "unknown-action";
   readonly result?: Json;
   readonly message?: string | undefined;
+  /** It was not found, but may exist: a provider could not be read, for instance. */
+  readonly uncertain?: true | undefined;
 }
 
 type Acted = Omit<ActionResult, "selector">;
@@ -76,7 +78,16 @@ export async function act(
       const [match] = matches;
       if (!match || matches.length > 1) {
         const status = match ? "ambiguous" : "not-found";
-        return { selector, name: one.name, provider: "", driver: "", status, message: whyNotOne(one) };
+        const uncertain = (!match && (one.gaps.length > 0 || one.doubt !== undefined)) || undefined;
+        return {
+          selector,
+          name: one.name,
+          provider: "",
+          driver: "",
+          status,
+          message: whyNotOne(one),
+          uncertain,
+        };
       }
       const running = started.get(match.identity) ?? withinLimit(match, one.protect);
       started.set(match.identity, running);

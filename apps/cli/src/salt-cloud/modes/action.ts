@@ -15,8 +15,13 @@ const MAP_ACTIONS: ReadonlyMap<string, MachineState> = new Map([
 /** Names, and the providers to look for them on. Default: all. */
 type Batch = readonly [names: readonly string[], providers: readonly string[] | undefined];
 
-export function act(action: string, names: readonly string[], kwargs: JsonObject): Mode {
-  return (context) => actOn(action, [[names, profileProviders(context)]], kwargs)(context);
+export function act(
+  action: string,
+  names: readonly string[],
+  kwargs: JsonObject,
+  providers?: readonly string[],
+): Mode {
+  return (context) => actOn(action, [[names, providers ?? profileProviders(context)]], kwargs)(context);
 }
 
 function actOn(action: string, batches: readonly Batch[], kwargs: JsonObject, source?: Source): Mode {
@@ -31,7 +36,8 @@ function actOn(action: string, batches: readonly Batch[], kwargs: JsonObject, so
     const results = (await Promise.all(acting)).flat();
     const undone = results.filter(({ status }) => status !== "done");
     for (const { selector, message } of undone) terminal.error(`${selector}: ${message}`);
-    return { result: describe(context, action, results), ok: undone.length === 0 };
+    const onlyAbsent = undone.every(({ status, uncertain }) => status === "not-found" && !uncertain);
+    return { result: describe(context, action, results), ok: undone.length === 0, onlyAbsent };
   };
 }
 

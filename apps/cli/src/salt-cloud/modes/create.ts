@@ -7,7 +7,7 @@ import { type CloudContext, type Leaf, type Mode, nest, placeOf } from "../mode.
 import { fullRecord } from "./query.ts";
 
 /** Salt reports this as an error, though the machine was made as asked. */
-const NO_DEPLOY = { Error: { "No Deploy": "'deploy' is not enabled. Not deploying." } };
+export const NO_DEPLOY = { Error: { "No Deploy": "'deploy' is not enabled. Not deploying." } };
 
 export function createFromProfile(profile: string, names: readonly string[]): Mode {
   return async (context) => {
@@ -24,12 +24,7 @@ export function createFromProfile(profile: string, names: readonly string[]): Mo
 
     const plan = await planCreates(context, { profile, names });
     const outcome = await applyPlan(context, plan);
-    const result = describe(context, plan, outcome, ({ name, provider }) => {
-      const message = `${name} already exists under ${placeOf(context, provider).join(":")}`;
-      terminal.error(message);
-      return { Error: message };
-    });
-    return { result, ok: outcome.ok };
+    return { result: describeCreates(context, plan, outcome), ok: outcome.ok };
   };
 }
 
@@ -55,7 +50,7 @@ export function createFromMap(map: string, names: readonly string[]): Mode {
       return { result: nest(existing.map((step) => [[qualifiedName(step)], alreadyThere(step)])), ok: true };
     }
     const outcome = await applyPlan(context, plan);
-    return { result: describe(context, plan, outcome, alreadyThere), ok: outcome.ok };
+    return { result: describeCreates(context, plan, outcome), ok: outcome.ok };
   };
 }
 
@@ -74,13 +69,17 @@ function alreadyThere({ driver, kind }: StepRef): JsonObject {
   return { Message: driver === "ec2" ? forEc2 : "Already running." };
 }
 
-function describe(
-  { terminal }: CloudContext,
-  plan: Plan,
-  { results }: Outcome,
-  existing: (step: StepRef) => JsonObject,
-): JsonObject {
+export function describeCreates(context: CloudContext, plan: Plan, { results }: Outcome): JsonObject {
+  const { terminal } = context;
+  const isMap = plan.source !== undefined && "map" in plan.source;
   const steps = new Map(plan.steps.map((step) => [step.key, step]));
+
+  function existing(step: StepRef): JsonObject {
+    if (isMap) return alreadyThere(step);
+    const message = `${step.name} already exists under ${placeOf(context, step.provider).join(":")}`;
+    terminal.error(message);
+    return { Error: message };
+  }
 
   function record(result: StepResult): JsonObject {
     const { key, status, message = status, machine, resource, deployed } = result;
@@ -95,6 +94,6 @@ function describe(
   // Clearing up after an earlier run shows in the result of the machine that it made way for.
   const own = results.filter((result) => result.key === qualifiedName(result));
   const existed = ({ status }: StepResult): number => Number(status === "unchanged");
-  const ordered = plan.source && "map" in plan.source ? own.toSorted((a, b) => existed(a) - existed(b)) : own;
+  const ordered = isMap ? own.toSorted((a, b) => existed(a) - existed(b)) : own;
   return nest(ordered.map((result): Leaf => [[result.key], record(result)]));
 }

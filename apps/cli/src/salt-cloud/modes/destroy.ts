@@ -1,5 +1,5 @@
 import { hasErrors, type JsonObject, qualifiedName } from "@spindrift/core";
-import type { Plan, Step, StepResult } from "@spindrift/engine";
+import type { Outcome, Plan, Step, StepResult } from "@spindrift/engine";
 import { reportGaps } from "../../output/plan.ts";
 import { applyPlan, confirm, group, noteLosses, stepsDoing } from "../changes.ts";
 import { Refusal } from "../exit.ts";
@@ -25,8 +25,8 @@ export function destroy(names: readonly string[], destroyArgs: JsonObject): Mode
     noteLosses(context, plan);
     if (!(await confirm(context, group("are set to be destroyed", outline(context, toDestroy), plan))))
       return { result: {}, ok: true };
-    const { results, ok } = await applyPlan(context, plan);
-    return { result: nest(results.flatMap((result) => describe(context, result))), ok };
+    const outcome = await applyPlan(context, plan);
+    return { result: describeDestroys(context, outcome), ok: outcome.ok };
   };
 }
 
@@ -59,6 +59,10 @@ function outline(context: CloudContext, steps: readonly Step[]): string[] {
     );
     return [`${alias}:`, `  ${driver}:`, ...labels.map((label) => `    ${label}`)];
   });
+}
+
+export function describeDestroys(context: CloudContext, { results }: Outcome): JsonObject {
+  return nest(results.flatMap((result) => describe(context, result)));
 }
 
 function describe(context: CloudContext, result: StepResult): Leaf[] {

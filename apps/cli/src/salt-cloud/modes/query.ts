@@ -4,7 +4,9 @@ import { reportGaps } from "../../output/plan.ts";
 import { Refusal } from "../exit.ts";
 import { type CloudContext, type Leaf, type Mode, nest, placeOf } from "../mode.ts";
 
-type Fields = "query" | "full_query" | "select_query";
+export type Fields = "query" | "full_query" | "select_query";
+
+type Keyed = readonly [key: string, machine: ListedMachine];
 
 interface Found {
   readonly machines: readonly ListedMachine[];
@@ -14,6 +16,8 @@ interface Found {
   readonly absent: readonly { readonly name: string; readonly provider: string }[];
   /** One for each of the map's profiles that cannot be used. */
   readonly errors: readonly Diagnostic[];
+  /** The ids of the providers with gaps. */
+  readonly unread: ReadonlySet<string>;
   readonly ok: boolean;
 }
 
@@ -24,16 +28,12 @@ export function fullRecord({ summary, details }: ListedMachine): JsonObject {
 export function query(fields: Fields): Mode {
   return async (context) => {
     const record = recordFor(context, fields);
-    const { machines, absent, errors, ok } = await findMachines(context, context.options.map);
-    const taken = new Set<string>();
-    const listed = machines.map((machine): Leaf => {
-      const { provider, name, id } = machine;
-      // Names may repeat, and one machine must not hide another.
-      let key = name;
-      while (taken.has(`${provider}\n${key}`)) key += ` (${id})`;
-      taken.add(`${provider}\n${key}`);
-      return [[...placeOf(context, provider), key], record(machine)];
-    });
+    const { machines, absent, errors, unread, ok } = await findMachines(context, context.options.map);
+    const keyed = withKeys(machines);
+    await announce(context, keyed, unread);
+    const listed = keyed.map(
+      ([key, machine]): Leaf => [[...placeOf(context, machine.provider), key], record(machine)],
+    );
     const result = nest([
       ...listed,
       ...absent.map(({ provider, name }): Leaf => [[...placeOf(context, provider), name], "Absent"]),
@@ -41,6 +41,36 @@ export function query(fields: Fields): Mode {
     ]);
     return { result, ok };
   };
+}
+
+/** Names may repeat, and one machine must not hide another. */
+function withKeys(machines: readonly ListedMachine[]): Keyed[] {
+  const taken = new Set<string>();
+  return machines.map((machine) => {
+    const { provider, name, id } = machine;
+    let key = name;
+    while (taken.has(`${provider}\n${key}`)) key += ` (${id})`;
+    taken.add(`${provider}\n${key}`);
+    return [key, machine];
+  });
+}
+
+/** Sends the `cache_node_*` events, if the main file asks for them and this listing is of everything. */
+async function announce(
+  { engine, options }: CloudContext,
+  keyed: readonly Keyed[],
+  unread: ReadonlySet<string>,
+): Promise<void> {
+  const { update_cachedir, diff_cache_events, cache_event_strip_fields: strip, map, location } = options;
+  if (!update_cachedir || !diff_cache_events || map || location || engine.guards.test) return;
+  const listings = Array.from(engine.config.providers.values(), (provider) => {
+    const own = keyed.filter(([, machine]) => machine.provider === provider.id);
+    // Reactors read the name from the record.
+    const nodes = new Map(own.map(([key, machine]) => [key, { name: machine.name, ...fullRecord(machine) }]));
+    return { provider, nodes, isComplete: !unread.has(provider.id) };
+  });
+  const { announceChanges } = await import("@spindrift/deploy");
+  await announceChanges(engine.deployContext(), listings, strip);
 }
 
 function recordFor({ engine }: CloudContext, fields: Fields): (machine: ListedMachine) => JsonObject {
@@ -87,6 +117,7 @@ export async function findMachines(
     absent:
       wanted?.machines.filter(({ name, provider }) => !present.has(name) && !unread.has(provider)) ?? [],
     errors,
+    unread,
     ok: gaps.length === 0 && !hasErrors(errors),
   };
 }

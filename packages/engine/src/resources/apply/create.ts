@@ -31,13 +31,13 @@ export async function createResource(
 
   for (let round = 0; round < MAX_ROUNDS; round++) {
     let mark = markFor(creation, known, api.now());
-    const resumed = known !== undefined;
+    const resumed = known !== undefined && !isEnrolled(creation, known);
     let claimed: Resource | undefined;
     if (known) {
       const current = await whenFree(context, known);
       const observed = current && api.observe(current);
       if (!observed) known = await findExisting(context, creation, "fresh");
-      else if (isPending(observed)) {
+      else if (isPending(observed) || isEnrolled(creation, observed.resource)) {
         const { made } = observed.ownership.mark ?? {};
         if (made) mark = { ...mark, made: await digestOnResuming(context, wanted, observed.resource, made) };
         claimed = await claim(context, observed.resource, mark);
@@ -63,6 +63,10 @@ export async function createResource(
     known = result.resource;
   }
   throw changesHands(wanted.name);
+}
+
+function isEnrolled({ enrol }: Creation, { id, mark }: Resource): boolean {
+  return id === enrol && mark === undefined;
 }
 
 function markFor({ wanted, stack, made }: Creation, resource: Resource | undefined, now: number): Mark {
@@ -99,7 +103,9 @@ async function finishLeased(
 ): Promise<StepReport | ObservedResource> {
   let { predecessor } = creation;
   try {
-    const twin = await findWinningTwin(lease.context, creation.namesakes, claimed);
+    // What something else made is never ours to remove.
+    const isOurs = claimed.id !== creation.enrol;
+    const twin = isOurs && (await findWinningTwin(lease.context, creation.namesakes, claimed));
     if (twin) {
       context.progress(`removing a duplicate: another run made the same ${kindOf(claimed)}`);
       await lease.confirm();
@@ -123,7 +129,7 @@ async function finishLeased(
       await lease.release();
       throw error;
     }
-    const onFailure = resumed ? "keep" : creation.onFailure;
+    const onFailure = resumed || claimed.id === creation.enrol ? "keep" : creation.onFailure;
     const fate = predecessor
       ? await abandonSuccessor(context, claimed, lease, resumed ? undefined : predecessor.resource)
       : await abandon(context, { ...creation, onFailure }, claimed, lease);

@@ -17,6 +17,8 @@ export interface Creation {
     | undefined;
   /** In a replacement, what the plan said would stay. It stays if the new resource is destroyed too. */
   readonly inherited?: Pick<Destruction, "keep" | "successor"> | undefined;
+  /** As a plan's option. */
+  readonly enrol: string | undefined;
   readonly allowPartial: boolean;
   readonly onFailure: "keep" | "destroy";
   readonly master: FinishRequest["master"];

@@ -161,6 +161,7 @@ async function carryOut(
     namesakes: namesakesOf(listings, api, wanted, old, step.scope),
     made: await digestOf(api, wanted),
     stack: options.stack,
+    enrol: options.enrol,
     allowPartial: options.allowPartial === true || connection.limits.allowPartial,
     onFailure,
     master,

@@ -7,8 +7,8 @@ import { gapsIn } from "../observe/observation.ts";
 import { observe, providersFor } from "../observe/observe.ts";
 import type { ResourceSession } from "../session.ts";
 import { pickNamed } from "../wanted/entries.ts";
-import type { Source, WantedSet } from "../wanted/load.ts";
-import type { Plan, PlanOptions } from "./plan.ts";
+import { type Source, type WantedSet, withoutOverrides } from "../wanted/load.ts";
+import { blockStep, type Plan, type PlanOptions, type Step } from "./plan.ts";
 import { planSteps } from "./planner.ts";
 import { providersOf } from "./providers.ts";
 import { pruningOf } from "./prune.ts";
@@ -27,7 +27,7 @@ export function checkPlanOptions(source: Source, { stack, prune }: PlanOptions):
   if (prune && stack === undefined) {
     throw usageError("--prune needs --stack NAME", "Only machines that carry that stack's mark are pruned.");
   }
-  const misnomer = "profile" in source ? source.names.find((name) => NO_NAME.test(name)) : undefined;
+  const misnomer = "map" in source ? undefined : source.names.find((name) => NO_NAME.test(name));
   if (misnomer !== undefined) {
     throw usageError(
       `"${misnomer}" is not one machine's name, so nothing was made`,
@@ -71,20 +71,25 @@ export async function planApply(
   const found = tidy(session.masker, [...warnings, ...leftOutRequirements(wantedSet, names)]);
   session.report(found);
 
+  const planned = planSteps(wantedSet, observation, options);
   const named = new Set(wanted.map(({ config }) => config.provider.id));
+  const mayDuplicate = ({ action }: Step): boolean => action === "create" && options.everyProvider === true;
   // A stack's stray resource may be on any provider.
-  const needed = (provider: string): boolean => options.prune === true || named.has(provider);
+  const needsAll = options.prune === true || planned.some(mayDuplicate);
+  const needed = (provider: string): boolean => needsAll || named.has(provider);
   const unasked = options.prune || options.searchAll ? brokenProviders(session) : [];
   const isTolerated = ({ provider }: ProviderGap): boolean =>
     Boolean(!needed(provider) || options.allowPartial || observation.providers.get(provider)?.allowPartial);
   const gaps = [...unasked, ...gapsIn(observation)].map((gap) => ({ ...gap, tolerated: isTolerated(gap) }));
-  const planned = planSteps(wantedSet, observation, options);
-  const steps = await withRemovalFacts(session, planned, { kind: "apply", wantedSet }, signal);
+  const unread = gaps.find(({ tolerated }) => !tolerated);
+  const doubt = `it may exist on "${unread?.provider}", which could not be read in full. Mend that, or set allow_partial`;
+  const certain = planned.map((step) => (unread && mayDuplicate(step) ? blockStep(step, doubt) : step));
+  const steps = await withRemovalFacts(session, certain, { kind: "apply", wantedSet }, signal);
   return {
     version: 1,
     kind: "apply",
     configDir: session.config.directory,
-    source: wantedSet.source,
+    source: withoutOverrides(wantedSet.source),
     digest: wantedSet.digest,
     inputs: wantedSet.inputs,
     providers: providersOf(session, wantedSet, observation),

@@ -7,7 +7,7 @@ import { observe, providersFor } from "../observe/observe.ts";
 import { ambiguity, selectorOf } from "../observe/selectors.ts";
 import type { ResourceSession } from "../session.ts";
 import { dependenciesOf } from "../wanted/dependencies.ts";
-import type { WantedSet } from "../wanted/load.ts";
+import { type WantedSet, withoutOverrides } from "../wanted/load.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import { checkDestroyArgs } from "./destroy-args.ts";
 import type { Plan, PlanOptions, Step } from "./plan.ts";
@@ -65,7 +65,11 @@ export async function planDestroyMap(
   const gaps = [...providers.values()].flatMap((provider) =>
     provider.gaps.map((gap) => ({ ...gap, tolerated: gapRefusal(provider, options) === undefined })),
   );
-  return destroyPlan(session, { source, digest, options, steps: ordered, gaps, warnings }, signal);
+  return destroyPlan(
+    session,
+    { source: withoutOverrides(source), digest, options, steps: ordered, gaps, warnings },
+    signal,
+  );
 }
 
 function destroyWanted(

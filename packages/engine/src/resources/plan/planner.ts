@@ -41,7 +41,7 @@ export function planSteps(
       master !== undefined && dependencies.has(master) && one.deploy && !beforeMaster.has(key);
     const required = new Set([...(dependencies.get(key) ?? []), ...(needsMaster ? [master] : [])]);
     const after = [...required, ...clearing.map((step) => step.key)];
-    const step = { key, name, kind, provider: id, driver, profile: one.config.profile, after };
+    const step = { key, name, kind, provider: id, driver, profile: one.config.profile || undefined, after };
     return [...clearing, { ...step, ...decision }];
   });
   return options.prune && wanted.length > 0 ? withPruning(steps, observation, options) : steps;
@@ -121,6 +121,9 @@ function decide(
     const reason = [cause, sparing(all)].filter(Boolean).join("\n");
     return { action: "finish", ...existing, reason, deploy: wanted.deploy, files };
   }
+
+  if (options.enrol === observed.resource.id && observed.resource.mark === undefined)
+    return { action: "finish", ...existing, reason: "something else made it", deploy: wanted.deploy, files };
 
   const planned = options.createOnly ? [] : plannedChanges(wanted, provider, observed, changes, options);
   if (planned.length === 0) return { action: "none", ...existing };

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { loadMap, type MachineSet, machinesFromProfile } from "@spindrift/config";
+import { loadMachines, loadMap, type MachineSet, type MachinesRequest } from "@spindrift/config";
 import { type Diagnostic, hasErrors } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
 import { digest } from "../../runtime/marks/mark.ts";
@@ -23,7 +23,7 @@ export type Source =
       /** A profile that cannot be used is an error among the warnings, and the rest of the map goes ahead. */
       readonly skipUnknownProfiles?: boolean | undefined;
     }
-  | { readonly profile: string; readonly names: readonly string[] };
+  | MachinesRequest;
 
 /** To `inspect` is to read what there is: a mistake in a provider's or an entry's settings does not stop it. */
 export type Purpose = "apply" | "destroy" | "inspect";
@@ -47,16 +47,24 @@ export interface WantedSet extends Inputs {
 
 /** So that a plan means the same from any working directory. */
 export function absolute(source: Source): Source {
-  return "map" in source && !source.map.startsWith("salt://")
-    ? { ...source, map: resolve(source.map) }
-    : source;
+  return "map" in source && isMapPath(source.map) ? { ...source, map: resolve(source.map) } : source;
+}
+
+/** A map may instead be on the file server, or be given as data. */
+export function isMapPath(map: string): boolean {
+  return !/^(salt:\/\/|data:)/.test(map);
+}
+
+/** For a plan, which holds no credentials. Its digest still binds it to the overrides. */
+export function withoutOverrides(source: Source): Source {
+  if ("map" in source) return source;
+  const { overrides: _, ...rest } = source;
+  return rest;
 }
 
 export async function readEntries(session: Session, source: Source): Promise<MachineSet> {
   const set =
-    "map" in source
-      ? await loadMap(session.config, source.map)
-      : machinesFromProfile(session.config, source.profile, source.names);
+    "map" in source ? await loadMap(session.config, source.map) : await loadMachines(session.config, source);
   session.fileSecrets.addFrom(set);
   return { ...set, problems: withoutUnusable(set.problems) };
 }

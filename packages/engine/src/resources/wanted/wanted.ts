@@ -1,4 +1,4 @@
-import type { MachineConfig, Settings } from "@spindrift/config";
+import { COMMAND_LINE, type MachineConfig, type Settings } from "@spindrift/config";
 import {
   type Diagnostic,
   type Driver,
@@ -68,7 +68,7 @@ export async function checkEntry(
 ): Promise<Wanted> {
   const { name, settings } = config;
   const at = session.config.profiles.get(config.profile)?.at ?? config.at;
-  const owner = `profile "${config.profile}"`;
+  const owner = config.profile ? `profile "${config.profile}"` : `machine "${name}"`;
   const refuse = (key: string, message: string, hint?: string): void => {
     diagnostics.push({ severity: "error", key, at: settings.origin([key]) ?? at, message, hint });
   };
@@ -167,14 +167,18 @@ function unusedKeys(
   keys: DriverKeys,
   reader: string,
 ): Diagnostic[] {
-  return Object.keys(values)
-    .filter((key) => !keys.entryKeys.known.has(key))
-    .flatMap((key): Diagnostic[] => {
-      const at = settings.origin([key]);
-      // The provider's block has been checked, and the main file serves every driver.
-      if (at?.level !== "profile" && at?.level !== "map") return [];
-      if (!keys.connectionKeys.known.has(key)) return unusedKey(key, at, keys.entryKeys, reader);
-      const hint = `Move it to the provider "${provider.id}".`;
-      return [{ severity: "warning", key, at, message: `"${key}" is read only from a provider`, hint }];
-    });
+  return (
+    Object.keys(values)
+      .filter((key) => !keys.entryKeys.known.has(key))
+      .flatMap((key): Diagnostic[] => {
+        const at = settings.origin([key]);
+        // The provider's block has been checked, and the main file serves every driver.
+        if (at?.level !== "profile" && at?.level !== "map") return [];
+        if (!keys.connectionKeys.known.has(key)) return unusedKey(key, at, keys.entryKeys, reader);
+        const hint = `Move it to the provider "${provider.id}".`;
+        return [{ severity: "warning", key, at, message: `"${key}" is read only from a provider`, hint }];
+      })
+      // What was typed just now is a slip, and `create` has no prompt at which to notice a warning.
+      .map((found) => (found.at?.file === COMMAND_LINE ? { ...found, severity: "error" } : found))
+  );
 }

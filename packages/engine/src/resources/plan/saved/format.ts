@@ -51,6 +51,7 @@ const savedPlan = z.object({
   source: z.union([
     z.strictObject({ map: z.string(), names: names.optional(), skipUnknownProfiles: switched }),
     z.strictObject({ profile: z.string(), names }),
+    z.strictObject({ provider: z.string(), names }),
   ]),
   inputs: z.object({
     providers: digests,
@@ -74,6 +75,8 @@ const savedPlan = z.object({
     allowPartial: switched,
     createOnly: switched,
     searchAll: switched,
+    everyProvider: switched,
+    enrol: z.string().optional(),
     withoutDeployLogin: switched,
   }),
   steps: z
