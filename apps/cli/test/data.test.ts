@@ -12,18 +12,35 @@ test("create takes overrides, or a provider in place of a profile, and refuses a
     run("create", "--provider", "lba", "x1"),
   ]);
   expect(slips.map(({ code, stderr }) => [code, stderr])).toEqual(
-    ['Did you mean "cores"?', "no test mode", "names of machines", "given twice", "is not set", 'Did you mean "lab"?'].map(
-      (cause) => [2, expect.stringContaining(cause)],
-    ),
+    [
+      'Did you mean "cores"?',
+      "no test mode",
+      "names of machines",
+      "given twice",
+      "is not set",
+      'Did you mean "lab"?',
+    ].map((cause) => [2, expect.stringContaining(cause)]),
   );
   expect(sim.writes()).toEqual([]);
 
   const made = await run("create", "small", "007", "cores=4", "description=a=b #1", "cipassword=hunter2-x");
   expect(made.code, made.stderr).toBe(0);
   expect(made.stdout + made.stderr).not.toContain("hunter2");
-  expect(sim.guest("007").config).toMatchObject({ cores: 4, description: expect.stringContaining("a=b #1") });
+  expect(sim.guest("007").config).toMatchObject({
+    cores: "4",
+    description: expect.stringContaining("a=b #1"),
+  });
 
-  const bare = ["create", "--provider", "lab", "x2", "clone=True", "clone_from=9000", "host=auto", "--out=json"];
+  const bare = [
+    "create",
+    "--provider",
+    "lab",
+    "x2",
+    "clone=True",
+    "clone_from=9000",
+    "host=auto",
+    "--out=json",
+  ];
   expect((await run(...bare)).json().results).toMatchObject([{ name: "x2", status: "done" }]);
   expect((await run(...bare)).json().results).toMatchObject([{ name: "x2", status: "unchanged" }]);
 });
@@ -39,7 +56,7 @@ test("--data adds providers, profiles and maps, each in place of its namesake in
 
   const applied = await run(data, "apply", "data:shop", "-y");
   expect(applied.code, applied.stderr).toBe(0);
-  expect([sim.guest("web1").config.cores, sim.guest("web2").config.cores]).toEqual([3, 5]);
+  expect([sim.guest("web1").config.cores, sim.guest("web2").config.cores]).toEqual(["3", "5"]);
 
   const [again, shown, ...refused] = await Promise.all([
     run(data, "plan", "data:shop", "--check"),
@@ -53,9 +70,8 @@ test("--data adds providers, profiles and maps, each in place of its namesake in
   expect(shown.stdout).toContain("pve:");
   expect(shown.stdout).not.toContain(provider.token);
   expect(refused.map(({ code, stderr }) => [code, stderr])).toEqual(
-    ['Did you mean "shop"?', "standard input is empty", "providers is a list", "cannot be used with"].map((cause) => [
-      2,
-      expect.stringContaining(cause),
-    ]),
+    ['Did you mean "shop"?', "standard input is empty", "providers is a list", "cannot be used with"].map(
+      (cause) => [2, expect.stringContaining(cause)],
+    ),
   );
 });

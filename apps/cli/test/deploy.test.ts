@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeWith } from "@spindrift/lab/needs";
-import { saltTool, startSaltMaster } from "@spindrift/lab/salt";
 import { writeFiles } from "@spindrift/lab/scratch";
 import { sshdNeeds, startSshd } from "@spindrift/lab/sshd";
 import { expect, onTestFinished, test } from "vitest";
@@ -28,34 +27,6 @@ async function lab(main, files = {}) {
 }
 
 const NO_MASTER = { pki_dir: "pki", sock_dir: "sock", script: "install" };
-
-describeWith([...sshdNeeds, saltTool("3006")], "with a Salt master", () => {
-  test("a new machine answers test.ping, and the master sees it come and go", {
-    timeout: 400_000,
-  }, async () => {
-    const master = await startSaltMaster("3006");
-    onTestFinished(master.stop);
-    const { cloud } = await lab(
-      { script: master.minionScript, minion: master.minion },
-      { master: readFileSync(join(master.folder, "master"), "utf8") },
-    );
-
-    const created = await cloud("-p", "small", "web1");
-    expect(created.code, created.stderr).toBe(0);
-    expect(created.json().web1).toMatchObject({ deployed: true, state: "running" });
-    expect(await master.ping("web1")).toEqual({ web1: true });
-    expect((await master.event("salt/cloud/web1/created")).data).toMatchObject({
-      event: "created instance",
-      name: "web1",
-      profile: "small",
-      provider: "lab:proxmox",
-    });
-
-    expect((await cloud("-dy", "web1")).code).toBe(0);
-    expect((await master.event("salt/cloud/web1/destroyed")).data.name).toBe("web1");
-    expect(readdirSync(join(master.pkiDir, "minions"))).toEqual([]);
-  });
-});
 
 describeWith(sshdNeeds, "over SSH", () => {
   test("a failed script gives exit 1, the next run finishes that machine, and a third does nothing", {

@@ -3,7 +3,15 @@ import { expect, test } from "vitest";
 import { cluster, project, proxmoxProject, spindrift } from "./support.ts";
 
 async function ask({ directory }, name, args = {}, more = {}) {
-  const input = JSON.stringify({ version: 1, function: name, args, kwargs: {}, test: false, data: {}, ...more });
+  const input = JSON.stringify({
+    version: 1,
+    function: name,
+    args,
+    kwargs: {},
+    test: false,
+    data: {},
+    ...more,
+  });
   const { stdout } = await spindrift(["saltext", "-c", directory], { input });
   return JSON.parse(stdout);
 }
@@ -28,7 +36,10 @@ test("while any provider cannot be read, no machine is called absent and none is
   ]);
   for (const reply of [has, get, shown, listed]) expect(reply).toMatchObject(raises("far"));
   expect(absent.result).toMatchObject({ result: false, comment: expect.stringMatching(/far: .*403/) });
-  expect(made).toMatchObject({ ok: false, result: { result: false, Error: expect.stringMatching(/far: .*403/) } });
+  expect(made).toMatchObject({
+    ok: false,
+    result: { result: false, Error: expect.stringMatching(/far: .*403/) },
+  });
   expect(known.result).toMatchObject({ result: true, comment: "Already present instance db1" });
   expect(confined).toMatchObject({ ok: true, result: false });
   expect(nowhere).toMatchObject(raises("there are no providers"));
@@ -43,12 +54,20 @@ test("test mode plans or refuses, however it is asked for", async () => {
     ask(site, "profile", small, { kwargs: { test: true, cores: 6 } }),
     ask(site, "profile", { ...small, vm_overrides: { test: "True" } }),
     ask(site, "action", { fun: "destroy", instance: "db1" }, { test: true }),
-    ask(site, "map_run", {}, { test: true, kwargs: { map_pillar: "m" }, data: { maps: { m: { small: ["c"] } } } }),
+    ask(
+      site,
+      "map_run",
+      {},
+      { test: true, kwargs: { map_pillar: "m" }, data: { maps: { m: { small: ["c"] } } } },
+    ),
     ask(site, "action", { fun: "start", names: "db1" }, { test: true }),
     ask(site, "state.profile", { name: "a", profile: "small" }, { test: true, kwargs: { clone_from: 4242 } }),
     ask(site, "map_run", {}, { kwargs: { map_data: { small: ["c"] }, destroy: true } }),
   ]);
-  expect(keyword.result).toMatchObject({ a: { action: "create", settings: { cores: 6 } }, b: { action: "create" } });
+  expect(keyword.result).toMatchObject({
+    a: { action: "create", settings: { cores: 6 } },
+    b: { action: "create" },
+  });
   expect(override.result.a.action).toBe("create");
   expect(Object.values(destroy.result)).toMatchObject([{ action: "destroy", provider: "lab" }]);
   expect(map.result.c.action).toBe("create");
@@ -60,11 +79,18 @@ test("test mode plans or refuses, however it is asked for", async () => {
 
 test("a state finishes a machine that an earlier run left half made", async () => {
   const site = await proxmoxProject();
-  const state = async (more) => (await ask(site, "state.profile", { name: "web1", profile: "small" }, more)).result;
+  const state = async (more) =>
+    (await ask(site, "state.profile", { name: "web1", profile: "small" }, more)).result;
   const restore = site.sim.intercept({ method: "POST", path: /start$/, times: 99 }, { status: 403 });
-  expect(await state()).toMatchObject({ result: false, comment: expect.stringMatching(/^Failed to create.*403/s) });
+  expect(await state()).toMatchObject({
+    result: false,
+    comment: expect.stringMatching(/^Failed to create.*403/s),
+  });
   restore();
-  expect(await state({ test: true })).toMatchObject({ result: null, comment: "Instance web1 needs to be finished" });
+  expect(await state({ test: true })).toMatchObject({
+    result: null,
+    comment: "Instance web1 needs to be finished",
+  });
   expect(await state()).toMatchObject({ result: true, changes: { web1: { state: "running" } } });
   expect(site.made()).toHaveLength(1);
 });
@@ -72,5 +98,7 @@ test("a state finishes a machine that an earlier run left half made", async () =
 test("a request of another release, or a wrong argument, is named", async () => {
   const site = project({});
   expect(await ask(site, "query", {}, { version: 2 })).toMatchObject(raises("another release"));
-  expect(await ask(site, "destroy", { names: { a: 1 } })).toMatchObject(raises("The argument names is wrong"));
+  expect(await ask(site, "destroy", { names: { a: 1 } })).toMatchObject(
+    raises("The argument names is wrong"),
+  );
 });

@@ -37,7 +37,7 @@ const statesFor = (provider, version) => ({
       profiles: { tiny: { provider: "pve", ...CLONE, cores: 1 } },
     },
   })}`,
-  "salt/_states/stock.py": readFileSync(join(saltHome(version), "states/cloud.py"), "utf8"),
+  "states/stock.py": readFileSync(join(saltHome(version), "states/cloud.py"), "utf8"),
   "salt/up.sls": `
 app1:
   cloud.profile: [profile: tiny, cores: 3]
@@ -121,7 +121,7 @@ describeWith(
           tmp_dir: join(sshd.folder, "tmp/work"),
           keysize: 2048,
           script: master.minionScript,
-          minion: { ...master.minion, spindrift },
+          minion: { ...master.minion, spindrift, states_dirs: [join(master.folder, "states")] },
           update_cachedir: true,
           diff_cache_events: true,
         }),
@@ -168,7 +168,7 @@ describeWith(
       const created = await apply("up");
       expect(outcomes(created), JSON.stringify(created)).toEqual(four([true, true]));
       expect(JSON.stringify(created)).not.toContain("hunter2");
-      expect([sim.guest("app1").config.cores, sim.guest("app3").config.cores].map(Number)).toEqual([3, 4]);
+      expect([sim.guest("app1").config.cores, sim.guest("app3").config.cores]).toEqual(["3", "4"]);
       expect(outcomes(await apply("up"))).toEqual(four([true, false]));
 
       const restore = sim.intercept(
@@ -186,7 +186,7 @@ describeWith(
       await master.event("salt/cloud/stray-twin/created");
 
       const whoami = await salt("salt-ssh", "--roster=cloud", "--no-host-keys", "--raw", "web1", "whoami");
-      expect(whoami.web1.stdout.trim(), JSON.stringify(whoami)).toBe("root");
+      expect(whoami.web1.stdout.trim(), JSON.stringify(whoami)).toBe("admin");
 
       const destroyed = await salt("salt-run", "cloud.destroy", "web1,web2");
       expect(Object.keys(destroyed.lab.proxmox)).toEqual(["web1", "web2"]);

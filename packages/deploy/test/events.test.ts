@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { decode } from "@msgpack/msgpack";
 import { expect, onTestFinished, test } from "vitest";
-import { createEventBus } from "../src/index.ts";
+import { announceChanges, createEventBus } from "../src/index.ts";
 import { setUp } from "./support.ts";
 
 /** The two sockets of a master that understands one framing. `late` echoes only after the next message. */
@@ -95,4 +95,35 @@ test("no master, or one that has stopped, is no cause for a warning", async () =
   bus.emit("web", "created", {});
   await bus.close();
   expect(warnings).toEqual([]);
+});
+
+test("a listing announces what came, went and changed, but nothing that a gap hides or that Salt knew", async () => {
+  const { directory, context } = await setUp({
+    "cache/active/acme/lab/old.p": "",
+    "cache/active/acme/lab/gone.p": "",
+  });
+  const provider = { id: "lab", alias: "lab", driver: "acme" };
+  const list = (nodes, isComplete = true) =>
+    announceChanges(context, [{ provider, nodes: new Map(Object.entries(nodes)), isComplete }], ["uptime"]);
+  const first = { old: { size: 1 }, web: { size: 1, uptime: 5 } };
+  // With no master to hear it, this is told again.
+  await list(first);
+  const events = await listen(directory);
+  await list(first);
+  expect(events.splice(0)).toMatchObject([
+    {
+      tag: "salt/cloud/gone/cache_node_missing",
+      event: "cached node missing from provider",
+      "missing node": "gone",
+    },
+    { tag: "salt/cloud/web/cache_node_new", event: "new node found", new_data: { size: 1 } },
+  ]);
+
+  await list({ web: { size: 1, uptime: 9 } }, false);
+  expect(events).toEqual([]);
+  await list({ web: { size: 2 } });
+  expect(events).toMatchObject([
+    { tag: "salt/cloud/old/cache_node_missing" },
+    { tag: "salt/cloud/web/cache_node_diff", new_data: { size: 2 }, cache_data: { size: 1 } },
+  ]);
 });

@@ -103,3 +103,14 @@ test("a key that cannot be removed is reported without claiming that the machine
     /^out of quota\nweb1 \(id 100\) was destroyed, but .*the key is read-only$/,
   );
 });
+
+test("a machine that something else made is deployed only when its id is given, and then once", async () => {
+  const { world, deployed } = deploying("salted: [scaled, legacy]");
+  world.cloud.addServer({ name: "scaled" });
+  world.cloud.addServer({ name: "legacy" });
+  const options = { createOnly: true, enrol: String(world.server("scaled").id) };
+  expect(statuses(await world.apply(options))).toEqual({ scaled: "done", legacy: "unchanged" });
+  expect(world.server("scaled").mark).toContain("phase=done");
+  expect(statuses(await world.apply(options))).toEqual({ scaled: "unchanged", legacy: "unchanged" });
+  expect(deployed.map(({ machine }) => machine.name)).toEqual(["scaled"]);
+});
