@@ -1,11 +1,12 @@
 import { type Diagnostic, formatDiagnostic } from "@spindrift/core";
 import type { CheckReport } from "@spindrift/engine";
+import { stepsText, usesText, usesTotal } from "./migration.ts";
 import { type Paint, plural, printable, shortPath } from "./style.ts";
 import { table } from "./table.ts";
 
 const LOGIN_COLOURS = { ok: "green", failed: "red", untried: "yellow" } as const;
 
-export function checkText(paint: Paint, { configDir, findings, logins }: CheckReport): string {
+export function checkText(paint: Paint, { configDir, findings, logins, migration }: CheckReport): string {
   const errors = findings.filter(({ severity }) => severity === "error").length;
   const accepted = logins.filter(({ status }) => status === "ok").length;
   const rows = logins.map(({ provider, driver, status, reason = "" }) => [
@@ -19,7 +20,9 @@ export function checkText(paint: Paint, { configDir, findings, logins }: CheckRe
   const blocks = [
     findings.map((finding) => findingText(paint, finding)).join("\n"),
     rows.length > 0 ? table(paint, ["PROVIDER", "DRIVER", "LOGIN", "NOTE"], rows) : "",
-    paint("bold", total),
+    ...usesText(paint, migration),
+    paint("bold", [total, usesTotal(migration)].filter(Boolean).join("\n")),
+    stepsText(paint, migration),
   ];
   return blocks.filter(Boolean).join("\n\n");
 }

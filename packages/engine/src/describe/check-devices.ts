@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Config, type Device, type Matcher, moduleFolders } from "@spindrift/config";
+import { type Config, type Device, type Matcher, moduleFolders, type Site } from "@spindrift/config";
 import { type Diagnostic, isConfigError, type JsonObject, type Position, suggest } from "@spindrift/core";
 import type { Session } from "../runtime/session.ts";
 import { type CallContext, type SaltRuntime, withCall } from "../salt/call/context.ts";
@@ -10,6 +10,10 @@ import { saltFiles } from "../salt/job/files.ts";
 import type { Table } from "../salt/job/job.ts";
 import { type LoadedInventory, loadInventory } from "../salt/modules/generations.ts";
 import { ignoredHookWarnings } from "../salt/modules/hooks.ts";
+import { deviceTest } from "./device-ids.ts";
+
+/** With more, the top file is likely to serve minions too. */
+const MOST_IDLE_TARGETS = 5;
 
 const RETURNERS = "Use `spindrift call --job-log FILE`.";
 const NO_MINE = "There is no mine. Call the function when its answer is needed.";
@@ -38,7 +42,7 @@ function warning(message: string, hint: string | undefined, at?: Position): Diag
 }
 
 /** Everything about devices and the user's modules that can be told without a connection. */
-export async function checkDevices(salt: SaltRuntime): Promise<readonly Diagnostic[]> {
+export async function checkDevices(salt: SaltRuntime, site: Site): Promise<readonly Diagnostic[]> {
   const reported: Diagnostic[] = [];
   try {
     return await withCall(salt, {}, async (opened) => {
@@ -46,7 +50,10 @@ export async function checkDevices(salt: SaltRuntime): Promise<readonly Diagnost
         ...opened.session,
         report: (more: readonly Diagnostic[]) => void reported.push(...more),
       };
-      const loaded = await loadInventory(session, await saltFiles(session).devices());
+      const mayBeDevice = await deviceTest(session.config, site);
+      if (!mayBeDevice) return [...(await checkModules(opened, [])), ...reported];
+      const listed = await saltFiles(session).devices();
+      const loaded = await loadInventory(session, { ...listed, ids: listed.ids.filter(mayBeDevice) });
       const { inventory, devices, broken } = loaded;
       const all = [...devices.values()];
       // With no device at all, this pillar is for a Salt master's minions, which are not ours to judge.
@@ -148,14 +155,19 @@ async function checkTop(
   }
 
   const found: Diagnostic[] = [];
+  const unexplained: Diagnostic[] = [];
   for (const { target, at, matcher } of inventory.top) {
     const [first] = matcher.names;
     if (await matchesSome(matcher)) continue;
+    const slip = first === undefined ? undefined : suggest(first, devices.keys());
     const hint =
       first === undefined
         ? "A pattern names no device by itself. List the ids in the top file or a roster, or accept their keys."
-        : (suggest(first, devices.keys()) ?? "A device's pillar needs a proxy mapping with a proxytype.");
-    found.push(warning(`the target "${target}" matches no device`, hint, at));
+        : (slip ?? "A device's pillar needs a proxy mapping with a proxytype.");
+    (slip ? found : unexplained).push(warning(`the target "${target}" matches no device`, hint, at));
   }
-  return found;
+  const [one] = unexplained;
+  if (!one || unexplained.length <= MOST_IDLE_TARGETS) return [...found, ...unexplained];
+  const message = `${one.message}, and nor do ${unexplained.length - 1} more`;
+  return [...found, warning(message, "If they are for a master's minions, all is well.", one.at)];
 }

@@ -4,6 +4,7 @@ import {
   type Config,
   type MachineConfig,
   machinesFromProfile,
+  openSite,
   type Profile,
   type Provider,
 } from "@spindrift/config";
@@ -21,6 +22,7 @@ import { unusableIn } from "../runtime/settings/unusable.ts";
 import type { SaltRuntime } from "../salt/call/context.ts";
 import { checkDevices } from "./check-devices.ts";
 import { checkMainFile } from "./check-main-file.ts";
+import { falseSuccess, type Migration, reportMigration } from "./migration/report.ts";
 
 export interface CheckOptions {
   readonly map?: string | undefined;
@@ -41,6 +43,8 @@ export interface CheckReport {
   /** In the order of the user's files. */
   readonly findings: readonly Diagnostic[];
   readonly logins: readonly LoginResult[];
+  /** The uses of the cloud in a master's states, pillar, reactors and settings. */
+  readonly migration: Migration;
 }
 
 /** By id, those whose driver loads. */
@@ -68,6 +72,7 @@ export async function check(salt: SaltRuntime, options: CheckOptions = {}): Prom
     ),
   );
 
+  const site = await openSite(session.config);
   // None of these touches the network. Repeats among their findings are dropped.
   const found = await Promise.all([
     session.config.problems,
@@ -75,7 +80,7 @@ export async function check(salt: SaltRuntime, options: CheckOptions = {}): Prom
     checkDrivers(session, unloaded),
     checkMainFile(session, [...providers.values()], options.mainKeys),
     checkEntries(session, providers, options.map),
-    checkDevices(salt),
+    checkDevices(salt, site),
   ]);
   const signal = signalFor(session, options.signal);
   const logins = await Promise.all(
@@ -85,8 +90,9 @@ export async function check(salt: SaltRuntime, options: CheckOptions = {}): Prom
       ...(await tryLogin(session, providers.get(provider.id), signal)),
     })),
   );
-  const findings = tidy(session.masker, [...found.flat(), ...reported]);
-  return { configDir: session.config.directory, findings, logins };
+  const migration = reportMigration(session, site, [...unloaded.keys()]);
+  const findings = tidy(session.masker, [...found.flat(), ...reported, ...falseSuccess(migration)]);
+  return { configDir: session.config.directory, findings, logins, migration };
 }
 
 async function tryLogin(

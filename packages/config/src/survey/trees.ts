@@ -1,0 +1,83 @@
+// The state and pillar trees of our own targets, read as text.
+import { isConfigError } from "@spindrift/core";
+import { type Globals, SALT_SCHEME } from "../paths.ts";
+import { openRoots, setting } from "../sls/roots.ts";
+import { compileTarget, type Matcher } from "../targeting/matcher.ts";
+import { textOf } from "../tree.ts";
+import { splitTemplate, UNKNOWN } from "./code.ts";
+import { type Entry, outline, valuesOf } from "./outline.ts";
+import { type Followed, follow, type Start } from "./references.ts";
+import type { Site } from "./site.ts";
+
+/** A top file's entry, from whichever branch of its Jinja. */
+export interface WrittenTarget {
+  /** Undefined if only a render could tell. */
+  readonly matcher: Matcher | undefined;
+  readonly files: readonly Start[];
+  /** It names a file that does not exist, or one that only a render could tell. */
+  readonly isPartial: boolean;
+}
+
+export interface WrittenTree {
+  /** As templates, since their entries are no states. */
+  readonly tops: readonly Start[];
+  readonly targets: readonly WrittenTarget[];
+  /** Every other SLS file. */
+  readonly files: readonly Start[];
+  follow(starts: readonly Start[]): Promise<Followed>;
+}
+
+/** Rejects with a `ConfigError` if the roots are written wrongly. */
+export async function readTree(
+  globals: Globals,
+  site: Site,
+  role: "states" | "pillar",
+): Promise<WrittenTree> {
+  const roots = await (role === "pillar"
+    ? openRoots(globals, "pillar_roots", "/srv/pillar")
+    : openRoots(globals, "file_roots", "/srv/salt"));
+  const top = textOf(setting(globals, "state_top"))?.replace(SALT_SCHEME, "") ?? "top.sls";
+  const tops = roots.environments.flatMap((env): Start[] => {
+    const file = roots.locate(env, top);
+    return file ? [{ file, kind: "template", env, path: top }] : [];
+  });
+
+  async function targetOf(env: string, entry: Entry): Promise<WrittenTarget> {
+    const items = entry.value === undefined ? entry.children : [{ ...entry, key: undefined }];
+    const names = items.filter(({ key = "" }) => !["match", "order", "ignore_missing"].includes(key));
+    const found = await Promise.all(
+      names.map(({ key = env, value = UNKNOWN }) =>
+        value.startsWith(UNKNOWN) ? [] : roots.find({ env: key, sls: value.replaceAll(UNKNOWN, "*") }),
+      ),
+    );
+    return {
+      matcher: matcherOf(globals, entry.key ?? UNKNOWN, valuesOf(items, "match")[0]?.value),
+      files: found.flat().map((each) => ({ ...each, kind: "sls" })),
+      isPartial: found.some((files) => files.length === 0),
+    };
+  }
+
+  const entries = tops.flatMap(({ file }) => outline(splitTemplate(site.read(file)).text));
+  return {
+    tops,
+    targets: await Promise.all(
+      entries.flatMap(({ key = "", children }) =>
+        children.map((entry) => targetOf(key.includes(UNKNOWN) ? "base" : key, entry)),
+      ),
+    ),
+    files: site.files
+      .filter((each) => each.role === role && each.path.endsWith(".sls") && each.path !== top)
+      .map((each) => ({ ...each, kind: "sls" })),
+    follow: (starts) => follow(globals, site, starts, roots),
+  };
+}
+
+function matcherOf(globals: Globals, target: string, kind = "compound"): Matcher | undefined {
+  try {
+    return target.includes(UNKNOWN) ? undefined : compileTarget(globals, target, kind);
+  } catch (error) {
+    // Whoever renders the top file reports this.
+    if (isConfigError(error)) return undefined;
+    throw error;
+  }
+}
