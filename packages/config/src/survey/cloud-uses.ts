@@ -1,6 +1,6 @@
 // Finds where a Salt site uses the cloud. What becomes of each use is for the engine to say.
 import { basename } from "node:path";
-import type { Position } from "@spindrift/core";
+import { type Position, suggest } from "@spindrift/core";
 import type { Globals } from "../paths.ts";
 import { itemsOf, mapping } from "../tree.ts";
 import { argumentsAt, callsIn, pythonTokens, spells, splitTemplate, type Token, UNKNOWN } from "./code.ts";
@@ -188,7 +188,9 @@ function inStates(top: readonly Entry[]): Found[] {
         ...guards,
       ];
       const others = args.filter(({ key }) => key !== "name");
-      if (module === "cloud") return [...inCall("state", name, line, args), ...guards];
+      // Data that Jinja loads may have a key of that shape too.
+      if (module === "cloud" && (fun.includes(UNKNOWN) || suggest(fun, CLOUD_FUNCTIONS.state)))
+        return [...inCall("state", name, line, args), ...guards];
       if (name === "salt.runner") return each(({ line }, text) => inCall("runner", text, line, others));
       if (name === "salt.function") return each(({ line }, text) => inCall("function", text, line, others));
       if (name === "salt.wait_for_event")

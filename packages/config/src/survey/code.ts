@@ -14,6 +14,8 @@ export const UNKNOWN = "…";
 export interface SplitTemplate {
   /** What lies outside the tags, on the same lines, with `UNKNOWN` for each printed value. */
   readonly text: string;
+  /** The same, less what `load_yaml`, `set` and their kin take into a variable. */
+  readonly printed: string;
   /** What lies inside them, with the tags' own marks. */
   readonly tokens: readonly Token[];
 }
@@ -53,6 +55,8 @@ export function splitTemplate(source: string, known: ReadonlyMap<string, string>
   const tokens: Token[] = [];
   const unclosed = new Set<string>();
   let text = "";
+  let printed = "";
+  let captures = 0;
   let position = 0;
   let line = 1;
 
@@ -65,7 +69,9 @@ export function splitTemplate(source: string, known: ReadonlyMap<string, string>
   function pass(end: number, instead?: string): void {
     const passed = source.slice(position, end);
     const breaks = lineBreaks(passed);
-    text += instead === undefined ? passed : instead + "\n".repeat(breaks);
+    const kept = instead === undefined ? passed : instead + "\n".repeat(breaks);
+    text += kept;
+    printed += captures > 0 ? "\n".repeat(breaks) : kept;
     line += breaks;
     position = end;
   }
@@ -81,8 +87,9 @@ export function splitTemplate(source: string, known: ReadonlyMap<string, string>
         for (const word of words) tokens.push(word);
         tokens.push({ kind: "symbol", text: "%}", line: here });
         const [only] = words.length === 1 ? words : [];
-        const printed = only?.kind === "name" ? known.get(only.text) : undefined;
-        pass(at + end[0].length, open === "{{" ? (printed ?? UNKNOWN) : "");
+        const value = only?.kind === "name" ? known.get(only.text) : undefined;
+        pass(at + end[0].length, open === "{{" ? (value ?? UNKNOWN) : "");
+        if (open === "{%") captures = Math.max(0, captures + capturesOpenedBy(words));
         return true;
       }
       const word = match(JINJA_WORD, at);
@@ -114,7 +121,13 @@ export function splitTemplate(source: string, known: ReadonlyMap<string, string>
     }
   }
   pass(source.length);
-  return { text, tokens };
+  return { text, printed, tokens };
+}
+
+function capturesOpenedBy(words: readonly Token[]): number {
+  const tag = words[0]?.text ?? "";
+  if (tag === "set") return Number(words.length === 2 || spells(words, 2, "|"));
+  return Number(tag.startsWith("load_")) - Number(tag === "endset" || tag === "endload");
 }
 
 /** Whether the tokens from `index` on are these names and symbols. */

@@ -94,12 +94,12 @@ export async function follow(
     const isPlain = renderers
       ? !renderers.includes("jinja")
       : kind === "settings" && !hasJinja(source.replace(/^ *#.*/gm, ""));
-    const { text, tokens } = isPlain ? { text: source, tokens: [] } : splitTemplate(source, known);
+    const { printed, tokens } = isPlain ? { printed: source, tokens: [] } : splitTemplate(source, known);
     for (const { kind, name, line } of namesInTokens(tokens)) refer(kind, name, line);
     for (const wanted of importsIn(tokens, known)) reach(wanted, "template");
     if (kind === "template") continue;
 
-    const top = outline(text);
+    const top = outline(printed);
     for (const { key, value = key ?? "", line } of valuesOf(top, "include")) {
       if (kind !== "sls") reach(value, kind);
       else if (roots) {
@@ -151,7 +151,7 @@ function namesInStates(top: readonly Entry[]): Named[] {
 
 /** The states of one file, and the functions that they run. */
 export function namesInSls(source: string): Pick<Reference, "kind" | "name">[] {
-  return /^#!\s*py/.test(source) ? [] : namesInStates(outline(splitTemplate(source).text));
+  return /^#!\s*py/.test(source) ? [] : namesInStates(outline(splitTemplate(source).printed));
 }
 
 function filtersIn(tokens: readonly Token[]): Named[] {

@@ -57,7 +57,7 @@ export async function readTree(
     };
   }
 
-  const entries = tops.flatMap(({ file }) => outline(splitTemplate(site.read(file)).text));
+  const entries = tops.flatMap(({ file }) => outline(splitTemplate(site.read(file)).printed));
   return {
     tops,
     targets: await Promise.all(

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
 import {
-  adviceOnDriver,
   type Config,
   type MachineConfig,
   machinesFromProfile,
@@ -8,7 +7,7 @@ import {
   type Profile,
   type Provider,
 } from "@spindrift/config";
-import { type Diagnostic, hasErrors, isDriverError, suggest } from "@spindrift/core";
+import { type Diagnostic, hasErrors, isDriverError } from "@spindrift/core";
 import { cyclesAmong } from "../resources/wanted/dependencies.ts";
 import { absolute, readEntries } from "../resources/wanted/load.ts";
 import { checkEntry, type Wanted } from "../resources/wanted/wanted.ts";
@@ -117,13 +116,11 @@ async function tryLogin(
 }
 
 function checkDrivers(session: Session, unloaded: ReadonlyMap<Provider, unknown>): Diagnostic[] {
-  return Array.from(unloaded, ([{ driver, settings, at }, error]) => {
+  return Array.from(unloaded, ([{ settings, at }, error]) => {
     const place = { severity: "error", key: "driver", at: settings.origin(["driver"]) ?? at } as const;
-    const missing = isDriverError(error) && error.code === "driver-missing";
-    const advice = missing ? adviceOnDriver(driver) : undefined;
-    if (advice) return { ...place, message: `Salt's ${driver} driver is not supported`, hint: advice };
-    const others = session.loader.names().filter((name) => name !== session.loader.canonical(driver));
-    return { ...place, message: session.explain(error), hint: missing ? suggest(driver, others) : undefined };
+    return isDriverError(error) && error.code === "driver-missing"
+      ? { ...place, message: error.message, hint: error.hint }
+      : { ...place, message: session.explain(error) };
   });
 }
 

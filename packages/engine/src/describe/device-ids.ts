@@ -4,6 +4,8 @@ import { matchesId } from "../salt/call/targets.ts";
 
 const PROXY = /\bproxytype\b|^["']?proxy["']?\s*:/m;
 const READS_ELSEWHERE = /\b(slsutil\.renderer|cp\.get_|file\.read|defaults\.get|cmd\.(run|shell))/;
+/** A line of entries that only a render could tell. */
+const PRINTED = /^[ \t]*\{\{[^\n]*\}\}[ \t]*$/m;
 const DEVICE_ROSTERS: readonly unknown[] = ["file", "pillar", "ansible", "netbox"];
 
 /** Errs towards yes. Undefined if the site can have no device at all. */
@@ -20,7 +22,7 @@ export async function deviceTest(config: Config, site: Site): Promise<((id: stri
       site.unread().some(({ at }) => at.line === undefined));
   const top = await pillar.follow(pillar.tops);
   // A top file that prints or imports its entries has more than its text shows.
-  if (top.sources.some((source) => /^\s*\{\{[^:\n]*\}\}\s*$|\{%-?\s*include\b/m.test(source)) && mayHide())
+  if (top.sources.some((source) => PRINTED.test(source) || /\{%-?\s*include\b/.test(source)) && mayHide())
     return () => true;
 
   const defining: WrittenTarget[] = [];
@@ -29,7 +31,7 @@ export async function deviceTest(config: Config, site: Site): Promise<((id: stri
     const isOpen =
       target.isPartial ||
       isPartial ||
-      sources.some((source) => source === "" || READS_ELSEWHERE.test(source));
+      sources.some((source) => source === "" || READS_ELSEWHERE.test(source) || PRINTED.test(source));
     if (sources.some((source) => PROXY.test(source)) || (isOpen && mayHide())) defining.push(target);
   }
   if (defining.length === 0 && !mayHide()) return undefined;

@@ -112,8 +112,10 @@ function entryKeys(spec: z.ZodType, common: z.ZodType): Key[] {
 function callables(driver: Driver): Pick<DriverManual, "functions" | "actions"> {
   const table = buildTable(driver);
   const shared = buildTable({ ...driver, machines: undefined, functions: undefined }).functions;
-  const functions = describeTable(table).filter(
-    ({ name, kind }) => kind === "state" || !shared.has(name) || Object.hasOwn(driver.functions ?? {}, name),
+  const functions = describeTable(table).filter(({ name, kind }) =>
+    kind === "state"
+      ? Object.hasOwn(driver.states ?? {}, name)
+      : !shared.has(name) || Object.hasOwn(driver.functions ?? {}, name),
   );
   const actions = Object.entries(driver.machines?.actions ?? {}).map(([name, action]) =>
     describeFunction("function", name, action),

@@ -30,7 +30,7 @@ export function reportMigration(
 ): Migration {
   const found = findCloudUses(config, site);
   const salt = found.length > 0 ? findSalt(config.env) : undefined;
-  const given = { config, salt, unusable, isListed: found.some(isScheduledListing) };
+  const given = { config, salt, unusable, listing: found.find(isScheduledListing) };
   const uses = found.map((use) => ({
     kind: use.kind,
     name: masker.text(use.name),

@@ -20,8 +20,8 @@ export interface Circumstances {
   readonly salt: SaltInstallation | undefined;
   /** Those whose driver is not here. */
   readonly unusable: readonly Provider[];
-  /** Some schedule lists every machine. */
-  readonly isListed: boolean;
+  /** A schedule that lists every machine. */
+  readonly listing: CloudUse | undefined;
 }
 
 export const FALSE_SUCCESS =
@@ -41,6 +41,13 @@ const CACHE_EVENTS = ["cache_node_new", "cache_node_missing", "cache_node_diff"]
 /** Where a tag has a machine's name, some of Salt's drivers put one of these. */
 const NOT_MACHINES =
   /^(disk|snapshot|net|subnet|firewall|address|loadbalancer|healthcheck|(block_volume|spot_request)_.*)$/;
+
+const FOR_CACHE_EVENTS: Readonly<Record<Need, string>> = {
+  cache: "update_cachedir and diff_cache_events",
+  extension: "saltext-spindrift",
+  link: "the link from salt-cloud",
+  listing: "a schedule",
+};
 
 const works = (advice: string): Verdict => ({ status: "works", advice, needs: [] });
 const change = (advice: string): Verdict => ({ status: "change", advice, needs: [] });
@@ -101,9 +108,10 @@ function unreachable(
   const lost = unusable.find(
     (each) => each === named || [each.alias, `${each.alias}:${each.driver}`].includes(provider),
   );
+  const ignored = config.ignored?.why("profile", profile) ?? config.ignored?.why("provider", provider);
   const cause = lost
     ? `the provider "${lost.id}" needs the ${lost.driver} driver, which is not here`
-    : undefined;
+    : ignored?.message;
   if (!cause) return undefined;
   return change(
     `It fails, since ${cause}. Move it to another provider, or to a Salt 3006 without saltext-spindrift.`,
@@ -138,7 +146,8 @@ function judgeCommand({ name, flags = [] }: CloudUse, { config }: Circumstances)
       );
 }
 
-function judgeTag(tag: string, { config, salt, isListed }: Circumstances): Verdict {
+function judgeTag(tag: string, given: Circumstances): Verdict {
+  const { config, listing } = given;
   const pattern = tag.replaceAll("…", "*");
   const [, , name = ""] = pattern.split("/");
   const example = name.replace(/\[(.)[^\]]*\]/g, "$1").replace(/[*?]/g, "x");
@@ -154,15 +163,14 @@ function judgeTag(tag: string, { config, salt, isListed }: Circumstances): Verdi
   if (isSent) return works("spindrift sends these events when it runs on the master's host.");
 
   const isCaching = ["update_cachedir", "diff_cache_events"].every((key) => isOn(config.main.values[key]));
+  const cache: Need[] = isCaching ? [] : ["cache"];
+  const runner = { kind: "runner", name: "cloud.full_query", at: { file: "" } } as const;
   const needs: Need[] = [
-    ...(isCaching ? [] : ["cache" as const]),
-    ...(isListed ? [] : ["listing" as const]),
-    ...(isListed || salt?.extension ? [] : ["extension" as const]),
+    ...cache,
+    ...judge(listing ?? runner, given).needs,
+    ...(listing ? [] : ["listing" as const]),
   ];
   if (needs.length === 0) return works("The scheduled listing sends these events.");
-  const missing = [
-    ...(isCaching ? [] : ["set update_cachedir and diff_cache_events"]),
-    ...(isListed ? [] : ["schedule a listing"]),
-  ];
-  return setup(`A listing of every machine sends these events: ${missing.join(", and ")}.`, ...needs);
+  const missing = needs.map((need) => FOR_CACHE_EVENTS[need]).join(", and ");
+  return setup(`A listing of every machine sends these events. It needs ${missing}.`, ...needs);
 }
