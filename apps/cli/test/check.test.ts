@@ -12,7 +12,7 @@ test("an old Salt directory gets each fault with its line and what to write inst
   const { run } = project({
     cloud: [
       "enable_hard_maps: True",
-      "update_cachedir: True",
+      "cache: localfs",
       "paralel: True",
       "output: xml",
       "delete_sshkeys: True",
@@ -38,7 +38,7 @@ test("an old Salt directory gets each fault with its line and what to write inst
   );
   for (const expected of [
     /^cloud:1 warning "enable_hard_maps" has no effect.*--stack NAME --prune/,
-    /^cloud:2 warning "update_cachedir" has no effect.*spindrift ls/,
+    /^cloud:2 warning "cache" has no effect.*spindrift ls/,
     /^cloud:3 warning .*Did you mean "parallel"/,
     /^cloud:4 error "output".*nested/,
     /^cloud:5 warning "delete_sshkeys" has no effect/,
@@ -83,4 +83,26 @@ test("a refused login gives exit 1, and does not show the secret", async () => {
   expect(stdout).toMatch(/lab +proxmox +ok\nlocked +proxmox +failed +\S/);
   expect(stdout + stderr).not.toContain(token);
   expect(code).toBe(1);
+});
+
+test("a master's uses of the cloud are grouped, end with what to do, and leave the exit at 0", async () => {
+  const many = Array.from({ length: 30 }, (_, index) => [
+    `salt/vm${index + 10}.sls`,
+    "a: cloud.profile\nb: cloud.profile\n",
+  ]);
+  const { run } = project({
+    master: "file_roots: {base: [salt, gone]}\npillar_roots: {}\n",
+    ...Object.fromEntries(many),
+    "salt/disk.sls": "a: cloud.volume_present\n",
+  });
+  const { code, stdout } = await run("check");
+  expect(code).toBe(0);
+  for (const part of [
+    /^Works after setup: 60 uses of the cloud\n {2}Install .*\n {4}salt\/vm10.sls:1, 2 {2}state cloud.profile$/m,
+    /^ {4}and 10 more rows, which --out json lists$/m,
+    /^Must change: 1 use of the cloud\n[^/]*salt\/disk.sls:1 {2}state cloud.volume_present$/m,
+    /^ {4}master:1: the root .*gone does not exist$/m,
+    /\nTo do\n {2}1\. Install saltext-spindrift.*\n {2}2\. Edit the use that must change\.\n {2}3\. [^\n]*\n$/s,
+  ])
+    expect(stdout).toMatch(part);
 });
