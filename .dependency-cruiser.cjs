@@ -12,6 +12,7 @@ const allowed = {
   "packages/ec2": DRIVER,
   "packages/azure": DRIVER,
   "packages/libvirt": DRIVER,
+  "packages/saltify": DRIVER,
   "packages/napalm-proxy": DRIVER,
   "packages/temporal": ["core", "engine"],
   "apps/cli": ["core", "config", "engine", "deploy", "temporal"],
@@ -20,7 +21,7 @@ const allowed = {
 // Within a package, a layer imports only those after it. Nothing else may lie at the top of `src`.
 const DRIVER_LAYERS = ["index.ts", "states", "functions", "kinds", "model", "api", "settings.ts"];
 const layers = {
-  "packages/(?:proxmox|ec2|azure|libvirt|napalm-proxy)/src": DRIVER_LAYERS,
+  "packages/(?:proxmox|ec2|azure|libvirt|saltify|napalm-proxy)/src": DRIVER_LAYERS,
   "packages/engine/src": [
     "index.ts",
     "engine.ts",

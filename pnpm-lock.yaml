@@ -282,6 +282,18 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  packages/saltify:
+    devDependencies:
+      '@spindrift/core':
+        specifier: workspace:^
+        version: link:../core
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/temporal:
     dependencies:
       '@temporalio/activity':
@@ -504,6 +516,9 @@ importers:
       '@spindrift/proxmox':
         specifier: workspace:^
         version: link:../../packages/proxmox
+      '@spindrift/saltify':
+        specifier: workspace:^
+        version: link:../../packages/saltify
     devDependencies:
       '@spindrift/config':
         specifier: workspace:^

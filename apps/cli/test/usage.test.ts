@@ -7,7 +7,7 @@ import { BIN, importsOf, project, proxmoxProject, SMALL, spindrift } from "./sup
 
 const driversIn = (urls) => [
   ...new Set(
-    urls.flatMap((url) => /\/packages\/(proxmox|ec2|azure|libvirt|napalm-proxy)\//.exec(url)?.[1] ?? []),
+    urls.flatMap((url) => /\/packages\/(proxmox|ec2|azure|libvirt|saltify|napalm-proxy)\//.exec(url)?.[1] ?? []),
   ),
 ];
 

@@ -1,8 +1,9 @@
 import { basename } from "node:path";
 import { ConfigError, type Diagnostic } from "@spindrift/core";
 import { readOptional } from "./files.ts";
+import { hasJinja } from "./jinja-settings.ts";
 import { placeVariables } from "./place.ts";
-import { hasJinja, type Known, renderWithPositions } from "./template.ts";
+import { type Known, renderWithPositions } from "./template.ts";
 import { isNull, kindOf, type Mapping, mapping } from "./tree.ts";
 import type { Conceal, Facts } from "./types.ts";
 import { readYaml, type YamlDocument } from "./yaml/read.ts";
@@ -73,7 +74,7 @@ function trimSpaces(line: string): string {
 }
 
 /** A first line such as `#!yaml` or `#!jinja|yaml` chooses the renderers, as in Salt. */
-function wantsJinja(text: string, file: string, { plainInSalt }: Templating): boolean {
+function wantsJinja(text: string, file: string, { globals, plainInSalt }: Templating): boolean {
   const renderers = /^#!([a-z][\w| ]*)$/.exec(text.split("\n", 1)[0] ?? "")?.[1]?.split(/ *\| */);
   const unknown = renderers?.find((name) => !["jinja", "yaml", "json"].includes(name));
   if (unknown !== undefined && !plainInSalt) {
@@ -82,7 +83,7 @@ function wantsJinja(text: string, file: string, { plainInSalt }: Templating): bo
     throw new ConfigError([{ severity: "error", message, hint, at: { file, line: 1 } }]);
   }
   if (renderers && !renderers.includes("jinja")) return false;
-  if (!plainInSalt) return hasJinja(text);
+  if (!plainInSalt) return hasJinja(globals, text);
   // A password may well hold half a marker.
   const code = text.replace(/^ *#(?!\}).*/gm, "");
   return ["{{ }}", "{% %}", "{# #}"].some((pair) => {

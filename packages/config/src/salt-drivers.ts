@@ -7,6 +7,7 @@ export const OWN_DRIVERS: Readonly<Record<string, readonly string[]>> = {
   ec2: [],
   azure: ["azurearm", "azurerm"],
   libvirt: [],
+  saltify: [],
   "napalm-proxy": ["napalm"],
 };
 
@@ -17,8 +18,6 @@ const NOT_PORTED =
 
 /** What to do about one of Salt's drivers that has no counterpart here. */
 export function adviceOnDriver(name: string): string | undefined {
-  if (name === "saltify")
-    return "Deploy to a host that exists with `spindrift cloud -b HOST ID key=value...`.";
   if (name === "msazure")
     return "Classic Azure is retired. Write `driver: azure`, with a Resource Manager login.";
   if (["aws", "libcloud_aws", "botocore_aws"].includes(name)) return "Write `driver: ec2`.";

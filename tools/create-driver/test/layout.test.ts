@@ -27,7 +27,7 @@ const JOBS = {
 };
 const IN_INDEX = ["login", "summary", "ignoresCase"];
 
-describe.each(["proxmox", "ec2", "azure", "libvirt", "napalm-proxy"])("%s", (name) => {
+describe.each(["proxmox", "ec2", "azure", "libvirt", "saltify", "napalm-proxy"])("%s", (name) => {
   const source = join(ROOT, "packages", name, "src");
   const load = (path) => import(join(source, path));
   /** Compared here, since vitest cannot print the difference between two schemas. */

@@ -7,6 +7,7 @@ import { createEngine, type Engine } from "@spindrift/engine";
 import libvirt from "@spindrift/libvirt";
 import napalmProxy from "@spindrift/napalm-proxy";
 import proxmox from "@spindrift/proxmox";
+import saltify from "@spindrift/saltify";
 import { settingsTable, slice } from "./tables.ts";
 
 export const ROOT: string = join(import.meta.dirname, "../../..");
@@ -28,7 +29,7 @@ export interface Page {
 
 /** An engine that has every driver and no configuration. */
 export function openEngine(): Promise<Engine> {
-  const drivers = { azure, ec2, libvirt, "napalm-proxy": napalmProxy, proxmox };
+  const drivers = { azure, ec2, libvirt, "napalm-proxy": napalmProxy, proxmox, saltify };
   return createEngine({ directory: import.meta.dirname, env: {}, drivers, deployer: createDeployer() });
 }
 

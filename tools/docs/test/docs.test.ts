@@ -10,7 +10,7 @@ test("the docs are up to date: `npm run docs --prefix tools/docs` makes them so"
 
 test("every setting that has an effect is on its driver's page, or on the deploy page", async () => {
   const pages = new Map((await readPages(engine)).map(({ path, written }) => [path, written]));
-  for (const driver of ["proxmox", "ec2", "azure", "libvirt"]) {
+  for (const driver of ["proxmox", "ec2", "azure", "libvirt", "saltify"]) {
     for (const [part, settings] of Object.entries((await engine.describeDriver(driver)).settings)) {
       const page = pages.get(`docs/${part === "deploy" ? part : driver}.md`);
       const names = settings.filter(({ retired }) => !retired).flatMap(({ names }) => names);

@@ -1,10 +1,10 @@
-// npm runs this when it installs the repository from a git URL. It builds the CLI and the five drivers
+// npm runs this when it installs the repository from a git URL. It builds the CLI and the drivers
 // into bundle/, which is all that the root package ships. Nothing but Node is there yet, hence no TypeScript.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
-const DRIVERS = ["proxmox", "ec2", "azure", "libvirt", "napalm-proxy"];
+const DRIVERS = ["proxmox", "ec2", "azure", "libvirt", "saltify", "napalm-proxy"];
 const root = join(import.meta.dirname, "../../..");
 const bundle = join(root, "bundle");
 const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

@@ -25,7 +25,7 @@ async function snapshot(name) {
 
 async function assertWhole(bin, installed) {
   const drivers = packages.filter(isDriver).map(({ folder }) => basename(folder));
-  assert.equal(drivers.length, 5);
+  assert.equal(drivers.length, 6);
   assert.deepEqual(await readyDrivers(bin), drivers.sort());
   assert(existsSync(join(installed, "bundle/node_modules/@spindrift/napalm-proxy/python/run_worker.py")));
   // What the drivers import only for some logins.
@@ -40,7 +40,7 @@ async function assertWhole(bin, installed) {
 }
 
 export const fromGit = {
-  async "a git URL gives a project the CLI with five drivers"() {
+  async "a git URL gives a project the CLI with every driver"() {
     const project = folder("from-git", { "package.json": '{"private": true}' });
     await npmInstall([`git+file://${await snapshot("repository")}`], project);
     await assertWhole(
@@ -49,7 +49,7 @@ export const fromGit = {
     );
   },
 
-  async "a git URL gives a global CLI with five drivers"() {
+  async "a git URL gives a global CLI with every driver"() {
     const prefix = folder("global-git");
     await npmInstall([
       "-g",

@@ -14,7 +14,7 @@ const MAIN_KEYS =
   pillarenv_from_saltenv pillar_raise_on_missing top_file_merging_strategy state_top_saltenv default_top
   master_tops env_order state_auto_order jinja_env jinja_sls_env jinja_trim_blocks jinja_lstrip_blocks
   module_dirs pki_dir proxy proxy_roster roster roster_file
-  roster_pillar temporal digest_secret`.split(/\s+/);
+  roster_pillar temporal digest_secret worker_commands`.split(/\s+/);
 
 const LOG_FORMAT = "Remove it. Only log_level, log_file and log_level_logfile shape the log.";
 

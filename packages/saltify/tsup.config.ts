@@ -1,0 +1,1 @@
+export { bundle as default } from "../../tsup.base.ts";
