@@ -22,8 +22,6 @@ export function jinjaSettings(
   return { environment: environmentOf(globals, forSls), allowUndefined: isOn(globals, "allow_undefined") };
 }
 
-export const whitespaceRules = jinjaSettings;
-
 /** Whether rendering could change a text, under Jinja's usual delimiters or the site's own. */
 export function hasJinja(globals: Globals, text: string): boolean {
   if (/\{[{%#]|^#jinja2:/m.test(text)) return true;

@@ -7,6 +7,8 @@ export const LIMITS = {
   includeDepth: 20,
   /** In one map, or in one family such as the providers. */
   files: 5_000,
+  /** What one `file.find` may look at. */
+  foundFiles: 200_000,
   extendsDepth: 100,
   machines: 100_000,
 } as const;

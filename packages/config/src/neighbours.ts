@@ -1,4 +1,4 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { readOptional } from "./files.ts";
 import { fileRoots, type Globals, isInside, SALT_SCHEME, saltCandidates } from "./paths.ts";
 
@@ -9,7 +9,7 @@ export function loadNeighbour(
   wanted: string,
   from: string,
   only: readonly string[] | undefined,
-): { name: string; source: string } | undefined {
+): { name: string; source: string; path: string } | undefined {
   const roots = only ?? [
     dirname(resolve(globals.directory, first)),
     globals.directory,
@@ -24,7 +24,8 @@ export function loadNeighbour(
     : paths.filter((file) => roots.some((root) => isInside(root, file)));
   for (const name of candidates) {
     const source = readOptional(name);
-    if (source !== undefined) return { name, source };
+    const root = roots.find((each) => isInside(each, name)) ?? dirname(name);
+    if (source !== undefined) return { name, source, path: relative(root, name) };
   }
   return undefined;
 }

@@ -9,7 +9,9 @@ export function placeVariables({ env, sls, path, file }: SlsFile): JsonObject {
   const joinedBy = (separator: string): string => slspath.replaceAll("/", separator);
   return {
     saltenv: env,
-    sls,
+    // A top file has no name in Salt.
+    sls: sls === "top" ? "" : sls,
+    proxy: {},
     slspath,
     sls_path: joinedBy("_"),
     slsdotpath: joinedBy("."),
@@ -19,4 +21,10 @@ export function placeVariables({ env, sls, path, file }: SlsFile): JsonObject {
     tplfile: path,
     tplpath: file,
   };
+}
+
+/** What Salt's loader tells a file that is imported without context. `path` is from its root. */
+export function importVariables(path: string): JsonObject {
+  const tpldir = posix.dirname(path);
+  return { tplfile: path, tpldir, tpldot: tpldir === "." ? "" : tpldir.replaceAll("/", ".") };
 }

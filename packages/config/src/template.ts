@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import {
   ConfigError,
   createMasker,
@@ -10,23 +11,29 @@ import {
   membersOf,
   normalizeText,
   overlay,
-  suggest,
+  pickMembers,
   type Typed,
 } from "@spindrift/core";
 import type { HostTyped, TemplateError, TemplateInput } from "@spindrift/jinja";
 import { blankFault, emptyLookup, type Lookup } from "./blanks.ts";
-import { whitespaceRules } from "./jinja-settings.ts";
+import type { Rendering } from "./functions/caller.ts";
+import { type Journal, openPass } from "./functions/journal.ts";
+import { hasJinja as hasMarkers, jinjaSettings } from "./jinja-settings.ts";
+import { LIMITS } from "./limits.ts";
+import { cloudOpts, saltOpts } from "./opts.ts";
+import { importVariables } from "./place.ts";
+import { openRoots } from "./sls/roots.ts";
+import { openTemplateSalt } from "./template-salt.ts";
 import { loadNeighbour } from "./neighbours.ts";
 import type { Globals } from "./paths.ts";
 import { respellingWarning } from "./respelling.ts";
-import { createLogFunctions, createSaltFunctions } from "./salt-functions.ts";
 import { isAddress } from "./sdb/address.ts";
 import { type NamedData, openNamedData } from "./sdb/named.ts";
 import { createSdb, type Sdb } from "./sdb/sdb.ts";
 import { findSecrets, namedCredentials } from "./secrets.ts";
 import { asMeant, fromObject, toJson } from "./tree.ts";
 import type { Config, TemplateRequest } from "./types.ts";
-import { refusalOf } from "./unusable.ts";
+import { refusalOf, requireUsable } from "./unusable.ts";
 import { createWatch, packedFault, type Watch } from "./watch.ts";
 import { dumpYaml } from "./yaml/dump.ts";
 import { refuseAlteredPrints } from "./yaml/foreign.ts";
@@ -42,7 +49,7 @@ export interface Rendered extends Printout {
 }
 
 /** A configuration, or as much of it as has been read. */
-export type Known = Globals & Partial<Pick<Config, "secrets" | "credentials">>;
+export type Known = Globals & Partial<Pick<Config, "secrets" | "credentials" | "providers" | "profiles">>;
 
 export function hasJinja(text: string): boolean {
   return /\{[{%#]/.test(text);
@@ -50,7 +57,7 @@ export function hasJinja(text: string): boolean {
 
 /** Renders a template whose result is used whole, so that any unusable value in it is an error. */
 export async function renderText(known: Known, request: TemplateRequest, sdb?: Sdb): Promise<string> {
-  if (!hasJinja(request.source)) return normalizeText(request.source);
+  if (!hasMarkers(known, request.source)) return normalizeText(request.source);
   const rendered = await renderWithPositions(known, request, sdb);
   const { text, locate, prints, credentials } = rendered;
   for (const { start, text: printed } of prints) {
@@ -67,6 +74,34 @@ export async function renderText(known: Known, request: TemplateRequest, sdb?: S
   return text;
 }
 
+/** Renders for a function such as `slsutil.renderer`, with what `outer` knows of the target. */
+export async function renderWithin(
+  known: Known,
+  outer: Omit<TemplateRequest, "source" | "name">,
+  { source, file, variables, saltenv, yaml }: Rendering,
+  sdb: Sdb,
+): Promise<Json> {
+  const depth = (outer.depth ?? 0) + 1;
+  if (depth > LIMITS.includeDepth) throw new Error(`templates render each other more than ${LIMITS.includeDepth} deep`);
+  const roots = (await openRoots(known, "file_roots", "/srv/salt")).folders(saltenv);
+  const request: TemplateRequest = {
+    ...outer,
+    source,
+    name: file ?? "template",
+    variables: overlay(pickMembers(outer.variables ?? {}, isFact), { saltenv }, variables),
+    roots: [...roots, ...(file ? [dirname(file)] : []), known.directory],
+    nulls: { refuseNull: true, ...(yaml ? { yamlNull: true } : outer.nulls?.deviceConfig && { deviceConfig: true }) },
+    isYaml: undefined,
+    journal: undefined,
+    depth,
+  };
+  if (!yaml) return renderText(known, request, sdb);
+  const rendered = await renderWithPositions(known, request, sdb);
+  const document = readRendered(rendered, rendered.locate, (text) => readYaml(text, rendered.locate));
+  for (const credential of document.credentials) outer.conceal?.(credential, true);
+  return requireUsable(toJson(refuseErrors(document).root, asMeant) ?? {});
+}
+
 /** The text may hold stand-ins, which `readRendered` places. */
 export async function renderWithPositions(
   known: Known,
@@ -76,11 +111,11 @@ export async function renderWithPositions(
   let variables = request.variables ?? {};
   const withheld = new Map<string, ConfigError>();
   const lacking = (source: string): Fact[] =>
-    FACTS.filter((fact) => request.facts?.[fact] && !(fact in variables) && mentions(source, fact, request));
+    FACTS.filter((fact) => request.facts?.[fact] && !(fact in variables) && mentions(source, fact));
 
-  async function ask(fact: Fact): Promise<JsonObject> {
+  async function ask(fact: Fact, key?: string): Promise<JsonObject> {
     try {
-      return (await request.facts?.[fact]?.()) ?? {};
+      return (await request.facts?.[fact]?.(key)) ?? {};
     } catch (error) {
       if (request.call || !isConfigError(error)) throw error;
       // To name a fact is not yet to use it.
@@ -91,7 +126,8 @@ export async function renderWithPositions(
 
   const named = openNamedData(sdb);
   named.admit(request.source);
-  // An import may want a fact that the template did not. Rendering only reads, so it can start again.
+  const journal: Journal = new Map();
+  // An import may want a fact that the template did not. With the journal, rendering can start again.
   for (let wanted = lacking(request.source); ; ) {
     for (const fact of wanted) variables = overlay(variables, { [fact]: await ask(fact) });
     const missed: Fact[] = [];
@@ -101,7 +137,8 @@ export async function renderWithPositions(
       if (!named.admit(source) || missed.length > 0) complete = false;
       return complete;
     };
-    const rendering = renderWithoutBlanks(known, { ...request, variables }, { sdb, named, withheld, admit });
+    const attempt = { sdb, named, withheld, journal, ask, admit, isTrial: () => !complete };
+    const rendering = renderWithoutBlanks(known, { ...request, variables }, attempt);
     await Promise.allSettled([rendering]);
     if (complete) return rendering;
     wanted = missed;
@@ -111,10 +148,12 @@ export async function renderWithPositions(
 const FACTS = ["pillar", "grains"] as const;
 type Fact = (typeof FACTS)[number];
 
+const isFact = (name: string): boolean => FACTS.some((fact) => fact === name);
+
 /** Errs towards yes. Only a YAML key of that name, and a comment with no Jinja in it, are passed over. */
-function mentions(source: string, fact: Fact, { call }: TemplateRequest): boolean {
+function mentions(source: string, fact: Fact): boolean {
   const code = source.replace(/^[ -]*(pillar|grains):|^ *#[^{}\n]*$/gm, "");
-  return new RegExp(`\\b${fact}\\b`).test(code) || (!call && code.includes("config.get"));
+  return new RegExp(`\\b${fact}\\b`).test(code);
 }
 
 interface Attempt {
@@ -122,7 +161,11 @@ interface Attempt {
   readonly named: NamedData;
   /** The facts that could not be had, each with the reason. */
   readonly withheld: ReadonlyMap<string, ConfigError>;
+  readonly journal: Journal;
+  ask(fact: Fact, key?: string): Promise<JsonObject>;
   admit(imported: string): boolean;
+  /** Whether this pass is known to be thrown away. */
+  isTrial(): boolean;
 }
 
 /** Puts a stand-in where a look-up that found nothing would be printed as a credential. */
@@ -146,7 +189,7 @@ async function renderWithoutBlanks(
   const quiet = { ...request, warn: request.warn && (() => undefined) };
   const unheard = { ...quiet, conceal: undefined, nulls: undefined };
   await Promise.allSettled([
-    renderOnce(known, unheard, { ...attempt, admit: () => true }, probe, () => null),
+    renderOnce(known, unheard, { ...attempt, admit: () => true, isTrial: () => true }, probe, () => null),
   ]);
   const fault = blankFault(lookups);
   const refused = new Map(blanks.filter(([id]) => !probe.blanks.has(id)).map(([id]) => [id, fault]));
@@ -155,11 +198,12 @@ async function renderWithoutBlanks(
 
 async function renderOnce(
   globals: Known,
-  { source, name, variables: asGiven = {}, conceal, warn, call, roots, nulls }: TemplateRequest,
-  { sdb, named, withheld, admit }: Attempt,
+  request: TemplateRequest,
+  { sdb, named, withheld, journal, ask, admit, isTrial }: Attempt,
   watch: Watch,
   answerEmpty: (lookup: Lookup) => Json,
 ): Promise<Rendered> {
+  const { source, name, variables: asGiven = {}, conceal, warn, call, roots, nulls } = request;
   const jinja = await import("@spindrift/jinja");
   const secrets = new Set(globals.secrets);
   const credentials = new Set(globals.credentials);
@@ -176,9 +220,14 @@ async function renderOnce(
   }
 
   // A template is never given an address to pass on as if it were the secret.
-  const pillar = await named.resolve("pillar", asObject(asGiven.pillar), call ? remember : note);
-  for (const credential of namedCredentials(fromObject(pillar, { file: name }))) note(credential, true);
-  const opts = { ...globals.master.values, ...globals.main.values, config_dir: globals.directory };
+  async function admitPillar(written: JsonObject): Promise<JsonObject> {
+    const pillar = await named.resolve("pillar", written, call ? remember : note);
+    for (const credential of namedCredentials(fromObject(pillar, { file: name }))) note(credential, true);
+    return pillar;
+  }
+
+  const pillar = await admitPillar(asObject(asGiven.pillar));
+  const opts = saltOpts(globals, request.opts ?? cloudOpts(globals, asGiven));
   const data = { opts, pillar, grains: asObject(asGiven.grains) };
   const shown = asGiven.opts === undefined ? opts : asGiven.opts;
   const variables = overlay(data, asGiven, {
@@ -210,19 +259,36 @@ async function renderOnce(
     if (reason) throw reason;
   }
 
-  const functions = new Map([
-    ...createSaltFunctions(data, {
-      env: globals.env,
+  /** A function may want a fact that the template does not name. */
+  async function factOf(fact: Fact, key?: string, optional = false): Promise<JsonObject> {
+    const found = fact in asGiven ? data[fact] : await ask(fact, key);
+    if (!optional) need(fact);
+    return found;
+  }
+
+  let latePillar: Promise<JsonObject> | undefined;
+  const once = openPass(isTrial);
+  const salt = openTemplateSalt(
+    request,
+    {
+      globals,
+      opts,
+      async pillar(env) {
+        if (env !== undefined) throw new Error("only a target's templates can read another pillar environment");
+        latePillar ??= "pillar" in asGiven ? factOf("pillar") : factOf("pillar").then(admitPillar);
+        return latePillar;
+      },
+      grains: (key, optional) => factOf("grains", key, optional),
+      render: (rendering) => renderWithin(globals, { ...request, conceal: remember }, rendering, sdb),
       sdb,
-      need,
       conceal: remember,
       note,
       ifEmpty: watch.ifEmpty,
-    }),
-    ...createLogFunctions(
-      warn && ((message) => warn([{ severity: "warning", message, at: { file: name } }])),
-    ),
-  ]);
+      once,
+      journal,
+    },
+    withheld,
+  );
 
   function parseYaml(yaml: string): Json {
     const locate: Locate = (line, column) => ({ file: "YAML", line, column });
@@ -239,24 +305,24 @@ async function renderOnce(
   // `salt['environ.get']` arrives whole, and `salt.environ.get` in two steps.
   function member(path: string): TemplateInput {
     if (!path.includes(".")) return jinja.hostObject((key) => member(`${path}.${key}`));
-    return jinja.hostFunction((args, kwargs) => {
-      const run = functions.get(path);
-      const reply = (answer: Typed): HostTyped => {
-        const lookup = emptyLookup(path, args, kwargs, answer);
-        if (lookup) watch.findBlanks();
-        return handOut(lookup ? { value: answerEmpty(lookup) } : answer);
-      };
-      // A target's own know its settings, and ask it for no more grains than they need.
-      if (call && (!run || path === "config.get" || path === "grains.filter_by"))
-        return call(path, args, kwargs).then(reply);
-      const answer = run?.(args, kwargs);
-      if (answer) return answer instanceof Promise ? answer.then(reply) : reply(answer);
-      const advice = suggest(path, functions.keys()) ?? `There are ${[...functions.keys()].join(", ")}.`;
-      throw new Error(`the Salt function ${path} is not available in templates. ${advice}`);
+    const missing = salt.whyMissing(path);
+    if (missing !== undefined) return jinja.hostUndefined(missing);
+    return jinja.hostFunction(async (args, kwargs) => {
+      const answer = await salt.call(path, args, kwargs);
+      const lookup = emptyLookup(path, args, kwargs, answer);
+      if (lookup) watch.findBlanks();
+      return handOut(lookup ? { value: answerEmpty(lookup) } : answer);
     });
   }
 
-  const given = membersOf(variables).map((each) => {
+  const helpers = Object.entries(request.helpers ?? {}).map(([key, helper]) => [
+    key,
+    jinja.hostFunction((args, kwargs) => once(journal, key, [args, kwargs], () => helper(args, kwargs)).then(handOut)),
+  ]);
+  // As on a minion, `opts` holds the facts too.
+  const facts = pickMembers(variables, (key) => isFact(key) && key in asGiven && !withheld.has(key));
+  const full = isJsonObject(variables.opts) && request.opts?.__cli ? { opts: overlay(variables.opts, facts) } : {};
+  const given = membersOf(overlay(variables, full)).map((each) => {
     const fact = String(each.key);
     return [fact, withheld.has(fact) ? jinja.hostObject(() => void need(fact)) : jinja.hostTyped(each)];
   });
@@ -265,13 +331,15 @@ async function renderOnce(
   try {
     const { text: output, lines } = await jinja.renderWithLines(text, {
       name,
-      ...whitespaceRules(globals, Boolean(variables.sls) && variables.sls !== "top"),
-      variables: { salt: jinja.hostObject(member), ...Object.fromEntries(given) },
+      ...jinjaSettings(globals, Boolean(variables.sls)),
+      ...(request.allowUndefined && { allowUndefined: true }),
+      signal: request.signal,
+      variables: { salt: jinja.hostObject(member), ...Object.fromEntries([...given, ...helpers]) },
       load(wanted, from) {
         const found = loadNeighbour(globals, name, wanted, from ?? name, roots);
-        if (found && isEmpty(found.source)) emptyImports.add(found.name);
+        if (found && isEmpty(globals, found.source)) emptyImports.add(found.name);
         if (found) handOut({ value: [found.source] });
-        return found && admit(found.source) ? found : undefined;
+        return found && admit(found.source) ? { ...found, variables: importVariables(found.path) } : undefined;
       },
       ...nulls,
       onRespelling: (found) => warn?.([respellingWarning(found, name, secrets)]),
@@ -297,8 +365,8 @@ function textsIn(value: Json): string[] {
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }
 
-function isEmpty(source: string): boolean {
-  return !hasJinja(source) && source.split("\n").every((line) => /^(#.*|---)?$/.test(line.trim()));
+function isEmpty(globals: Globals, source: string): boolean {
+  return !hasMarkers(globals, source) && source.split("\n").every((line) => /^(#.*|---)?$/.test(line.trim()));
 }
 
 function explain(error: TemplateError, name: string, source: string, secrets: Iterable<string>): Diagnostic {
@@ -317,5 +385,6 @@ function explain(error: TemplateError, name: string, source: string, secrets: It
   const reason = error.reason.replace(/, (\.{3})?".*"(\.{3})? is not valid JSON$/s, "");
   const message = `the template cannot be rendered: ${masker.text(reason)}`;
   const hint = "Correct it, or if it is not meant as Jinja, put it between {% raw %} and {% endraw %}.";
-  return { severity: "error", message, hint: error.hint ?? hint, at };
+  // A function that failed has said what to do.
+  return { severity: "error", message, hint: error.hint ?? (error.cause ? undefined : hint), at };
 }

@@ -1,5 +1,6 @@
 import type { Diagnostic, Environment, Json, JsonObject, Position, Typed } from "@spindrift/core";
 import type { Stores } from "./sdb/stores.ts";
+import type { Journal } from "./functions/journal.ts";
 import type { Mapping } from "./tree.ts";
 
 export type Level = "master" | "main" | "provider" | "profile" | "map";
@@ -164,8 +165,23 @@ export interface TemplateRequest {
   readonly warn?: ((diagnostics: readonly Diagnostic[]) => void) | undefined;
   /** Supplies `pillar` and `grains`. Each is asked for only if the template or one that it imports names it. */
   readonly facts?: Facts | undefined;
-  /** Runs `config.get`, and any function of `salt` that templates do not have of their own. */
+  /** Laid over the main and master files, and Salt's defaults, in `opts`. */
+  readonly opts?: JsonObject | undefined;
+  /** Runs a function from the target's table. Without it, templates have those that need no target. */
   readonly call?: ((name: string, args: readonly Json[], kwargs: JsonObject) => Promise<Typed>) | undefined;
+  /** Why `call` has no function of this name. */
+  readonly whyMissing?: ((name: string) => string | undefined) | undefined;
+  /** Functions that the template has as variables. */
+  readonly helpers?: Readonly<Record<string, Helper>> | undefined;
+  /** Shared by renders of the same file, so that its commands run once for them all. */
+  readonly journal?: Journal | undefined;
+  /** Why the template may not use this host's files and programs. `environ.get` works all the same. */
+  readonly sealed?: string | undefined;
+  /** An undefined value prints as nothing, as in plain Jinja. */
+  readonly allowUndefined?: boolean | undefined;
+  /** How many templates rendered one another to get here. */
+  readonly depth?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
   /** The only folders that imports may come from, as for an SLS file. */
   readonly roots?: readonly string[] | undefined;
   /** Whether another program will read this result as YAML. A printed value that it would cut or retype is then refused. */
@@ -178,5 +194,8 @@ export interface TemplateRequest {
 
 export interface Facts {
   pillar?(): Promise<JsonObject>;
-  grains?(): Promise<JsonObject>;
+  /** With `key`, only that top-level grain need be present. */
+  grains?(key?: string): Promise<JsonObject>;
 }
+
+export type Helper = (args: readonly Json[], kwargs: JsonObject) => Promise<Typed>;

@@ -29,6 +29,11 @@ export interface Driver<Settings = unknown, Client = unknown, Spec = unknown> {
   ping?(client: Client, request: Operation): Promise<void>;
   /** Facts about the target, for templates and targeting. */
   grains?(client: Client, request: Operation): Promise<JsonObject>;
+  /**
+   * For a target that Salt would have managed through a minion on its own host: that host, unless it is this one.
+   * Functions such as `cmd.run` and `file.read` are then refused, since here they would act on the wrong machine.
+   */
+  otherHost?(settings: Settings): string | undefined;
   /** Installs what the driver needs beside its package, for `spindrift drivers setup`. Says what it did. */
   setup?(request: Operation & { readonly context: DriverContext }): Promise<string>;
   /** Loads the user's own Python modules, for a driver that can run them. */

@@ -82,6 +82,8 @@ export interface MachineAction<Client, Args = unknown> extends Described<Args> {
 export interface StateRequest<Args> extends CallRequest<Args> {
   /** The state's `name`, which is not among its `args`. */
   readonly name: string;
+  /** In test mode, what `read` gave for each earlier state of the run whose change is only predicted. */
+  readonly predicted?: readonly unknown[] | undefined;
 }
 
 /** A state's report in Salt's terms. To fail, throw, or set `failed` if there are changes to report. */

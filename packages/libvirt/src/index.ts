@@ -3,7 +3,7 @@ import { connect, ping } from "./api/index.ts";
 import { grains } from "./functions/host.ts";
 import { functions } from "./functions/index.ts";
 import { machines } from "./kinds/machine/index.ts";
-import { settings } from "./settings.ts";
+import { parseAddress, settings } from "./settings.ts";
 import { states } from "./states/index.ts";
 
 export default defineDriver({
@@ -15,6 +15,11 @@ export default defineDriver({
   close: async (client) => client.close(),
   ping,
   grains,
+  otherHost({ url }) {
+    const { transport, host, port, label } = parseAddress(url);
+    // A port of its own on loopback is most likely a tunnel.
+    return transport === "unix" || (/^(localhost|127\.0\.0\.1|::1)$/.test(host) && !port) ? undefined : label;
+  },
   machines,
   functions,
   states,

@@ -54,10 +54,11 @@ export async function openPillar(config: Config, read: ReadSls, { conceal }: Lis
   const usualEnv = textOf(setting(config, "pillarenv") ?? followed);
   const includesWin = isOn(config, "pillar_includes_override_sls");
   // As in Salt, pillar cannot see itself.
-  const audienceOf = ({ id, grains, early }: Asking): Audience => ({
+  const audienceOf = ({ id, grains, early }: Asking, env: string | undefined): Audience => ({
     id,
     grains,
     pillar: async () => ({}),
+    opts: { __cli: "salt-master", minion_id: id, pillarenv: env ?? null },
     // A key that nothing uses must not stop the target, so its null stays null, for its user to refuse.
     nulls: { yamlNull: true, refuseNull: !early },
   });
@@ -76,7 +77,7 @@ export async function openPillar(config: Config, read: ReadSls, { conceal }: Lis
     }
     const rules = mergeRules(config);
     const combine = (layers: readonly Mapping[]): Mapping => mergeAll(layers, rules) ?? mapping({ file: "" });
-    const audience = audienceOf(subject);
+    const audience = audienceOf(subject, only);
     let filesRead = 0;
 
     async function load(ref: TopRef, chain: readonly string[], defaults?: JsonObject): Promise<Mapping[]> {
@@ -143,7 +144,7 @@ export async function openPillar(config: Config, read: ReadSls, { conceal }: Lis
   return {
     compile: async (subject, env = usualEnv) => toObject(await compile(subject, env), asMeant),
     beforeGrains,
-    entries: (subject) => top.entries(audienceOf(subject), usualEnv),
+    entries: (subject) => top.entries(audienceOf(subject, usualEnv), usualEnv),
   };
 }
 

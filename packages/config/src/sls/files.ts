@@ -3,20 +3,21 @@ import { type Json, type JsonObject, overlay, type Target } from "@spindrift/cor
 import { type DeviceInventory, openInventory } from "../devices/inventory.ts";
 import { readOptional } from "../files.ts";
 import { deepMerge } from "../merge.ts";
-import { resolveUserPath, SALT_SCHEME } from "../paths.ts";
+import type { Rendering } from "../functions/caller.ts";
+import { locateSource, openFileRoots } from "./sources.ts";
 import { type CompilePillar, openPillar } from "../pillar/pillar.ts";
 import { pillarSecrets } from "../pillar/secrets.ts";
 import { resolveData } from "../sdb/resolve.ts";
 import { type Asking, createSdb } from "../sdb/sdb.ts";
 import { findSecrets } from "../secrets.ts";
-import { renderText } from "../template.ts";
-import { fromObject, itemsOf, textOf } from "../tree.ts";
+import { renderText, renderWithin } from "../template.ts";
+import { fromObject, textOf } from "../tree.ts";
 import type { Config } from "../types.ts";
 import { faultsIn, requireUsable } from "../unusable.ts";
 import { type Chunk, lower } from "./chunks.ts";
 import { compileHigh, describeHigh, type Exclusion } from "./high.ts";
 import { type Audience, createReader, type Listeners, templateContext } from "./reader.ts";
-import { isOn, openRoots, type Roots, refusal, type SlsRef, setting } from "./roots.ts";
+import { isOn, refusal, type SlsRef, setting } from "./roots.ts";
 import { openTop } from "./top.ts";
 import { stateTopRules } from "./top-merging.ts";
 
@@ -61,6 +62,8 @@ export interface SaltFiles {
     variables: JsonObject,
     from?: Parameters<Target["render"]>[2],
   ): Promise<string>;
+  /** Renders for a function such as `slsutil.renderer`. */
+  renderFor(audience: Audience, rendering: Rendering): Promise<Json>;
 }
 
 /** Reads nothing until it is asked. What it has read it keeps, so open another to see later edits. */
@@ -76,23 +79,7 @@ export function openSaltFiles(config: Config, listeners: Listeners): SaltFiles {
   const usualEnv = textOf(setting(config, "saltenv"));
   const top: SaltFiles["top"] = async (audience, env = usualEnv) => (await stateTop()).select(audience, env);
 
-  /** A local path has no environment, and may not exist. */
-  async function locate(source: string, saltenv = "base"): Promise<{ file: string; env?: string }> {
-    if (source.startsWith(SALT_SCHEME)) {
-      const [path = "", env = saltenv] = source.slice(SALT_SCHEME.length).split("?saltenv=");
-      const roots = await fileRoots();
-      const file = roots.locate(env, path);
-      if (file) return { file, env };
-      const folders = roots.folders(env).join(", ");
-      throw refusal(
-        `${source} does not exist`,
-        folders ? `Looked in ${folders}.` : `file_roots has no "${env}".`,
-      );
-    }
-    const scheme = /^(?!file:)(\w+):\/\//.exec(source)?.[1];
-    if (scheme) throw refusal(`${scheme}:// sources are not supported`, "Use salt:// or a local path.");
-    return { file: resolveUserPath(config.directory, source.replace(/^file:\/\//, ""), config.env) };
-  }
+  const locate = (source: string, saltenv?: string) => locateSource(config, fileRoots, source, saltenv);
 
   return {
     pillar: async (subject, env) => (await pillar()).compile(subject, env),
@@ -151,7 +138,8 @@ export function openSaltFiles(config: Config, listeners: Listeners): SaltFiles {
       const request = {
         source: template,
         name: found?.file ?? "template",
-        ...templateContext(config, audience, overlay({ saltenv: env ?? "base" }, variables)),
+        ...templateContext(audience),
+        variables: overlay({ saltenv: env ?? "base", ...(source !== undefined && { source }) }, variables),
         ...(env !== undefined && {
           roots: [...(await fileRoots()).folders(env), ...beside, config.directory],
         }),
@@ -160,6 +148,8 @@ export function openSaltFiles(config: Config, listeners: Listeners): SaltFiles {
       };
       return renderText(config, request, sdb);
     },
+    renderFor: (audience, rendering) =>
+      renderWithin(config, { ...templateContext(audience), ...listeners }, rendering, sdb),
   };
 }
 
@@ -169,17 +159,4 @@ function once<T>(make: () => Promise<T>): () => Promise<T> {
     made ??= make();
     return made;
   };
-}
-
-async function openFileRoots(config: Config): Promise<Roots> {
-  const backends = setting(config, "fileserver_backend");
-  const remotes = backends ? undefined : itemsOf(setting(config, "gitfs_remotes"))[0];
-  const other = itemsOf(backends).find((item) => textOf(item) !== "roots") ?? remotes;
-  if (!other) return openRoots(config, "file_roots", "/srv/salt");
-  const name = other === remotes ? "gitfs" : textOf(other)?.replace(/^git$/, "gitfs");
-  throw refusal(
-    `the file server backend ${name} is not supported, so the state tree would be incomplete`,
-    "Check the files out under file_roots, then set `fileserver_backend: [roots]` in the main file.",
-    other.at,
-  );
 }

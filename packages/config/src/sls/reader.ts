@@ -7,7 +7,9 @@ import { resolveSdb } from "../sdb/resolve.ts";
 import type { Sdb } from "../sdb/sdb.ts";
 import { findSecrets } from "../secrets.ts";
 import type { Subject } from "../targeting/matcher.ts";
-import { hasJinja, type Rendered, renderWithPositions } from "../template.ts";
+import { hasJinja } from "../jinja-settings.ts";
+import type { Journal } from "../functions/journal.ts";
+import { type Rendered, renderWithPositions } from "../template.ts";
 import { isNull, kindOf, type Mapping, mapping, mapScalars, textOf, textsOf } from "../tree.ts";
 import type { Conceal, Config, TemplateRequest } from "../types.ts";
 import { faultsIn, refusalOf } from "../unusable.ts";
@@ -17,9 +19,9 @@ import type { Locate } from "../yaml/syntax.ts";
 import { type Roots, refusal, type SlsFile, setting } from "./roots.ts";
 
 /** Whom a file is rendered for. */
-export interface Audience extends Subject {
-  /** Runs a Salt function that templates do not have of their own. */
-  readonly call?: TemplateRequest["call"];
+export interface Audience
+  extends Subject,
+    Pick<TemplateRequest, "call" | "whyMissing" | "helpers" | "opts" | "signal"> {
   /** The run only says what it would change. */
   readonly test?: boolean | undefined;
   /** Default: a null that would be printed as `None` is refused. */
@@ -27,14 +29,9 @@ export interface Audience extends Subject {
 }
 
 /** What a template is told of its target, by name and on demand. */
-export function templateContext(
-  { directory, main, master }: Config,
-  audience: Audience,
-  variables: JsonObject,
-): Pick<TemplateRequest, "variables" | "facts" | "call" | "nulls"> {
-  const { id, call, test = false, nulls = { refuseNull: true } } = audience;
-  const opts = { ...master.values, ...main.values, config_dir: directory, id, test };
-  return { variables: overlay({ opts }, variables), facts: audience, call, nulls };
+export function templateContext(audience: Audience): Omit<TemplateRequest, "source" | "name"> {
+  const { id, call, whyMissing, helpers, signal, test = false, nulls = { refuseNull: true } } = audience;
+  return { opts: overlay(audience.opts, { id, test }), facts: audience, call, whyMissing, helpers, signal, nulls };
 }
 
 export interface Listeners {
@@ -49,6 +46,7 @@ export type ReadSls = (roots: Roots, sls: SlsFile, audience: Audience, more?: Js
 export function createReader(config: Config, { conceal, warn }: Listeners, sdb: Sdb): ReadSls {
   const sources = new Map<string, string>();
   const latest = new Map<string, { text: string; root: Promise<Mapping> }>();
+  const journal: Journal = new Map();
   const decrypt = createDecrypter(config, conceal);
 
   async function check(
@@ -73,11 +71,14 @@ export function createReader(config: Config, { conceal, warn }: Listeners, sdb: 
 
     const renderers = renderersOf(config, source, file);
     let rendered: Rendered | undefined;
-    if (renderers.includes("jinja") && hasJinja(source)) {
+    if (renderers.includes("jinja") && hasJinja(config, source)) {
       const request = {
         source,
         name: file,
-        ...templateContext(config, audience, overlay(placeVariables(sls), more)),
+        ...templateContext(audience),
+        variables: overlay(placeVariables(sls), more),
+        // A device's pillar is compiled before its grains are known, and again after.
+        journal: roots.setting === "pillar_roots" ? journal : undefined,
         roots: roots.folders(sls.env),
         conceal,
         warn,

@@ -1,7 +1,8 @@
 // A worker's side of a call.
 import { setImmediate } from "node:timers/promises";
-import { compileTarget, type Device, type Provider } from "@spindrift/config";
-import { isConfigError, usageError } from "@spindrift/core";
+import { compileTarget, type Device, findFunction, type Provider } from "@spindrift/config";
+import { isConfigError, isJsonObject, usageError } from "@spindrift/core";
+import type { Arguments } from "../salt/job/arguments.ts";
 import { tidy } from "../runtime/settings/diagnostics.ts";
 import { SALTUTIL_FUNCTIONS } from "../salt/builtins/saltutil.ts";
 import { callOne } from "../salt/call/call.ts";
@@ -16,6 +17,18 @@ import { packed, unpacked } from "./packing.ts";
 interface CallWorker {
   match(request: MatchRequest, options: RunOptions): Promise<Matches>;
   call(header: CallHeader, request: TaskRequest, options: RunOptions): Promise<Omit<TaskResult, "key">>;
+}
+
+const NAMES_STATES = /^state\.(apply|sls|sls_id|highstate|test|top|show_\w+)$/;
+/** With `pillar`, a sender could write states of its own, since a template prints pillar into YAML. */
+const HARMLESS = ["mods", "id", "id_", "saltenv", "pillarenv", "test", "exclude", "queue", "topfn"];
+
+/** Whether the site's own files decide all that the call will run on this host. */
+function leavesChoiceToSite(name: string, { positional = [], named = {} }: Arguments): boolean {
+  if (findFunction(name)) return false;
+  const keys = Object.keys(named);
+  if (!NAMES_STATES.test(name)) return positional.length === 0 && keys.every((key) => key === "test");
+  return !positional.some(isJsonObject) && keys.every((key) => HARMLESS.includes(key));
 }
 
 export function callWorker(salt: SaltRuntime, targets: SiteTargets): CallWorker {
@@ -66,7 +79,8 @@ export function callWorker(salt: SaltRuntime, targets: SiteTargets): CallWorker 
         if (task.repeatable && (await context.table(target.driver)).functions.get(name)?.readOnly === false)
           throw usageError(`its ${name} may change things, unlike that of another worker there`);
         const conditions = { ...header, reloaded: reloading ? reloaded : undefined };
-        const result = await callOne(context, endpointOf(context, target), name, args, conditions);
+        const sealed = session.config.main.values.worker_commands !== true && !leavesChoiceToSite(name, args);
+        const result = await callOne(context, { ...endpointOf(context, target), sealed }, name, args, conditions);
         return {
           ok: result.ok,
           target: packed(result),

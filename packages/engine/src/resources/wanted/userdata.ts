@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { type MachineConfig, renderTemplate, requireUsable } from "@spindrift/config";
+import { basename } from "node:path";
+import { type MachineConfig, placeVariables, renderTemplate, requireUsable } from "@spindrift/config";
 import {
   type Diagnostic,
   decodeText,
@@ -63,10 +64,16 @@ export async function withUserdata(
     }
     const source = path && content ? decodeText(content, path) : rest.userdata;
     if (typeof source !== "string" || !renderer) return { values: rest };
+    const vm = overlay(rest, { name });
+    const place = { env: "base", sls: "", path: basename(path || "userdata"), file: path || "userdata" };
     const userdata = await renderTemplate(session.config, {
       source,
-      name: path || "userdata",
-      variables: { vm: overlay(rest, { name }) },
+      name: place.file,
+      variables: overlay(placeVariables(place), { vm }),
+      // Salt has no `vm` here, and lays the machine's settings over `opts`.
+      opts: vm,
+      // A setting may have come as an argument, from someone who has no shell on this host.
+      sealed: path ? undefined : "user data that is written in a setting cannot use this host's files and programs. Move it to a userdata_file",
       conceal: session.fileSecrets.conceal,
       warn: session.report,
       isYaml: (text) => CLOUD_CONFIG.test(text),

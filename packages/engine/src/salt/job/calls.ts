@@ -1,5 +1,5 @@
 // Calling a function within a job, and what a driver is given for it.
-import { type Audience, requireUsable, traverse } from "@spindrift/config";
+import { type Audience, callFunction, findFunction, requireUsable, type SaltFunction, traverse, whyUnavailable } from "@spindrift/config";
 import {
   type CallRequest,
   type DriverFunction,
@@ -16,8 +16,8 @@ import { type Arguments, bind, type Signature } from "./arguments.ts";
 import type { Endpoint, Link } from "./endpoint.ts";
 import { describeFailure, failureBehind } from "./failures.ts";
 import { optsOf } from "./files.ts";
-import { type Entry, functionFailed, inTestMode, type Job } from "./job.ts";
-import { typedResult } from "./typed.ts";
+import { type Entry, functionFailed, inTestMode, type Job, type Table } from "./job.ts";
+import { callerOf, targetOpts } from "./caller.ts";
 
 /** Functions that call one another. */
 const MAX_DEPTH = 50;
@@ -85,12 +85,7 @@ export function requestOf(
   };
 }
 
-/** A function that may write, and that a read may call all the same in some cases. */
-export interface MixedEntry extends Entry {
-  onlyReads?(args: unknown): boolean;
-}
-
-export function driverEntry(name: string, definition: DriverFunction<unknown>): MixedEntry {
+export function driverEntry(name: string, definition: DriverFunction<unknown>): Entry {
   const { doc, args, rest, verbatim } = definition;
   const onlyReads = (parsed: unknown): boolean => definition.onlyReads?.(parsed) === true;
   return {
@@ -100,6 +95,7 @@ export function driverEntry(name: string, definition: DriverFunction<unknown>): 
     readOnly: definition.readOnly,
     ...(definition.onlyReads && { onlyReads }),
     verbatim,
+    declared: definition,
     async run(plain, parsed) {
       const readOnly = definition.readOnly || onlyReads(parsed);
       // Only a state or another function has any use for a rehearsal.
@@ -131,45 +127,64 @@ export function argumentsFor(session: Session, name: string, entry: Signature, g
   return entry.scripted ? given : bind(name, entry, given, { warn: session.report });
 }
 
-/** Runs one function for a template or another function, with the same table and within the same driver's job. */
-export async function callWithin(job: Job, name: string, given: Arguments): Promise<Json> {
-  const { table, session, depth = 0 } = job;
-  const entry: MixedEntry | undefined = table.functions.get(name);
-  if (!entry) {
-    const failure = failureBehind(table, name);
-    if (failure) throw new Error(describeFailure(failure));
-    const advice = suggest(name, table.functions.keys()) ?? "`sys.list_functions` lists those there are.";
-    throw new Error(`the Salt function ${name} is not available. ${advice}`);
+/** Why a table has no function of this name. */
+export function whyMissing(table: Table, name: string): string | undefined {
+  if (table.functions.has(name)) return undefined;
+  const failure = failureBehind(table, name);
+  if (failure) return describeFailure(failure);
+  const advice =
+    whyUnavailable(name) ?? suggest(name, table.functions.keys()) ?? "`sys.list_functions` lists those there are.";
+  return `the Salt function ${name} is not available. ${advice}`;
+}
+
+/** Runs a function that needs no minion. A command is a write, which only a template or a condition may run as a read. */
+export function runShared(job: Job, name: string, definition: SaltFunction, given: Arguments): Promise<Typed> {
+  const isAsked = (job.inTemplate && !job.typedTemplate) || job.inCondition;
+  if (definition.nature === "runs-command" && !isAsked) {
+    if (job.readOnly && !job.inTemplate) throw new Error(`${name} may change things, so a read cannot call it`);
+    refuseInTestMode(job.session, name, inTestMode(job));
   }
-  const writes = job.readOnly && !entry.readOnly && !entry.scripted;
-  const refusal = (how: string): Error =>
-    new Error(
-      `${name} may change things${how}, so ${job.inTemplate ? "a template" : "a read"} cannot call it`,
-    );
-  if (writes && !entry.onlyReads) throw refusal("");
+  const caller = callerOf(job, name, audienceOf);
+  return callFunction(name, definition, caller, given.positional ?? [], given.named ?? {});
+}
+
+async function dispatch(job: Job, name: string, given: Arguments): Promise<Typed> {
+  const { table, session, depth = 0 } = job;
+  const entry = table.functions.get(name);
+  // A filter that touches this host is a function that no table lists.
+  const shared = entry ? entry.shared : job.inTemplate && findFunction(name);
   if (depth >= MAX_DEPTH) throw new Error(`${name} was called past the limit of ${MAX_DEPTH} nested calls`);
   job.signal.throwIfAborted();
   requireUsable([given.positional ?? [], given.named ?? {}]);
+  const { stateRun: _outer, ...outer } = job;
+  const inner = { ...outer, depth: depth + 1 };
+  if (shared) return runShared(inner, name, shared, given);
+  if (!entry) throw new Error(whyMissing(table, name));
+
+  const writes = job.readOnly && !entry.readOnly && !entry.scripted;
+  const refusal = (how: string): Error =>
+    new Error(`${name} may change things${how}, so ${job.inTemplate ? "a template" : "a read"} cannot call it`);
+  if (writes && !entry.onlyReads) throw refusal("");
   const args = argumentsFor(session, name, entry, given);
   if (writes && !entry.onlyReads?.(args)) throw refusal(" with these arguments");
-  const { stateRun: _outer, ...inner } = job;
-  return (await entry.run({ ...inner, depth: depth + 1 }, args)) ?? null;
+  return { value: (await entry.run(inner, args)) ?? null };
 }
 
-/** A job that decides a state's `onlyif` or `unless`. */
-export interface ConditionJob extends Job {
-  readonly inCondition?: true;
+/** Runs one function for a state or another function, with the same table and within the same driver's job. */
+export async function callWithin(job: Job, name: string, given: Arguments): Promise<Json> {
+  return (await dispatch(job, name, given)).value;
 }
 
 /** As `callWithin`, for an `onlyif` or `unless`. It lets by reads and, even in test mode, commands. */
 export function callAsCondition(job: Job, name: string, given: Arguments): Promise<Json> {
-  const asking: ConditionJob = { ...job, readOnly: true, inCondition: true };
-  return callWithin(asking, name, given);
+  return callWithin({ ...job, readOnly: true, inCondition: true }, name, given);
 }
 
-/** As `callWithin`, for a template or a module, to which `2.0` is not `2`. */
-export async function callTyped(job: Job, name: string, given: Arguments): Promise<Typed> {
-  return typedResult(job, name, given, await callWithin(job, name, given));
+/** As `callWithin`, for a module, to which `2.0` is not `2`. The templates that the call renders get `helpers`. */
+export function callTyped(job: Job, name: string, given: Arguments, helpers?: Job["helpers"]): Promise<Typed> {
+  // A module looks at what a function returns, and decides for itself whether it has failed.
+  const exit = job.table.functions.get(name)?.shared?.nature === "runs-command" ? undefined : job.exit;
+  return dispatch({ ...job, inModule: true, helpers, exit }, name, given);
 }
 
 /** Salt's `config.get`: the target's settings, the main and master files, then pillar, with sdb addresses resolved. */
@@ -187,16 +202,20 @@ export function resolved({ files, endpoint }: Job, value: Json): Promise<Json> {
   return files.resolve(value, () => endpoint.pillar());
 }
 
-/** The job's target as templates see it. This is their only way to a function, and it lets only reads by. */
+/** The job's target as templates see it. This is their only way to a function, and it lets by only reads and commands. */
 export function audienceOf(job: Job): Audience {
   const { id, grains, pillar } = job.endpoint;
+  const asking = { ...job, inTemplate: true, inModule: false, readOnly: true, helpers: undefined, exit: undefined };
   return {
     id,
     grains,
     pillar,
     test: job.test,
-    call: (name, positional, named) =>
-      callTyped({ ...job, inTemplate: true, readOnly: true }, name, { positional, named }),
+    opts: targetOpts(job),
+    signal: job.signal,
+    helpers: job.helpers,
+    whyMissing: (name) => whyMissing(job.table, name),
+    call: (name, positional, named) => dispatch(asking, name, { positional, named }),
   };
 }
 

@@ -19,6 +19,8 @@ export interface Endpoint extends Subject {
   readonly settings: JsonObject;
   /** Present when the target is a provider, which is what gives it machines. */
   readonly provider?: Provider;
+  /** The call came from another host, with arguments that could choose what runs on this one. */
+  readonly sealed?: boolean;
   connect(): Promise<Link>;
   /** A job that holds the target passes its link, since any other would wait for that very job. */
   grains(key?: string, inJob?: Link): Promise<JsonObject>;

@@ -1,5 +1,5 @@
 // A job, and the table of functions and states that it runs from.
-import type { Chunk, UserModule } from "@spindrift/config";
+import type { Chunk, Helper, SaltFunction, UserModule } from "@spindrift/config";
 import {
   type Driver,
   type DriverFunction,
@@ -22,6 +22,14 @@ export interface Job extends Operation, WithFiles {
   readonly table: Table;
   /** The result feeds a template, and is not for anyone's eyes. */
   readonly inTemplate?: boolean;
+  /** That template was given as an argument of the call. */
+  readonly typedTemplate?: boolean;
+  /** The result decides a state's `onlyif` or `unless`, or fills a slot. */
+  readonly inCondition?: boolean;
+  /** The result goes to the user's Python. */
+  readonly inModule?: boolean;
+  /** Functions that the templates of this call have as variables. */
+  readonly helpers?: Readonly<Record<string, Helper>> | undefined;
   /** It was called by something that must change nothing. */
   readonly readOnly?: boolean;
   /** How many functions called one another to get here. */
@@ -46,6 +54,10 @@ export interface StateRun {
 export interface Entry<Args = unknown> extends Signature<Args> {
   readonly doc: string;
   readonly readOnly: boolean;
+  /** It is not `readOnly`, but changes nothing with these arguments. */
+  onlyReads?(args: Args): boolean;
+  /** For a function that needs no minion, its one definition. */
+  readonly shared?: SaltFunction;
   /** Its result holds a result for each state. */
   readonly runsStates?: true;
   /** No field of its result is masked for its key. */

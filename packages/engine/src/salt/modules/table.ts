@@ -2,7 +2,7 @@ import type { UserModule } from "@spindrift/config";
 import type { Driver, DriverState } from "@spindrift/core";
 import type { Session } from "../../runtime/session.ts";
 import { keySetOf } from "../../runtime/settings/key-set.ts";
-import { FACT_FUNCTIONS } from "../builtins/facts.ts";
+import { libraryFunctions } from "../builtins/library.ts";
 import { machineFunctions } from "../builtins/machines.ts";
 import { SALTUTIL_FUNCTIONS } from "../builtins/saltutil.ts";
 import { SYSTEM_FUNCTIONS } from "../builtins/system.ts";
@@ -17,9 +17,9 @@ import { loadPython, pythonFunction, pythonState } from "./python.ts";
 export function buildTable(driver: Driver): Table {
   const own = Object.entries(driver.functions ?? {});
   const functions = new Map<string, Entry>([
+    ...libraryFunctions(),
     ...Object.entries(SYSTEM_FUNCTIONS),
     ...Object.entries(SALTUTIL_FUNCTIONS),
-    ...Object.entries(FACT_FUNCTIONS),
     ...Object.entries(STATE_FUNCTIONS),
     ...machineFunctions(driver),
     ...own.map(([name, definition]) => [name, driverEntry(name, definition)] as const),

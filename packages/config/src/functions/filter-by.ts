@@ -1,8 +1,8 @@
 import { isJsonObject, type Json, type JsonObject, membersOf, type Typed } from "@spindrift/core";
-import { matchesGlob } from "./glob.ts";
-import { deepMerge } from "./merge.ts";
+import { matchesGlob } from "../glob.ts";
+import { deepMerge } from "../merge.ts";
 
-export interface FilterByOptions {
+interface FilterByOptions {
   /** Laid over the chosen entry. */
   readonly merge?: JsonObject | undefined;
   /** The key to use when none matches. Default: `default`. */
@@ -12,12 +12,7 @@ export interface FilterByOptions {
 }
 
 /** Salt's `grains.filter_by`: the entry whose key, as a glob, matches `value` or else one of its items. */
-export function filterBy(lookup: JsonObject, value: Json | undefined, options: FilterByOptions): Json {
-  return filterByTyped(lookup, value, options).value;
-}
-
-/** As `filterBy`, with how the entry was written if it is a number. */
-export function filterByTyped(
+export function filterBy(
   lookup: JsonObject,
   value: Json | undefined,
   { merge, default: usual = "default", base }: FilterByOptions,
