@@ -321,7 +321,7 @@ async function renderOnce(
   ]);
   // As on a minion, `opts` holds the facts too.
   const facts = pickMembers(variables, (key) => isFact(key) && key in asGiven && !withheld.has(key));
-  const full = isJsonObject(variables.opts) && request.opts?.__cli ? { opts: overlay(variables.opts, facts) } : {};
+  const full = isJsonObject(variables.opts) && request.opts?.__cli ? { opts: overlay(variables.opts, facts) } : undefined;
   const given = membersOf(overlay(variables, full)).map((each) => {
     const fact = String(each.key);
     return [fact, withheld.has(fact) ? jinja.hostObject(() => void need(fact)) : jinja.hostTyped(each)];
