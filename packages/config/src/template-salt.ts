@@ -1,12 +1,5 @@
 // What stands behind a template's `salt`.
-import {
-  isConfigError,
-  isSecretKey,
-  type Json,
-  type JsonObject,
-  suggest,
-  type Typed,
-} from "@spindrift/core";
+import { isConfigError, isSecretKey, type Json, type JsonObject, suggest, type Typed } from "@spindrift/core";
 import type { Caller } from "./functions/caller.ts";
 import { callFunction } from "./functions/define.ts";
 import { findFunction, TEMPLATE_FUNCTIONS } from "./functions/index.ts";
@@ -49,7 +42,9 @@ function callerOf({ name: file, warn, signal, sealed }: TemplateRequest, around:
       const early = await resolveData(found, sdb, {}, conceal);
       if (early === found || faultsIn(early.value).length === 0) return early;
       const [pillar] = await Promise.allSettled([around.pillar()]);
-      return pillar.status === "fulfilled" ? resolveData(found, sdb, { pillar: pillar.value }, conceal) : early;
+      return pillar.status === "fulfilled"
+        ? resolveData(found, sdb, { pillar: pillar.value }, conceal)
+        : early;
     },
     reveal(found, path = []) {
       if (path.some((step) => isSecretKey(step))) findSecrets(fromJson(found.value, { file }), conceal, true);

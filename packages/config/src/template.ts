@@ -20,17 +20,17 @@ import type { Rendering } from "./functions/caller.ts";
 import { type Journal, openPass } from "./functions/journal.ts";
 import { hasJinja as hasMarkers, jinjaSettings } from "./jinja-settings.ts";
 import { LIMITS } from "./limits.ts";
-import { cloudOpts, saltOpts } from "./opts.ts";
-import { importVariables } from "./place.ts";
-import { openRoots } from "./sls/roots.ts";
-import { openTemplateSalt } from "./template-salt.ts";
 import { loadNeighbour } from "./neighbours.ts";
+import { cloudOpts, saltOpts } from "./opts.ts";
 import type { Globals } from "./paths.ts";
+import { importVariables } from "./place.ts";
 import { respellingWarning } from "./respelling.ts";
 import { isAddress } from "./sdb/address.ts";
 import { type NamedData, openNamedData } from "./sdb/named.ts";
 import { createSdb, type Sdb } from "./sdb/sdb.ts";
 import { findSecrets, namedCredentials } from "./secrets.ts";
+import { openRoots } from "./sls/roots.ts";
+import { openTemplateSalt } from "./template-salt.ts";
 import { asMeant, fromObject, toJson } from "./tree.ts";
 import type { Config, TemplateRequest } from "./types.ts";
 import { refusalOf, requireUsable } from "./unusable.ts";
@@ -82,7 +82,8 @@ export async function renderWithin(
   sdb: Sdb,
 ): Promise<Json> {
   const depth = (outer.depth ?? 0) + 1;
-  if (depth > LIMITS.includeDepth) throw new Error(`templates render each other more than ${LIMITS.includeDepth} deep`);
+  if (depth > LIMITS.includeDepth)
+    throw new Error(`templates render each other more than ${LIMITS.includeDepth} deep`);
   const roots = (await openRoots(known, "file_roots", "/srv/salt")).folders(saltenv);
   const request: TemplateRequest = {
     ...outer,
@@ -90,7 +91,10 @@ export async function renderWithin(
     name: file ?? "template",
     variables: overlay(pickMembers(outer.variables ?? {}, isFact), { saltenv }, variables),
     roots: [...roots, ...(file ? [dirname(file)] : []), known.directory],
-    nulls: { refuseNull: true, ...(yaml ? { yamlNull: true } : outer.nulls?.deviceConfig && { deviceConfig: true }) },
+    nulls: {
+      refuseNull: true,
+      ...(yaml ? { yamlNull: true } : outer.nulls?.deviceConfig && { deviceConfig: true }),
+    },
     isYaml: undefined,
     journal: undefined,
     depth,
@@ -274,7 +278,8 @@ async function renderOnce(
       globals,
       opts,
       async pillar(env) {
-        if (env !== undefined) throw new Error("only a target's templates can read another pillar environment");
+        if (env !== undefined)
+          throw new Error("only a target's templates can read another pillar environment");
         latePillar ??= "pillar" in asGiven ? factOf("pillar") : factOf("pillar").then(admitPillar);
         return latePillar;
       },
@@ -317,11 +322,16 @@ async function renderOnce(
 
   const helpers = Object.entries(request.helpers ?? {}).map(([key, helper]) => [
     key,
-    jinja.hostFunction((args, kwargs) => once(journal, key, [args, kwargs], () => helper(args, kwargs)).then(handOut)),
+    jinja.hostFunction((args, kwargs) =>
+      once(journal, key, [args, kwargs], () => helper(args, kwargs)).then(handOut),
+    ),
   ]);
   // As on a minion, `opts` holds the facts too.
   const facts = pickMembers(variables, (key) => isFact(key) && key in asGiven && !withheld.has(key));
-  const full = isJsonObject(variables.opts) && request.opts?.__cli ? { opts: overlay(variables.opts, facts) } : undefined;
+  const full =
+    isJsonObject(variables.opts) && request.opts?.__cli
+      ? { opts: overlay(variables.opts, facts) }
+      : undefined;
   const given = membersOf(overlay(variables, full)).map((each) => {
     const fact = String(each.key);
     return [fact, withheld.has(fact) ? jinja.hostObject(() => void need(fact)) : jinja.hostTyped(each)];
@@ -339,7 +349,9 @@ async function renderOnce(
         const found = loadNeighbour(globals, name, wanted, from ?? name, roots);
         if (found && isEmpty(globals, found.source)) emptyImports.add(found.name);
         if (found) handOut({ value: [found.source] });
-        return found && admit(found.source) ? { ...found, variables: importVariables(found.path) } : undefined;
+        return found && admit(found.source)
+          ? { ...found, variables: importVariables(found.path) }
+          : undefined;
       },
       ...nulls,
       onRespelling: (found) => warn?.([respellingWarning(found, name, secrets)]),

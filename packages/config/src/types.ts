@@ -1,6 +1,6 @@
 import type { Diagnostic, Environment, Json, JsonObject, Position, Typed } from "@spindrift/core";
-import type { Stores } from "./sdb/stores.ts";
 import type { Journal } from "./functions/journal.ts";
+import type { Stores } from "./sdb/stores.ts";
 import type { Mapping } from "./tree.ts";
 
 export type Level = "master" | "main" | "provider" | "profile" | "map";

@@ -1,5 +1,6 @@
 // Salt's execution functions that need no minion. Templates, `spindrift call`, states and modules all get them from here.
-import type { SaltFunction, SaltModule } from "./define.ts";
+import { arrayOf } from "@spindrift/core";
+import { define, type SaltFunction, type SaltModule } from "./define.ts";
 import { cmd } from "./modules/cmd.ts";
 import { config } from "./modules/config.ts";
 import { cp } from "./modules/cp.ts";
@@ -20,7 +21,25 @@ import { slsutil } from "./modules/slsutil.ts";
 import { test } from "./modules/test.ts";
 
 const MODULES: Readonly<Record<string, SaltModule>> = {
-  cmd, config, cp, defaults, dig: dnsutil, dnsutil, environ, file, grains, hashutil, jinja, log, match, network, pillar, random, sdb, slsutil, test,
+  cmd,
+  config,
+  cp,
+  defaults,
+  dig: dnsutil,
+  dnsutil,
+  environ,
+  file,
+  grains,
+  hashutil,
+  jinja,
+  log,
+  match,
+  network,
+  pillar,
+  random,
+  sdb,
+  slsutil,
+  test,
 };
 
 export const SALT_FUNCTIONS: ReadonlyMap<string, SaltFunction> = new Map(
@@ -32,6 +51,21 @@ export const SALT_FUNCTIONS: ReadonlyMap<string, SaltFunction> = new Map(
 /** What a map, a provider, a profile, a pillar file or user data can call. A target's templates also have its own. */
 export const TEMPLATE_FUNCTIONS: readonly string[] = [...SALT_FUNCTIONS.keys()];
 
+/** The sandbox asks for a filter that reads this host as `filters.NAME`. No list of functions shows those. */
+function hostFilter(name: string): SaltFunction {
+  return define(
+    "",
+    {},
+    async ({ globals }, _none, { args, kwargs }) => {
+      const run = (await import("../host-filters.ts")).HOST_FILTERS.get(name);
+      if (!run) throw new Error(`there is no function ${name}`);
+      return run([...arrayOf(args)], kwargs, globals.env);
+    },
+    // `http_query` may write, and so has the rules of a command.
+    { rest: 0, open: true, onHost: true, ...(name === "filters.http_query" && { nature: "runs-command" }) },
+  );
+}
+
 export function findFunction(name: string): SaltFunction | undefined {
-  return SALT_FUNCTIONS.get(name);
+  return name.startsWith("filters.") ? hostFilter(name) : SALT_FUNCTIONS.get(name);
 }

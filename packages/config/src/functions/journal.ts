@@ -4,7 +4,12 @@ import type { Typed } from "@spindrift/core";
 /** By file and function, the calls in the order that they were made. */
 export type Journal = Map<string, { readonly args: string; readonly answer: Promise<Typed> }[]>;
 
-export type Once = (journal: Journal, key: string, args: unknown, run: () => Promise<Typed>) => Promise<Typed>;
+export type Once = (
+  journal: Journal,
+  key: string,
+  args: unknown,
+  run: () => Promise<Typed>,
+) => Promise<Typed>;
 
 /** For one pass over a template. A `trial` pass has made-up values, so it gets the earlier answers and starts nothing. */
 export function openPass(isTrial: () => boolean): Once {

@@ -1,8 +1,15 @@
 // What the readers of pillar, grains and settings share.
-import { isJsonObject, type JsonObject, type Member, objectOf, type Typed, usageError } from "@spindrift/core";
+import {
+  isJsonObject,
+  type JsonObject,
+  type Member,
+  objectOf,
+  type Typed,
+  usageError,
+} from "@spindrift/core";
 import { traverseTyped } from "../tree.ts";
 import type { Caller } from "./caller.ts";
-import { anything, isTrue, mapping, optional, text, type Traits } from "./define.ts";
+import { anything, isTrue, mapping, optional, type Traits, text } from "./define.ts";
 
 export const LOOKS_UP: Traits = { nature: "looks-up" };
 

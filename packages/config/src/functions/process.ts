@@ -54,7 +54,8 @@ const QUOTED = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;
 /** Python's `shlex.split`. */
 export function splitWords(line: string): string[] {
   return Array.from(line.matchAll(WORD), ([word, stray]) => {
-    if (stray !== undefined) throw new Error("the command has a quote that is not closed, or ends in a backslash");
+    if (stray !== undefined)
+      throw new Error("the command has a quote that is not closed, or ends in a backslash");
     return word.replace(
       QUOTED,
       (_, escaped?: string, single?: string, double?: string) =>

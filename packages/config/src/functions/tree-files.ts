@@ -57,7 +57,9 @@ export async function listTree(
 ): Promise<string[]> {
   const { glob } = await import("tinyglobby");
   const roots = (await openFileRoots(globals)).folders(saltenv);
-  const found = await Promise.all(roots.map((cwd) => glob("**", { cwd, dot: true, deep: 40, onlyDirectories })));
+  const found = await Promise.all(
+    roots.map((cwd) => glob("**", { cwd, dot: true, deep: 40, onlyDirectories })),
+  );
   const paths = found.flat().map((path) => path.replace(/\/$/, ""));
   const start = prefix.trim().replace(/^\/+|\/+$/g, "");
   return [...new Set(paths)].filter((path) => path.startsWith(start)).sort();

@@ -36,7 +36,11 @@ const REASONS: readonly (readonly [names: string, cause: string, advice: string]
     "changes a minion's files",
     ON_MINION,
   ],
-  ["cmd.script* cmd.exec_code* cmd.run_bg cmd.run_chroot cmd.powershell*", "runs a program on a minion", "cmd.run runs a command on this host."],
+  [
+    "cmd.script* cmd.exec_code* cmd.run_bg cmd.run_chroot cmd.powershell*",
+    "runs a program on a minion",
+    "cmd.run runs a command on this host.",
+  ],
   [
     "pkg.* pkg_resource.* lowpkg.* service.* user.* group.* shadow.* system.* sysctl.* mount.* disk.* status.* ps.* cron.* timezone.* locale.* hosts.* iptables.* firewalld.* selinux.* kmod.* pip.* ssh.* archive.* reg.* win_*",
     "works on a minion's own operating system",

@@ -2,9 +2,8 @@ import { dirname } from "node:path";
 import { type Json, type JsonObject, overlay, type Target } from "@spindrift/core";
 import { type DeviceInventory, openInventory } from "../devices/inventory.ts";
 import { readOptional } from "../files.ts";
-import { deepMerge } from "../merge.ts";
 import type { Rendering } from "../functions/caller.ts";
-import { locateSource, openFileRoots } from "./sources.ts";
+import { deepMerge } from "../merge.ts";
 import { type CompilePillar, openPillar } from "../pillar/pillar.ts";
 import { pillarSecrets } from "../pillar/secrets.ts";
 import { resolveData } from "../sdb/resolve.ts";
@@ -18,6 +17,7 @@ import { type Chunk, lower } from "./chunks.ts";
 import { compileHigh, describeHigh, type Exclusion } from "./high.ts";
 import { type Audience, createReader, type Listeners, templateContext } from "./reader.ts";
 import { isOn, refusal, type SlsRef, setting } from "./roots.ts";
+import { locateSource, openFileRoots } from "./sources.ts";
 import { openTop } from "./top.ts";
 import { stateTopRules } from "./top-merging.ts";
 

@@ -1,5 +1,7 @@
 import { ConfigError, type Diagnostic, hasErrors, type JsonObject, overlay } from "@spindrift/core";
 import { readOptional } from "../files.ts";
+import type { Journal } from "../functions/journal.ts";
+import { hasJinja } from "../jinja-settings.ts";
 import { createDecrypter } from "../pillar/gpg.ts";
 import { placeVariables } from "../place.ts";
 import { isAddress } from "../sdb/address.ts";
@@ -7,8 +9,6 @@ import { resolveSdb } from "../sdb/resolve.ts";
 import type { Sdb } from "../sdb/sdb.ts";
 import { findSecrets } from "../secrets.ts";
 import type { Subject } from "../targeting/matcher.ts";
-import { hasJinja } from "../jinja-settings.ts";
-import type { Journal } from "../functions/journal.ts";
 import { type Rendered, renderWithPositions } from "../template.ts";
 import { isNull, kindOf, type Mapping, mapping, mapScalars, textOf, textsOf } from "../tree.ts";
 import type { Conceal, Config, TemplateRequest } from "../types.ts";
@@ -31,7 +31,15 @@ export interface Audience
 /** What a template is told of its target, by name and on demand. */
 export function templateContext(audience: Audience): Omit<TemplateRequest, "source" | "name"> {
   const { id, call, whyMissing, helpers, signal, test = false, nulls = { refuseNull: true } } = audience;
-  return { opts: overlay(audience.opts, { id, test }), facts: audience, call, whyMissing, helpers, signal, nulls };
+  return {
+    opts: overlay(audience.opts, { id, test }),
+    facts: audience,
+    call,
+    whyMissing,
+    helpers,
+    signal,
+    nulls,
+  };
 }
 
 export interface Listeners {

@@ -36,7 +36,10 @@ export async function locateSource(
     const file = roots.locate(env, path);
     if (file) return { file, env };
     const folders = roots.folders(env).join(", ");
-    throw refusal(`${source} does not exist`, folders ? `Looked in ${folders}.` : `file_roots has no "${env}".`);
+    throw refusal(
+      `${source} does not exist`,
+      folders ? `Looked in ${folders}.` : `file_roots has no "${env}".`,
+    );
   }
   const scheme = /^(?!file:)(\w+):\/\//.exec(source)?.[1];
   if (scheme) throw refusal(`${scheme}:// sources are not supported`, "Use salt:// or a local path.");

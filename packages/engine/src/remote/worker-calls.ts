@@ -2,13 +2,13 @@
 import { setImmediate } from "node:timers/promises";
 import { compileTarget, type Device, findFunction, type Provider } from "@spindrift/config";
 import { isConfigError, isJsonObject, usageError } from "@spindrift/core";
-import type { Arguments } from "../salt/job/arguments.ts";
 import { tidy } from "../runtime/settings/diagnostics.ts";
 import { SALTUTIL_FUNCTIONS } from "../salt/builtins/saltutil.ts";
 import { callOne } from "../salt/call/call.ts";
 import { type RunOptions, requireKnown, type SaltRuntime, withCall } from "../salt/call/context.ts";
 import { type CallResult, failedTarget } from "../salt/call/results.ts";
 import { endpointOf, matchHere } from "../salt/call/targets.ts";
+import type { Arguments } from "../salt/job/arguments.ts";
 import type { Changed } from "../salt/job/job.ts";
 import type { SiteTargets } from "./agreement.ts";
 import type { CallHeader, Matches, MatchRequest, TaskRequest, TaskResult } from "./messages.ts";
@@ -28,7 +28,9 @@ function leavesChoiceToSite(name: string, { positional = [], named = {} }: Argum
   if (findFunction(name)) return false;
   const keys = Object.keys(named);
   if (!NAMES_STATES.test(name)) return positional.length === 0 && keys.every((key) => key === "test");
-  return !positional.some(isJsonObject) && keys.every((key) => HARMLESS.includes(key));
+  return (
+    positional.length <= 2 && !positional.some(isJsonObject) && keys.every((key) => HARMLESS.includes(key))
+  );
 }
 
 export function callWorker(salt: SaltRuntime, targets: SiteTargets): CallWorker {
@@ -80,7 +82,13 @@ export function callWorker(salt: SaltRuntime, targets: SiteTargets): CallWorker 
           throw usageError(`its ${name} may change things, unlike that of another worker there`);
         const conditions = { ...header, reloaded: reloading ? reloaded : undefined };
         const sealed = session.config.main.values.worker_commands !== true && !leavesChoiceToSite(name, args);
-        const result = await callOne(context, { ...endpointOf(context, target), sealed }, name, args, conditions);
+        const result = await callOne(
+          context,
+          { ...endpointOf(context, target), sealed },
+          name,
+          args,
+          conditions,
+        );
         return {
           ok: result.ok,
           target: packed(result),

@@ -1,7 +1,14 @@
 import { constants } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { isAbsolute } from "node:path";
-import { type Environment, isJsonArray, isJsonObject, type Json, membersOf, usageError } from "@spindrift/core";
+import {
+  type Environment,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  membersOf,
+  usageError,
+} from "@spindrift/core";
 import type { Caller } from "../caller.ts";
 import {
   anything,
@@ -22,7 +29,8 @@ import { statOf } from "../local-files.ts";
 import { type Finished, findProgram, mayAccess, runCommand, searchPath, splitWords } from "../process.ts";
 
 const USUAL_SECONDS = 120;
-const LOCALE = "CTYPE NUMERIC TIME COLLATE MONETARY MESSAGES PAPER NAME ADDRESS TELEPHONE MEASUREMENT IDENTIFICATION";
+const LOCALE =
+  "CTYPE NUMERIC TIME COLLATE MONETARY MESSAGES PAPER NAME ADDRESS TELEPHONE MEASUREMENT IDENTIFICATION";
 /** To pass over one of these would run something other than what was asked for. */
 const UNSUPPORTED = ["group", "template", "bg", "use_vt", "password", "encoded_cmd", "output_encoding"];
 
@@ -55,7 +63,9 @@ function environmentOf({ globals }: Caller, options: Options): Environment {
   const layers = [options.env?.value || []].flat();
   if (!layers.every(isJsonObject)) throw usageError("env must be a mapping, or a list of mappings");
   const added = layers.flatMap(membersOf).map((member) => [member.key, text.read(member) ?? ""]);
-  const locale = options.reset_system_locale ? [...LOCALE.split(" ").map((part) => `LC_${part}`), "LANGUAGE"] : [];
+  const locale = options.reset_system_locale
+    ? [...LOCALE.split(" ").map((part) => `LC_${part}`), "LANGUAGE"]
+    : [];
   const env: Environment = {
     ...(!options.clean_env && globals.env),
     ...Object.fromEntries([...locale.map((name) => [name, "C"]), ...added]),
@@ -72,7 +82,8 @@ function folderOf({ globals }: Caller, cwd: string | undefined): string {
 
 function wordsOf(caller: Caller, { cmd, shell, python_shell }: Options, alwaysShell: boolean): string[] {
   const words = texts.read(cmd);
-  if (!words || words.join("").trim() === "") throw usageError("the command must be text or a list of words, and not empty");
+  if (!words || words.join("").trim() === "")
+    throw usageError("the command must be text or a list of words, and not empty");
   // As in Salt, only a command that was typed gets a shell unasked.
   if (python_shell ?? (alwaysShell || caller.kind === "user" || caller.opts.cmd_safe === false))
     return [shell ?? (caller.globals.env.SHELL || "/bin/sh"), "-c", words.join(" ")];
@@ -81,7 +92,9 @@ function wordsOf(caller: Caller, { cmd, shell, python_shell }: Options, alwaysSh
   const split = splitWords(line);
   const operator = split.find((word) => /^(\|\|?|&&|;|\d?>>?|<)$/.test(word) && line.includes(` ${word} `));
   if (operator && python_shell === undefined)
-    caller.warn(`${split[0]} gets "${operator}" as an argument, as in Salt. For a shell, use cmd.shell or python_shell=True`);
+    caller.warn(
+      `${split[0]} gets "${operator}" as an argument, as in Salt. For a shell, use cmd.shell or python_shell=True`,
+    );
   return split;
 }
 
@@ -104,7 +117,9 @@ async function execute(caller: Caller, options: Options, { shell, merged }: Styl
     options.rstrip ? each.trimEnd() : each,
   );
   const succeeded =
-    options.success_retcodes.flatMap((each) => each.split(",")).some((each) => Number(each) === finished.retcode) ||
+    options.success_retcodes
+      .flatMap((each) => each.split(","))
+      .some((each) => Number(each) === finished.retcode) ||
     options.success_stdout.some((each) => stdout.includes(each)) ||
     options.success_stderr.some((each) => stderr.includes(each));
   return { pid: finished.pid, retcode: succeeded ? 0 : finished.retcode, stdout, stderr };
@@ -124,7 +139,8 @@ function runner(doc: string, view: (finished: Finished) => Json, style: Style = 
     async (caller, options, { args, kwargs }) => {
       const unsupported = UNSUPPORTED.find((name) => isTrue(kwargs[name]));
       if (unsupported) throw usageError(`the argument "${unsupported}" is not supported for commands`);
-      if (args.length > 0) throw usageError("the arguments after cmd, cwd, stdin and runas must be given by name");
+      if (args.length > 0)
+        throw usageError("the arguments after cmd, cwd, stdin and runas must be given by name");
       const finished = await execute(caller, options, style);
       const shown = options.hide_output ? { ...finished, stdout: "", stderr: "" } : finished;
       if (finished.retcode === 0 || options.ignore_retcode) return view(shown);
@@ -145,7 +161,9 @@ function runner(doc: string, view: (finished: Finished) => Json, style: Style = 
 const ON_HOST = { onHost: true } as const;
 
 export const cmd: SaltModule = {
-  run: runner("Run a command on this host, and show both its outputs.", ({ stdout }) => stdout, { merged: true }),
+  run: runner("Run a command on this host, and show both its outputs.", ({ stdout }) => stdout, {
+    merged: true,
+  }),
   shell: runner("As cmd.run, always through a shell.", ({ stdout }) => stdout, { merged: true, shell: true }),
   run_stdout: runner("Run a command on this host, and show its standard output.", ({ stdout }) => stdout),
   run_stderr: runner("Run a command on this host, and show its standard error.", ({ stderr }) => stderr),

@@ -57,7 +57,9 @@ function combine(higher: Typed, lower: Typed): Typed {
   const [ours, theirs] = [higher.value, lower.value];
   if (isJsonObject(ours) && isJsonObject(theirs)) return { value: overlay(theirs, ours) };
   if (!isJsonArray(ours) || !isJsonArray(theirs)) return higher;
-  return { value: arrayOf([...membersOf(ours), ...membersOf(theirs)].map((item, key) => ({ ...item, key }))) };
+  return {
+    value: arrayOf([...membersOf(ours), ...membersOf(theirs)].map((item, key) => ({ ...item, key }))),
+  };
 }
 
 export const config: SaltModule = {

@@ -30,7 +30,7 @@ export const cp: SaltModule = {
     async (caller, { path, saltenv }) => {
       const file = await findSource(caller, path, saltenv);
       const kind = String(caller.opts.hash_type ?? "sha256");
-      return file ? { hsum: await digestOf(bytesIn(file), kind), hash_type: kind } : "";
+      return file ? { hash_type: kind, hsum: await digestOf(bytesIn(file), kind) } : "";
     },
   ),
   list_master: define("List the files under file_roots.", LISTING, (caller, { saltenv, prefix }) =>
@@ -42,7 +42,9 @@ export const cp: SaltModule = {
   list_states: define("List the SLS names under file_roots.", { saltenv }, async (caller, { saltenv }) =>
     (await openFileRoots(caller.globals)).names(usualEnv(caller, saltenv)),
   ),
-  envs: define("List the environments of file_roots.", {}, async ({ globals }) =>
-    (await openFileRoots(globals)).environments,
+  envs: define(
+    "List the environments of file_roots.",
+    {},
+    async ({ globals }) => (await openFileRoots(globals)).environments,
   ),
 };

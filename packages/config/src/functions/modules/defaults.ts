@@ -21,6 +21,10 @@ export const defaults: SaltModule = {
     },
   ),
   merge: sandboxed("defaults.merge", "Lay one mapping over another, at every depth.", `dest src ${OPTIONS}`),
-  update: sandboxed("defaults.update", "Lay each value of a mapping over the same defaults.", `dest defaults ${OPTIONS}`),
+  update: sandboxed(
+    "defaults.update",
+    "Lay each value of a mapping over the same defaults.",
+    `dest defaults ${OPTIONS}`,
+  ),
   deepcopy: sandboxed("defaults.deepcopy", "Return a copy.", "source"),
 };

@@ -32,7 +32,8 @@ export const environ: SaltModule = {
   items: define(
     "Show every environment variable.",
     {},
-    (caller) => objectOf(Object.keys(caller.globals.env).map((key) => ({ ...read(caller, key, { value: "" }), key }))),
+    (caller) =>
+      objectOf(Object.keys(caller.globals.env).map((key) => ({ ...read(caller, key, { value: "" }), key }))),
     TRAITS,
   ),
   has_value: define(

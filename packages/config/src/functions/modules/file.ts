@@ -62,12 +62,14 @@ async function find(top: string, options: Bound<typeof FIND>): Promise<string[]>
   const found: string[] = [];
   let seen = 0;
   function visit(path: string, depth: number): void {
-    if (++seen > LIMITS.foundFiles) throw new Error(`${top} holds more than the limit of ${LIMITS.foundFiles} files`);
+    if (++seen > LIMITS.foundFiles)
+      throw new Error(`${top} holds more than the limit of ${LIMITS.foundFiles} files`);
     const name = posix.basename(path);
     const stats = statOf(path) ?? statOf(path, false);
     if (!stats) return;
     const kind = stats.isDirectory() ? "d" : stats.isFile() ? "f" : "l";
-    const fits = matchesGlob(name, options.name) && matchesGlob(name.toLowerCase(), options.iname.toLowerCase());
+    const fits =
+      matchesGlob(name, options.name) && matchesGlob(name.toLowerCase(), options.iname.toLowerCase());
     if (fits && regex.test(name) && options.type.includes(kind) && depth >= options.mindepth)
       found.push(options.print === "name" ? name : path);
     if (depth < options.maxdepth && kind === "d" && (depth === 0 || statOf(path, false)?.isDirectory()))
@@ -85,7 +87,9 @@ function expand(pattern: string): string[] {
     const fits = (name: string): boolean => matchesGlob(name, step) && (step[0] === "." || name[0] !== ".");
     paths = paths
       .filter((folder) => statOf(folder)?.isDirectory())
-      .flatMap((folder) => (/[*?[]/.test(step) ? namesIn(folder).filter(fits) : [step]).map((name) => posix.join(folder, name)));
+      .flatMap((folder) =>
+        (/[*?[]/.test(step) ? namesIn(folder).filter(fits) : [step]).map((name) => posix.join(folder, name)),
+      );
   }
   return paths.filter((path) => statOf(path, false));
 }
@@ -103,14 +107,26 @@ const MODES = new Map([
 
 export const file: SaltModule = {
   file_exists: reader("Say whether a file is on this host.", {}, (path) => statOf(path)?.isFile() === true),
-  directory_exists: reader("Say whether a folder is on this host.", {}, (path) => statOf(path)?.isDirectory() === true),
-  is_link: reader("Say whether a path is a symbolic link.", {}, (path) => statOf(path, false)?.isSymbolicLink() === true),
+  directory_exists: reader(
+    "Say whether a folder is on this host.",
+    {},
+    (path) => statOf(path)?.isDirectory() === true,
+  ),
+  is_link: reader(
+    "Say whether a path is a symbolic link.",
+    {},
+    (path) => statOf(path, false)?.isSymbolicLink() === true,
+  ),
   path_exists_glob: reader("Say whether a glob matches any path.", {}, (path) => expand(path).length > 0),
-  access: reader("Say whether a path exists (f), or may be read, written or run (r, w, x).", { mode: text }, (path, { mode }) => {
-    const wanted = MODES.get(mode);
-    if (wanted === undefined) throw usageError("the mode must be f, r, w or x");
-    return mayAccess(path, wanted);
-  }),
+  access: reader(
+    "Say whether a path exists (f), or may be read, written or run (r, w, x).",
+    { mode: text },
+    (path, { mode }) => {
+      const wanted = MODES.get(mode);
+      if (wanted === undefined) throw usageError("the mode must be f, r, w or x");
+      return mayAccess(path, wanted);
+    },
+  ),
   read: reader("Show the text of a file on this host.", {}, textIn),
   readdir: reader("List a folder, with . and ..", {}, (path) => [".", "..", ...namesIn(path)]),
   readlink: reader("Show where a symbolic link leads.", { canonicalize: off }, (path, { canonicalize }) => {
@@ -132,17 +148,30 @@ export const file: SaltModule = {
   ),
   contains_regex: reader("Say whether a line of a file matches.", { regex: text }, async (path, args) => {
     const regex = await regexOf(args.regex);
-    return statOf(path) !== undefined && textIn(path).split("\n").some((line) => regex.test(line));
+    return (
+      statOf(path) !== undefined &&
+      textIn(path)
+        .split("\n")
+        .some((line) => regex.test(line))
+    );
   }),
   search: reader(
     "Say whether a regular expression is found in a file.",
-    { pattern: text, flags: optional(texts, ["8"]), bufsize: optional(text), ignore_if_missing: off, multiline: off },
+    {
+      pattern: text,
+      flags: optional(texts, ["8"]),
+      bufsize: optional(text),
+      ignore_if_missing: off,
+      multiline: off,
+    },
     async (path, { pattern, flags, ignore_if_missing, multiline }) => {
       if (ignore_if_missing && !statOf(path)) return false;
       const has = (name: string, bit: number): boolean =>
         flags.some((flag) => flag.toUpperCase() === name || (Number(flag) & bit) !== 0);
       const source = has("DOTALL", 16) ? `(?s)${pattern}` : pattern;
-      return (await regexOf(source, has("IGNORECASE", 2), multiline || has("MULTILINE", 8))).test(textIn(path));
+      return (await regexOf(source, has("IGNORECASE", 2), multiline || has("MULTILINE", 8))).test(
+        textIn(path),
+      );
     },
   ),
   basename: define("Show the last part of a path.", { path: text }, (_caller, { path }) =>
@@ -176,8 +205,13 @@ export const file: SaltModule = {
       saltenv: optional(text),
     },
     (caller, { contents, template, context, defaults, saltenv }) => {
-      if (template !== "jinja") throw usageError(`the template engine "${template}" is not supported`, "Use jinja.");
-      return caller.render({ source: contents, variables: overlay(defaults, context), saltenv: usualEnv(caller, saltenv) });
+      if (template !== "jinja")
+        throw usageError(`the template engine "${template}" is not supported`, "Use jinja.");
+      return caller.render({
+        source: contents,
+        variables: overlay(defaults, context),
+        saltenv: usualEnv(caller, saltenv),
+      });
     },
     { nature: "renders" },
   ),

@@ -1,7 +1,17 @@
-import { filterBy } from "../filter-by.ts";
 import { traverse, traverseTyped } from "../../tree.ts";
 import type { Caller } from "../caller.ts";
-import { define, defineTyped, delimiter, fallback, mapping, on, optional, type SaltModule, text } from "../define.ts";
+import {
+  define,
+  defineTyped,
+  delimiter,
+  fallback,
+  mapping,
+  on,
+  optional,
+  type SaltModule,
+  text,
+} from "../define.ts";
+import { filterBy } from "../filter-by.ts";
 import { CHOICE, LOOKS_UP, lookUp, nonEmpty, pickItems } from "../lookups.ts";
 
 const holding = (caller: Caller, path: string, step = ":") => caller.grains(path.split(step)[0]);

@@ -11,12 +11,19 @@ export async function digestOf(content: string | Buffer, kind: string): Promise<
   return createHash(name).update(content).digest("hex");
 }
 
-async function hmacOf(kind: string, secret: string, message: string, form: "hex" | "base64"): Promise<string> {
+async function hmacOf(
+  kind: string,
+  secret: string,
+  message: string,
+  form: "hex" | "base64",
+): Promise<string> {
   return (await import("node:crypto")).createHmac(kind, secret).update(message).digest(form);
 }
 
 function digest(kind: string): SaltFunction {
-  return define(`Show the ${kind} hash of a text.`, { instr: text }, (_caller, { instr }) => digestOf(instr, kind));
+  return define(`Show the ${kind} hash of a text.`, { instr: text }, (_caller, { instr }) =>
+    digestOf(instr, kind),
+  );
 }
 
 function inLines(content: Buffer): string {

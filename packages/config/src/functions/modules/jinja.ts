@@ -1,7 +1,7 @@
 import { type Json, usageError } from "@spindrift/core";
 import type { Caller } from "../caller.ts";
 import { define, type SaltModule, text } from "../define.ts";
-import { evaluate } from "../evaluate.ts";
+import { readData } from "../evaluate.ts";
 import { usualEnv } from "../tree-files.ts";
 
 const RENDERS = { nature: "renders" } as const;
@@ -10,7 +10,7 @@ const RENDERS = { nature: "renders" } as const;
 async function imported(caller: Caller, statement: string, path: string): Promise<Json> {
   const source = `{% ${statement} %}{{ found | json(sort_keys=False) }}`;
   const value = await caller.render({ source, variables: { path }, saltenv: usualEnv(caller, undefined) });
-  return (await evaluate("data | load_json", { data: { value } })).value;
+  return readData(String(value));
 }
 
 export const jinja: SaltModule = {

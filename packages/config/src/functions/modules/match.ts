@@ -28,12 +28,17 @@ interface Question {
 /** Salt takes a malformed expression for no match. Here it is an error, as it is on the command line. */
 async function matches(caller: Caller, target: string, how: Question): Promise<boolean> {
   const subject = { id: how.minion_id ?? caller.id, grains: caller.grains, pillar: () => caller.pillar() };
-  return compileTarget(caller.globals, target, how.tgt_type.replace(/_$/, ""), how.delimiter).matches(subject);
+  return compileTarget(caller.globals, target, how.tgt_type.replace(/_$/, ""), how.delimiter).matches(
+    subject,
+  );
 }
 
 function byId(tgt_type: string, what: string): SaltFunction {
-  return define(`Say whether the id matches ${what}.`, { tgt: texts, minion_id }, (caller, { tgt, minion_id }) =>
-    matches(caller, tgt.join(tgt_type === "list" ? "," : " "), { tgt_type, minion_id }),
+  return define(
+    `Say whether the id matches ${what}.`,
+    { tgt: texts, minion_id },
+    (caller, { tgt, minion_id }) =>
+      matches(caller, tgt.join(tgt_type === "list" ? "," : " "), { tgt_type, minion_id }),
   );
 }
 
@@ -65,7 +70,8 @@ export const match: SaltModule = {
         if (!(await matches(caller, String(entry.key), how))) continue;
         if (!over) return entry;
         const under = entry.value ?? {};
-        if (!isJsonObject(under)) throw usageError(`the entry "${entry.key}" is not a mapping, so nothing merges with it`);
+        if (!isJsonObject(under))
+          throw usageError(`the entry "${entry.key}" is not a mapping, so nothing merges with it`);
         return { value: deepMerge(under, over, { joinLists }) };
       }
       return entries.find(({ key }) => String(key) === usual) ?? { value: null };

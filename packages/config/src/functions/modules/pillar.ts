@@ -1,5 +1,4 @@
 import { isJsonArray, isJsonObject, type Json, type JsonObject, membersOf } from "@spindrift/core";
-import { filterBy } from "../filter-by.ts";
 import { deepMerge } from "../../merge.ts";
 import { openRoots } from "../../sls/roots.ts";
 import { traverse } from "../../tree.ts";
@@ -18,6 +17,7 @@ import {
   text,
   truth,
 } from "../define.ts";
+import { filterBy } from "../filter-by.ts";
 import { CHOICE, LOOKS_UP, lookUp, maybeAnything, nonEmpty, pickItems } from "../lookups.ts";
 
 const ENVIRONMENT = { pillarenv: optional(text), saltenv: optional(text) };
@@ -48,7 +48,11 @@ const get = defineTyped(
     ...ENVIRONMENT,
   },
   async (caller, args) => {
-    const { key, default: usual, merge_nested_lists: joinLists = caller.opts.pillar_merge_lists === true } = args;
+    const {
+      key,
+      default: usual,
+      merge_nested_lists: joinLists = caller.opts.pillar_merge_lists === true,
+    } = args;
     const found = lookUp(caller, await pillarOf(caller, args), key, args.delimiter);
     // A module would take a stand-in for the value.
     if (caller.kind === "code") requireUsable(found?.value);
@@ -94,7 +98,12 @@ export const pillar: SaltModule = {
     },
     LOOKS_UP,
   ),
-  ls: define("List the top-level keys of the pillar.", {}, async (caller) => keysOf(await caller.pillar()), LOOKS_UP),
+  ls: define(
+    "List the top-level keys of the pillar.",
+    {},
+    async (caller) => keysOf(await caller.pillar()),
+    LOOKS_UP,
+  ),
   keys: define(
     "List the keys of a mapping in the pillar.",
     { key: text, delimiter },

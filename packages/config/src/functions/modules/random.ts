@@ -1,5 +1,16 @@
 import { type Typed, usageError } from "@spindrift/core";
-import { anything, define, defineTyped, list, off, on, optional, type SaltModule, text, whole } from "../define.ts";
+import {
+  anything,
+  define,
+  defineTyped,
+  list,
+  off,
+  on,
+  optional,
+  type SaltModule,
+  text,
+  whole,
+} from "../define.ts";
 import { evaluate } from "../evaluate.ts";
 import { digestOf } from "./hashutil.ts";
 
@@ -20,19 +31,26 @@ const seed = optional(anything, { value: null });
 async function below(count: number, { value }: Typed): Promise<number> {
   if (count < 1) throw usageError("the range is empty");
   if (value === null) return (await import("node:crypto")).randomInt(count);
-  if (typeof value !== "string" && !Number.isInteger(value)) throw usageError("a seed must be text or a whole number");
+  if (typeof value !== "string" && !Number.isInteger(value))
+    throw usageError("a seed must be text or a whole number");
   const { seededBelow } = await import("@spindrift/jinja/python");
   return Number(seededBelow(typeof value === "string" ? value : BigInt(Number(value)), BigInt(count)));
 }
 
 export const random: SaltModule = {
-  hash: define("Show the hash of a text.", { value: text, algorithm: optional(text, "sha512") }, (_caller, args) =>
-    digestOf(args.value, args.algorithm),
+  hash: define(
+    "Show the hash of a text.",
+    { value: text, algorithm: optional(text, "sha512") },
+    (_caller, args) => digestOf(args.value, args.algorithm),
   ),
-  str_encode: define("Encode a text as base64.", { value: text, encoder: optional(text, "base64") }, (_caller, args) => {
-    if (args.encoder !== "base64") throw usageError("the only encoder is base64");
-    return Buffer.from(args.value).toString("base64");
-  }),
+  str_encode: define(
+    "Encode a text as base64.",
+    { value: text, encoder: optional(text, "base64") },
+    (_caller, args) => {
+      if (args.encoder !== "base64") throw usageError("the only encoder is base64");
+      return Buffer.from(args.value).toString("base64");
+    },
+  ),
   get_str: define(
     "Return a random text.",
     {
@@ -47,10 +65,14 @@ export const random: SaltModule = {
     },
     async (_caller, { length, chars, printable, ...wanted }) => {
       const asked: Readonly<Record<string, boolean>> = wanted;
-      const classes = Object.entries(CLASSES).flatMap(([name, all]) => (printable || asked[name] ? [all] : []));
+      const classes = Object.entries(CLASSES).flatMap(([name, all]) =>
+        printable || asked[name] ? [all] : [],
+      );
       const pool = [...((!printable && chars) || classes.join(""))];
       if (pool.length === 0 || length > LONGEST_TEXT)
-        throw usageError(`random.get_str needs some characters to choose from, and a length of at most ${LONGEST_TEXT}`);
+        throw usageError(
+          `random.get_str needs some characters to choose from, and a length of at most ${LONGEST_TEXT}`,
+        );
       const { randomInt } = await import("node:crypto");
       return Array.from({ length }, () => pool[randomInt(pool.length)]).join("");
     },

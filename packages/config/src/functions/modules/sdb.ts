@@ -8,7 +8,8 @@ export const sdb: SaltModule = {
     { uri: anything, strict: off },
     async (caller, { uri, strict }) => {
       const key = typeof uri.value === "string" ? /^sdb:\/\/[^/]*\/([^?]*)/.exec(uri.value)?.[1] : undefined;
-      if (strict && key === undefined) throw usageError("sdb.get was given no address", "Write sdb://PROFILE/KEY.");
+      if (strict && key === undefined)
+        throw usageError("sdb.get was given no address", "Write sdb://PROFILE/KEY.");
       const found = await caller.resolve(uri);
       // For a template, the address has already told which values are secrets.
       return caller.kind === "template" ? found : caller.reveal(found, key?.split(/[:/]/));

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isJsonObject, type JsonObject, overlay, pickMembers, type Typed, usageError } from "@spindrift/core";
+import { isJsonObject, overlay, pickMembers, usageError } from "@spindrift/core";
 import { placeVariables } from "../../place.ts";
 import {
   anything,
@@ -17,6 +17,7 @@ import {
 import { evaluate, readData } from "../evaluate.ts";
 import { textIn } from "../local-files.ts";
 import { sandboxed } from "../merging.ts";
+import { deserialize, serialize } from "../serializers.ts";
 import { requireSource, treeHas } from "../tree-files.ts";
 
 const saltenv = optional(text, "base");
@@ -31,30 +32,25 @@ const renderer = define(
     const written = file ? textIn(file) : (string ?? "");
     if (written.trim() === "") return {};
     const pipeline = /^#!(?!\/)([^\n]*)/.exec(written)?.[1] ?? default_renderer;
-    const steps = pipeline.trim().replace(/^(yaml|json)_jinja$/, "jinja|$1").replace(/\s/g, "");
+    const steps = pipeline
+      .trim()
+      .replace(/^(yaml|json)_jinja$/, "jinja|$1")
+      .replace(/\s/g, "");
     if (!/^(jinja|(jinja\|)?(yaml|json))$/.test(steps))
       throw usageError(`the renderer "${steps}" is not supported here`, "There are jinja, yaml and json.");
     if (!steps.startsWith("jinja")) return readData(written, file);
     const name = file ?? ":string:";
     const place = placeVariables({ env: saltenv, sls: "", path: posix.basename(name), file: name });
     const context = isJsonObject(kwargs.context) ? kwargs.context : undefined;
-    const variables = overlay(place, pickMembers(kwargs, (key) => key !== "context"), context);
+    const variables = overlay(
+      place,
+      pickMembers(kwargs, (key) => key !== "context"),
+      context,
+    );
     return caller.render({ source: written, file, variables, saltenv, yaml: steps !== "jinja" });
   },
   { open: true, nature: "renders" },
 );
-
-/** By serializer: the expression that writes `data`, and its options with their defaults. */
-const WRITERS: ReadonlyMap<string, readonly [string, JsonObject]> = new Map([
-  ["json", ["data | json(sort_keys=sort_keys, indent=indent)", { sort_keys: false, indent: null }]],
-  ["yaml", ["data | yaml(default_flow_style)", { default_flow_style: null, allow_unicode: true }]],
-]);
-
-function knownSerializer(name: string): readonly [string, JsonObject] {
-  const writer = WRITERS.get(name);
-  if (writer) return writer;
-  throw usageError(`the serializer "${name}" is not supported`, "There are yaml and json.");
-}
 
 const BANNER = {
   width: optional(whole, 72),
@@ -95,32 +91,32 @@ export const slsutil: SaltModule = {
   renderer,
   merge: sandboxed("slsutil.merge", "Return one mapping laid over another.", `obj_a obj_b ${STRATEGY}`),
   merge_all: sandboxed("slsutil.merge_all", "Merge a list of mappings, the last on top.", `lst ${STRATEGY}`),
-  update: sandboxed("slsutil.update", "Lay one mapping over another.", "dest upd recursive_update? merge_lists?"),
-  serialize: defineTyped(
+  update: sandboxed(
+    "slsutil.update",
+    "Lay one mapping over another.",
+    "dest upd recursive_update? merge_lists?",
+  ),
+  serialize: define(
     "Write a value as yaml or json.",
     { serializer: text, obj: anything },
-    (_caller, { serializer, obj }, { kwargs }) => {
-      const [expression, usual] = knownSerializer(serializer);
-      const unknown = Object.keys(kwargs).find((key) => !Object.hasOwn(usual, key));
-      if (unknown !== undefined)
-        throw usageError(`${serializer} has no option "${unknown}"`, `It has ${Object.keys(usual).join(", ")}.`);
-      const options = Object.entries({ ...usual, ...kwargs }).map(([key, value]): [string, Typed] => [key, { value }]);
-      return evaluate(expression, { ...Object.fromEntries(options), data: obj });
-    },
+    (_caller, { serializer, obj }, { kwargs }) => serialize(serializer, obj, kwargs),
     { open: true },
   ),
   deserialize: defineTyped(
     "Read a text as yaml or json.",
     { serializer: text, stream_or_string: text },
-    (_caller, { serializer, stream_or_string: value }) => {
-      knownSerializer(serializer);
-      return evaluate(`data | load_${serializer}`, { data: { value } });
-    },
+    (_caller, args) => deserialize(args.serializer, args.stream_or_string),
   ),
-  banner: define("Write a comment block that says that a file is managed.", BANNER, (_caller, args) => banner(args)),
+  banner: define("Write a comment block that says that a file is managed.", BANNER, (_caller, args) =>
+    banner(args),
+  ),
   boolstr: defineTyped(
     "Return one of two words for a value that is true or false.",
-    { value: anything, true: optional(anything, { value: "true" }), false: optional(anything, { value: "false" }) },
+    {
+      value: anything,
+      true: optional(anything, { value: "true" }),
+      false: optional(anything, { value: "false" }),
+    },
     (_caller, args) => (isTrue(args.value.value) ? args.true : args.false),
   ),
   file_exists: define("Say whether a file is under file_roots.", { path: text, saltenv }, (caller, args) =>
@@ -129,15 +125,21 @@ export const slsutil: SaltModule = {
   dir_exists: define("Say whether a folder is under file_roots.", { path: text, saltenv }, (caller, args) =>
     treeHas(caller, args.saltenv, args.path, "isDirectory"),
   ),
-  path_exists: define("Say whether a file or folder is under file_roots.", { path: text, saltenv }, (caller, args) =>
-    treeHas(caller, args.saltenv, args.path),
+  path_exists: define(
+    "Say whether a file or folder is under file_roots.",
+    { path: text, saltenv },
+    (caller, args) => treeHas(caller, args.saltenv, args.path),
   ),
   findup: define(
     "Find the nearest of some files in a folder of file_roots, or in those above it.",
     { startpath: optional(text, ""), filenames: texts, saltenv },
     async (caller, { startpath, filenames, saltenv }) => {
-      if (!(await treeHas(caller, saltenv, startpath))) throw new Error(`${startpath} is not under file_roots`);
-      const steps = posix.normalize(startpath).split("/").filter((step) => step !== "" && step !== ".");
+      if (!(await treeHas(caller, saltenv, startpath)))
+        throw new Error(`${startpath} is not under file_roots`);
+      const steps = posix
+        .normalize(startpath)
+        .split("/")
+        .filter((step) => step !== "" && step !== ".");
       for (let depth = steps.length; depth >= 0; depth--) {
         for (const path of filenames.map((name) => posix.join(...steps.slice(0, depth), name)))
           if (await treeHas(caller, saltenv, path)) return path;

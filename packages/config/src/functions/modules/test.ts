@@ -1,6 +1,16 @@
 import { setTimeout } from "node:timers/promises";
 import { arrayOf, usageError } from "@spindrift/core";
-import { anything, define, defineTyped, isTrue, number, optional, type SaltModule, text, whole } from "../define.ts";
+import {
+  anything,
+  define,
+  defineTyped,
+  isTrue,
+  number,
+  optional,
+  type SaltModule,
+  text,
+  whole,
+} from "../define.ts";
 import { evaluate } from "../evaluate.ts";
 
 const LONGEST_SLEEP_SECONDS = 3600;
@@ -29,27 +39,42 @@ export const test: SaltModule = {
   arg,
   arg_clean: arg,
   kwarg: define("Return the named arguments.", {}, (_caller, _none, { kwargs }) => kwargs, { open: true }),
-  retcode: define("Return true, and fail unless the code is 0.", { code: optional(whole, 42) }, (caller, { code }) => {
-    if (code !== 0) caller.fail?.();
-    return true;
-  }),
-  exception: define("Fail with this message.", { message: optional(text, "Test Exception") }, (_caller, { message }) => {
-    throw new Error(message);
-  }),
+  retcode: define(
+    "Return true, and fail unless the code is 0.",
+    { code: optional(whole, 42) },
+    (caller, { code }) => {
+      if (code !== 0) caller.fail?.();
+      return true;
+    },
+  ),
+  exception: define(
+    "Fail with this message.",
+    { message: optional(text, "Test Exception") },
+    (_caller, { message }) => {
+      throw new Error(message);
+    },
+  ),
   raise_exception: define(
     "Fail with this kind of exception and message.",
     { name: text },
     (_caller, { name }, { args }) => {
-      throw new Error([name, ...args.map((each) => text.read(each) ?? JSON.stringify(each.value))].join(": "));
+      throw new Error(
+        [name, ...args.map((each) => text.read(each) ?? JSON.stringify(each.value))].join(": "),
+      );
     },
     { rest: 1, open: true },
   ),
-  assertion: define("Fail unless the argument is true.", { assertion: anything }, (_caller, { assertion }) => {
-    if (!isTrue(assertion.value)) throw new Error("the assertion is false");
-    return null;
-  }),
+  assertion: define(
+    "Fail unless the argument is true.",
+    { assertion: anything },
+    (_caller, { assertion }) => {
+      if (!isTrue(assertion.value)) throw new Error("the assertion is false");
+      return null;
+    },
+  ),
   sleep: define("Wait for some seconds.", { length: number }, ({ signal }, { length }) => {
-    if (length > LONGEST_SLEEP_SECONDS) throw usageError(`test.sleep waits at most ${LONGEST_SLEEP_SECONDS} s`);
+    if (length > LONGEST_SLEEP_SECONDS)
+      throw usageError(`test.sleep waits at most ${LONGEST_SLEEP_SECONDS} s`);
     return setTimeout(Math.trunc(length) * 1000, true, { signal });
   }),
   random_hash: randomHash,

@@ -73,7 +73,9 @@ export async function withUserdata(
       // Salt has no `vm` here, and lays the machine's settings over `opts`.
       opts: vm,
       // A setting may have come as an argument, from someone who has no shell on this host.
-      sealed: path ? undefined : "user data that is written in a setting cannot use this host's files and programs. Move it to a userdata_file",
+      sealed: path
+        ? undefined
+        : "user data that is written in a setting cannot use this host's files and programs. Move it to a userdata_file",
       conceal: session.fileSecrets.conceal,
       warn: session.report,
       isYaml: (text) => CLOUD_CONFIG.test(text),

@@ -2,9 +2,9 @@
 import { SALT_FUNCTIONS, type SaltFunction } from "@spindrift/config";
 import * as z from "zod";
 import type { Arguments } from "../job/arguments.ts";
+import { runShared } from "../job/calls.ts";
 import { whyNotThisHost } from "../job/host.ts";
 import type { Entry } from "../job/job.ts";
-import { runShared } from "../job/calls.ts";
 
 function entryOf(name: string, definition: SaltFunction): Entry<Arguments> {
   const { doc, parameters, nature, onHost } = definition;
@@ -12,7 +12,9 @@ function entryOf(name: string, definition: SaltFunction): Entry<Arguments> {
     doc,
     // Only a manual reads this, and a command should not wait for so many schemas.
     get args() {
-      return z.object(Object.fromEntries(Object.keys(parameters).map((key) => [key, z.unknown()]))) as z.ZodType<Arguments>;
+      return z.object(
+        Object.fromEntries(Object.keys(parameters).map((key) => [key, z.unknown()])),
+      ) as z.ZodType<Arguments>;
     },
     scripted: true,
     shared: definition,

@@ -17,7 +17,10 @@ import { inTestMode, type Job } from "./job.ts";
 
 /** What Salt would have in `opts` for this target, beside the user's files. */
 export function targetOpts({ endpoint: { provider, settings } }: Job): JsonObject {
-  return { __role: "minion", ...(provider ? { __cli: "salt-minion" } : { __cli: "salt-proxy", proxy: settings }) };
+  return {
+    __role: "minion",
+    ...(provider ? { __cli: "salt-minion" } : { __cli: "salt-proxy", proxy: settings }),
+  };
 }
 
 /** Hides what stands under a secret's name, however short it is. */

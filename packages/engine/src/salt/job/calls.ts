@@ -1,5 +1,13 @@
 // Calling a function within a job, and what a driver is given for it.
-import { type Audience, callFunction, findFunction, requireUsable, type SaltFunction, traverse, whyUnavailable } from "@spindrift/config";
+import {
+  type Audience,
+  callFunction,
+  findFunction,
+  requireUsable,
+  type SaltFunction,
+  traverse,
+  whyUnavailable,
+} from "@spindrift/config";
 import {
   type CallRequest,
   type DriverFunction,
@@ -13,11 +21,11 @@ import {
 import { gate, readTimeout, refuseInTestMode } from "../../runtime/gate.ts";
 import type { Session } from "../../runtime/session.ts";
 import { type Arguments, bind, type Signature } from "./arguments.ts";
+import { callerOf, targetOpts } from "./caller.ts";
 import type { Endpoint, Link } from "./endpoint.ts";
 import { describeFailure, failureBehind } from "./failures.ts";
 import { optsOf } from "./files.ts";
 import { type Entry, functionFailed, inTestMode, type Job, type Table } from "./job.ts";
-import { callerOf, targetOpts } from "./caller.ts";
 
 /** Functions that call one another. */
 const MAX_DEPTH = 50;
@@ -133,15 +141,23 @@ export function whyMissing(table: Table, name: string): string | undefined {
   const failure = failureBehind(table, name);
   if (failure) return describeFailure(failure);
   const advice =
-    whyUnavailable(name) ?? suggest(name, table.functions.keys()) ?? "`sys.list_functions` lists those there are.";
+    whyUnavailable(name) ??
+    suggest(name, table.functions.keys()) ??
+    "`sys.list_functions` lists those there are.";
   return `the Salt function ${name} is not available. ${advice}`;
 }
 
 /** Runs a function that needs no minion. A command is a write, which only a template or a condition may run as a read. */
-export function runShared(job: Job, name: string, definition: SaltFunction, given: Arguments): Promise<Typed> {
+export function runShared(
+  job: Job,
+  name: string,
+  definition: SaltFunction,
+  given: Arguments,
+): Promise<Typed> {
   const isAsked = (job.inTemplate && !job.typedTemplate) || job.inCondition;
   if (definition.nature === "runs-command" && !isAsked) {
-    if (job.readOnly && !job.inTemplate) throw new Error(`${name} may change things, so a read cannot call it`);
+    if (job.readOnly && !job.inTemplate)
+      throw new Error(`${name} may change things, so a read cannot call it`);
     refuseInTestMode(job.session, name, inTestMode(job));
   }
   const caller = callerOf(job, name, audienceOf);
@@ -163,7 +179,9 @@ async function dispatch(job: Job, name: string, given: Arguments): Promise<Typed
 
   const writes = job.readOnly && !entry.readOnly && !entry.scripted;
   const refusal = (how: string): Error =>
-    new Error(`${name} may change things${how}, so ${job.inTemplate ? "a template" : "a read"} cannot call it`);
+    new Error(
+      `${name} may change things${how}, so ${job.inTemplate ? "a template" : "a read"} cannot call it`,
+    );
   if (writes && !entry.onlyReads) throw refusal("");
   const args = argumentsFor(session, name, entry, given);
   if (writes && !entry.onlyReads?.(args)) throw refusal(" with these arguments");
@@ -181,7 +199,12 @@ export function callAsCondition(job: Job, name: string, given: Arguments): Promi
 }
 
 /** As `callWithin`, for a module, to which `2.0` is not `2`. The templates that the call renders get `helpers`. */
-export function callTyped(job: Job, name: string, given: Arguments, helpers?: Job["helpers"]): Promise<Typed> {
+export function callTyped(
+  job: Job,
+  name: string,
+  given: Arguments,
+  helpers?: Job["helpers"],
+): Promise<Typed> {
   // A module looks at what a function returns, and decides for itself whether it has failed.
   const exit = job.table.functions.get(name)?.shared?.nature === "runs-command" ? undefined : job.exit;
   return dispatch({ ...job, inModule: true, helpers, exit }, name, given);
@@ -205,7 +228,14 @@ export function resolved({ files, endpoint }: Job, value: Json): Promise<Json> {
 /** The job's target as templates see it. This is their only way to a function, and it lets by only reads and commands. */
 export function audienceOf(job: Job): Audience {
   const { id, grains, pillar } = job.endpoint;
-  const asking = { ...job, inTemplate: true, inModule: false, readOnly: true, helpers: undefined, exit: undefined };
+  const asking = {
+    ...job,
+    inTemplate: true,
+    inModule: false,
+    readOnly: true,
+    helpers: undefined,
+    exit: undefined,
+  };
   return {
     id,
     grains,

@@ -13,5 +13,8 @@ export async function whyNotThisHost({ session, endpoint, table }: Job): Promise
   if (diagnostics.some(({ severity }) => severity === "error"))
     return `the settings of ${endpoint.id} have mistakes, so its host is not known. \`spindrift check\` lists them`;
   const host = table.driver.otherHost(settings);
-  return host && `in Salt it would run on ${host}, where spindrift has no minion. Run spindrift on that host, or leave this to Salt there`;
+  return (
+    host &&
+    `in Salt it would run on ${host}, where spindrift has no minion. Run spindrift on that host, or leave this to Salt there`
+  );
 }
