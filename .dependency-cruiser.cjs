@@ -4,7 +4,7 @@ const allowed = {
   "packages/core": [],
   "packages/http": ["core"],
   "packages/jinja": ["core"],
-  "packages/config": ["core", "jinja"],
+  "packages/config": ["core", "http", "jinja"],
   "packages/engine": ["core", "config"],
   "packages/deploy": ["core", "http", "config", "engine"],
   "packages/testkit": ["core", "engine"],

@@ -2,10 +2,12 @@
 import { merge } from "./merge.ts";
 import type { Globals } from "./paths.ts";
 import type { Report } from "./report.ts";
+import { isUnread } from "./sdb/address.ts";
 import { resolveSdb } from "./sdb/resolve.ts";
-import { createSdb } from "./sdb/sdb.ts";
+import { createSdb, isRemoteProfile, type Sdb } from "./sdb/sdb.ts";
 import { settingsAt } from "./settings.ts";
-import { mapping } from "./tree.ts";
+import { child, given, type Mapping, mapping, textsOf, without } from "./tree.ts";
+import { faultsIn } from "./unusable.ts";
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
 
@@ -33,16 +35,44 @@ const STEERING_IN_MAIN =
   words(`drivers providers_config profiles_config master_config concurrency allow_partial timeout
   digest_secret map log_file output_file`);
 
+const topOf = (key: string): string => key.split(".")[0] ?? "";
+
+/** Machines inherit the main file, and none is to be handed the login to Vault. */
+function withVaultInMaster(main: Mapping, master: Mapping): { main: Mapping; master: Mapping } {
+  const vault = given(main, "vault");
+  if (!vault || !child(vault, "auth")) return { main, master };
+  return { main: without(main, "vault"), master: mapping(master.at, [...master.entries, ["vault", vault]]) };
+}
+
+/** Under any other top-level key, an address stays as it is if it would take a connection or a command. */
+function resolveSome(tree: Mapping, sdb: Sdb, isWanted: (key: string) => boolean): Promise<Mapping> {
+  const get: Sdb["get"] = async (address, asking = {}) => {
+    if (isWanted(topOf(asking.key ?? ""))) return sdb.get(address, asking);
+    const found = sdb.peek(address, asking);
+    return faultsIn(textsOf(found)).some(isUnread) ? { kind: "scalar", at: found.at, value: address } : found;
+  };
+  return resolveSdb(tree, { ...sdb, get });
+}
+
 export async function resolveGlobals(raw: Globals, report: Report): Promise<Globals> {
   const sdb = createSdb(raw);
-  const [own, master] = await Promise.all([resolveSdb(raw.main.tree, sdb), resolveSdb(raw.master.tree, sdb)]);
+  const written = withVaultInMaster(raw.main.tree, raw.master.tree);
+  const isRead = (key: string): boolean =>
+    (FROM_MASTER.has(key) || STEERING.has(key) || key === "query") && !given(written.main, key);
+  // A store's own settings wait until it is used.
+  const stores = new Set([...written.main.entries].flatMap(([key, node]) => (isRemoteProfile(node) ? key : [])));
+  const [own, master] = await Promise.all([
+    resolveSome(written.main, sdb, (key) => !stores.has(key)),
+    resolveSome(written.master, sdb, isRead),
+  ]);
   const inherited = [...master.entries].filter(([key]) => FROM_MASTER.has(key));
   const main = merge(mapping(own.at, inherited), own, { depth: 1 });
 
-  const topOf = (key: string): string => key.split(".")[0] ?? "";
   report.survey(main, (key) => {
     // These are met again as providers.
     if (topOf(key) === "providers") return "unreported";
+    // What reads from the store is told.
+    if (stores.has(topOf(key))) return "unreported";
     return STEERING.has(topOf(key)) || STEERING_IN_MAIN.has(topOf(key)) ? "all" : "readers";
   });
   // The rest of the master file is Salt's business, and may well use sdb backends that we lack.

@@ -7,7 +7,7 @@ const SOPS = "ENC[AES256_GCM,data:Tr7o,iv:1=,tag:k=,type:str]";
 const stores = {
   cloud: [
     "osenv: {driver: env}",
-    "safe: {driver: vault}",
+    "safe: {driver: etcd}",
     "store: {driver: yaml, files: [store.yml]}",
     "gone: {driver: yaml, files: [gone.yml]}",
   ].join("\n"),
@@ -23,7 +23,7 @@ test.each([
   ["sdb://osen/X", /sdb:\/\/osen\/X names .* not defined \| Did you mean "osenv"/],
   ["sdb://osen/X?optional", /not defined/],
   ["sdb://osenv", /names no key/],
-  ["sdb://safe/x", /backend "vault"/],
+  ["sdb://safe/x", /backend "etcd"/],
   ["sdb://gone/x", /gone.yml does not exist/],
   ["sdb://store/blank", /sdb:\/\/store\/blank is not set/],
   ["sdb://store/sealed", /sdb:\/\/store\/sealed is still encrypted with SOPS/],

@@ -1,14 +1,14 @@
 import { setMaxListeners } from "node:events";
-import { type ConnectContext, DriverError } from "@spindrift/core";
+import { DriverError } from "@spindrift/core";
 import type { Dispatcher } from "undici";
 import { createGate } from "./gate.ts";
 import { openPool } from "./pool.ts";
 import { perform, type Transport } from "./request.ts";
-import type { HttpClient, HttpOptions } from "./types.ts";
+import type { HttpContext, HttpClient, HttpOptions } from "./types.ts";
 import { parseBaseUrl } from "./urls.ts";
 
 /** A client for one origin. Nothing is loaded, read or opened until its first request. */
-export function createHttpClient(context: ConnectContext, options: HttpOptions): HttpClient {
+export function createHttpClient(context: HttpContext, options: HttpOptions): HttpClient {
   const base = parseBaseUrl(options.baseUrl);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal, context.signal);
@@ -20,6 +20,7 @@ export function createHttpClient(context: ConnectContext, options: HttpOptions):
     closed: closing.signal,
     gate: createGate(options.maxInFlight ?? 16, context.clock),
     maxBodyBytes: options.maxBodyBytes ?? 128 * 2 ** 20,
+    timeoutHint: options.timeoutHint,
     pool() {
       pool ??= openPool(context, options, closing.signal).catch((error: unknown) => {
         // A long-lived process should see a `ca_file` that has since been put right.

@@ -1,9 +1,9 @@
-import type { ConnectContext, DriverError, ErrorKind, Operation } from "@spindrift/core";
+import type { DriverError, ErrorKind, Operation } from "@spindrift/core";
 import type { ZodType } from "zod";
 import { createHttpClient } from "./client.ts";
 import { parseData, parseJson, statusError, tryJson } from "./replies.ts";
 import { lowerCase } from "./request.ts";
-import type { HeaderMap, HttpOptions, HttpRequest, Reply } from "./types.ts";
+import type { HttpContext, HeaderMap, HttpOptions, HttpRequest, Reply } from "./types.ts";
 
 /** What an API's error body says. Whatever is left out follows from the status. */
 export interface ApiError {
@@ -40,7 +40,7 @@ export interface JsonClient {
 }
 
 /** A client for an API that takes and gives JSON. */
-export function createJsonClient(context: ConnectContext, options: JsonOptions): JsonClient {
+export function createJsonClient(context: HttpContext, options: JsonOptions): JsonClient {
   const http = createHttpClient(context, options);
   const { prepare, refresh, maxAttempts, error } = options;
   const kinds = new Map<string | undefined, ErrorKind>(Object.entries(options.kinds ?? {}));

@@ -2,15 +2,15 @@ import { once } from "node:events";
 import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { unescape as decode } from "node:querystring";
 import { connect as connectTls, type SecureContext } from "node:tls";
-import { type ConnectContext, DriverError, withDeadline } from "@spindrift/core";
+import { DriverError, withDeadline } from "@spindrift/core";
 import type { Dispatcher } from "undici";
 import { hostOf, portOf, proxyFor } from "./proxy.ts";
 import { distrust, loadTrust } from "./trust.ts";
-import type { HttpOptions } from "./types.ts";
+import type { HttpContext, HttpOptions } from "./types.ts";
 
 /** Opens the client's pool. A socket reaches undici only once its peer is trusted, proxy or not. */
 export async function openPool(
-  context: ConnectContext,
+  context: HttpContext,
   options: HttpOptions,
   closed: AbortSignal,
 ): Promise<Dispatcher> {
@@ -91,7 +91,7 @@ async function tunnel(
   socket: Socket,
   proxy: URL,
   target: URL,
-  context: ConnectContext,
+  context: HttpContext,
   signal: AbortSignal,
 ): Promise<Socket> {
   const { request } = await import("node:http");

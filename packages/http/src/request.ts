@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
-import { type ConnectContext, DriverError, isDriverError, retry, untilAborted } from "@spindrift/core";
+import { DriverError, isDriverError, retry, untilAborted } from "@spindrift/core";
 import type { Dispatcher } from "undici";
 import { startDeadline } from "./deadline.ts";
 import { exchange } from "./exchange.ts";
 import type { Gate } from "./gate.ts";
 import { parseRetryAfter } from "./replies.ts";
-import type { HeaderMap, HttpRequest, Reply } from "./types.ts";
+import type { HttpContext, HeaderMap, HttpRequest, Reply } from "./types.ts";
 import { maskedQuery, onOrigin, resolveUrl } from "./urls.ts";
 
 const MAX_REDIRECTS = 5;
@@ -16,11 +16,12 @@ const UNREACHABLE_ATTEMPTS = 4;
 const FRESH_REPLY_MS = 30_000;
 
 export interface Transport {
-  readonly context: ConnectContext;
+  readonly context: HttpContext;
   readonly base: URL;
   readonly closed: AbortSignal;
   readonly gate: Gate;
   readonly maxBodyBytes: number;
+  readonly timeoutHint: string | undefined;
   pool(): Promise<Dispatcher>;
 }
 
@@ -126,7 +127,7 @@ export async function perform<T>(transport: Transport, request: HttpRequest<T>):
     const message = `No answer to ${label} within ${timeoutMs / 1000} s`;
     throw new DriverError(inDoubt ? "outcome-unknown" : "passing", message, {
       code: "timeout",
-      hint: "Check the server, or raise the provider's `timeout`.",
+      hint: transport.timeoutHint ?? "Check the server, or raise the provider's `timeout`.",
     });
   } finally {
     deadline.dispose();

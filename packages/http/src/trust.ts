@@ -1,14 +1,13 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
 import {
-  type ConnectContext,
   DriverError,
   describeError,
   hasErrorCode,
   readText,
   systemError,
 } from "@spindrift/core";
-import type { HttpOptions } from "./types.ts";
+import type { HttpContext, HttpOptions } from "./types.ts";
 
 /** Calls `connect` with the authorities to trust. */
 export type Trust = <T>(connect: (authorities: SecureContext) => Promise<T>) => Promise<T>;
@@ -17,9 +16,10 @@ export type Trust = <T>(connect: (authorities: SecureContext) => Promise<T>) => 
  * Parsing a bundle of authorities, as NODE_EXTRA_CA_CERTS often is, takes far longer than a handshake. So a
  * client starts with those that its settings point to, and connects again with all only if a peer is refused.
  */
-export async function loadTrust(context: ConnectContext, options: HttpOptions): Promise<Trust> {
+export async function loadTrust(context: HttpContext, options: HttpOptions): Promise<Trust> {
   const { caFile, fingerprint, verify } = options;
   const own = caFile === undefined ? [] : [await readAuthorities("ca_file", context.resolvePath(caFile))];
+  if (options.ca !== undefined) own.push(options.ca);
   const usual = own.length === 0 && fingerprint === undefined && verify !== false;
   const likely = createSecureContext(usual ? {} : { ca: own });
   let all: Promise<SecureContext> | undefined;
@@ -36,7 +36,7 @@ export async function loadTrust(context: ConnectContext, options: HttpOptions): 
   };
 }
 
-async function allAuthorities({ env, log }: ConnectContext, own: readonly string[]): Promise<SecureContext> {
+async function allAuthorities({ env, log }: HttpContext, own: readonly string[]): Promise<SecureContext> {
   // The `ca` option replaces Node's authorities, and naming them again parses them all for each client. This
   // adds to a private copy of those that Node has already parsed.
   const authorities = createSecureContext();

@@ -1,3 +1,11 @@
+import type { ConnectContext } from "@spindrift/core";
+
+/** A driver passes its `ConnectContext`. */
+export type HttpContext = Pick<
+  ConnectContext,
+  "log" | "clock" | "signal" | "env" | "resolvePath" | "conceal" | "timeoutMs" | "reportTime"
+>;
+
 export type Method = "GET" | "HEAD" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 export type HeaderMap = Readonly<Record<string, string>>;
@@ -9,6 +17,8 @@ export interface HttpOptions {
   readonly maxInFlight?: number | undefined;
   /** The user's `ca_file`, as written. Trusted beside Node's own authorities. */
   readonly caFile?: string | undefined;
+  /** The same, as PEM text. */
+  readonly ca?: string | undefined;
   /** The SHA-256 of the one certificate to accept, whoever signed it and whatever `verify` says. */
   readonly fingerprint?: string | undefined;
   /** False accepts any certificate. */
@@ -19,6 +29,8 @@ export interface HttpOptions {
   readonly maxBodyBytes?: number | undefined;
   /** Replaces the advice given when the server's certificate is not trusted. */
   readonly trustHint?: string | undefined;
+  /** Replaces the advice given when the server does not answer in time. */
+  readonly timeoutHint?: string | undefined;
 }
 
 /** One try at a request, about to be sent. */

@@ -5,7 +5,7 @@ import type { Conceal } from "../types.ts";
 import { faultsIn } from "../unusable.ts";
 import { isUnread } from "./address.ts";
 import { peekData, resolveData } from "./resolve.ts";
-import type { Sdb } from "./sdb.ts";
+import type { Sdb } from "./types.ts";
 
 type Source = "pillar" | "opts";
 

@@ -4,7 +4,7 @@ import { findSecrets } from "../secrets.ts";
 import { asMeant, type Mapping, mapScalars, type Node, toTyped } from "../tree.ts";
 import type { Conceal } from "../types.ts";
 import { isAddress } from "./address.ts";
-import type { Asking, Sdb } from "./sdb.ts";
+import type { Asking, Sdb } from "./types.ts";
 
 type Get = Sdb["peek"];
 

@@ -98,7 +98,18 @@ const sealSettings = z.object({
 });
 
 export async function openSession(options: EngineOptions): Promise<Session> {
-  const config = options.config ?? (await loadConfig(options));
+  const loaded = options.config ?? (await loadConfig(options));
+  // An engine that stays up asks secret stores again for each call, under the same logins.
+  const config = options.persistent ? { ...loaded, stores: loaded.stores?.afresh("reader") } : loaded;
+  try {
+    return sessionOf(config, options);
+  } catch (error) {
+    for (const message of (await config.stores?.close()) ?? []) options.onEvent?.({ type: "log", level: "warn", message });
+    throw error;
+  }
+}
+
+function sessionOf(config: Config, options: EngineOptions): Session {
   const [logMasker, fieldMasker] = [createMasker(), createMasker()];
   const masker: Masker = {
     ...logMasker,

@@ -99,4 +99,5 @@ export async function closeConnections(session: Session, closeDevices?: () => Pr
   const shared = [...session.shared];
   session.shared.clear();
   await Promise.all(shared.map(([id, one]) => close(session, session.logger(id), () => one.close())));
+  for (const warning of (await session.config.stores?.close()) ?? []) session.logger().warn(warning);
 }
