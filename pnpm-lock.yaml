@@ -105,6 +105,9 @@ importers:
       '@spindrift/core':
         specifier: workspace:^
         version: link:../core
+      '@spindrift/http':
+        specifier: workspace:^
+        version: link:../http
       '@spindrift/jinja':
         specifier: workspace:^
         version: link:../jinja

@@ -52,6 +52,7 @@ jobs:
             DEBIAN_FRONTEND=noninteractive xargs apt-get install -qq -y --no-install-recommends
       - uses: mamba-org/setup-micromamba@v2
       - run: micromamba create -y -p .cache/temporal -c conda-forge temporalio-cli=1.7.0
+      - run: micromamba create -y -p .cache/stores -c conda-forge vault=2.0.1 consul=1.7.3
       # Vendors' schemas and recorded replies are other people's data and are not in this repository.
       # Without them, the tests that need them are skipped and listed.
       - name: Fetch the third-party test data

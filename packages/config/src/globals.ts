@@ -60,7 +60,9 @@ export async function resolveGlobals(raw: Globals, report: Report): Promise<Glob
   const isRead = (key: string): boolean =>
     (FROM_MASTER.has(key) || STEERING.has(key) || key === "query") && !given(written.main, key);
   // A store's own settings wait until it is used.
-  const stores = new Set([...written.main.entries].flatMap(([key, node]) => (isRemoteProfile(node) ? key : [])));
+  const stores = new Set(
+    [...written.main.entries].flatMap(([key, node]) => (isRemoteProfile(node) ? key : [])),
+  );
   const [own, master] = await Promise.all([
     resolveSome(written.main, sdb, (key) => !stores.has(key)),
     resolveSome(written.master, sdb, isRead),

@@ -35,7 +35,8 @@ export function standIn({ message, hint = "", missingCredential }: Fault): strin
 /** The fault of text that holds a stand-in, or that is still encrypted. */
 export function faultIn(text: string): Fault | undefined {
   if (SOPS.test(text)) {
-    const hint = "Read the file through an sdb profile such as `{driver: command, command: [sops, -d, FILE], format: yaml}`.";
+    const hint =
+      "Read the file through an sdb profile such as `{driver: command, command: [sops, -d, FILE], format: yaml}`.";
     return { message: "the value is still encrypted with SOPS", hint };
   }
   const [, kind, message, hint] = STAND_IN.exec(text) ?? [];

@@ -12,8 +12,14 @@ const profile = (script: string, more = {}) => ({
 
 test("the key is one argument, whatever it holds", async () => {
   const odd = `a b; $(echo x) 'y' "z" *`;
-  await lookUp(profile(`printf '%s|%s\\n' $# "$1"`), "run", { [odd]: `1|${odd}`, "-f": /starts with a dash/ }, env);
-  const cloud = "run: {driver: command, command: [echo, {key}, last]}\nline: {driver: command, command: echo a}";
+  await lookUp(
+    profile(`printf '%s|%s\\n' $# "$1"`),
+    "run",
+    { [odd]: `1|${odd}`, "-f": /starts with a dash/ },
+    env,
+  );
+  const cloud =
+    "run: {driver: command, command: [echo, {key}, last]}\nline: {driver: command, command: echo a}";
   await lookUp({ cloud }, "run", { first: "first last" }, env);
   await lookUp({ cloud }, "line", { b: "a b" }, env);
 });
@@ -45,7 +51,10 @@ test.each([
 });
 
 test("a program that hangs is ended, with what it started", async () => {
-  const files = { ...profile("sleep 60 & echo $! > pid; wait", { timeout: 0.3 }), map: "web: [a: {x: sdb://run/k}]" };
+  const files = {
+    ...profile("sleep 60 & echo $! > pid; wait", { timeout: 0.3 }),
+    map: "web: [a: {x: sdb://run/k}]",
+  };
   const { said, directory } = await load(files, env);
   expect(said).toEqual([expect.stringMatching(/sh did not end within 0.3 s/)]);
   const status = `/proc/${readFileSync(join(directory, "pid"), "utf8").trim()}/cmdline`;
@@ -66,7 +75,8 @@ test("a profile in pillar or in a store runs nothing", async () => {
   const running = "{driver: command, command: [echo]}";
   const { said } = await load(
     {
-      cloud: "pillar_roots: {base: [pillar]}\nstore: {driver: yaml, files: [store.yml]}\nstored: sdb://store/run",
+      cloud:
+        "pillar_roots: {base: [pillar]}\nstore: {driver: yaml, files: [store.yml]}\nstored: sdb://store/run",
       "store.yml": `run: ${running}`,
       "pillar/top.sls": "base: {'*': [all]}",
       "pillar/all.sls": `own: ${running}\nword: sdb://own/k`,
@@ -75,7 +85,7 @@ test("a profile in pillar or in a store runs nothing", async () => {
     env,
   );
   expect(said).toEqual([
-    expect.stringMatching(/comes from pillar may not run a command/),
-    expect.stringMatching(/comes from sdb may not run a command/),
+    expect.stringMatching(/comes from pillar may not run/),
+    expect.stringMatching(/comes from sdb may not run/),
   ]);
 });

@@ -1,5 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describeWith, program } from "@spindrift/lab/needs";
+import { scratch } from "@spindrift/lab/scratch";
+import { expect, onTestFinished, test } from "vitest";
 import { faultsIn, loadMap, renderTemplate } from "../src/index.ts";
 import { load } from "./support.ts";
 
@@ -167,4 +170,28 @@ test("other data may be meant as a number or a list, but is not cut either", asy
   const { set, values } = await load({ ...stores, map }, { N: "0x10", L: "[a, b] # two", D: "rack #4" });
   expect(values).toMatchObject({ n: 16, l: ["a", "b"] });
   expect(set.machines.map(faultsOf)).toEqual([["d: YAML cuts or changes the value that is printed here"]]);
+});
+
+describeWith([program("gpg", "gnupg")], "a yaml profile with gpg", () => {
+  test("decrypts only what is asked for, which is then a credential", async () => {
+    const env = { PATH: process.env.PATH, GNUPGHOME: scratch() };
+    onTestFinished(() => void execFileSync("gpgconf", ["--kill", "all"], { env }));
+    const gpg = (args: string[], input = ""): string =>
+      execFileSync("gpg", ["--batch", ...args], { env, input, encoding: "utf8", stdio: "pipe" });
+    gpg(["--passphrase", "", "--quick-generate-key", "store", "future-default"]);
+    const good = gpg(["--armor", "--encrypt", "-r", "store"], "decrypted\n");
+    const { values, said, set } = await load(
+      {
+        cloud: "store: {driver: yaml, files: [store.yml], gpg: true}",
+        "store.yml": JSON.stringify({
+          db: { word: good, size: "large" },
+          bad: good.replace(/\n\n.{8}/, "\n\n"),
+        }),
+        map: "web: [a: {x: sdb://store/db}, b: {x: sdb://store/bad?optional}]",
+      },
+      env,
+    );
+    expect([values.x, set.credentials]).toEqual([{ word: "decrypted", size: "large" }, ["decrypted"]]);
+    expect(said).toEqual([expect.stringMatching(/"bad" cannot be decrypted/)]);
+  });
 });

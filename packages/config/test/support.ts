@@ -32,7 +32,10 @@ export async function lookUp(files: Record<string, string>, profile: string, cas
     const [fault] = faultsIn(values.found[index]);
     return [key, fault ? `${fault.message} | ${fault.hint}` : values.found[index]];
   });
-  const wanted = Object.entries(cases).map(([key, one]) => [key, one instanceof RegExp ? expect.stringMatching(one) : one]);
+  const wanted = Object.entries(cases).map(([key, one]) => [
+    key,
+    one instanceof RegExp ? expect.stringMatching(one) : one,
+  ]);
   expect(Object.fromEntries(outcomes)).toEqual(Object.fromEntries(wanted));
 }
 

@@ -61,7 +61,8 @@ describeWith([storePrograms], "Vault", () => {
     await vault.api("DELETE", "secret/data/apps/gone");
     await vault.api("POST", "team/old/db", { user: "one", data: "plain", id: 2 ** 62 });
     await vault.api("POST", "team/new/data/db", { data: { user: "two" } });
-    reader = (await vault.api("POST", "auth/token/create", { policies: ["reader"] })).auth.client_token;
+    reader = (await vault.api("POST", "auth/token/create", { policies: ["reader"], no_default_policy: true }))
+      .auth.client_token;
     approle = await role("usual");
   }, 120_000);
   afterAll(() => vault?.close());
@@ -85,7 +86,8 @@ describeWith([storePrograms], "Vault", () => {
       "secret/vm/none?optional": null,
       "secret/apps/no/k?optional": null,
       "secret/apps/gone/k?optional": null,
-      "secret/vm/pasword": /is not set \| The secret secret\/vm has no key "pasword", only disks, none, password/,
+      "secret/vm/pasword":
+        /is not set \| The secret secret\/vm has no key "pasword", only disks, none, password/,
       "secret/apps/no/k": /is not set \| Vault has no secret at secret\/apps\/no/,
       "team/old/no/k": /no secret at team\/old\/no/,
       "secret/hidden/k?optional": /denies this token the path secret\/hidden/,
@@ -165,10 +167,16 @@ describeWith([storePrograms], "Vault", () => {
     [() => ({ url: vault.url.replace("https", "http") }), /expects HTTPS/],
     [() => ({ url: "vault:8200" }), /"url" in the vault block: expected an address/],
     [() => ({ auth: { token: "hvs.wrong-token" } }), /denies the token: it is wrong, has expired/],
-    [() => ({ auth: { token: "sdb://osenv/T" } }), /"auth.token" cannot be used: sdb:\/\/osenv\/T is not set/],
+    [
+      () => ({ auth: { token: "sdb://osenv/T" } }),
+      /"auth.token" cannot be used: sdb:\/\/osenv\/T is not set/,
+    ],
     [() => ({ auth: { token: "sdb://safe/a/b" } }), /sdb:\/\/safe\/a\/b is needed to reach its own store/],
     [() => ({ auth: { method: "ldap" } }), /expected the method token, wrapped_token or approle/],
-    [() => ({ auth: { ...approle, secret_id: "wrong" } }), /refuses the AppRole login: invalid role or secret ID/],
+    [
+      () => ({ auth: { ...approle, secret_id: "wrong" } }),
+      /refuses the AppRole login: invalid role or secret ID/,
+    ],
   ])("a store that cannot be reached is never taken for a missing value: %#", async (block, cause) => {
     await lookUp({ master: master(block()) }, "safe", { "secret/vm/size?optional": cause });
   });
@@ -178,7 +186,8 @@ describeWith([storePrograms], "Vault", () => {
     const files = {
       master: `${master()}pillar_roots: {base: [pillar]}\ngit: sdb://safe/team/old/git/k\nteam: sdb://safe/team/new/db`,
       "pillar/top.sls": "base: {'*': [all]}",
-      "pillar/all.sls": "mail: sdb://safe/team/old/mail/k\nvm: sdb://safe/secret/vm\ndb: [sdb://safe/team/old/db/user]",
+      "pillar/all.sls":
+        "mail: sdb://safe/team/old/mail/k\nvm: sdb://safe/secret/vm\ndb: [sdb://safe/team/old/db/user]",
       "db.j2": "{% set user = pillar.db[0] %}",
       map: `{% from 'db.j2' import user %}
 web: [a: {x: [{{ salt['pillar.get']('vm:size') }}, {{ user }}, {{ opts.team.user }}, {{ 'mail' in pillar }}]}]`,
@@ -190,14 +199,19 @@ web: [a: {x: [{{ salt['pillar.get']('vm:size') }}, {{ user }}, {{ opts.team.user
   });
 
   test("a sealed Vault blocks only what reads it, and an offline load asks nothing", async () => {
-    const providers = "pve: {driver: proxmox}\nec2: {driver: ec2, key: 'sdb://safe/secret/vm/password?optional'}";
+    const providers =
+      "pve: {driver: proxmox}\nec2: {driver: ec2, key: 'sdb://safe/secret/vm/password?optional'}";
     const files = { master: master(), "cloud.providers": providers };
     await vault.api("PUT", "sys/seal");
     const { problems, config, directory } = await load(files).finally(vault.unseal);
     await config.stores.close();
-    expect(problems).toMatchObject([{ message: expect.stringMatching(/is sealed/), subject: { kind: "value" } }]);
+    expect(problems).toMatchObject([
+      { message: expect.stringMatching(/is sealed/), subject: { kind: "value" } },
+    ]);
     const offline = await loadConfig({ directory, offline: true });
-    expect(offline.problems).toMatchObject([{ message: expect.stringMatching(/was not read from its store/) }]);
+    expect(offline.problems).toMatchObject([
+      { message: expect.stringMatching(/was not read from its store/) },
+    ]);
   });
 });
 
@@ -209,7 +223,10 @@ test("a token follows a redirect only to a listed node", async () => {
   });
   const standby = await serve(({ url }, reply) => reply.writeHead(307, { location: active.url + url }).end());
   const files = (url_alts: string[]) => ({
-    master: masterWith({ server: { url: standby.url, url_alts, namespace: "ops" }, auth: { token: "t0ken" } }),
+    master: masterWith({
+      server: { url: standby.url, url_alts, namespace: "ops" },
+      auth: { token: "t0ken" },
+    }),
   });
   await lookUp(files([]), "safe", { "kv/a/k": /redirects to http:\S+, which was sent nothing/ });
   expect(seen).toEqual([]);
@@ -260,6 +277,8 @@ describeWith([storePrograms], "Consul", () => {
   test("a refusal is no missing value", async () => {
     await lookUp(files(), "kv", { "count?optional": /denies a request with no token/ });
     await lookUp(files({ token: "wrong" }), "kv", { "count?optional": /denies this token: ACL not found/ });
-    await lookUp(files({ token: consul.token, dc: "dc2" }), "kv", { "count?optional": /No path to datacenter/ });
+    await lookUp(files({ token: consul.token, dc: "dc2" }), "kv", {
+      "count?optional": /No path to datacenter/,
+    });
   });
 });

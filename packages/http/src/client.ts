@@ -4,7 +4,7 @@ import type { Dispatcher } from "undici";
 import { createGate } from "./gate.ts";
 import { openPool } from "./pool.ts";
 import { perform, type Transport } from "./request.ts";
-import type { HttpContext, HttpClient, HttpOptions } from "./types.ts";
+import type { HttpClient, HttpContext, HttpOptions } from "./types.ts";
 import { parseBaseUrl } from "./urls.ts";
 
 /** A client for one origin. Nothing is loaded, read or opened until its first request. */

@@ -3,7 +3,7 @@ import type { ZodType } from "zod";
 import { createHttpClient } from "./client.ts";
 import { parseData, parseJson, statusError, tryJson } from "./replies.ts";
 import { lowerCase } from "./request.ts";
-import type { HttpContext, HeaderMap, HttpOptions, HttpRequest, Reply } from "./types.ts";
+import type { HeaderMap, HttpContext, HttpOptions, HttpRequest, Reply } from "./types.ts";
 
 /** What an API's error body says. Whatever is left out follows from the status. */
 export interface ApiError {

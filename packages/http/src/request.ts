@@ -5,7 +5,7 @@ import { startDeadline } from "./deadline.ts";
 import { exchange } from "./exchange.ts";
 import type { Gate } from "./gate.ts";
 import { parseRetryAfter } from "./replies.ts";
-import type { HttpContext, HeaderMap, HttpRequest, Reply } from "./types.ts";
+import type { HeaderMap, HttpContext, HttpRequest, Reply } from "./types.ts";
 import { maskedQuery, onOrigin, resolveUrl } from "./urls.ts";
 
 const MAX_REDIRECTS = 5;

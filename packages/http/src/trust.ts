@@ -1,12 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
-import {
-  DriverError,
-  describeError,
-  hasErrorCode,
-  readText,
-  systemError,
-} from "@spindrift/core";
+import { DriverError, describeError, hasErrorCode, readText, systemError } from "@spindrift/core";
 import type { HttpContext, HttpOptions } from "./types.ts";
 
 /** Calls `connect` with the authorities to trust. */

@@ -44,7 +44,12 @@ export async function startVault(): Promise<Vault> {
     disable_mlock: true,
     disable_clustering: true,
   };
-  writeFiles(folder, { "ca.pem": authority.ca, "cert.pem": cert, "key.pem": key, "vault.json": JSON.stringify(settings) });
+  writeFiles(folder, {
+    "ca.pem": authority.ca,
+    "cert.pem": cert,
+    "key.pem": key,
+    "vault.json": JSON.stringify(settings),
+  });
   const daemon = startDaemon(join(BIN, "vault"), ["server", "-config", join(folder, "vault.json")], {
     HOME: folder,
     AWS_EC2_METADATA_DISABLED: "true",
@@ -54,7 +59,11 @@ export async function startVault(): Promise<Vault> {
 
   const api: Vault["api"] = (method, path, body, wrapFor = "") =>
     new Promise((resolve, reject) => {
-      const options = { method, ca: authority.ca, headers: { "x-vault-token": rootToken, "x-vault-wrap-ttl": wrapFor } };
+      const options = {
+        method,
+        ca: authority.ca,
+        headers: { "x-vault-token": rootToken, "x-vault-wrap-ttl": wrapFor },
+      };
       request(`${url}/v1/${path}`, options, async (reply) => {
         const said = await text(reply);
         if ((reply.statusCode ?? 0) < 300) resolve(said && JSON.parse(said));
@@ -71,7 +80,12 @@ export async function startVault(): Promise<Vault> {
   const unseal = async (): Promise<void> => void (await api("PUT", "sys/unseal", { key: keys[0] }));
   await unseal();
   await api("POST", "sys/mounts/secret", { type: "kv", options: { version: "2" } });
-  await daemon.until(() => api("GET", "secret/config").then(() => true, () => false));
+  await daemon.until(() =>
+    api("GET", "secret/config").then(
+      () => true,
+      () => false,
+    ),
+  );
   await api("PUT", "sys/audit/file", { type: "file", options: { file_path: audit } });
 
   return {
@@ -115,7 +129,11 @@ export async function startConsul(): Promise<Consul> {
     CHECKPOINT_DISABLE: "1",
   });
   const send = (key: string, body: string | Uint8Array): Promise<Response> =>
-    fetch(`http://127.0.0.1:${port}/v1/kv/${key}`, { method: "PUT", body, headers: { "x-consul-token": token } });
+    fetch(`http://127.0.0.1:${port}/v1/kv/${key}`, {
+      method: "PUT",
+      body,
+      headers: { "x-consul-token": token },
+    });
   await daemon.until(async () => (await accepts(port)) && (await send("ready", "yes")).ok);
   return {
     port,

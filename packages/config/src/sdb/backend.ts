@@ -45,9 +45,11 @@ function step(node: Node | undefined, name: string): Node | undefined {
   return node.items.map((item) => (item.kind === "mapping" ? child(item, name) : undefined)).find(Boolean);
 }
 
-/** As `JSON.parse`, but a number that would not be written back with the same digits stays text. */
+/** As `JSON.parse`, but a number that could lose a digit stays text. */
 export function parseJsonExactly(json: string): unknown {
   const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-  const isKept = (token: string): boolean => token.startsWith('"') || String(Number(token)) === token;
+  const isKept = (token: string): boolean =>
+    token.startsWith('"') ||
+    (String(Number(token)) === token && Math.abs(Number(token)) <= Number.MAX_SAFE_INTEGER);
   return JSON.parse(json.replace(tokens, (token) => (isKept(token) ? token : `"${token}"`)));
 }

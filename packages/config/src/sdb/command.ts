@@ -1,5 +1,5 @@
 // Reads a value from the output of a program, such as sops or pass. No shell is involved.
-import { anyMapping, anyList } from "@spindrift/core";
+import { anyList, anyMapping } from "@spindrift/core";
 import { z } from "zod";
 import { resolveUserPath } from "../paths.ts";
 import { diagnosticsOf } from "../report.ts";
@@ -14,12 +14,16 @@ const KEY = "{key}";
 /** A line may stand for the list, if a shell would only split it. */
 const wordsOf = (given: unknown): unknown =>
   typeof given === "string" && !/["'\\|&;<>$`*]/.test(given) ? given.trim().split(/\s+/) : given;
-const AS_LIST = "expected a program and its arguments as a list, such as [pass, show], since no shell reads it";
+const AS_LIST =
+  "expected a program and its arguments as a list, such as [pass, show], since no shell reads it";
 
 const profileSchema = z.strictObject({
   driver: z.string(),
   command: z
-    .preprocess(wordsOf, z.array(z.string(), { error: AS_LIST }).refine(([program]) => program, AS_LIST))
+    .preprocess(
+      wordsOf,
+      z.array(z.string(), { error: AS_LIST }).refine(([program]) => program, AS_LIST),
+    )
     .refine(
       (words) => words.every((each, index) => (each === KEY ? index > 0 : !each.includes(KEY))),
       `${KEY} must be a whole argument, so that it is never read as anything else`,
@@ -38,13 +42,19 @@ export async function readCommand(lookup: Lookup): Promise<Found> {
     const hint = "Move the profile to the main, the master or the proxy file.";
     fail(`a profile that comes from ${inPillar ? "pillar" : "sdb"} may not run a command`, hint);
   }
-  const given = await readSettings(lookup, `the profile "${profile}"`, withKeyAsText(settings), profileSchema);
+  const given = await readSettings(
+    lookup,
+    `the profile "${profile}"`,
+    withKeyAsText(settings),
+    profileSchema,
+  );
   const { format, not_found: notFound } = given;
   const isTree = format === "json" || format === "yaml";
   const command = isTree || given.command.includes(KEY) ? given.command : [...given.command, KEY];
   const steps = isTree ? key.split(":") : [key];
   const argument = command.includes(KEY) ? (steps.shift() ?? "") : "";
-  if (/^-|\0/.test(argument)) fail(`its key starts with a dash or holds a NUL, so ${command[0]} is not given it`);
+  if (/^-|\0/.test(argument))
+    fail(`its key starts with a dash or holds a NUL, so ${command[0]} is not given it`);
 
   const expand = (word: string): string =>
     word.startsWith("~/") ? resolveUserPath(globals.directory, word, globals.env) : word;
@@ -85,7 +95,12 @@ function parse(output: string, format: string, program: string, at: Node["at"]):
     }
   } catch (error) {
     const line = error instanceof SyntaxError ? undefined : diagnosticsOf(error)[0]?.at?.line;
-    fail(`the output of ${program} is not valid ${format.toUpperCase()}${line ? ` at line ${line}` : ""}`, hint);
+    fail(
+      `the output of ${program} is not valid ${format.toUpperCase()}${line ? ` at line ${line}` : ""}`,
+      hint,
+    );
   }
-  return root && root.kind !== "scalar" ? root : fail(`the output of ${program} is not a mapping or a list`, hint);
+  return root && root.kind !== "scalar"
+    ? root
+    : fail(`the output of ${program} is not a mapping or a list`, hint);
 }

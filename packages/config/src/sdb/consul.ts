@@ -35,7 +35,7 @@ export async function readConsul(lookup: Lookup): Promise<Found> {
   const request = {
     path: `v1/kv/${escapePath(key)}`,
     query: { dc, ...(consistency !== "default" && { [consistency]: 1 }) },
-    headers: token ? { "x-consul-token": token } : {},
+    headers: { ...(token && { "x-consul-token": token }) },
   };
   const servers = stores.connection(["consul", server], () => openServers(globals, server));
   const reply = await answers(["consul", url, server, request], () =>
@@ -48,25 +48,34 @@ export async function readConsul(lookup: Lookup): Promise<Found> {
   const value = parseJson(reply, entries)[0]?.Value;
   if (!value) return { advice: `Give ${key} a value in Consul` };
   const bytes = Buffer.from(value, "base64");
-  return isUtf8(bytes) ? { kind: "scalar", at, value: bytes.toString() } : fail("its value is not UTF-8 text");
+  return isUtf8(bytes)
+    ? { kind: "scalar", at, value: bytes.toString() }
+    : fail("its value is not UTF-8 text");
 }
 
 /** Consul's own variables stand in for what the profile leaves out. */
 function urlOf({ host, port, scheme }: z.output<typeof profileSchema>, env: Environment): string {
   const usual = (host === undefined && env.CONSUL_HTTP_ADDR) || "";
-  if (usual.startsWith("unix:")) fail("CONSUL_HTTP_ADDR names a socket", "Set `host` and `port` in the profile.");
+  if (usual.startsWith("unix:"))
+    fail("CONSUL_HTTP_ADDR names a socket", "Set `host` and `port` in the profile.");
   const [, usualScheme, usualHost, usualPort] = /^(?:(https?):\/\/)?(.*?)(?::(\d+))?\/?$/.exec(usual) ?? [];
   const name = host ?? (usualHost || "127.0.0.1");
   const secure = flag.safeParse(env.CONSUL_HTTP_SSL).data ? "https" : "http";
   return `${scheme ?? usualScheme ?? secure}://${isIPv6(name) ? `[${name}]` : name}:${port ?? usualPort ?? 8500}`;
 }
 
-function refuse({ status, text, headers }: Reply, url: string, key: string, token: string | undefined): never {
+function refuse(
+  { status, text, headers }: Reply,
+  url: string,
+  key: string,
+  token: string | undefined,
+): never {
   const masker = createMasker();
   masker.add(token ?? "");
   const isPlain = headers["content-type"]?.startsWith("text/plain") && text.trim() !== "";
   const said = isPlain ? `: ${masker.text(text.trim()).slice(0, 200)}` : "";
-  if (status !== 403) fail(`Consul at ${url} answered ${status}${said}`, "Check host, port, scheme and dc in the profile.");
+  if (status !== 403)
+    fail(`Consul at ${url} answered ${status}${said}`, "Check host, port, scheme and dc in the profile.");
   return fail(
     `Consul at ${url} denies ${token ? "this token" : "a request with no token"}${said}`,
     `Give the profile a token that is valid and may read ${key}.`,

@@ -49,12 +49,18 @@ export function createRunner(
       hasHung = true;
       fail(late + lastWords(ended, options), ifLate);
     }
-    if (code === 0) return isUtf8(stdout) ? stdout.toString().replace(/^\uFEFF/, "") : fail(`the output of ${program} is not UTF-8 text`);
+    if (code === 0)
+      return isUtf8(stdout)
+        ? stdout.toString().replace(/^\uFEFF/, "")
+        : fail(`the output of ${program} is not UTF-8 text`);
     const { notFound } = options;
     const isAbsent = notFound === "" ? stderr.trim() === "" : notFound && stderr.includes(notFound);
     if (isAbsent && code !== null) return undefined;
     const how = code === null ? `was ended by ${signal}` : `exited with code ${code}`;
-    return fail(`${program} ${how}${lastWords(ended, options)}`, `Run it by hand in ${options.globals.directory}.`);
+    return fail(
+      `${program} ${how}${lastWords(ended, options)}`,
+      `Run it by hand in ${options.globals.directory}.`,
+    );
   }
 
   return (args) => {
@@ -65,7 +71,11 @@ export function createRunner(
   };
 }
 
-function execute(program: string, args: readonly string[], { globals, env, timeoutMs }: Options): Promise<Ended> {
+function execute(
+  program: string,
+  args: readonly string[],
+  { globals, env, timeoutMs }: Options,
+): Promise<Ended> {
   return new Promise((resolve, reject) => {
     // In a group of its own, so that what a script has started ends with it.
     const child = spawn(program, args, {
@@ -109,7 +119,9 @@ function execute(program: string, args: readonly string[], { globals, env, timeo
       if (stderr.length < STDERR_BYTES) stderr += text;
     });
     child.on("close", finish).on("error", (error) => {
-      const why = hasErrorCode(error, "ENOENT") ? "was not found" : `cannot be started: ${describeError(error)}`;
+      const why = hasErrorCode(error, "ENOENT")
+        ? "was not found"
+        : `cannot be started: ${describeError(error)}`;
       const hint = "Install it, or give `command` the path of a file that may be run.";
       reject(new DriverError("fatal", `the program ${program} ${why}`, { hint }));
     });

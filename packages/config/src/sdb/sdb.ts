@@ -1,18 +1,11 @@
 // Leads an address to its profile's backend.
-import {
-  formatPosition,
-  isDriverError,
-  isJsonObject,
-  type JsonObject,
-  type Position,
-  suggest,
-} from "@spindrift/core";
+import { formatPosition, isDriverError, isJsonObject, suggest } from "@spindrift/core";
 import type { Globals } from "../paths.ts";
 import { diagnosticsOf } from "../report.ts";
-import { child, fromObject, type Mapping, type Node, textOf, toObject, asMeant } from "../tree.ts";
+import { asMeant, child, fromObject, type Mapping, type Node, textOf, toObject } from "../tree.ts";
 import { type Fault, faultsIn } from "../unusable.ts";
 import { type Address, parseAddress, UNREAD } from "./address.ts";
-import { type Backend, type Found, fail } from "./backend.ts";
+import { type Backend, fail } from "./backend.ts";
 import { fromEnvironment } from "./env.ts";
 import { resolveSdb } from "./resolve.ts";
 import { createMemo, openStores } from "./stores.ts";
@@ -28,7 +21,11 @@ const REMOTE: ReadonlyMap<string, Backend> = new Map<string, Backend>([
   ["consul", (lookup) => async () => (await import("./consul.ts")).readConsul(lookup)],
   ["command", (lookup) => async () => (await import("./command.ts")).readCommand(lookup)],
 ]);
-const BACKENDS: ReadonlyMap<string, Backend> = new Map([["env", fromEnvironment], ["yaml", fromYamlFiles], ...REMOTE]);
+const BACKENDS: ReadonlyMap<string, Backend> = new Map([
+  ["env", fromEnvironment],
+  ["yaml", fromYamlFiles],
+  ...REMOTE,
+]);
 
 export function isRemoteProfile(node: Node): boolean {
   return REMOTE.has(textOf(child(node, "driver")) ?? "");
@@ -75,7 +72,9 @@ export function createSdb(globals: Globals): Sdb {
     async function resolve(own: Mapping): Promise<Mapping> {
       const resolved = await resolveSdb(own, viewFor([...waiting, name]));
       const [fault] = faultsIn(toObject(resolved, asMeant));
-      return fault ? fail(`its store's "${fault.path.join(".")}" cannot be used: ${fault.message}`, fault.hint) : resolved;
+      return fault
+        ? fail(`its store's "${fault.path.join(".")}" cannot be used: ${fault.message}`, fault.hint)
+        : resolved;
     }
 
     try {

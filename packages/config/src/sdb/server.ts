@@ -2,7 +2,13 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { flag, hasErrorCode, readText, systemClock, unreadable } from "@spindrift/core";
-import { createHttpClient, type HttpClient, type HttpRequest, type Reply, statusError } from "@spindrift/http";
+import {
+  createHttpClient,
+  type HttpClient,
+  type HttpRequest,
+  type Reply,
+  statusError,
+} from "@spindrift/http";
 import { LIMITS } from "../limits.ts";
 import { type Globals, resolveUserPath } from "../paths.ts";
 import { fail, type Lookup } from "./backend.ts";
@@ -81,7 +87,9 @@ function readAuthorities(source: string, resolvePath: (path: string) => string):
   if (source.startsWith(marker)) return source;
   const path = resolvePath(source);
   const pem = filesAt(path).map(readText).join("\n");
-  return pem.includes(marker) ? pem : fail(`${path} holds no certificate`, "Give `verify` a file in PEM format.");
+  return pem.includes(marker)
+    ? pem
+    : fail(`${path} holds no certificate`, "Give `verify` a file in PEM format.");
 }
 
 function filesAt(path: string): string[] {

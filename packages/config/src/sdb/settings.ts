@@ -23,7 +23,10 @@ export async function readSettings<Value>(
   if (parsed.success) return parsed.data;
   const [{ path, message } = { path: [], message: "" }] = parsed.error.issues;
   const name = path.join(".");
-  return fail(name ? `"${name}" in ${owner}: ${message}` : `${owner}: ${message}`, `Correct it in ${written.at.file}.`);
+  return fail(
+    name ? `"${name}" in ${owner}: ${message}` : `${owner}: ${message}`,
+    `Correct it in ${written.at.file}.`,
+  );
 }
 
 function withoutNulls(value: Json): Json {

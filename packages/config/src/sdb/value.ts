@@ -59,7 +59,10 @@ function faultOfValue({ value, bare }: Scalar, isCredential: boolean): Fault | u
   }
   if (isAddress(value)) return { message: "holds another address", hint: "Use that one directly." };
   if (value.startsWith(PGP_MESSAGE))
-    return { message: "is still encrypted with gpg", hint: "Keep it in a yaml profile that has `gpg: true`." };
+    return {
+      message: "is still encrypted with gpg",
+      hint: "Keep it in a yaml profile that has `gpg: true`.",
+    };
   const fault = faultIn(value);
   return fault && { ...fault, message: fault.message.replace(/^the value /, "") };
 }

@@ -26,7 +26,8 @@ export const fromYamlFiles: Backend = ({ profile, key, settings, globals, files,
   const store = files(["yaml", toJson(settings, asMeant)], () => readFiles(globals, settings));
   const found = descend(store, key.split(":"));
   if (!found) return { advice: `Add ${key} to a file of "${profile}"` };
-  if (!isOn(child(settings, "gpg")) || !textsOf(found).some((text) => text.includes(PGP_MESSAGE))) return found;
+  if (!isOn(child(settings, "gpg")) || !textsOf(found).some((text) => text.includes(PGP_MESSAGE)))
+    return found;
 
   return async () => {
     // Whoever takes the value masks it, as the credential that it is marked as below.

@@ -104,7 +104,8 @@ export async function openSession(options: EngineOptions): Promise<Session> {
   try {
     return sessionOf(config, options);
   } catch (error) {
-    for (const message of (await config.stores?.close()) ?? []) options.onEvent?.({ type: "log", level: "warn", message });
+    for (const message of (await config.stores?.close()) ?? [])
+      options.onEvent?.({ type: "log", level: "warn", target: undefined, message });
     throw error;
   }
 }

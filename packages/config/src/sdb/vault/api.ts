@@ -67,8 +67,10 @@ export function openApi(globals: Globals, settings: VaultSettings): Api {
   }
 
   function refuse(reply: Reply): never {
-    const words = said(reply) || (reply.status === 400 && /HTTPS server/.test(reply.text) ? "it expects HTTPS" : "");
-    const hint = reply.status < 500 ? "Check url in the vault block, and the address's path." : "See Vault's log.";
+    const words =
+      said(reply) || (reply.status === 400 && /HTTPS server/.test(reply.text) ? "it expects HTTPS" : "");
+    const hint =
+      reply.status < 500 ? "Check url in the vault block, and the address's path." : "See Vault's log.";
     return fail(`${reply.request} answered ${reply.status}${words && `: ${words}`}`, hint);
   }
 

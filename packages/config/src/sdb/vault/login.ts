@@ -19,7 +19,8 @@ const granted = z.object({
 interface Token {
   readonly text: string;
   readonly isRevocable: boolean;
-  /** A little before it expires. */
+  readonly expiresAt: number;
+  /** A little earlier. */
   readonly staleAt: number;
   usesLeft: number;
 }
@@ -27,8 +28,6 @@ interface Token {
 export interface Session {
   /** A GET with a token. A 403 that comes back is about the path: one about the token is thrown. */
   read(path: string): Promise<Reply>;
-  /** The same, for a path that Vault does not count among the uses of a token. */
-  glance(path: string): Promise<Reply>;
   close(): Promise<void>;
 }
 
@@ -39,11 +38,15 @@ export function openSession(api: Api, { url, auth }: VaultSettings): Session {
   let pending: Promise<void> | undefined;
 
   async function obtain(): Promise<Token> {
-    const lasting = { isRevocable: false, staleAt: Infinity, usesLeft: Infinity };
+    const lasting = { isRevocable: false, expiresAt: Infinity, staleAt: Infinity, usesLeft: Infinity };
     if (auth.method === "token") return { ...lasting, text: auth.token };
     if (auth.method !== "approle") {
       const hint = "It can be unwrapped once, and so serves one command or one proxy. For more, use approle.";
-      const { client_token } = grant(await api.send("sys/wrapping/unwrap", auth.token, {}), "wrapped token", hint);
+      const { client_token } = grant(
+        await api.send("sys/wrapping/unwrap", auth.token, {}),
+        "wrapped token",
+        hint,
+      );
       return { ...lasting, text: client_token };
     }
     const { role_id, secret_id, approle_mount: mount } = auth;
@@ -54,9 +57,11 @@ export function openSession(api: Api, { url, auth }: VaultSettings): Session {
     const token = {
       text: client_token,
       isRevocable: token_type !== "batch",
+      expiresAt: Date.now() + (lease_duration || Infinity) * 1000,
       staleAt: Date.now() + (lease_duration || Infinity) * 900,
       usesLeft: num_uses || Infinity,
     };
+    for (const old of minted) if (old.expiresAt < Date.now()) minted.delete(old);
     minted.add(token);
     return token;
   }
@@ -68,10 +73,10 @@ export function openSession(api: Api, { url, auth }: VaultSettings): Session {
   }
 
   /** Requests that need a token at the same time share one login. */
-  async function take(uses: number): Promise<Token> {
+  async function take(): Promise<Token> {
     for (let isNew = false; ; isNew = true) {
       if (current && current.usesLeft > 0 && (isNew || current.staleAt > Date.now())) {
-        current.usesLeft -= uses;
+        current.usesLeft--;
         return current;
       }
       pending ??= obtain()
@@ -89,17 +94,16 @@ export function openSession(api: Api, { url, auth }: VaultSettings): Session {
   async function isRejected(reply: Reply, token: Token): Promise<boolean> {
     if (reply.status !== 403) return false;
     if (/invalid token/.test(api.said(reply))) return true;
-    if (token.usesLeft !== Infinity) return false;
     // Any valid token may ask this, whatever its policies.
-    return (await api.send("sys/internal/ui/mounts/cubbyhole", token.text)).status === 403;
+    return api.said(await api.send("sys/internal/ui/mounts", token.text)).includes("permission denied");
   }
 
-  async function read(path: string, uses: number, mayLogInAgain = auth.method === "approle"): Promise<Reply> {
-    const token = await take(uses);
+  async function read(path: string, mayLogInAgain = auth.method === "approle"): Promise<Reply> {
+    const token = await take();
     const reply = await api.send(path, token.text);
     if (!(await isRejected(reply, token))) return reply;
     if (minted.delete(token) && current === token) current = undefined;
-    if (mayLogInAgain) return read(path, uses, false);
+    if (mayLogInAgain) return read(path, false);
     return fail(
       `Vault at ${url} denies the token: it is wrong, has expired or was revoked`,
       "Put a valid one under auth in the vault block.",
@@ -107,15 +111,16 @@ export function openSession(api: Api, { url, auth }: VaultSettings): Session {
   }
 
   async function revoke({ text, isRevocable, staleAt, usesLeft }: Token): Promise<void> {
-    if (!isRevocable || usesLeft === 0) return;
+    if (!isRevocable) return;
     const reply = await api.send("auth/token/revoke-self", text, {});
-    const isGone = reply.status === 403 && (staleAt < Date.now() || /invalid token/.test(api.said(reply)));
+    const isGone =
+      reply.status === 403 &&
+      (staleAt < Date.now() || usesLeft === 0 || /invalid token/.test(api.said(reply)));
     if (reply.status >= 300 && !isGone) api.refuse(reply);
   }
 
   return {
-    read: (path) => read(path, 1),
-    glance: (path) => read(path, 0),
+    read,
     async close() {
       await Promise.allSettled([pending]);
       const revoking = Array.from(minted, revoke);
@@ -125,7 +130,9 @@ export function openSession(api: Api, { url, auth }: VaultSettings): Session {
       await api.close();
       if (!failed) return;
       const [cause] = describeError(failed.reason).split("\n");
-      throw new Error(`The token of the login to Vault was not revoked, and lasts until it expires: ${cause}`);
+      throw new Error(
+        `The token of the login to Vault was not revoked, and lasts until it expires: ${cause}`,
+      );
     },
   };
 }

@@ -15,7 +15,10 @@ const mountSchema = z.object({
 const version1 = z.object({ data: anyMapping });
 const version2 = z.object({ data: version1 }).transform(({ data }) => data);
 /** Vault's own 404: nothing was ever there, or its latest version is deleted. */
-const nothingThere = z.union([z.object({ errors: z.tuple([]) }), z.object({ data: z.object({ data: z.null() }) })]);
+const nothingThere = z.union([
+  z.object({ errors: z.tuple([]) }),
+  z.object({ data: z.object({ data: z.null() }) }),
+]);
 
 interface Mount {
   /** It ends in a slash. */
@@ -32,14 +35,14 @@ export async function readVault(lookup: Lookup): Promise<Found> {
     return { api, session, close: session.close };
   });
 
-  function ask(how: "read" | "glance", path: string): Promise<Reply> {
+  function ask(path: string): Promise<Reply> {
     // A login that is refused is not tried again within a command, since Vault locks a role out after five.
     const refusal = answers(["vault", settings], (): { error?: unknown } => ({}));
     return answers(["vault", settings, path], async () => {
       const escaped = escapePath(path);
       if (refusal.error) throw refusal.error;
       try {
-        return await unlessSilent(lookup, settings.url, () => session[how](escaped));
+        return await unlessSilent(lookup, settings.url, () => session.read(escaped));
       } catch (error) {
         if (isConfigError(error)) refusal.error = error;
         throw error;
@@ -48,7 +51,7 @@ export async function readVault(lookup: Lookup): Promise<Found> {
   }
 
   async function askMount(path: string): Promise<Mount | undefined> {
-    const reply = await ask("glance", `sys/internal/ui/mounts/${path}`);
+    const reply = await ask(`sys/internal/ui/mounts/${path}`);
     // As in Salt, an engine that does not say what it is counts as version 1. The read then tells what is wrong.
     if (reply.status >= 400 && reply.status < 500) return undefined;
     const { data } = reply.status === 200 ? parseJson(reply, mountSchema) : api.refuse(reply);
@@ -64,7 +67,7 @@ export async function readVault(lookup: Lookup): Promise<Found> {
     const mount = await mountOf(path);
     if (mount?.path === `${path}/`) return "absent";
     const inner = path.slice(mount?.path.length).replace(/^(meta)?data\//, "");
-    const reply = await ask("read", mount?.isVersion2 ? `${mount.path}data/${inner}` : path);
+    const reply = await ask(mount?.isVersion2 ? `${mount.path}data/${inner}` : path);
     if (reply.status === 403) return "denied";
     if (reply.status === 404 && tryJson(reply.text, nothingThere)) return "absent";
     if (reply.status !== 200) api.refuse(reply);

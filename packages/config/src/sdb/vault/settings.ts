@@ -5,7 +5,10 @@ import { fail, type Lookup } from "../backend.ts";
 import { DEFAULT_TIMEOUT_S, type ServerSettings } from "../server.ts";
 import { only, readSettings, seconds, word } from "../settings.ts";
 
-const address = z.url({ protocol: /^https?$/, error: "expected an address such as https://vault.example.com:8200" });
+const address = z.url({
+  protocol: /^https?$/,
+  error: "expected an address such as https://vault.example.com:8200",
+});
 const required = word.min(1, "expected text");
 
 const auth = z.discriminatedUnion(
