@@ -159,6 +159,7 @@ host | uuid ;; 'é' | uuid ;; 1040814000 | strftime ;; '1040814000' | date_forma
 ['a', 'A', 'a', [1], [1]] | unique ;; ['a', 'B'] | min, ['a', 'B'] | max, [1, 2] | avg ;; roles | is_list, host | is_list, vm | is_iter, host | is_iter
 "a b'c" | quote, host | quote, '' | quote ;; host | sequence, roles | sequence, vm | sequence ;; [1, [2, [3, none]]] | flatten, [1, [2, [3]]] | flatten(1)
 roles | zip([1, 2, 3]) | list ;; '/etc' | path_join('salt', '/cloud') ;; 'a/' | path_join('b/', '../c/'), '/' | path_join
+[{'a': 1}, [2]] | flatten, {true: {1.5: 2} } | traverse('True:1.5'), host | json_query('[0:2]')
 vm | tojson ;; ['<é😀', 1.0, {}, [1]] | tojson(2) ;; vm | tojson(sort_keys=true, separators=(',', ':')) ;; 'é' | tojson(ensure_ascii=false) ;; {'é': '😀'} | json
 {'a': 'x\n\ty', 'b': [{'c': '\n'}, '\n']} ;; vms | python ;; {'vm': {'id': 1, 'q': '<"&', 'n': none, 'disk': [{'a': 1}, 'x<', ''], 'os': {'name': ['deb']} } } | xml
 roles | combinations(1) | list, range(4) | combinations(2) | list, 'ab' | combinations_with_replacement(2) | list, 'ab' | combinations(3) | list
@@ -170,6 +171,7 @@ vm | json_encode_dict, ['é', (1, 'a')] | json_encode_list, vm | json_decode_dic
 ['+--+', '| id | name |', '+--+', '| 7 | a b |', '| 1.5 | c |', ''] | mysql_to_dict('id') ;; vm | to_entries, roles | to_entries
 [{'Key': 'a', 'VALUE': 1}, {'name': 'b'}, {'key': 0}] | from_entries ;; 'a,b' | method_call('split', ','), n | method_call('nope'), nope | skip
 vms | json_query('[?cores > \x602\x60 || zone == \x60y\x60].{n: name, c: cores}') ;; [10, 9] | json_query('sort(@)') ;; vms | json_query("sort_by(@, &cores)[?zone=='x'].name | [0]")
+vms | json_query("[[?name > 'a'].name, max([].name), min_by(@, &name).name, join('-', [].zone), to_string([0]), constructor, nope | [a]]"), vm | json_query('constructor')
 vm | json_query('nope.a'), vm | json_query('keys(@)'), vms | map('json_query', 'name') | list, vms | json_query('[*].[name, on][]'), vms | json_query('max_by(@, &cores).name')
 range(9) | list | random_shuffle('seed'), range(500) | list | random_sample(7, seed='é'), 'abcd' | random_sample(2, ''), (range(900) | list | random_shuffle('x'))[-3:]
 0 | random_hash, 0 | rand_str('sha256'), 9 | random_str | length, '02:00:00' | gen_mac | length, roles | random_shuffle | sort

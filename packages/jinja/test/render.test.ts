@@ -184,6 +184,8 @@ describe("limits", () => {
     ["{{ ('a ' * 999) | wordwrap(1, wrapstring='b' * 99999) }}", "too many characters"],
     ["{{ {'k' * 99999: range(999) | list} | pprint }}", "too many characters"],
     ["{% set a = {} %}{% do a.update(a=a) %}{{ a | xml }}", "contains itself"],
+    [`{{ 1 | json_query('${"[@, @][] | ".repeat(40)}@') }}`, "too many items"],
+    ["{{ (['a' * 99999] * 999) | sorted_ignorecase }}", "too many characters"],
     ["{{ lipsum(10 ** 9) }}", "too many items"],
     ["{{ 9 ** (9 ** 9) }}", "too many bits"],
     ["{{ '%.99999f' % 1 }}", "decimal places"],

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { fail } from "../errors.ts";
-import { checkItems, join } from "../limits.ts";
+import { checkItems, join, Walk } from "../limits.ts";
 import { findAttribute, getItem, getSlice, missing } from "../python/access.ts";
 import { arithmetic } from "../python/arithmetic.ts";
 import { equal, order, sorted } from "../python/compare.ts";
@@ -39,9 +39,13 @@ function getter(path: Value, fallback: Value = null, loosen: Getter = (item) => 
 
 function sortKey(path: Value, caseSensitive: Value, fallback: Value = null): Getter {
   const get = getter(path, fallback);
+  const walk = new Walk();
   return (item) => {
     const key = get(item);
-    return typeof key === "string" && !truthy(caseSensitive) ? key.toLowerCase() : key;
+    if (typeof key !== "string" || truthy(caseSensitive)) return key;
+    // Each key is a copy, and a filter may ask for it a few times.
+    walk.add(key.length / 4);
+    return key.toLowerCase();
   };
 }
 

@@ -5,18 +5,20 @@ import { findAttribute } from "../python/access.ts";
 import { arithmetic } from "../python/arithmetic.ts";
 import { encode } from "../python/bytes.ts";
 import { contains, equal, sorted } from "../python/compare.ts";
-import { parseInteger } from "../python/numbers.ts";
+import { parseDecimal, parseInteger } from "../python/numbers.ts";
 import { type Builtin, builtin, callAtOnce, table } from "../python/signature.ts";
 import {
   asDict,
   asIndex,
   asString,
+  Bytes,
   Dict,
   defined,
   isNumeric,
   isTuple,
   itemsOf,
   iterate,
+  iterateTexts,
   length,
   truthy,
   type Value,
@@ -31,11 +33,17 @@ function toBool(value: Value): boolean {
   return (Array.isArray(defined(value)) || value instanceof Dict) && length(value) > 0;
 }
 
+const WORDS = new Map(
+  Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }),
+);
+
 function descend(value: Value, key: Value): Value | undefined {
   const index = typeof key === "string" ? parseInteger(key, 10) : key;
   if (value instanceof Dict) {
     const found = value.get(key);
-    return found === undefined && index !== undefined ? value.get(index) : found;
+    const meant =
+      typeof key === "string" ? (index ?? WORDS.get(key.toLowerCase()) ?? parseDecimal(key)) : undefined;
+    return found === undefined && meant !== undefined ? value.get(meant) : found;
   }
   if (!Array.isArray(defined(value))) return undefined;
   const embedded = iterate(value).find((item) => item instanceof Dict && descend(item, key) !== undefined);
@@ -53,13 +61,17 @@ function traverse(value: Value, path: Value, fallback: Value = null, delimiter: 
   return current;
 }
 
+/** As in Salt, a dict counts as its keys. */
+const membersOf = (value: Value): readonly Value[] | undefined =>
+  isCollection(value) ? iterate(value) : undefined;
+
 function flatten(value: Value, levels: Value = null, keepNulls: Value = false): Value {
   const walk = new Walk();
   const flat = (items: readonly Value[], depth: number): Value[] =>
     items.flatMap((item) => {
       walk.visit(depth, undefined);
       if (!truthy(keepNulls) && (item === null || item === "None" || item === "null")) return [];
-      const inner = levels === null || depth < asIndex(levels) ? itemsOf(item) : undefined;
+      const inner = levels === null || depth < asIndex(levels) ? membersOf(item) : undefined;
       return inner ? flat(inner, depth + 1) : [item];
     });
   return flat(iterate(value), 0);
@@ -177,10 +189,14 @@ export const SALT_DATA_FILTERS = table({
     const method = findAttribute(defined(value), asString(name));
     return method === undefined ? null : callAtOnce(method, args, keywords);
   },
-  sequence: builtin("", (value) => (isCollection(defined(value)) ? value : [value])),
-  sorted_ignorecase: builtin("", (value) => sorted(iterate(value), (item) => asString(item).toLowerCase())),
+  sequence: builtin("", (value) =>
+    isCollection(defined(value)) && !(value instanceof Bytes) ? value : [value],
+  ),
+  sorted_ignorecase: builtin("", (value) =>
+    sorted(iterateTexts(value), (item) => asString(item).toLowerCase()),
+  ),
   substring_in_list: builtin("list_to_search", (sought, items) =>
-    iterate(items).some((item) => contains(item, sought)),
+    iterateTexts(items).some((item) => contains(item, sought)),
   ),
   symmetric_difference: setOperation((value, other) => [
     ...sift(value, other, false),

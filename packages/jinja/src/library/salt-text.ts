@@ -1,13 +1,24 @@
 // Salt's filters that take text.
 import { posix } from "node:path";
 import { fail } from "../errors.ts";
+import { checkItems } from "../limits.ts";
 import { arithmetic } from "../python/arithmetic.ts";
 import { encode } from "../python/bytes.ts";
 import { parseDecimal, parseInteger, truncate } from "../python/numbers.ts";
 import { str } from "../python/print.ts";
 import { builtin, table } from "../python/signature.ts";
-import { capitalize } from "../python/strings.ts";
-import { asInteger, asString, Bytes, Dict, defined, iterate, truthy, type Value } from "../python/values.ts";
+import { capitalize, splitAt } from "../python/strings.ts";
+import {
+  asInteger,
+  asString,
+  Bytes,
+  Dict,
+  defined,
+  iterate,
+  iterateTexts,
+  truthy,
+  type Value,
+} from "../python/values.ts";
 
 function toNumber(value: Value): Value {
   if (typeof value === "string") return parseInteger(value, 10) ?? parseDecimal(value) ?? value;
@@ -25,10 +36,11 @@ function humanToBytes(size: Value, usualUnit: Value = "B", isMetric: Value = fal
 
 /** Reads the table that the mysql client prints, as a list of lines. */
 function mysqlToDict(lines: Value, key: Value): Dict {
-  const [header = [], ...rows] = iterate(lines)
+  const [header = [], ...rows] = iterateTexts(lines)
     .map(asString)
     .filter((line) => line.includes("|") && !line.startsWith("+"))
-    .map((line) => line.split("|").map((cell) => cell.trim()));
+    .map((line) => splitAt(line, "|").map((cell) => cell.trim()));
+  checkItems(rows.length * header.length);
   return new Dict(
     rows.map((cells) => {
       const cell = (index: number): Value => toNumber(cells[index] ?? fail("a row has too few columns"));
@@ -58,9 +70,9 @@ export const SALT_TEXT_FILTERS = table({
     value instanceof Bytes ? value : encode(asString(value), encoding ?? "utf-8", errors),
   ),
   to_camelcase: builtin("uppercamel?", (text, isUpper = false) =>
-    asString(text).replace(/_+([^_]*)|^[^_]+/g, (first, later?: string) =>
-      later !== undefined || truthy(isUpper) ? capitalize(later ?? first) : first,
-    ),
+    splitAt(asString(text), "_")
+      .map((word, index) => (index > 0 || truthy(isUpper) ? capitalize(word) : word))
+      .join(""),
   ),
   to_num: builtin("", toNumber),
   to_snake_case: builtin("", (text) =>

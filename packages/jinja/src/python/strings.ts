@@ -20,7 +20,7 @@ import {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Python ends a line at each of these.
 const LINE = /([^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*)(?:\r\n|.|$)/gs;
 
-function splitAt(text: string, separator: string | RegExp): string[] {
+export function splitAt(text: string, separator: string | RegExp): string[] {
   const parts = text.split(separator, MAX_ITEMS + 1);
   checkItems(parts.length);
   return parts;

@@ -244,6 +244,13 @@ export function iterate(value: Value): readonly Value[] {
   return itemsOf(value) ?? (isLenient(value) ? [] : wrongType("something to iterate over", value));
 }
 
+/** The items of a list that is to be read to its last character, which may hold one long text many times. */
+export function iterateTexts(value: Value): readonly Value[] {
+  const [items, walk] = [iterate(value), new Walk()];
+  for (const item of items) walk.visit(0, item);
+  return items;
+}
+
 export function length(value: Value): number {
   if (typeof value === "string") return characters(value).length;
   if (value instanceof Dict) return value.size;
