@@ -179,7 +179,7 @@ describeWith([program("gpg", "gnupg")], "a yaml profile with gpg", () => {
     const gpg = (args: string[], input = ""): string =>
       execFileSync("gpg", ["--batch", ...args], { env, input, encoding: "utf8", stdio: "pipe" });
     gpg(["--passphrase", "", "--quick-generate-key", "store", "future-default"]);
-    const good = gpg(["--armor", "--encrypt", "-r", "store"], "decrypted\n");
+    const good = gpg(["--armor", "--encrypt", "-r", "store"], "in the clear\n");
     const { values, said, set } = await load(
       {
         cloud: "store: {driver: yaml, files: [store.yml], gpg: true}",
@@ -191,7 +191,7 @@ describeWith([program("gpg", "gnupg")], "a yaml profile with gpg", () => {
       },
       env,
     );
-    expect([values.x, set.credentials]).toEqual([{ word: "decrypted", size: "large" }, ["decrypted"]]);
+    expect([values.x, set.credentials]).toEqual([{ word: "in the clear", size: "large" }, ["in the clear"]]);
     expect(said).toEqual([expect.stringMatching(/"bad" cannot be decrypted/)]);
   });
 });
