@@ -15,6 +15,8 @@ export interface LoadModulesRequest extends Operation {
   readonly context: DriverContext;
   /** An earlier one shadows a later one of the same kind and file name. */
   readonly sources: readonly ModuleSource[];
+  /** Files that offer no functions and may be imported, each by its `name`, such as `vendors.eos`. */
+  readonly helpers?: readonly (ModuleSource & { readonly name: string })[];
 }
 
 /** One job's view of its target. Users' code has no schema, so it gets its arguments as they were given. */
@@ -28,8 +30,11 @@ export interface ModuleRequest extends Operation {
   readonly functionNames: readonly string[];
   /** Salt's `__salt__`: runs another function within the same job. */
   call(name: string, args: readonly Json[], kwargs: JsonObject): Promise<Json>;
-  /** As `call`, for a language that tells a result of `2.0` from `2`. */
-  callTyped(name: string, args: readonly Json[], kwargs: JsonObject): Promise<Typed>;
+  /**
+   * As `call`, for a language that tells a result of `2.0` from `2`. A template that the function renders can call
+   * each of `helpers` by its name.
+   */
+  callTyped(name: string, args: readonly Json[], kwargs: JsonObject, helpers?: Readonly<Record<string, (args: readonly Json[], kwargs: JsonObject) => Promise<Typed>>>): Promise<Typed>;
   /** Salt's `__context__["retcode"]`: the call fails, and still returns its result. A state's result alone counts. */
   fail(): void;
 }

@@ -22,11 +22,13 @@ import type { TopEntry } from "../sls/top.ts";
 import { asMeant, child, given, kindOf, type Mapping, textOf, toObject } from "../tree.ts";
 import type { Config, Settings } from "../types.ts";
 import { faultIn, findingOf } from "../unusable.ts";
-import { readRoster } from "./roster.ts";
+import { NOBODY, readRoster } from "./roster.ts";
 
 /** An id whose pillar holds a `proxy` mapping, or that a roster lists. */
 export interface Device {
   readonly id: string;
+  /** Nothing lists it: it was asked for by its id, which a pattern of the top file covers. */
+  readonly unlisted?: true;
   /** Its `proxytype`. */
   readonly driver: string;
   readonly at: Position;
@@ -48,12 +50,15 @@ export interface DeviceInventory {
   /** Warnings about sources that could not be read, so that some devices may be missing from `ids`. */
   readonly gaps: readonly Diagnostic[];
   readonly top: readonly TopEntry[];
-  /** Undefined for an id that is not a device, such as an ordinary minion. Rejects with a `ConfigError`. */
+  /**
+   * Undefined for an id that is not a device, such as an ordinary minion. Rejects with a `ConfigError`. As with
+   * `salt-proxy --proxyid`, an id outside `ids` is a device if a pattern of the top file gives it a proxy.
+   */
   device(id: string): Promise<Device | undefined>;
 }
 
-/** The top file is rendered once for nobody. A target made from the id, as `{{ opts.id }}` is, names no one. */
-const NOBODY = "spindrift-no-such-minion";
+/** An id that was typed goes into templates, and from there into YAML, paths and host names. */
+const PLAIN_ID = /^\w[\w.:@+-]*$/;
 
 /** These say which device it is and where. A login is needed only by whoever connects. */
 const IDENTITY = ["proxytype", "site", "driver", "os", "host", "hostname", "fqdn", "ip"];
@@ -110,6 +115,7 @@ export async function openInventory(
     findSecrets(proxy, listeners.conceal);
     return {
       id,
+      ...(!ids.has(id) && { unlisted: true }),
       driver,
       at: proxy.at,
       settings: settingsAt("provider", proxy),
@@ -126,7 +132,8 @@ export async function openInventory(
     gaps,
     top: top.filter(({ target }) => isReal(target)),
     async device(id) {
-      if (!ids.has(id)) return undefined;
+      // A roster says which devices there are, and a pattern beside it only gives them their logins.
+      if (!ids.has(id)) return hasPattern && roster.size === 0 && PLAIN_ID.test(id) ? device(id) : undefined;
       const found = devices.get(id) ?? device(id);
       devices.set(id, found);
       return found;

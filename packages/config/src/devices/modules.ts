@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { describeError, hasErrorCode, type ModuleSource } from "@spindrift/core";
 import { readOptional } from "../files.ts";
@@ -10,13 +10,23 @@ import { itemsOf, textOf } from "../tree.ts";
 import type { Config } from "../types.ts";
 
 const KINDS: readonly ModuleSource["kind"][] = ["modules", "states", "grains", "utils"];
-const SOURCE = /^([^._][^.]*)\.(py|js|mjs)$/;
+const SOURCE = /^([^.]+)\.(py|js|mjs)$/;
+const PACKAGE = /^(?!__pycache__$|node_modules$)[\w-]+$/;
+
+/** What is left to read below one folder of modules. */
+interface Budget {
+  readonly root: string;
+  readonly seen: Set<string>;
+  files: number;
+}
 
 /** A file among the user's modules. One that cannot be read has a `fault`, and no text. */
 export interface UserModule extends ModuleSource {
-  /** The file's name without its ending, or a Python package's folder. */
+  /** The file's name without its ending, or a Python package's folder. Within a package, as in `vendors.eos`. */
   readonly name: string;
   readonly language: "python" | "javascript";
+  /** Python that other files may import, and that offers no functions itself. */
+  readonly helper?: true;
   readonly fault?: string;
 }
 
@@ -38,7 +48,8 @@ export async function snapshotModules(config: Config): Promise<UserModule[]> {
   const found = new Map<string, UserModule>();
   for (const [index, kind] of KINDS.entries()) {
     for (const folder of folders[index] ?? []) {
-      for (const module of modulesIn(folder, kind)) {
+      const budget = { root: folder, seen: new Set<string>(), files: LIMITS.files };
+      for (const module of modulesIn(folder, kind, budget)) {
         if (!found.has(`${kind}.${module.name}`)) found.set(`${kind}.${module.name}`, module);
       }
     }
@@ -46,32 +57,38 @@ export async function snapshotModules(config: Config): Promise<UserModule[]> {
   return [...found.values()];
 }
 
-function modulesIn(folder: string, kind: ModuleSource["kind"]): UserModule[] {
+/** `within` names the Python package that `folder` is, or is empty for the folder of a kind. */
+function modulesIn(folder: string, kind: ModuleSource["kind"], budget: Budget, within = ""): UserModule[] {
   let names: string[];
   try {
+    // A link may lead back to a folder that holds it.
+    const real = realpathSync(folder);
+    if (budget.seen.has(real)) return [];
+    budget.seen.add(real);
     names = readdirSync(folder).sort();
   } catch (error) {
     if (hasErrorCode(error, "ENOENT", "ENOTDIR")) return [];
     const fault = `the folder cannot be listed: ${describeError(error)}`;
-    return [{ kind, name: `_${kind}`, language: "python", path: folder, text: "", fault }];
+    return [{ kind, name: within || `_${kind}`, language: "python", path: folder, text: "", fault }];
   }
-  if (names.length > LIMITS.files)
+  budget.files -= names.length;
+  if (budget.files < 0)
     throw refusal(`the folder holds more than the limit of ${LIMITS.files} files`, undefined, {
-      file: folder,
+      file: budget.root,
     });
 
   return names.flatMap((entry): UserModule[] => {
-    const [, name = entry, ending] = SOURCE.exec(entry) ?? [];
+    const [, stem = entry, ending] = SOURCE.exec(entry) ?? [];
     const path = join(folder, entry);
-    const language = ending === "js" || ending === "mjs" ? "javascript" : "python";
-    const module = { kind, name, language, path, text: "" } as const;
+    const name = stem === "__init__" ? within : [within, stem].filter(Boolean).join(".");
+    if (!ending) return PACKAGE.test(entry) ? modulesIn(path, kind, budget, name) : [];
+    const language = ending === "py" ? "python" : "javascript";
+    const isHelper = /^_|\./.test(name);
+    if (name === "" || (language === "javascript" && (isHelper || within))) return [];
+    const module = { kind, name, language, path, text: "", ...(isHelper && { helper: true }) } as const;
     try {
-      if (ending) {
-        const text = readOptional(path);
-        return text === undefined ? [] : [{ ...module, text }];
-      }
-      const isPackage = /^[^._]/.test(entry) && statSync(join(path, "__init__.py")).isFile();
-      return isPackage ? [{ ...module, fault: "a package cannot be loaded. Make it one file" }] : [];
+      const text = readOptional(path);
+      return text === undefined ? [] : [{ ...module, text }];
     } catch (error) {
       if (hasErrorCode(error, "ENOENT", "ENOTDIR")) return [];
       const fault = hasErrorCode(error, "EACCES", "ELOOP")

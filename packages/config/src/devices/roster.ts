@@ -27,6 +27,9 @@ export interface RosterEntry {
   readonly grains: JsonObject;
 }
 
+/** Stands for the id where files are rendered for no one. Unlike `*`, it is plain text to YAML. */
+export const NOBODY = "spindrift-no-such-minion";
+
 type Listed = readonly [id: string, entry: Node];
 
 /** salt-sproxy's rosters that need another program. Any other name is one of salt-ssh's, and lists no devices. */
@@ -86,7 +89,8 @@ async function fromPillar(config: Config, pillar: PillarTree): Promise<Listed[]>
   const options = setting(config, "roster_pillar");
   const key = textOf(child(options, "pillar_key")) ?? "devices";
   const id = textOf(child(options, "minion_id")) ?? "*";
-  const { tree, skipped } = await pillar.beforeGrains(id, { id });
+  const subject = id === "*" ? NOBODY : id;
+  const { tree, skipped } = await pillar.beforeGrains(subject, { id: subject });
   const list = given(tree, key);
   if (!list && skipped.length > 0) throw new ConfigError(skipped);
   if (list?.kind !== "list") {

@@ -27,3 +27,19 @@ class SaltInvocationError(SaltException, TypeError):
 
 class SaltRenderError(SaltException):
     pass
+
+
+class ArgumentValueError(CommandExecutionError):
+    pass
+
+
+class CheckError(CommandExecutionError):
+    pass
+
+
+class SaltClientError(SaltException):
+    pass
+
+
+class TimeoutError(SaltException):
+    pass

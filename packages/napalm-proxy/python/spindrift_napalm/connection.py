@@ -23,9 +23,12 @@ class Connection:
         self.driver: Any = None
         self._refusal: tuple[float, str] | None = None
 
-    def open(self) -> None:
+    def respect_refusal(self) -> None:
         if self._refusal and time.monotonic() < self._refusal[0]:
             raise Failure("denied", self._refusal[1])
+
+    def open(self) -> None:
+        self.respect_refusal()
         driver = self._construct()
         try:
             driver.open()

@@ -16,6 +16,8 @@ from .placeholders import leaves, refuse_placeholders
 from .platforms import platform_of
 from .platforms.base import FOREIGN, replacing
 
+_UNKNOWN = ", so the outcome is unknown; look at the device before trying again"
+
 
 class Device:
     def __init__(
@@ -68,6 +70,29 @@ class Device:
         given = {key: value for key, value in kwargs.items() if value is not None}
         with self._reporting(method):
             return self._dispatch(method, args, given, test, tag)
+
+    def beneath(self, what: str, function: Callable[[Any], Any], *, writing: list[Any], test: bool) -> Any:
+        """Gives `function` the vendor's library under the driver. `writing` is whatever it sends that is no read."""
+        with self._reporting(what):
+            if not writing:
+                return self._read(lambda: function(self._connection.driver.device))
+            _check_write(writing, test)
+            return self._exchange(lambda: function(self._connection.driver.device), writes=True)
+
+    def aside(self, what: str, function: Callable[[], Any], *, writing: list[Any], test: bool) -> Any:
+        """As `beneath`, for a function that logs in for itself, and whose failure leaves our connection alone."""
+        with self._reporting(what):
+            if writing:
+                _check_write(writing, test)
+            self._connection.respect_refusal()
+            try:
+                return function()
+            except Exception as error:
+                if is_refused_login(error):
+                    raise self._connection.refused(error) from error
+                if writing and is_broken_link(error):
+                    raise Failure("outcome-unknown", f"the connection failed ({reason(error)}){_UNKNOWN}") from error
+                raise
 
     def discard(self) -> None:
         """Drops our candidate, whatever the mode. No module can ask for this."""
@@ -126,15 +151,12 @@ class Device:
             return self._validate(*args, **kwargs)
         if policy.is_read(method, args, kwargs):
             return self._read(self._method(method, *args, **kwargs))
-        if test:
-            raise Failure("fatal", "it may change the device, and this is test mode")
+        _check_write([] if method == "commit_config" else [args, kwargs], test)
         if method == "commit_config":
             return self._commit(tag or secrets.token_hex(6), *args, **kwargs)
         if method in ("confirm_commit", "rollback"):
             is_found = self._settle(method, tag)
             return is_found if tag else None
-        sent = "\n".join(each for each in leaves([args, kwargs]) if isinstance(each, str))
-        refuse_placeholders(sent, "what would be sent")
         return self._exchange(self._method(method, *args, **kwargs), writes=True)
 
     def _stage(self, method: str, args: Sequence[Any], kwargs: dict[str, Any], test: bool) -> None:
@@ -186,7 +208,7 @@ class Device:
             self._drop()
             message = f"the connection failed ({reason(error)})"
             if writes:
-                message += ", so the outcome is unknown; look at the device before trying again"
+                message += _UNKNOWN
             raise Failure("outcome-unknown" if writes else "passing", message) from error
         # iosxr_netconf returns the class where it means to raise it.
         if result is NotImplementedError:
@@ -335,6 +357,13 @@ class Device:
             source = importlib.import_module("yaml").safe_load(source)
         policy.check_validation(source)
         return self._read(self._method("compliance_report", validation_source=source))
+
+
+def _check_write(arguments: list[Any], test: bool) -> None:
+    if test:
+        raise Failure("fatal", "it may change the device, and this is test mode")
+    sent = "\n".join(each for each in leaves(arguments) if isinstance(each, str))
+    refuse_placeholders(sent, "what would be sent")
 
 
 def _is_conflict(error: BaseException) -> bool:

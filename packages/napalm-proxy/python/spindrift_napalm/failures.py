@@ -19,6 +19,13 @@ class Failure(Exception):
         self.kind = kind
 
 
+class MissingFunction(KeyError):
+    """A `KeyError`, as in Salt, whose text is a sentence rather than a quoted key."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class NotOursError(Exception):
     """Going on would commit, undo or discard someone else's change."""
 

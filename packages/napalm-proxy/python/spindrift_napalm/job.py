@@ -2,20 +2,20 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import salt.utils.napalm
-from salt.exceptions import CommandExecutionError
 
 from .channel import Message
 from .device import Device
 from .failures import Failure
-from .snapshot import Function, Loader, Snapshot, Source, functions_of
+from .functions import Ask, Functions, value_of
+from .loader import Function, Loader, functions_of
+from .snapshot import Snapshot, Source
 
 log = logging.getLogger(__name__)
 
-Ask = Callable[[Message], Any]
 
 
 class GuardedDriver:
@@ -50,37 +50,12 @@ class GuardedDriver:
             raise (failure.__cause__ or failure) from None
 
 
-class Functions(Mapping[str, Function]):
-    """Salt's `__salt__`."""
-
-    def __init__(self, names: list[str], ask: Ask) -> None:
-        self._names = names
-        self._ask = ask
-
-    def __getitem__(self, name: str) -> Function:
-        if name not in self._names:
-            raise KeyError(name)
-
-        def call(*args: Any, **kwargs: Any) -> Any:
-            # A job has one connection, so there is none to hand on.
-            kwargs.pop("inherit_napalm_device", None)
-            return self._ask({"about": "function", "name": name, "args": args, "kwargs": kwargs})
-
-        return call
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-
 class Opts(dict[str, Any]):
     """Salt's `__opts__`. Keys of the config files are fetched when they are asked for."""
 
     def __init__(self, known: Message, ask: Ask) -> None:
         super().__init__(known)
-        self._fetch: Callable[[str], Any] = lambda key: ask({"about": "option", "name": key})
+        self._fetch: Callable[[str], Any] = lambda key: value_of(ask({"about": "option", "name": key}))
 
     def __missing__(self, key: str) -> Any:
         value = self._fetch(key)
@@ -97,27 +72,21 @@ class Opts(dict[str, Any]):
 
 class Job:
     def __init__(
-        self, snapshot: Snapshot, device: Device, request: Message, ask: Callable[[Message], Message]
+        self, snapshot: Snapshot, device: Device, request: Message, ask: Ask
     ) -> None:
-        def value_of(question: Message) -> Any:
-            answer = ask(question)
-            if "error" in answer:
-                raise CommandExecutionError(answer["error"])
-            return answer.get("value")
-
         self._request = request
         self._context = device.context
         self._proxy = _proxy(device, request["test"])
         dunders = {
-            "__salt__": Functions(request["functionNames"], value_of),
-            "__opts__": Opts(request["opts"], value_of),
+            "__salt__": Functions(request["functionNames"], ask),
+            "__opts__": Opts(request["opts"], ask),
             "__grains__": request["grains"],
             "__pillar__": request["pillar"],
             "__proxy__": self._proxy,
             "__context__": device.context,
             "__env__": "base",
         }
-        self._loader = Loader(snapshot, dunders)
+        self.loader = Loader(snapshot, dunders)
 
     def run(self) -> Message:
         """Modules that call each other share one `retcode`, and the outermost has the last word."""
@@ -131,13 +100,13 @@ class Job:
         """Several files may share a namespace, one for each vendor: the first that accepts is run."""
         request = self._request
         refusals = []
-        for source in self._loader.snapshot.of_kind(request["kind"]):
+        for source in self.loader.snapshot.of_kind(request["kind"]):
             if source.name not in request["files"]:
                 continue
             try:
-                refusal = self._loader.verdict(source)[1]
+                refusal = self.loader.verdict(source)[1]
                 if refusal is None:
-                    function = functions_of(self._loader.load(source))[request["function"]]
+                    function = functions_of(self.loader.load(source))[request["function"]]
                     return function(*request["args"], **request["kwargs"])
             except Failure:
                 raise
@@ -150,7 +119,7 @@ class Job:
 
     def grains(self) -> Message:
         found: Message = {}
-        for source in self._loader.snapshot.of_kind("grains"):
+        for source in self.loader.snapshot.of_kind("grains"):
             if source.name not in self._request["files"]:
                 continue
             try:
@@ -162,9 +131,9 @@ class Job:
         return found
 
     def _grains_of(self, source: Source) -> Message:
-        module = self._loader.load(source)
+        module = self.loader.load(source)
         enabled = getattr(module, "__proxyenabled__", ["*"])
-        refusal = self._loader.verdict(source)[1]
+        refusal = self.loader.verdict(source)[1]
         if refusal or not {"*", "napalm"} & set(enabled):
             log.debug("%s gives no grains: %s", source.path, refusal or "it is for other proxies")
             return {}

@@ -39,7 +39,7 @@ def _only_filters(text: str) -> bool:
     return not _SECOND_COMMAND.search(text)
 
 
-def _only_shows(command: object) -> bool:
+def only_shows(command: object) -> bool:
     return isinstance(command, str) and bool(_SHOWS.match(command)) and _only_filters(command)
 
 
@@ -51,7 +51,7 @@ def _is_plain(value: object) -> bool:
 
 def is_read(method: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
     if method == "cli":
-        return all(map(_only_shows, args[0] if args else kwargs.get("commands", ())))
+        return all(map(only_shows, args[0] if args else kwargs.get("commands", ())))
     # NAPALM pastes arguments into a command line, where they could start another command.
     if not _is_plain((*args, *kwargs.values())):
         return False

@@ -15,6 +15,8 @@ from typing import Any
 from .channel import Channel, Message
 from .device import Device
 from .failures import Failure, reason, trace
+from .helpers import run_helper
+from .index import index
 from .job import Job
 from .logs import start_logging
 from .pending import Pending
@@ -77,8 +79,8 @@ class Worker:
     def _run(self, request: Message) -> object:
         op = request["op"]
         if op == "index":
-            return Snapshot(request["sources"]).index(
-                lambda path: self._channel.ask(request["id"], {"about": "import", "path": path})
+            return index(
+                Snapshot(request["sources"]), lambda path: self._channel.ask(request["id"], {"about": "import", "path": path})
             )
         if op == "detach":
             self._devices.pop(request["device"]).close()
@@ -90,9 +92,11 @@ class Worker:
         if op == "call":
             method, args, kwargs = request["method"], request["args"], request["kwargs"]
             return device.call(method, args, kwargs, test=request["test"], tag=request["tag"])
+        if op == "helper":
+            return run_helper(device, request["method"], request["kwargs"], test=request["test"])
         snapshot = self._snapshots[request["snapshot"]]
         job = Job(snapshot, device, request, lambda question: self._channel.ask(request["id"], question))
-        with device.job(test=request["test"]):
+        with device.job(test=request["test"]), job.loader.active():
             return job.grains() if op == "grains" else job.run()
 
 

@@ -12,6 +12,7 @@ import { type Client, discardOurs, invoke, notingUnsaved } from "../api/client.t
 import { configure, type Load, tagOf } from "../model/config/load.ts";
 import { type LoadOptions, loadOptions } from "../model/config/options.ts";
 import { renderTemplates, saltenv, templateArgs } from "../model/config/templates.ts";
+import { lenient } from "../model/keywords.ts";
 import { envelope, failed } from "../model/results.ts";
 import { noArgs } from "../model/values.ts";
 
@@ -129,7 +130,7 @@ export const configFunctions: Readonly<Record<string, DriverFunction<Client>>> =
   ),
   "net.config_changed": {
     doc: "Whether the pending candidate would change anything.",
-    args: noArgs,
+    args: lenient(noArgs),
     readOnly: true,
     hasFailed: pairFailed,
     run: configChanged,

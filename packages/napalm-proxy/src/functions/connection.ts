@@ -1,5 +1,5 @@
 import {
-  anyList,
+  anyList, anyMapping, overlay,
   DriverError,
   type DriverFunction,
   defineFunction,
@@ -8,37 +8,44 @@ import {
   type Json,
   type JsonObject,
   type Operation,
-  oneOrMany,
   pickMembers,
   text,
 } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, invoke } from "../api/client.ts";
 import { envelope } from "../model/results.ts";
-import { line, noArgs } from "../model/values.ts";
+import { lenient } from "../model/keywords.ts";
+import { saltenv } from "../model/config/templates.ts";
+import { onlyShows } from "../model/shows.ts";
+import { noArgs } from "../model/values.ts";
+import { others } from "./libraries/shared.ts";
 
 async function answers(client: Client, operation: Operation): Promise<boolean> {
   return (await envelope(invoke(client, operation, "probe"))).result;
 }
 
+/** Any other key is a variable for the template. */
+const validation = {
+        filepath: text.optional().describe("A salt:// address or an absolute path"),
+        string: z.union([z.string(), anyList]).optional().describe("The validation source itself"),
+        renderer: z
+          .string().regex(/^\s*(jinja\s*\|\s*)?(yaml|json)\s*$/, "must be yaml or json, after jinja| or alone")
+          .default("jinja|yaml")
+          .describe("How to read it"),
+context: anyMapping.optional().describe("Variables for the template"),
+saltenv,
+};
+
 export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
   "net.connected": {
     doc: "Whether the device answers now.",
-    args: noArgs,
+    args: lenient(noArgs),
     readOnly: true,
     run: async (client, request) => ({ out: await answers(client, request) }),
   },
-  "net.cli": defineFunction({
-    doc: "Runs commands and returns the text of each.\n\nIn test mode only commands that show things are sent.",
-    args: z.object({ commands: oneOrMany(line).describe("The commands") }),
-    rest: "commands",
-    readOnly: false,
-    run: (client: Client, request) =>
-      envelope(invoke(client, request, "cli", { args: [request.args.commands] })),
-  }),
   "napalm.alive": {
     doc: "Whether the device answers now.",
-    args: noArgs,
+    args: lenient(noArgs),
     readOnly: true,
     run: (client, request) => envelope(answers(client, request).then((is_alive) => ({ is_alive }))),
   },
@@ -61,6 +68,10 @@ export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>
     }),
     rest: "args",
     readOnly: false,
+    onlyReads: ({ method, ...given }) =>
+      method === "cli"
+        ? [given.args[0] ?? given.commands].flat().every(onlyShows)
+        : /^(get_\w+|is_alive)$/.test(method) && !/[|;>`\\]|\$\(/.test(JSON.stringify(given)),
     verbatim: true,
     run(client: Client, request) {
       const { method, args } = request.args;
@@ -71,23 +82,16 @@ export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>
   "napalm.compliance_report": defineFunction({
     doc: "Compares what getters return with a NAPALM validation file.",
     args: z
-      .object({
-        filepath: text.optional().describe("A salt:// address or an absolute path"),
-        string: z.union([z.string(), anyList]).optional().describe("The validation source itself"),
-        renderer: z
-          .enum(["jinja|yaml", "yaml", "jinja|json", "json"])
-          .default("jinja|yaml")
-          .describe("How to read it"),
-      })
+      .looseObject(validation)
       .refine((args) => args.filepath || args.string, { error: "give filepath or string" })
       .refine((args) => !args.filepath || !args.string, { error: "give filepath or string, not both" }),
     readOnly: true,
     run(client: Client, request) {
       const { args, target } = request;
       const read = async (): Promise<Json> => {
-        const source = args.filepath ? await target.readFile(args.filepath) : (args.string ?? "");
-        return typeof source === "string" && args.renderer.startsWith("jinja")
-          ? target.render(source, {}, { source: args.filepath })
+        const source = args.filepath ? await target.readFile(args.filepath, args.saltenv) : (args.string ?? "");
+        return typeof source === "string" && args.renderer.includes("jinja")
+          ? target.render(source, overlay(args.context, others(args, validation)), { source: args.filepath, saltenv: args.saltenv })
           : source;
       };
       const report = read().then(

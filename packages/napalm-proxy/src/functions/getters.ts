@@ -1,21 +1,22 @@
 import { type DriverFunction, integer, isJsonArray, isJsonObject, type Json } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, type Invocation, invoke } from "../api/client.ts";
+import { lenient } from "../model/keywords.ts";
 import { envelope } from "../model/results.ts";
 import { line, noArgs, word } from "../model/values.ts";
 
-interface Getter<Args> {
-  readonly args: z.ZodType<Args>;
+interface Getter<Shape extends z.ZodRawShape, Args = z.output<z.ZodObject<Shape>>> {
+  readonly args: z.ZodObject<Shape>;
   /** What NAPALM is given. Nothing, by default. */
   kwargs?(args: Args): Invocation["kwargs"];
   shape?(out: Json, args: Args): Json;
 }
 
-function getter<Args>(method: string, doc: string, how: Getter<Args>): DriverFunction<Client, Args> {
+function getter<Shape extends z.ZodRawShape>(method: string, doc: string, how: Getter<Shape>): DriverFunction<Client, z.output<z.ZodObject<Shape>>> {
   const { args, kwargs, shape } = how;
   return {
     doc,
-    args,
+    args: lenient(args),
     readOnly: true,
     run(client, request) {
       const out = invoke(client, request, method, { kwargs: kwargs?.(request.args) ?? {} });

@@ -3,6 +3,7 @@ import {
   type Difference,
   DriverError,
   describeError,
+  isJsonArray,
   isJsonObject,
   type Json,
   type JsonObject,
@@ -22,6 +23,10 @@ import { poolOf } from "../api/pool.ts";
 import { findPython } from "../api/python.ts";
 import { moduleIndex, moduleReturn, type Question } from "../api/wire.ts";
 import type { Request, Worker } from "../api/worker.ts";
+import { withoutStrays } from "../model/keywords.ts";
+import { whyAbsent } from "./absent.ts";
+import { functions } from "./index.ts";
+import { createRelay } from "./relay.ts";
 import { grainsOfSettings } from "./grains.ts";
 
 const INDEX_TIMEOUT_MS = 60_000;
@@ -31,12 +36,14 @@ const MOST_FAULTS = 3;
 const REPLIES_PER_MODULE = 15;
 const DEEPEST_NESTING = 32;
 
-/** A file with a `fault` fails with it, and is never run again. */
-type Source = Pick<ModuleSource, "kind" | "path" | "text"> & { readonly fault?: string };
+/** A file with a `fault` fails with it, and is never run again. Only a helper has a `name`. */
+type Source = Pick<ModuleSource, "kind" | "path" | "text"> & { readonly fault?: string; readonly name?: string };
 
 interface Snapshot {
   readonly key: number;
   readonly sources: readonly Source[];
+  /** The functions that the user's files offer, some perhaps in place of ours. */
+  readonly offered: ReadonlySet<string>;
 }
 
 type Index = z.output<typeof moduleIndex>;
@@ -44,8 +51,9 @@ type Index = z.output<typeof moduleIndex>;
 export async function loadModules(request: LoadModulesRequest): Promise<LoadedModules<Client>> {
   const pool = poolOf(request.context);
   const files = request.sources.map(({ kind, path, text }) => ({ kind, path, text }));
-  const { sources, index } = files.length > 0 ? await indexOf(request, files) : { sources: [], index: [] };
-  const snapshot = { key: pool.nextKey(), sources };
+  const { sources, index } = files.length > 0 ? await indexOf(request, [...files, ...(request.helpers ?? [])]) : { sources: [], index: [] };
+  const offered = new Set(offersOf(index, "modules").map(({ name }) => name));
+  const snapshot = { key: pool.nextKey(), sources, offered };
   const grainFiles = index
     .filter(({ kind, failure }) => kind === "grains" && !failure)
     .map(({ file }) => file);
@@ -100,13 +108,8 @@ async function indexOf(
   return indexOf(request, marked);
 }
 
-function entriesOf<Result>(
-  index: Index,
-  kind: string,
-  snapshot: Snapshot,
-  finish: (result: Json, name: string) => Result,
-): Record<string, ModuleEntry<Client, Result>> {
-  const offers = index
+function offersOf(index: Index, kind: string): (Index[number] & { name: string; fun: string; doc: string })[] {
+  return index
     .filter((module) => module.kind === kind)
     .flatMap((module) =>
       module.namespaces.flatMap((namespace) =>
@@ -118,6 +121,15 @@ function entriesOf<Result>(
         })),
       ),
     );
+}
+
+function entriesOf<Result>(
+  index: Index,
+  kind: string,
+  snapshot: Snapshot,
+  finish: (result: Json, name: string) => Result,
+): Record<string, ModuleEntry<Client, Result>> {
+  const offers = offersOf(index, kind);
   const entries: Record<string, ModuleEntry<Client, Result>> = {};
   for (const { name, fun, doc, path, ignoredHooks } of offers) {
     const files = offers.filter((offer) => offer.name === name).map(({ file }) => file);
@@ -138,9 +150,17 @@ function entriesOf<Result>(
   return entries;
 }
 
+const isTruthy = (value: Json): boolean => Boolean(value && (typeof value !== "object" || Object.keys(value).length > 0));
+
+function commentOf(value: Json): string {
+  if (isJsonArray(value)) return value.map(commentOf).join("\n");
+  return isJsonObject(value) ? JSON.stringify(value) : String(value ?? "");
+}
+
 const stateResult = z.object({
-  result: z.boolean().nullable(),
-  comment: z.union([z.string(), z.array(z.string()).transform((lines) => lines.join("\n"))]),
+  // Salt takes any value for these two.
+  result: z.custom<Json>((value) => value !== undefined).transform((value) => (value === null ? null : isTruthy(value))),
+  comment: z.custom<Json>((value) => value !== undefined).transform(commentOf),
   changes: anyMapping,
   skip_watch: z.coerce.boolean().optional(),
 });
@@ -150,6 +170,11 @@ function reportOf(returned: Json, name: string): Difference & { readonly skipWat
   if (!parsed.success) throw new DriverError("fatal", `${name} must return result, comment and changes`);
   const { result, comment, changes, skip_watch = false } = parsed.data;
   return { comment, changes, failed: result === false, pending: result === null, skipWatch: skip_watch };
+}
+
+/** The engine knows whether a file failed to load, or the function needs a minion, and says so when it is called. */
+async function explainAbsence(job: ModuleRequest, name: string): Promise<string> {
+  return whyAbsent(name) ?? job.call(name, [], {}).then(() => `${name} is not offered to modules`, describeError);
 }
 
 async function run(
@@ -165,8 +190,16 @@ async function run(
   const pillar = await target.pillar();
   const proxy = { ...(isJsonObject(pillar.proxy) && pillar.proxy), ...settings.written, proxytype: "napalm" };
   const common = { ...about, test, opts: { id: target.id, test, proxy }, pillar, functionNames };
+  const relay = createRelay(job);
   async function answer(question: Question): Promise<Typed> {
-    if (question.about === "function") return job.callTyped(question.name, question.args, question.kwargs);
+    if (question.about === "helper") return relay.resume(question);
+    if (question.about === "absence") return { value: await explainAbsence(job, question.name) };
+    if (question.about === "function") {
+      const { name, args, helpers } = question;
+      const builtIn = snapshot.offered.has(name) ? undefined : functions[name];
+      const kwargs = builtIn ? withoutStrays(builtIn, question.kwargs) : question.kwargs;
+      return helpers.length > 0 ? relay.start({ ...question, kwargs }) : job.callTyped(name, args, kwargs);
+    }
     if (question.about !== "option") return { value: null };
     const value = (await target.option(question.name)) ?? null;
     return Number.isInteger(value) ? job.callTyped("config.get", [question.name], {}) : { value };

@@ -6,7 +6,7 @@ import {
   type JsonObject,
   type Operation,
 } from "@spindrift/core";
-import type { ZodType } from "zod";
+import * as z from "zod";
 import { type Client, inJob, invoke, notingUnsaved } from "../api/client.ts";
 import { isDeviceFailure } from "../api/errors.ts";
 import { configure } from "../model/config/load.ts";
@@ -22,20 +22,33 @@ export interface Plan {
 
 interface Managed<Args> {
   readonly doc: string;
-  readonly args: ZodType<Args>;
+  readonly args: z.ZodType<Args>;
   /** Salt's comments. The last two come before a reason. */
   readonly comments: Readonly<
     Record<"converged" | "pending" | "applied" | "cannotRead" | "cannotWrite", string>
   >;
+  /** Why there is nothing to manage. It depends on a device's pillar, so as in Salt it fails this state alone. */
+  lacks?(args: Args): string | false;
   /** Reads the device and compares. */
   plan(client: Client, operation: Operation, args: Args): Promise<Plan>;
+}
+
+/** What a template prints for a pillar key that is not set: `{}`, `[]`, `''` or `None`. */
+export function isBlank(value: unknown): boolean {
+  return !value || value === "None" || (typeof value === "object" && Object.keys(value).length === 0);
+}
+
+export function unlessBlank<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+  return z.preprocess((value) => (isBlank(value) ? undefined : value), schema.optional()).optional();
 }
 
 export const TESTING = "Testing mode: configuration was not changed!";
 
 /** A state that compares a getter with what is wanted, and mends the difference in one load and one commit. */
-export function managed<Args>({ doc, args, comments, plan }: Managed<Args>): DriverState<Client> {
+export function managed<Args>({ doc, args, comments, lacks, plan }: Managed<Args>): DriverState<Client> {
   async function prepare(client: Client, operation: Operation, args: Args): Promise<Plan & { text: string }> {
+    const lack = lacks?.(args);
+    if (lack) throw new DriverError("fatal", lack);
     const planned = await explained(comments.cannotRead, plan(client, operation, args));
     // Made now, so that a dry run also shows what the vendor cannot do.
     const text = await explained(comments.cannotWrite, renderEdits(client, operation, planned.edits));

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { readProbes } from "../model/read.ts";
 import { type Probes, type ProbeTest, probesWithDefaults, probeTest } from "../model/values.ts";
-import { asJson, filterValues, managed, mapValues, TESTING, withoutEmpty } from "./managed.ts";
+import { asJson, filterValues, managed, mapValues, TESTING, unlessBlank, withoutEmpty } from "./managed.ts";
 
 /** The tests of `from` that `keep` accepts, given their namesakes in `other`. */
 function select(from: Probes, other: Probes, keep: (test: ProbeTest, same?: ProbeTest) => boolean): Probes {
@@ -33,7 +33,7 @@ export const probes = managed({
       probes: probesWithDefaults.describe(
         "Each probe's tests: probe_type, target, source, probe_count, test_interval",
       ),
-      defaults: probeTest.optional().describe("Values for every test"),
+      defaults: unlessBlank(probeTest).describe("Values for every test"),
     })
     .transform(({ probes, defaults }) => withoutEmpty(mapValues(probes, (each) => testsOf(each, defaults))))
     .refine(haveTargets, { error: "every test needs a target" }),

@@ -3,7 +3,7 @@ import { communityChange } from "../model/dialects/communities.ts";
 import { SNMP_FIELDS } from "../model/dialects/dialect.ts";
 import { orUnset, readSnmp, type SnmpState } from "../model/read.ts";
 import { type Community, type Snmp, snmp } from "../model/values.ts";
-import { asJson, managed, type Plan, TESTING, withoutEmpty } from "./managed.ts";
+import { asJson, isBlank, managed, type Plan, TESTING, unlessBlank, withoutEmpty } from "./managed.ts";
 
 function compare(wanted: Snmp, present: SnmpState): Plan {
   const parts: Record<"added" | "updated" | "removed", Snmp> = { added: {}, updated: {}, removed: {} };
@@ -46,13 +46,11 @@ export const netsnmp = managed({
   doc: "Makes the SNMP location, contact and communities exactly those given.",
   args: z
     .object({
-      config: snmp.optional().describe("location, contact, chassis_id and community"),
-      defaults: snmp.optional().describe("Values for the keys that `config` leaves out"),
+      config: unlessBlank(snmp).describe("location, contact, chassis_id and community"),
+      defaults: unlessBlank(snmp).describe("Values for the keys that `config` leaves out"),
     })
-    .transform(({ config, defaults }): Snmp => ({ ...defaults, ...config }))
-    .refine(({ community = {} }) => Object.keys(community).length > 0, {
-      error: "Must specify at least a community",
-    }),
+    .transform(({ config, defaults }): Snmp => ({ ...defaults, ...config })),
+  lacks: ({ community }) => isBlank(community) && "Must specify at least a community",
   comments: {
     converged: "SNMP already configured as needed.",
     pending: TESTING,

@@ -4,7 +4,7 @@ import { dialectOf } from "../model/dialects/index.ts";
 import { isLogin } from "../model/lockout.ts";
 import { readUsers } from "../model/read.ts";
 import { type User, users } from "../model/values.ts";
-import { asJson, filterValues, managed, mapValues, TESTING, withoutEmpty } from "./managed.ts";
+import { asJson, filterValues, managed, mapValues, TESTING, isBlank, unlessBlank, withoutEmpty } from "./managed.ts";
 
 /** The fields that differ. One that was left out, like an empty password, is not managed. */
 function differences(name: string, want: User, have: Account, dialect: Dialect["users"] | undefined): User {
@@ -22,13 +22,11 @@ export const netusers = managed({
   doc: "Makes the local accounts exactly those given, but never removes the one that is logged in.",
   args: z
     .object({
-      users: users.optional().describe("Each account's level, password hash and sshkeys"),
-      defaults: users.optional().describe("More accounts, which `users` overrides by name"),
+      users: unlessBlank(users).describe("Each account's level, password hash and sshkeys"),
+      defaults: unlessBlank(users).describe("More accounts, which `users` overrides by name"),
     })
-    .transform(({ users, defaults }) => ({ ...defaults, ...users }))
-    .refine((all) => Object.keys(all).length > 0, {
-      error: "refusing to remove every account: list at least one",
-    }),
+    .transform(({ users, defaults }) => ({ ...defaults, ...users })),
+  lacks: (all) => isBlank(all) && "Refusing to remove every account: list at least one",
   comments: {
     converged: "Users already configured as needed.",
     pending: TESTING,

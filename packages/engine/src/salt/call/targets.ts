@@ -123,7 +123,12 @@ export async function chooseTargets<Target>(
   const onlyProviders = onlyNames && matcher.names.every((id) => providers.has(id));
   const inventory = onlyProviders ? undefined : await inventoryOf(context);
   session.report(inventory?.gaps ?? []);
-  const known = new Set([...providers.keys(), ...(inventory?.ids ?? [])]);
+  const listed = new Set([...providers.keys(), ...(inventory?.ids ?? [])]);
+  // An id that is spelt out may be one that only a pattern of the top file covers.
+  const unusable = brokenProviders(session);
+  const spelt = matcher.names.filter((id) => !unusable.some(({ provider }) => provider === id));
+  const known = new Set([...listed, ...spelt]);
+  const doubts = new Map<string, string>();
 
   async function lookUp(id: string): Promise<Provider | Device | undefined> {
     context.signal.throwIfAborted();
@@ -133,11 +138,17 @@ export async function chooseTargets<Target>(
   }
   // Only an id that may match has its pillar rendered.
   const ids = [...known].filter((id) => matchesId(matcher, id) !== false);
-  const found = await pLimit(WINDOW).map(ids, (id) => lookUp(id).catch((error: unknown) => fail(id, error)));
+  function failLookUp(id: string, error: unknown): undefined {
+    if (listed.has(id)) return fail(id, error);
+    // It may as well be a slip of the hand as a device with a broken pillar.
+    known.delete(id);
+    doubts.set(id, `Its pillar cannot be rendered: ${session.explain(error)}`);
+  }
+  const found = await pLimit(WINDOW).map(ids, (id) => lookUp(id).catch((error) => failLookUp(id, error)));
   const candidates = found.filter((candidate) => candidate !== undefined);
   const chosen = await sieve(candidates, (failure) => failures.push(failure), matcher);
 
-  const broken = brokenProviders(session).filter(({ provider }) => !known.has(provider));
+  const broken = unusable.filter(({ provider }) => !known.has(provider));
   for (const { provider: id, reason } of broken) {
     known.add(id);
     const unreadable = (): Promise<never> => Promise.reject(usageError(reason));
@@ -145,18 +156,19 @@ export async function chooseTargets<Target>(
   }
 
   if (chosen.length + failures.length === 0) {
-    const listed = [...known].slice(0, 10).join(", ") + (known.size > 10 ? " and more" : "");
+    const some = [...known].slice(0, 10).join(", ") + (known.size > 10 ? " and more" : "");
     const notDevice = inventory?.ids.includes(target)
       ? "Its pillar has no proxy mapping with a proxytype."
       : undefined;
     const hint =
       notDevice ??
       suggest(target, known) ??
-      (listed ? `There are ${listed}.` : `${session.config.directory} defines none.`);
+      doubts.get(target) ??
+      (some ? `There are ${some}.` : `${session.config.directory} defines none.`);
     throw new DriverError("not-found", `No target matches "${target}"`, { code: "no-match", hint });
   }
   for (const id of kind === "list" ? matcher.names.filter((name) => !known.has(name)) : []) {
-    const message = [`There is no target "${id}".`, suggest(id, known)].filter(Boolean).join(" ");
+    const message = [`There is no target "${id}".`, suggest(id, known) ?? doubts.get(id)].filter(Boolean).join(" ");
     failures.push(failedTarget(id, "no-such-target", message));
   }
   // A device that the inventory could not list may match too, so the answer is not whole.

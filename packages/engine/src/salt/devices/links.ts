@@ -26,6 +26,8 @@ export interface DeviceLinks {
   leave(user: object): Promise<void>;
   /** Connections that fit none of these devices are closed, once no call uses them. */
   keepOnly(devices: ReadonlyMap<string, Device>): Promise<void>;
+  /** The devices that have one. */
+  ids(): string[];
   /** How many devices have one. */
   count(): number;
   close(): Promise<void>;
@@ -34,7 +36,7 @@ export interface DeviceLinks {
 export function createLinks(session: Session): DeviceLinks {
   const slots = new Map<string, Slot[]>();
   const used = new Map<object, Set<Slot>>();
-  let wanted: ReadonlyMap<string, Device> | undefined;
+  let wanted: Map<string, Device> | undefined;
 
   const fits = (slot: Slot, device: Device | undefined): boolean =>
     isDeepStrictEqual(slot.settings, device?.settings.values);
@@ -59,6 +61,7 @@ export function createLinks(session: Session): DeviceLinks {
   return {
     open(device, user) {
       const { id, settings } = device;
+      if (device.unlisted && !wanted?.has(id)) wanted?.set(id, device);
       const existing = slots.get(id)?.find((slot) => fits(slot, device));
       const slot = existing ?? {
         id,
@@ -81,9 +84,10 @@ export function createLinks(session: Session): DeviceLinks {
       return sweep([...new Set(own.map(({ id }) => id))].flatMap((id) => slots.get(id) ?? []));
     },
     keepOnly(devices) {
-      wanted = devices;
+      wanted = new Map(devices);
       return sweep([...slots.values()].flat());
     },
+    ids: () => [...slots.keys()],
     count: () => slots.size,
     close: () => closeAll([...slots.values()].flat()),
   };

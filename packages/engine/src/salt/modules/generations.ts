@@ -47,10 +47,12 @@ export interface Generations {
   reload(): Promise<Changed>;
 }
 
-export async function loadInventory(session: Session, inventory: DeviceInventory): Promise<LoadedInventory> {
+/** `connected` may hold devices that nothing lists, which must not lose their connections to a reload. */
+export async function loadInventory(session: Session, inventory: DeviceInventory, connected: readonly string[] = []): Promise<LoadedInventory> {
   const devices = new Map<string, Device>();
   const broken = new Map<string, readonly Diagnostic[]>();
-  for (const id of inventory.ids.filter((each) => !session.config.providers.has(each))) {
+  for (const id of new Set([...inventory.ids, ...connected])) {
+    if (session.config.providers.has(id)) continue;
     try {
       const device = await inventory.device(id);
       if (device) devices.set(id, device);
@@ -72,7 +74,7 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
   async function build(number: number): Promise<Generation> {
     const snapshot = await snapshotModules(session.config);
     const files = saltFiles(session);
-    const loaded = session.persistent ? await loadInventory(session, await files.devices()) : undefined;
+    const loaded = session.persistent ? await loadInventory(session, await files.devices(), links.ids()) : undefined;
     const tables = new Map<string, Promise<Table>>();
     return {
       number,

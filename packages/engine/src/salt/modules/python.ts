@@ -20,9 +20,12 @@ export function loadPython(
 ): Promise<LoadedModules<unknown> | undefined> {
   const log = session.logger(driver.name);
   const context = driverContext(session, driver, log);
-  const sources = modules.map(({ kind, path, text }) => ({ kind, path, text }));
+  const sources = modules.flatMap(({ kind, path, text, helper }) => (helper ? [] : { kind, path, text }));
+  const helpers = modules.flatMap(({ kind, path, text, name, helper }) =>
+    helper ? { kind, path, text, name } : [],
+  );
   return gateRead(session, quietly(log, context.signal), "Loading modules", LOAD_TIMEOUT_MS, async (op) =>
-    driver.loadModules?.({ ...op, context, sources }),
+    driver.loadModules?.({ ...op, context, sources, helpers }),
   );
 }
 

@@ -1,5 +1,7 @@
-"""In Salt, importing one helper brings in the rest, and modules come to rely on that."""
+from types import ModuleType
 
-from . import args, data, dictupdate, files, json, napalm, path, platform, stringutils, yaml
+from .. import submodule
 
-__all__ = ["args", "data", "dictupdate", "files", "json", "napalm", "path", "platform", "stringutils", "yaml"]
+
+def __getattr__(name: str) -> ModuleType:
+    return submodule(__name__, name)

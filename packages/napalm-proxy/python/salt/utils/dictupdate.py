@@ -22,6 +22,23 @@ def update(
 def merge(
     obj_a: Tree, obj_b: Tree, strategy: str = "smart", renderer: str = "yaml", merge_lists: bool = False
 ) -> Tree:
-    if strategy not in ("smart", "recurse"):
-        raise ValueError(f'spindrift merges only by "smart" or "recurse", not by "{strategy}"')
+    if strategy in ("aggregate", "list"):
+        raise ValueError(f'spindrift does not merge by "{strategy}"')
+    if strategy == "overwrite":
+        obj_a = {**obj_a, **obj_b}
+    return merge_recurse(obj_a, obj_b, merge_lists)
+
+
+def merge_recurse(obj_a: Tree, obj_b: Tree, merge_lists: bool = False) -> Tree:
     return update(copy.deepcopy(obj_a), obj_b, merge_lists=merge_lists)
+
+
+def set_dict_key_value(in_dict: Tree, keys: str, value: Any, delimiter: str = ":", **_: Any) -> Tree:
+    *path, last = keys.split(delimiter)
+    branch = in_dict
+    for key in path:
+        if not isinstance(branch.get(key), dict):
+            branch[key] = {}
+        branch = branch[key]
+    branch[last] = value
+    return in_dict

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from spindrift_napalm.failures import Failure, trace
+from spindrift_napalm.loader import current
 
 HAS_NAPALM = importlib.util.find_spec("napalm") is not None
 
@@ -35,6 +36,20 @@ def call(napalm_device: Mapping[str, Any], method: str, *args: Any, **kwargs: An
         return {"out": napalm_device["DRIVER"].call(method, *args, **kwargs), "result": True, "comment": ""}
     except Failure as failure:
         return {"out": {}, "result": False, "comment": str(failure), "traceback": trace(failure)}
+
+
+def get_device(opts: Mapping[str, Any], salt_obj: object = None) -> Result:
+    """The job's own connection: a second one would escape the rules for test mode and for other people's changes."""
+    device: Result = current.get().globals["__proxy__"]["napalm.get_device"]()
+    proxy = opts.get("proxy", {})
+    host = next(filter(None, map(proxy.get, ("host", "hostname", "fqdn", "ip"))), device["HOSTNAME"])
+    if host != device["HOSTNAME"]:
+        raise Failure("fatal", f"get_device was asked for {host}, and a module reaches only its own target")
+    return device
+
+
+def get_device_opts(opts: Mapping[str, Any], salt_obj: object = None) -> Result:
+    return {key: value for key, value in get_device(opts).items() if key != "DRIVER"}
 
 
 def proxy_napalm_wrap(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -11,3 +11,7 @@ def is_windows() -> bool:
 
 def is_linux() -> bool:
     return sys.platform == "linux"
+
+
+def is_darwin() -> bool:
+    return sys.platform == "darwin"

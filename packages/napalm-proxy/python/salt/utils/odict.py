@@ -1,0 +1,5 @@
+from collections import OrderedDict, defaultdict
+
+DefaultOrderedDict = defaultdict
+
+__all__ = ["DefaultOrderedDict", "OrderedDict"]
