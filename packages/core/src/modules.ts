@@ -34,7 +34,12 @@ export interface ModuleRequest extends Operation {
    * As `call`, for a language that tells a result of `2.0` from `2`. A template that the function renders can call
    * each of `helpers` by its name.
    */
-  callTyped(name: string, args: readonly Json[], kwargs: JsonObject, helpers?: Readonly<Record<string, (args: readonly Json[], kwargs: JsonObject) => Promise<Typed>>>): Promise<Typed>;
+  callTyped(
+    name: string,
+    args: readonly Json[],
+    kwargs: JsonObject,
+    helpers?: Readonly<Record<string, (args: readonly Json[], kwargs: JsonObject) => Promise<Typed>>>,
+  ): Promise<Typed>;
   /** Salt's `__context__["retcode"]`: the call fails, and still returns its result. A state's result alone counts. */
   fail(): void;
 }

@@ -28,12 +28,25 @@ export const LEVEL = String.raw`1[0-5]|\d`;
 export const TEXT = " .+";
 export const WORD = String.raw` \S+`;
 
+/** Has only a `no` form. */
+export const removal = (head: string): Rule => rule(`(?:${head})$`, "(?!)");
+
+export const NTP: readonly Rule[] = [
+  removal("ntp"),
+  rule("ntp authenticate"),
+  rule(String.raw`ntp authentication-key \d+`, " (?:md5|sha1) .+"),
+  rule(String.raw`ntp trusted-key \d+`),
+];
+
 /** Looks like a salted hash, and like one is different each time. */
 export const saltedHash = (scheme: string): string =>
   `$${scheme}$${randomBytes(4).toString("hex")}$${randomBytes(16).toString("hex")}`;
 
 function remove(tree: Tree, key: string): void {
   tree.delete(key);
+  // Some lines take away a whole family.
+  if (/^(ntp|route-map \S+|ip (community|prefix)-list \S+)$/.test(key))
+    for (const [rest] of named(tree, key)) tree.delete(`${key} ${rest}`);
   // An account's keys go with the account.
   if (/^username \S+$/.test(key)) for (const slot of ["", " secondary"]) tree.delete(`${key} ssh-key${slot}`);
 }

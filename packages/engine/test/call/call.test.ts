@@ -78,7 +78,7 @@ test("every ping reaches the target, and sys functions never do", async () => {
     "box.wipe",
   ]);
   expect((await one(["sys.doc", "box.echo"])).result["box.echo"]).toContain("word: What to say");
-  expect((await one(["sys.list_state_functions"])).result).toEqual(["box.filled"]);
+  expect((await one(["sys.list_state_functions", "box"])).result).toEqual(["box.filled"]);
   expect(await engine.describeFunctions("a")).toContainEqual(
     expect.objectContaining({ name: "box.wipe", readOnly: false }),
   );

@@ -6,7 +6,9 @@ from typing import Any
 from .utils import dictupdate, yaml
 
 
-def minion_config(path: str | None, *_: Any, defaults: dict[str, Any] | None = None, **__: Any) -> dict[str, Any]:
+def minion_config(
+    path: str | None, *_: Any, defaults: dict[str, Any] | None = None, **__: Any
+) -> dict[str, Any]:
     opts = {**(defaults or {}), "conf_file": path}
     file = Path(path or "")
     for each in [file, *sorted(file.parent.glob(f"{file.name}.d/*.conf"))]:

@@ -72,7 +72,7 @@ class Device:
             return self._dispatch(method, args, given, test, tag)
 
     def beneath(self, what: str, function: Callable[[Any], Any], *, writing: list[Any], test: bool) -> Any:
-        """Gives `function` the vendor's library under the driver. `writing` is whatever it sends that is no read."""
+        """Gives `function` the vendor's own library. `writing` is whatever it sends that is no read."""
         with self._reporting(what):
             if not writing:
                 return self._read(lambda: function(self._connection.driver.device))
@@ -80,7 +80,7 @@ class Device:
             return self._exchange(lambda: function(self._connection.driver.device), writes=True)
 
     def aside(self, what: str, function: Callable[[], Any], *, writing: list[Any], test: bool) -> Any:
-        """As `beneath`, for a function that logs in for itself, and whose failure leaves our connection alone."""
+        """As `beneath`, for a function that logs in for itself. Its failure spares our connection."""
         with self._reporting(what):
             if writing:
                 _check_write(writing, test)
@@ -91,7 +91,9 @@ class Device:
                 if is_refused_login(error):
                     raise self._connection.refused(error) from error
                 if writing and is_broken_link(error):
-                    raise Failure("outcome-unknown", f"the connection failed ({reason(error)}){_UNKNOWN}") from error
+                    raise Failure(
+                        "outcome-unknown", f"the connection failed ({reason(error)}){_UNKNOWN}"
+                    ) from error
                 raise
 
     def discard(self) -> None:

@@ -38,7 +38,9 @@ class Functions(Mapping[str, Function]):
 
     def __getattr__(self, namespace: str) -> SimpleNamespace:
         """As in `__salt__.net.facts()`."""
-        names = [] if namespace.startswith("_") else [each for each in self if each.startswith(f"{namespace}.")]
+        names = (
+            [] if namespace.startswith("_") else [each for each in self if each.startswith(f"{namespace}.")]
+        )
         if not names:
             raise AttributeError(f"__salt__ has no module {namespace}")
         return SimpleNamespace(**{name.partition(".")[2]: self[name] for name in names})
@@ -59,10 +61,20 @@ class Functions(Mapping[str, Function]):
         sent = list(args)
         if name in _RENDERERS:
             for place in _RENDERERS[name]:
-                sent[place : place + 1] = [_without_helpers(each, helpers) for each in sent[place : place + 1]]
-            kwargs.update({key: _without_helpers(kwargs[key], helpers) for key in _VARIABLES if key in kwargs})
+                sent[place : place + 1] = [
+                    _without_helpers(each, helpers) for each in sent[place : place + 1]
+                ]
+            kwargs.update(
+                {key: _without_helpers(kwargs[key], helpers) for key in _VARIABLES if key in kwargs}
+            )
             kwargs = _without_helpers(kwargs, helpers)
-        question = {"about": "function", "name": name, "args": sent, "kwargs": kwargs, "helpers": list(helpers)}
+        question = {
+            "about": "function",
+            "name": name,
+            "args": sent,
+            "kwargs": kwargs,
+            "helpers": list(helpers),
+        }
         answer = self._ask(question)
         while helpers and "helper" in (step := value_of(answer)):
             answer = self._ask({"about": "helper", "call": step["call"], **_outcome(helpers, step)})

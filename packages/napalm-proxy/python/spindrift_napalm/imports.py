@@ -10,7 +10,7 @@ from .snapshot import Snapshot, Source
 
 
 class Importer:
-    """One file's `__import__`. As in Salt, what is installed comes first, then _utils, then the file's own folder."""
+    """One file's `__import__`. As in Salt, it tries what is installed, then _utils, then its own folder."""
 
     def __init__(self, snapshot: Snapshot, load: Callable[[Source], ModuleType], source: Source) -> None:
         self._snapshot = snapshot

@@ -38,5 +38,3 @@ def _describe(loader: Loader, source: Source) -> Message:
         return {**about, "namespaces": [source.declared_name()], "functions": {}, "failure": failure}
     ignored = [hook for hook in _IGNORED_HOOKS.get(source.kind, ()) if hook in vars(module)]
     return {**about, "namespaces": namespaces, "functions": docs, "failure": None, "ignoredHooks": ignored}
-
-

@@ -17,7 +17,6 @@ from .snapshot import Snapshot, Source
 log = logging.getLogger(__name__)
 
 
-
 class GuardedDriver:
     """`napalm_device["DRIVER"]`: the driver's methods, under the same rules as our own calls."""
 
@@ -71,9 +70,7 @@ class Opts(dict[str, Any]):
 
 
 class Job:
-    def __init__(
-        self, snapshot: Snapshot, device: Device, request: Message, ask: Ask
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, device: Device, request: Message, ask: Ask) -> None:
         self._request = request
         self._context = device.context
         self._proxy = _proxy(device, request["test"])

@@ -80,4 +80,3 @@ class Snapshot:
 
     def offering(self) -> list[Source]:
         return [source for source in self._sources.values() if not source.is_helper]
-

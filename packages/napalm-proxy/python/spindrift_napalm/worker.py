@@ -80,7 +80,8 @@ class Worker:
         op = request["op"]
         if op == "index":
             return index(
-                Snapshot(request["sources"]), lambda path: self._channel.ask(request["id"], {"about": "import", "path": path})
+                Snapshot(request["sources"]),
+                lambda path: self._channel.ask(request["id"], {"about": "import", "path": path}),
             )
         if op == "detach":
             self._devices.pop(request["device"]).close()

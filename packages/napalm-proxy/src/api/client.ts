@@ -172,12 +172,22 @@ export function invoke(
 }
 
 /** Runs one of the worker's helpers that use a vendor's library. The worker decides what test mode allows. */
-export function useLibrary(client: Client, operation: Abortable, method: string, kwargs: JsonObject): Promise<Json> {
+export function useLibrary(
+  client: Client,
+  operation: Abortable,
+  method: string,
+  kwargs: JsonObject,
+): Promise<Json> {
   return deliver(client, operation, method, { op: "helper", method, kwargs });
 }
 
 /** Runs one of the worker's helpers that only work on their arguments. */
-export function compute(client: Client, operation: Abortable, method: string, kwargs: JsonObject): Promise<Json> {
+export function compute(
+  client: Client,
+  operation: Abortable,
+  method: string,
+  kwargs: JsonObject,
+): Promise<Json> {
   return useLibrary({ ...client, test: true }, operation, method, kwargs);
 }
 

@@ -43,7 +43,13 @@ const question = z.discriminatedUnion("about", [
   z.object({ about: z.literal("file"), path: z.string() }),
   z.object({ about: z.literal("option"), name: z.string() }),
   z.object({ about: z.literal("absence"), name: z.string() }),
-  z.object({ about: z.literal("function"), name: z.string(), args: anyList, kwargs: anyMapping, helpers: z.array(z.string()) }),
+  z.object({
+    about: z.literal("function"),
+    name: z.string(),
+    args: anyList,
+    kwargs: anyMapping,
+    helpers: z.array(z.string()),
+  }),
   z.object({ about: z.literal("helper"), call: z.int(), returned: anyList, error: z.string().optional() }),
 ]);
 

@@ -47,11 +47,15 @@ async function byIndex(client: Client, request: Lookup, command: string, text: s
   const folder = (args.textfsm_path ?? (await setting(request, "textfsm_path")))?.replace(/\/?$/, "/");
   if (!folder) throw new DriverError("fatal", "Name a TextFSM template, or a folder of them in textfsm_path");
   const grain = args.platform_grain_name ?? (await setting(request, "textfsm_platform_grain")) ?? "os";
-  const column = args.platform_column_name ?? (await setting(request, "textfsm_platform_column_name")) ?? "Platform";
+  const column =
+    args.platform_column_name ?? (await setting(request, "textfsm_platform_column_name")) ?? "Platform";
   const platform = args.platform ?? String((await target.grains())[grain]);
   const file = folder + (args.index_file ?? (await setting(request, "textfsm_index_file")) ?? "index");
   const index = await target.readFile(file, args.saltenv);
-  const chosen = await compute(client, request, "textfsm_choose", { index, attributes: { Command: command, [column]: platform } });
+  const chosen = await compute(client, request, "textfsm_choose", {
+    index,
+    attributes: { Command: command, [column]: platform },
+  });
   const [name, ...more] = z.array(z.string()).parse(chosen);
   if (name === undefined || more.length > 0)
     throw new DriverError("fatal", `${file} must name one template for "${command}" on ${platform}`);
@@ -86,7 +90,9 @@ async function wantsTables(client: Client, { args, target }: Cli): Promise<boole
   try {
     return args.textfsm_parse ?? Boolean(await target.option("napalm_cli_textfsm_parse"));
   } catch (error) {
-    client.device.context.log.debug(`${target.id}: napalm_cli_textfsm_parse is unknown: ${describeError(error)}`);
+    client.device.context.log.debug(
+      `${target.id}: napalm_cli_textfsm_parse is unknown: ${describeError(error)}`,
+    );
     return false;
   }
 }
@@ -99,7 +105,9 @@ async function asTables(client: Client, request: Cli, outputs: JsonObject): Prom
   for (const [command, raw] of Object.entries(outputs)) {
     const file = (isJsonObject(templates) && templates[command]) || args.textfsm_template;
     const table = await parsed(request, () =>
-      file ? extract(client, request, String(file), String(raw)) : byIndex(client, request, command, String(raw).trim()),
+      file
+        ? extract(client, request, String(file), String(raw))
+        : byIndex(client, request, command, String(raw).trim()),
     );
     out[command] = isJsonArray(table.out) && table.out.length > 0 ? table.out : raw;
     if (!table.result) comments.push(`Unable to process the output from ${command}: ${table.comment}`);
@@ -107,7 +115,11 @@ async function asTables(client: Client, request: Cli, outputs: JsonObject): Prom
   return { out, result: true, comment: comments.join("\n") };
 }
 
-async function textOf({ target, args }: Lookup, own: string | undefined, file: string | undefined): Promise<string> {
+async function textOf(
+  { target, args }: Lookup,
+  own: string | undefined,
+  file: string | undefined,
+): Promise<string> {
   if (!own && !file) throw new DriverError("fatal", "Give the text to parse, or its file");
   return own || target.readFile(file ?? "", args.saltenv);
 }
@@ -141,7 +153,9 @@ export const cliFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
     readOnly: true,
     run(client: Client, request) {
       const { template_path, raw_text, raw_text_file } = request.args;
-      return parsed(request, async () => extract(client, request, template_path, await textOf(request, raw_text, raw_text_file)));
+      return parsed(request, async () =>
+        extract(client, request, template_path, await textOf(request, raw_text, raw_text_file)),
+      );
     },
   }),
   "textfsm.index": defineFunction({
@@ -149,13 +163,22 @@ export const cliFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
     args: lenient(
       z.object({
         command: text.describe("The command"),
-        ...{ platform, platform_grain_name, platform_column_name, output, output_file: outputFile, ...places },
+        ...{
+          platform,
+          platform_grain_name,
+          platform_column_name,
+          output,
+          output_file: outputFile,
+          ...places,
+        },
       }),
     ),
     readOnly: true,
     run(client: Client, request) {
       const { command, output, output_file } = request.args;
-      return parsed(request, async () => byIndex(client, request, command, await textOf(request, output, output_file)));
+      return parsed(request, async () =>
+        byIndex(client, request, command, await textOf(request, output, output_file)),
+      );
     },
   }),
 };

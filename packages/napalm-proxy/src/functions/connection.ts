@@ -1,5 +1,6 @@
 import {
-  anyList, anyMapping, overlay,
+  anyList,
+  anyMapping,
   DriverError,
   type DriverFunction,
   defineFunction,
@@ -8,14 +9,15 @@ import {
   type Json,
   type JsonObject,
   type Operation,
+  overlay,
   pickMembers,
   text,
 } from "@spindrift/core";
 import * as z from "zod";
 import { type Client, invoke } from "../api/client.ts";
-import { envelope } from "../model/results.ts";
-import { lenient } from "../model/keywords.ts";
 import { saltenv } from "../model/config/templates.ts";
+import { lenient } from "../model/keywords.ts";
+import { envelope } from "../model/results.ts";
 import { onlyShows } from "../model/shows.ts";
 import { noArgs } from "../model/values.ts";
 import { others } from "./libraries/shared.ts";
@@ -26,14 +28,15 @@ async function answers(client: Client, operation: Operation): Promise<boolean> {
 
 /** Any other key is a variable for the template. */
 const validation = {
-        filepath: text.optional().describe("A salt:// address or an absolute path"),
-        string: z.union([z.string(), anyList]).optional().describe("The validation source itself"),
-        renderer: z
-          .string().regex(/^\s*(jinja\s*\|\s*)?(yaml|json)\s*$/, "must be yaml or json, after jinja| or alone")
-          .default("jinja|yaml")
-          .describe("How to read it"),
-context: anyMapping.optional().describe("Variables for the template"),
-saltenv,
+  filepath: text.optional().describe("A salt:// address or an absolute path"),
+  string: z.union([z.string(), anyList]).optional().describe("The validation source itself"),
+  renderer: z
+    .string()
+    .regex(/^\s*(jinja\s*\|\s*)?(yaml|json)\s*$/, "must be yaml or json, after jinja| or alone")
+    .default("jinja|yaml")
+    .describe("How to read it"),
+  context: anyMapping.optional().describe("Variables for the template"),
+  saltenv,
 };
 
 export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
@@ -89,9 +92,14 @@ export const connectionFunctions: Readonly<Record<string, DriverFunction<Client>
     run(client: Client, request) {
       const { args, target } = request;
       const read = async (): Promise<Json> => {
-        const source = args.filepath ? await target.readFile(args.filepath, args.saltenv) : (args.string ?? "");
+        const source = args.filepath
+          ? await target.readFile(args.filepath, args.saltenv)
+          : (args.string ?? "");
         return typeof source === "string" && args.renderer.includes("jinja")
-          ? target.render(source, overlay(args.context, others(args, validation)), { source: args.filepath, saltenv: args.saltenv })
+          ? target.render(source, overlay(args.context, others(args, validation)), {
+              source: args.filepath,
+              saltenv: args.saltenv,
+            })
           : source;
       };
       const report = read().then(

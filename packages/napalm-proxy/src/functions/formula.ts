@@ -19,13 +19,23 @@ const anything = z.custom<Json>((value) => value !== undefined);
 const delimiter = text.default(":").describe("What separates the steps of a path");
 const model = anyMapping.describe("Data in OpenConfig's shape");
 
-function computed(helper: string, doc: string, shape: z.ZodRawShape, unused?: string): DriverFunction<Client> {
+function computed(
+  helper: string,
+  doc: string,
+  shape: z.ZodRawShape,
+  unused?: string,
+): DriverFunction<Client> {
   return defineFunction({
     doc,
     args: z.object(shape),
     readOnly: true,
     run: (client: Client, request) =>
-      compute(client, request, helper, pickMembers(request.args as JsonObject, (key) => key !== unused)),
+      compute(
+        client,
+        request,
+        helper,
+        pickMembers(request.args as JsonObject, (key) => key !== unused),
+      ),
   });
 }
 
@@ -43,7 +53,13 @@ async function rendered(
 ): Promise<string[]> {
   const ending = client.device.settings.driver === "junos" ? ";" : "";
   const { dictionary, prepend = null, append = ending, quotes } = request.args;
-  const lines = await compute(client, request, "render_fields", { dictionary, fields, prepend, append, quotes });
+  const lines = await compute(client, request, "render_fields", {
+    dictionary,
+    fields,
+    prepend,
+    append,
+    quotes,
+  });
   return z.array(z.string()).parse(lines);
 }
 

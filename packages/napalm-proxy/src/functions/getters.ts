@@ -12,7 +12,11 @@ interface Getter<Shape extends z.ZodRawShape, Args = z.output<z.ZodObject<Shape>
   shape?(out: Json, args: Args): Json;
 }
 
-function getter<Shape extends z.ZodRawShape>(method: string, doc: string, how: Getter<Shape>): DriverFunction<Client, z.output<z.ZodObject<Shape>>> {
+function getter<Shape extends z.ZodRawShape>(
+  method: string,
+  doc: string,
+  how: Getter<Shape>,
+): DriverFunction<Client, z.output<z.ZodObject<Shape>>> {
   const { args, kwargs, shape } = how;
   return {
     doc,

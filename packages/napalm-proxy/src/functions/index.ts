@@ -1,14 +1,14 @@
 import type { DriverFunction } from "@spindrift/core";
 import { type Client, inJob } from "../api/client.ts";
+import { cliFunctions } from "./cli.ts";
 import { configFunctions } from "./config.ts";
 import { connectionFunctions } from "./connection.ts";
-import { cliFunctions } from "./cli.ts";
-import { textFunctions } from "./text.ts";
 import { formulaFunctions } from "./formula.ts";
+import { getters } from "./getters.ts";
 import { netmikoFunctions } from "./libraries/netmiko.ts";
 import { vendorFunctions } from "./libraries/vendors.ts";
-import { getters } from "./getters.ts";
 import { setters } from "./setters.ts";
+import { textFunctions } from "./text.ts";
 
 /** Salt offers these namespaces under a second name: `napalm_net.facts` is `net.facts`. */
 const ALIASED = /^(net|ntp|snmp|bgp|route|users)\./;
@@ -20,7 +20,17 @@ function exclusive(definition: DriverFunction<Client>): DriverFunction<Client> {
   return { ...definition, run: (client, request) => inJob(client, request, (own) => run(own, request)) };
 }
 
-const all = { ...getters, ...connectionFunctions, ...configFunctions, ...setters, ...cliFunctions, ...textFunctions, ...formulaFunctions, ...netmikoFunctions, ...vendorFunctions };
+const all = {
+  ...getters,
+  ...connectionFunctions,
+  ...configFunctions,
+  ...setters,
+  ...cliFunctions,
+  ...textFunctions,
+  ...formulaFunctions,
+  ...netmikoFunctions,
+  ...vendorFunctions,
+};
 const named = Object.entries(all).map(([name, definition]) => [name, exclusive(definition)] as const);
 
 export const functions: Readonly<Record<string, DriverFunction<Client>>> = Object.fromEntries([

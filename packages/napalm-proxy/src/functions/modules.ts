@@ -25,9 +25,9 @@ import { moduleIndex, moduleReturn, type Question } from "../api/wire.ts";
 import type { Request, Worker } from "../api/worker.ts";
 import { withoutStrays } from "../model/keywords.ts";
 import { whyAbsent } from "./absent.ts";
+import { grainsOfSettings } from "./grains.ts";
 import { functions } from "./index.ts";
 import { createRelay } from "./relay.ts";
-import { grainsOfSettings } from "./grains.ts";
 
 const INDEX_TIMEOUT_MS = 60_000;
 /** How many files may each end or hang a process before the rest are given up on. */
@@ -37,7 +37,10 @@ const REPLIES_PER_MODULE = 15;
 const DEEPEST_NESTING = 32;
 
 /** A file with a `fault` fails with it, and is never run again. Only a helper has a `name`. */
-type Source = Pick<ModuleSource, "kind" | "path" | "text"> & { readonly fault?: string; readonly name?: string };
+type Source = Pick<ModuleSource, "kind" | "path" | "text"> & {
+  readonly fault?: string;
+  readonly name?: string;
+};
 
 interface Snapshot {
   readonly key: number;
@@ -51,7 +54,10 @@ type Index = z.output<typeof moduleIndex>;
 export async function loadModules(request: LoadModulesRequest): Promise<LoadedModules<Client>> {
   const pool = poolOf(request.context);
   const files = request.sources.map(({ kind, path, text }) => ({ kind, path, text }));
-  const { sources, index } = files.length > 0 ? await indexOf(request, [...files, ...(request.helpers ?? [])]) : { sources: [], index: [] };
+  const { sources, index } =
+    files.length > 0
+      ? await indexOf(request, [...files, ...(request.helpers ?? [])])
+      : { sources: [], index: [] };
   const offered = new Set(offersOf(index, "modules").map(({ name }) => name));
   const snapshot = { key: pool.nextKey(), sources, offered };
   const grainFiles = index
@@ -108,7 +114,10 @@ async function indexOf(
   return indexOf(request, marked);
 }
 
-function offersOf(index: Index, kind: string): (Index[number] & { name: string; fun: string; doc: string })[] {
+function offersOf(
+  index: Index,
+  kind: string,
+): (Index[number] & { name: string; fun: string; doc: string })[] {
   return index
     .filter((module) => module.kind === kind)
     .flatMap((module) =>
@@ -150,7 +159,8 @@ function entriesOf<Result>(
   return entries;
 }
 
-const isTruthy = (value: Json): boolean => Boolean(value && (typeof value !== "object" || Object.keys(value).length > 0));
+const isTruthy = (value: Json): boolean =>
+  Boolean(value && (typeof value !== "object" || Object.keys(value).length > 0));
 
 function commentOf(value: Json): string {
   if (isJsonArray(value)) return value.map(commentOf).join("\n");
@@ -159,7 +169,9 @@ function commentOf(value: Json): string {
 
 const stateResult = z.object({
   // Salt takes any value for these two.
-  result: z.custom<Json>((value) => value !== undefined).transform((value) => (value === null ? null : isTruthy(value))),
+  result: z
+    .custom<Json>((value) => value !== undefined)
+    .transform((value) => (value === null ? null : isTruthy(value))),
   comment: z.custom<Json>((value) => value !== undefined).transform(commentOf),
   changes: anyMapping,
   skip_watch: z.coerce.boolean().optional(),
@@ -174,7 +186,9 @@ function reportOf(returned: Json, name: string): Difference & { readonly skipWat
 
 /** The engine knows whether a file failed to load, or the function needs a minion, and says so when it is called. */
 async function explainAbsence(job: ModuleRequest, name: string): Promise<string> {
-  return whyAbsent(name) ?? job.call(name, [], {}).then(() => `${name} is not offered to modules`, describeError);
+  return (
+    whyAbsent(name) ?? job.call(name, [], {}).then(() => `${name} is not offered to modules`, describeError)
+  );
 }
 
 async function run(

@@ -1,5 +1,12 @@
 // A module may hand Python functions to a template. They stay in the worker, where the module's thread runs each in turn.
-import { type Json, type JsonObject, membersOf, type ModuleRequest, objectOf, type Typed } from "@spindrift/core";
+import {
+  type Json,
+  type JsonObject,
+  type ModuleRequest,
+  membersOf,
+  objectOf,
+  type Typed,
+} from "@spindrift/core";
 import type { Question } from "../api/wire.ts";
 
 type Asked<About> = Extract<Question, { about: About }>;
@@ -29,10 +36,12 @@ export function createRelay(job: ModuleRequest): {
             });
             turn.resolve({ value: { helper, call: calls, args, kwargs } });
           });
-        job.callTyped(name, args, kwargs, Object.fromEntries(helpers.map((each) => [each, callBack(each)]))).then(
-          (result) => turn.resolve({ value: objectOf([{ ...result, key: "result" }]) }),
-          (error) => turn.reject(error),
-        );
+        job
+          .callTyped(name, args, kwargs, Object.fromEntries(helpers.map((each) => [each, callBack(each)])))
+          .then(
+            (result) => turn.resolve({ value: objectOf([{ ...result, key: "result" }]) }),
+            (error) => turn.reject(error),
+          );
       }),
     resume: (question) =>
       new Promise((resolve, reject) => {

@@ -57,26 +57,43 @@ function over<Args>(
     readOnly: true,
     // Its keys are lines of configuration.
     verbatim: true,
-    run: async (client, request) => shape(await compute(client, request, helper, await texts(request, client))),
+    run: async (client, request) =>
+      shape(await compute(client, request, helper, await texts(request, client))),
   };
 }
 
 function merges(helper: string, doc: string): Record<string, DriverFunction<Client>> {
   const addition = { merge_config: config, merge_path: path, saltenv };
   return {
-    [`iosconfig.${helper}`]: over(helper, doc, z.object({ initial_config: config, initial_path: path, ...addition }), async (request) => ({
-      initial: await given(request, request.args.initial_config, request.args.initial_path),
-      merge: await given(request, request.args.merge_config, request.args.merge_path),
-    })),
-    [`napalm.config_${helper}`]: over(helper, doc, z.object({ source, ...addition }), async (request, client) => ({
-      initial: await stored(client, request, request.args.source),
-      merge: await given(request, request.args.merge_config, request.args.merge_path),
-    })),
+    [`iosconfig.${helper}`]: over(
+      helper,
+      doc,
+      z.object({ initial_config: config, initial_path: path, ...addition }),
+      async (request) => ({
+        initial: await given(request, request.args.initial_config, request.args.initial_path),
+        merge: await given(request, request.args.merge_config, request.args.merge_path),
+      }),
+    ),
+    [`napalm.config_${helper}`]: over(
+      helper,
+      doc,
+      z.object({ source, ...addition }),
+      async (request, client) => ({
+        initial: await stored(client, request, request.args.source),
+        merge: await given(request, request.args.merge_config, request.args.merge_path),
+      }),
+    ),
   };
 }
 
 function diffs(helper: string, doc: string): Record<string, DriverFunction<Client>> {
-  const written = z.object({ candidate_config: config, candidate_path: path, running_config: config, running_path: path, saltenv });
+  const written = z.object({
+    candidate_config: config,
+    candidate_path: path,
+    running_config: config,
+    running_path: path,
+    saltenv,
+  });
   const held = z.object({
     source1: store.default("candidate").describe("The newer side"),
     candidate_path: path,
@@ -92,7 +109,10 @@ function diffs(helper: string, doc: string): Record<string, DriverFunction<Clien
       const { args, target } = request;
       const side = (name: string, file?: string): Promise<string> =>
         file ? target.readFile(file) : stored(client, request, name);
-      return { candidate: await side(args.source1, args.candidate_path), running: await side(args.source2, args.running_path) };
+      return {
+        candidate: await side(args.source1, args.candidate_path),
+        running: await side(args.source2, args.running_path),
+      };
     }),
   };
 }
@@ -124,39 +144,67 @@ const replace = flag.default(true).describe("False merges the edited text instea
 
 type Edit = z.output<z.ZodObject<typeof ifAbsent & typeof loadOptions.shape>> & { source: string };
 
-function edit(client: Client, request: CallRequest<Edit>, helper: string | undefined, options: JsonObject): Promise<Json> {
+function edit(
+  client: Client,
+  request: CallRequest<Edit>,
+  helper: string | undefined,
+  options: JsonObject,
+): Promise<Json> {
   const { source, prepend_if_not_found, append_if_not_found } = request.args;
   const otherwise = prepend_if_not_found ? "prepend" : append_if_not_found ? "append" : null;
   return loadFrom(client, request, async () => {
     const config = await stored(client, request, source);
-    return helper ? String(await compute(client, request, helper, { ...options, config, otherwise })) : config;
+    return helper
+      ? String(await compute(client, request, helper, { ...options, config, otherwise }))
+      : config;
   });
 }
 
 export const textFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
-  "iosconfig.tree": over("tree", "Indented text as a tree of its lines.", z.object({ config, path, with_tags: untagged, saltenv }), async (request) => ({
-    config: await given(request, request.args.config, request.args.path),
-  })),
-  "iosconfig.clean": over("clean", "Indented text without comments and empty lines.", z.object({ config, path, saltenv }), async (request) => ({
-    config: await given(request, request.args.config, request.args.path),
-  })),
-  "napalm.config_tree": over("tree", "The device's configuration as a tree of its lines.", z.object({ source, with_tags: unused("Has no effect, as in Salt") }), async (request, client) => ({
-    config: await stored(client, request, request.args.source),
-  })),
+  "iosconfig.tree": over(
+    "tree",
+    "Indented text as a tree of its lines.",
+    z.object({ config, path, with_tags: untagged, saltenv }),
+    async (request) => ({
+      config: await given(request, request.args.config, request.args.path),
+    }),
+  ),
+  "iosconfig.clean": over(
+    "clean",
+    "Indented text without comments and empty lines.",
+    z.object({ config, path, saltenv }),
+    async (request) => ({
+      config: await given(request, request.args.config, request.args.path),
+    }),
+  ),
+  "napalm.config_tree": over(
+    "tree",
+    "The device's configuration as a tree of its lines.",
+    z.object({ source, with_tags: unused("Has no effect, as in Salt") }),
+    async (request, client) => ({
+      config: await stored(client, request, request.args.source),
+    }),
+  ),
   ...merges("merge_tree", "One configuration merged into another, as a tree."),
   ...merges("merge_text", "One configuration merged into another, as text."),
   ...merges("merge_diff", "What merging one configuration into another would add."),
   ...diffs("diff_tree", "The old and new parts of two configurations, as trees."),
   ...diffs("diff_text", "The difference between two configurations, as text."),
-  "napalm.config_find_lines": over("find_lines", "The lines of the configuration that match.", z.object({ regex: text.describe("A regular expression"), source }), async (request, client) => ({
-    regex: request.args.regex,
-    config: await stored(client, request, request.args.source),
-  })),
+  "napalm.config_find_lines": over(
+    "find_lines",
+    "The lines of the configuration that match.",
+    z.object({ regex: text.describe("A regular expression"), source }),
+    async (request, client) => ({
+      regex: request.args.regex,
+      config: await stored(client, request, request.args.source),
+    }),
+  ),
   "napalm.config_lines_w_child": filter("The matching lines that have a matching line under them.", (found) =>
     found.flatMap(([parent, children]) => (children.length > 0 ? parent : [])),
   ),
-  "napalm.config_lines_wo_child": filter("The matching lines that have no matching line under them.", (found) =>
-    found.flatMap(([parent, children]) => (children.length > 0 ? [] : parent)),
+  "napalm.config_lines_wo_child": filter(
+    "The matching lines that have no matching line under them.",
+    (found) => found.flatMap(([parent, children]) => (children.length > 0 ? [] : parent)),
   ),
   "napalm.config_filter_lines": filter("Each matching line, with each matching line under it.", (found) =>
     found.flatMap(([parent, children]) =>
@@ -169,7 +217,10 @@ export const textFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
       pattern: text.describe("A regular expression"),
       repl: text.describe("What takes its place"),
       count: integer.default(0).describe("The most replacements. Default all"),
-      flags: z.union([z.int(), oneOrMany(text)]).default(8).describe("Python's flags, by name or number. Default MULTILINE"),
+      flags: z
+        .union([z.int(), oneOrMany(text)])
+        .default(8)
+        .describe("Python's flags, by name or number. Default MULTILINE"),
       bufsize: tempFile,
       ...ifAbsent,
       not_found_content: text.optional().describe("What to add then. Default repl"),
@@ -180,7 +231,15 @@ export const textFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
     }),
     readOnly: false,
     run(client: Client, request) {
-      const { pattern, repl, count, flags, backslash_literal, not_found_content = null, search_only } = request.args;
+      const {
+        pattern,
+        repl,
+        count,
+        flags,
+        backslash_literal,
+        not_found_content = null,
+        search_only,
+      } = request.args;
       const options = { pattern, repl, count, flags, backslash_literal, not_found_content };
       return edit(client, request, search_only ? undefined : "replace_pattern", options);
     },

@@ -1,6 +1,6 @@
 // Salt's functions take `**kwargs` and ignore what they do not know, so people's wrappers pass their own on.
-import { describeKeys, type DriverFunction, type JsonObject, pickMembers, suggest } from "@spindrift/core";
-import * as z from "zod";
+import { type DriverFunction, describeKeys, type JsonObject, pickMembers, suggest } from "@spindrift/core";
+import type * as z from "zod";
 import type { Client } from "../api/client.ts";
 
 const RECONNECT = "a call always uses its target's own login. Add a device for the other one";
@@ -13,7 +13,9 @@ function objection(key: string, value: unknown, known: readonly string[]): strin
 }
 
 /** Also takes keywords that it has no use for, unless one looks like a slip for its own. */
-export function lenient<Shape extends z.ZodRawShape>(args: z.ZodObject<Shape>): z.ZodType<z.output<z.ZodObject<Shape>>> {
+export function lenient<Shape extends z.ZodRawShape>(
+  args: z.ZodObject<Shape>,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const known = Object.keys(args.shape);
   const checked = args.loose().superRefine((given, context) => {
     for (const [key, value] of Object.entries(given)) {

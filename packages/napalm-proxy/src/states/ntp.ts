@@ -9,7 +9,10 @@ const KINDS = ["peers", "servers"] as const;
 
 /** As in Salt, what is not a list is left alone. It becomes null if someone may have meant something by it. */
 const addresses = z
-  .preprocess((value) => (Array.isArray(value) ? value : isBlank(value) ? undefined : null), z.array(address).nullish())
+  .preprocess(
+    (value) => (Array.isArray(value) ? value : isBlank(value) ? undefined : null),
+    z.array(address).nullish(),
+  )
   .optional()
   .describe("A list of IP addresses or domain names");
 

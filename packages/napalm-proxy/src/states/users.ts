@@ -4,7 +4,16 @@ import { dialectOf } from "../model/dialects/index.ts";
 import { isLogin } from "../model/lockout.ts";
 import { readUsers } from "../model/read.ts";
 import { type User, users } from "../model/values.ts";
-import { asJson, filterValues, managed, mapValues, TESTING, isBlank, unlessBlank, withoutEmpty } from "./managed.ts";
+import {
+  asJson,
+  filterValues,
+  isBlank,
+  managed,
+  mapValues,
+  TESTING,
+  unlessBlank,
+  withoutEmpty,
+} from "./managed.ts";
 
 /** The fields that differ. One that was left out, like an empty password, is not managed. */
 function differences(name: string, want: User, have: Account, dialect: Dialect["users"] | undefined): User {

@@ -1,5 +1,5 @@
 import { Rejection } from "../device.ts";
-import { HOST, IPV4, LEVEL, type Parts, type Rule, rule, saltedHash, TEXT, WORD } from "../lines.ts";
+import { HOST, IPV4, LEVEL, NTP, removal, type Parts, type Rule, rule, saltedHash, TEXT, WORD } from "../lines.ts";
 import { put, type Tree, valueAt } from "../tree.ts";
 
 export const INDENT = "   ";
@@ -34,6 +34,12 @@ function storeCommunity(tree: Tree, key: string, { view = "", mode = " ro", list
   put(tree, key, key + view + mode.toLowerCase() + lists);
 }
 
+/** Kept under its name, which `regexp` stands before. */
+function storeCommunityList(tree: Tree, line: string): void {
+  if (!/ (?:permit|deny) /.test(line)) throw new Rejection("Incomplete command");
+  put(tree, line.replace(" regexp ", " "), line);
+}
+
 const INTERFACE = [
   rule("description", TEXT),
   rule("shutdown"),
@@ -44,9 +50,23 @@ const INTERFACE = [
   rule("switchport"),
 ];
 
+const POLICY = rule(String.raw`neighbor \S+ route-map(?: \S+)? (?:in|out)`);
+const FAMILY = [POLICY, rule(String.raw`neighbor \S+ activate|network \S+`)];
+
+const ROUTE_MAP = [
+  rule("description|match (?:ipv6|ip) address prefix-list|match (?:community|source-protocol)", TEXT),
+  rule("set (?:local-preference|origin|metric|as-path prepend|community|ip next-hop)", TEXT),
+];
+
 const BGP = [
+  POLICY,
+  rule("address-family ipv[46]", "", { mode: FAMILY }),
+  rule("maximum-paths|distance bgp|graceful-restart restart-time", TEXT),
+  rule("graceful-restart|bgp default ipv4-unicast"),
+  rule(String.raw`neighbor \S+ (?:local-as|password)`, TEXT),
+  rule(String.raw`neighbor \S+ peer[ -]group`, "(?: .+)?"),
   rule("router-id", ` ${IPV4}`),
-  rule(String.raw`neighbor \S+ (?:remote-as|description|update-source|maximum-routes|peer group)`, TEXT),
+  rule(String.raw`neighbor \S+ (?:remote-as|description|update-source|maximum-routes)`, TEXT),
   rule(String.raw`neighbor \S+ (?:shutdown|next-hop-self|send-community)`),
   rule(String.raw`network \S+`),
 ];
@@ -57,6 +77,13 @@ export const GRAMMAR: readonly Rule[] = [
     String.raw`ntp server(?: vrf \S+)? (?:${HOST})`,
     String.raw`(?: (?:prefer|iburst|burst|version [1-4]|(?:key|minpoll|maxpoll) \d+|(?:source|local-interface) \S+))*`,
   ),
+  ...NTP,
+  rule("ntp serve all"),
+  removal(String.raw`route-map \S+|ip (?:community|prefix)-list \S+`),
+  rule(String.raw`route-map \S+ (?:permit|deny) \d+`, "", { mode: ROUTE_MAP }),
+  rule("ip community-list .+", "", { store: storeCommunityList }),
+  rule(String.raw`ip prefix-list \S+ seq \d+`, " (?:permit|deny) .+"),
+  rule(String.raw`ipv6 prefix-list \S+`, "", { mode: [rule(String.raw`seq \d+`, " (?:permit|deny) .+")] }),
   rule("snmp-server (?:location|contact|chassis-id)", TEXT),
   rule(
     String.raw`snmp-server community \S+`,

@@ -78,6 +78,12 @@ function vlans({ running }: Eos): object {
   return { vlans: { 1: { name: "default", interfaces: {} }, ...Object.fromEntries(entries) } };
 }
 
+/** No session ever comes up. */
+function bgpSummary({ running }: Eos): object {
+  const asn = valueAt(running, "router bgp");
+  return { vrfs: asn ? { default: { vrf: "default", asn, peers: {} } } : {} };
+}
+
 const snmp = ({ running }: Eos, key: string): string => valueAt(running, `snmp-server ${key}`) ?? "";
 
 const NEIGHBOR = { port: "Ethernet1", neighborDevice: "spine1", neighborPort: "Ethernet7" };
@@ -102,6 +108,8 @@ export const JSON_SHOWS: Commands<Eos, object> = [
   [/^show users accounts$/, accounts],
   [/^show configuration sessions(?: detail)?$/, sessions],
   [/^show vlan$/, vlans],
+  [/^show (?:ip|ipv6) bgp summary vrf \S+$/, bgpSummary],
+  [/^clear (?:ip )?bgp(?: \*)? soft$/, () => ({})],
   [/^show snmp v2-mib chassis$/, (eos) => ({ chassisId: snmp(eos, "chassis-id") })],
   [/^show snmp v2-mib (location|contact)$/, (eos, key) => ({ [key]: snmp(eos, key) })],
   [/^show lldp neighbors$/, () => ({ lldpNeighbors: [NEIGHBOR] })],
@@ -150,4 +158,5 @@ export const TEXT_SHOWS: Commands<Eos, string> = [
   [/^show hostname$/, (eos) => `Hostname: ${names(eos).hostname}\nFQDN:     ${names(eos).fqdn}\n`],
   [/^show clock$/, ({ chassis }) => `${new Date(chassis.clock.now()).toUTCString()}\n`],
   [/^show ntp associations$/, associations],
+  [/^show (?:ip|ipv6) bgp neighbors vrf all$|^clear (?:ip )?bgp(?: \*)? soft$/, () => ""],
 ];

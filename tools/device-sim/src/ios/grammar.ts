@@ -1,5 +1,5 @@
 import { md5, Rejection } from "../device.ts";
-import { HOST, IPV4, LEVEL, type Parts, type Rule, rule, saltedHash, TEXT, WORD } from "../lines.ts";
+import { HOST, IPV4, LEVEL, NTP, type Parts, type Rule, rule, saltedHash, TEXT, WORD } from "../lines.ts";
 import { put, type Tree, valueAt } from "../tree.ts";
 
 export const INDENT = " ";
@@ -31,7 +31,10 @@ const KEYS = [
   rule("key-string", "", { block: storeKey }),
 ];
 
+const POLICING = [rule("police", TEXT, { mode: [rule("(?:conform|exceed)-action", TEXT)] })];
+
 const INTERFACE = [
+  rule("service-policy (?:input|output)", WORD),
   rule("description", TEXT),
   rule("shutdown"),
   rule("mtu", String.raw` \d{2,4}`),
@@ -53,6 +56,9 @@ export const GRAMMAR: readonly Rule[] = [
     String.raw`ntp (?:server|peer)(?: vrf \S+)? (?:${HOST})`,
     String.raw`(?: (?:prefer|iburst|burst|version [1-4]|(?:key|minpoll|maxpoll) \d+|source \S+))*`,
   ),
+  ...NTP,
+  rule(String.raw`class-map(?: match-a(?:ll|ny))? \S+`, "", { mode: [rule("match .+")] }),
+  rule(String.raw`policy-map \S+`, "", { mode: [rule(String.raw`class \S+`, "", { mode: POLICING })] }),
   rule("snmp-server (?:location|contact|chassis-id)", TEXT),
   rule(
     String.raw`snmp-server community \S+`,

@@ -60,6 +60,8 @@ export function loadCommands(tree: Tree, text: string): Rejection[] {
     if (verb === "set") set(tree, path);
     else if (verb === "edit") level = path;
     else if (verb === "top") level = [];
+    // Nothing is ever inactive, so it only has to exist.
+    else if (verb === "activate" && remove(structuredClone(tree), path)) continue;
     else if (verb === "delete") {
       if (!remove(tree, path)) warnings.push(new Rejection("statement not found", words.at(-1)));
     } else if (verb !== undefined) throw new Rejection("unknown command", verb);

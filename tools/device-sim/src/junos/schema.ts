@@ -45,10 +45,41 @@ const PROBE_TEST = list(".{1,32}", {
 });
 
 const FAMILY = group({ address: list(PREFIX) });
-const NEIGHBOR = { description: leaf(), "peer-as": NUMBER, import: leaf(), export: leaf() };
+const UNICAST = group({ unicast: group({ "prefix-limit": group({ maximum: NUMBER }) }) });
+const NEIGHBOR = {
+  description: leaf(),
+  "peer-as": NUMBER,
+  "local-as": NUMBER,
+  preference: NUMBER,
+  import: leaf(),
+  export: leaf(),
+  "authentication-key": leaf(),
+  family: group({ inet: UNICAST, inet6: UNICAST }),
+};
+const PROTOCOLS = group({
+  bgp: group({
+    group: list(NAME, { ...NEIGHBOR, type: leaf("internal|external"), neighbor: list(ADDRESS, NEIGHBOR) }),
+  }),
+});
+
+const leaves = (keywords: string): Schema => Object.fromEntries(keywords.split(" ").map((each) => [each, leaf()]));
+
+const TERM = {
+  from: group(leaves("family protocol community local-preference route-filter-list prefix-list")),
+  // biome-ignore lint/suspicious/noThenProperty: it is a keyword of junos.
+  then: group({
+    ...leaves("origin local-preference metric as-path-prepend next-hop"),
+    community: group(leaves("set add delete")),
+    accept: {},
+    reject: {},
+  }),
+};
+
+const FACILITIES = leaves("any authorization interactive-commands daemon kernel change-log");
+const ARCHIVE = group(leaves("size files"));
 
 /** Keywords whose list entries stand in their place, as in `interfaces ge-0/0/0`. */
-export const IMPLIED: Readonly<Record<string, string>> = { interfaces: "interface" };
+export const IMPLIED: Readonly<Record<string, string>> = { interfaces: "interface", "routing-instances": "instance", "route-filter-list": "rf-list" };
 
 export const SCHEMA: Schema = {
   version: leaf(),
@@ -60,6 +91,7 @@ export const SCHEMA: Schema = {
     "name-server": list(ADDRESS),
     login: group({
       message: leaf(),
+      class: list(NAME, leaves("permissions allow-commands deny-commands idle-timeout")),
       user: list(NAME, {
         "full-name": leaf(),
         uid: NUMBER,
@@ -67,8 +99,20 @@ export const SCHEMA: Schema = {
         authentication: AUTHENTICATION,
       }),
     }),
-    services: group({ ssh: {}, netconf: group({ ssh: {} }) }),
-    syslog: group({ host: list(HOST, { any: leaf(NAME) }) }),
+    services: group({
+      ssh: group({ "root-login": leaf("allow|deny|deny-password") }),
+      netconf: group({ ssh: {} }),
+      "web-management": group({ http: group(leaves("interface")) }),
+    }),
+    syslog: group({
+      archive: ARCHIVE,
+      host: list(HOST, FACILITIES),
+      user: list(".+", FACILITIES),
+      file: list(NAME, { ...FACILITIES, archive: ARCHIVE }),
+    }),
+    "max-configurations-on-flash": NUMBER,
+    "max-configuration-rollbacks": NUMBER,
+    license: group({ autoupdate: group({ url: list(".+") }) }),
     ntp: group({ server: ASSOCIATION, peer: ASSOCIATION, "source-address": leaf(ADDRESS) }),
   }),
   interfaces: group({
@@ -95,11 +139,14 @@ export const SCHEMA: Schema = {
     "autonomous-system": NUMBER,
     static: group({ route: list(PREFIX, { "next-hop": leaf(ADDRESS), discard: {} }) }),
   }),
-  protocols: group({
-    bgp: group({
-      group: list(NAME, { ...NEIGHBOR, type: leaf("internal|external"), neighbor: list(ADDRESS, NEIGHBOR) }),
-    }),
+  protocols: PROTOCOLS,
+  "routing-instances": group({ instance: list(NAME, { "instance-type": leaf(NAME), protocols: PROTOCOLS }) }),
+  "policy-options": group({
+    community: list(".+", { members: list(".+") }),
+    "route-filter-list": list(".+", { "rf-list": list(PREFIX, { exact: {}, orlonger: {}, longer: {} }) }),
+    "policy-statement": list(".+", { term: list(NAME, TERM), ...TERM }),
   }),
+  chassis: group({ "aggregated-devices": group({ ethernet: group({ "device-count": NUMBER }) }) }),
   services: group({ rpm: group({ probe: list(".{1,32}", { test: PROBE_TEST }) }) }),
 };
 

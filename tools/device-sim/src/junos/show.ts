@@ -9,7 +9,7 @@ import { child, fields, tag } from "./xml.ts";
 
 const VERSION = "21.4R3.15";
 
-const hostname = ({ running }: Junos): string => valueAt(below(running, "system"), "host-name") ?? "Amnesiac";
+export const hostname = ({ running }: Junos): string => valueAt(below(running, "system"), "host-name") ?? "Amnesiac";
 
 export const software = (junos: Junos, version = VERSION): string =>
   tag(
@@ -121,13 +121,15 @@ function associations({ running }: Junos): string {
   return `remote refid st t when poll reach delay offset jitter\n${"=".repeat(78)}\n${rows.join("")}`;
 }
 
-const CLI: Commands<Junos, string> = [
+export const CLI: Commands<Junos, string> = [
   [
     /^show version$/,
     (junos) => `Hostname: ${hostname(junos)}\nModel: ${junos.chassis.model}\nJunos: ${VERSION}\n`,
   ],
   [/^show configuration \| display set/, ({ running }) => asCommands(running)],
   [/^show configuration(?: \||$)/, ({ running }) => asText(running)],
+  [/^show configuration ([\w -]+)$/, ({ running }, path) => asText(below(running, ...path.split(" ")) ?? new Map())],
+  [/^clear bgp neighbor soft all$/, () => "Cleared 0 connections\n"],
   [/^show system commit$/, commitHistory],
   [/^show ntp associations(?: no-resolve)?$/, associations],
 ];
@@ -164,6 +166,9 @@ export const OPERATIONAL: Commands<Call, string | undefined> = [
     /^file-show$/,
     ({ rpc }) => (child(rpc, "filename")?.text === "/etc/resolv.conf" ? RESOLV_CONF : undefined),
   ],
+  // No session ever comes up.
+  [/^get-bgp-neighbor-information$/, () => tag("bgp-information")],
+  [/^get-instance-information$/, () => tag("instance-information")],
   [/^get-probe-results$/, ({ session }) => probeResults(session.junos)],
   [/^get-arp-table-information$/, () => tag("arp-table-information", tag("arp-table-entry", GATEWAY))],
   [

@@ -5,6 +5,7 @@ import type { Tree } from "../tree.ts";
 import { loadText } from "./load.ts";
 import { serveNetconf } from "./netconf.ts";
 import { asCommands, asText } from "./render.ts";
+import { serveShell } from "./shell.ts";
 import { activate, below, createJunos, isModified, lock, release, stopTimer } from "./state.ts";
 
 export interface JunosDevice extends Device {
@@ -29,7 +30,7 @@ export async function startJunos(options: DeviceOptions = {}): Promise<JunosDevi
     (username) =>
       username === "root" || below(junos.running, "system", "login", `user ${username}`) !== undefined,
     (ssh, hangUp) =>
-      ssh.on("subsystem", (accept, reject, { name }) => {
+      ssh.on("pty", (accept) => accept()).on("shell", (accept) => serveShell(junos, accept(), hangUp)).on("subsystem", (accept, reject, { name }) => {
         if (name === "netconf") serveNetconf({ junos, username: chassis.username }, accept(), hangUp);
         else reject();
       }),

@@ -126,7 +126,11 @@ export async function chooseTargets<Target>(
   const listed = new Set([...providers.keys(), ...(inventory?.ids ?? [])]);
   // An id that is spelt out may be one that only a pattern of the top file covers.
   const unusable = brokenProviders(session);
-  const spelt = matcher.names.filter((id) => !unusable.some(({ provider }) => provider === id));
+  function leftOut(id: string): string | undefined {
+    const why = session.config.ignored?.why("provider", id);
+    return why && `${why.message.replace(/^./, (first) => first.toUpperCase())}. ${why.hint ?? ""}`.trim();
+  }
+  const spelt = matcher.names.filter((id) => !leftOut(id) && !unusable.some(({ provider }) => provider === id));
   const known = new Set([...listed, ...spelt]);
   const doubts = new Map<string, string>();
 
@@ -161,6 +165,7 @@ export async function chooseTargets<Target>(
       ? "Its pillar has no proxy mapping with a proxytype."
       : undefined;
     const hint =
+      leftOut(target) ??
       notDevice ??
       suggest(target, known) ??
       doubts.get(target) ??
@@ -168,7 +173,9 @@ export async function chooseTargets<Target>(
     throw new DriverError("not-found", `No target matches "${target}"`, { code: "no-match", hint });
   }
   for (const id of kind === "list" ? matcher.names.filter((name) => !known.has(name)) : []) {
-    const message = [`There is no target "${id}".`, suggest(id, known) ?? doubts.get(id)].filter(Boolean).join(" ");
+    const message = [`There is no target "${id}".`, leftOut(id) ?? suggest(id, known) ?? doubts.get(id)]
+      .filter(Boolean)
+      .join(" ");
     failures.push(failedTarget(id, "no-such-target", message));
   }
   // A device that the inventory could not list may match too, so the answer is not whole.

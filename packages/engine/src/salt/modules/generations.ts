@@ -48,7 +48,11 @@ export interface Generations {
 }
 
 /** `connected` may hold devices that nothing lists, which must not lose their connections to a reload. */
-export async function loadInventory(session: Session, inventory: DeviceInventory, connected: readonly string[] = []): Promise<LoadedInventory> {
+export async function loadInventory(
+  session: Session,
+  inventory: DeviceInventory,
+  connected: readonly string[] = [],
+): Promise<LoadedInventory> {
   const devices = new Map<string, Device>();
   const broken = new Map<string, readonly Diagnostic[]>();
   for (const id of new Set([...inventory.ids, ...connected])) {
@@ -74,7 +78,9 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
   async function build(number: number): Promise<Generation> {
     const snapshot = await snapshotModules(session.config);
     const files = saltFiles(session);
-    const loaded = session.persistent ? await loadInventory(session, await files.devices(), links.ids()) : undefined;
+    const loaded = session.persistent
+      ? await loadInventory(session, await files.devices(), links.ids())
+      : undefined;
     const tables = new Map<string, Promise<Table>>();
     return {
       number,

@@ -40,7 +40,10 @@ def compare_dicts(
 
 
 def compare_lists(old: Iterable[Any] = (), new: Iterable[Any] = ()) -> dict[str, list[Any]]:
-    sides = {"new": [each for each in new if each not in old], "old": [each for each in old if each not in new]}
+    sides = {
+        "new": [each for each in new if each not in old],
+        "old": [each for each in old if each not in new],
+    }
     return {side: items for side, items in sides.items() if items}
 
 
@@ -70,11 +73,15 @@ def _converted(data: Any, convert: Callable[[Any], Any]) -> Any:
 
 
 def decode(data: Any, encoding: str | None = None, errors: str = "strict", **_: Any) -> Any:
-    return _converted(data, lambda each: each.decode(encoding or "utf-8", errors) if isinstance(each, bytes) else each)
+    return _converted(
+        data, lambda each: each.decode(encoding or "utf-8", errors) if isinstance(each, bytes) else each
+    )
 
 
 def encode(data: Any, encoding: str | None = None, errors: str = "strict", **_: Any) -> Any:
-    return _converted(data, lambda each: each.encode(encoding or "utf-8", errors) if isinstance(each, str) else each)
+    return _converted(
+        data, lambda each: each.encode(encoding or "utf-8", errors) if isinstance(each, str) else each
+    )
 
 
 decode_dict = decode_list = decode

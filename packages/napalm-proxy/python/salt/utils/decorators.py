@@ -11,7 +11,9 @@ Function = Callable[..., Any]
 memoize = functools.cache
 
 
-def depends(*dependencies: bool | str, fallback_function: Function | None = None) -> Callable[[Function], Function]:
+def depends(
+    *dependencies: bool | str, fallback_function: Function | None = None
+) -> Callable[[Function], Function]:
     """Salt drops a function whose needs are not met. Here it stays, and says what it lacks."""
 
     def is_met(need: bool | str, function: Function) -> bool:

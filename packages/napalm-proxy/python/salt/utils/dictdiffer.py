@@ -25,7 +25,7 @@ diff = DictDiffer
 
 
 def _own(side: Tree, other: Tree, ignore: Collection[Any]) -> dict[Any, Any]:
-    """What `side` has that `other` lacks. A branch that differs stays on both sides, even when it is empty on one."""
+    """What `side` has that `other` lacks. A branch that differs stays on both sides."""
     kept = {}
     for key, value in side.items():
         if key in ignore or (key in other and other[key] == value):

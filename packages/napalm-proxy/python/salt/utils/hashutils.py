@@ -30,4 +30,3 @@ def sha256_digest(instr: str | bytes) -> str:
 
 def sha512_digest(instr: str | bytes) -> str:
     return hashlib.sha512(to_bytes(instr)).hexdigest()
-

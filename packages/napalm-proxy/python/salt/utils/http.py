@@ -28,7 +28,9 @@ def query(
     backend: str | None = None,
 ) -> dict[str, Any]:
     requests = importlib.import_module("requests")
-    listed = {name.strip(): value.strip() for name, value in (each.split(":", 1) for each in header_list or ())}
+    listed = {
+        name.strip(): value.strip() for name, value in (each.split(":", 1) for each in header_list or ())
+    }
     try:
         reply = requests.request(
             method,
@@ -44,12 +46,20 @@ def query(
     except requests.RequestException as error:
         return {"status": 0, "error": str(error)}
     if raise_error and not reply.ok:
-        return {"status": reply.status_code, "error": f"HTTP {reply.status_code}: {reply.reason}", "body": reply.text}
+        return {
+            "status": reply.status_code,
+            "error": f"HTTP {reply.status_code}: {reply.reason}",
+            "body": reply.text,
+        }
     found: dict[str, Any] = {"body": reply.text}
     kind = reply.headers.get("content-type", "json") if decode_type == "auto" else decode_type
     if decode and ("json" in kind or "yaml" in kind):
         found["dict"] = reply.json() if "json" in kind else yaml.safe_load(reply.text)
     elif decode or text:
         found["text"] = reply.text
-    extras = {"status": (status, reply.status_code), "headers": (headers, dict(reply.headers)), "text": (text, reply.text)}
+    extras = {
+        "status": (status, reply.status_code),
+        "headers": (headers, dict(reply.headers)),
+        "text": (text, reply.text),
+    }
     return found | {key: value for key, (is_wanted, value) in extras.items() if is_wanted}

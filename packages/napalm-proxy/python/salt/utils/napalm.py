@@ -39,7 +39,7 @@ def call(napalm_device: Mapping[str, Any], method: str, *args: Any, **kwargs: An
 
 
 def get_device(opts: Mapping[str, Any], salt_obj: object = None) -> Result:
-    """The job's own connection: a second one would escape the rules for test mode and for other people's changes."""
+    """The job's own connection: a second one would escape our rules, such as those of test mode."""
     device: Result = current.get().globals["__proxy__"]["napalm.get_device"]()
     proxy = opts.get("proxy", {})
     host = next(filter(None, map(proxy.get, ("host", "hostname", "fqdn", "ip"))), device["HOSTNAME"])

@@ -9,7 +9,12 @@ from ..failures import Failure, reason
 from . import apis, edits, formula, outline, ssh, tables
 
 _OF_DEVICE: dict[str, Callable[..., Any]] = {**apis.HELPERS, **ssh.HELPERS}
-_OF_DATA: dict[str, Callable[..., Any]] = {**edits.HELPERS, **formula.HELPERS, **outline.HELPERS, **tables.HELPERS}
+_OF_DATA: dict[str, Callable[..., Any]] = {
+    **edits.HELPERS,
+    **formula.HELPERS,
+    **outline.HELPERS,
+    **tables.HELPERS,
+}
 
 
 def run_helper(device: Device, name: str, arguments: Message, *, test: bool) -> Any:

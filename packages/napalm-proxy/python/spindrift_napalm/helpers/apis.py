@@ -31,7 +31,9 @@ def nxos_api(device: Device, test: bool, commands: list[str], method: str) -> An
         replies = replies if isinstance(replies, list) else [replies]
         return [{**reply, "command": command} for reply, command in zip(replies, commands, strict=False)]
 
-    return device.beneath("NX-API", run, writing=[each for each in commands if not policy.only_shows(each)], test=test)
+    return device.beneath(
+        "NX-API", run, writing=[each for each in commands if not policy.only_shows(each)], test=test
+    )
 
 
 def junos_rpc(device: Device, test: bool, command: str, format: str, options: Message) -> Any:
@@ -75,12 +77,14 @@ def _name(element: Any) -> str:
 
 
 def _content(element: Any) -> Any:
-    """In jxmlease's shape, which Salt returns: a tag that repeats gives a list, and one without children its text."""
+    """In jxmlease's shape, as in Salt: a tag that repeats gives a list, and a leaf its text."""
     found: dict[str, list[Any]] = {}
     for child in element:
         if isinstance(child.tag, str):
             found.setdefault(_name(child), []).append(_content(child))
-    return {tag: each if len(each) > 1 else each[0] for tag, each in found.items()} or (element.text or "").strip()
+    return {tag: each if len(each) > 1 else each[0] for tag, each in found.items()} or (
+        element.text or ""
+    ).strip()
 
 
 HELPERS: Message = {each.__name__: each for each in (pyeapi, nxos_api, junos_rpc, junos_cli, junos_facts)}

@@ -20,7 +20,9 @@ def replace_pattern(
     not_found_content: str | None,
 ) -> str:
     bits = flags if isinstance(flags, int) else sum({re.RegexFlag[name.upper()] for name in flags})
-    edited, found = re.subn(pattern, repl.replace("\\", "\\\\") if backslash_literal else repl, config, count=count, flags=bits)
+    edited, found = re.subn(
+        pattern, repl.replace("\\", "\\\\") if backslash_literal else repl, config, count=count, flags=bits
+    )
     content = repl if not_found_content is None else not_found_content
     if found or not otherwise or re.search(f"^{re.escape(content)}$", config, re.MULTILINE):
         return edited

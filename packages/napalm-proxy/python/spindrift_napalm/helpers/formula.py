@@ -13,7 +13,9 @@ from ..channel import Message
 Tree = dict[Any, Any]
 
 
-def _containers(model: Any, container: str, above: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+def _containers(
+    model: Any, container: str, above: tuple[Any, ...] = ()
+) -> Iterator[tuple[tuple[Any, ...], Any]]:
     for key, value in model.items() if isinstance(model, Mapping) else ():
         if key == container:
             yield (*above, key), value
@@ -47,7 +49,9 @@ def defaults(model: Tree, defaults_: Tree, flipped_merge: bool) -> Tree:
     return dictupdate.update(model, filled) if flipped_merge else dictupdate.update(filled, model)
 
 
-def render_fields(dictionary: Tree, fields: list[str], prepend: str | None, append: str, quotes: bool) -> list[str]:
+def render_fields(
+    dictionary: Tree, fields: list[str], prepend: str | None, append: str, quotes: bool
+) -> list[str]:
     quote = '"' if quotes else ""
     return [
         f"{field.replace('_', '-') if prepend is None else prepend} {quote}{value}{quote}{append}"

@@ -1,4 +1,4 @@
-"""netmiko and scp. As in Salt they log in afresh, so that NAPALM's session never finds itself in another mode."""
+"""netmiko and scp. As in Salt they log in afresh, so that NAPALM's session stays in its mode."""
 
 import contextlib
 import importlib
@@ -35,7 +35,7 @@ def _only_reads(call: Message) -> bool:
     return call["name"] in ("find_prompt", "is_alive")
 
 
-def netmiko(device: Device, test: bool, device_type: str, calls: list[Message]) -> list[Any]:
+def netmiko(device: Device, test: bool, device_type: str, calls: list[Message]) -> Any:
     def run() -> list[Any]:
         with _session(device, device_type) as session:
             return [getattr(session, call["name"])(*call["args"], **call["kwargs"]) for call in calls]
@@ -64,7 +64,9 @@ def scp_put(
                     continue
                 is_folder = len(files) > 1 or remote_path.endswith(("/", ":", "."))
                 folder = remote_path if remote_path.endswith(("/", ":")) else f"{remote_path}/"
-                client.putfo(io.BytesIO(file["text"].encode()), folder + file["path"] if is_folder else remote_path)
+                client.putfo(
+                    io.BytesIO(file["text"].encode()), folder + file["path"] if is_folder else remote_path
+                )
 
     device.aside("scp_put", run, writing=files, test=test)
 

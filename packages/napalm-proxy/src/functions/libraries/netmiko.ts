@@ -37,13 +37,21 @@ const DEVICE_TYPES: JsonObject = {
   vyos: "vyos",
 };
 
-async function overSsh(client: Client, request: CallRequest<unknown>, helper: string, kwargs: JsonObject = {}): Promise<Json> {
+async function overSsh(
+  client: Client,
+  request: CallRequest<unknown>,
+  helper: string,
+  kwargs: JsonObject = {},
+): Promise<Json> {
   const { driver } = client.device.settings;
   const own = await request.target.option("netmiko_device_type_map");
   const device_type =
     (isJsonObject(own) && own[driver]) ||
     DEVICE_TYPES[driver] ||
-    unsupported(`netmiko's name for the driver ${driver} is not known`, "Add it to netmiko_device_type_map in the pillar.");
+    unsupported(
+      `netmiko's name for the driver ${driver} is not known`,
+      "Add it to netmiko_device_type_map in the pillar.",
+    );
   return useLibrary(client, request, helper, { ...kwargs, device_type });
 }
 
@@ -53,7 +61,11 @@ type Call = z.output<typeof call>;
 const onlyReads = ({ name, args }: Pick<Call, "name" | "args">): boolean =>
   /^send_command(_timing|_expect)?$/.test(name) && onlyShows(args[0]);
 
-async function inSession(client: Client, request: CallRequest<unknown>, calls: readonly Call[]): Promise<readonly Json[]> {
+async function inSession(
+  client: Client,
+  request: CallRequest<unknown>,
+  calls: readonly Call[],
+): Promise<readonly Json[]> {
   return anyList.parse(await overSsh(client, request, "netmiko", { calls }));
 }
 
@@ -61,8 +73,14 @@ const method = {
   method: text.describe("A method of netmiko's connection"),
   args: anyList.default([]).describe("Its positional arguments"),
 };
-const fun = { fun: text.describe("A function of Salt's netmiko module, such as send_command"), args: method.args };
-const config = { ...typed, commit: flag.default(false).describe("Commit afterwards, on devices with a candidate") };
+const fun = {
+  fun: text.describe("A function of Salt's netmiko module, such as send_command"),
+  args: method.args,
+};
+const config = {
+  ...typed,
+  commit: flag.default(false).describe("Commit afterwards, on devices with a candidate"),
+};
 const transfer = {
   recursive: flag.default(false).describe("Whole folders"),
   preserve_times: flag.default(false).describe("Keep the files' times"),
@@ -76,12 +94,20 @@ const OWN_FUNCTIONS: Readonly<Record<string, string>> = {
   send_config: "napalm.netmiko_config",
 };
 
-function put(client: Client, request: CallRequest<{ saltenv?: string | undefined }>, sources: readonly string[], remote_path: string, options: JsonObject): Promise<Json> {
+function put(
+  client: Client,
+  request: CallRequest<{ saltenv?: string | undefined }>,
+  sources: readonly string[],
+  remote_path: string,
+  options: JsonObject,
+): Promise<Json> {
   const read = async (path: string): Promise<JsonObject> =>
     path.startsWith("salt://")
       ? { path: posix.basename(path), text: await request.target.readFile(path, request.args.saltenv) }
       : { path };
-  return Promise.all(sources.map(read)).then((files) => overSsh(client, request, "scp_put", { files, remote_path, options }));
+  return Promise.all(sources.map(read)).then((files) =>
+    overSsh(client, request, "scp_put", { files, remote_path, options }),
+  );
 }
 
 export const netmikoFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
@@ -98,7 +124,11 @@ export const netmikoFunctions: Readonly<Record<string, DriverFunction<Client>>> 
     readOnly: false,
     onlyReads: ({ commands }) => commands.every(onlyShows),
     run: (client: Client, request) =>
-      inSession(client, request, request.args.commands.map((each) => ({ name: "send_command", args: [each], kwargs: {} }))),
+      inSession(
+        client,
+        request,
+        request.args.commands.map((each) => ({ name: "send_command", args: [each], kwargs: {} })),
+      ),
   }),
   "napalm.netmiko_config": defineFunction({
     doc: "Types lines in configuration mode over SSH, and returns what the device printed.",
@@ -108,7 +138,10 @@ export const netmikoFunctions: Readonly<Record<string, DriverFunction<Client>>> 
     async run(client: Client, request) {
       const { commit, config_commands, commands = config_commands } = request.args;
       const lines = await linesToType({ ...request, args: { ...request.args, commands } });
-      const kwargs = { ...others(request.args, { ...config, config_commands: typed.commands }), ...(commit && { exit_config_mode: false }) };
+      const kwargs = {
+        ...others(request.args, { ...config, config_commands: typed.commands }),
+        ...(commit && { exit_config_mode: false }),
+      };
       const calls: Call[] = [{ name: "send_config_set", args: [lines], kwargs }];
       if (commit) calls.push({ name: "commit", args: [], kwargs: {} });
       return (await inSession(client, request, calls)).join("");
@@ -122,7 +155,9 @@ export const netmikoFunctions: Readonly<Record<string, DriverFunction<Client>>> 
     onlyReads: ({ method, args }) => onlyReads({ name: method, args }),
     async run(client: Client, request) {
       const { method: name, args } = request.args;
-      return (await inSession(client, request, [{ name, args, kwargs: others(request.args, method) }]))[0] ?? null;
+      return (
+        (await inSession(client, request, [{ name, args, kwargs: others(request.args, method) }]))[0] ?? null
+      );
     },
   }),
   "napalm.netmiko_multi_call": defineFunction({
@@ -143,7 +178,11 @@ export const netmikoFunctions: Readonly<Record<string, DriverFunction<Client>>> 
       const name = request.args.fun.replace(/^netmiko\./, "");
       const { args } = request.args;
       const own = OWN_FUNCTIONS[name];
-      return request.call(own ?? "napalm.netmiko_call", own ? args : [METHODS[name] ?? name, ...args], others(request.args, fun));
+      return request.call(
+        own ?? "napalm.netmiko_call",
+        own ? args : [METHODS[name] ?? name, ...args],
+        others(request.args, fun),
+      );
     },
   }),
   "napalm.scp_get": defineFunction({

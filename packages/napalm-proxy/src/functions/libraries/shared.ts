@@ -40,9 +40,13 @@ export const typed = {
   saltenv,
 };
 
-export async function linesToType({ args, target }: CallRequest<z.output<z.ZodObject<typeof typed>>>): Promise<string[]> {
+export async function linesToType({
+  args,
+  target,
+}: CallRequest<z.output<z.ZodObject<typeof typed>>>): Promise<string[]> {
   const { config_file: source, commands = [], saltenv } = args;
-  if (Boolean(source) === commands.length > 0) throw new DriverError("fatal", "Give either commands or config_file");
+  if (Boolean(source) === commands.length > 0)
+    throw new DriverError("fatal", "Give either commands or config_file");
   const written = source ? await target.readFile(source, saltenv) : commands.join("\n");
   const rendered = args.template_engine
     ? await target.render(written, overlay(args.defaults, args.context), { source, saltenv })

@@ -23,15 +23,29 @@ import { onlyShows } from "../../model/shows.ts";
 import { line, word } from "../../model/values.ts";
 import { commands, linesToType, others, requireDriver, typed } from "./shared.ts";
 
-function pyeapi(client: Client, operation: Operation, method: string, args: readonly Json[], kwargs: JsonObject = {}): Promise<Json> {
+function pyeapi(
+  client: Client,
+  operation: Operation,
+  method: string,
+  args: readonly Json[],
+  kwargs: JsonObject = {},
+): Promise<Json> {
   requireDriver(client, "eos");
-  if (client.device.settings.optionalArgs.transport === "ssh") unsupported("pyeapi needs eAPI, and the device's transport is ssh");
+  if (client.device.settings.optionalArgs.transport === "ssh")
+    unsupported("pyeapi needs eAPI, and the device's transport is ssh");
   return useLibrary(client, operation, "pyeapi", { method, args, kwargs });
 }
 
-const nxosReplies = z.array(z.looseObject({ command: z.string(), error: z.unknown().optional(), result: z.custom<Json>().optional() }));
+const nxosReplies = z.array(
+  z.looseObject({ command: z.string(), error: z.unknown().optional(), result: z.custom<Json>().optional() }),
+);
 
-function nxos(client: Client, operation: Operation, commands: readonly string[], method: string): Promise<Json> {
+function nxos(
+  client: Client,
+  operation: Operation,
+  commands: readonly string[],
+  method: string,
+): Promise<Json> {
   requireDriver(client, "nxos");
   return useLibrary(client, operation, "nxos_api", { commands, method });
 }
@@ -44,7 +58,9 @@ async function nxosResults(replies: Promise<Json>): Promise<Json[]> {
 }
 
 /** A function that types lines in configuration mode, and returns the difference that they made. */
-function configuring(send: (client: Client, operation: Operation, lines: string[]) => Promise<unknown>): DriverFunction<Client> {
+function configuring(
+  send: (client: Client, operation: Operation, lines: string[]) => Promise<unknown>,
+): DriverFunction<Client> {
   return defineFunction({
     doc: "Types lines in configuration mode, with no candidate, and returns the difference that they made.",
     args: z.object(typed),
@@ -68,13 +84,27 @@ async function junos(
 ): Promise<Json> {
   if (client.device.settings.driver !== "junos")
     return { out: null, result: false, comment: "This function is only available on Junos" };
-  return useLibrary(client, operation, helper, kwargs).then(shape, (error) => ({ out: null, ...failed(error) }));
+  return useLibrary(client, operation, helper, kwargs).then(shape, (error) => ({
+    out: null,
+    ...failed(error),
+  }));
 }
 
-const dest = z.never({ error: "nothing is written to a file here. Use the result" }).optional().describe("Refused");
-const format = (usual: "xml" | "text") => z.enum(["xml", "text", "json"]).default(usual).describe(`The reply's form. Default ${usual}`);
-const rpcKeys = { cmd: word.describe("The RPC, such as get-bgp-neighbor-information"), dest, format: format("xml") };
-const callKeys = { method: text.describe("The method or function"), args: anyList.default([]).describe("Its positional arguments") };
+const dest = z
+  .never({ error: "nothing is written to a file here. Use the result" })
+  .optional()
+  .describe("Refused");
+const format = (usual: "xml" | "text") =>
+  z.enum(["xml", "text", "json"]).default(usual).describe(`The reply's form. Default ${usual}`);
+const rpcKeys = {
+  cmd: word.describe("The RPC, such as get-bgp-neighbor-information"),
+  dest,
+  format: format("xml"),
+};
+const callKeys = {
+  method: text.describe("The method or function"),
+  args: anyList.default([]).describe("Its positional arguments"),
+};
 const rpcCommand = { command: line.describe("An RPC on junos, or else a command") };
 const isGetter = (rpc: string): boolean => /^get[-_][\w-]+$/.test(rpc);
 
@@ -97,7 +127,11 @@ export const vendorFunctions: Readonly<Record<string, DriverFunction<Client>>> =
     readOnly: false,
     onlyReads: ({ command }) => onlyShows(command) || isGetter(command),
     run: async (client: Client, request) =>
-      request.call(await rpcFunction(client, request), [request.args.command], others(request.args, rpcCommand)),
+      request.call(
+        await rpcFunction(client, request),
+        [request.args.command],
+        others(request.args, rpcCommand),
+      ),
   }),
   "napalm.pyeapi_nxos_api_args": {
     doc: "What eAPI and NX-API are given to log in.",
@@ -125,7 +159,9 @@ export const vendorFunctions: Readonly<Record<string, DriverFunction<Client>>> =
     async run(client: Client, request) {
       const { commands, ...kwargs } = request.args;
       const results = anyList.parse(await pyeapi(client, request, "run_commands", [commands], kwargs));
-      return kwargs.encoding === "json" ? results : results.map((each) => (isJsonObject(each) && each.output) || "");
+      return kwargs.encoding === "json"
+        ? results
+        : results.map((each) => (isJsonObject(each) && each.output) || "");
     },
   }),
   "napalm.pyeapi_call": defineFunction({
@@ -133,13 +169,22 @@ export const vendorFunctions: Readonly<Record<string, DriverFunction<Client>>> =
     args: z.looseObject(callKeys),
     rest: "args",
     readOnly: false,
-    onlyReads: ({ method, args }) => /^(run_commands|enable)$/.test(method) && [args[0]].flat().every(onlyShows),
-    run: (client: Client, request) => pyeapi(client, request, request.args.method, request.args.args, others(request.args, callKeys)),
+    onlyReads: ({ method, args }) =>
+      /^(run_commands|enable)$/.test(method) && [args[0]].flat().every(onlyShows),
+    run: (client: Client, request) =>
+      pyeapi(client, request, request.args.method, request.args.args, others(request.args, callKeys)),
   }),
-  "napalm.pyeapi_config": configuring((client, operation, lines) => pyeapi(client, operation, "config", [lines])),
+  "napalm.pyeapi_config": configuring((client, operation, lines) =>
+    pyeapi(client, operation, "config", [lines]),
+  ),
   "napalm.nxos_api_rpc": defineFunction({
     doc: "Runs commands through NX-API, and returns each whole reply.",
-    args: lenient(z.object({ commands, method: z.enum(["cli", "cli_ascii"]).default("cli").describe("For data or for text") })),
+    args: lenient(
+      z.object({
+        commands,
+        method: z.enum(["cli", "cli_ascii"]).default("cli").describe("For data or for text"),
+      }),
+    ),
     readOnly: false,
     onlyReads: ({ commands }) => commands.every(onlyShows),
     run: (client: Client, request) => nxos(client, request, request.args.commands, request.args.method),
@@ -155,7 +200,9 @@ export const vendorFunctions: Readonly<Record<string, DriverFunction<Client>>> =
       return results.filter(isJsonObject).map((each) => each[raw_text ? "msg" : "body"] ?? null);
     },
   }),
-  "napalm.nxos_api_config": configuring((client, operation, lines) => nxosResults(nxos(client, operation, lines, "cli"))),
+  "napalm.nxos_api_config": configuring((client, operation, lines) =>
+    nxosResults(nxos(client, operation, lines, "cli")),
+  ),
   "napalm.junos_rpc": defineFunction({
     doc: "Runs an RPC on junos. Further keywords are the RPC's own.",
     args: z.looseObject(rpcKeys),
