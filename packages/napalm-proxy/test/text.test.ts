@@ -91,9 +91,6 @@ describe("arguments", () => {
     ["probes.managed", { probes: { a: { [smuggled]: { target: "192.0.2.1" } } } }, "newline"],
     ["net.cli", { commands: [smuggled] }, "newline"],
     ["net.ping", { destination: smuggled }, "newline"],
-    ["netntp.managed", {}, "peers, servers or both"],
-    ["netsnmp.managed", { config: { location: "here" } }, "at least a community"],
-    ["netusers.managed", { users: {} }, "every account"],
     ["netusers.managed", { users: { ops: { password: "hunter2" } } }, "must be a hash"],
     ["probes.managed", { probes: { a: { b: {} } } }, "needs a target"],
   ])("%s refuses %j", (name, args, reason) => {

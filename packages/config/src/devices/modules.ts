@@ -26,7 +26,7 @@ export interface UserModule extends ModuleSource {
   readonly name: string;
   readonly language: "python" | "javascript";
   /** Python that other files may import, and that offers no functions itself. */
-  readonly helper?: true;
+  readonly helper?: boolean;
   readonly fault?: string;
 }
 
@@ -83,9 +83,9 @@ function modulesIn(folder: string, kind: ModuleSource["kind"], budget: Budget, w
     const name = stem === "__init__" ? within : [within, stem].filter(Boolean).join(".");
     if (!ending) return PACKAGE.test(entry) ? modulesIn(path, kind, budget, name) : [];
     const language = ending === "py" ? "python" : "javascript";
-    const isHelper = /^_|\./.test(name);
-    if (name === "" || (language === "javascript" && (isHelper || within))) return [];
-    const module = { kind, name, language, path, text: "", ...(isHelper && { helper: true }) } as const;
+    const helper = /^_|\./.test(name);
+    if (name === "" || (language === "javascript" && (helper || within))) return [];
+    const module = { kind, name, language, path, text: "", helper } as const;
     try {
       const text = readOptional(path);
       return text === undefined ? [] : [{ ...module, text }];

@@ -58,6 +58,31 @@ describe("the inventory", () => {
     expect(await call("*", "net.word")).toEqual({ a: "ha", b: "hb" });
   });
 
+  test("reads a pillar roster beside logins that are made from the id, and takes no id that it lacks", async () => {
+    const files = {
+      "pillar/top.sls": "base: {'*': [all]}",
+      "pillar/all.sls":
+        "proxy:\n  proxytype: toy\n  driver: eos\n  host: {{ opts.id }}.net\ndevices: [name: a]",
+    };
+    const { call } = await setUp(files, { master: "roster: pillar" });
+    expect(await call("*", "net.word")).toEqual({ a: "a.net" });
+    await expect(call("b", "net.word")).rejects.toThrow("No target matches");
+  });
+
+  test("takes an id that only a pattern covers, and a proxy keeps its connection", async () => {
+    const files = {
+      "pillar/top.sls": "base: {'edge*': [edge], 'core*': [gone]}",
+      "pillar/edge.sls": proxyOf("{{ grains.id }}.net"),
+    };
+    const { call, seen } = await setUp(files, { persistent: true });
+    expect(await call("edge7", "net.word")).toEqual({ edge7: "edge7.net" });
+    await call("edge7", "saltutil.sync_all");
+    expect(await call("L@edge7,edge8", "net.word")).toEqual({ edge7: "edge7.net", edge8: "edge8.net" });
+    expect(seen("connect")).toHaveLength(2);
+    await expect(call("web1", "net.word")).rejects.toThrow("No target matches");
+    await expect(call("core1", "net.word")).rejects.toMatchObject({ hint: expect.stringContaining("gone") });
+  });
+
   test.each([
     ["roster: netbox", /netbox roster is not supported/],
     ["roster: file", /roster .* does not exist/],

@@ -1,5 +1,17 @@
 import { Rejection } from "../device.ts";
-import { HOST, IPV4, LEVEL, NTP, removal, type Parts, type Rule, rule, saltedHash, TEXT, WORD } from "../lines.ts";
+import {
+  HOST,
+  IPV4,
+  LEVEL,
+  NTP,
+  type Parts,
+  type Rule,
+  removal,
+  rule,
+  saltedHash,
+  TEXT,
+  WORD,
+} from "../lines.ts";
 import { put, type Tree, valueAt } from "../tree.ts";
 
 export const INDENT = "   ";

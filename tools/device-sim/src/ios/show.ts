@@ -105,6 +105,11 @@ export const SHOWS: Commands<Ios, string> = [
     (ios) => `Interface              IP-Address      OK? Method Status  Protocol\n${eachPort(ios, briefRow)}`,
   ],
   [/^show ipv6 interface$/, () => ""],
+  [
+    /^ping (\S+)(?: .*)?$/,
+    (_, host) =>
+      `Sending 5, 100-byte ICMP Echos to ${host}, timeout is 2 seconds:\n!!!!!\nSuccess rate is 100 percent (5/5), round-trip min/avg/max = 1/1/4 ms\n`,
+  ],
   [/^show arp$/, () => ARP],
   [/^show lldp neighbors detail$/, () => NEIGHBORS],
   [/^show ntp associations$/, associations],

@@ -62,7 +62,8 @@ const PROTOCOLS = group({
   }),
 });
 
-const leaves = (keywords: string): Schema => Object.fromEntries(keywords.split(" ").map((each) => [each, leaf()]));
+const leaves = (keywords: string): Schema =>
+  Object.fromEntries(keywords.split(" ").map((each) => [each, leaf()]));
 
 const TERM = {
   from: group(leaves("family protocol community local-preference route-filter-list prefix-list")),
@@ -79,7 +80,11 @@ const FACILITIES = leaves("any authorization interactive-commands daemon kernel 
 const ARCHIVE = group(leaves("size files"));
 
 /** Keywords whose list entries stand in their place, as in `interfaces ge-0/0/0`. */
-export const IMPLIED: Readonly<Record<string, string>> = { interfaces: "interface", "routing-instances": "instance", "route-filter-list": "rf-list" };
+export const IMPLIED: Readonly<Record<string, string>> = {
+  interfaces: "interface",
+  "routing-instances": "instance",
+  "route-filter-list": "rf-list",
+};
 
 export const SCHEMA: Schema = {
   version: leaf(),

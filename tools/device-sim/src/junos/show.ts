@@ -9,7 +9,8 @@ import { child, fields, tag } from "./xml.ts";
 
 const VERSION = "21.4R3.15";
 
-export const hostname = ({ running }: Junos): string => valueAt(below(running, "system"), "host-name") ?? "Amnesiac";
+export const hostname = ({ running }: Junos): string =>
+  valueAt(below(running, "system"), "host-name") ?? "Amnesiac";
 
 export const software = (junos: Junos, version = VERSION): string =>
   tag(
@@ -128,7 +129,10 @@ export const CLI: Commands<Junos, string> = [
   ],
   [/^show configuration \| display set/, ({ running }) => asCommands(running)],
   [/^show configuration(?: \||$)/, ({ running }) => asText(running)],
-  [/^show configuration ([\w -]+)$/, ({ running }, path) => asText(below(running, ...path.split(" ")) ?? new Map())],
+  [
+    /^show configuration ([\w -]+)$/,
+    ({ running }, path) => asText(below(running, ...path.split(" ")) ?? new Map()),
+  ],
   [/^clear bgp neighbor soft all$/, () => "Cleared 0 connections\n"],
   [/^show system commit$/, commitHistory],
   [/^show ntp associations(?: no-resolve)?$/, associations],

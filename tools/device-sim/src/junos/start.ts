@@ -30,10 +30,13 @@ export async function startJunos(options: DeviceOptions = {}): Promise<JunosDevi
     (username) =>
       username === "root" || below(junos.running, "system", "login", `user ${username}`) !== undefined,
     (ssh, hangUp) =>
-      ssh.on("pty", (accept) => accept()).on("shell", (accept) => serveShell(junos, accept(), hangUp)).on("subsystem", (accept, reject, { name }) => {
-        if (name === "netconf") serveNetconf({ junos, username: chassis.username }, accept(), hangUp);
-        else reject();
-      }),
+      ssh
+        .on("pty", (accept) => accept())
+        .on("shell", (accept) => serveShell(junos, accept(), hangUp))
+        .on("subsystem", (accept, reject, { name }) => {
+          if (name === "netconf") serveNetconf({ junos, username: chassis.username }, accept(), hangUp);
+          else reject();
+        }),
   );
   return {
     ...describeDevice(chassis, { port }),

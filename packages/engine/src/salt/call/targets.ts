@@ -130,7 +130,9 @@ export async function chooseTargets<Target>(
     const why = session.config.ignored?.why("provider", id);
     return why && `${why.message.replace(/^./, (first) => first.toUpperCase())}. ${why.hint ?? ""}`.trim();
   }
-  const spelt = matcher.names.filter((id) => !leftOut(id) && !unusable.some(({ provider }) => provider === id));
+  const spelt = matcher.names.filter(
+    (id) => !leftOut(id) && !unusable.some(({ provider }) => provider === id),
+  );
   const known = new Set([...listed, ...spelt]);
   const doubts = new Map<string, string>();
 
