@@ -5,7 +5,7 @@ export { moduleFolders, snapshotModules, type UserModule } from "./devices/modul
 export type { Caller } from "./functions/caller.ts";
 export { callFunction, type SaltFunction } from "./functions/define.ts";
 export { findFunction, SALT_FUNCTIONS, TEMPLATE_FUNCTIONS } from "./functions/index.ts";
-export { whyUnavailable } from "./functions/unavailable.ts";
+export { adviceOnFunction, whyUnavailable } from "./functions/unavailable.ts";
 export { matchesGlob } from "./glob.ts";
 export { renderTemplate } from "./host.ts";
 export { loadConfig } from "./load.ts";

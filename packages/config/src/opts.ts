@@ -44,7 +44,7 @@ export function cloudOpts(
   { providers, profiles }: Partial<Pick<Config, "providers" | "profiles">>,
   variables: JsonObject,
 ): JsonObject {
-  if (!providers || !profiles || variables.sls !== "") return {};
+  if (!providers?.size || !profiles || variables.sls !== "") return {};
   const aliases = new Map<string, JsonObject>();
   for (const { alias, driver, settings } of providers.values())
     aliases.set(alias, { ...aliases.get(alias), [driver]: settings.values });

@@ -1,10 +1,10 @@
 // What stands behind a template's `salt`.
-import { isConfigError, isSecretKey, type Json, type JsonObject, suggest, type Typed } from "@spindrift/core";
+import { isConfigError, isSecretKey, type Json, type JsonObject, type Typed } from "@spindrift/core";
 import type { Caller } from "./functions/caller.ts";
 import { callFunction } from "./functions/define.ts";
 import { findFunction, TEMPLATE_FUNCTIONS } from "./functions/index.ts";
 import type { Journal, Once } from "./functions/journal.ts";
-import { whyUnavailable } from "./functions/unavailable.ts";
+import { adviceOnFunction } from "./functions/unavailable.ts";
 import { resolveData } from "./sdb/resolve.ts";
 import type { Sdb } from "./sdb/sdb.ts";
 import { findSecrets, isCredentialName } from "./secrets.ts";
@@ -113,8 +113,7 @@ export function openTemplateSalt(
     if (findFunction(name)) return undefined;
     if (call) return request.whyMissing?.(name);
     const advice =
-      whyUnavailable(name) ??
-      suggest(name, TEMPLATE_FUNCTIONS) ??
+      adviceOnFunction(name, TEMPLATE_FUNCTIONS) ??
       "Only a target's own templates can call its driver's functions, or your modules.";
     return `the Salt function ${name} is not available in this kind of template. ${advice}`;
   }

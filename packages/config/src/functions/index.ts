@@ -1,6 +1,5 @@
-// Salt's execution functions that need no minion. Templates, `spindrift call`, states and modules all get them from here.
-import { arrayOf } from "@spindrift/core";
-import { define, type SaltFunction, type SaltModule } from "./define.ts";
+import type { SaltFunction, SaltModule } from "./define.ts";
+import { hostFilter } from "./host-filter.ts";
 import { cmd } from "./modules/cmd.ts";
 import { config } from "./modules/config.ts";
 import { cp } from "./modules/cp.ts";
@@ -10,6 +9,7 @@ import { environ } from "./modules/environ.ts";
 import { file } from "./modules/file.ts";
 import { grains } from "./modules/grains.ts";
 import { hashutil } from "./modules/hashutil.ts";
+import { http } from "./modules/http.ts";
 import { jinja } from "./modules/jinja.ts";
 import { log } from "./modules/log.ts";
 import { match } from "./modules/match.ts";
@@ -31,6 +31,7 @@ const MODULES: Readonly<Record<string, SaltModule>> = {
   file,
   grains,
   hashutil,
+  http,
   jinja,
   log,
   match,
@@ -50,21 +51,6 @@ export const SALT_FUNCTIONS: ReadonlyMap<string, SaltFunction> = new Map(
 
 /** What a map, a provider, a profile, a pillar file or user data can call. A target's templates also have its own. */
 export const TEMPLATE_FUNCTIONS: readonly string[] = [...SALT_FUNCTIONS.keys()];
-
-/** The sandbox asks for a filter that reads this host as `filters.NAME`. No list of functions shows those. */
-function hostFilter(name: string): SaltFunction {
-  return define(
-    "",
-    {},
-    async ({ globals }, _none, { args, kwargs }) => {
-      const run = (await import("../host-filters.ts")).HOST_FILTERS.get(name);
-      if (!run) throw new Error(`there is no function ${name}`);
-      return run([...arrayOf(args)], kwargs, globals.env);
-    },
-    // `http_query` may write, and so has the rules of a command.
-    { rest: 0, open: true, onHost: true, ...(name === "filters.http_query" && { nature: "runs-command" }) },
-  );
-}
 
 export function findFunction(name: string): SaltFunction | undefined {
   return name.startsWith("filters.") ? hostFilter(name) : SALT_FUNCTIONS.get(name);

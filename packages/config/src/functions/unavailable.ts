@@ -1,4 +1,5 @@
 // Why a function of Salt's is not here.
+import { suggest } from "@spindrift/core";
 import { matchesGlob } from "../glob.ts";
 import { SALT_FUNCTIONS } from "./index.ts";
 
@@ -24,6 +25,11 @@ const REASONS: readonly (readonly [names: string, cause: string, advice: string]
     "grains.set* grains.append grains.remove grains.del* environ.set* sdb.set sdb.delete sdb.get_or_set_hash grains.get_or_set_hash",
     "stores a value, and spindrift only reads these",
     "Set the value beforehand, where it is kept.",
+  ],
+  [
+    "boto_* boto3_* azurearm_* azurerm_*",
+    "needs a minion with that cloud's Python library",
+    "Put the value in pillar, or have `cmd.run_stdout` ask the cloud's own command.",
   ],
   ["vault.*", "gets its token from a running master", "Read the secret with sdb.get and a vault profile."],
   [
@@ -53,4 +59,12 @@ export function whyUnavailable(name: string): string | undefined {
   if (SALT_FUNCTIONS.has(name)) return undefined;
   const found = REASONS.find(([names]) => names.split(" ").some((glob) => matchesGlob(name, glob)));
   return found && `${name} ${found[1]}. ${found[2]}`;
+}
+
+/** What to tell someone who called `name`, which is not among `names`. */
+export function adviceOnFunction(name: string, names: readonly string[]): string | undefined {
+  const prefix = `${name.split(".")[0]}.`;
+  const siblings = names.filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length));
+  const listing = siblings.length > 0 ? `Its module has ${siblings.sort().join(", ")}.` : undefined;
+  return whyUnavailable(name) ?? suggest(name, names) ?? listing;
 }

@@ -1,23 +1,14 @@
 // Calling a function within a job, and what a driver is given for it.
 import {
   type Audience,
+  adviceOnFunction,
   callFunction,
   findFunction,
   requireUsable,
   type SaltFunction,
   traverse,
-  whyUnavailable,
 } from "@spindrift/config";
-import {
-  type CallRequest,
-  type DriverFunction,
-  type Json,
-  type Loss,
-  type Operation,
-  suggest,
-  type Target,
-  type Typed,
-} from "@spindrift/core";
+import type { CallRequest, DriverFunction, Json, Loss, Operation, Target, Typed } from "@spindrift/core";
 import { gate, readTimeout, refuseInTestMode } from "../../runtime/gate.ts";
 import type { Session } from "../../runtime/session.ts";
 import { type Arguments, bind, type Signature } from "./arguments.ts";
@@ -141,9 +132,7 @@ export function whyMissing(table: Table, name: string): string | undefined {
   const failure = failureBehind(table, name);
   if (failure) return describeFailure(failure);
   const advice =
-    whyUnavailable(name) ??
-    suggest(name, table.functions.keys()) ??
-    "`sys.list_functions` lists those there are.";
+    adviceOnFunction(name, [...table.functions.keys()]) ?? "`sys.list_functions` lists those there are.";
   return `the Salt function ${name} is not available. ${advice}`;
 }
 
