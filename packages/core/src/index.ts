@@ -15,6 +15,7 @@ export type * from "./modules.ts";
 export * from "./resources.ts";
 export * from "./schema.ts";
 export * from "./secrets.ts";
+export * from "./state-home.ts";
 export * from "./tagged.ts";
 export * from "./wait.ts";
 export * from "./written.ts";

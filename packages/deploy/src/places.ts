@@ -1,8 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Config, resolveUserPath } from "@spindrift/config";
-import { hasErrorCode, type Json } from "@spindrift/core";
+import { hasErrorCode, type Json, stateHome } from "@spindrift/core";
 
 export function masterOption({ main, master }: Config, key: string): Json | undefined {
   return main.values[key] ?? master.values[key] ?? undefined;
@@ -47,7 +46,5 @@ export function cacheDirectory(config: Config): string {
 /** Where our records, logs and downloads are. */
 export function stateDirectory(config: Config): string {
   const shared = join(cacheDirectory(config), "spindrift");
-  if (isWritable(shared)) return shared;
-  const { XDG_STATE_HOME, HOME } = config.env;
-  return join(XDG_STATE_HOME || join(HOME || homedir(), ".local/state"), "spindrift");
+  return isWritable(shared) ? shared : stateHome(config.env);
 }

@@ -278,3 +278,14 @@ describe("a word that is no name", () => {
     expect(world.names()).toEqual([]);
   });
 });
+
+test("a machine in a location that only its map names is found by name, and a stranger beside it is not", async () => {
+  const world = createWorld({ map: "web: [{web1: {location: far}}]" });
+  await world.apply();
+  world.cloud.addServer({ name: "web1", location: "far" });
+  const { plan, apply } = await world.prepareDestroy(["web1"]);
+  expect(plan.steps).toMatchObject([{ action: "destroy", machine: { id: "100" } }]);
+  await apply();
+  expect((await world.prepareDestroy(["web1"])).plan.steps).toMatchObject([{ action: "none" }]);
+  expect(world.servers()).toHaveLength(1);
+});

@@ -11,6 +11,7 @@ import {
   text,
   usageError,
 } from "@spindrift/core";
+import { stateHome } from "@spindrift/core";
 import type { Engine } from "@spindrift/engine";
 import type { TLSConfig } from "@temporalio/client";
 import * as z from "zod";
@@ -76,8 +77,7 @@ function readMapping(engine: Engine): z.output<typeof schema> {
 
 /** Where this host's keys are. The default is outside the config directory, which is often kept in git. */
 export function keyFileOf(engine: Engine): string {
-  const state = engine.config.env.XDG_STATE_HOME || "~/.local/state";
-  const path = readMapping(engine).encryption_key_file ?? join(state, "spindrift/temporal.keys");
+  const path = readMapping(engine).encryption_key_file ?? join(stateHome(engine.config.env), "temporal.keys");
   return engine.deployContext().resolvePath(path);
 }
 

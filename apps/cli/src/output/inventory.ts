@@ -69,9 +69,7 @@ function sshConfig(hosts: readonly InventoryHost[]): string {
 }
 
 /** A host as salt-ssh knows it. */
-export function rosterEntry(
-  host: InventoryHost,
-): Pick<InventoryHost, "port" | "user" | "sudo"> & {
+export function rosterEntry(host: InventoryHost): Pick<InventoryHost, "port" | "user" | "sudo"> & {
   host: string | undefined;
   priv: string | undefined;
   ssh_options: string[] | undefined;

@@ -6,6 +6,7 @@ import type { StepReport } from "../../runtime/results.ts";
 import type { ObservedResource } from "../api.ts";
 import type { ActiveLease, StepContext } from "../lifecycle.ts";
 import { isPending, survivor } from "../observe/namesakes.ts";
+import { noteLocation } from "../observe/outliers.ts";
 import { reported, unchanged } from "../records.ts";
 import type { Creation } from "./creation.ts";
 import { destroyTwin } from "./destroy.ts";
@@ -56,6 +57,7 @@ export async function createResource(
       if (isLeasedTo(known, owner)) claimed = known;
     }
     if (!claimed) continue;
+    noteLocation(api, wanted, claimed);
 
     const lease = await keepLease(context, claimed, mark);
     const result = await finishLeased(context, creation, claimed, lease, resumed);

@@ -11,6 +11,7 @@ import { markOf } from "../../runtime/marks/ownership.ts";
 import type { StepReport } from "../../runtime/results.ts";
 import type { DestroyCall } from "../api.ts";
 import type { DestroyNotice, StepContext } from "../lifecycle.ts";
+import { forgetLocation } from "../observe/outliers.ts";
 import { isLeasedTo, whenFree } from "./lease.ts";
 
 /** The code of a destroy that removed the resource, and failed only at what its lifecycle does afterwards. */
@@ -98,6 +99,7 @@ async function destroyAndForget(
   const destroyed = await api.destroy(resource, { args, keep, successor, guard, allow });
   if (destroyed) stage("destroyed", resource.id);
   try {
+    forgetLocation(api, resource);
     await lifecycle.afterDestroy?.(api, resource, destroyed && destruction);
   } catch (cause) {
     const message = `${what} was destroyed, but what was kept for it is still there: ${describeError(cause)}`;

@@ -8,6 +8,7 @@ import { type ProviderGap, profileLocations } from "../../runtime/providers/prov
 import type { Session } from "../../runtime/session.ts";
 import { type ListQuery, type ResourceApi, resourceApi } from "../api.ts";
 import { locationsOf, type Wanted } from "../wanted/wanted.ts";
+import { withOutliers } from "./outliers.ts";
 
 /** One provider's resources of one kind. There is no `api` if it could not be asked, or lacks the kind. */
 interface ProviderListing {
@@ -37,7 +38,9 @@ export async function listProvider(
     const connection = await connect(session, provider);
     if (!session.keysOf(connection.driver, kind).definition) return { api, query, resources: [], gaps: [] };
     api = resourceApi(session, connection, kind, quietly(connection.log, signal));
-    const { gaps, ...listing } = await api.list({ ...query, declared: declareMachines(connection, wanted) });
+    const usual = await api.list({ ...query, declared: declareMachines(connection, wanted) });
+    const isByName = names && kind === undefined && wanted.length === 0 && session.location === undefined;
+    const { gaps, ...listing } = isByName ? await withOutliers(api, usual, names, detail) : usual;
     const named = gaps.map(({ reason }) => ({ provider: provider.id, reason: session.masker.text(reason) }));
     return { api, query, ...listing, gaps: named };
   } catch (error) {

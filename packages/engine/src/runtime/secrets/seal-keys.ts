@@ -1,9 +1,8 @@
 // A mark can be read by anyone who can list machines, so a secret goes into it only under one of these keys.
 import { randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { DriverError, describeError, type Environment, readText } from "@spindrift/core";
+import { DriverError, describeError, type Environment, readText, stateHome } from "@spindrift/core";
 import { idOf } from "../marks/digest.ts";
 
 export interface SealKeys {
@@ -15,11 +14,8 @@ export interface SealKeys {
 }
 
 /** `configured` gives the main file's `digest_secret`, which comes before the keys of this host. */
-export function openSealKeys(
-  { XDG_STATE_HOME, HOME }: Environment,
-  configured: () => string | undefined,
-): SealKeys {
-  const file = join(XDG_STATE_HOME || join(HOME || homedir(), ".local/state"), "spindrift/digest.keys");
+export function openSealKeys(env: Environment, configured: () => string | undefined): SealKeys {
+  const file = join(stateHome(env), "digest.keys");
   const stored = (): string[] => (existsSync(file) && readText(file).match(/\S+/g)) || [];
 
   function create(): string {

@@ -161,7 +161,7 @@ def map_run(path: str | None = None, opts: object = None, **kwargs: object) -> o
     return _call("map_run", kwargs, path=path, opts=opts)
 
 
-def destroy(names: object, opts: object = None, **kwargs: object) -> object:
+def destroy(names: object, opts: object = None, provider: str | None = None, **kwargs: object) -> object:
     """
     Destroy machines. test=True gives the plan.
 
@@ -171,7 +171,7 @@ def destroy(names: object, opts: object = None, **kwargs: object) -> object:
 
         salt-call cloud.destroy web1,web2
     """
-    return _call("destroy", kwargs, names=names, opts=opts)
+    return _call("destroy", kwargs, names=names, provider=provider, opts=opts)
 
 
 def action(

@@ -138,7 +138,7 @@ def map_run(path: str | None = None, opts: object = None, **kwargs: object) -> o
     return _call("map_run", kwargs, path=path, opts=opts)
 
 
-def destroy(instances: object, opts: object = None, **kwargs: object) -> object:
+def destroy(instances: object, opts: object = None, provider: str | None = None, **kwargs: object) -> object:
     """
     Destroy machines. test=True gives the plan.
 
@@ -148,7 +148,7 @@ def destroy(instances: object, opts: object = None, **kwargs: object) -> object:
 
         salt-run cloud.destroy web1,web2
     """
-    return _call("destroy", kwargs, names=instances, opts=opts)
+    return _call("destroy", kwargs, names=instances, provider=provider, opts=opts)
 
 
 def action(

@@ -35,9 +35,9 @@ def present(name: str, cloud_provider: str, opts: object = None, **kwargs: objec
     return _state("present", name, kwargs, provider=cloud_provider, opts=opts)
 
 
-def absent(name: str, opts: object = None, **kwargs: object) -> object:
+def absent(name: str, cloud_provider: str | None = None, opts: object = None, **kwargs: object) -> object:
     """Make sure that no machine has this name. It fails if a provider cannot be read."""
-    return _state("absent", name, kwargs, opts=opts)
+    return _state("absent", name, kwargs, provider=cloud_provider, opts=opts)
 
 
 def volume_present(name: str, **kwargs: object) -> object:
