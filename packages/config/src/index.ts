@@ -24,9 +24,16 @@ export type { Chunk } from "./sls/chunks.ts";
 export { type CompiledStates, openSaltFiles, type SaltFiles, type StateSelection } from "./sls/files.ts";
 export type { Audience } from "./sls/reader.ts";
 export { CLOUD_FUNCTIONS, type CloudUse, findCloudUses } from "./survey/cloud-uses.ts";
-export { follow, namesInSls, namesInTemplate, type Reference, type Start } from "./survey/references.ts";
+export {
+  follow,
+  namesInSls,
+  namesInTemplate,
+  type Reference,
+  type Start,
+  whyNoFilter,
+} from "./survey/references.ts";
 export { openSite, type Site } from "./survey/site.ts";
-export { readTree, type WrittenTarget, type WrittenTree } from "./survey/trees.ts";
+export { readTree, settingsFiles, type WrittenTarget, type WrittenTree } from "./survey/trees.ts";
 export type { Unread } from "./survey/walk.ts";
 export type { MatcherName } from "./targeting/expression.ts";
 export { compileTarget, type Matcher, type Subject } from "./targeting/matcher.ts";

@@ -248,3 +248,8 @@ async function included(
   if (ref.sls.startsWith(UNKNOWN) || levels > from.path.split("/").length) return [];
   return roots.find({ ...ref, sls: includedName(ref.sls, from, ref.at).replaceAll(UNKNOWN, "*") });
 }
+
+/** Why a template cannot use this filter or test, if it cannot. */
+export async function whyNoFilter(kind: "filter" | "test", name: string): Promise<string | undefined> {
+  return (await import("@spindrift/jinja")).whyMissing(kind, name);
+}

@@ -34,7 +34,7 @@ export async function openSite(globals: Globals): Promise<Site> {
       .filter(({ folder }) => !isAbsent(folder));
   const master = globals.master.tree;
 
-  remoteSources(master).forEach(note);
+  outOfReach(master).forEach(note);
   const states = await rootsOf(globals, "states", note);
   const code = CODE_SETTINGS.flatMap((key) => itemsOf(given(master, key))).flatMap(
     (item) => textOf(item) ?? [],
@@ -125,7 +125,7 @@ async function expand(pattern: string): Promise<string[]> {
   return matchFiles(folder, relative(folder, pattern));
 }
 
-function remoteSources(master: Node): Unread[] {
+function outOfReach(master: Node): Unread[] {
   const backends = itemsOf(child(master, "fileserver_backend"));
   const remotes = backends.length > 0 ? [] : itemsOf(child(master, "gitfs_remotes")).slice(0, 1);
   const served = [...backends, ...remotes].flatMap((node) => {
@@ -143,5 +143,10 @@ function remoteSources(master: Node): Unread[] {
   const reactor = child(master, "reactor");
   const list = textOf(reactor);
   const listed = reactor && list ? [{ at: reactor.at, reason: `the reactors that ${list} lists` }] : [];
-  return [...served, ...pillars, ...listed];
+  const marks = ["jinja_env", "jinja_sls_env"]
+    .map((key) => child(master, key))
+    .flatMap((node) => (node?.kind === "mapping" ? [...node.entries] : []))
+    .filter(([key, node]) => /_(start_string|prefix)$/i.test(key) && !/^(\{[{%#])?$/.test(textOf(node) ?? ""))
+    .map(([key, { at }]) => ({ at, reason: `the Jinja that is written with this ${key}` }));
+  return [...served, ...pillars, ...listed, ...marks];
 }

@@ -1,9 +1,12 @@
 // The state and pillar trees of our own targets, read as text.
+import { dirname } from "node:path";
 import { isConfigError } from "@spindrift/core";
-import { type Globals, SALT_SCHEME } from "../paths.ts";
+import { matchFiles } from "../files.ts";
+import { type Globals, resolveUserPath, SALT_SCHEME } from "../paths.ts";
 import { openRoots, setting } from "../sls/roots.ts";
 import { compileTarget, type Matcher } from "../targeting/matcher.ts";
-import { textOf } from "../tree.ts";
+import { given, textOf } from "../tree.ts";
+import type { Config } from "../types.ts";
 import { splitTemplate, UNKNOWN } from "./code.ts";
 import { type Entry, outline, valuesOf } from "./outline.ts";
 import { type Followed, follow, type Start } from "./references.ts";
@@ -80,4 +83,28 @@ function matcherOf(globals: Globals, target: string, kind = "compound"): Matcher
     if (isConfigError(error)) return undefined;
     throw error;
   }
+}
+
+/** The files of providers and profiles, also those that rendered to nothing. */
+export async function settingsFiles({
+  directory,
+  env,
+  main,
+  providers,
+  profiles,
+}: Config): Promise<string[]> {
+  const found = [...(main.origin(["providers"]) ? [] : providers.values()), ...profiles.values()].map(
+    ({ at }) => at.file,
+  );
+  for (const kind of ["providers", "profiles"]) {
+    const file = resolveUserPath(
+      directory,
+      textOf(given(main.tree, `${kind}_config`)) ?? `cloud.${kind}`,
+      env,
+    );
+    // A folder that cannot be listed is among the configuration's problems.
+    const [dropIns] = await Promise.allSettled([matchFiles(dirname(file), `cloud.${kind}.d/*.conf`)]);
+    found.push(file, ...(dropIns.status === "fulfilled" ? dropIns.value : []));
+  }
+  return [...new Set(found)];
 }

@@ -10,6 +10,7 @@ import { saltFiles } from "../salt/job/files.ts";
 import type { Table } from "../salt/job/job.ts";
 import { type LoadedInventory, loadInventory } from "../salt/modules/generations.ts";
 import { ignoredHookWarnings } from "../salt/modules/hooks.ts";
+import { checkTargetNames } from "./check-names.ts";
 import { deviceTest } from "./device-ids.ts";
 
 /** With more, the top file is likely to serve minions too. */
@@ -51,7 +52,12 @@ export async function checkDevices(salt: SaltRuntime, site: Site): Promise<reado
         report: (more: readonly Diagnostic[]) => void reported.push(...more),
       };
       const mayBeDevice = await deviceTest(session.config, site);
-      if (!mayBeDevice) return [...(await checkModules(opened, [])), ...reported];
+      if (!mayBeDevice)
+        return [
+          ...(await checkModules(opened, [])),
+          ...(await checkTargetNames(opened, site, [])),
+          ...reported,
+        ];
       const listed = await saltFiles(session).devices();
       const loaded = await loadInventory(session, { ...listed, ids: listed.ids.filter(mayBeDevice) });
       const { inventory, devices, broken } = loaded;
@@ -64,6 +70,7 @@ export async function checkDevices(salt: SaltRuntime, site: Site): Promise<reado
         ...(ours ? faults : faults.map((fault): Diagnostic => ({ ...fault, severity: "warning" }))),
         ...(await checkSettings(session, all)),
         ...(await checkModules(opened, all)),
+        ...(await checkTargetNames(opened, site, all)),
         ...(devices.size > 0 ? await ignored(session.config, all) : []),
         ...(ours ? await checkTop(session, loaded) : []),
         ...reported,

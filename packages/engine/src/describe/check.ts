@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
   type Config,
@@ -6,6 +7,7 @@ import {
   openSite,
   type Profile,
   type Provider,
+  type Site,
 } from "@spindrift/config";
 import { type Diagnostic, hasErrors, isDriverError } from "@spindrift/core";
 import { cyclesAmong } from "../resources/wanted/dependencies.ts";
@@ -21,6 +23,7 @@ import { unusableIn } from "../runtime/settings/unusable.ts";
 import type { SaltRuntime } from "../salt/call/context.ts";
 import { checkDevices } from "./check-devices.ts";
 import { checkMainFile } from "./check-main-file.ts";
+import { checkCloudNames, withoutEchoes } from "./check-names.ts";
 import { falseSuccess, type Migration, reportMigration } from "./migration/report.ts";
 
 export interface CheckOptions {
@@ -78,7 +81,7 @@ export async function check(salt: SaltRuntime, options: CheckOptions = {}): Prom
     [...providers.values()].flatMap(({ diagnostics }) => diagnostics),
     checkDrivers(session, unloaded),
     checkMainFile(session, [...providers.values()], options.mainKeys),
-    checkEntries(session, providers, options.map),
+    checkEntries(session, site, providers, options.map),
     checkDevices(salt, site),
   ]);
   const signal = signalFor(session, options.signal);
@@ -90,7 +93,10 @@ export async function check(salt: SaltRuntime, options: CheckOptions = {}): Prom
     })),
   );
   const migration = reportMigration(session, site, [...unloaded.keys()]);
-  const findings = tidy(session.masker, [...found.flat(), ...reported, ...falseSuccess(migration)]);
+  const findings = tidy(
+    session.masker,
+    withoutEchoes([...found.flat(), ...reported, ...falseSuccess(migration)]),
+  );
   return { configDir: session.config.directory, findings, logins, migration };
 }
 
@@ -125,7 +131,12 @@ function checkDrivers(session: Session, unloaded: ReadonlyMap<Provider, unknown>
 }
 
 /** Each entry of the map, and one from each profile that the map does not use. */
-async function checkEntries(session: Session, providers: Providers, map?: string): Promise<Diagnostic[]> {
+async function checkEntries(
+  session: Session,
+  site: Site,
+  providers: Providers,
+  map?: string,
+): Promise<Diagnostic[]> {
   const { config } = session;
   const set = map === undefined ? undefined : await readEntries(session, absolute({ map }));
   const diagnostics: Diagnostic[] = set ? [...set.problems, ...unusableIn(set)] : [];
@@ -134,11 +145,13 @@ async function checkEntries(session: Session, providers: Providers, map?: string
     wanted.push(await checkOne(session, providers, entry, diagnostics));
   if (!hasErrors(set?.problems ?? [])) diagnostics.push(...cyclesAmong(wanted));
 
+  const entries = [...(set?.machines ?? [])];
   const mapped = new Set(set?.machines.map(({ profile }) => profile));
   for (const profile of config.profiles.values()) {
     if (mapped.has(profile.name)) continue;
     for (const entry of machinesFromProfile(config, profile.name, ["example"]).machines) {
       const found: Diagnostic[] = [];
+      entries.push(entry);
       await checkOne(session, providers, entry, found);
       const leftToHeirs = ({ key = "" }: Diagnostic): boolean =>
         !entry.settings.origin(key.split(".")) &&
@@ -148,7 +161,7 @@ async function checkEntries(session: Session, providers: Providers, map?: string
       );
     }
   }
-  return diagnostics;
+  return [...diagnostics, ...(await checkCloudNames(session, site, entries, map && resolve(map)))];
 }
 
 /** The profiles that `extends` links to this one: some setting of both was written in one place. */
