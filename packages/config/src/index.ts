@@ -23,7 +23,6 @@ export { parseArguments } from "./sls/arguments.ts";
 export type { Chunk } from "./sls/chunks.ts";
 export { type CompiledStates, openSaltFiles, type SaltFiles, type StateSelection } from "./sls/files.ts";
 export type { Audience } from "./sls/reader.ts";
-export { CLOUD_FUNCTIONS, type CloudUse, findCloudUses } from "./survey/cloud-uses.ts";
 export {
   follow,
   namesInSls,
@@ -34,6 +33,8 @@ export {
 } from "./survey/references.ts";
 export { openSite, type Site } from "./survey/site.ts";
 export { readTree, settingsFiles, type WrittenTarget, type WrittenTree } from "./survey/trees.ts";
+export { CLOUD_FUNCTIONS, type CloudUse } from "./survey/uses/calls.ts";
+export { findCloudUses } from "./survey/uses/find.ts";
 export type { Unread } from "./survey/walk.ts";
 export type { MatcherName } from "./targeting/expression.ts";
 export { compileTarget, type Matcher, type Subject } from "./targeting/matcher.ts";

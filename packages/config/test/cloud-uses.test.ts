@@ -95,6 +95,7 @@ test.each([
     ["4 function cloud.query"],
   ],
   [SLS, "a:\n  cmd.run:\n    - name: sh -c 'salt-ssh --roster=cloud a test.ping'\n", ["3 roster cloud"]],
+  [SLS, "{% set line = 'salt-cloud -Q' %}{% set package = 'salt-cloud' %}", ["1 command salt-cloud"]],
   ["salt/up.sh", 'set -e\nall="$(salt-cloud -Q)"\n', ["2 command salt-cloud"]],
   ["salt/cron.d/cloud", "*/5 * * * * root salt-cloud -F\n", ["1 command salt-cloud"]],
   [
@@ -166,6 +167,7 @@ cloud.present:
     - contents: |
         a:
           cloud.absent: []
+/etc/kubernetes/cloud.conf: file.managed
 /etc/salt/cloud.maps.d:
   file.directory: []
 role:

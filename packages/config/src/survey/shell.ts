@@ -11,7 +11,7 @@ export interface Command {
 const WORD = /\\\n|#[^\n]*|[;&|()`\n]|(?:[^\s;&|()`"'\\]+|\\[^\n]|"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*')+/gs;
 /** What may stand before the program: keywords, programs that run another, their options, and a crontab's fields. */
 const PRELUDE =
-  /^(?:[!{]|if|then|elif|else|do|while|until|root|(?:\S*\/)?(?:sudo|env|exec|nohup|nice|ionice|time|timeout|xargs|flock|chronic)|\w+=.*|-.*|[\d*/,.-]+[smh]?|@\w+|\S+\.lock)$/s;
+  /^(?:[!{…]|if|then|elif|else|do|while|until|root|(?:\S*\/)?(?:sudo|env|exec|nohup|nice|ionice|time|timeout|xargs|flock|chronic)|\w+=.*|-.*|[\d*/,.-]+[smh]?|@\w+|\S+\.lock)$/s;
 const DEEPEST = 3;
 
 export function commandsIn(text: string, depth = 0): Command[] {
