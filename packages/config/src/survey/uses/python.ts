@@ -21,12 +21,19 @@ export function inPython(source: string, path: string): Found[] {
   const calls = callsIn(tokens, [...TABLES.keys()])
     .filter(({ table, name }) => table !== "salt" || (isSls && isKnown("function", name)))
     .flatMap(({ table, name, line, args }) =>
-      inCall(isRunner && table === "__salt__" ? "runner" : (TABLES.get(table) ?? "function"), name, line, args),
+      inCall(
+        isRunner && table === "__salt__" ? "runner" : (TABLES.get(table) ?? "function"),
+        name,
+        line,
+        args,
+      ),
     );
   const taken = new Set(calls.map(({ line }) => line));
   const hasRunnerClient = tokens.some((_, index) => spells(tokens, index, "RunnerClient"));
   const others = tokens.flatMap(({ line }, index) =>
-    taken.has(line) ? [] : [...handedOn(tokens, index, hasRunnerClient), ...(isSls ? declared(tokens, index) : [])],
+    taken.has(line)
+      ? []
+      : [...handedOn(tokens, index, hasRunnerClient), ...(isSls ? declared(tokens, index) : [])],
   );
   // One import stands for all that the file does with the library.
   const library = tokens.find(({ line }, index) => !taken.has(line) && namesLibrary(tokens, index));

@@ -16,7 +16,8 @@ import {
 /** Kubernetes has a `cloud.conf` too, and cloud-init a `/etc/cloud`. */
 const CLOUD_FILE =
   /(^|\/)cloud\.(providers|profiles|(providers|profiles|maps|conf|deploy|…)\.d)(\/|$)|(^|\/)salt\/cloud($|\.…|\.maps?\b)/;
-const WRITES_FILE = /^file\.(managed|recurse|serialize|copy|symlink|append|prepend|blockreplace|replace|line)$/;
+const WRITES_FILE =
+  /^file\.(managed|recurse|serialize|copy|symlink|append|prepend|blockreplace|replace|line)$/;
 
 export function inPillar(top: readonly Entry[]): Found[] {
   return valuesOf(top, "cloud")
@@ -95,6 +96,8 @@ function inState(state: WrittenState): Found[] {
 
 function inConditions({ args }: WrittenState): Found[] {
   return valuesOf(args, "onlyif", "unless", "check_cmd").flatMap((condition) =>
-    condition.key === "fun" ? inCall("function", condition.value ?? "", condition.line, []) : inCommand(condition),
+    condition.key === "fun"
+      ? inCall("function", condition.value ?? "", condition.line, [])
+      : inCommand(condition),
   );
 }
