@@ -241,7 +241,7 @@ export async function main(argv: readonly string[]): Promise<number> {
 
   command(
     "config [map]",
-    "print the resolved configuration, without a driver or the network",
+    "print the resolved configuration, without asking any provider",
     () => import("./commands/config.ts"),
     "spindrift config",
     "spindrift config web.map --out json",

@@ -7,7 +7,9 @@ import { BIN, importsOf, project, proxmoxProject, SMALL, spindrift } from "./sup
 
 const driversIn = (urls) => [
   ...new Set(
-    urls.flatMap((url) => /\/packages\/(proxmox|ec2|azure|libvirt|saltify|napalm-proxy)\//.exec(url)?.[1] ?? []),
+    urls.flatMap(
+      (url) => /\/packages\/(proxmox|ec2|azure|libvirt|saltify|napalm-proxy)\//.exec(url)?.[1] ?? [],
+    ),
   ),
 ];
 
@@ -66,7 +68,7 @@ test("with no terminal and no -y, a command that would ask fails at once", async
   expect(sim.writes()).toEqual([]);
 });
 
-test("a missing driver names its package, and the other providers are listed", async () => {
+test("a missing driver offers the line that leaves it out, and the other providers are listed", async () => {
   const { sim, run } = await proxmoxProject({
     "cloud.providers.d/more.conf": "ocean: {driver: digitalocean}",
   });
@@ -74,7 +76,7 @@ test("a missing driver names its package, and the other providers are listed", a
   const { code, stdout, stderr } = await run("ls");
   expect(code).toBe(1);
   expect(stdout).toMatch(/^NAME +PROVIDER +ID +STATE.*\nweb +lab +100 /);
-  expect(stderr).toContain("spindrift-driver-digitalocean");
+  expect(stderr).toContain("`ignore_providers: [ocean]`");
   expect((await run("drivers", "--out", "json")).json().drivers).toEqual(
     expect.arrayContaining([
       expect.objectContaining({ name: "digitalocean", status: "missing", providers: ["ocean"] }),

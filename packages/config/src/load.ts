@@ -124,7 +124,7 @@ async function proxyProfiles(directory: string, env: Environment, report: Report
   for (const problem of own.problems()) report.add({ ...problem, severity: "warning" });
   return mapping(
     tree.at,
-    [...tree.entries].filter(([key, node]) => key !== "proxy" && isSdbProfile(node)),
+    [...tree.entries].filter(([key, node]) => key === "vault" || (key !== "proxy" && isSdbProfile(node))),
   );
 }
 

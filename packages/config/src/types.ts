@@ -90,7 +90,7 @@ export interface Config {
   readonly main: Settings;
   /** `master` and its includes. */
   readonly master: Settings;
-  /** What secret stores have answered. Its shape is private to this package. */
+  /** The logins and answers of secret stores. An engine closes them with itself. */
   readonly stores?: Stores | undefined;
   /** By `id`, in the order written. */
   readonly providers: ReadonlyMap<string, Provider>;
@@ -119,8 +119,10 @@ export interface LoadOptions {
    * its namesake in the files. `name` stands for a file's in messages.
    */
   readonly data?: { readonly values: JsonObject; readonly name?: string | undefined } | undefined;
-  /** Asks no secret store that takes a connection or a command. Their values are unusable, with a warning. */
+  /** Asks no secret store that takes a connection or a command. Their values are unusable. */
   readonly offline?: boolean | undefined;
+  /** Those of a configuration that is loaded already, whose logins are then used again. */
+  readonly stores?: Stores | undefined;
 }
 
 /** Machines that a command names, made from a profile or else from a provider alone. */

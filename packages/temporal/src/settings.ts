@@ -7,11 +7,11 @@ import {
   type Logger,
   readText,
   secret,
+  stateHome,
   systemError,
   text,
   usageError,
 } from "@spindrift/core";
-import { stateHome } from "@spindrift/core";
 import type { Engine } from "@spindrift/engine";
 import type { TLSConfig } from "@temporalio/client";
 import * as z from "zod";

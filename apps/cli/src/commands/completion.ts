@@ -88,7 +88,7 @@ async function valuesFor(
 
   // Reading the files loads no driver and opens no connection.
   const { loadConfig, OWN_DRIVERS } = await import("@spindrift/config");
-  const { main, providers, profiles } = await loadConfig({ directory: configDir });
+  const { main, providers, profiles } = await loadConfig({ directory: configDir, offline: true });
   if (placeholder === "profile")
     return Array.from(profiles.values(), ({ name, provider }) => [name, `on ${provider.id}`]);
   if (placeholder === "driver") {

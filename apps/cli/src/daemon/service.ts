@@ -78,7 +78,7 @@ export function createService(engine: Engine, log: Terminal, directory: string |
     announce,
     reload: () => engine.reload().then(() => announce("Reloaded")),
     async isOutdated() {
-      const [now] = await Promise.allSettled([loadConfig({ directory })]);
+      const [now] = await Promise.allSettled([loadConfig({ directory, stores: engine.config.stores })]);
       // A command that works alone meets the same error, and reports it.
       return (
         now.status === "rejected" || !isDeepStrictEqual(settingsOf(now.value), settingsOf(engine.config))

@@ -1,25 +1,29 @@
 import { type Config, describeConfig } from "@spindrift/config";
 import { describeError, formatDiagnostic, isConfigError, isDriverError } from "@spindrift/core";
 import type { Terminal } from "../output/terminal.ts";
+import { withConfig } from "../runtime/config.ts";
 import type { Context } from "../runtime/context.ts";
 import { EXIT } from "../runtime/exit.ts";
 import { chooseMode } from "./choose.ts";
 import { CLOUD_EXIT, Failure, Refusal } from "./exit.ts";
 import type { Mode, ModeResult } from "./mode.ts";
-import { type CloudOptions, resolveOptions } from "./options.ts";
+import { type CloudOptions, readFlags } from "./options.ts";
 import type { Parsed } from "./parse.ts";
 import { createSaltTerminal } from "./terminal.ts";
 
 export async function execute(parsed: Parsed): Promise<number> {
   try {
-    const { options, config } = await resolveOptions(parsed);
-    const terminal = createSaltTerminal(options);
-    if (process.env.DUMP_SALT_CLOUD_CONFIG !== undefined) {
-      return conclude(terminal, { result: describeConfig(config, undefined), ok: true });
-    }
-    const mode = chooseMode(options, parsed.positionals);
-    if ("offline" in mode) return conclude(terminal, mode.offline(config, terminal));
-    return await runOnEngine(mode, options, config, terminal);
+    const { loading, optionsWith } = readFlags(parsed);
+    return await withConfig(loading, async (config) => {
+      const options = optionsWith(config);
+      const terminal = createSaltTerminal(options);
+      if (process.env.DUMP_SALT_CLOUD_CONFIG !== undefined) {
+        return conclude(terminal, { result: describeConfig(config, undefined), ok: true });
+      }
+      const mode = chooseMode(options, parsed.positionals);
+      if ("offline" in mode) return conclude(terminal, mode.offline(config, terminal));
+      return runOnEngine(mode, options, config, terminal);
+    });
   } catch (error) {
     throw asRefusal(error) ?? error;
   }

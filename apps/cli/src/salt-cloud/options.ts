@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Config, loadConfig, parseYaml, resolveUserPath } from "@spindrift/config";
+import { type Config, type LoadOptions, parseYaml, resolveUserPath } from "@spindrift/config";
 import {
   ConfigError,
   type Diagnostic,
@@ -82,7 +82,10 @@ export type CloudOptions = z.output<typeof preferences> & z.output<typeof reques
 export const CLOUD_MAIN_KEYS: readonly string[] = Object.keys(preferences.shape);
 
 /** Flags beat the Saltfile, which beats the main file. */
-export async function resolveOptions({ given }: Parsed): Promise<{ options: CloudOptions; config: Config }> {
+export function readFlags({ given }: Parsed): {
+  loading: LoadOptions;
+  optionsWith(config: Config): CloudOptions;
+} {
   const saltfile = readSaltfile(given.saltfile);
   const flags = overlay(saltfile.values, given);
 
@@ -98,10 +101,14 @@ export async function resolveOptions({ given }: Parsed): Promise<{ options: Clou
 
   const asked = read(request, flags);
   const overrides = withoutUnset(read(machineDefaults, flags));
-  const config = await loadConfig({ directory: asked.config_dir, overrides });
-  const mistakes = checkCloudKeys(config).filter(({ key = "" }) => !(key in flags));
-  if (mistakes.length > 0) throw new ConfigError(mistakes);
-  return { config, options: { ...asked, ...read(preferences, overlay(fromMainFile(config), flags)) } };
+  return {
+    loading: { directory: asked.config_dir, overrides },
+    optionsWith(config) {
+      const mistakes = checkCloudKeys(config).filter(({ key = "" }) => !(key in flags));
+      if (mistakes.length > 0) throw new ConfigError(mistakes);
+      return { ...asked, ...read(preferences, overlay(fromMainFile(config), flags)) };
+    },
+  };
 }
 
 /** For a caller with no command line, and so no Saltfile, that has checked `given`. */

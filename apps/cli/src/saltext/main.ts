@@ -1,6 +1,7 @@
-import { loadConfig } from "@spindrift/config";
+import type { Config } from "@spindrift/config";
 import { type JsonObject, overlay, usageError } from "@spindrift/core";
-import { runOn } from "../runtime/context.ts";
+import { withConfig } from "../runtime/config.ts";
+import { type Context, runOn } from "../runtime/context.ts";
 import { readStandardInput } from "../runtime/data.ts";
 import { reportError } from "../runtime/errors.ts";
 import { EXIT } from "../runtime/exit.ts";
@@ -8,7 +9,7 @@ import { Refusal } from "../salt-cloud/exit.ts";
 import { optionsFor } from "../salt-cloud/options.ts";
 import { action, create, destroy, mapRun, profile } from "./changes.ts";
 import { catalogue, getInstance, hasInstance, listing, roster } from "./lookups.ts";
-import { type Answer, createReply, type SaltFunction } from "./reply.ts";
+import { type Answer, createReply, type Reply, type SaltFunction } from "./reply.ts";
 import { parseRequest, type Request } from "./request.ts";
 import { absentState, presentState, profileState } from "./states.ts";
 
@@ -32,33 +33,35 @@ const FUNCTIONS: ReadonlyMap<string, SaltFunction> = new Map([
 
 /** Answers one request of saltext-spindrift. Whatever happens, it prints a reply. */
 export async function main(directory: string | undefined): Promise<number> {
-  const { terminal, errors, print } = createReply();
+  const reply = createReply();
   let answer: Answer = { ok: false };
   try {
     const request = parseRequest(await readStandardInput());
-    const run = FUNCTIONS.get(request.function);
-    if (!run) throw usageError(`There is no function ${request.function}`, "Upgrade spindrift.");
-    const config = await loadConfig({ directory, data: { values: dataOf(request), name: "Salt's data" } });
-    const options = optionsFor(config, { ...request.steering, assume_yes: true });
-    await runOn(
-      terminal,
-      async (context) => {
-        try {
-          answer = await run({ ...context, options, errors }, request);
-        } catch (error) {
-          throw error instanceof Refusal
-            ? usageError(context.engine.deployContext().mask(error.message))
-            : error;
-        }
-        return EXIT.done;
-      },
-      { config },
-    );
+    const data = { values: dataOf(request), name: "Salt's data" };
+    answer = await withConfig({ directory, data }, (config) => answerTo(request, config, reply));
   } catch (error) {
-    reportError(terminal, error);
+    reportError(reply.terminal, error);
   }
-  print(answer);
+  reply.print(answer);
   return answer.ok ? EXIT.done : EXIT.failed;
+}
+
+async function answerTo(request: Request, config: Config, { terminal, errors }: Reply): Promise<Answer> {
+  const run = FUNCTIONS.get(request.function);
+  if (!run) throw usageError(`There is no function ${request.function}`, "Upgrade spindrift.");
+  const options = optionsFor(config, { ...request.steering, assume_yes: true });
+  let answer: Answer = { ok: false };
+
+  async function command(context: Context, run: SaltFunction): Promise<number> {
+    try {
+      answer = await run({ ...context, options, errors }, request);
+      return EXIT.done;
+    } catch (error) {
+      throw error instanceof Refusal ? usageError(context.engine.deployContext().mask(error.message)) : error;
+    }
+  }
+  await runOn(terminal, (context) => command(context, run), { config });
+  return answer;
 }
 
 /** The pillar, `opts` and a map's keywords rank as the main file does. Test mode goes in too, so that the gate keeps it. */
