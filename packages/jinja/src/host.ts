@@ -98,6 +98,8 @@ export interface RenderOptions {
   readonly allowUndefined?: boolean | undefined;
   /** Implies `allowUndefined`, and is called when an undefined value is made into text. It may throw. */
   onUndefined?(found: { reason: string; template: string | undefined; line: number }): void;
+  /** Told of what is passed over in a `#jinja2:` line. */
+  onWarning?(message: string): void;
   /** Fail if a null reaches the output as `None`, outside a comment. Default: false. */
   readonly refuseNull?: boolean | undefined;
   /** Print a null as `null` where it is the whole value of a YAML key or item. Default: false. */

@@ -50,7 +50,15 @@ test("a #jinja2: line sets the file's own syntax, and lines are still counted fr
   const source = '#jinja2: {"line_statement_prefix": "%"}\n% if true\na\n% endif\nb\n';
   const { text, lines } = await renderWithLines(source);
   expect([text, lines.slice(0, 2)]).toEqual(["a\nb\n", [3, 5]]);
-  expect(await render("#jinja2: trim_blocks: True\na")).toBe("#jinja2: trim_blocks: True\na");
+});
+
+test.each([
+  ["#jinja2: trim_blocks: True\na", "#jinja2: trim_blocks: True\na", "holds no JSON object"],
+  ['#jinja2: {"trim": true}\r\na', "a", "sets trim"],
+])("%j renders with a warning", async (source, text, warning) => {
+  const onWarning = vi.fn();
+  expect(await render(source, { onWarning })).toBe(text);
+  expect(onWarning.mock.calls).toEqual([[expect.stringContaining(warning)]]);
 });
 
 test("onUndefined hears of what is printed, and not of what is only tested", async () => {

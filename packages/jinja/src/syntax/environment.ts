@@ -61,6 +61,10 @@ export function readEnvironment(
   );
   const [header = "", shebang = "", json] = HEADER.exec(source) ?? [];
   const own = json === undefined ? undefined : headerSettings(json);
+  if (json?.trim() && !own)
+    options.onWarning?.("the #jinja2: line is ignored, since it holds no JSON object");
+  for (const name of Object.keys(own ?? {}).filter((key) => !Object.hasOwn(given, key.toLowerCase())))
+    options.onWarning?.(`the #jinja2: line sets ${name}, which is not a setting of Jinja's, and is ignored`);
   const environment = withSettings(given, own ?? {});
   const { block_start_string, variable_start_string, comment_start_string } = environment;
   if (new Set([block_start_string, variable_start_string, comment_start_string]).size < 3)
