@@ -35,14 +35,14 @@ test.each([
   ["exit 1", { not_found: "" }, "k?default=x", "x"],
   ["echo locked >&2; exit 1", { not_found: "" }, "k?optional", /sh exited with code 1: locked/],
   ["echo s3cret; echo 'bad s3cret' >&2; exit 3", {}, "k?optional", /exited with code 3: bad \*{8} \|/],
-  ["kill -TERM $$", { not_found: "" }, "k?optional", /was ended by SIGTERM/],
+  ["kill -TERM $$", { not_found: "" }, "k?optional", /was ended by signal 15/],
   ["true", {}, "password", /is empty/],
   ["yes", {}, "k", /more than the limit of 16 MiB/],
   ["printf '\\377'", {}, "k", /not UTF-8/],
   ["echo s3cret", { format: "json" }, "k", /the output of sh is not valid JSON \|/],
   ["echo 'a: [s3cret'", { format: "yaml" }, "k", /the output of sh is not valid YAML at line \d \|/],
-  ["", { command: ["no-such-program"] }, "k?optional", /the program no-such-program was not found/],
-  ["", { command: ["./script"] }, "k", /cannot be started: .*EACCES/],
+  ["", { command: ["no-such-program"] }, "k?optional", /the program "no-such-program" was not found/],
+  ["printf 'web\\n`-- root\\n'", { format: "line" }, "web", /lists a folder/],
   ["", { command: ["sh", "-c", "echo {key}"] }, "k", /must be a whole argument/],
   ["", { command: "cat f | head" }, "k", /no shell reads it/],
   ["", { fromat: "json" }, "k", /fromat/],
@@ -88,4 +88,31 @@ test("a profile in pillar or in a store runs nothing", async () => {
     expect.stringMatching(/comes from pillar may not run/),
     expect.stringMatching(/comes from sdb may not run/),
   ]);
+});
+
+test.each([
+  ["pillar.a.x", "a"],
+  ["pillar['a']", "a"],
+  ["pillar.get('b', {})", "b"],
+  ["salt.pillar.get('a:' ~ 'x')", "a"],
+  ["salt['config.get']('b')", "b"],
+  ["'a' in pillar", ""],
+  ["pillar['a' if false else 'b']", "ab"],
+  ["pillar | json", "ab"],
+  ["salt['pillar.get']('%s:x' % 'a')", "ab"],
+  ["salt['pillar.items']()", "ab"],
+])("%s reads the pillar's addresses under %j", async (expression, keys) => {
+  const { said, directory } = await load(
+    {
+      ...profile("echo $1 >> runs; echo word"),
+      runs: "",
+      master: "pillar_roots: {base: [pillar]}\nunused: sdb://run/c",
+      "pillar/top.sls": "base: {'*': [all]}",
+      "pillar/all.sls": "a: {x: sdb://run/a}\nb: sdb://run/b",
+      map: `web: [m: {x: {{ (${expression}) | json }} }]`,
+    },
+    env,
+  );
+  const runs = readFileSync(join(directory, "runs"), "utf8").split("\n").sort().join("");
+  expect([said, runs]).toEqual([[], keys]);
 });

@@ -86,8 +86,7 @@ describeWith([storePrograms], "Vault", () => {
       "secret/vm/none?optional": null,
       "secret/apps/no/k?optional": null,
       "secret/apps/gone/k?optional": null,
-      "secret/vm/pasword":
-        /is not set \| The secret secret\/vm has no key "pasword", only disks, none, password/,
+      "secret/vm/pasword": /is not set \| The secret secret\/vm has no key "pasword", but has "password"/,
       "secret/apps/no/k": /is not set \| Vault has no secret at secret\/apps\/no/,
       "team/old/no/k": /no secret at team\/old\/no/,
       "secret/hidden/k?optional": /denies this token the path secret\/hidden/,
@@ -164,7 +163,7 @@ describeWith([storePrograms], "Vault", () => {
     [() => ({ verify: null }), /certificate of https:\S+ is not trusted .* Set `verify`/],
     [() => ({ verify: "no.pem" }), /no\.pem/],
     [() => ({ verify: "master" }), /master holds no certificate/],
-    [() => ({ url: vault.url.replace("https", "http") }), /expects HTTPS/],
+    [() => ({ url: vault.url.replace("https", "http"), verify: "unused.pem" }), /expects HTTPS/],
     [() => ({ url: "vault:8200" }), /"url" in the vault block: expected an address/],
     [() => ({ auth: { token: "hvs.wrong-token" } }), /denies the token: it is wrong, has expired/],
     [

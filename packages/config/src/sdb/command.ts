@@ -10,6 +10,8 @@ import { createRunner } from "./run.ts";
 import { readSettings, seconds } from "./settings.ts";
 
 const KEY = "{key}";
+/** Given a folder, pass succeeds, and prints its name above a tree. */
+const LISTING = /^.*\n(?:[├└]──|[|`]--) /;
 
 /** A line may stand for the list, if a shell would only split it. */
 const wordsOf = (given: unknown): unknown =>
@@ -61,10 +63,17 @@ export async function readCommand(lookup: Lookup): Promise<Found> {
   const [program = "", ...args] = command.map((word) => (word === KEY ? argument : expand(word)));
   const env = Object.fromEntries(Object.entries(given.env).map(([name, value]) => [name, expand(value)]));
   const run = answers(["command", given], () =>
-    createRunner(program, { globals, env, notFound, timeoutMs: given.timeout * 1000 }),
+    createRunner(program, {
+      cwd: globals.directory,
+      env: { ...globals.env, ...env },
+      notFound,
+      seconds: given.timeout,
+    }),
   );
   const root = await answers(["command", given, args], async () => {
     const output = await run(args);
+    if (output && !isTree && LISTING.test(output))
+      fail(`${program} lists a folder, where a value was expected`, "Name one of the entries in it.");
     return output === undefined ? undefined : parse(output, format, program, at);
   });
   if (!root) return { advice: `${program} does not find ${argument || "it"}` };

@@ -18,15 +18,16 @@ export interface NamedData {
 
 /** A YAML key, a comment with no Jinja in it, and `in pillar`, which sees only keys. */
 const NO_READ = /^[ -]*(pillar|opts):|^ *#[^{}\n]*$|\bin (pillar|opts)\b(?!\s*[.[|])/gm;
-const MENTION = /\b(?:(pillar|opts)\b|config\.(?=\w+['"(]))/g;
-/** After a mention: `['key'`, `.get('key'`, `.get']('key'` or `.key`. Text may be joined on, so each gives a key's start. */
-const KEY = /(?:\[|\.?(?:get|fetch|option)(?:['"]\s*\])?\()\s*['"]([\w-]*)|\.(\w+)\b(?!['"(])/y;
+const MENTION = /\b(?:(pillar|opts)|salt\W{1,3}config)\b/g;
+/** After a mention: `['key'`, `.get('key'` or `.get']('key'`. Text may be joined on, so each gives a key's start. */
+const QUOTED_KEY = String.raw`(?:\[|\.(?:get|fetch|option)(?:['"]\s*\])?\()\s*['"]([\w-]*)[^'"]*['"]\s*(?:[,)\]~+%]|\.format)`;
+const DOTTED_KEY = String.raw`\.(?!(?:get|fetch|option|merge|items?)\b)(\w+)\b(?!['"(])`;
 
 /** The starts of the keys that the text reads. An empty one stands for every key. */
 function keysNamed(template: string): { source: Source; start: string }[] {
   const code = template.replace(NO_READ, "");
   return [...code.matchAll(MENTION)].flatMap(({ 0: mention, 1: source, index }) => {
-    const key = new RegExp(KEY);
+    const key = new RegExp(`${QUOTED_KEY}|${DOTTED_KEY}`, "y");
     key.lastIndex = index + mention.length;
     const [, quoted, dotted] = key.exec(code) ?? [];
     return [{ source: source === "opts" ? "opts" : "pillar", start: quoted ?? dotted ?? "" }];

@@ -85,7 +85,10 @@ export function createSdb(globals: Globals): Sdb {
   }
 
   function viewFor(waiting: readonly string[]): Sdb {
-    const unread = { message: UNREAD };
+    const unread = {
+      message: UNREAD,
+      hint: "In a template, name its top-level key as text, as in pillar['KEY'].",
+    };
     return {
       peek(written, asking = {}) {
         const address = parseAddress(written);

@@ -1,7 +1,8 @@
 // What Vault and Consul share: an HTTP client that trusts what Python's `verify` names, and follows no redirect.
+import { X509Certificate } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { flag, hasErrorCode, readText, systemClock, unreadable } from "@spindrift/core";
+import { describeError, flag, hasErrorCode, readText, systemClock, unreadable } from "@spindrift/core";
 import {
   createHttpClient,
   type HttpClient,
@@ -51,7 +52,7 @@ export function openServers(globals: Globals, { verify, timeoutMs }: ServerSetti
     return createHttpClient(context, {
       baseUrl,
       verify: chosen,
-      ca: source ? readAuthorities(source, context.resolvePath) : undefined,
+      ca: source && /^https:/i.test(baseUrl) ? readAuthorities(source, context.resolvePath) : undefined,
       maxBodyBytes: LIMITS.fileBytes,
       trustHint: "Set `verify` to the file of the authority that signed it.",
       timeoutHint: "Check the server, or raise `timeout` in the sdb profile.",
@@ -83,13 +84,16 @@ export function openServers(globals: Globals, { verify, timeoutMs }: ServerSetti
 }
 
 function readAuthorities(source: string, resolvePath: (path: string) => string): string {
-  const marker = "-----BEGIN CERTIFICATE-----";
-  if (source.startsWith(marker)) return source;
-  const path = resolvePath(source);
-  const pem = filesAt(path).map(readText).join("\n");
-  return pem.includes(marker)
-    ? pem
-    : fail(`${path} holds no certificate`, "Give `verify` a file in PEM format.");
+  const path = source.startsWith("-----BEGIN") ? undefined : resolvePath(source);
+  const pem = path === undefined ? source : filesAt(path).map(readText).join("\n");
+  try {
+    // Node's TLS would silently ignore text with no certificate in it.
+    new X509Certificate(pem);
+    return pem;
+  } catch (error) {
+    const message = `${path ?? "verify"} holds no certificate (${describeError(error)})`;
+    return fail(message, "Give `verify` a file in PEM format.");
+  }
 }
 
 function filesAt(path: string): string[] {

@@ -1,5 +1,5 @@
 // Finds the secret and the key that an address means, in a KV engine of either version.
-import { anyMapping, isConfigError } from "@spindrift/core";
+import { anyMapping, isConfigError, suggest } from "@spindrift/core";
 import { parseData, parseJson, type Reply, tryJson } from "@spindrift/http";
 import { z } from "zod";
 import { fromObject, given, type Mapping } from "../../tree.ts";
@@ -105,6 +105,6 @@ export async function readVault(lookup: Lookup): Promise<Found> {
   }
   if (secret === "denied") return deny(path);
   if (secret === "absent") return { advice: `Vault has no secret at ${path}, so check the path` };
-  const keys = [...secret.entries.keys()].slice(0, 10).join(", ");
-  return { advice: `The secret ${path} has no key "${key}"${keys && `, only ${keys}`}` };
+  const near = suggest(key, secret.entries.keys())?.replace(/^Did you mean|\?$/g, "");
+  return { advice: `The secret ${path} has no key "${key}"${near ? `, but has${near}` : ""}` };
 }
