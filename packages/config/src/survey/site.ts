@@ -14,6 +14,7 @@ export interface Site {
   readonly files: readonly SiteFile[];
   /** It grows as files are read. */
   unread(): Unread[];
+  readonly note: Note;
   /** Empty for a binary file, and for one that cannot be read. */
   read(file: string): string;
 }
@@ -48,6 +49,7 @@ export async function openSite(globals: Globals): Promise<Site> {
   ];
   return {
     files: walk(roots, note),
+    note,
     unread: () => [...unread.values()],
     read: (file) => readSource(file, note),
   };

@@ -36,7 +36,13 @@ export function findCloudUses(globals: Globals, site: Site): CloudUse[] {
     if (own && (each.role === "code" || each.path.startsWith("_")))
       add(each.file, [{ kind: "module", name: own[1] ? "driver" : "cloud", line: 1 }]);
     const source = site.read(each.file);
-    if (/cloud/i.test(source)) add(each.file, inFile(each, source));
+    try {
+      if (/cloud/i.test(source)) add(each.file, inFile(each, source));
+    } catch (error) {
+      // Megabytes in one quoted text exhaust the stack of a regular expression.
+      if (!(error instanceof RangeError)) throw error;
+      site.note({ at: { file: each.file }, reason: "it holds a text that is too long to search" });
+    }
   }
   return [...uses.values()].sort(
     (a, b) => a.at.file.localeCompare(b.at.file) || (a.at.line ?? 0) - (b.at.line ?? 0),
