@@ -34,6 +34,9 @@ from racks import kinds
 def run(code, test=False):
     return eval(code)
 
+def rendered(text, **context):
+    return __salt__["file.apply_template_on_contents"](text, "jinja", context, None, "base")
+
 def caught():
     try:
         __utils__["store.add"]()
@@ -102,7 +105,10 @@ describeWith([python], "what real trees use", () => {
     ["__salt__['net.fact']", has('Did you mean "net.facts"')],
     ["__salt__['netacl.load_term_config']", has("Capirca")],
     ["__utils__['racks.none']", has("no file in _utils offers racks.none")],
-    //HELPERS
+    ["__salt__['mine.get']", has("running master")],
+    ["rendered('{{ twice(n) }} {{ twice(s=[1.0]) }}', n=2, twice=lambda s: s * 2)", "4 [1.0, 1.0]"],
+    ["rendered('{{ ask() }}', ask=lambda: rendered('{{ one() }}', one=lambda: 1))", "1"],
+    ["rendered('{{ bad() }}', bad=lambda: 1 / 0)", has("bad raised ZeroDivisionError")],
   ])("a module's %s", async (code, expected) => {
     expect(await call("probe.run", [code])).toEqual(expected);
   });

@@ -83,6 +83,10 @@ export async function openInventory(
   const hasPattern = top.some(({ matcher }) => matcher.names.length === 0);
   const ids = new Set([...roster.keys(), ...named, ...acceptedKeys(config, hasPattern ? gaps : [])]);
 
+  // A roster says which devices there are, and a pattern beside it only gives them their logins.
+  // With no top file, the pillar may come from somewhere that is not read, such as git. Rendering it says so.
+  const takesAnyId = roster.size === 0 && (hasPattern || top.length === 0);
+
   async function device(id: string): Promise<Device | undefined> {
     const listed = roster.get(id);
     const grains = { ...listed?.grains, id };
@@ -132,8 +136,7 @@ export async function openInventory(
     gaps,
     top: top.filter(({ target }) => isReal(target)),
     async device(id) {
-      // A roster says which devices there are, and a pattern beside it only gives them their logins.
-      if (!ids.has(id)) return hasPattern && roster.size === 0 && PLAIN_ID.test(id) ? device(id) : undefined;
+      if (!ids.has(id)) return takesAnyId && PLAIN_ID.test(id) ? device(id) : undefined;
       const found = devices.get(id) ?? device(id);
       devices.set(id, found);
       return found;

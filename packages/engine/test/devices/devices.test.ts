@@ -83,6 +83,16 @@ describe("the inventory", () => {
     await expect(call("core1", "net.word")).rejects.toMatchObject({ hint: expect.stringContaining("gone") });
   });
 
+  test("says why an id is unknown when the pillar is in git", async () => {
+    const { call } = await setUp(
+      { "pillar/top.sls": "" },
+      { master: "ext_pillar: [git: [main /srv/pillar.git]]" },
+    );
+    await expect(call("r9", "net.word")).rejects.toMatchObject({
+      hint: expect.stringContaining("ext_pillar (git)"),
+    });
+  });
+
   test.each([
     ["roster: netbox", /netbox roster is not supported/],
     ["roster: file", /roster .* does not exist/],

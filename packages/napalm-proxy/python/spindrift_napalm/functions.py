@@ -13,9 +13,9 @@ from .loader import Function
 
 Ask = Callable[[Message], Message]
 
-# These change their first argument, which has another name in each.
-_IN_PLACE = {"defaults.merge": "dest", "napalm_formula.dictupdate": "dest", "slsutil.update": "dest"}
-# Where the functions that render a template take its variables, besides their keywords.
+# These change their first argument, `dest`, of which the driver gets only a copy.
+_IN_PLACE = ("defaults.merge", "defaults.update", "napalm_formula.dictupdate", "slsutil.update")
+# Where the functions that render a template take its variables, by keyword and by position.
 _VARIABLES = ("context", "defaults")
 _RENDERERS = {"file.apply_template_on_contents": (2, 3), "net.load_template": (2, 3), "slsutil.renderer": ()}
 
@@ -80,7 +80,7 @@ class Functions(Mapping[str, Function]):
             answer = self._ask({"about": "helper", "call": step["call"], **_outcome(helpers, step)})
         value = value_of(answer)["result"] if helpers else value_of(answer)
         if name in _IN_PLACE and kwargs.get("in_place", True):
-            return _fill(args[0] if args else kwargs.get(_IN_PLACE[name]), value)
+            return _fill(args[0] if args else kwargs.get("dest"), value)
         return value
 
 

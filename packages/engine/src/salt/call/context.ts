@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Device, Provider, SaltFiles } from "@spindrift/config";
+import { type Device, type Provider, type SaltFiles, whyUnavailable } from "@spindrift/config";
 import { DriverError, type Json, type JsonObject, suggest, usageError } from "@spindrift/core";
 import { anySignal } from "any-signal";
 import type { ResourceSession } from "../../resources/session.ts";
@@ -135,7 +135,7 @@ export async function requireKnown(
   if (names.has(name)) return;
   const hint = tables.some(({ states }) => states.has(name))
     ? `It is a state: run it with \`state.single ${name} NAME\`.`
-    : (suggest(name, names) ?? "`sys.list_functions` lists those there are.");
+    : (whyUnavailable(name) ?? suggest(name, names) ?? "`sys.list_functions` lists those there are.");
   throw usageError(`There is no function "${name}"`, hint);
 }
 

@@ -1,5 +1,11 @@
 import { dirname } from "node:path";
-import { type Device, type DeviceInventory, snapshotModules, type UserModule } from "@spindrift/config";
+import {
+  type Device,
+  type DeviceInventory,
+  faultsIn,
+  snapshotModules,
+  type UserModule,
+} from "@spindrift/config";
 import {
   type Diagnostic,
   DriverError,
@@ -186,6 +192,13 @@ async function lossesBetween(old: Generation, next: Generation): Promise<string[
   for (const [id, [diagnostic]] of next.loaded?.broken ?? []) {
     if (diagnostic && old.loaded?.devices.has(id))
       losses.add(`${id} would be lost: ${formatDiagnostic(diagnostic)}`);
+  }
+  // A secret store that is out of reach must not cost a device its working login.
+  for (const [id, { settings }] of next.loaded?.devices ?? []) {
+    const [fault] = faultsIn(settings.values);
+    const before = old.loaded?.devices.get(id);
+    if (fault && before && faultsIn(before.settings.values).length === 0)
+      losses.add(`${id} would be lost: ${fault.message}`);
   }
   if (old.loaded?.inventory.gaps.length === 0) {
     for (const gap of next.loaded?.inventory.gaps ?? []) losses.add(formatDiagnostic(gap));

@@ -39,7 +39,7 @@ export function moduleRequest(job: Job, { positional = [], named = {} }: Argumen
     test: inTestMode(job),
     functionNames: [...job.table.functions.keys()],
     call: (name, positional, named) => callWithin(job, name, { positional, named }),
-    callTyped: (name, positional, named) => callTyped(job, name, { positional, named }),
+    callTyped: (name, positional, named, helpers) => callTyped(job, name, { positional, named }, helpers),
     fail() {
       if (job.exit) job.exit.failed = true;
     },

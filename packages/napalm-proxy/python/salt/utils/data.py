@@ -9,15 +9,13 @@ _MISSING = object()
 def _step(data: Any, part: Any) -> Any:
     """A step written as text also finds a key that is a number or a boolean."""
     holders = [each for each in (data if isinstance(data, list) else [data]) if isinstance(each, Mapping)]
-    for holder in holders:
-        if part in holder:
-            return holder[part]
     typed = yamlify_arg(part)
-    for holder in holders if isinstance(typed, int | float) else ():
-        if typed in holder:
-            return holder[typed]
-    is_index = isinstance(data, list) and type(typed) is int and -len(data) <= typed < len(data)
-    return data[typed] if is_index else _MISSING
+    is_index = isinstance(data, list) and type(typed) is int
+    for key in [typed] if is_index else [part, typed] if isinstance(typed, int | float) else [part]:
+        for holder in holders:
+            if key in holder:
+                return holder[key]
+    return data[typed] if is_index and -len(data) <= typed < len(data) else _MISSING
 
 
 def traverse_dict_and_list(data: Any, key: Any, default: Any = None, delimiter: str = ":") -> Any:

@@ -26,7 +26,7 @@ def pyeapi(device: Device, test: bool, method: str, args: list[Any], kwargs: Mes
 def nxos_api(device: Device, test: bool, commands: list[str], method: str) -> Any:
     def run(client: Any) -> list[Message]:
         # NAPALM's public methods keep only a part of each reply.
-        response = client._send_request(commands, method=method)
+        response = client.api._send_request(commands, method=method)
         replies = response.json()
         replies = replies if isinstance(replies, list) else [replies]
         return [{**reply, "command": command} for reply, command in zip(replies, commands, strict=False)]
