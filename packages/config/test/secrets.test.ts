@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isCredentialName, loadMap, renderTemplate } from "../src/index.ts";
+import { credentialsIn } from "../src/pillar/secrets.ts";
 import { load } from "./support.ts";
 
 const master = "osenv: {driver: env}";
@@ -59,4 +60,13 @@ test("a template says which of the secrets that it reads are credentials", async
     conceal: (secret, isCredential) => void told.set(secret, isCredential),
   });
   expect(Object.fromEntries(told)).toEqual({ large: false, s3cret: true });
+});
+
+test("the name of an SNMP community is a credential, and that of a BGP community is not", () => {
+  const pillar = {
+    snmp: { community: { first: { contact: null }, config: {} } },
+    community: { second: { mode: "ro" } },
+    policy: { "set-community": { config: { options: null }, inline: { method: null } } },
+  };
+  expect(credentialsIn(pillar)).toEqual(["first", "second"]);
 });
