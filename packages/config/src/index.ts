@@ -1,3 +1,4 @@
+export { confine } from "./confinement.ts";
 export { COMMAND_LINE } from "./data.ts";
 export { describeConfig, isUserDataKey } from "./describe.ts";
 export type { Device, DeviceInventory } from "./devices/inventory.ts";

@@ -9,6 +9,7 @@ import {
   membersOf,
   normalizeText,
   overlay,
+  type Position,
   pickMembers,
   type Typed,
 } from "@spindrift/core";
@@ -16,7 +17,7 @@ import type { HostTyped, TemplateError, TemplateInput } from "@spindrift/jinja";
 import { emptyLookup, type Lookup } from "./blanks.ts";
 import type { Rendering } from "./functions/caller.ts";
 import { type Journal, openPass } from "./functions/journal.ts";
-import { hasJinja as hasMarkers, jinjaSettings } from "./jinja-settings.ts";
+import { hasJinja, jinjaSettings } from "./jinja-settings.ts";
 import { loadNeighbour } from "./neighbours.ts";
 import { cloudOpts, saltOpts } from "./opts.ts";
 import type { Globals } from "./paths.ts";
@@ -122,6 +123,10 @@ export async function renderOnce(
     return { text, prints: watch.printsIn(text), printed: watch.printed, isData, credentials };
   }
 
+  function warning(message: string, at: Position): void {
+    warn?.([{ severity: "warning", message: masked(message, secrets), at }]);
+  }
+
   function need(fact: string): void {
     const reason = withheld.get(fact);
     if (reason) throw reason;
@@ -153,6 +158,10 @@ export async function renderOnce(
       conceal: remember,
       note,
       ifEmpty: watch.ifEmpty,
+      warn(message) {
+        if (!warn) throw new Error(`there is nowhere to show the warning "${message}"`);
+        warning(message, { file: name });
+      },
       once,
       journal,
     },
@@ -206,7 +215,11 @@ export async function renderOnce(
     const { text: output, lines } = await jinja.renderWithLines(text, {
       name,
       ...jinjaSettings(globals, Boolean(variables.sls)),
-      ...(request.allowUndefined && { allowUndefined: true }),
+      ...(request.allowUndefined && {
+        onUndefined: ({ reason, template = name, line }) =>
+          warning(`${reason}, so it prints as empty text`, { file: template, line }),
+      }),
+      onWarning: (message) => warning(message, { file: name }),
       signal: request.signal,
       variables: { salt: jinja.hostObject(member), ...Object.fromEntries([...given, ...helpers]) },
       load(wanted, from) {
@@ -242,7 +255,13 @@ function textsIn(value: Json): string[] {
 }
 
 function isEmpty(globals: Globals, source: string): boolean {
-  return !hasMarkers(globals, source) && source.split("\n").every((line) => /^(#.*|---)?$/.test(line.trim()));
+  return !hasJinja(globals, source) && source.split("\n").every((line) => /^(#.*|---)?$/.test(line.trim()));
+}
+
+function masked(text: string, secrets: Iterable<string>): string {
+  const masker = createMasker();
+  for (const secret of secrets) masker.add(secret);
+  return masker.text(text);
 }
 
 function explain(error: TemplateError, name: string, source: string, secrets: Iterable<string>): Diagnostic {
@@ -255,11 +274,9 @@ function explain(error: TemplateError, name: string, source: string, secrets: It
     const hint = "Put it between {% raw %} and {% endraw %}, or make `#!yaml` the file's first line.";
     return { severity: "error", message, hint, key, at };
   }
-  const masker = createMasker();
-  for (const secret of secrets) masker.add(secret);
   // V8 quotes the text around a mistake in JSON, which may hold a secret.
   const reason = error.reason.replace(/, (\.{3})?".*"(\.{3})? is not valid JSON$/s, "");
-  const message = `the template cannot be rendered: ${masker.text(reason)}`;
+  const message = `the template cannot be rendered: ${masked(reason, secrets)}`;
   const hint = "Correct it, or if it is not meant as Jinja, put it between {% raw %} and {% endraw %}.";
   // A function that failed has said what to do.
   return { severity: "error", message, hint: error.hint ?? (error.cause ? undefined : hint), at };

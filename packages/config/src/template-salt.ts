@@ -13,7 +13,8 @@ import type { Conceal, TemplateRequest } from "./types.ts";
 import { type Fault, faultsIn, requireUsable } from "./unusable.ts";
 
 /** What the functions need of the render that calls them. */
-export interface Surroundings extends Pick<Caller, "globals" | "opts" | "pillar" | "grains" | "render"> {
+export interface Surroundings
+  extends Pick<Caller, "globals" | "opts" | "pillar" | "grains" | "render" | "warn"> {
   readonly sdb: Sdb;
   readonly conceal: Conceal;
   /** As `conceal`, for a credential that is to be masked only if the result holds it. */
@@ -30,7 +31,7 @@ export interface TemplateSalt {
   call(name: string, args: readonly Json[], kwargs: JsonObject): Promise<Typed>;
 }
 
-function callerOf({ name: file, warn, signal, sealed }: TemplateRequest, around: Surroundings): Caller {
+function callerOf({ name: file, signal, sealed }: TemplateRequest, around: Surroundings): Caller {
   const { sdb, conceal, note, ifEmpty } = around;
   return {
     ...around,
@@ -61,10 +62,6 @@ function callerOf({ name: file, warn, signal, sealed }: TemplateRequest, around:
     },
     async useHost() {
       if (sealed) throw new Error(sealed);
-    },
-    warn(message) {
-      if (!warn) throw new Error(`there is nowhere to show the warning "${message}"`);
-      warn([{ severity: "warning", message, at: { file } }]);
     },
   };
 }

@@ -9,9 +9,10 @@ import {
   pickMembers,
 } from "@spindrift/core";
 import { blankFault, type Lookup } from "./blanks.ts";
+import { sealOf } from "./confinement.ts";
 import type { Rendering } from "./functions/caller.ts";
 import type { Journal } from "./functions/journal.ts";
-import { hasJinja as hasMarkers } from "./jinja-settings.ts";
+import { hasJinja } from "./jinja-settings.ts";
 import { LIMITS } from "./limits.ts";
 import { isAddress } from "./sdb/address.ts";
 import { openNamedData } from "./sdb/named.ts";
@@ -36,13 +37,9 @@ import { readRendered } from "./yaml/rendered.ts";
 
 export type { Known, Rendered };
 
-export function hasJinja(text: string): boolean {
-  return /\{[{%#]/.test(text);
-}
-
 /** Renders a template whose result is used whole, so that any unusable value in it is an error. */
 export async function renderText(known: Known, request: TemplateRequest, sdb?: Sdb): Promise<string> {
-  if (!hasMarkers(known, request.source)) return normalizeText(request.source);
+  if (!hasJinja(known, request.source)) return normalizeText(request.source);
   const rendered = await renderWithPositions(known, request, sdb);
   const { text, locate, prints, credentials } = rendered;
   for (const { start, text: printed } of prints) {
@@ -98,6 +95,7 @@ export async function renderWithPositions(
   sdb = createSdb(known),
 ): Promise<Rendered> {
   let variables = request.variables ?? {};
+  const sealed = await sealOf(known, request);
   const withheld = new Map<string, ConfigError>();
   const lacking = (source: string): Fact[] =>
     FACTS.filter((fact) => request.facts?.[fact] && !(fact in variables) && mentions(source, fact));
@@ -128,7 +126,7 @@ export async function renderWithPositions(
       return complete;
     };
     const attempt = { sdb, named, withheld, journal, ask, admit, within, isTrial: () => !complete };
-    const rendering = renderWithoutBlanks(known, { ...request, variables }, attempt);
+    const rendering = renderWithoutBlanks(known, { ...request, variables, sealed }, attempt);
     await Promise.allSettled([rendering]);
     if (complete) return rendering;
     wanted = missed;

@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { scratch } from "@spindrift/lab/scratch";
 import { expect, test, vi } from "vitest";
-import { renderTemplate, TEMPLATE_FUNCTIONS, whyUnavailable } from "../src/index.ts";
+import { confine, loadMap, renderTemplate, TEMPLATE_FUNCTIONS, whyUnavailable } from "../src/index.ts";
 import { load } from "./support.ts";
 
 const printing = (expression) => `web: [a: {note: {{ ${expression} | json }} }]`;
@@ -114,6 +115,19 @@ test("a pipe is not waited for, and a sealed template reads only its environment
     "salt.slsutil.renderer(string='{{ salt.cmd.run(\"id\") }}')",
   ])
     await expect(render(`{{ ${call} }}`, "not from here")).rejects.toThrow("not from here");
+});
+
+test("a worker lets only the site's own maps use its host", async () => {
+  const map = printing("salt.cmd.run('echo ran')");
+  const stranger = join(scratch({ log: map }), "log");
+  async function read(cloud, path?) {
+    const { config, directory } = await load({ cloud, map });
+    const { machines, problems } = await loadMap(confine(config), path ?? join(directory, "map"));
+    return machines[0]?.settings.values.note ?? problems[0].message;
+  }
+  expect(await read("")).toBe("ran");
+  expect(await read("", stranger)).toContain("worker_commands: True");
+  expect(await read("worker_commands: True", stranger)).toBe("ran");
 });
 
 test("no function is both offered and refused, and the manual names each", () => {

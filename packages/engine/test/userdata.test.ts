@@ -42,6 +42,13 @@ test.each([
   },
 );
 
+test("a template finds the machine's settings in opts, as in Salt, and can use this host only from a file", async () => {
+  const source = "{{ opts.name }} {{ opts.tags.a }} {{ saltenv }} {{ salt.cmd.run('echo ran') }}";
+  expect((await send(source, "userdata_template: jinja, tags: {a: b}")).received).toBe("web1 b base ran");
+  const inline = `#!yaml\nweb: [web1: {userdata_template: jinja, userdata: "{{ salt.cmd.run('id') }}"}]`;
+  await expect(createWorld({ map: inline }).plan()).rejects.toThrow("Move it to a userdata_file");
+});
+
 test("a template sees numbers as they were written", async () => {
   const { received } = await send("{{ vm.tags.version }}", "userdata_template: jinja, tags: {version: 2.0}");
   expect(received).toBe("2.0");

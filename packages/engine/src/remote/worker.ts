@@ -1,3 +1,4 @@
+import { confine } from "@spindrift/config";
 import type { ResourceSession } from "../resources/session.ts";
 import type { EngineEvent } from "../runtime/events.ts";
 import { withGuards } from "../runtime/guards.ts";
@@ -28,7 +29,7 @@ export interface Site {
 }
 
 export function openSite(salt: SaltRuntime, site: string): Site {
-  const session = { ...salt.session, site };
+  const session = { ...salt.session, site, config: confine(salt.session.config) };
   const files = saltFiles(session);
   const targets = siteTargets(session, files, site);
   const { read, performStep } = resourceWorker(session, targets);
