@@ -26,7 +26,7 @@ test.each([
   ["salt.boto_vpc.get_resource_id('x')", /^t:1: error: .*boto_vpc.get_resource_id is not available/],
   ["salt['enviorn.get']('x')", /Did you mean "environ.get"/],
   ["salt.environ.get()", /environ.get needs the argument "key"/],
-  ["salt.sdb.get('sdb://safe/x')", /backend "vault"/],
+  ["salt.sdb.get('sdb://safe/x')", /no top-level vault block/],
   ["salt.sdb.get('sdb://none/x')", /"none", which is not defined/],
 ])("{{ %s }} fails", async (expression, cause) => {
   const { config } = await load({ cloud: "safe: {driver: vault}" });

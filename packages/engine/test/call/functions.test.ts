@@ -12,7 +12,9 @@ const FILES = {
   "salt/own.sls": `{% do ${TOUCH} %}a: test.nop`,
   "salt/map.jinja": "{% set site = {'rack': grains.rack} %}",
   "pillar/top.sls": "base: {a: [a]}",
-  "pillar/a.sls": "rack: from-pillar\nsize: 2.0\ndb: {password: hunter2}",
+  "pillar/a.sls": "rack: from-pillar\nsize: 2.0\ndb: {password: hunter2}\nteam: sdb://store/team",
+  "store.yaml": "team: {user: ops, token: hunter3}",
+  master: `${ROOTS}store: {driver: yaml, files: [store.yaml]}`,
 };
 
 test.each([
@@ -23,6 +25,8 @@ test.each([
   [["test.arg", "1", "a=b"], { result: { args: [1], kwargs: { a: "b" } } }],
   [["config.get", "rack"], { result: "r1" }],
   [["config.get", "rack", "omit_grains=True"], { result: "from-pillar" }],
+  [["config.get", "team:user"], { result: "ops" }],
+  [["config.get", "team:token"], { result: "********" }],
   [["config.get", "size"], { result: 2, float: true }],
   [["config.get", "db", "merge=recurse"], { result: { password: "********" } }],
   [["pillar.get", "db|password", "delimiter=|"], { result: "********" }],
@@ -94,7 +98,6 @@ test("a call through a worker cannot choose what runs on the worker's host", asy
     const { engine, directory } = await setUp({
       ...FILES,
       cloud,
-      master: `${ROOTS}`,
       "cloud.providers": "a: {driver: box}",
     });
     const site = engine.sites.open("default");

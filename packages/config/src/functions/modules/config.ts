@@ -10,7 +10,9 @@ import {
 } from "@spindrift/core";
 import { matchesGlob } from "../../glob.ts";
 import { deepMerge } from "../../merge.ts";
-import { traverseTyped } from "../../tree.ts";
+import { isAddress } from "../../sdb/address.ts";
+import { traverse, traverseTyped } from "../../tree.ts";
+import { faultIn } from "../../unusable.ts";
 import type { Caller } from "../caller.ts";
 import { defineTyped, delimiter, fallback, isTrue, off, optional, type SaltModule, text } from "../define.ts";
 import { LOOKS_UP, maybeAnything } from "../lookups.ts";
@@ -40,9 +42,34 @@ async function readAll(sources: readonly Source[]): Promise<JsonObject[]> {
   return layers;
 }
 
-async function first(sources: readonly Source[], path: string, step: string): Promise<Typed | undefined> {
+/** A path may lead into a mapping that an sdb address stands for. */
+async function walk(
+  caller: Caller,
+  data: JsonObject,
+  path: string,
+  step: string,
+): Promise<Typed | undefined> {
+  const found = traverseTyped(data, path, step);
+  if (found) return found;
+  const steps = path.split(step);
+  for (let taken = 1; taken < steps.length; taken++) {
+    const value = traverse(data, steps.slice(0, taken).join(step), step);
+    if (!isAddress(value)) continue;
+    const behind = await caller.resolve({ value });
+    const isUnusable = typeof behind.value === "string" && faultIn(behind.value);
+    return isUnusable ? behind : traverseTyped(behind.value, steps.slice(taken).join(step), step);
+  }
+  return undefined;
+}
+
+async function first(
+  caller: Caller,
+  sources: readonly Source[],
+  path: string,
+  step: string,
+): Promise<Typed | undefined> {
   for (const source of sources) {
-    const found = traverseTyped(await source(), path, step);
+    const found = await walk(caller, await source(), path, step);
     if (found) return found;
   }
   return undefined;
@@ -86,7 +113,7 @@ export const config: SaltModule = {
         );
         sources = [() => merged];
       }
-      const found = await first(sources, key, delimiter);
+      const found = await first(caller, sources, key, delimiter);
       return found ? answer(caller, found, path) : usual;
     },
     LOOKS_UP,
@@ -107,7 +134,7 @@ export const config: SaltModule = {
       const usual = given && given.value !== null ? given : { value: wildcard ? {} : "" };
       const path = key.split(":");
       if (!wildcard) {
-        const found = await first(sourcesOf(caller, path[0], omit), key, ":");
+        const found = await first(caller, sourcesOf(caller, path[0], omit), key, ":");
         return found ? answer(caller, found, path) : usual;
       }
       const layers = await readAll(sourcesOf(caller, undefined, omit));
