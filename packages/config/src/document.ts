@@ -75,7 +75,10 @@ function trimSpaces(line: string): string {
 
 /** A first line such as `#!yaml` or `#!jinja|yaml` chooses the renderers, as in Salt. */
 function wantsJinja(text: string, file: string, { globals, plainInSalt }: Templating): boolean {
-  const renderers = /^#!([a-z][\w| ]*)$/.exec(text.split("\n", 1)[0] ?? "")?.[1]?.split(/ *\| */);
+  const renderers = /^#!([a-z][\w| ]*)$/
+    .exec(text.split("\n", 1)[0] ?? "")?.[1]
+    ?.replace(/^(yaml|json)_jinja$/, "jinja|$1")
+    .split(/ *\| */);
   const unknown = renderers?.find((name) => !["jinja", "yaml", "json"].includes(name));
   if (unknown !== undefined && !plainInSalt) {
     const message = `the "${unknown}" renderer is not supported`;

@@ -23,7 +23,7 @@ test.each([
 });
 
 test.each([
-  ["salt.boto_vpc.get_resource_id('x')", /^t:1: error: .*boto_vpc.get_resource_id is not available/],
+  ["salt.boto_iam.get_account_id()", /^t:1: error: .*boto_iam.get_account_id is not available/],
   ["salt['enviorn.get']('x')", /Did you mean "environ.get"/],
   ["salt.environ.get()", /environ.get needs the argument "key"/],
   ["salt.sdb.get('sdb://safe/x')", /no top-level vault block/],

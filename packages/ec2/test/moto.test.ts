@@ -3,6 +3,7 @@ import { describeComparisons } from "./suites/comparisons.ts";
 import { describeCredentials } from "./suites/credentials.ts";
 import { describeDefaults } from "./suites/defaults.ts";
 import { describeFaults } from "./suites/faults.ts";
+import { describeLookups } from "./suites/lookups.ts";
 import { describeMachines } from "./suites/machines.ts";
 import { describeParts } from "./suites/parts.ts";
 import { describePlaces } from "./suites/places.ts";
@@ -28,4 +29,5 @@ describeOnMoto("the EC2 driver on moto", (sim) => {
   describeFaults(sim);
   describeCredentials(sim);
   describeCommands(sim);
+  describeLookups(sim);
 });

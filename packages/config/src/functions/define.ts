@@ -90,7 +90,7 @@ export interface Traits {
   /** It takes any further arguments by name. */
   readonly open?: true;
   /** `looks-up` gives a part of the data as it stands. With any other, a second call may give something else. */
-  readonly nature?: "looks-up" | "random" | "renders" | "runs-command";
+  readonly nature?: "looks-up" | "asks-server" | "random" | "renders" | "runs-command";
   /** It uses this host's files, programs or interfaces. */
   readonly onHost?: true;
 }

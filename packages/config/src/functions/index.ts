@@ -1,5 +1,6 @@
 import type { SaltFunction, SaltModule } from "./define.ts";
 import { hostFilter } from "./host-filter.ts";
+import { botoSecgroup, botoVpc } from "./modules/boto.ts";
 import { cmd } from "./modules/cmd.ts";
 import { config } from "./modules/config.ts";
 import { cp } from "./modules/cp.ts";
@@ -21,6 +22,8 @@ import { slsutil } from "./modules/slsutil.ts";
 import { test } from "./modules/test.ts";
 
 const MODULES: Readonly<Record<string, SaltModule>> = {
+  boto_secgroup: botoSecgroup,
+  boto_vpc: botoVpc,
   cmd,
   config,
   cp,

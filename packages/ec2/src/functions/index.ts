@@ -2,6 +2,7 @@ import type { DriverFunction } from "@spindrift/core";
 import type { Client } from "../api/client.ts";
 import { deleteTagsCall, getTagsCall, setTagsCall } from "../kinds/machine/actions/tags.ts";
 import { keyPairFunctions } from "./keypairs.ts";
+import { networkFunctions } from "./network.ts";
 import { showFunctions } from "./show.ts";
 import { snapshotFunctions } from "./snapshots.ts";
 import { volumeFunctions } from "./volumes.ts";
@@ -15,4 +16,5 @@ export const functions: Readonly<Record<string, DriverFunction<Client>>> = {
   set_tags: { ...setTagsCall, doc: "Set a resource's tags, given as Key=value, and list them all." },
   del_tags: { ...deleteTagsCall, doc: "Delete a resource's tags, and list the rest." },
   ...volumeFunctions,
+  ...networkFunctions,
 };
