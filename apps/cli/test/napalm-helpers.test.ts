@@ -76,7 +76,7 @@ describeWith([python], "what real trees use", () => {
     device = await openDevice({
       ...FILES,
       "pillar/ios.sls": `proxy: ${JSON.stringify(ios.proxy)}`,
-      "pillar/junos.sls": `proxy: ${JSON.stringify(junos.proxy)}`,
+      "pillar/junos.sls": `proxy: ${JSON.stringify({ ...junos.proxy, optional_args: { ...junos.proxy.optional_args, ignore_warning: true } })}`,
     });
     return async () => {
       await device.close();
@@ -228,6 +228,12 @@ describeWith([python], "what real trees use", () => {
       expect(device.sim.runningConfig()).not.toContain("vlan 66");
     },
   );
+
+  test("junos still ignores warnings after a getter has failed", async () => {
+    expect(await call("route.show", ["192.0.2.0/24"], {}, "junos")).toMatchObject({ result: false });
+    const loaded = await call("net.load_config", [], { text: "delete snmp location", test: true }, "junos");
+    expect(loaded).toMatchObject({ result: true, already_configured: true });
+  });
 
   test("what is not a list is left alone, and a state with nothing to manage fails alone", async () => {
     const states = Object.values(await call("state.sls", ["blank"]));

@@ -5,7 +5,9 @@ import { proxyOf, setUp } from "./support.ts";
 async function check(files) {
   const { engine, directory } = await setUp(files);
   const { findings } = await engine.check({ map: files.map && join(directory, "map") });
-  const lines = findings.map(({ at, key, severity }) => `${relative(directory, at.file)}:${at.line} ${key ?? severity}`);
+  const lines = findings.map(
+    ({ at, key, severity }) => `${relative(directory, at.file)}:${at.line} ${key ?? severity}`,
+  );
   return { findings, lines };
 }
 
@@ -85,7 +87,11 @@ test("beside devices, the minions' files cost one warning at most", async () => 
     "salt/web.sls": minion,
     "salt/own.sls": "a: file.managed\n",
   });
-  expect(lines).toEqual(["pillar/top.sls:1 warning", "salt/common.sls:2 warning", "salt/own.sls:1 file.managed"]);
+  expect(lines).toEqual([
+    "pillar/top.sls:1 warning",
+    "salt/common.sls:2 warning",
+    "salt/own.sls:1 file.managed",
+  ]);
   expect(findings[1].message).toContain("pkg.installed, service.running");
 });
 

@@ -21,6 +21,7 @@ class Connection:
     def __init__(self, login: Message) -> None:
         self.login = login
         self.driver: Any = None
+        self._transform: object = None
         self._refusal: tuple[float, str] | None = None
 
     def respect_refusal(self) -> None:
@@ -38,6 +39,13 @@ class Connection:
                 raise Failure("passing", f"cannot connect: {reason(error)}") from error
             raise self.refused(error) from error
         self.driver = driver
+        if self.login["driver"] == "junos":
+            self._transform = driver.device.transform
+
+    def tidy(self) -> None:
+        """A failed getter leaves PyEZ reading replies its own way, which breaks `ignore_warning`."""
+        if self._transform and self.driver:
+            self.driver.device.transform = self._transform
 
     def refused(self, error: Exception) -> Failure:
         message = f"the login was refused: {reason(error)}"

@@ -199,6 +199,7 @@ class Device:
 
     def _exchange(self, function: Callable[[], Any], *, writes: bool) -> Any:
         self.driver()
+        self._connection.tidy()
         try:
             result = function()
         except Exception as error:

@@ -58,7 +58,7 @@ const NEIGHBOR = {
 };
 const PROTOCOLS = group({
   bgp: group({
-    group: list(NAME, { ...NEIGHBOR, type: leaf("internal|external"), neighbor: list(ADDRESS, NEIGHBOR) }),
+    group: list(".+", { ...NEIGHBOR, type: leaf("internal|external"), neighbor: list(ADDRESS, NEIGHBOR) }),
   }),
 });
 

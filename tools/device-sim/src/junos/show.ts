@@ -114,6 +114,34 @@ function probeResults({ running }: Junos): string {
   return tag("probe-results", ...results);
 }
 
+/** No session ever comes up. */
+function bgpPeers({ running }: Junos): string {
+  const others = named(below(running, "routing-instances"), "instance").map(
+    ([name, { children }]) => [name, children] as const,
+  );
+  const peers = [["master", running] as const, ...others].flatMap(([instance, tree]) =>
+    named(below(tree, "protocols", "bgp"), "group").flatMap(([group, { children: shared }]) =>
+      named(shared, "neighbor").map(([address, { children }]) =>
+        tag(
+          "bgp-peer",
+          fields({
+            "peer-address": address,
+            "peer-as": valueAt(children, "peer-as") ?? valueAt(shared, "peer-as"),
+            "local-as":
+              valueAt(children, "local-as") ??
+              valueAt(below(running, "routing-options"), "autonomous-system"),
+            "peer-group": group,
+            "peer-cfg-rti": instance,
+            "peer-fwd-rti": instance,
+            "peer-state": "Idle",
+          }),
+        ),
+      ),
+    ),
+  );
+  return tag("bgp-information", ...peers);
+}
+
 function associations({ running }: Junos): string {
   const ntp = below(running, "system", "ntp");
   const rows = [...named(ntp, "server"), ...named(ntp, "peer")].map(
@@ -170,9 +198,7 @@ export const OPERATIONAL: Commands<Call, string | undefined> = [
     /^file-show$/,
     ({ rpc }) => (child(rpc, "filename")?.text === "/etc/resolv.conf" ? RESOLV_CONF : undefined),
   ],
-  // No session ever comes up.
-  [/^get-bgp-neighbor-information$/, () => tag("bgp-information")],
-  [/^get-instance-information$/, () => tag("instance-information")],
+  [/^get-bgp-neighbor-information$/, ({ session }) => bgpPeers(session.junos)],
   [/^get-probe-results$/, ({ session }) => probeResults(session.junos)],
   [/^get-arp-table-information$/, () => tag("arp-table-information", tag("arp-table-entry", GATEWAY))],
   [
