@@ -40,7 +40,7 @@ class Connection:
             raise self.refused(error) from error
         self.driver = driver
         if self.login["driver"] == "junos":
-            self._transform = driver.device.transform
+            self._transform = getattr(getattr(driver, "device", None), "transform", None)
 
     def tidy(self) -> None:
         """A failed getter leaves PyEZ reading replies its own way, which breaks `ignore_warning`."""
