@@ -1,5 +1,14 @@
 // The kinds of value that Salt's virt arguments are made of, each read into the form that libvirt writes back.
-import { flag, integer, type Json, parseAsWritten, type Target, text } from "@spindrift/core";
+import {
+  flag,
+  integer,
+  isJsonObject,
+  type Json,
+  overlay,
+  parseAsWritten,
+  type Target,
+  text,
+} from "@spindrift/core";
 import * as z from "zod";
 import { fatal } from "../api/index.ts";
 
@@ -109,15 +118,25 @@ export const idSet = idList.transform((ids) => {
   return runs.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(",");
 });
 
-export const permissions = fields({
-  // Salt's YAML reads 0750 as the number 750.
-  mode: converted("an octal mode such as 0750", (written) =>
-    /^[0-7]{3,4}$/.test(written) ? written.padStart(4, "0") : undefined,
-  ),
-  owner: integer,
-  group: integer,
-  label: text,
-});
+/** A mapping, or a list of mappings that stands for one, as Salt's own examples write it. */
+export function joined<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess(
+    (value) => (Array.isArray(value) && value.every(isJsonObject) ? overlay(...value) : value),
+    schema,
+  );
+}
+
+export const permissions = joined(
+  fields({
+    // Salt's YAML reads 0750 as the number 750.
+    mode: converted("an octal mode such as 0750", (written) =>
+      /^[0-7]{3,4}$/.test(written) ? written.padStart(4, "0") : undefined,
+    ),
+    owner: integer,
+    group: integer,
+    label: text,
+  }),
+);
 
 /** The `state` of the set_autostart functions. */
 export const onOff = flag.default(true).describe("on or off.");

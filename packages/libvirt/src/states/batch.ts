@@ -35,6 +35,8 @@ interface Outcome {
 interface Batch {
   readonly pattern: string;
   readonly outcomes: readonly Outcome[];
+  /** In test mode, the matching domains that an earlier state would have defined or started. */
+  readonly awaited: readonly string[];
 }
 
 const rolledBack = ({ outcomes }: Batch): Domain[] => outcomes.flatMap(({ task }) => task?.rollsBack ?? []);
@@ -67,7 +69,13 @@ export function batchState<S extends Shape>(definition: {
   loss?(session: Session, domain: Domain): Promise<Loss>;
 }): States[string] {
   const { doc, args, plan, describe, unmatched = () => NO_CHANGES, loss } = definition;
-  function diff({ pattern, outcomes }: Batch): Difference {
+  function diff({ pattern, outcomes, awaited }: Batch): Difference {
+    if (awaited.length > 0) {
+      const known = diff({ pattern, outcomes, awaited: [] });
+      const note = `${awaited.join(", ")} must be defined or started first`;
+      if (outcomes.length > 0) return { ...known, pending: true, comment: `${known.comment}; ${note}` };
+      return { pending: true, comment: note, changes: {} };
+    }
     if (outcomes.length === 0)
       return { pending: false, failed: true, comment: unmatched(pattern), changes: {} };
     const records = outcomes.flatMap(({ domain, task }) => (task ? [{ domain, ...task.expected }] : []));
@@ -82,13 +90,20 @@ export function batchState<S extends Shape>(definition: {
   return state<S, Batch>({
     doc,
     args,
-    async read(session, pattern, given) {
+    async read(session, pattern, given, earlier) {
       const matches = globMatcher(pattern);
+      const awaited = [...new Set(earlier.domains)].filter(matches);
       const domains = (await listDomains(session)).filter(({ name }) => matches(name));
       const outcomes = await mapLimited(domains, (domain) =>
         attempt(domain.name, () => plan(session, domain, given)),
       );
-      return { pattern, outcomes };
+      // What can be done to such a domain as it is will be done, and what cannot may yet become possible.
+      const known = outcomes.filter(({ domain, task }) => task || !awaited.includes(domain));
+      return {
+        pattern,
+        outcomes: known,
+        awaited: awaited.filter((name) => !known.some(({ domain }) => domain === name)),
+      };
     },
     diff,
     destroys: loss && ((session, batch) => readEach(rolledBack(batch), (domain) => loss(session, domain))),

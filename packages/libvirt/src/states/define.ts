@@ -18,6 +18,7 @@ import {
   type Shape,
   withConnection,
 } from "../functions/define.ts";
+import { foreseen, type Made, type Reading } from "./foreseen.ts";
 
 export type States = Readonly<Record<string, DriverState<Client>>>;
 
@@ -27,21 +28,27 @@ export function state<S extends Shape, Plan>(definition: {
   readonly args: S;
   /** For arguments that contradict each other. */
   readonly check?: z.core.$ZodCheck<Args<S>>;
-  read(session: TargetSession, name: string, args: Args<S>): Promise<Plan>;
+  read(session: TargetSession, name: string, args: Args<S>, earlier: Made): Promise<Plan>;
+  /** What a later state may count on once the plan is carried out. */
+  makes?(plan: Plan): Made;
   diff(plan: Plan): Difference;
   readonly destroys?: Destroys<Plan>;
   apply(session: TargetSession, plan: Plan): Promise<StateReport>;
 }): States[string] {
-  const { doc, args, check, read, diff, destroys, apply } = definition;
-  return defineState<Client, Args<S> & Connected, Plan>({
+  const { doc, args, check, read, makes, diff, destroys, apply } = definition;
+  return defineState<Client, Args<S> & Connected, Reading<Plan>>({
     doc,
     args: check ? withConnection(args).check(check) : withConnection(args),
-    read: async (client, request) => read(await openTarget(client, request), request.name, request.args),
-    diff: ({ current }) => diff(current),
+    async read(client, request) {
+      const session = await openTarget(client, request);
+      const plan = await read(session, request.name, request.args, foreseen(session, request.predicted));
+      return { plan, host: session.host.label, makes: makes?.(plan) };
+    },
+    diff: ({ current }) => diff(current.plan),
     ...(destroys && {
-      destroys: (client, request) => lossesOf(client, request, destroys, request.current),
+      destroys: (client, request) => lossesOf(client, request, destroys, request.current.plan),
     }),
-    apply: async (client, request) => apply(await openTarget(client, request), request.current),
+    apply: async (client, request) => apply(await openTarget(client, request), request.current.plan),
   });
 }
 

@@ -1,5 +1,6 @@
 import { type Difference, flag, type StateReport } from "@spindrift/core";
 import type { TargetSession } from "../api/index.ts";
+import { destinationKey } from "../model/disk/declaration.ts";
 import { domainArgs } from "../model/domain/declaration.ts";
 import { applyDomain, type DomainPlan, planDomain, updateStatus } from "../model/domain/plan.ts";
 import { findDomain } from "../model/domain/read.ts";
@@ -13,6 +14,7 @@ import {
 } from "../model/domain/removal.ts";
 import { domainLoss } from "../model/usage/losses.ts";
 import { failedAfter, restartNote, type States, state, toReport } from "./define.ts";
+import type { Made } from "./foreseen.ts";
 
 function describeDomain(plan: DomainPlan): Difference {
   const { name, domain, goal, autostart, power, live } = plan;
@@ -27,6 +29,13 @@ function describeDomain(plan: DomainPlan): Difference {
   ].join("");
   const changes = done ? { [name]: { ...(altered && status), ...(power && { [power]: true }) } } : {};
   return { pending: done !== "", comment, changes };
+}
+
+function madeBy({ name, domain, power, newDisks }: DomainPlan): Made {
+  return {
+    volumes: newDisks.map(({ destination }) => destinationKey(destination)),
+    domains: !domain || power ? [name] : [],
+  };
 }
 
 async function convergeDomain(session: TargetSession, plan: DomainPlan): Promise<StateReport> {
@@ -61,15 +70,23 @@ export const domainStates: States = {
   "virt.defined": state({
     doc: "Makes sure that a domain is defined as declared. It neither starts nor stops it.",
     args: { ...domainArgs.shape, live },
-    read: (session, name, args) => planDomain(session, name, args, { running: false, live: args.live }),
+    read: (session, name, args, { volumes }) =>
+      planDomain(session, name, args, { running: false, live: args.live, foreseen: volumes }),
+    makes: madeBy,
     diff: describeDomain,
     apply: convergeDomain,
   }),
   "virt.running": state({
     doc: "Makes sure that a domain is defined as declared, and running.",
     args: { ...domainArgs.shape, live, update },
-    read: (session, name, args) =>
-      planDomain(session, name, args, { running: true, live: args.live, update: args.update }),
+    read: (session, name, args, { volumes }) =>
+      planDomain(session, name, args, {
+        running: true,
+        live: args.live,
+        update: args.update,
+        foreseen: volumes,
+      }),
+    makes: madeBy,
     diff: describeDomain,
     apply: convergeDomain,
   }),

@@ -1,4 +1,5 @@
 import type { Difference } from "@spindrift/core";
+import { destinationKey } from "../model/disk/declaration.ts";
 import { refresh } from "../model/pool/directories.ts";
 import { findPool, poolAwaited, runningPool } from "../model/pool/read.ts";
 import { MIB, name } from "../model/values.ts";
@@ -33,6 +34,7 @@ export const volumeStates: States = {
       if (pool && (await session.call("poolIsActive", { pool }))) return planVolume(session, pool, wanted);
       return { pool: args.pool, poolRuns: false, wanted };
     },
+    makes: ({ pool, wanted }) => ({ volumes: [destinationKey({ pool, name: wanted.name })], domains: [] }),
     diff: (plan) => describeVolume(plan, "would be "),
     async apply(session, predicted) {
       const pool = await runningPool(session, predicted.pool);

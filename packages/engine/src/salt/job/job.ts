@@ -39,6 +39,8 @@ export interface Job extends Operation, WithFiles {
   /** Set for states and the user's functions: whether they only say what they would change. */
   readonly test?: boolean;
   readonly stateRun?: StateRun;
+  /** In a run of states, what was read by each whose change is only predicted. */
+  readonly predicted?: unknown[];
   /** Where a function says that the call has failed, whatever it returns. States have none. */
   readonly exit?: { failed: boolean } | undefined;
 }

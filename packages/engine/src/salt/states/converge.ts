@@ -51,6 +51,7 @@ async function converge(
     ...requestOf(job, operation, reading),
     name,
     args,
+    predicted: apply ? undefined : job.predicted,
   });
   const current = await callDriver(job, link, {
     doing,
@@ -59,6 +60,7 @@ async function converge(
   });
   const difference = diff({ name, args, current });
   if (!difference.pending || difference.failed) return reported(difference, true);
+  if (!apply) job.predicted?.push(current);
   return gate(job.session, job, {
     doing,
     effect: apply ? "writes" : "rehearses",

@@ -33,7 +33,7 @@ export async function runStates(job: Job, states: States, test: boolean): Promis
   await job.endpoint.connect();
 
   const run: Run = {
-    job,
+    job: { ...job, predicted: [] },
     graph,
     report: createReport(job),
     ended: new Map(),
@@ -112,7 +112,7 @@ async function runState(run: Run, turn: Turn, step: Step): Promise<void> {
   const line = report.begin(chunk);
   let outcome = verdictOn(run, turn, step, requisites);
   const trial = tried.get(chunk);
-  if (outcome?.result === false && trial && !turn.looped && !step.test) {
+  if (outcome?.result === false && trial && !turn.looped) {
     // As in Salt, it reports its trial, without the changes that were not made.
     outcome = { ...trial, changes: {} };
     if (trial.result === null) withheld.add(chunk);

@@ -18,6 +18,8 @@ export const disk = fields({
   format: text.pipe(z.string().regex(/^\w+$/, "expected a format such as qcow2 or raw")),
   model: text,
   device: z.enum(["disk", "cdrom", "floppy", "lun"]),
+  // Uyuni sends back the type that it read. As in Salt, the source decides it.
+  type: z.enum(["file", "block", "volume", "network", "dir"]),
   pool: name,
   image: name,
   overlay_image: flag,
@@ -38,6 +40,10 @@ export type Destination = { readonly name: string } & (
   | { readonly pool: string }
   | { readonly directory: string }
 );
+
+export function destinationKey(to: Destination): string {
+  return `${"pool" in to ? to.pool : to.directory}/${to.name}`;
+}
 
 export interface PlacedDisk {
   readonly declared: Disk;

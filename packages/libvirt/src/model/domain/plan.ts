@@ -11,6 +11,7 @@ import {
 import { findAll, serializeXml, valueAt, type XmlElement } from "../../api/xml.ts";
 import { checkBacking, planGrowth } from "../disk/compare.ts";
 import { checkNewDisk, makeDisks, type NewDisk } from "../disk/create.ts";
+import { destinationKey } from "../disk/declaration.ts";
 import { locate } from "../disk/drives.ts";
 import { areInPlace, checkHibernated, reviewDisks } from "../disk/safety.ts";
 import { checkKept, type Declared, edited } from "../edit.ts";
@@ -39,6 +40,8 @@ interface DomainGoal {
   readonly live?: Declared<boolean>;
   /** False leaves an existing domain's definition alone. */
   readonly update?: Declared<boolean>;
+  /** In test mode, the volumes that earlier states would have made. */
+  readonly foreseen?: readonly string[];
 }
 
 export interface DomainPlan {
@@ -137,7 +140,8 @@ export async function planDomain(
   if (domain && goal.running && !guest) await requireNoClones(session, after);
   if (hibernated) checkHibernated(after, before, pools);
   const newDisks = findNewDisks(declaration, before);
-  for (const disk of newDisks) checkNewDisk(disk, args);
+  for (const disk of newDisks)
+    if (!goal.foreseen?.includes(destinationKey(disk.destination))) checkNewDisk(disk, args);
   if (changed.includes("vm_type")) await readDomainCapabilities(session, after);
   const placed = declaration.disks ?? [];
   for (const disk of placed) checkBacking(disk);

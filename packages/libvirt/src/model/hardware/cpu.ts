@@ -54,6 +54,8 @@ const cell = fields({
   distances: z.record(id, whole.nullable()),
 });
 
+const featurePolicy = z.enum(["force", "require", "optional", "disable", "forbid"]);
+
 export const cpu = shorthand(
   (count) => ({ maximum: count, current: count }),
   fields({
@@ -69,7 +71,9 @@ export const cpu = shorthand(
     vendor: text,
     topology: fields({ sockets: positive, dies: positive, cores: positive, threads: positive }),
     cache: fields({ level: positive, mode: text }),
-    features: z.record(z.string(), z.enum(["force", "require", "optional", "disable", "forbid"]).nullable()),
+    features: z.record(z.string(), featurePolicy.nullable()),
+    // As Salt's own example writes a single one.
+    feature: z.strictObject({ name: text, policy: featurePolicy }),
     numa: z.record(id, cell.nullable()),
     iothreads: whole,
     tuning,
@@ -127,11 +131,13 @@ function editModel(domain: XmlElement, wanted: Cpu, live: boolean, hostModel: Xm
   }
   putText(domain, "cpu/model", model === null ? null : model?.name);
   putText(domain, "cpu/vendor", vendor);
-  const features = fromEntries(wanted.features, (name, policy) =>
+  const { feature } = wanted;
+  const policies = feature ? { ...wanted.features, [feature.name]: feature.policy } : wanted.features;
+  const features = fromEntries(policies, (name, policy) =>
     element("feature", { name, policy: live && policy === "optional" ? undefined : policy }),
   );
   const isDeclared = ({ attributes }: XmlElement): boolean =>
-    Boolean(wanted.features?.[attributes.name ?? ""]);
+    Boolean(policies?.[attributes.name ?? ""]);
   putList(domain, "cpu/feature", features, (found) => !live || isDeclared(found));
   if (model) put(domain, "cpu/model", { vendor_id: model.vendor_id });
   if (live) return;

@@ -17,6 +17,7 @@ import {
   converted,
   fields,
   hostPath,
+  joined,
   name,
   pciAddress,
   permissions,
@@ -81,7 +82,7 @@ export const poolArgs = fields({
   // libvirt drops a trailing slash.
   target: hostPath.transform((path) => posix.resolve(path)),
   permissions,
-  source: poolSource,
+  source: joined(poolSource),
 });
 
 export type PoolArgs = z.output<typeof poolArgs>;
