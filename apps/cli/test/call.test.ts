@@ -139,6 +139,7 @@ describeWith([salt], "beside Salt 3006", () => {
         comment: "One\ntwo\n",
         start_time: "10:00:00.000000",
         duration: 99.25,
+        ...(index === 2 && { warnings: ["Mind the gap. ".repeat(7).trim(), "And the step"] }),
       },
     ];
     const changes = { vm: { started: true, disks: ["a", { size: 1 }], note: "x\ny" } };

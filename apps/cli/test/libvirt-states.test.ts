@@ -65,6 +65,30 @@ describeWith([...libvirtNeeds, ovmf], "state.apply on a libvirt provider", () =>
     expect((await purge(false)).code).toBe(0);
   });
 
+  test("test mode counts on what earlier states would make, and module.run reaches a function", async () => {
+    const { folder } = lab.daemon;
+    writeFiles(folder, { "gold/image.raw": bootSectorDisk() });
+    const guest = `name: twice, vm_type: qemu, mem: 32, cpu: 1,
+      disks: [{name: system, pool: shelf, image: ${folder}/gold/image.raw}, {name: data, type: volume, pool: shelf, source_file: spare}]`;
+    const apply = applier(
+      lab.recorder.uri,
+      `shelf: {virt.pool_running: [ptype: dir, target: ${folder}/shelf, permissions: [mode: 0750, owner: 0]]}
+spare: {virt.volume_defined: [pool: shelf, size: 1]}
+first: {virt.defined: [${guest}, seed: False]}
+second: {virt.defined: [${guest}, boot_dev: network]}
+resting: {virt.powered_off: [name: twice]}
+grow: {module.run: [name: virt.update, m_name: twice, cpu: {maximum: 2, feature: {name: lahf_lm, policy: optional}, model: qemu64}]}`,
+    );
+    const results = async (...args) => (await apply(...args)).map(({ result }) => result);
+    expect(await results("test=True")).toEqual(Array(6).fill(null));
+    expect(lab.writes()).toEqual([]);
+    expect(await results()).toEqual(Array(6).fill(true));
+    expect(await lab.daemon.virsh("dumpxml", "twice")).toMatch(
+      />2<\/vcpu>.*policy='optional' name='lahf_lm'/s,
+    );
+    expect(await lab.daemon.virsh("pool-dumpxml", "shelf")).toContain("<mode>0750</mode>");
+  });
+
   test("predicts, makes and then leaves alone an EFI guest with a raw file, a bridge and an unquoted MAC", async () => {
     const { daemon, recorder } = lab;
     const disk = `${daemon.folder}/loose/system.img`;

@@ -4,6 +4,7 @@ import { describeWith, pythonTool } from "@spindrift/lab/needs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { setUp } from "../call/support.ts";
+import { KEYWORDS } from "./keywords.ts";
 
 const BOX = `
 def filled(name, content="", broken=False):
@@ -98,7 +99,7 @@ const randomSls = fc
 const comparable = (results) =>
   Object.entries(results)
     .sort(([, a], [, b]) => a.__run_num__ - b.__run_num__)
-    .map(([tag, { start_time, duration, __run_num__, comment, ...rest }]) => ({
+    .map(([tag, { start_time, duration, comment, ...rest }]) => ({
       tag,
       ...rest,
       comment: comment.replace(/(?<=requisite failed: ).*/, (names) => names.split(", ").sort().join()),
@@ -149,10 +150,13 @@ describeWith([salt], "beside Salt 3006", () => {
       .map((write, i) => [`r${i}`, write(`r${i}s`)]);
     const files = {
       ...WRITTEN,
-      ...Object.fromEntries(random.map(([name, text]) => [`salt/${name}.sls`, text])),
+      ...Object.fromEntries(
+        [...random, ...Object.entries(KEYWORDS)].map(([name, text]) => [`salt/${name}.sls`, text]),
+      ),
     };
     const { one, directory } = await setUp({ ...files, "states/box.py": BOX });
-    const names = ["site", "typed", ...random.map(([name]) => name)];
+    const both = Object.keys(KEYWORDS).flatMap((name) => [name, `${name} test=True`]);
+    const names = ["site", "typed", ...both, ...random.map(([name]) => name)];
     const script = join(import.meta.dirname, "salt-states.py");
     const theirs = JSON.parse(
       execFileSync(salt.path, ["-W", "ignore", script, directory, ...names], {
@@ -164,7 +168,7 @@ describeWith([salt], "beside Salt 3006", () => {
     for (const name of names) {
       const text = files[`salt/${name}.sls`];
       if (text) expect((await one(["state.show_sls", name])).result, text).toEqual(theirs[name].shown);
-      expect(comparable((await one(["state.apply", name])).result), text).toEqual(
+      expect(comparable((await one(["state.apply", ...name.split(" ")])).result), text ?? name).toEqual(
         comparable(theirs[name].results),
       );
     }

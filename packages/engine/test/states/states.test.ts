@@ -76,7 +76,7 @@ test.each([
   ["{{ salt['box.wipe']() }}", /s\.sls:4.*box.wipe may change things/],
   ["{% do salt.state.apply('s') %}", /state.apply may change things/],
   ["{% do salt.state.show_sls('s') %}", /cannot compile or run states/],
-  ["{{ salt['cmd.run']('id') }}", /cmd.run is not available/],
+  ["{{ salt['pkg.version']('x') }}", /pkg.version is not available/],
   ["nginx: pkg.installed", /s\.sls:4.*no state pkg.installed\n.*--skip-unsupported/],
   ["tls: virt.keys", /virt.keys is not supported: .*external pillar.*\n.*--skip-unsupported/],
   ["two: box.filed", /Did you mean "box.filled"/],

@@ -11,6 +11,7 @@ import {
   overlay,
   pickMembers,
 } from "@spindrift/core";
+import * as z from "zod";
 import { callAsCondition } from "../job/calls.ts";
 import { type FunctionCall, type Job, type StateResult, saysFailed } from "../job/job.ts";
 import { fillSlots } from "./slots.ts";
@@ -24,6 +25,8 @@ export const COMMAND_OPTIONS: readonly string[] = [
   "success_retcodes",
   "shell",
 ];
+
+const finished = z.object({ retcode: z.number(), stderr: z.string() });
 
 interface Condition extends FunctionCall {
   /** It is shell text, whose exit code is the answer. */
@@ -55,7 +58,7 @@ export function readConditions(keywords: JsonObject, own: JsonObject): Condition
   function read(key: string, item: Json): Condition[] {
     if (typeof item === "string") {
       const named = overlay(key === "check_cmd" ? {} : options, { python_shell: true, ignore_retcode: true });
-      return [{ key, name: "cmd.retcode", positional: [item], named, command: true }];
+      return [{ key, name: "cmd.run_all", positional: [item], named, command: true }];
     }
     if (key === "check_cmd" || !isJsonObject(item)) {
       const wanted = key === "check_cmd" ? "a command" : "a command or a mapping with `fun`";
@@ -157,11 +160,19 @@ async function holds(
     ? { positional, named }
     : { positional: await fillSlots(job, positional), named: await fillSlots(job, named) };
   const result = await callAsCondition({ ...job, exit }, name, given);
-  if (command) return result === 0;
+  if (command) return succeeded(result);
   // A getter that could not reach its device has no answer, unless the question is whether it could.
   if (isJsonObject(result) && saysFailed(result) && path !== "result" && path !== "success")
     throw new Error(`${name} failed${typeof result.comment === "string" ? `: ${result.comment}` : ""}`);
   return !exit.failed && isTruthy(path === undefined ? result : traverse(result, path));
+}
+
+/** Salt takes a program that is missing, or was killed, for a no. `command -v` exits with 127 too, but in silence. */
+function succeeded(result: Json): boolean {
+  const { retcode, stderr } = finished.parse(result);
+  if (retcode < 0) throw new Error(`its command was ended by signal ${-retcode}`);
+  if ((retcode === 126 || retcode === 127) && stderr !== "") throw new Error(stderr.split("\n").at(-1));
+  return retcode === 0;
 }
 
 function isTruthy(value: Json | undefined): boolean {

@@ -15,6 +15,7 @@ import { bind } from "../job/arguments.ts";
 import { optsOf } from "../job/files.ts";
 import type { FunctionCall, Job, ScriptedState, StateResult, Table } from "../job/job.ts";
 import { BUILT_IN_STATES } from "./builtin/index.ts";
+import { isNewSpelling } from "./builtin/module-calls.ts";
 import { COMMAND_OPTIONS, type Conditions, conditionCalls, readConditions } from "./conditions.ts";
 import { runDriverState } from "./converge.ts";
 import { REFUSED_KEYWORDS, refusedKeywords, splitArguments, takesArgument } from "./keywords.ts";
@@ -43,7 +44,7 @@ export async function declare(job: Job, chunk: Chunk, test: boolean): Promise<De
   }));
   const diagnostics: Diagnostic[] = [];
   try {
-    const { own: written, keywords } = splitArguments(state, chunk.args);
+    const { own: written, keywords } = argumentsOf(job.table, chunk, state);
     const conditions = readConditions(keywords, written);
     const own = withoutCommandOptions(job.table, chunk, state, written, conditions);
     const calls = [
@@ -81,6 +82,16 @@ function callsOf(
   own: JsonObject,
 ): readonly FunctionCall[] {
   return ("run" in state && state.calls?.(functions, overlay(own, { name }))) || [];
+}
+
+/** In the old spelling of `module.run`, `test` is for the function if that has a dry run of its own. */
+function argumentsOf(table: Table, chunk: Chunk, state: State): ReturnType<typeof splitArguments> {
+  const { own, keywords } = splitArguments(state, chunk.args);
+  const { test } = keywords;
+  const entry = "run" in state && state.calls && !isNewSpelling(own) && table.functions.get(chunk.name);
+  if (test === undefined || !entry || entry.scripted || !takesArgument(entry, "test"))
+    return { own, keywords };
+  return { own: overlay(own, { test }), keywords: pickMembers(keywords, (key) => key !== "test") };
 }
 
 /** Beside a condition that is a command, `cwd` and its like reach a state only if it may have a use for them. */

@@ -4,6 +4,7 @@ import {
   flag,
   type Json,
   type JsonObject,
+  maskSecretKeys,
   oneOrMany,
   pickMembers,
   retired,
@@ -11,7 +12,6 @@ import {
   usageError,
 } from "@spindrift/core";
 import * as z from "zod";
-import { shown } from "../builtins/facts.ts";
 import { audienceOf } from "../job/calls.ts";
 import { optsOf } from "../job/files.ts";
 import { defineEntry, type Entry, type Job, saysFailed } from "../job/job.ts";
@@ -85,6 +85,11 @@ function running(doc: string, args: z.ZodType<Selection>, always?: true): Entry 
       return reported(plain, await runStates(job, await compile(job, given), job.test));
     },
   });
+}
+
+/** Hides what stands under a secret's name, however short it is, unless the result is for the user's own code. */
+function shown({ depth, endpoint, inModule }: Job, value: Json): Json {
+  return depth && (inModule || !endpoint.sealed) ? value : maskSecretKeys(value);
 }
 
 function showing(doc: string, args: z.ZodType<Selection>, view: (states: CompiledStates) => Json): Entry {

@@ -1,6 +1,7 @@
 // What a target cannot run, and what must be left out with it.
 import type { Chunk } from "@spindrift/config";
 import { type Diagnostic, suggest } from "@spindrift/core";
+import { whyMissing } from "../job/calls.ts";
 import { describeFailure, failureBehind } from "../job/failures.ts";
 import type { FunctionCall, Job, Table } from "../job/job.ts";
 import type { Listening } from "./listen.ts";
@@ -29,17 +30,11 @@ export function missingState(table: Table, name: string): Fault {
 
 /** Why a function that a state names cannot run on the job's target. */
 export async function missingFunction(job: Job, { name, key }: FunctionCall): Promise<Fault | undefined> {
-  const { table } = job;
-  const entry = table.functions.get(name);
-  const subject = key === "name" || key.startsWith(name) ? name : `${key} needs ${name}, which`;
-  if (entry) {
-    const why = await entry.whyRefused?.(job);
-    return why === undefined ? undefined : { key, message: `${subject} cannot run here: ${why}` };
-  }
-  const failure = failureBehind(table, name);
-  if (failure) return { key, message: describeFailure(failure) };
-  const message = `${subject} is not a function of the ${table.driver.name} driver's targets`;
-  return { key, message, hint: suggest(name, table.functions.keys()) };
+  const refused = await job.table.functions.get(name)?.whyRefused?.(job);
+  const isNamed = key === "name" || key.startsWith(name);
+  if (refused) return { key, message: `${isNamed ? name : key} is refused: ${refused}` };
+  const missing = whyMissing(job.table, name);
+  return missing === undefined ? undefined : { key, message: missing };
 }
 
 /** A requisite on a state that never ran is a guard that cannot be evaluated, so its holder goes too. */

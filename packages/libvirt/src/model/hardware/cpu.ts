@@ -136,8 +136,7 @@ function editModel(domain: XmlElement, wanted: Cpu, live: boolean, hostModel: Xm
   const features = fromEntries(policies, (name, policy) =>
     element("feature", { name, policy: live && policy === "optional" ? undefined : policy }),
   );
-  const isDeclared = ({ attributes }: XmlElement): boolean =>
-    Boolean(policies?.[attributes.name ?? ""]);
+  const isDeclared = ({ attributes }: XmlElement): boolean => Boolean(policies?.[attributes.name ?? ""]);
   putList(domain, "cpu/feature", features, (found) => !live || isDeclared(found));
   if (model) put(domain, "cpu/model", { vendor_id: model.vendor_id });
   if (live) return;
