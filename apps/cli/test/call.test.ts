@@ -139,7 +139,7 @@ describeWith([salt], "beside Salt 3006", () => {
         comment: "One\ntwo\n",
         start_time: "10:00:00.000000",
         duration: 99.25,
-        ...(index === 2 && { warnings: ["Mind the gap. ".repeat(7).trim(), "And the step"] }),
+        ...(index === 12 && { warnings: ["Mind the gap. ".repeat(7).trim(), "And the step"] }),
       },
     ];
     const changes = { vm: { started: true, disks: ["a", { size: 1 }], note: "x\ny" } };
@@ -150,6 +150,7 @@ describeWith([salt], "beside Salt 3006", () => {
         [true, false].map((verbose) => ({ mode, verbose, results: Object.fromEntries(states) })),
       ),
     );
+    cases.push({ mode: "full", verbose: true, results: Object.fromEntries([state(12, true, changes)]) });
     const script = `import json, sys, salt.output, salt.output.highstate as out, salt.output.nested as nested
 def changes(data, _, opts, **more):
     nested.__opts__ = opts

@@ -62,6 +62,14 @@ export function readDeclarations(
   return [...declarations.values()];
 }
 
+/** One item may hold several arguments, but after a requisite or a bare key they lack an indent. */
+function wantsChildren(key: string, value: Node): boolean {
+  return (
+    /^(require|watch|onchanges|prereq)$/.test(key) ||
+    (value.kind === "scalar" && isNull(value) && !value.bare)
+  );
+}
+
 function readArguments(
   id: string,
   items: readonly Node[],
@@ -75,14 +83,15 @@ function readArguments(
       continue;
     }
     const [first, second] = item.entries;
-    if (first && second) {
+    if (first && second && wantsChildren(...first)) {
       const hint = `Start it with "- ", or if it belongs to "${first[0]}", indent it by two more spaces.`;
       report.error(`"${second[0]}" shares a list item with "${first[0]}" in "${id}"`, {
         at: second[1].at,
         hint,
       });
-    } else if (first) {
-      const [key, value] = first;
+      continue;
+    }
+    for (const [key, value] of item.entries) {
       const earlier = args.get(key);
       if (earlier) {
         const message = `"${key}" is repeated in "${id}", and replaces the one on line ${earlier.at.line}`;

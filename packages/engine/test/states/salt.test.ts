@@ -99,9 +99,11 @@ const randomSls = fc
 const comparable = (results) =>
   Object.entries(results)
     .sort(([, a], [, b]) => a.__run_num__ - b.__run_num__)
-    .map(([tag, { start_time, duration, comment, ...rest }]) => ({
+    .map(([tag, { start_time, duration, comment, __id__, __sls__, ...rest }]) => ({
       tag,
       ...rest,
+      // Salt leaves these out for a state that it cannot find.
+      ...(!comment.includes("was not found in SLS") && { __id__, __sls__ }),
       comment: comment.replace(/(?<=requisite failed: ).*/, (names) => names.split(", ").sort().join()),
     }));
 

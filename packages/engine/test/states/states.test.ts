@@ -66,6 +66,11 @@ test("a template reads pillar, grains and read-only functions", async () => {
   ]);
 });
 
+test("one list item may hold several arguments", async () => {
+  const { one } = await setUp({ "salt/s.sls": "one:\n  box.filled:\n    - broken: null\n      content: x" });
+  expect(brief(await one(["state.apply", "s"]))).toEqual(["one true Filled"]);
+});
+
 test("a template sees test mode in opts", async () => {
   const { one } = await setUp({ "salt/s.sls": "is-{{ opts['test'] }}: box.filled" });
   expect(brief(await one(["state.apply", "s", "test=True"]))).toEqual(["is-True true Already so"]);
@@ -84,6 +89,7 @@ test.each([
   ["    - contnet: y", /s\.sls:4.*no argument "contnet"/],
   ["    - broken: maybe", /s\.sls:4.*expected true or false/],
   ["    - require:\n      box: two", /"box" shares a list item with "require"/],
+  ["    - broken:\n      deep: 1", /"deep" shares a list item with "broken"/],
   ["    - broken:True", /needs a colon and a space/],
   ["    - require_in: [two]", /"id: two", which is not in this run/],
   ["    - require: [[a]]", /s\.sls:4.*Illegal requisite "\['a'\]"/],

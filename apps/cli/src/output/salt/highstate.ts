@@ -67,6 +67,7 @@ function describe(paint: Paint, state: State, mode: string): string {
   const name = mode.endsWith("_id") ? id : state.name;
   const duration = `${Number.isInteger(state.duration) ? state.duration.toFixed(1) : state.duration} ms`;
   const tint = (text: string): string => paint(colourOf(state), printable(text));
+  const warnings = state.warnings ? [paint("red", printable(warningsOf(state.warnings)))] : [];
 
   const terse =
     mode.startsWith("terse") ||
@@ -74,9 +75,8 @@ function describe(paint: Paint, state: State, mode: string): string {
     (mode.startsWith("changes") && isClean(state));
   if (terse) {
     const outcome = { true: changed ? "Changed" : "Clean", false: "Failed", null: "Differs" }[`${result}`];
-    return tint(
-      `  Name: ${name} - Function: ${fun} - Result: ${outcome} - Started: ${started} - Duration: ${duration}`,
-    );
+    const line = `  Name: ${name} - Function: ${fun} - Result: ${outcome} - Started: ${started} - Duration: ${duration}`;
+    return [tint(line), ...warnings].join("\n");
   }
   const field = (label: string, value: string): string =>
     tint(`${label}: `.padStart(VALUE_COLUMN) + hang(value, VALUE_COLUMN));
@@ -91,7 +91,7 @@ function describe(paint: Paint, state: State, mode: string): string {
     field("Duration", duration),
     field("Changes", "  "),
     ...(changed ? [nested(paint, state.changes, VALUE_COLUMN)] : []),
-    ...(state.warnings ? [paint("red", printable(warningsOf(state.warnings)))] : []),
+    ...warnings,
   ].join("\n");
 }
 
