@@ -12,7 +12,7 @@ import { blankFault, type Lookup } from "./blanks.ts";
 import { sealOf } from "./confinement.ts";
 import type { Rendering } from "./functions/caller.ts";
 import type { Journal } from "./functions/journal.ts";
-import { hasJinja as hasMarkers } from "./jinja-settings.ts";
+import { hasJinja } from "./jinja-settings.ts";
 import { LIMITS } from "./limits.ts";
 import { isAddress } from "./sdb/address.ts";
 import { openNamedData } from "./sdb/named.ts";
@@ -37,13 +37,9 @@ import { readRendered } from "./yaml/rendered.ts";
 
 export type { Known, Rendered };
 
-export function hasJinja(text: string): boolean {
-  return /\{[{%#]/.test(text);
-}
-
 /** Renders a template whose result is used whole, so that any unusable value in it is an error. */
 export async function renderText(known: Known, request: TemplateRequest, sdb?: Sdb): Promise<string> {
-  if (!hasMarkers(known, request.source)) return normalizeText(request.source);
+  if (!hasJinja(known, request.source)) return normalizeText(request.source);
   const rendered = await renderWithPositions(known, request, sdb);
   const { text, locate, prints, credentials } = rendered;
   for (const { start, text: printed } of prints) {

@@ -45,7 +45,7 @@ test.each([
     "{% macro vm(n) %}\n  cloud.absent:\n    - name: {{ n }}\n{% endmacro %}",
     ["2 state cloud.absent"],
   ],
-  [SLS, "a:\n  salt.runner:\n    - name: cloud.map_run\n", ["3 runner cloud.map_run"]],
+  [SLS, "a:\n  salt.runner:\n    - name: cloud.map_run  # all\n", ["3 runner cloud.map_run"]],
   [SLS, "cloud.profile:\n  salt.runner:\n    - prof: small\n", ["1 runner cloud.profile"]],
   [SLS, "a:\n  salt:\n    - function\n    - name: 'cloud.destroy'\n", ["4 function cloud.destroy"]],
   [

@@ -94,3 +94,25 @@ test("logins are tried at once, and each answers for itself", async () => {
 test("a driver that cannot test a login is not reported as working", async () => {
   expect((await check({})).logins).toMatchObject([{ provider: "lab", status: "untried" }]);
 });
+
+test("functions are looked up in user data and in what the top file gives a provider by name", async () => {
+  const unreached = (name) => `{% if false %}{{ salt['${name}']() }}{% endif %}`;
+  const { lines } = await check({
+    master: "file_roots: {base: [salt]}\npillar_roots: {}\n",
+    "cloud.profiles": `#!yaml
+a: {provider: lab, image: a, userdata_template: jinja, userdata_file: boot.sh}
+b: {provider: lab, image: a, userdata_template: jinja, userdata: "${unreached("in.line")}"}
+c: {provider: lab, image: a, userdata_file: plain.sh}
+`,
+    "boot.sh": `#!/bin/sh\n${unreached("in.file")}`,
+    "plain.sh": unreached("not.rendered"),
+    "salt/top.sls": "base: {lab: [own], 'l*': [minion], '*': [minion]}",
+    "salt/own.sls": "a:\n  module.run:\n    - name: no.such\n",
+    "salt/minion.sls": unreached("pkg.version"),
+  });
+  expect(lines.filter((line) => line.includes("function"))).toEqual([
+    "boot.sh:2 warning the Salt function in.file is not available",
+    "cloud.profiles:3 warning the Salt function in.line is not available",
+    "own.sls:3 warning the Salt function no.such is not available",
+  ]);
+});

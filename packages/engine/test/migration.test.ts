@@ -24,6 +24,23 @@ test.each([
   [{ "salt/a.sls": "a: cloud.presnt" }, "change", 'Did you mean "cloud.present"?', ["change"]],
   [{ "salt/a.sls": "a: cloud.volume_present" }, "change", "OpenStack", ["change"]],
   [command("salt-run cloud.get_instance a"), "change", "salt.cmd cloud.get_instance", ["change"]],
+  [command("salt-run cloud.map_run a.map hard=True"), "change", "--prune", ["extension", "change"]],
+  [
+    { "salt/a.sls": "{{ salt.cloud.map_run('a', destroy=True) }}" },
+    "change",
+    "cloud.destroy",
+    ["extension", "change"],
+  ],
+  [
+    {
+      cloud: "ignore_providers: [far]",
+      "cloud.providers": "far: {driver: gce}",
+      "salt/a.sls": "a: cloud.absent",
+    },
+    "change",
+    "cloud_provider",
+    ["extension", "change"],
+  ],
   [command("salt-cloud -m a"), "setup", "Link salt-cloud", ["link"]],
   [command("salt-cloud -yHm a"), "change", "--prune", ["change"]],
   [command("/nowhere/salt-cloud -Q"), "change", "spindrift-cloud", ["change"]],

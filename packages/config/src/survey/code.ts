@@ -190,7 +190,7 @@ function nameAt(tokens: readonly Token[], start: number): { name: string; end: n
 /** The uses that matter stand among a call's first words. */
 const ARGUMENT_WORDS = 100;
 
-/** The literal texts between the brackets that open at `start`, each with its keyword. */
+/** The literal texts and `True`s between the brackets that open at `start`, each with its keyword. */
 export function argumentsAt(tokens: readonly Token[], start: number): Entry[] {
   const args: Entry[] = [];
   if (!spells(tokens, start, "(")) return args;
@@ -198,7 +198,7 @@ export function argumentsAt(tokens: readonly Token[], start: number): Entry[] {
   for (const [step, { kind, text, line }] of tokens.slice(start, start + ARGUMENT_WORDS).entries()) {
     if (kind === "symbol") depth += Number(text === "(") - Number(text === ")");
     if (depth === 0) break;
-    if (kind !== "string") continue;
+    if (kind !== "string" && !/^true$/i.test(text)) continue;
     const key = spells(tokens, start + step - 1, "=") ? tokens[start + step - 2]?.text : undefined;
     args.push({ line, key, value: text, children: [] });
   }

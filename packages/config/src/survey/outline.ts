@@ -18,7 +18,10 @@ const LONGEST_LINE = 10_000;
 const DEEPEST = 100;
 
 export function outline(text: string): Entry[] {
-  const lines = text.split("\n").map((line) => line.slice(0, LONGEST_LINE).trimEnd());
+  const lines = text
+    .replaceAll("\u00a0", " ")
+    .split("\n")
+    .map((line) => line.slice(0, LONGEST_LINE).trimEnd());
   const top: Entry[] = [];
   const open: { column: number; children: Entry[] }[] = [];
 
@@ -71,7 +74,9 @@ export function outline(text: string): Entry[] {
 function unquoted(text: string): string {
   const [, double, single] =
     /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')/.exec(text.slice(0, LONGEST_LINE)) ?? [];
-  return double?.replaceAll('\\"', '"') ?? single?.replaceAll("''", "'") ?? text.replace(/\s#.*/, "");
+  return (
+    double?.replaceAll('\\"', '"') ?? single?.replaceAll("''", "'") ?? text.replace(/\s#.*/, "").trimEnd()
+  );
 }
 
 function flowEntries(text: string, first: number): Entry[] {

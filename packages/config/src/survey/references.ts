@@ -2,10 +2,10 @@
 import { dirname, posix } from "node:path";
 import { isConfigError, type Position } from "@spindrift/core";
 import { matchesGlob } from "../glob.ts";
+import { hasJinja } from "../jinja-settings.ts";
 import { loadNeighbour } from "../neighbours.ts";
 import { type Globals, SALT_SCHEME } from "../paths.ts";
 import { includedName, type Roots, type SlsFile } from "../sls/roots.ts";
-import { hasJinja } from "../template.ts";
 import { callsIn, pythonTokens, spells, splitTemplate, type Token, UNKNOWN } from "./code.ts";
 import { descendants, type Entry, functionsRunBy, outline, statesIn, valuesOf } from "./outline.ts";
 import type { Site } from "./site.ts";
@@ -93,7 +93,7 @@ export async function follow(
     // Providers and profiles whose only Jinja is in comments are not rendered.
     const isPlain = renderers
       ? !renderers.includes("jinja")
-      : kind === "settings" && !hasJinja(source.replace(/^ *#.*/gm, ""));
+      : kind === "settings" && !hasJinja(globals, source.replace(/^ *#.*/gm, ""));
     const { printed, tokens } = isPlain ? { printed: source, tokens: [] } : splitTemplate(source, known);
     for (const { kind, name, line } of namesInTokens(tokens)) refer(kind, name, line);
     for (const wanted of importsIn(tokens, known)) reach(wanted, "template");

@@ -64,8 +64,11 @@ export async function readTree(
   return {
     tops,
     targets: await Promise.all(
-      entries.flatMap(({ key = "", children }) =>
-        children.map((entry) => targetOf(key.includes(UNKNOWN) ? "base" : key, entry)),
+      entries.flatMap(({ key = "", value, line, children }) =>
+        // An environment may be printed whole.
+        (value === undefined ? children : [{ line, value: UNKNOWN, children: [] }]).map((entry) =>
+          targetOf(key.includes(UNKNOWN) ? "base" : key, entry),
+        ),
       ),
     ),
     files: site.files

@@ -111,3 +111,12 @@ test("so are providers, profiles, maps and user data, and a render's own error i
     "more.map:1 saltutil.runner",
   ]);
 });
+
+test.each([
+  "base: {{ {'r1': ['r1']} | json }}",
+  "base:\n{% for id in ['r1'] %}\n  {{ id }}:\n    - {{ id }}\n{% endfor %}",
+  "{% macro give(id) %}{{ id }}: [{{ id }}]{% endmacro %}\nbase:\n  '*': []\n  {{ give('r1') }}",
+])("a device is checked though only a render of the top file shows it: %j", async (top) => {
+  const { lines } = await check({ "pillar/top.sls": top, "pillar/r1.sls": proxyOf("h1", ", hots: h2") });
+  expect(lines).toEqual(["pillar/r1.sls:1 hots"]);
+});

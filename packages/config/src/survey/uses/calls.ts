@@ -1,7 +1,6 @@
 // What counts as a use of the cloud in one call or command, wherever that is written.
 import { basename } from "node:path";
 import type { Position } from "@spindrift/core";
-import { UNKNOWN } from "../code.ts";
 import { descendants, type Entry, valuesOf } from "../outline.ts";
 import { commandsIn } from "../shell.ts";
 
@@ -21,10 +20,10 @@ export interface CloudUse {
   /** Such as `cloud.profile`, a tag or a path. `…` stands for a part that Jinja works out. */
   readonly name: string;
   readonly at: Position;
-  /** Those that it names literally. */
+  /** Those that it names. */
   readonly profile?: string | undefined;
   readonly provider?: string | undefined;
-  /** A command's, without their values. */
+  /** A command's, without their values, or a function's `hard` and `destroy`. */
   readonly flags?: readonly string[] | undefined;
   readonly scheduled?: true | undefined;
 }
@@ -79,17 +78,10 @@ export function inCall(kind: Side, name: string, line: number, args: readonly En
   }
   // In `salt.function`, keywords stand under `kwarg`.
   const named = [...args, ...valuesOf(args, "kwarg", "kwargs", "args", "job_kwargs")];
-  const literal = (...keys: string[]): string | undefined =>
-    valuesOf(named, ...keys).find(({ value }) => value && !value.includes(UNKNOWN))?.value;
-  return [
-    {
-      kind,
-      name,
-      line,
-      profile: literal("profile", "prof"),
-      provider: literal("provider", "cloud_provider"),
-    },
-  ];
+  const given = (...keys: string[]): string | undefined => valuesOf(named, ...keys)[0]?.value;
+  const flags = ["hard", "destroy"].filter((key) => /^(true|yes)$/i.test(given(key) ?? ""));
+  const [profile, provider] = [given("profile", "prof"), given("provider", "cloud_provider")];
+  return [{ kind, name, line, profile, provider, flags }];
 }
 
 function mayBeCommand({ key }: Entry): boolean {

@@ -54,7 +54,9 @@ export function reportMigration(
 
 /** The one use that fails without a sign, which must reach those who read only the findings. */
 export function falseSuccess({ uses }: Migration): Diagnostic[] {
-  const [first, ...others] = uses.filter(({ name, status }) => name === "cloud.absent" && status === "setup");
+  const [first, ...others] = uses.filter(
+    ({ name, needs }) => name === "cloud.absent" && needs.includes("extension"),
+  );
   if (!first) return [];
   const more =
     others.length > 0 ? ` (here and in ${others.length} more ${others.length > 1 ? "places" : "place"})` : "";
@@ -67,13 +69,14 @@ export function falseSuccess({ uses }: Migration): Diagnostic[] {
 function isScheduledListing({ scheduled, name, flags = [] }: CloudUse): boolean {
   const isQuery = (text: string): boolean =>
     /^(-[a-zA-Z]*[QFS]|(--|cloud\.)((full|select)[-_])?query$)/.test(text);
-  return scheduled === true && [name, ...flags].some(isQuery);
+  const isNarrowed = (flag: string): boolean => /^(-[a-zA-Z]*[mL]|--(map|location)$)/.test(flag);
+  return scheduled === true && [name, ...flags].some(isQuery) && !flags.some(isNarrowed);
 }
 
 function setupSteps({ config, salt }: Circumstances): (MigrationStep & { id: Need })[] {
   const schedule = config.master.origin(["schedule"]);
   const here = salt
-    ? `This host's Salt ${salt.version} does not have it.`
+    ? `This host's Salt ${salt.version} does not have it${Number.parseInt(salt.version, 10) < 3008 ? ", and uses salt-cloud's own drivers until then" : ""}.`
     : "No Salt was found on this host's PATH.";
   return [
     {

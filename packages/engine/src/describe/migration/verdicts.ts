@@ -27,6 +27,8 @@ export interface Circumstances {
 export const FALSE_SUCCESS =
   "Without saltext-spindrift, Salt 3008 reports success for cloud.absent while the machine goes on running.";
 
+const PRUNE = "Run `spindrift apply MAP --stack NAME --prune --yes`.";
+
 const ENGINE_STAGES: Readonly<Record<Stage, true>> = {
   creating: true,
   requesting: true,
@@ -43,7 +45,7 @@ const NOT_MACHINES =
   /^(disk|snapshot|net|subnet|firewall|address|loadbalancer|healthcheck|(block_volume|spot_request)_.*)$/;
 
 const FOR_CACHE_EVENTS: Readonly<Record<Need, string>> = {
-  cache: "update_cachedir and diff_cache_events",
+  cache: "update_cachedir, diff_cache_events",
   extension: "saltext-spindrift",
   link: "the link from salt-cloud",
   listing: "a schedule",
@@ -58,8 +60,12 @@ export function judge(use: CloudUse, given: Circumstances): Verdict {
   switch (kind) {
     case "state":
     case "function":
-    case "runner":
-      return lacking(kind, name) ?? unreachable(use, given) ?? throughExtension(use, given);
+    case "runner": {
+      const fault = lacking(kind, name);
+      const usual = throughExtension(use, given);
+      const edit = refused(use, given);
+      return fault ?? unreachable(use, given) ?? (edit ? { ...edit, needs: usual.needs } : usual);
+    }
     case "roster":
     case "pillar":
       return throughExtension(use, given);
@@ -100,6 +106,16 @@ function lacking(kind: keyof typeof CLOUD_FUNCTIONS, name: string): Verdict | un
   );
 }
 
+function refused({ name, provider, flags = [] }: CloudUse, { config }: Circumstances): Verdict | undefined {
+  if (name === "cloud.map_run" && flags.includes("hard")) return change(`hard=True is refused. ${PRUNE}`);
+  if (name === "cloud.map_run" && flags.includes("destroy"))
+    return change("destroy=True is refused. Name the machines to cloud.destroy.");
+  if (name !== "cloud.absent" || provider !== undefined || !config.ignored?.providers.length)
+    return undefined;
+  const advice = "An ignored provider may have the machine, so this fails. Add `- cloud_provider: ALIAS`.";
+  return change(advice);
+}
+
 function unreachable(
   { profile = "", provider = "" }: CloudUse,
   { config, unusable }: Circumstances,
@@ -133,8 +149,7 @@ function throughExtension({ kind, name }: CloudUse, { salt }: Circumstances): Ve
 }
 
 function judgeCommand({ name, flags = [] }: CloudUse, { config }: Circumstances): Verdict {
-  if (flags.some((flag) => /^(-[a-zA-Z]*H|--hard$)/.test(flag)))
-    return change("--hard is refused. Run `spindrift apply MAP --stack NAME --prune --yes`.");
+  if (flags.some((flag) => /^(-[a-zA-Z]*H|--hard$)/.test(flag))) return change(`--hard is refused. ${PRUNE}`);
   if (flags.includes("--set-password")) return change("--set-password is refused. Use an sdb:// address.");
   if (leadsToSpindrift(config.env, name))
     return works("On this host it leads to spindrift. Any other host that runs this needs the link too.");
@@ -171,6 +186,9 @@ function judgeTag(tag: string, given: Circumstances): Verdict {
     ...(listing ? [] : ["listing" as const]),
   ];
   if (needs.length === 0) return works("The scheduled listing sends these events.");
-  const missing = needs.map((need) => FOR_CACHE_EVENTS[need]).join(", and ");
+  const missing = needs
+    .map((need) => FOR_CACHE_EVENTS[need])
+    .join(", ")
+    .replace(/, (?!.*, )/, " and ");
   return setup(`A listing of every machine sends these events. It needs ${missing}.`, ...needs);
 }
