@@ -39,6 +39,7 @@ test.each([
   ],
   [SLS, "web:\n  cloud.{{ how }}:\n    - name: a\n", ["2 state cloud.…"]],
   [SLS, "web:\n  cloud.{{ 'present' if up else 'absent' }}: []\n", ["2 state cloud.…"]],
+  [SLS, "web:\n  cloud:\n    - {{ how }}\n", ["2 state cloud.…"]],
   [SLS, "web:\n  cloud.presnt: []\n", ["2 state cloud.presnt"]],
   [
     "dev/m.jinja",

@@ -29,7 +29,8 @@ export function outline(text: string): Entry[] {
     const [, lead = "", key, written = ""] = LINE.exec(lines[index] ?? "") ?? [];
     const rest = written.replace(/^[&!]\S+\s*/, "");
     // A line that only prints something, such as a macro, has no indentation to go by.
-    if (key === undefined && /^(#|…*$|---$)/.test(rest)) continue;
+    const isPrinted = /^…+$/.test(rest) && !lead.includes("-");
+    if (key === undefined && (isPrinted || /^(#|$|---$)/.test(rest))) continue;
     while ((open.at(-1)?.column ?? -1) >= lead.length) open.pop();
     const siblings = open.at(-1)?.children ?? top;
     const line = index + 1;
