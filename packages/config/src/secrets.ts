@@ -1,6 +1,6 @@
 // Which values are secrets, and which of those are credentials.
 import { isSecretKey } from "@spindrift/core";
-import { type Node, type Scalar, textOf } from "./tree.ts";
+import { child, type Node, type Scalar, textOf } from "./tree.ts";
 import type { Conceal } from "./types.ts";
 import { faultIn } from "./unusable.ts";
 
@@ -54,14 +54,21 @@ function spellings(scalar: Scalar): string[] {
   return written.startsWith("sdb://") || faultIn(written) ? [] : [written, String(scalar.value)];
 }
 
+/** An sdb profile may well be named `pass` or `secret`. That makes no secrets of its settings. */
+function isStore(node: Node): boolean {
+  return /^(env|yaml|vault|consul|command)$/.test(textOf(child(node, "driver")) ?? "");
+}
+
 /**
  * Passes on what came from sdb, stands under a secret's name or is a URL's password, at any depth. With `everything`
  * it passes on each text and number.
  */
 export function findSecrets(node: Node, conceal: Conceal, everything = false, name = ""): void {
   if (node.kind === "mapping") {
-    for (const [key, item] of node.entries)
-      findSecrets(item, conceal, everything || isSecretKey(key, node.entries.keys()), key);
+    for (const [key, item] of node.entries) {
+      const isSecret = isSecretKey(key, node.entries.keys()) && !isStore(item);
+      findSecrets(item, conceal, everything || isSecret, key);
+    }
   } else if (node.kind === "list") {
     for (const item of node.items) findSecrets(item, conceal, everything, name);
   } else if (everything || node.fromSdb) {

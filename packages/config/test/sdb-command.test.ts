@@ -116,3 +116,10 @@ test.each([
   const runs = readFileSync(join(directory, "runs"), "utf8").split("\n").sort().join("");
   expect([said, runs]).toEqual([[], keys]);
 });
+
+test("a profile named like a secret hides only its own credentials", async () => {
+  const { config } = await load({
+    cloud: "pass: {driver: command, command: [pass, show], env: {API_TOKEN: t0ken}}",
+  });
+  expect(config.secrets).toEqual(["t0ken"]);
+});
