@@ -156,16 +156,9 @@ importers:
       '@spindrift/http':
         specifier: workspace:^
         version: link:../http
-      ssh2:
-        specifier: ^1.17.0
-        version: 1.17.0
       zod:
         specifier: 'catalog:'
         version: 4.6.7
-    devDependencies:
-      '@types/ssh2':
-        specifier: ^1.15.6
-        version: 1.15.6
 
   packages/ec2:
     dependencies:

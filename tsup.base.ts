@@ -21,8 +21,6 @@ export const bundle: Options = {
   ...library,
   // A driver's peer dependency on core is there for its types only.
   noExternal: [/^@spindrift\//],
-  // The optional addons of ssh2.
-  external: ["cpu-features", /\.node$/],
   esbuildPlugins: [lazyStringWidth, undiciPoolOnly, notices],
   esbuildOptions(options) {
     options.conditions = ["@spindrift/source"];

@@ -37,6 +37,7 @@ export default defineConfig({
       NODE_OPTIONS: `--import=${new URL("loopback-only.js", guard)}`,
       // Tests trust only their own authorities, and a host's bundle doubles the time that Node takes to start.
       NODE_EXTRA_CA_CERTS: "",
+      PATH: `${fileURLToPath(new URL("bin", guard))}:${process.env.PATH}`,
       PYTHONPATH: fileURLToPath(guard),
       AWS_EC2_METADATA_DISABLED: "true",
       AZURE_CORE_COLLECT_TELEMETRY: "0",

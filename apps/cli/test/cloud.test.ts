@@ -90,7 +90,7 @@ test("a symlink named salt-cloud lists providers without a driver, the engine or
     .filter((url) => url.startsWith("file:"))
     .flatMap((url) => [url, ...(readFileSync(new URL(url), "utf8").match(/^\/\/ \S+\.[cm]?[jt]s$/gm) ?? [])]);
   expect(sources.filter((path) => path.includes("packages/config/"))).not.toEqual([]);
-  expect(sources.filter((path) => /\/(proxmox|engine|deploy|http|ssh2|commander)\//.test(path))).toEqual([]);
+  expect(sources.filter((path) => /\/(proxmox|engine|deploy|http|commander)\//.test(path))).toEqual([]);
   expect(sim.requests).toEqual([]);
 });
 

@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeWith } from "@spindrift/lab/needs";
-import { writeFiles } from "@spindrift/lab/scratch";
+import { describeWith, program } from "@spindrift/lab/needs";
+import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { sshdNeeds, startSshd } from "@spindrift/lab/sshd";
-import { expect, onTestFinished, test } from "vitest";
-import { proxmoxProject, SMALL, spindrift } from "./support.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { proxmoxProject, SMALL, spindrift, start } from "./support.ts";
 
 /** A simulated cluster whose every guest is one real sshd. */
 async function lab(main, files = {}) {
@@ -28,7 +29,7 @@ async function lab(main, files = {}) {
 
 const NO_MASTER = { pki_dir: "pki", sock_dir: "sock", script: "install" };
 
-describeWith(sshdNeeds, "over SSH", () => {
+describeWith([...sshdNeeds, program("pgrep", "procps")], "over SSH", () => {
   test("a failed script gives exit 1, the next run finishes that machine, and a third does nothing", {
     timeout: 400_000,
   }, async () => {
@@ -71,6 +72,19 @@ describeWith(sshdNeeds, "over SSH", () => {
       "3",
     ]);
     expect([shell.code, shell.stdout.trim()], shell.stderr).toEqual([3, "admin"]);
+  });
+
+  test("a run that is killed leaves no ssh behind", async () => {
+    const { directory, sshd } = await lab(NO_MASTER, {
+      "cloud.deploy.d/install.sh": "touch /etc/begun; sleep 600",
+    });
+    const TMPDIR = scratch();
+    const { child } = start(["cloud", "-b", "127.0.0.1", "-c", directory], { env: { TMPDIR } });
+    const isLeft = () => spawnSync("pgrep", ["-f", TMPDIR]).status === 0;
+    await vi.waitFor(() => expect(existsSync(join(sshd.etc, "begun"))).toBe(true), { timeout: 100_000 });
+    expect(isLeft()).toBe(true);
+    child.kill("SIGKILL");
+    await vi.waitFor(() => expect([isLeft(), readdirSync(TMPDIR)]).toEqual([false, []]), { timeout: 60_000 });
   });
 
   test("-b deploys to a host that exists, and accepts the key that it uploaded", async () => {

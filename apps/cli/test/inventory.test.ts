@@ -3,8 +3,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describeWith, program, pythonTool } from "@spindrift/lab/needs";
+import { sshClient } from "@spindrift/lab/sshd";
 import { expect, test } from "vitest";
 import { listingProject } from "./everyday-support.ts";
+import { spindrift } from "./support.ts";
 
 const ODD_NAMES = [
   "{{ 7 * 7 }}",
@@ -125,6 +127,25 @@ describeWith([ssh], "OpenSSH", () => {
       expect(other).not.toMatch(/^user (ops|nobody)$/m);
     }
     expect(text).not.toMatch(/^Host .*\./m);
+  });
+
+  test("agrees with the deploy on what ssh's configuration gives an address, and on the gateway's command", async () => {
+    const gateway = { ssh_gateway: "bastion", ssh_gateway_command: "nc %h %p" };
+    const { directory } = listingProject([{ name: "a" }, { name: "b" }], {
+      files: {
+        "cloud.profiles": JSON.stringify({ p: { provider: "here" } }),
+        map: JSON.stringify({ p: ["a", { b: { gateway } }] }),
+      },
+    });
+    const env = sshClient(
+      `Host 192.0.2.1\n User ops\n Port 2222\n ProxyJump far\n IdentityFile "/my key"\nHost bastion\n User hop`,
+    );
+    const args = ["inventory", "--format", "ssh-config", "-m", "map", "-c", directory];
+    const { stdout } = await spindrift(args, { cwd: directory, env });
+    expect(stdout).toContain(
+      'Host a\n  HostName 192.0.2.1\n  Port 2222\n  User ops\n  IdentityFile "/my key"\n  ProxyJump far\n',
+    );
+    expect(stdout).toContain("  User root\n  ProxyCommand ssh -p 22 -l hop bastion 'nc %h %p'\n");
   });
 });
 

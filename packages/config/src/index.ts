@@ -7,6 +7,7 @@ export type { Caller } from "./functions/caller.ts";
 export { callFunction, type SaltFunction } from "./functions/define.ts";
 export { findFunction, SALT_FUNCTIONS, TEMPLATE_FUNCTIONS } from "./functions/index.ts";
 export { adviceOnFunction, whyUnavailable } from "./functions/unavailable.ts";
+export { withGatewayKeys } from "./gateway.ts";
 export { matchesGlob } from "./glob.ts";
 export { renderTemplate } from "./host.ts";
 export { loadConfig } from "./load.ts";

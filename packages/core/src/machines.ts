@@ -33,6 +33,8 @@ export interface Machines<Client, Spec> extends Kind<Client, Spec, Machine> {
   /** One look, with no waiting: empty lists mean "not yet". There is no `spec` outside a map or profile. */
   addresses?(client: Client, request: MachineRequest & { readonly spec?: Spec }): Promise<Addresses>;
   login?(spec: Spec): Login;
+  /** One look at the SSH host keys, each as `TYPE BASE64`, by a way other than SSH. An empty list means "not yet". */
+  hostKeys?(client: Client, request: MachineRequest): Promise<readonly string[]>;
   /** The fields of `salt-cloud -Q`, where this driver's differ from the machine's own. */
   summary?(machine: Machine): JsonObject;
   /** Salt's `avail_images`, `avail_sizes` and `avail_locations`. */

@@ -4,6 +4,7 @@ import {
   type Finding,
   formatPosition,
   isConfigError,
+  isJsonObject,
   type JsonObject,
   overlay,
   readBytes,
@@ -16,7 +17,7 @@ import { isWritable, pkiDirectory } from "./places.ts";
 import { acceptedId, minionFiles, wholeMinionYaml } from "./salt-files.ts";
 import { findScript, renderScript, wantsScript } from "./script.ts";
 import { type DeploySettings, readSettings, settingError } from "./settings.ts";
-import { readCredentials, readGateway } from "./ssh/credentials.ts";
+import type { LoginCheck } from "./ssh/check.ts";
 
 export function checkMinionId(name: string, settings: DeploySettings): void {
   const id = acceptedId(name, settings);
@@ -85,6 +86,7 @@ async function tryScript(
 export async function check(
   context: DeployContext,
   { name, settings: values, withoutLogin }: Parameters<Deployer["check"]>[1],
+  checkLogin: LoginCheck,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   async function attempt<T>(work: () => T | Promise<T>, soften = false): Promise<T | undefined> {
@@ -107,10 +109,11 @@ export async function check(
       { severity: "error", key: "win_installer", message: "Windows machines cannot be deployed", hint },
     ];
   }
-  await attempt(
-    async () => readGateway(context, settings, await readCredentials(context, settings)),
-    withoutLogin,
-  );
+  await attempt(() => checkLogin(context, settings), withoutLogin);
+  if (settings.gateway !== undefined && !isJsonObject(values.gateway)) {
+    const message = '"gateway" has no effect, since it is not a mapping that describes a jump host';
+    findings.push({ severity: "warning", key: "gateway", message, hint: "Remove it, or use ssh_gateway." });
+  }
   findings.push(...checkLineSecrets(settings, values, context.mask));
   if (wantsScript(settings)) {
     await attempt(() => checkMinionId(name, settings));

@@ -12,7 +12,8 @@ import { maskLine } from "./line-secrets.ts";
 import { findMaster } from "./masters.ts";
 import { findScript, renderScript, wantsScript } from "./script.ts";
 import { readSettings } from "./settings.ts";
-import { type Connection, connect } from "./ssh/connect.ts";
+import { connect } from "./ssh/connect.ts";
+import type { Connection } from "./ssh/login.ts";
 import { createRemote, EXIT_CODE } from "./ssh/remote.ts";
 import type { Reader } from "./ssh/shells.ts";
 import { openTranscript } from "./transcript.ts";
@@ -50,12 +51,27 @@ async function runLeniently(job: Job, title: string, line: string, reader: Reade
   }
 }
 
+/** Where only root may write, sudo makes it, in the very words of Salt that a sudoers file may insist on. */
+async function makeWorkDirectory({ remote, folder, signal }: Job): Promise<void> {
+  const path = quote(folder);
+  try {
+    await remote.run(`mkdir -p "$(dirname ${path})" && mkdir -m 700 ${path}`, { signal, asUser: true });
+  } catch (error) {
+    if (!remote.usesSudo || !isDriverError(error) || error.code !== EXIT_CODE) throw error;
+    const make = `( mkdir -p -m 700 '${folder.replaceAll("'", `'\\''`)}' )`;
+    for (const words of [
+      ["sh", "-c", make],
+      ["chown", remote.username, folder],
+    ])
+      await remote.run(joinWords(words), { signal, reader: "arguments" });
+  }
+}
+
 async function deployFiles(job: Job, order: Order, script: ScriptText | undefined): Promise<JsonObject> {
-  const { settings, remote, folder, signal } = job;
+  const { settings, remote, folder } = job;
   const { file_map } = settings;
   try {
-    const make = `mkdir -p "$(dirname ${quote(folder)})" && mkdir -m 700 ${quote(folder)}`;
-    await step(job, "making the work directory", () => remote.run(make, { signal, asUser: true }));
+    await step(job, "making the work directory", () => makeWorkDirectory(job));
     const result = file_map ? await step(job, "uploading file_map", () => uploadFileMap(job, file_map)) : {};
     if (script) {
       const master = await findMaster(job, order.master);
@@ -73,7 +89,7 @@ async function deployFiles(job: Job, order: Order, script: ScriptText | undefine
         const line = `rm -rf ${quote(folder)}`;
         await remote
           .run(line, { signal: limit, asUser: true })
-          .catch(() => remote.run(line, { signal: limit }));
+          .catch(() => remote.run(line, { signal: limit, reader: "arguments" }));
       });
     }
   }
@@ -82,7 +98,13 @@ async function deployFiles(job: Job, order: Order, script: ScriptText | undefine
 async function runAfterwards(job: Job): Promise<void> {
   const { sync_after_install: sync, start_action: action, make_minion, inline_script } = job.settings;
   if (wantsScript(job.settings) && make_minion) {
-    if (sync) await runLeniently(job, `syncing ${sync}`, joinWords(["salt-call", `saltutil.sync_${sync}`]));
+    if (sync)
+      await runLeniently(
+        job,
+        `syncing ${sync}`,
+        joinWords(["salt-call", `saltutil.sync_${sync}`]),
+        "arguments",
+      );
     if (action)
       await step(job, "running start_action", () =>
         runLogged(job, `salt-call ${action}`, { reader: "arguments" }),
@@ -97,11 +119,10 @@ async function runAfterwards(job: Job): Promise<void> {
 
 /** What Salt calls `deploy_kwargs`, from a fixed list of settings, none of which is a secret by its key. */
 function describeDeploy(
-  { context, name, settings, folder }: Job,
-  { host, username }: Connection,
+  { context, name, settings, folder, remote }: Job,
+  { host, port, username }: Connection,
 ): JsonObject {
-  const { ssh_port: port, script, script_args = "", tty, keep_tmp, make_master, make_minion } = settings;
-  const sudo = settings.sudo ?? username !== "root";
+  const { script, script_args = "", tty, keep_tmp, make_master, make_minion } = settings;
   return {
     name,
     host,
@@ -111,7 +132,7 @@ function describeDeploy(
     // An echo of a command line is masked as a log is.
     script_args: maskLine(script_args, context.mask),
     tmp_dir: folder,
-    sudo,
+    sudo: remote.usesSudo,
     tty,
     keep_tmp,
     make_master,
@@ -155,7 +176,7 @@ export async function deploy(context: DeployContext, order: Order): Promise<Json
       ...(settings.show_deploy_args && { deploy_kwargs: kwargs }),
     };
   } finally {
-    connection?.close();
+    await connection?.close();
     transcript.close();
     await bus.close();
   }

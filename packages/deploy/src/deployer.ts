@@ -16,15 +16,19 @@ import { forget, noteDestroy, pendingDestroys, rename } from "./forget.ts";
 import { bareHost, hostAccess } from "./hosts.ts";
 import { sentFiles } from "./sent-files.ts";
 import { readSettings, settingsSchema } from "./settings.ts";
+import { createLoginCheck } from "./ssh/check.ts";
+import { createSshDefaults } from "./ssh/defaults.ts";
 import { addressIdentity } from "./ssh/host-keys.ts";
 
 /** The step that turns a running machine into a Salt minion. Hand it to the engine. */
 export function createDeployer(): Deployer {
   const bootstrapScript = createScriptSource();
+  const checkLogin = createLoginCheck();
   return {
     settings: settingsSchema,
-    check,
+    check: (context, request) => check(context, request, checkLogin),
     files: sentFiles,
+    sshDefaults: createSshDefaults(),
     deploy(context, request) {
       const { wanted, master, signal } = request;
       const { alias, driver } = wanted.provider;
@@ -72,7 +76,7 @@ export async function bootstrapHost(
       `"${key}" is not a deploy setting, though a script may read it. ${suggest(key, known) ?? ""}`.trim(),
     );
   }
-  const findings = await check(context, { name, settings });
+  const findings = await check(context, { name, settings }, createLoginCheck());
   if (hasErrors(findings)) throw new ConfigError(findings);
 
   const identity = addressIdentity(host, readSettings(context, settings).ssh_port);

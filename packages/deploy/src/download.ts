@@ -1,4 +1,4 @@
-import { type ConnectContext, DriverError, isDriverError } from "@spindrift/core";
+import { DriverError, isDriverError } from "@spindrift/core";
 import type { DeployContext } from "@spindrift/engine";
 import * as z from "zod";
 import { masterOption } from "./places.ts";
@@ -19,25 +19,10 @@ export function scriptCache({ config }: DeployContext, url: string): RecordFile<
 async function fetchText(context: DeployContext, start: URL, signal: AbortSignal): Promise<string> {
   const { createHttpClient, statusError } = await import("@spindrift/http");
   const { config, log, clock, resolvePath, conceal } = context;
-  const common: Omit<ConnectContext, "target"> = {
-    log,
-    clock,
-    resolvePath,
-    conceal,
-    signal,
-    env: config.env,
-    concurrency: 1,
-    timeoutMs: 60_000,
-    option: (key) => masterOption(config, key),
-    // There are no other targets to share with.
-    shared: (_key, open) => open(),
-  };
+  const common = { log, clock, resolvePath, conceal, signal, env: config.env, timeoutMs: 60_000 };
   let url = start;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-    const client = createHttpClient(
-      { ...common, target: url.host },
-      { baseUrl: url.origin, maxBodyBytes: MAX_BYTES },
-    );
+    const client = createHttpClient(common, { baseUrl: url.origin, maxBodyBytes: MAX_BYTES });
     const reply = await client
       .request({
         path: url.href,

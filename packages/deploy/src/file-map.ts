@@ -1,10 +1,10 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, join, posix, relative } from "node:path";
 import type { JsonObject } from "@spindrift/core";
-import { type Job, runLogged } from "./job.ts";
+import { type Job, runLogged, tidy } from "./job.ts";
 import { whenAbsent } from "./records.ts";
 import { settingError } from "./settings.ts";
-import { quote } from "./words.ts";
+import { joinWords, quote } from "./words.ts";
 
 const MAX_DEPTH = 32;
 
@@ -46,6 +46,22 @@ async function mayWrite({ remote, signal }: Job, path: string): Promise<boolean>
   return /^writable$/m.test(answer);
 }
 
+/** Salt's way, which is all that a restricted sudo allows, gives the folder to the login user. We give it back. */
+async function copyByBorrowing(job: Job, parent: string, copy: string): Promise<void> {
+  const { remote, signal } = job;
+  await runLogged(job, `mkdir -p ${quote(parent)}`, { reader: "arguments" });
+  const listing = await remote.run(`ls -ldL ${quote(parent)}`, { signal, asUser: true });
+  const owner = /^d\S+ +\d+ +(\S+)/m.exec(listing)?.[1] ?? "root";
+  await runLogged(job, joinWords(["chown", remote.username, parent]), { reader: "arguments" });
+  try {
+    await runLogged(job, copy, { asUser: true });
+  } finally {
+    await tidy(job, `give ${parent} back to ${owner}`, (limit) =>
+      remote.run(joinWords(["chown", owner, parent]), { signal: limit, reader: "arguments" }),
+    );
+  }
+}
+
 /** Files go by way of the work directory, since only sudo may be able to write where they belong. */
 export async function uploadFileMap(job: Job, files: Readonly<Record<string, string>>): Promise<JsonObject> {
   const uploaded: Record<string, string> = {};
@@ -61,7 +77,9 @@ export async function uploadFileMap(job: Job, files: Readonly<Record<string, str
     const isFolder = (await stat(local)).isDirectory();
     const parent = path.endsWith("/") ? path : posix.dirname(path);
     const copy = `mkdir -p ${quote(parent)} && cp -Rf ${quote(isFolder ? `${staged}/.` : staged)} ${quote(path)}`;
-    await runLogged(job, copy, { asUser: await mayWrite(job, path) });
+    const asUser = await mayWrite(job, path);
+    if (!asUser && (await job.remote.isRestricted(job.signal))) await copyByBorrowing(job, parent, copy);
+    else await runLogged(job, copy, { asUser });
     uploaded[written] = destination;
   }
   return { "File Upload Success": uploaded, "File Upload Failure": {} };

@@ -40,6 +40,6 @@ async function run(context: DeployContext, command: HostCommand): Promise<string
   try {
     return await createRemote(connection, settings).run(line, { signal, asUser });
   } finally {
-    connection.close();
+    await connection.close();
   }
 }

@@ -27,32 +27,29 @@ export interface Installation extends Pick<DeployRequest, "isGone"> {
 
 type PrivateKeys = NonNullable<Deployment["pending"]>;
 
-function installedMinionKey({ remote, settings, signal }: Job): Promise<string | undefined> {
-  return readRemoteKey(
-    remote,
-    `${remotePkiDirectory(settings.minion, "minion")}/minion.pem`,
-    "PRIVATE",
-    signal,
-  );
+/** Undefined too where sudo allows only Salt's commands, none of which reads a file. */
+async function installedKey(
+  { remote, settings, signal }: Job,
+  role: "minion" | "master",
+): Promise<string | undefined> {
+  if (await remote.isRestricted(signal)) return undefined;
+  const folder = remotePkiDirectory(role === "minion" ? settings.minion : masterFile(settings), role);
+  return readRemoteKey(remote, `${folder}/${role}.pem`, "PRIVATE", signal);
 }
 
 /** The keys of an earlier attempt where there was one, since the bootstrap script keeps what it finds. */
 async function chooseKeys(job: Job, { store }: Master, id: string): Promise<PrivateKeys> {
-  const { context, settings, remote, signal } = job;
+  const { context, settings, signal } = job;
   const earlier = await deploymentFile(context.config, job.target.machine).read();
   let { minion, master } = earlier?.pending ?? {};
   if (settings.make_minion) {
-    const installed = await installedMinionKey(job);
+    const installed = await installedKey(job, "minion");
     const known = [earlier?.accepted?.key, installed && (await store?.read(id, signal))];
     if (installed && known.some((key) => isSameKey(key, publicHalf(installed)))) minion = installed;
     minion ??= await generatePrivateKey(settings.keysize);
   }
   if (settings.make_master) {
-    const path = `${remotePkiDirectory(masterFile(settings), "master")}/master.pem`;
-    master =
-      (await readRemoteKey(remote, path, "PRIVATE", signal)) ??
-      master ??
-      (await generatePrivateKey(settings.keysize));
+    master = (await installedKey(job, "master")) ?? master ?? (await generatePrivateKey(settings.keysize));
   }
   // Output is masked line by line, and a script may well print its key.
   for (const line of `${minion ?? ""}${master ?? ""}`.split("\n")) {
@@ -95,17 +92,17 @@ async function filesFor(
   }
   const script = await installation.script({
     minionYaml: wholeMinionYaml({ minion, grains }),
-    // Salt's scripts print these even without a minion, and a null cannot be printed.
-    priv_key: keys.minion ?? "",
-    pub_key: keys.minion ? publicHalf(keys.minion) : "",
+    priv_key: keys.minion ?? null,
+    pub_key: keys.minion ? publicHalf(keys.minion) : null,
     master_pem: keys.master ?? null,
     master_pub: keys.master ? publicHalf(keys.master) : null,
   });
   files.set("deploy.sh", script);
-  const command = scriptCommand(settings, script.toString(), folder, own);
+  const restricted = await job.remote.isRestricted(job.signal);
+  const command = scriptCommand(settings, script.toString(), folder, { preseed: own, restricted });
   if (!settings.script_env) return { files, command };
   files.set("environ-deploy-wrapper.sh", environmentWrapper(settings.script_env, command));
-  return { files, command: `/bin/sh ${quote(`${folder}/environ-deploy-wrapper.sh`)}` };
+  return { files, command: `${restricted ? "" : "/bin/sh "}${quote(`${folder}/environ-deploy-wrapper.sh`)}` };
 }
 
 async function upload(
@@ -169,7 +166,7 @@ export async function installSalt(job: Job, installation: Installation): Promise
     if (place !== "itself") await step(job, "accepting the minion's key", accept);
     await step(job, "running the deploy script", () => runLogged(job, command, { reader: "arguments" }));
     await step(job, "checking the minion's key", async () => {
-      const installed = key && (await installedMinionKey(job));
+      const installed = key && (await installedKey(job, "minion"));
       const differs = installed && !isSameKey(publicHalf(installed), key);
       if (differs) {
         // Noting the uploaded key as ours is what allows it to be replaced.
@@ -191,7 +188,7 @@ export async function installSalt(job: Job, installation: Installation): Promise
     }
     throw error;
   }
-  if (key && !request) {
+  if (key && !request && place === "local") {
     context.log.warn(
       `There is no Salt master on this host. On yours, run salt-key -a ${quote(id)} (fingerprint ${fingerprint(key)}).`,
     );

@@ -15,7 +15,7 @@ export interface Master {
   readonly store: KeyStore | undefined;
   readonly place: "local" | "itself" | "map";
   readonly contact: MinionRequest["master"];
-  close?(): void;
+  close?(): Promise<void>;
 }
 
 export function hashType({ minion }: DeploySettings): string {
@@ -47,7 +47,7 @@ async function reachMapMaster(job: Job, target: Reachable): Promise<Master> {
       close: connection.close,
     };
   } catch (error) {
-    connection.close();
+    await connection.close();
     throw error;
   }
 }
@@ -60,7 +60,9 @@ export async function findMaster(job: Job, mapMaster: Reachable | undefined): Pr
       return step(job, `reaching the master ${mapMaster.machine.name}`, () => reachMapMaster(job, mapMaster));
     if (settings.make_master) {
       const store = remoteStore(remote, target.machine, remotePkiDirectory(masterFile(settings), "master"));
-      return { store, place: "itself", contact: undefined };
+      // The script still accepts the key, from the uploaded files.
+      const restricted = await step(job, "trying sudo", () => remote.isRestricted(job.signal));
+      return { store: restricted ? undefined : store, place: "itself", contact: undefined };
     }
   }
   const folder = pkiDirectory(context.config);

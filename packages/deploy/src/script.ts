@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { renderTemplate, type TemplateRequest } from "@spindrift/config";
-import { decodeText, type JsonObject, overlay, readBytes, suggest } from "@spindrift/core";
+import { decodeText, type JsonObject, overlay, pickMembers, readBytes, suggest } from "@spindrift/core";
 import type { DeployContext } from "@spindrift/engine";
 import { cachedScript, downloadScript, scriptCache } from "./download.ts";
 import { whenAbsent } from "./records.ts";
@@ -11,13 +11,16 @@ import { joinWords, quote } from "./words.ts";
 
 const BOOTSTRAP = /^bootstrap-salt(\.sh)?$/;
 
+const SEALED =
+  "a deploy script cannot use this host's files and programs. Work the value out in the profile or map, and read it from vm";
+
 export interface LocalScript {
   readonly path: string;
   /** Bytes if it is a compiled program, or has an archive appended. */
   readonly source: string | Buffer;
 }
 
-/** What a script may use beyond the machine's settings. The keys have Salt's names, and are null or empty if not made. */
+/** What a script may use beyond the machine's settings. The keys have Salt's names, and are null if not made. */
 export interface ScriptInputs {
   readonly minionYaml: string;
   readonly priv_key: string | null;
@@ -73,14 +76,34 @@ export function renderScript(
   warn: TemplateRequest["warn"] = () => undefined,
 ): Promise<string | Buffer> {
   if (typeof source !== "string" || BOOTSTRAP.test(basename(path))) return Promise.resolve(source);
-  const variables = { vm: overlay(vm, keys), minion: minionYaml };
-  return renderTemplate(config, { source, name: path, variables, conceal, warn });
+  const variables = {
+    vm: overlay(
+      { os: vm.script ?? "bootstrap-salt" },
+      vm,
+      pickMembers(keys, (_, key) => key !== null),
+    ),
+    minion: minionYaml,
+  };
+  return renderTemplate(config, {
+    source,
+    name: path,
+    variables,
+    conceal,
+    warn,
+    allowUndefined: true,
+    sealed: SEALED,
+  });
 }
 
-/** What starts the script. Naming its interpreter works on a /tmp mounted noexec. */
-function launcher({ deploy_command, tmp_dir }: DeploySettings, script: string, path: string): string {
+/** What starts the script. Naming its interpreter works on a /tmp mounted noexec, but a `restricted` sudo knows only its path. */
+function launcher(
+  { deploy_command, tmp_dir }: DeploySettings,
+  script: string,
+  path: string,
+  restricted: boolean,
+): string {
   if (deploy_command) return deploy_command.split(`${tmp_dir.replace(/\/+$/, "")}/deploy.sh`).join(path);
-  if (script.startsWith("\x7fELF")) return quote(path);
+  if (restricted || script.startsWith("\x7fELF")) return quote(path);
   const [, interpreter = "/bin/sh", option] = /^#![ \t]*(\S+)[ \t]*([^\r\n]*)/.exec(script) ?? [];
   return joinWords([interpreter, ...(option?.trim() ? [option.trim()] : []), path]);
 }
@@ -89,7 +112,7 @@ export function scriptCommand(
   settings: DeploySettings,
   script: string,
   folder: string,
-  preseed: boolean,
+  { preseed, restricted }: { preseed: boolean; restricted: boolean },
 ): string {
   const words: string[] = [];
   if (script.includes("bootstrap-salt")) {
@@ -102,7 +125,7 @@ export function scriptCommand(
     if (settings.keep_tmp) words.push("-K");
     if (preseed) words.push("-k", `${folder}/preseed-minion-keys`);
   }
-  const start = launcher(settings, script, `${folder}/deploy.sh`);
+  const start = launcher(settings, script, `${folder}/deploy.sh`, restricted);
   return [start, joinWords(words), settings.script_args].filter(Boolean).join(" ");
 }
 

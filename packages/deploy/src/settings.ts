@@ -1,4 +1,4 @@
-import { requireUsable } from "@spindrift/config";
+import { requireUsable, withGatewayKeys } from "@spindrift/config";
 import {
   anyMapping,
   ConfigError,
@@ -27,6 +27,11 @@ const side = z
   .enum(["public_ips", "private_ips", "public", "private"])
   .transform((value) => (value.startsWith("public") ? ("public" as const) : ("private" as const)));
 
+/** A name or an IP address. ssh puts it, and the user's name, into the command line of a proxy. */
+export const HOST = /^[\w:][\w.:-]*(%[\w.-]+)?$/;
+const host = text.refine((value) => !value || HOST.test(value), "expected an address or a host name");
+const user = text.refine((value) => !/^-|[\p{Cc}'"`;&<>|(){}]|\\$/u.test(value), "expected a user's name");
+
 const shellText = text.refine((value) => !value.includes("\0"), "a shell cannot be given a NUL character");
 
 /** Part of a command line. Text is for the shell to read, and each item of a list is one word. */
@@ -46,10 +51,14 @@ const environment = z.record(
 );
 
 const login = {
-  ssh_host: local(text.optional().describe("The address to log in to, in place of the driver's")),
-  ssh_port: local(port.default(22).describe("The SSH port")),
+  ssh_host: local(host.optional().describe("The address to log in to, in place of the driver's")),
+  ssh_port: local(port.optional().describe("The SSH port. Default: that of ssh's configuration, or 22")),
   ssh_username: local(
-    oneOrMany(text).default([]).describe("A user or a list, tried before the driver's. With neither, root"),
+    oneOrMany(user)
+      .default([])
+      .describe(
+        "A user or a list, tried before the driver's, or else root. Default: that of ssh's configuration",
+      ),
   ),
   ssh_interface: local(
     side
@@ -63,24 +72,34 @@ const login = {
     text
       .optional()
       .describe(
-        "The private key file to log in with, in OpenSSH or traditional PEM form. One with a passphrase needs the agent",
+        "The private key file to log in with, in any form that ssh reads. A certificate beside it is used too",
       ),
   ),
   ssh_keyfile: local(text.optional().describe("Another name for key_filename")),
   private_key: local(text.optional().describe("Another name for key_filename")),
-  password: local(secret(text.optional().describe("The password to log in with. It is tried last"))),
+  password: local(
+    secret(
+      text.optional().describe("The password to log in with, which is tried last, or the key's passphrase"),
+    ),
+  ),
   ssh_password: local(
     secret(text.optional().describe("Another name for password, which wins if both are set")),
   ),
   ssh_agent: local(
     flag
-      .default(false)
-      .describe("Log in with the keys of the agent at SSH_AUTH_SOCK. They are tried after the key file"),
+      .optional()
+      .describe(
+        "True offers all of the agent's keys, even with a key file. False uses no agent. Default: as ssh does",
+      ),
   ),
   known_hosts_file: local(text.optional().describe("An OpenSSH file that must list the machine's host key")),
   ssh_gateway: local(text.optional().describe("A jump host, as host or host:port")),
-  ssh_gateway_port: local(port.optional().describe("The jump host's SSH port. Default 22")),
-  ssh_gateway_username: local(text.default("root").describe("The user on the jump host")),
+  ssh_gateway_port: local(
+    port.optional().describe("The jump host's SSH port. Default: that of ssh's configuration, or 22"),
+  ),
+  ssh_gateway_username: local(
+    user.optional().describe("The user on the jump host. Default: that of ssh's configuration, or root"),
+  ),
   ssh_gateway_private_key: local(
     text.optional().describe("The private key file for the jump host. Default: the machine's"),
   ),
@@ -89,10 +108,17 @@ const login = {
   ),
   ssh_gateway_command: local(
     text
+      .refine((line) => !leavesQuoteOpen(line), "a quote is not closed")
       .optional()
       .describe(
-        "A relay to run on the jump host. Default: SSH forwarding, or `nc -q0 %h %p` where that is prohibited",
+        "`-W %h:%p`, or a relay to run on the jump host. Default: SSH forwarding, or `nc -q0 %h %p` where that is prohibited",
       ),
+  ),
+  gateway: local(
+    z
+      .unknown()
+      .optional()
+      .describe("The same as a mapping, in which the user is ssh_gateway_user and the key ssh_gateway_key"),
   ),
   wait_for_ip_timeout: local(seconds.default(600).describe("Seconds to wait for an address")),
   wait_for_ip_interval: local(seconds.default(10).describe("The longest pause between looks for an address")),
@@ -110,7 +136,13 @@ const login = {
 const commands = {
   sudo: local(flag.optional().describe("Run commands through sudo. Default: unless the user is root")),
   sudo_password: local(
-    secret(text.optional().describe("The password for sudo. It is sent only when sudo asks")),
+    secret(
+      text
+        .optional()
+        .describe(
+          "The password for sudo, sent only when sudo asks. Default: the login's, unless there is a key file",
+        ),
+    ),
   ),
   tty: local(flag.default(true).describe("Run commands on a terminal. Their input is always empty")),
   display_ssh_output: local(
@@ -120,7 +152,7 @@ const commands = {
     z
       .enum(["sftp", "scp"])
       .default("sftp")
-      .describe("sftp or scp. With scp, or on a server with no SFTP, files go through `cat`"),
+      .describe("sftp or scp. Either way files go through `cat`, so the machine needs neither"),
   ),
   deploy_timeout: local(seconds.default(3600).describe("Seconds for any one command or upload")),
   tmp_dir: local(
@@ -229,7 +261,11 @@ export const settingsSchema = z.object({ ...login, ...commands, ...salt, ...with
 export type DeploySettings = z.output<typeof settingsSchema>;
 
 /** Also conceals the passwords, which may not have come through the engine. */
-export function readSettings(context: { conceal(secret: string): void }, values: JsonObject): DeploySettings {
+export function readSettings(
+  context: { conceal(secret: string): void },
+  written: JsonObject,
+): DeploySettings {
+  const values = withGatewayKeys(written);
   const parsed = parseAsWritten(
     settingsSchema,
     pickMembers(values, (_, value) => value !== null),

@@ -7,6 +7,18 @@ export function joinWords(words: readonly string[]): string {
   return words.map(quote).join(" ");
 }
 
+/** The words of a line as a shell would take off their quotes, each with its place. Nothing is expanded. */
+export function splitWords(line: string): { value: string; start: number }[] {
+  return [...line.matchAll(/(?:[^\s'"\\]|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)+/gs)].map(({ 0: word, index }) => ({
+    value: word.replace(
+      /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs,
+      (_, single?: string, double?: string, escaped?: string) =>
+        single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped ?? "",
+    ),
+    start: index,
+  }));
+}
+
 const CLOSED = /^(?:[^'"\\]|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)*$/s;
 
 /** Whether a line certainly leaves a quote or an escape open. Comments and nested commands take a shell to read. */

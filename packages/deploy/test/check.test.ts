@@ -1,5 +1,9 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describeKeys } from "@spindrift/core";
+import { scratch } from "@spindrift/lab/scratch";
+import { sshClient } from "@spindrift/lab/sshd";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createDeployer } from "../src/index.ts";
@@ -7,14 +11,18 @@ import { pkiDirectory, stateDirectory } from "../src/places.ts";
 import { joinWords, leavesQuoteOpen } from "../src/words.ts";
 import { setUp } from "./support.ts";
 
-async function check(settings, name = "web") {
-  const { context } = await setUp({
-    "cloud.deploy.d/page.sh": "<!DOCTYPE html>",
-    "cloud.deploy.d/typo.sh": "echo {{ vm.nmae }}",
-    "cloud.deploy.d/keys.sh":
-      "echo {{ vm.pub_key.splitlines()[1] }} {{ vm.provider.split(':')[1] }} {{ (minion | load_yaml).grains['salt-cloud'].profile }}",
-    junk: "not a key",
-  });
+async function check(settings, name = "web", env = {}) {
+  const { context } = await setUp(
+    {
+      "cloud.deploy.d/page.sh": "<!DOCTYPE html>",
+      "cloud.deploy.d/typo.sh": "echo {{ vm.nmae.upper() }}",
+      "cloud.deploy.d/keys.sh":
+        "echo {{ vm.pub_key.splitlines()[1] }} {{ vm.provider.split(':')[1] }} {{ (minion | load_yaml).grains['salt-cloud'].profile }}",
+      junk: "not a key",
+    },
+    {},
+    env,
+  );
   return createDeployer().check(context, { name, settings: { password: "pw", ...settings } });
 }
 
@@ -33,6 +41,12 @@ test.each([
   [{ private_key: "absent" }, "private_key", /cannot be read/],
   [{ ssh_keyfile: "junk" }, "ssh_keyfile", /not an SSH private key/],
   [{ ssh_gateway: "localhost" }, "ssh_gateway", /for the gateway/],
+  [{ ssh_gateway: "-oProxyCommand=x" }, "ssh_gateway", /host or host:port/],
+  [{ ssh_gateway: "localhost", ssh_gateway_command: "-q -W" }, "ssh_gateway_command", /-W needs a value/],
+  [{ ssh_host: "-oProxyCommand=x" }, "ssh_host", /an address or a host name/],
+  [{ ssh_host: "a`id`" }, "ssh_host", /an address or a host name/],
+  [{ ssh_username: "-l" }, "ssh_username.0", /a user's name/],
+  [{ password: "two\nlines" }, "password", /line break/],
   [{ script: "instal" }, "script", /Did you mean "install"/],
   [{ script: "page" }, "script", /web page/],
   [{ script_args: "-A 'open" }, "script_args", /quote/],
@@ -48,6 +62,25 @@ test.each([
 test("a script that cannot be rendered is a warning that names it", async () => {
   expect(await check({ script: "typo" })).toMatchObject([
     { severity: "warning", message: expect.stringMatching(/typo.sh:1.*nmae/) },
+  ]);
+});
+
+test.each([
+  ["is missing", undefined, /no ssh on PATH/],
+  ["is too old", "echo OpenSSH_7.4p1, OpenSSL 1.0.2k >&2", /too old: it is OpenSSH 7.4/],
+  ["is another program", "echo Dropbear v2022.83", /not OpenSSH.*Dropbear/],
+])("an ssh that %s is found when planning", async (_, script, message) => {
+  const PATH = scratch();
+  if (script) writeFileSync(join(PATH, "ssh"), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  expect(await check({}, "web", { PATH })).toMatchObject([
+    { severity: "error", message: expect.stringMatching(message), hint: expect.stringContaining("7.6") },
+  ]);
+});
+
+test("ssh's configuration may supply the key, and a mistake in it is found when planning", async () => {
+  expect(await check({ password: null }, "web", sshClient("Host 10.*\n IdentityFile ~/key"))).toEqual([]);
+  expect(await check({}, "web", sshClient("Prot 22"))).toMatchObject([
+    { severity: "error", message: expect.stringMatching(/line 1: Bad configuration option: prot/) },
   ]);
 });
 

@@ -46,6 +46,13 @@ describeWith([...sshdNeeds, program("ssh-agent", "openssh-client")], "logging in
     expect(lab.shown).toContain("guest");
   });
 
+  test("answers a keyboard-interactive login with the password", async () => {
+    const config = ["UsePAM yes", "PasswordAuthentication no", "KbdInteractiveAuthentication yes"];
+    const [lab, sshd] = [await setUp(), await newSshd({ config })];
+    await lab.deploy(sshd, web, { ...whoami, key_filename: null, password: SSH_PASSWORD });
+    expect(sshd.log()).toContain("Accepted keyboard-interactive");
+  });
+
   test("takes a forced command for a refusal", async () => {
     const [lab, sshd] = [
       await setUp(),
@@ -78,9 +85,13 @@ describeWith([...sshdNeeds, program("ssh-agent", "openssh-client")], "logging in
     const locked = makeSshKey(join(lab.directory, "locked"), "-N", "phrase", "-a", "1");
     await lab.deploy(sshd, web, { ...whoami, key_filename: locked, ssh_agent: true });
     expect(lab.shown).toContain("root");
-    await expect(lab.deploy(sshd, web, { ...whoami, key_filename: locked })).rejects.toThrow(
-      "has a passphrase",
-    );
+    await expect(
+      lab.deploy(sshd, web, { ...whoami, key_filename: locked, ssh_agent: false }),
+    ).rejects.toThrow("has a passphrase");
+    await expect(
+      lab.deploy(sshd, web, { ...whoami, key_filename: locked, wait_for_passwd_maxtries: 1 }),
+    ).rejects.toThrow(/refused the login of root.*has a passphrase/);
+    await lab.deploy(sshd, web, { ...whoami, key_filename: null });
   });
 
   test.each([true, false])("goes through a gateway (forwarding: %s)", async (forwards) => {
@@ -114,7 +125,7 @@ describeWith([...sshdNeeds, program("ssh-agent", "openssh-client")], "logging in
     const sshd = await newSshd();
     const lab = await setUp({
       known: `[127.0.0.1]:${sshd.port} ${sshd.hostKey}\n`,
-      other: `127.0.0.1 ${sshd.hostKey}\n`,
+      other: `127.0.0.2 ${sshd.hostKey}\n`,
     });
     await lab.deploy(sshd, web, { ...whoami, known_hosts_file: "known" });
     execFileSync("ssh-keygen", ["-H", "-f", join(lab.directory, "known")], { stdio: "ignore" });

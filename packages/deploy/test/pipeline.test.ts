@@ -69,9 +69,9 @@ describeWith(sshdNeeds, "the deploy pipeline", () => {
     expect(readdirSync(join(sshd.folder, "tmp"))).toEqual([]);
   });
 
-  test.each([true, false])("uploads file_map (SFTP: %s)", async (sftp) => {
+  test("uploads file_map", async () => {
     const lab = await setUp({ "tree/a b/c": "deep", note: "", secret: "hidden" });
-    const sshd = await newSshd({ sftp });
+    const sshd = await newSshd();
     const binary = randomBytes(3_000_000);
     writeFileSync(join(lab.directory, "binary"), binary);
     chmodSync(join(lab.directory, "secret"), 0o600);
@@ -100,11 +100,11 @@ describeWith(sshdNeeds, "the deploy pipeline", () => {
     expect(statSync(join(sshd.etc, "into/secret")).mode & 0o777).toBe(0o600);
   });
 
-  test.each([true, false])("keeps awkward names and values as text (SFTP: %s)", async (sftp) => {
+  test("keeps awkward names and values as text", async () => {
     const odd = `a b'"$(touch ran)\`touch ran\`;&|*%s`;
     const script = `${INSTALL}printf %s "$VALUE" > /etc/value\nif [ -e ran ]; then exit 9; fi\n`;
     const lab = await setUp({ "cloud.deploy.d/install.sh": script, [odd]: "content" });
-    const sshd = await newSshd({ sftp });
+    const sshd = await newSshd();
     await lab.deploy(sshd, machineNamed(odd), {
       ssh_username: "careful",
       sudo_password: SSH_PASSWORD,
@@ -122,7 +122,8 @@ describeWith(sshdNeeds, "the deploy pipeline", () => {
   });
 
   test("runs the steps in Salt's order, with a rendered script", async () => {
-    const script = "echo 'script {{ vm.name }} {{ vm.size }} {{ opts.cachedir }}' \"$@\" >> /etc/order";
+    const script =
+      "echo 'script {{ vm.name }} {{ vm.size }}{{ vm['unset'] }}{{ vm.master_pem }}{% if opts.unset %}!{% endif %} {{ opts.cachedir }}' \"$@\" >> /etc/order";
     const [lab, sshd] = [await setUp({ "cloud.deploy.d/own": script }), await newSshd()];
     writeFileSync(join(sshd.bin, "salt-call"), '#!/bin/sh\necho "$@" >> /etc/order', { mode: 0o755 });
     await lab.deploy(sshd, web, {

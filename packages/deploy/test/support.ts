@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { loadConfig } from "@spindrift/config";
 import { createMasker, overlay, systemClock } from "@spindrift/core";
 import { scratch } from "@spindrift/lab/scratch";
-import { type SshdOptions, startSshd } from "@spindrift/lab/sshd";
-import { onTestFinished } from "vitest";
+import { type Sshd, type SshdOptions, sshClient, startSshd } from "@spindrift/lab/sshd";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { createDeployer } from "../src/index.ts";
 
 export const signal = new AbortController().signal;
@@ -44,6 +45,21 @@ export async function newSshd(options?: SshdOptions) {
   return sshd;
 }
 
+/** For a whole `describe`, whose tests only log in. */
+export function sharedSshd(options: (folder: string) => SshdOptions = () => ({})) {
+  let folder: string;
+  let sshd: Sshd;
+  beforeAll(async () => {
+    folder = mkdtempSync(join(tmpdir(), "spindrift-"));
+    sshd = await startSshd(options(folder));
+  });
+  afterAll(async () => {
+    await sshd?.stop();
+    rmSync(folder, { recursive: true });
+  });
+  return () => ({ ...sshd, own: folder });
+}
+
 export const read = (...path) => readFileSync(join(...path), "utf8");
 
 /** A config directory, a deployer, and what the engine would hand to it. */
@@ -53,7 +69,7 @@ export async function setUp(files = {}, main = {}, env = {}) {
     "cloud.deploy.d/install.sh": INSTALL,
     ...files,
   });
-  const config = await loadConfig({ directory, env });
+  const config = await loadConfig({ directory, env: { ...sshClient(), ...env } });
   const masker = createMasker();
   const warnings: string[] = [];
   const shown: string[] = [];

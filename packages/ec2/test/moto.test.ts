@@ -3,6 +3,7 @@ import { describeComparisons } from "./suites/comparisons.ts";
 import { describeCredentials } from "./suites/credentials.ts";
 import { describeDefaults } from "./suites/defaults.ts";
 import { describeFaults } from "./suites/faults.ts";
+import { describeHostKeys } from "./suites/host-keys.ts";
 import { describeLookups } from "./suites/lookups.ts";
 import { describeMachines } from "./suites/machines.ts";
 import { describeParts } from "./suites/parts.ts";
@@ -26,6 +27,7 @@ describeOnMoto("the EC2 driver on moto", (sim) => {
   describeValues(sim);
   describeDefaults(sim);
   describePlans(sim);
+  describeHostKeys(sim);
   describeFaults(sim);
   describeCredentials(sim);
   describeCommands(sim);

@@ -39,6 +39,7 @@ export type {
   PendingDestroy,
   Reachable,
   RecordedMachine,
+  SshDefaults,
 } from "./runtime/deployer.ts";
 export type { EngineEvent } from "./runtime/events.ts";
 export { type Guards, guardsOf } from "./runtime/guards.ts";

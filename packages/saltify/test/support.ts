@@ -4,7 +4,7 @@ import { systemClock } from "@spindrift/core";
 import { createDeployer } from "@spindrift/deploy";
 import { createEngine } from "@spindrift/engine";
 import { scratch, writeFiles } from "@spindrift/lab/scratch";
-import type { Sshd } from "@spindrift/lab/sshd";
+import { type Sshd, sshClient } from "@spindrift/lab/sshd";
 import { onTestFinished } from "vitest";
 import saltify from "../src/index.ts";
 
@@ -62,7 +62,7 @@ export function controller(sshd: Sshd, { profile = {}, entry = {}, env = {} } = 
     const engine = await createEngine({
       directory,
       clock,
-      env: { XDG_STATE_HOME: join(directory, "state"), ...env },
+      env: { ...sshClient(), XDG_STATE_HOME: join(directory, "state"), ...env },
       drivers: { saltify },
       deployer: createDeployer(),
     });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { describeError } from "@spindrift/core";
 import { createDeployer } from "@spindrift/deploy";
 import { createEngine, type Deployer, type Engine, isWork, type Plan, succeeded } from "@spindrift/engine";
+import { sshClient } from "@spindrift/lab/sshd";
 import type { Call, Site, Tap, Verdict } from "./site.ts";
 import type { Command } from "./trial.ts";
 
@@ -73,7 +74,7 @@ async function withEngine(
 
   const engine = await createEngine({
     directory,
-    env: {},
+    env: sshClient(),
     clock: site.clock,
     drivers: { [site.driver.name]: site.driver },
     deployer: watchedDeployer(site, step),

@@ -4,12 +4,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Daemon, freePort, startDaemon } from "./daemon.ts";
 import { type Need, program, rootUser } from "./needs.ts";
-import { writeFiles } from "./scratch.ts";
+import { scratch, writeFiles } from "./scratch.ts";
 
 const sshd = program("sshd", "openssh-server");
 
 export const sshdNeeds: readonly Need[] = [
   sshd,
+  program("ssh", "openssh-client"),
   program("ssh-keygen", "openssh-client"),
   program("sudo", "sudo"),
   program("openssl", "openssl"),
@@ -33,8 +34,6 @@ careful ALL=(ALL) ALL
 export interface SshdOptions {
   /** Default: a free one. */
   readonly port?: number;
-  /** Default true. */
-  readonly sftp?: boolean;
   /** Every user's login shell. Default /bin/sh. */
   readonly shell?: string;
   /** More lines for sshd_config, which beat the usual ones. */
@@ -59,6 +58,18 @@ export interface Sshd {
   stop(): Promise<void>;
 }
 
+/** The environment for a program that runs ssh, which then reads `config` in place of anything in ~/.ssh. */
+export function sshClient(config?: string): Record<string, string | undefined> {
+  const guard = join(import.meta.dirname, "../guard");
+  const { PATH, LAB_SSH } = process.env;
+  const env = { PATH: `${guard}/bin:${PATH}`, LAB_SSH };
+  if (config === undefined) return env;
+  const folder = scratch({
+    config: `${config}\nMatch all\n${readFileSync(join(guard, "ssh_config"), "utf8")}`,
+  });
+  return { ...env, LAB_SSH_CONFIG: join(folder, "config") };
+}
+
 export function makeSshKey(path: string, ...options: readonly string[]): string {
   execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path, ...options]);
   return path;
@@ -75,7 +86,7 @@ function makeEtc(folder: string, shell: string): void {
     group: lines((name, id) => `${name}:x:${id}:`),
     shadow: lines((name) => `${name}:${hash}:19000:0:99999:7:::`),
     sudoers: SUDOERS,
-    "pam.d/sudo":
+    "pam.d/other":
       "auth required pam_unix.so nodelay\naccount required pam_permit.so\nsession required pam_permit.so\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nshadow: files\nhosts: files\n",
     hosts: `127.0.0.1 localhost ${execFileSync("uname", ["-n"]).toString()}`,
@@ -93,7 +104,7 @@ function makeEtc(folder: string, shell: string): void {
  * and /usr/local/bin of its own, so this host's users and sudoers play no part. Other paths are shared.
  */
 export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
-  const { port: asked, sftp = true, shell = "/bin/sh", config = [] } = options;
+  const { port: asked, shell = "/bin/sh", config = [] } = options;
   const folder = mkdtempSync(join(tmpdir(), "spindrift-sshd-"));
   const at = (path: string): string => join(folder, path);
   chmodSync(folder, 0o755);
@@ -117,7 +128,6 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
     "MaxStartups 100",
     // Sessions do not inherit the guard that keeps Python on loopback.
     `SetEnv PYTHONPATH=${join(import.meta.dirname, "../guard")}`,
-    sftp ? "Subsystem sftp internal-sftp" : "",
   ];
   writeFiles(folder, { sshd_config: `${settings.join("\n")}\n` });
 

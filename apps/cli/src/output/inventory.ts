@@ -22,6 +22,13 @@ const withoutTokens = (text: string): string => text.replaceAll("%", "%%");
 const sshWord = (word: string): string =>
   /^[\w@:.,/%-]+$/.test(word) ? word : `"${word.replace(/["\\]/g, "\\$&")}"`;
 
+/** As in Salt, a command that begins with ssh's options, or is in quotes as a whole, is already words for the local shell. */
+function relay(command: string | undefined): string {
+  if (command === undefined || command === "-W %h:%p") return "-W '[%h]:%p'";
+  const tokens = command.replace(/%([%hnpr]?)/g, (_, token: string) => `%${token || "%"}`);
+  return /^-|^'[^']*'$|^"[^"]*"$/.test(tokens) ? tokens : shellWord(tokens);
+}
+
 /** The options that no tool has a setting of its own for. */
 function sshOptions({ knownHostsFile, gateway }: InventoryHost): [name: string, value: string][] {
   const options: [string, string][] = [];
@@ -30,7 +37,10 @@ function sshOptions({ knownHostsFile, gateway }: InventoryHost): [name: string, 
     // ProxyJump cannot name a key.
     const key = gateway.keyFile ? ["-i", gateway.keyFile] : [];
     const words = ["ssh", ...key, "-p", String(gateway.port), "-l", gateway.user, gateway.host];
-    options.push(["ProxyCommand", `${withoutTokens(words.map(shellWord).join(" "))} -W '[%h]:%p'`]);
+    options.push([
+      "ProxyCommand",
+      `${withoutTokens(words.map(shellWord).join(" "))} ${relay(gateway.command)}`,
+    ]);
   }
   return options;
 }
@@ -54,12 +64,17 @@ function origin({ name, provider, id }: InventoryHost): string {
 
 function sshConfig(hosts: readonly InventoryHost[]): string {
   const blocks = hosts.map((host) => {
+    const inherited = (host.sshOptions ?? []).map(([name, value]) => [
+      name,
+      name.startsWith("Proxy") ? value : sshWord(value),
+    ]);
     const options = [
-      ["HostName", host.address],
+      ["HostName", inherited.find(([name]) => name === "HostName")?.[1] ?? host.address],
       ["Port", host.port],
       ["User", host.user && sshWord(host.user)],
       ["IdentityFile", host.keyFile && sshWord(withoutTokens(host.keyFile))],
       ...sshOptions(host),
+      ...inherited.filter(([name]) => name !== "HostName"),
     ].filter(([, value]) => value !== undefined);
     return [origin(host), `Host ${host.sshAlias}`, ...options.map((option) => `  ${option.join(" ")}`)].join(
       "\n",

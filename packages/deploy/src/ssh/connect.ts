@@ -1,27 +1,11 @@
-import type { Duplex } from "node:stream";
-import {
-  DriverError,
-  describeError,
-  isDriverError,
-  type Operation,
-  waitFor,
-  withDeadline,
-} from "@spindrift/core";
+import { DriverError, isDriverError, type Operation, waitFor } from "@spindrift/core";
 import type { DeployContext, Reachable } from "@spindrift/engine";
-import type { Client } from "ssh2";
-import type { DeploySettings } from "../settings.ts";
-import { quote } from "../words.ts";
-import { startChannel } from "./channel.ts";
-import { type Gateway, readCredentials, readGateway } from "./credentials.ts";
-import { handshake, type Server } from "./handshake.ts";
-import { addressIdentity, trustListed, trustOnFirstUse } from "./host-keys.ts";
-
-export interface Connection {
-  readonly client: Client;
-  readonly host: string;
-  readonly username: string;
-  close(): void;
-}
+import { type DeploySettings, HOST } from "../settings.ts";
+import { checkKey, readCredentials } from "./credentials.ts";
+import { placeOf } from "./failures.ts";
+import { readGateway } from "./gateway.ts";
+import { isUnlisted, listKeys, trustListed, trustOnFirstUse } from "./host-keys.ts";
+import { type Connection, follow, gatewayServer, serversFor } from "./login.ts";
 
 export interface ConnectRequest extends Operation {
   readonly target: Reachable;
@@ -32,10 +16,6 @@ export interface ConnectRequest extends Operation {
   readonly readOnly?: boolean | undefined;
 }
 
-/** The SSH protocol's reason for a server that does not forward connections. */
-const PROHIBITED = 1;
-const GREETING = "spindrift-is-in";
-
 export async function findAddress(
   { clock }: DeployContext,
   { target, settings, patient, signal, progress }: ConnectRequest,
@@ -43,7 +23,9 @@ export async function findAddress(
 ): Promise<string> {
   async function look(): Promise<string | undefined> {
     const { publicIps, privateIps } = await target.addresses(signal);
-    const found = { public: publicIps, private: privateIps, any: [...publicIps, ...privateIps] }[side][0];
+    const told = { public: publicIps, private: privateIps, any: [...publicIps, ...privateIps] }[side];
+    // A guest may report any text as its address, and ssh puts it into the command line of a proxy.
+    const found = told.find((address) => HOST.test(address));
     if (found === undefined) progress("waiting for an address");
     return found;
   }
@@ -59,83 +41,26 @@ export async function findAddress(
   });
 }
 
-async function openTunnel(
-  jump: Client,
-  { host: via, command }: Gateway,
-  { host, port }: Server,
-): Promise<Duplex> {
-  if (command === undefined) {
-    try {
-      return await new Promise<Duplex>((resolve, reject) => {
-        jump.forwardOut("127.0.0.1", 0, host, port, (error, stream) =>
-          error ? reject(error) : resolve(stream),
-        );
-      });
-    } catch (error) {
-      if (!(error instanceof Error && "reason" in error && error.reason === PROHIBITED)) {
-        throw new DriverError(
-          "passing",
-          `The gateway ${via} cannot reach ${host}:${port}: ${describeError(error)}`,
-        );
-      }
-    }
+/** The host keys as the provider knows them. A first boot takes a while to report them. */
+async function providersKeys(
+  { clock }: DeployContext,
+  { target, settings, patient, signal, progress }: ConnectRequest,
+): Promise<readonly string[]> {
+  async function look(): Promise<readonly string[] | undefined> {
+    const keys = (await target.hostKeys?.(signal)) ?? [];
+    if (keys.length > 0 || !patient) return keys;
+    progress("waiting for the provider to report the host keys");
+    return undefined;
   }
-  const values: Record<string, string> = { "%h": quote(host), "%p": String(port), "%%": "%" };
-  const relay = (command ?? "nc -q0 %h %p").replace(/%[hp%]/g, (token) => values[token] ?? token);
-  return new Promise((resolve, reject) => {
-    jump.exec(relay, (error, channel) => {
-      if (!error) resolve(channel);
-      else reject(new DriverError("passing", `The gateway ${via} cannot run ${relay}: ${error.message}`));
-    });
+  return waitFor(look, {
+    what: `the provider to report the host keys of ${target.machine.name}`,
+    hint: "Add them to known_hosts_file, or remove that setting to trust each machine on first use.",
+    clock,
+    signal,
+    timeoutMs: patient ? settings.ssh_connect_timeout * 1000 : 0,
+    intervalMs: 2000,
+    maxIntervalMs: 10_000,
   });
-}
-
-/** Cloud images let root in only to say "Please login as the user ubuntu". */
-async function checkCommandsRun(client: Client, { host, port, username }: Server): Promise<void> {
-  const { channel, exit } = await startChannel((callback) => client.exec(`echo ${GREETING}`, callback));
-  let output = "";
-  const collect = (data: Buffer): void => {
-    output = (output + data).slice(-1000);
-  };
-  channel.on("data", collect).stderr.on("data", collect);
-  channel.end();
-  if ((await exit) === 0 && output.includes(GREETING)) return;
-  const said = JSON.stringify(output.trim());
-  throw new DriverError("denied", `${host}:${port} runs no commands for ${username}, and says ${said}`);
-}
-
-/** Once this returns, `signal` no longer ends the connection: the caller may want to clean up first. */
-async function logIn(
-  context: DeployContext,
-  server: Server,
-  gateway: Gateway | undefined,
-  signal: AbortSignal,
-  readOnly = false,
-): Promise<Connection> {
-  const clients: Client[] = [];
-  const close = (): void => {
-    // Saying goodbye is not enough: a server that has vanished would keep the socket open.
-    for (const client of clients.toReversed()) client.end().destroy();
-  };
-  try {
-    let tunnel: Duplex | undefined;
-    if (gateway) {
-      const identity = addressIdentity(gateway.host, gateway.port);
-      const trust = await trustOnFirstUse(context.config, identity, `the gateway ${gateway.host}`);
-      const jump = await handshake({ ...gateway, trust }, signal);
-      clients.push(jump.client);
-      if (!readOnly) await trust.remember(jump.key);
-      tunnel = await openTunnel(jump.client, gateway, server);
-    }
-    const { client, key } = await handshake({ ...server, tunnel }, signal);
-    clients.push(client);
-    await checkCommandsRun(client, server);
-    if (!readOnly) await server.trust.remember(key);
-    return { client, host: server.host, username: server.username, close };
-  } catch (error) {
-    close();
-    throw error;
-  }
 }
 
 /** Waits for an address, then for the port, then for a login by any of the users. */
@@ -145,48 +70,60 @@ export async function connect(
   onAddress?: (host: string) => void,
 ): Promise<Connection> {
   const { target, settings, patient, signal, progress } = request;
-  const credentials = await readCredentials(context, settings);
-  const gateway = await readGateway(context, settings, credentials);
+  const credentials = readCredentials(context, settings);
+  const gateway = readGateway(context, settings, credentials);
   const side = settings.ssh_interface ?? settings.bootstrap_interface ?? target.login.interface ?? "any";
   const host = settings.ssh_host || (await findAddress(context, request, side));
-  const port = settings.ssh_port;
   onAddress?.(host);
 
-  const listed = settings.known_hosts_file;
-  const trust =
-    listed && listed !== "/dev/null"
-      ? trustListed(context.resolvePath(listed), host, port)
-      : await trustOnFirstUse(context.config, target.machine, `${target.machine.name} at ${host}`);
-  const named = [...settings.ssh_username, ...(target.login.usernames ?? [])].filter(Boolean);
-  const usernames = new Set(named.length > 0 ? named : ["root"]);
+  const written = settings.known_hosts_file;
+  const how = { despiteStrictness: written === "/dev/null" };
+  const listed = written && !how.despiteStrictness ? context.resolvePath(written) : undefined;
+  const trust = listed
+    ? trustListed(context.config.env, listed)
+    : trustOnFirstUse(context.config, target.machine, `${target.machine.name} at ${host}`, how);
+  const destination = { host, port: settings.ssh_port, credentials, trust };
+  const named = settings.ssh_username.filter(Boolean);
+  const servers = await serversFor(
+    context,
+    destination,
+    named,
+    target.login.usernames?.filter(Boolean) ?? [],
+  );
+  const route = { servers, gateway: gateway && (await gatewayServer(context, gateway, how)) };
+  const [first] = servers;
+  const isLocked = await checkKey(context.config.env, credentials, first.config);
+
   const attemptSeconds = settings.hard_timeout ?? settings.wait_for_passwd_timeout;
+  const attempt = {
+    signal,
+    readOnly: request.readOnly,
+    timeoutMs: Math.min(attemptSeconds, settings.ssh_connect_timeout) * 1000,
+  };
   let triesLeft = patient ? settings.wait_for_passwd_maxtries : 1;
 
-  async function tryEachUser(): Promise<Connection> {
-    const refusals = new Set<string>();
-    for (const username of usernames) {
-      try {
-        const server = { host, port, username, credentials, trust };
-        return await withDeadline((limit) => logIn(context, server, gateway, limit, request.readOnly), {
-          signal,
-          timeoutMs: Math.min(attemptSeconds, settings.ssh_connect_timeout) * 1000,
-          expired: () => new DriverError("passing", `SSH to ${host}:${port} got no answer in time`),
-        });
-      } catch (error) {
-        if (!isDriverError(error, "denied")) throw error;
-        refusals.add(error.message);
+  async function round(): Promise<Connection> {
+    try {
+      return await follow(context, route, attempt);
+    } catch (error) {
+      if (listed && target.hostKeys && isUnlisted(error, listed)) {
+        if (listKeys(listed, first.config, await providersKeys(context, request))) return round();
       }
+      if (!isDriverError(error, "denied")) throw error;
+      const note = isLocked
+        ? `. ${credentials.key?.path} has a passphrase, so the agent must hold it or the password unlock it`
+        : "";
+      // A first boot starts sshd before it has installed our key.
+      throw new DriverError(--triesLeft > 0 ? "passing" : "denied", error.message + note, {
+        hint: error.hint,
+      });
     }
-    // A first boot starts sshd before it has installed our key.
-    throw new DriverError(--triesLeft > 0 ? "passing" : "denied", [...refusals].join("; "), {
-      hint: "Check ssh_username and the key or password.",
-    });
   }
 
-  if (!patient) return tryEachUser();
+  if (!patient) return round();
   progress(`waiting for SSH on ${host}`);
-  return waitFor(tryEachUser, {
-    what: `SSH on ${host}:${port}`,
+  return waitFor(round, {
+    what: `SSH on ${placeOf(first)}`,
     hint: "Check the firewall, ssh_interface and ssh_gateway.",
     clock: context.clock,
     signal,

@@ -1,17 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { Readable } from "node:stream";
-import { DriverError, describeError, withDeadline } from "@spindrift/core";
-import type { SFTPWrapper } from "ssh2";
+import { DriverError, isDriverError, withDeadline } from "@spindrift/core";
 import type { DeploySettings } from "../settings.ts";
 import { quote } from "../words.ts";
-import { startChannel } from "./channel.ts";
-import type { Connection } from "./connect.ts";
-import { type Reader, wrap } from "./shells.ts";
+import type { Connection } from "./login.ts";
+import { runQuietly, startSession } from "./session.ts";
+import { type Reader, wrap, wrapAsSalt } from "./shells.ts";
 
 const KEPT_LINES = 400;
 const SHOWN_LINES = 20;
 const LONGEST_LINE = 64 * 1024;
+/** An older ssh says this after each command on a terminal. */
+const FAREWELL = /^Shared connection to \S+ closed\.$/;
+const WRONG_PASSWORD = "sudo-password";
 
 export interface RunOptions {
   readonly signal: AbortSignal;
@@ -27,6 +29,10 @@ export type Upload = ({ readonly data: Buffer } | { readonly file: string }) & {
 
 /** Commands and uploads over one connection. */
 export interface Remote {
+  readonly username: string;
+  readonly usesSudo: boolean;
+  /** Whether sudo refuses us a shell. It may still allow the commands that Salt runs, which `run` then keeps to. */
+  isRestricted(signal: AbortSignal): Promise<boolean>;
   /** Runs a line and returns the last of its output. An exit code other than 0 is an error. */
   run(line: string, options: RunOptions): Promise<string>;
   upload(path: string, content: Upload, signal: AbortSignal): Promise<void>;
@@ -40,12 +46,24 @@ function exitError(code: number, lines: readonly string[]): DriverError {
   return new DriverError("fatal", `exit code ${code}${tail.join("")}`, { code: EXIT_CODE });
 }
 
-export function createRemote({ client, username }: Connection, settings: DeploySettings): Remote {
-  const password = settings.sudo_password;
+/** As in Salt, a login by password gives sudo the same one. */
+function sudoPassword(settings: DeploySettings): { setting: string; password: string } | undefined {
+  const hasKey = settings.key_filename || settings.ssh_keyfile || settings.private_key;
+  const names = hasKey
+    ? (["sudo_password"] as const)
+    : (["sudo_password", "ssh_password", "password"] as const);
+  return names
+    .map((setting) => ({ setting, password: settings[setting] ?? "" }))
+    .find(({ password }) => password);
+}
+
+export function createRemote(connection: Connection, settings: DeploySettings): Remote {
+  const { username } = connection;
+  const answer = sudoPassword(settings);
   const prompt = `[sudo:${randomUUID()}]`;
-  const sudo = password ? `sudo -S -p ${quote(prompt)}` : "sudo -n";
-  const needsSudo = settings.sudo ?? username !== "root";
-  let sftp: Promise<SFTPWrapper | undefined> | undefined;
+  const sudo = answer ? `sudo -S -p ${quote(prompt)}` : "sudo -n";
+  const usesSudo = settings.sudo ?? username !== "root";
+  let restricted = usesSudo ? undefined : false;
 
   function limited<T>(work: (signal: AbortSignal) => Promise<T>, signal: AbortSignal): Promise<T> {
     const message = `it did not finish within ${settings.deploy_timeout} s (deploy_timeout)`;
@@ -53,53 +71,53 @@ export function createRemote({ client, username }: Connection, settings: DeployS
     return withDeadline(work, { signal, timeoutMs: settings.deploy_timeout * 1000, expired });
   }
 
-  async function execute(line: string, options: RunOptions): Promise<string> {
-    const { signal, asUser = false, reader = "sh", onLine } = options;
-    const pty = settings.tty && !asUser ? { term: "dumb", cols: 200 } : false;
-    const { channel, exit } = await startChannel((callback) =>
-      client.exec(wrap(line, reader, needsSudo && !asUser ? sudo : ""), { pty }, callback),
-    );
+  async function execute(command: string, { signal, asUser, onLine }: RunOptions): Promise<string> {
+    const stopper = new AbortController();
+    const term = settings.tty && !asUser ? "dumb" : undefined;
+    const session = startSession(connection, command, {
+      term,
+      signal: AbortSignal.any([signal, stopper.signal]),
+    });
     const lines: string[] = [];
     let prompts = 0;
 
-    const finished = new Promise<number>((resolve, reject) => {
-      const stop = (reason: unknown): void => {
-        reject(reason);
-        channel.close();
-      };
-      function keep(text: string): void {
-        if (text.trim() === "") return;
-        try {
-          lines.push(onLine ? onLine(text) : text);
-        } catch (error) {
-          stop(error);
-        }
-        if (lines.length > KEPT_LINES) lines.shift();
+    function keep(text: string): void {
+      if (text.trim() === "" || FAREWELL.test(text)) return;
+      try {
+        lines.push(onLine ? onLine(text) : text);
+      } catch (error) {
+        stopper.abort(error);
       }
-      for (const stream of [channel, channel.stderr]) {
-        let partial = "";
-        stream.setEncoding("utf8");
-        stream.on("data", (data: string) => {
-          partial += data;
-          if (partial.includes(prompt)) {
-            partial = partial.replace(prompt, "");
-            if (++prompts === 1) channel.write(`${password}\n`);
-            else stop(new DriverError("denied", `sudo refused the sudo_password of ${username}`));
-          }
-          const complete = partial.split(/[\r\n]/);
-          partial = (complete.at(-1) ?? "").length > LONGEST_LINE ? "" : (complete.pop() ?? "");
-          complete.forEach(keep);
-        });
-        stream.on("end", () => keep(partial));
-      }
-      exit.then(resolve, reject);
-      if (signal.aborted) stop(signal.reason);
-      signal.addEventListener("abort", () => stop(signal.reason));
-    });
+      if (lines.length > KEPT_LINES) lines.shift();
+    }
 
-    const code = await finished;
+    function answerSudo(): void {
+      if (++prompts === 1) return void session.stdin.write(`${answer?.password}\n`);
+      const message = `sudo refused the ${answer?.setting} of ${username}`;
+      stopper.abort(
+        new DriverError("denied", message, { code: WRONG_PASSWORD, hint: "Check sudo_password." }),
+      );
+    }
+
+    for (const stream of [session.stdout, session.stderr]) {
+      let partial = "";
+      stream.setEncoding("utf8");
+      stream.on("data", (data: string) => {
+        partial += data;
+        if (partial.includes(prompt)) {
+          partial = partial.replace(prompt, "");
+          answerSudo();
+        }
+        const complete = partial.split(/[\r\n]/);
+        partial = (complete.at(-1) ?? "").length > LONGEST_LINE ? "" : (complete.pop() ?? "");
+        complete.forEach(keep);
+      });
+      stream.on("end", () => keep(partial));
+    }
+
+    const code = await session.exit;
     if (code === 0) return lines.join("\n");
-    if (!password && lines.at(-1) === "sudo: a password is required") {
+    if (!answer && lines.at(-1) === "sudo: a password is required") {
       throw new DriverError("denied", `sudo wants a password from ${username}`, {
         hint: "Set sudo_password.",
       });
@@ -108,48 +126,48 @@ export function createRemote({ client, username }: Connection, settings: DeployS
     throw exitError(code, lines.some((text) => text.includes("PRIVATE KEY")) ? [] : lines);
   }
 
-  function uploadBySftp(session: SFTPWrapper, path: string, content: Upload): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const done = (error?: Error | null): void => {
-        if (error) reject(new DriverError("fatal", `${path} cannot be written: ${describeError(error)}`));
-        else resolve();
-      };
-      if ("data" in content) session.writeFile(path, content.data, { mode: content.mode }, done);
-      else session.fastPut(content.file, path, { mode: content.mode }, done);
-    });
+  async function isRestricted(signal: AbortSignal): Promise<boolean> {
+    try {
+      if (restricted === undefined)
+        await limited((limit) => execute(wrap(":", "sh", sudo), { signal: limit }), signal);
+      restricted ??= false;
+    } catch (error) {
+      const isRefusal =
+        isDriverError(error) &&
+        (error.code === EXIT_CODE || (error.kind === "denied" && error.code !== WRONG_PASSWORD));
+      if (!isRefusal) throw error;
+      // If sudo allows nothing at all, the command that follows says so.
+      restricted = true;
+    }
+    return restricted;
   }
 
-  async function uploadByCat(path: string, content: Upload): Promise<void> {
+  async function commandFor(line: string, { signal, asUser, reader = "sh" }: RunOptions): Promise<string> {
+    if (asUser || !usesSudo) return wrap(line, reader, "");
+    // In Salt a line follows the word sudo, so it may begin with sudo's options.
+    const isForSudo = reader !== "sh" && line.trimStart().startsWith("-");
+    if (isForSudo || (await isRestricted(signal)))
+      return wrapAsSalt(line, reader, sudo, answer !== undefined);
+    return wrap(line, reader, sudo);
+  }
+
+  async function upload(path: string, content: Upload, signal: AbortSignal): Promise<void> {
     const line = `umask 077 && cat > ${quote(path)} && chmod ${content.mode.toString(8)} ${quote(path)}`;
-    const { channel, exit } = await startChannel((callback) => client.exec(`sh -c ${quote(line)}`, callback));
-    let complaint = "";
-    channel.resume().stderr.on("data", (data: Buffer) => {
-      complaint = (complaint + data).slice(-1000);
-    });
     const source = "data" in content ? Readable.from([content.data]) : createReadStream(content.file);
-    const unreadable = new Promise<never>((_, reject) => source.once("error", reject));
-    source.pipe(channel);
-    const code = await Promise.race([exit, unreadable]).finally(() => source.destroy());
-    if (code !== 0) throw exitError(code, complaint.trim().split("\n"));
-  }
-
-  /** Undefined where the server has no SFTP. If the connection is gone instead, `cat` will say so. */
-  function openSftp(): Promise<SFTPWrapper | undefined> {
-    if (settings.file_transport !== "sftp") return Promise.resolve(undefined);
-    return new Promise((resolve) => {
-      client.sftp((error, session) =>
-        resolve(error ? undefined : session.on("error", () => client.destroy())),
-      );
-    });
+    const { code, output } = await runQuietly(connection, `sh -c ${quote(line)}`, signal, source).finally(
+      () => source.destroy(),
+    );
+    if (code !== 0) throw exitError(code, output.split("\n"));
   }
 
   return {
-    run: (line, options) => limited((signal) => execute(line, { ...options, signal }), options.signal),
-    upload: (path, content, signal) =>
-      limited(async () => {
-        sftp ??= openSftp();
-        const session = await sftp;
-        await (session ? uploadBySftp(session, path, content) : uploadByCat(path, content));
-      }, signal),
+    username,
+    usesSudo,
+    isRestricted,
+    async run(line, options) {
+      const command = await commandFor(line, options);
+      return limited((signal) => execute(command, { ...options, signal }), options.signal);
+    },
+    upload: (path, content, signal) => limited((limit) => upload(path, content, limit), signal),
   };
 }

@@ -9,6 +9,15 @@ import { quote } from "../words.ts";
  */
 export type Reader = "sh" | "login" | "arguments";
 
+/**
+ * The line just as Salt gives it to sudo, for a sudoers file that allows only Salt's commands. sudo and the command
+ * share our input, so it can be closed only if there is no password to send.
+ */
+export function wrapAsSalt(line: string, reader: Reader, sudo: string, needsInput: boolean): string {
+  const command = `${sudo} ${reader === "sh" ? `sh -c ${quote(`( ${line} )`)}` : line}`;
+  return needsInput ? command : wrap(command, "login", "");
+}
+
 /** `sudo` is that command with its options, or empty. */
 export function wrap(line: string, reader: Reader, sudo: string): string {
   if (reader === "sh") return `${sudo} sh -c ${quote(`exec </dev/null; ${line}`)}`;

@@ -69,11 +69,20 @@ export function reachable(
   machine: Machine,
   { values, spec }: Pick<Wanted, "values" | "spec">,
 ): Reachable {
+  const { machines } = connection.driver;
+  const hostKeys = machines?.hostKeys?.bind(machines);
+  const doing = `Asking for the host keys of ${machine.name}`;
   return {
     machine,
     settings: values,
     login: loginOf(connection.driver, spec),
     addresses: (signal) =>
       addressesOf(machineApi(session, connection, quietly(connection.log, signal)), machine, spec),
+    hostKeys:
+      hostKeys &&
+      ((signal) =>
+        gateRead(session, quietly(connection.log, signal), doing, readTimeout(connection), (op) =>
+          hostKeys(connection.client, { ...op, machine }),
+        )),
   };
 }

@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import type { Provider } from "@spindrift/config";
+import { type Provider, withGatewayKeys } from "@spindrift/config";
 import {
   type Addresses,
   flag,
@@ -12,17 +12,19 @@ import {
   pickMembers,
   text,
 } from "@spindrift/core";
+import pLimit from "p-limit";
 import * as z from "zod";
 import type { ObservedResource } from "../resources/api.ts";
 import { queryProvider } from "../resources/observe/query.ts";
 import { askProvider, type ResourceSession } from "../resources/session.ts";
 import { absolute, loadWanted, type WantedSet } from "../resources/wanted/load.ts";
 import type { Wanted } from "../resources/wanted/wanted.ts";
+import type { SshDefaults } from "../runtime/deployer.ts";
 import { groupBy } from "../runtime/group.ts";
 import { markOf } from "../runtime/marks/ownership.ts";
 import { nameKey } from "../runtime/names.ts";
 import { brokenProviders, type ProviderGap, requireUsableConfig } from "../runtime/providers/providers.ts";
-import { type Session, signalFor } from "../runtime/session.ts";
+import { deployContext, type Session, signalFor } from "../runtime/session.ts";
 import { stopOnErrors } from "../runtime/settings/diagnostics.ts";
 import { parseSettings, withoutNulls } from "../runtime/settings/parse.ts";
 import { loginOf, readAddresses } from "./addresses.ts";
@@ -51,8 +53,12 @@ export interface InventoryHost extends Pick<Machine, "name" | "id" | "state"> {
         readonly port: number;
         readonly user: string;
         readonly keyFile?: string | undefined;
+        /** `ssh_gateway_command`, as it was written. */
+        readonly command?: string | undefined;
       }
     | undefined;
+  /** What the user's ssh configuration gives its address, and would not give its alias. */
+  readonly sshOptions?: SshDefaults["options"] | undefined;
 }
 
 export interface Inventory {
@@ -71,6 +77,9 @@ export interface InventoryOptions {
 }
 
 type Host = Omit<InventoryHost, "alias" | "sshAlias">;
+
+/** How many machines may have ssh read its configuration at once. */
+const SSH_PROCESSES = 8;
 
 const isAddress = (host: string): boolean => isIP(host) !== 0 && !host.includes("%");
 const isHost = (host: string): boolean => /^\w[\w.-]*$/.test(host) || isAddress(host);
@@ -98,7 +107,8 @@ const loginSettings = z.object({
   known_hosts_file: path,
   ssh_gateway: text.refine((host) => !host || GATEWAY.test(host), "expected host or host:port").optional(),
   ssh_gateway_port: port,
-  ssh_gateway_username: user.default("root"),
+  ssh_gateway_username: user.optional(),
+  ssh_gateway_command: text.refine((line) => !/\p{Cc}/u.test(line.trim()), "expected one line").optional(),
   ssh_gateway_private_key: path,
 });
 
@@ -138,14 +148,17 @@ async function hostsOn(
   const own = wantedSet?.wanted.filter(({ config }) => config.provider.id === provider.id) ?? [];
   const byKey = new Map(own.map((one) => [nameKey(one.keys?.definition ?? {}, one.key), one]));
   const usual = { prefer, values: profileLogins ? agreedByProfiles(session, provider) : {} };
-  const found = (resources as readonly ObservedResource<Machine>[]).map((one) => {
-    const { identity, resource: machine } = one;
-    const wanted = one.elsewhere ? undefined : byKey.get(nameKey(one, machine.name));
-    const defaults = loginOf(wantedSet?.providers.get(provider.id)?.driver, wanted?.spec);
-    const hostAt = (addresses: Addresses): Host =>
-      hostOf(session, provider, { ...machine, ...addresses }, wanted, defaults, usual);
-    return { identity, machine, key: wanted?.key, hostAt, host: hostAt(machine) };
-  });
+  const found = await pLimit(SSH_PROCESSES).map(
+    resources as readonly ObservedResource<Machine>[],
+    async (one) => {
+      const { identity, resource: machine } = one;
+      const wanted = one.elsewhere ? undefined : byKey.get(nameKey(one, machine.name));
+      const defaults = loginOf(wantedSet?.providers.get(provider.id)?.driver, wanted?.spec);
+      const hostAt = (addresses: Addresses): Promise<Host> =>
+        hostOf(session, provider, { ...machine, ...addresses }, wanted, defaults, usual);
+      return { identity, machine, key: wanted?.key, hostAt, host: await hostAt(machine) };
+    },
+  );
 
   const lacking = found.filter(({ host }) => host.address === undefined && host.state === "running");
   const machines = lacking.map(({ machine, key }) => ({ machine, key }));
@@ -153,7 +166,8 @@ async function hostsOn(
     lacking.length > 0
       ? await askProvider(session, readAddresses, provider, machines, wantedSet, signal)
       : undefined;
-  for (const [index, one] of lacking.entries()) one.host = one.hostAt(told?.resources[index] ?? one.machine);
+  for (const [index, one] of lacking.entries())
+    one.host = await one.hostAt(told?.resources[index] ?? one.machine);
   return {
     hosts: found.map(({ identity, host }) => [identity, host]),
     gaps: [...gaps, ...(told?.gaps ?? [])],
@@ -167,21 +181,21 @@ function agreedByProfiles({ config }: Session, { id }: Provider): JsonObject {
   );
 }
 
-function hostOf(
+async function hostOf(
   session: Session,
   provider: Provider,
   machine: Machine,
   wanted: Wanted | undefined,
   defaults: Login,
   usual: { readonly prefer: InventoryOptions["prefer"]; readonly values: JsonObject },
-): Host {
+): Promise<Host> {
   const written = wanted?.config;
   const settings = written?.settings ?? provider.settings;
-  const values = {
+  const values = withGatewayKeys({
     ...withoutNulls(session.config.main.values),
     ...withoutNulls(settings.values),
     ...(!written && usual.values),
-  };
+  });
   const owner = written ? `profile "${written.profile}"` : `provider "${provider.id}"`;
   const parsed = parseSettings(loginSettings, settings, { owner, at: provider.at, values });
   stopOnErrors(session.masker, parsed.diagnostics);
@@ -201,14 +215,21 @@ function hostOf(
   const file = (path: string | undefined): string | undefined =>
     path ? session.resolvePath(path) : undefined;
   const keyFile = file(login.key_filename || login.ssh_keyfile || login.private_key);
-  const user = login.ssh_username[0] ?? defaults.usernames?.[0] ?? (written && "root");
+  const sshDefaults = (name: string | undefined): Promise<SshDefaults> | undefined =>
+    name ? session.deployer?.sshDefaults?.(deployContext(session, machine.name), name) : undefined;
+  const address = login.ssh_host ?? addresses.find(isAddress);
+  const configured = await sshDefaults(address);
+  const user = login.ssh_username[0] ?? configured?.user ?? defaults.usernames?.[0] ?? (written && "root");
   const [, bracketed, plain, gatewayPort] = GATEWAY.exec(login.ssh_gateway ?? "") ?? [];
   const host = bracketed ?? plain;
+  const ofGateway = await sshDefaults(host);
+  const command = login.ssh_gateway_command?.trim();
   const gateway = host && {
     host,
-    port: login.ssh_gateway_port ?? Number(gatewayPort ?? 22),
-    user: login.ssh_gateway_username,
+    port: login.ssh_gateway_port ?? Number(gatewayPort ?? ofGateway?.port ?? 22),
+    user: login.ssh_gateway_username ?? ofGateway?.user ?? "root",
     keyFile: file(login.ssh_gateway_private_key) ?? keyFile,
+    command: command ? session.masker.text(command) : undefined,
   };
   return {
     name: machine.name,
@@ -218,12 +239,13 @@ function hostOf(
     driver: provider.driver,
     profile: written?.profile,
     stack: markOf(machine)?.stack,
-    address: login.ssh_host ?? addresses.find(isAddress),
-    port: login.ssh_port,
+    address,
+    port: login.ssh_port ?? configured?.port,
     user,
     sudo: login.sudo ?? (user === undefined ? undefined : user !== "root"),
     keyFile,
     knownHostsFile: file(login.known_hosts_file),
     gateway: gateway || undefined,
+    sshOptions: configured?.options.length ? configured.options : undefined,
   };
 }

@@ -33,6 +33,8 @@ export interface Reachable {
   readonly login: Login;
   /** One fresh look. Empty lists mean "not yet". */
   addresses(signal: AbortSignal): Promise<Addresses>;
+  /** One fresh look at its SSH host keys, if its driver can tell them. An empty list means "not yet". */
+  readonly hostKeys?: ((signal: AbortSignal) => Promise<readonly string[]>) | undefined;
 }
 
 /** What a deployer keeps of a machine, which is enough to ask its provider about it later. */
@@ -69,6 +71,14 @@ export interface HostAccess {
   directory(context: DeployContext): string;
 }
 
+/** What the user's ssh configuration says about a host, which counts where Salt's files are silent. */
+export interface SshDefaults {
+  readonly user?: string | undefined;
+  readonly port?: number | undefined;
+  /** Its keys, jump hosts and real name, as ssh's options. */
+  readonly options: readonly (readonly [name: string, value: string])[];
+}
+
 /** The step after a machine is up. `@spindrift/deploy` provides one; the engine imports none. */
 export interface Deployer {
   /** The machine keys that it reads: a schema like a driver's `spec`, which the engine checks. */
@@ -80,6 +90,8 @@ export interface Deployer {
   ): Promise<readonly Finding[]>;
   /** The path of each local file that a deploy would send or run, credentials apart. A saved plan is bound to them. */
   files?(context: DeployContext, request: { name: string; settings: JsonObject }): Promise<readonly string[]>;
+  /** Lets an inventory agree with the deploy. */
+  sshDefaults?(context: DeployContext, host: string): Promise<SshDefaults>;
   /** Can be repeated from any point. Returns fields to add to the machine's result. */
   deploy(context: DeployContext, request: DeployRequest): Promise<JsonObject>;
   /** Removes what was kept for a destroyed machine. Its settings are known only within a map. */

@@ -9,6 +9,7 @@ import { destroy } from "./destroy.ts";
 import { diff, unreported } from "./diff.ts";
 import { elsewhere } from "./elsewhere.ts";
 import { finish, unfinished } from "./finish.ts";
+import { hostKeys } from "./host-keys.ts";
 import { discard, leftovers } from "./leftovers.ts";
 import { list } from "./list.ts";
 import { mark } from "./mark.ts";
@@ -39,6 +40,7 @@ export const machines: Machines<Client, Spec> = {
   power,
   lostByStop,
   addresses,
+  hostKeys,
   diff,
   unreported,
   update,

@@ -1,0 +1,71 @@
+// One command on an open connection.
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { DriverError, hasErrorCode } from "@spindrift/core";
+import type { Master } from "./master.ts";
+
+export interface Session extends Pick<ChildProcessWithoutNullStreams, "stdin" | "stdout" | "stderr"> {
+  /** The exit code, once all output has been read. Rejects if the connection is lost first, or on an abort. */
+  readonly exit: Promise<number>;
+}
+
+export interface SessionOptions {
+  /** The type of terminal to run on, if any. */
+  readonly term?: string | undefined;
+  readonly signal: AbortSignal;
+}
+
+/** ssh's exit code for its own failures, which a command may give too. */
+const SSH_FAILED = 255;
+
+export async function exitOf(master: Master, child: ChildProcess, signal: AbortSignal): Promise<number> {
+  try {
+    await once(child, "close", { signal });
+  } catch (error) {
+    child.kill();
+    for (const stream of child.stdio) stream?.destroy();
+    throw signal.aborted ? signal.reason : error;
+  }
+  const code = child.exitCode ?? SSH_FAILED;
+  if (code !== SSH_FAILED || (await master.isAlive())) return code;
+  throw new DriverError("passing", "The SSH connection was lost");
+}
+
+/** Without a command, it is a login shell. */
+export function startSession(
+  master: Master,
+  command: string | undefined,
+  { term, signal }: SessionOptions,
+): Session {
+  const args = [...master.session(term ? "-tt" : "-T"), ...(command === undefined ? [] : [command])];
+  const child = spawn("ssh", args, { env: { ...master.env, TERM: term }, detached: true });
+  const { stdin, stdout, stderr } = child;
+  // A command may end without reading its input. Its exit code says how it went.
+  stdin.on(
+    "error",
+    (error) => hasErrorCode(error, "EPIPE", "ECONNRESET", "ENOTCONN") || child.emit("error", error),
+  );
+  return { stdin, stdout, stderr, exit: exitOf(master, child, signal) };
+}
+
+/** Runs a command with no terminal, and keeps the end of its output. */
+export async function runQuietly(
+  master: Master,
+  command: string,
+  signal: AbortSignal,
+  input?: NodeJS.ReadableStream,
+): Promise<{ code: number; output: string }> {
+  const unreadable = new AbortController();
+  const { stdin, stdout, stderr, exit } = startSession(master, command, {
+    signal: AbortSignal.any([signal, unreadable.signal]),
+  });
+  let output = "";
+  for (const stream of [stdout, stderr]) {
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      output = (output + text).slice(-2000);
+    });
+  }
+  if (input) input.on("error", (error) => unreadable.abort(error)).pipe(stdin);
+  else stdin.end();
+  return { code: await exit, output: output.trim() };
+}
