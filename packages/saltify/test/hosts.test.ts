@@ -78,28 +78,34 @@ describeWith(sshdNeeds, "a host with a real sshd", () => {
     expect(await (await here.open()).query()).toEqual({ machines: [], gaps: [] });
   });
 
-  test.each([
-    ["3006", "minions/web1/data.p", (grains) => ({ grains })],
-    ["3008", "grains/web1.p", (grains) => grains],
-  ])(
-    "that salt-cloud enrolled is left alone, and listed from the cache of a %s master",
-    async (_, path, wrap) => {
-      writeFiles(sshd.etc, { "salt/minion": minionFile("web1") });
-      const here = controller(sshd, { profile: { ssh_host: sshd.host, ssh_port: sshd.port } });
-      const grains = { "salt-cloud": { driver: "saltify", profile: "metal", provider: "rack:saltify" } };
-      here.write({ "pki/minions/web1": "its key", [`master-cache/${path}`]: pack(wrap(grains)) });
-      expect((await here.plan()).steps).toMatchObject([{ action: "none" }]);
-      expect((await (await here.open()).query()).machines).toMatchObject([{ name: "web1", image: "metal" }]);
+  test("that salt-cloud enrolled is left alone, and found through its profile", async () => {
+    writeFiles(sshd.etc, { "salt/minion": minionFile("web1") });
+    const here = controller(sshd, { profile: { ssh_host: sshd.host, ssh_port: sshd.port } });
+    here.write({ "pki/minions/web1": "its key" });
+    expect((await here.plan()).steps).toMatchObject([{ action: "none" }]);
+    expect((await (await here.open()).query()).machines).toMatchObject([{ name: "web1", image: "metal" }]);
 
-      // Files that stay must not make it count as enrolled.
-      expect(await here.destroy({ destroyArgs: { remove_config_on_destroy: false } })).toMatchObject({
-        status: "done",
-      });
-      expect(readFileSync(join(sshd.etc, "salt/minion"), "utf8")).toBe(minionFile("web1"));
-      expect([here.accepted(), here.calls()]).toEqual([[], []]);
-      expect((await here.plan()).steps).toMatchObject([{ action: "create" }]);
-    },
-  );
+    // Files that stay must not make it count as enrolled.
+    const destroyArgs = { remove_config_on_destroy: false };
+    expect(await here.destroy({ destroyArgs })).toMatchObject({ status: "done" });
+    expect(readFileSync(join(sshd.etc, "salt/minion"), "utf8")).toBe(minionFile("web1"));
+    expect([here.accepted(), here.calls()]).toEqual([[], []]);
+    expect((await here.plan()).steps).toMatchObject([{ action: "create" }]);
+  });
+
+  test("is listed from the cache of a master of either version, while its key is accepted", async () => {
+    const grains = (provider) => ({ "salt-cloud": { driver: "saltify", profile: "metal", provider } });
+    const here = controller(sshd);
+    here.write({
+      "master-cache/minions/old/data.p": pack({ grains: grains("rack:saltify") }),
+      "master-cache/grains/new.p": pack(grains("rack:saltify")),
+      "master-cache/grains/deleted.p": pack(grains("rack:saltify")),
+      "master-cache/grains/foreign.p": pack(grains("other:saltify")),
+      ...Object.fromEntries(["old", "new", "foreign"].map((id) => [`pki/minions/${id}`, "its key"])),
+    });
+    const { machines } = await (await here.open()).query();
+    expect(machines.map(({ name, image }) => `${name} ${image}`)).toEqual(["new metal", "old metal"]);
+  });
 
   test.each([
     ["another minion", minionFile("db1"), false, "blocked"],

@@ -6,7 +6,7 @@ import { anyMapping, DriverError, hasErrorCode } from "@spindrift/core";
 import { fromYaml } from "@spindrift/core/kit";
 import * as z from "zod";
 import type { Client } from "./client.ts";
-import { fileName } from "./scripts.ts";
+import { fileName, nameIn } from "./scripts.ts";
 
 /** What it takes to find a host again without its map. It holds no secret. */
 export const directions = z.object({ profile: z.string().optional(), own: anyMapping });
@@ -34,7 +34,7 @@ function whenAbsent<Value>(fallback: Value): (error: unknown) => Value {
 
 export async function notedNames(client: Client): Promise<string[]> {
   const files = await readdir(folderOf(client)).catch(whenAbsent([]));
-  return files.flatMap((file) => (file.endsWith(".json") ? decodeURIComponent(file.slice(0, -5)) : []));
+  return files.flatMap((file) => (file.endsWith(".json") ? nameIn(file) : []));
 }
 
 export async function readNote(client: Client, name: string): Promise<Note | undefined> {

@@ -10,6 +10,7 @@ const line = (...commands: readonly string[]): string => commands.join("; ");
 const has = (program: string): string => `command -v ${program} >/dev/null 2>&1`;
 
 export const fileName = (name: string): string => `${encodeURIComponent(name)}.json`;
+export const nameIn = (file: string): string => decodeURIComponent(file.replace(/\.json$/, ""));
 export const recordPath = (name: string): string => `${RECORDS}/${fileName(name)}`;
 
 /** A minion's files may hold secrets, so only these keys and the `salt-cloud` grain leave the host. */
@@ -23,6 +24,7 @@ export function survey(name: string): string {
   const record = quote(recordPath(name));
   return line(
     `if [ -e ${record} ]; then text=$(cat ${record}) || exit 1; printf '@record %s\\n' "$text"; fi`,
+    `for f in ${RECORDS}/*.json; do if [ -e "$f" ]; then echo "@file \${f##*/}"; fi; done`,
     'show() { for f; do if [ -r "$f" ]; then cat "$f"; echo; fi; done; }',
     `show ${MINION_FILES} | sed -n -E ${quote(KEYS)} || exit 1`,
     `show ${MINION_FILES} /etc/salt/grains | grep -A3 '^ *salt-cloud:' | sed -n -E ${quote(GRAIN)}`,

@@ -2,6 +2,7 @@
 import { DriverError, oneOrMany } from "@spindrift/core";
 import { fromYaml } from "@spindrift/core/kit";
 import * as z from "zod";
+import { nameIn } from "./scripts.ts";
 
 const version = z.literal(1);
 
@@ -40,6 +41,8 @@ export interface Survey {
   /** The `salt-cloud` grain. */
   readonly origin: z.output<typeof grain>["salt-cloud"] | undefined;
   readonly addresses: readonly string[];
+  /** Every name that it has a record under. */
+  readonly names: readonly string[];
 }
 
 export function tagged(output: string, tag: string): string[] {
@@ -75,5 +78,8 @@ export function readSurvey(output: string, where: string): Survey {
     minion: Object.assign({}, ...keys),
     origin: fromYaml(grain).safeParse(origin).data?.["salt-cloud"],
     addresses: tagged(output, "address"),
+    names: tagged(output, "file")
+      .filter((file) => /^([\w.!~*'()-]|%[0-9A-F]{2})+$/.test(file))
+      .map(nameIn),
   };
 }

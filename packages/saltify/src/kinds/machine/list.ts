@@ -13,9 +13,9 @@ import type { Client } from "../../api/client.ts";
 import { notedNames } from "../../api/notes.ts";
 import { addressOf, type Host } from "../../model/host.ts";
 import { look } from "../../model/look.ts";
-import { cachedMachine } from "../../model/machines.ts";
+import { cachedMachine, profileOf } from "../../model/machines.ts";
 import { acceptedId } from "../../model/minion.ts";
-import { forgetting, isNotedAt, minionHost, wantedHost } from "../../model/whereabouts.ts";
+import { forgetting, hostsInProfiles, isNotedAt, profileHost, wantedHost } from "../../model/whereabouts.ts";
 
 /** Each create lists all that are still to come, which would otherwise cost a login for every pair of hosts. */
 const FREE_FOR_MS = 60_000;
@@ -27,6 +27,7 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
   const machines: Machine[] = [];
   const gaps: Gap[] = [];
   const covered = new Set<string>();
+  const asked = new Set<string>();
 
   async function orGap(name: string, work: () => Promise<void>, advice = (): string => ""): Promise<void> {
     try {
@@ -59,6 +60,7 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
       const { host, note } = await wantedHost(client, name);
       if (!host) return;
       isNoted = isNotedAt(note, host);
+      asked.add(addressOf(host.settings));
       for (const id of [name, acceptedId(host), note?.accepted ?? name]) covered.add(id);
       if (creating && declared.includes(name)) return askBeforeCreate(host);
       const { found } = await look(client, host, request);
@@ -67,9 +69,9 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
     return orGap(name, work, () => (isNoted ? forgetting(client, name) : ""));
   }
 
-  /** Only one that is asked for by name is logged in to, since its address is a guess. */
+  /** Only one that is asked for by name is logged in to, and never at an address that it claims itself. */
   async function askMinion(minion: KnownMinion): Promise<void> {
-    const host = minionHost(client, minion);
+    const host = profileHost(client, minion.id, profileOf(minion));
     if (!names) return void machines.push(cachedMachine(client, host, minion));
     const advice = `If a map gives its ssh_host, use that map. If it is gone, run \`salt-key -d ${minion.id}\`.`;
     async function work(): Promise<void> {
@@ -83,12 +85,36 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
     await orGap(minion.id, work, () => advice);
   }
 
+  /** Nothing says that it was ever enrolled, so one that cannot be asked is no gap. */
+  async function askProfileHost(host: Host): Promise<void> {
+    try {
+      const { names: recorded, minion, origin } = (await look(client, host, request)).survey;
+      const enrolled = recorded.length === 0 && origin && minion.id ? [minion.id] : recorded;
+      for (const name of enrolled.filter((one) => !covered.has(one) && (names?.includes(one) ?? true))) {
+        const { found } = await look(client, { ...host, name }, request);
+        if (!found?.profile || !hosts.profiles().includes(found.profile) || covered.has(name)) continue;
+        machines.push(found.machine);
+        covered.add(name).add(found.minion ?? name);
+      }
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!isDriverError(error) && !isConfigError(error)) throw error;
+      context.log.warn(
+        `The host of the profile "${host.directions.profile}" cannot be asked: ${describeError(error)}`,
+      );
+    }
+  }
+
   const limit = pLimit(context.concurrency);
   const known = new Set([...declared, ...(await notedNames(client))]);
   await limit.map(
     [...known].filter((name) => names?.includes(name) ?? true),
     ask,
   );
+  // A create asks every provider whether its name is taken, which must not wait for hosts that are switched off.
+  const isOpen = !names || (!creating && names.some((name) => !covered.has(name)));
+  const unasked = isOpen ? hostsInProfiles(client).filter(({ name }) => !asked.has(name)) : [];
+  await limit.map(unasked, askProfileHost);
   const rest = names?.filter((name) => !covered.has(name));
   const minions = rest?.length === 0 ? [] : await hosts.minions(rest);
   await limit.map(
