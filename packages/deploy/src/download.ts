@@ -1,7 +1,6 @@
 import { DriverError, isDriverError } from "@spindrift/core";
 import type { DeployContext } from "@spindrift/engine";
 import * as z from "zod";
-import { masterOption } from "./places.ts";
 import { type RecordFile, recordFile, sha256 } from "./records.ts";
 
 const MAX_BYTES = 8 * 2 ** 20;
