@@ -93,7 +93,7 @@ export function credentialOptions(
     ...(wantsKeys ? ["publickey"] : []),
     ...(password ? ["password", "keyboard-interactive"] : []),
   ];
-  const isOff = (name: string): boolean => ["false", "none"].includes(config.get(name) ?? "");
+  const isOff = (name: string): boolean => ["false", "no", "none"].includes(config.get(name) ?? "");
   const ownAgent = agent && isOff("identityagent") ? "SSH_AUTH_SOCK" : undefined;
   const asksPassword = yesOrNo(password !== undefined);
   return options({
