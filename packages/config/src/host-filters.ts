@@ -4,20 +4,19 @@ import { execFile } from "node:child_process";
 import { createHash, getHashes } from "node:crypto";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
-import { constants, createReadStream, type Stats } from "node:fs";
-import { access, readdir, stat } from "node:fs/promises";
+import { createReadStream, type Stats } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
 import { connect } from "node:net";
-import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import type { Json, JsonObject } from "@spindrift/core";
 import { z } from "zod";
+import { findProgram } from "./functions/process.ts";
 import { HTTP_PARAMETERS, httpQuery } from "./http-query.ts";
 
 type Env = Readonly<Record<string, string | undefined>>;
 type HostFilter = (args: Json[], kwargs: JsonObject, env: Env) => Promise<Json>;
 
 const MAX_LISTED = 1_000_000;
-const SYSTEM_PATH = ["/sbin", "/bin", "/usr/sbin", "/usr/bin", "/usr/local/sbin", "/usr/local/bin"];
 
 /** Binds arguments as Python does, in the order of `shape`. */
 function filter<Shape extends z.ZodRawShape>(
@@ -89,15 +88,6 @@ async function listFiles(directory: string): Promise<string[]> {
   return paths;
 }
 
-async function which(name: string, env: Env): Promise<string | null> {
-  const directories = [...(env.PATH ?? "").split(delimiter), ...SYSTEM_PATH];
-  for (const path of [name, ...directories.map((directory) => join(directory, name))]) {
-    if ((await statOf(path))?.isFile() && (await access(path, constants.X_OK).then(() => true, absent)))
-      return path;
-  }
-  return null;
-}
-
 async function uidOf(user: string | null): Promise<number | null> {
   if (user === null) return process.geteuid?.() ?? null;
   try {
@@ -151,7 +141,7 @@ const FILTERS: Readonly<Record<string, HostFilter>> = {
     async ({ path, blocksize }) => !isBinary((await startOf(path, blocksize)) ?? Buffer.of(0)),
   ),
   list_files: filter({ path }, ({ path }) => listFiles(path)),
-  which: filter({ exe: z.string().nullable() }, ({ exe }, env) => which(exe ?? "", env)),
+  which: filter({ exe: z.string().nullable() }, async ({ exe }, env) => findProgram(exe ?? "", env) ?? null),
 };
 
 export const HOST_FILTERS: ReadonlyMap<string, HostFilter> = new Map(

@@ -39,7 +39,7 @@ import type { Locate } from "./yaml/syntax.ts";
 export interface Rendered extends Printout {
   /** Leads from a line of `text` back to the line of the template that wrote it. */
   readonly locate: Locate;
-  /** The files that it included or imported, and that hold no more than comments. */
+  /** The files that it included, imported or read, and that hold no more than comments. */
   readonly emptyImports: readonly string[];
 }
 
@@ -127,6 +127,11 @@ export async function renderOnce(
     warn?.([{ severity: "warning", message: masked(message, secrets), at }]);
   }
 
+  const { emptyFiles = new Set<string>() } = request;
+  function sawFile(file: string, content: string): void {
+    if (isEmpty(globals, content)) emptyFiles.add(file);
+  }
+
   function need(fact: string): void {
     const reason = withheld.get(fact);
     if (reason) throw reason;
@@ -158,6 +163,7 @@ export async function renderOnce(
       conceal: remember,
       note,
       ifEmpty: watch.ifEmpty,
+      sawFile,
       warn(message) {
         if (!warn) throw new Error(`there is nowhere to show the warning "${message}"`);
         warning(message, { file: name });
@@ -210,7 +216,6 @@ export async function renderOnce(
     return [fact, withheld.has(fact) ? jinja.hostObject(() => void need(fact)) : jinja.hostTyped(each)];
   });
   const text = normalizeText(source);
-  const emptyImports = new Set<string>();
   try {
     const { text: output, lines } = await jinja.renderWithLines(text, {
       name,
@@ -224,7 +229,7 @@ export async function renderOnce(
       variables: { salt: jinja.hostObject(member), ...Object.fromEntries([...given, ...helpers]) },
       load(wanted, from) {
         const found = loadNeighbour(globals, name, wanted, from ?? name, roots);
-        if (found && isEmpty(globals, found.source)) emptyImports.add(found.name);
+        if (found) sawFile(found.name, found.source);
         if (found) handOut({ value: [found.source] });
         return found && admit(found.source)
           ? { ...found, variables: importVariables(found.path) }
@@ -237,7 +242,7 @@ export async function renderOnce(
       dumpYaml,
     });
     const locate: Locate = (line) => ({ file: name, line: lines[line - 1] ?? lines.at(-1) });
-    return { ...printoutOf(output), locate, emptyImports: [...emptyImports] };
+    return { ...printoutOf(output), locate, emptyImports: [...emptyFiles] };
   } catch (error) {
     const { fault, place = jinja.isTemplateError(error) ? error : undefined } = watch.stoppedBy() ?? {};
     const at = { file: place?.template ?? name, line: place?.line };

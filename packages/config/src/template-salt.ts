@@ -14,7 +14,7 @@ import { type Fault, faultsIn, requireUsable } from "./unusable.ts";
 
 /** What the functions need of the render that calls them. */
 export interface Surroundings
-  extends Pick<Caller, "globals" | "opts" | "pillar" | "grains" | "render" | "warn"> {
+  extends Pick<Caller, "globals" | "opts" | "pillar" | "grains" | "render" | "warn" | "sawFile"> {
   readonly sdb: Sdb;
   readonly conceal: Conceal;
   /** As `conceal`, for a credential that is to be masked only if the result holds it. */

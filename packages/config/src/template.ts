@@ -95,6 +95,7 @@ export async function renderWithPositions(
   sdb = createSdb(known),
 ): Promise<Rendered> {
   let variables = request.variables ?? {};
+  const { emptyFiles = new Set<string>() } = request;
   const sealed = await sealOf(known, request);
   const withheld = new Map<string, ConfigError>();
   const lacking = (source: string): Fact[] =>
@@ -126,7 +127,7 @@ export async function renderWithPositions(
       return complete;
     };
     const attempt = { sdb, named, withheld, journal, ask, admit, within, isTrial: () => !complete };
-    const rendering = renderWithoutBlanks(known, { ...request, variables, sealed }, attempt);
+    const rendering = renderWithoutBlanks(known, { ...request, variables, sealed, emptyFiles }, attempt);
     await Promise.allSettled([rendering]);
     if (complete) return rendering;
     wanted = missed;

@@ -179,6 +179,8 @@ export interface TemplateRequest {
   readonly journal?: Journal | undefined;
   /** Why the template may not use this host's files and programs. `environ.get` works all the same. */
   readonly sealed?: string | undefined;
+  /** Gathers the empty files that it reads, for the template that has it rendered. */
+  readonly emptyFiles?: Set<string> | undefined;
   /** An undefined value prints as nothing, as in plain Jinja. */
   readonly allowUndefined?: boolean | undefined;
   /** How many templates rendered one another to get here. */

@@ -1,4 +1,4 @@
-"""Renders each template of standard input with Salt's own functions, for the minion config in the given folder."""
+"""Renders each template of standard input with Salt, for the minion file in the given folder."""
 
 import json
 import sys
@@ -14,7 +14,7 @@ def main() -> None:
     for source in json.load(sys.stdin):
         try:
             results.append(render(string=source, default_renderer="jinja"))
-        except Exception as error:  # noqa: BLE001
+        except Exception as error:
             results.append(f"FAILED: {error}")
     json.dump(results, sys.stdout)
 

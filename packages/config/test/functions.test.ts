@@ -117,6 +117,24 @@ test("a pipe is not waited for, and a sealed template reads only its environment
     await expect(render(`{{ ${call} }}`, "not from here")).rejects.toThrow("not from here");
 });
 
+test.each([
+  "salt.slsutil.renderer('salt://hosts.yaml')",
+  "salt.jinja.import_yaml('hosts.yaml')",
+  "salt.file.read('salt/hosts.yaml') | load_yaml",
+  "salt.cp.get_file_str('salt://hosts.yaml') | load_yaml",
+])("a map whose hosts come from an empty file by %s is not one to prune by", async (hosts) => {
+  const map = `web: {{ (['a'] + ((${hosts}) or {}) | list) | json }}`;
+  const { set, names } = await load({
+    map,
+    master: "file_roots: {base: [salt]}",
+    "salt/hosts.yaml": "# none\n",
+  });
+  expect([names, set.blanks]).toMatchObject([
+    ["a"],
+    [{ message: expect.stringContaining("hosts.yaml is empty") }],
+  ]);
+});
+
 test("a worker lets only the site's own maps use its host", async () => {
   const map = printing("salt.cmd.run('echo ran')");
   const stranger = join(scratch({ log: map }), "log");

@@ -31,6 +31,8 @@ export interface Caller {
   reveal(found: Typed, path?: readonly string[]): Typed;
   /** Told of each environment variable that is read by name. */
   sawVariable?(name: string, value: string | undefined, hasDefault: boolean): void;
+  /** Told of each file whose text becomes data. A map that rests on an empty one must not be pruned by. */
+  sawFile?(file: string, text: string): void;
   /** Rejects unless this host's files and programs are the ones that Salt would have used, and the caller may use them. */
   useHost(): Promise<void>;
   render(rendering: Rendering): Promise<Json>;

@@ -29,3 +29,10 @@ function plainFile(path: string): string {
 
 export const textIn = (path: string): string => readText(plainFile(path));
 export const bytesIn = (path: string): Buffer => readBytes(plainFile(path));
+
+/** As `textIn`, for text that the caller is given. */
+export function dataIn(caller: Caller, path: string): string {
+  const text = textIn(path);
+  caller.sawFile?.(path, text);
+  return text;
+}

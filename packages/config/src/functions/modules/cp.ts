@@ -1,6 +1,6 @@
 import { openFileRoots } from "../../sls/sources.ts";
 import { anything, define, optional, type SaltModule, text } from "../define.ts";
-import { bytesIn, textIn } from "../local-files.ts";
+import { bytesIn, dataIn } from "../local-files.ts";
 import { findSource, listTree, usualEnv } from "../tree-files.ts";
 import { digestOf } from "./hashutil.ts";
 
@@ -13,7 +13,7 @@ export const cp: SaltModule = {
     { path: text, saltenv },
     async (caller, { path, saltenv }) => {
       const file = await findSource(caller, path, saltenv);
-      if (file) return textIn(file);
+      if (file) return dataIn(caller, file);
       // Templates test the result, so it stays False. One that prints it must not do so in silence.
       caller.warn(`cp.get_file_str gives False, because ${path} does not exist`);
       return false;

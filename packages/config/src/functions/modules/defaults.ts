@@ -1,7 +1,7 @@
 import { traverseTyped } from "../../tree.ts";
 import { defineTyped, fallback, type SaltModule, text } from "../define.ts";
 import { readData } from "../evaluate.ts";
-import { textIn } from "../local-files.ts";
+import { dataIn } from "../local-files.ts";
 import { sandboxed } from "../merging.ts";
 import { findSource } from "../tree-files.ts";
 
@@ -15,7 +15,7 @@ export const defaults: SaltModule = {
       const [formula, ...path] = key.split(":");
       const find = (ending: string) => findSource(caller, `salt://${formula}/defaults.${ending}`, "base");
       const file = (await find("yaml")) ?? (await find("json"));
-      const value = file ? (readData(textIn(file), file) ?? {}) : null;
+      const value = file ? (readData(dataIn(caller, file), file) ?? {}) : null;
       const found = path.length > 0 ? traverseTyped(value, path.join(":")) : { value };
       return found ? caller.reveal(found, path) : usual;
     },

@@ -18,7 +18,7 @@ import {
   texts,
   whole,
 } from "../define.ts";
-import { bytesIn, localPath, statOf, textIn } from "../local-files.ts";
+import { bytesIn, dataIn, localPath, statOf, textIn } from "../local-files.ts";
 import { mayAccess } from "../process.ts";
 import { usualEnv } from "../tree-files.ts";
 import { digestOf } from "./hashutil.ts";
@@ -127,7 +127,12 @@ export const file: SaltModule = {
       return mayAccess(path, wanted);
     },
   ),
-  read: reader("Show the text of a file on this host.", {}, textIn),
+  read: define(
+    "Show the text of a file on this host.",
+    { path: text },
+    (caller, { path }) => dataIn(caller, localPath(caller, path)),
+    { onHost: true },
+  ),
   readdir: reader("List a folder, with . and ..", {}, (path) => [".", "..", ...namesIn(path)]),
   readlink: reader("Show where a symbolic link leads.", { canonicalize: off }, (path, { canonicalize }) => {
     if (!statOf(path, false)?.isSymbolicLink()) throw new Error(`${path} is not a symbolic link`);

@@ -15,7 +15,7 @@ import {
   whole,
 } from "../define.ts";
 import { evaluate, readData } from "../evaluate.ts";
-import { textIn } from "../local-files.ts";
+import { dataIn } from "../local-files.ts";
 import { sandboxed } from "../merging.ts";
 import { deserialize, serialize } from "../serializers.ts";
 import { requireSource, treeHas } from "../tree-files.ts";
@@ -29,7 +29,7 @@ const renderer = define(
   async (caller, { path, string, default_renderer, saltenv }, { kwargs }) => {
     if (!path === !string) throw usageError("slsutil.renderer takes either a path or a string");
     const file = path ? await requireSource(caller, path, saltenv) : undefined;
-    const written = file ? textIn(file) : (string ?? "");
+    const written = file ? dataIn(caller, file) : (string ?? "");
     if (written.trim() === "") return {};
     const pipeline = /^#!(?!\/)([^\n]*)/.exec(written)?.[1] ?? default_renderer;
     const steps = pipeline

@@ -23,6 +23,11 @@ export function targetOpts({ endpoint: { provider, settings } }: Job): JsonObjec
   };
 }
 
+/** Whether a result goes to whoever made the call. Through `module.run`, a remote sender must not read what a template may. */
+export function isForEyes({ depth, endpoint, inTemplate, inModule }: Job): boolean {
+  return !depth || (endpoint.sealed === true && !inTemplate && !inModule);
+}
+
 /** Hides what stands under a secret's name, however short it is. */
 function hidden({ table }: Job, found: Typed, path: readonly string[]): Typed {
   const setting = path[path[0] === "proxy" ? 1 : 0] ?? "";
@@ -33,8 +38,6 @@ function hidden({ table }: Job, found: Typed, path: readonly string[]): Typed {
 export function callerOf(job: Job, name: string, audience: (job: Job) => Audience): Caller {
   const { session, files, endpoint, depth, signal } = job;
   const { id } = endpoint;
-  // Through `module.run`, whoever sends a call could otherwise read what a template may.
-  const isForEyes = !depth || (endpoint.sealed && !job.inTemplate && !job.inModule);
   const refusal = (why: string): Error => new DriverError("unsupported", `${name} is refused: ${why}`);
   const pillar = (env?: string): Promise<JsonObject> =>
     env === undefined ? endpoint.pillar() : files.pillar(endpoint, env);
@@ -53,13 +56,13 @@ export function callerOf(job: Job, name: string, audience: (job: Job) => Audienc
       const resolved = await files.resolve(arrayOf([{ ...found, key: 0 }]), pillar);
       return (isJsonArray(resolved) && membersOf(resolved)[0]) || found;
     },
-    reveal: (found, path = []) => (isForEyes ? hidden(job, found, path) : found),
+    reveal: (found, path = []) => (isForEyes(job) ? hidden(job, found, path) : found),
     async useHost() {
       const why = await whyNotThisHost(job);
       if (why) throw refusal(why);
     },
     async render(rendering) {
-      if (endpoint.sealed && isForEyes) throw refusal(SEALED);
+      if (endpoint.sealed && isForEyes(job)) throw refusal(SEALED);
       // A template that was typed is no file of the site's, and must not be a way round test mode.
       const within = depth || rendering.file ? job : { ...job, typedTemplate: true };
       const nulls = { refuseNull: true, deviceConfig: !endpoint.provider };
