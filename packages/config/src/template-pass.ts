@@ -219,7 +219,7 @@ export async function renderOnce(
   try {
     const { text: output, lines } = await jinja.renderWithLines(text, {
       name,
-      ...jinjaSettings(globals, Boolean(variables.sls)),
+      ...(!request.allowUndefined && jinjaSettings(globals, Boolean(variables.sls))),
       ...(request.allowUndefined && {
         onUndefined: ({ reason, template = name, line }) =>
           warning(`${reason}, so it prints as empty text`, { file: template, line }),

@@ -181,7 +181,7 @@ export interface TemplateRequest {
   readonly sealed?: string | undefined;
   /** Gathers the empty files that it reads, for the template that has it rendered. */
   readonly emptyFiles?: Set<string> | undefined;
-  /** An undefined value prints as nothing, as in plain Jinja. */
+  /** Plain Jinja, as for a deploy script: an undefined value prints as nothing, and `jinja_env` does not apply. */
   readonly allowUndefined?: boolean | undefined;
   /** How many templates rendered one another to get here. */
   readonly depth?: number | undefined;

@@ -3,6 +3,7 @@ import { deepMerge } from "../../merge.ts";
 import { compileTarget } from "../../targeting/matcher.ts";
 import type { Caller } from "../caller.ts";
 import {
+  type Bound,
   define,
   defineTyped,
   delimiter,
@@ -18,6 +19,7 @@ import { nonEmpty, overrides } from "../lookups.ts";
 
 const minion_id = optional(text);
 const HOW = { tgt_type: optional(text, "compound"), minion_id };
+const CHOICE = { ...HOW, merge: overrides, merge_lists: off };
 
 interface Question {
   readonly tgt_type: string;
@@ -31,6 +33,14 @@ async function matches(caller: Caller, target: string, how: Question): Promise<b
   return compileTarget(caller.globals, target, how.tgt_type.replace(/_$/, ""), how.delimiter).matches(
     subject,
   );
+}
+
+function merged(chosen: Typed, { merge, merge_lists: joinLists }: Bound<typeof CHOICE>): Typed {
+  const over = nonEmpty(merge);
+  if (!over) return chosen;
+  const under = chosen.value ?? {};
+  if (!isJsonObject(under)) throw usageError("the chosen value is not a mapping, so nothing merges with it");
+  return { value: deepMerge(under, over, { joinLists }) };
 }
 
 function byId(tgt_type: string, what: string): SaltFunction {
@@ -62,20 +72,31 @@ export const match: SaltModule = {
   ),
   filter_by: defineTyped(
     "Choose the first entry of a mapping whose key, as a target, matches.",
-    { lookup: mapping, ...HOW, merge: overrides, merge_lists: off, default: optional(text, "default") },
-    async (caller, { lookup, merge, merge_lists: joinLists, default: usual, ...how }): Promise<Typed> => {
+    { lookup: mapping, ...CHOICE, default: optional(text, "default") },
+    async (caller, { lookup, default: usual, ...how }) => {
       const entries = membersOf(lookup);
-      const over = nonEmpty(merge);
-      for (const entry of entries) {
-        if (!(await matches(caller, String(entry.key), how))) continue;
-        if (!over) return entry;
-        const under = entry.value ?? {};
-        if (!isJsonObject(under))
-          throw usageError(`the entry "${entry.key}" is not a mapping, so nothing merges with it`);
-        return { value: deepMerge(under, over, { joinLists }) };
-      }
+      for (const entry of entries)
+        if (await matches(caller, String(entry.key), how)) return merged(entry, how);
       return entries.find(({ key }) => String(key) === usual) ?? { value: null };
     },
+  ),
+  ifelse: defineTyped(
+    "Take pairs of a target and a value, then a default, and choose the first value whose target matches.",
+    CHOICE,
+    async (caller, how, { args }) => {
+      const usual = args.at(-1);
+      if (!usual || args.length % 2 === 0) throw usageError("match.ifelse takes an odd number of arguments");
+      for (const [index, target] of args.slice(0, -1).entries()) {
+        if (index % 2 === 1) continue;
+        const isChosen =
+          typeof target.value === "boolean"
+            ? target.value
+            : await matches(caller, text.read(target) ?? "", how);
+        if (isChosen) return merged(args[index + 1] ?? usual, how);
+      }
+      return usual;
+    },
+    { rest: 0 },
   ),
   search_by: define(
     "List the keys of a mapping whose lists hold a target that matches, or None.",
