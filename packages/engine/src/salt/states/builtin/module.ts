@@ -117,7 +117,7 @@ async function run(plain: Job, named: JsonObject): Promise<StateResult> {
   if (inTestMode(plain)) for (const call of calls) await rehearse(plain, call);
   const [first] = calls;
   if (first && !isNewSpelling(named)) return runOld(plain, first);
-  // As one job, so that a later function can commit what an earlier one has loaded.
+  // As one job, so that a failure also discards what an earlier function has loaded.
   const about = { hasFailed: ({ result }: StateResult) => result === false };
   const outcome = await (calls.length > 1
     ? inDriverJob(plain, (job) => runNew(job, calls), about)
