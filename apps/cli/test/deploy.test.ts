@@ -5,6 +5,7 @@ import { describeWith, program } from "@spindrift/lab/needs";
 import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { sshdNeeds, startSshd } from "@spindrift/lab/sshd";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { listingProject } from "./everyday-support.ts";
 import { proxmoxProject, SMALL, spindrift, start } from "./support.ts";
 
 /** A simulated cluster whose every guest is one real sshd. */
@@ -72,6 +73,20 @@ describeWith([...sshdNeeds, program("pgrep", "procps")], "over SSH", () => {
       "3",
     ]);
     expect([shell.code, shell.stdout.trim()], shell.stderr).toEqual([3, "admin"]);
+  });
+
+  test("known_hosts_file is filled from what the driver reports", async () => {
+    const sshd = await startSshd();
+    onTestFinished(sshd.stop);
+    const provider = { ssh_port: sshd.port, key_filename: sshd.keyFile, known_hosts_file: "known" };
+    const { directory } = listingProject([{ name: "web", privateIps: [sshd.host] }], { provider });
+    const driver = readFileSync(join(directory, "fixed.mjs"), "utf8");
+    writeFiles(directory, {
+      "fixed.mjs": driver.replace("list, read,", `$& hostKeys: async () => ["${sshd.hostKey}"],`),
+    });
+    const ran = await spindrift(["ssh", "web", "-c", directory, "--", "id -un"]);
+    expect(ran.stdout, ran.stderr).toBe("root\n");
+    expect(readFileSync(join(directory, "known"), "utf8")).toBe(`[127.0.0.1]:${sshd.port} ${sshd.hostKey}\n`);
   });
 
   test("a run that is killed leaves no ssh behind", async () => {

@@ -78,6 +78,7 @@ export async function bootstrapHost(
   }
   const findings = await check(context, { name, settings }, createLoginCheck());
   if (hasErrors(findings)) throw new ConfigError(findings);
+  for (const { message } of findings) context.log.warn(message);
 
   const identity = addressIdentity(host, readSettings(context, settings).ssh_port);
   const target = bareHost({ machine: { ...identity, name }, settings });

@@ -39,7 +39,7 @@ async function reachMapMaster(job: Job, target: Reachable): Promise<Master> {
     }
     const side = settings.salt_interface;
     const address =
-      settings.salt_host ?? (side ? await findAddress(context, request, side) : connection.host);
+      settings.salt_host ?? (side ? await findAddress(context, request, side) : connection.address);
     return {
       store: remoteStore(remote, target.machine, folder),
       place: "map",

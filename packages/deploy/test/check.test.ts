@@ -15,6 +15,7 @@ async function check(settings, name = "web", env = {}) {
   const { context } = await setUp(
     {
       "cloud.deploy.d/page.sh": "<!DOCTYPE html>",
+      "cloud.deploy.d/unset.sh": "echo {{ vm.nmae }}{% if vm.other %}!{% endif %}",
       "cloud.deploy.d/typo.sh": "echo {{ vm.nmae.upper() }}",
       "cloud.deploy.d/keys.sh":
         "echo {{ vm.pub_key.splitlines()[1] }} {{ vm.provider.split(':')[1] }} {{ (minion | load_yaml).grains['salt-cloud'].profile }}",
@@ -81,6 +82,12 @@ test("ssh's configuration may supply the key, and a mistake in it is found when 
   expect(await check({ password: null }, "web", sshClient("Host 10.*\n IdentityFile ~/key"))).toEqual([]);
   expect(await check({}, "web", sshClient("Prot 22"))).toMatchObject([
     { severity: "error", message: expect.stringMatching(/line 1: Bad configuration option: prot/) },
+  ]);
+});
+
+test("a key that a script prints and nothing sets is a warning", async () => {
+  expect(await check({ script: "unset" })).toMatchObject([
+    { severity: "warning", message: expect.stringMatching(/unset.sh:1.*nmae.*prints as empty text/) },
   ]);
 });
 

@@ -96,7 +96,7 @@ describeWith([...sshdNeeds, program("ssh-agent", "openssh-client"), nc], "throug
     expect(await userFor(lab, { key_filename: key })).toBe("root");
 
     keygen("-p", "-N", "a phrase", "-m", "PKCS8", "-f", key);
-    writeFileSync(key, `\ufeff${read(key).trim().replaceAll("\n", "\r\n")}`);
+    writeFileSync(key, `\ufeff${read(key).trim().replaceAll("\n", " \r\n")}`);
     chmodSync(key, 0o644);
     expect(await userFor(lab, { key_filename: key, password: "a phrase" })).toBe("root");
   });

@@ -19,7 +19,9 @@ export function readKeyFile(context: DeployContext, setting: string, written: st
   const path = context.resolvePath(written);
   try {
     const content = readBytes(path);
-    const text = `${decodeText(content, path).trim()}\n`;
+    const text = `${decodeText(content, path)
+      .replace(/[ \t]+$/gm, "")
+      .trim()}\n`;
     const isFit = text === content.toString() && (statSync(path).mode & 0o077) === 0;
     return { setting, path, mended: isFit ? undefined : text };
   } catch (error) {

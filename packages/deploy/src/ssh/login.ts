@@ -1,4 +1,5 @@
 // One round of logging in: the gateway if there is one, and then each user in turn.
+import { isIP } from "node:net";
 import { DriverError, isDriverError, withDeadline } from "@spindrift/core";
 import type { DeployContext } from "@spindrift/engine";
 import { type Credentials, narrower } from "./credentials.ts";
@@ -11,6 +12,8 @@ import { configuredUser, type Destination, readUserConfig, type UserConfig } fro
 
 export interface Connection extends Master {
   readonly host: string;
+  /** The host as others know it, where `host` is an alias of ssh's configuration. */
+  readonly address: string;
   readonly port: number;
   readonly username: string;
 }
@@ -110,7 +113,8 @@ async function tryEachUser(
     try {
       const master = await logIn(context, { ...server, proxyCommand: proxy }, attempt, checkCommandsRun);
       const { host, username, config } = server;
-      return { ...master, host, username, port: Number(config.get("port")) };
+      const address = isIP(host) ? host : (config.get("hostname") ?? host);
+      return { ...master, host, address, username, port: Number(config.get("port")) };
     } catch (error) {
       if (!isDriverError(error, "denied") || error.code === JUMP_REFUSED) throw error;
       refusals.add(error.message);
