@@ -15,6 +15,7 @@ import {
 } from "@spindrift/core";
 import type { HostTyped, TemplateError, TemplateInput } from "@spindrift/jinja";
 import { emptyLookup, type Lookup } from "./blanks.ts";
+import { allowingFallback } from "./fallbacks.ts";
 import type { Rendering } from "./functions/caller.ts";
 import { type Journal, openPass } from "./functions/journal.ts";
 import { hasJinja, jinjaSettings } from "./jinja-settings.ts";
@@ -186,13 +187,15 @@ export async function renderOnce(
     return value;
   }
 
+  const sources = [source];
   // `salt['environ.get']` arrives whole, and `salt.environ.get` in two steps.
   function member(path: string): TemplateInput {
     if (!path.includes(".")) return jinja.hostObject((key) => member(`${path}.${key}`));
     const missing = salt.whyMissing(path);
     if (missing !== undefined) return jinja.hostUndefined(missing);
     return jinja.hostFunction(async (args, kwargs) => {
-      const answer = await salt.call(path, args, kwargs);
+      const found = await salt.call(path, args, kwargs);
+      const answer = path === "sdb.get" ? allowingFallback(found, args[0], sources) : found;
       const lookup = emptyLookup(path, args, kwargs, answer);
       if (lookup) watch.findBlanks();
       return handOut(lookup ? { value: answerEmpty(lookup) } : answer);
@@ -231,6 +234,7 @@ export async function renderOnce(
         const found = loadNeighbour(globals, name, wanted, from ?? name, roots);
         if (found) sawFile(found.name, found.source);
         if (found) handOut({ value: [found.source] });
+        if (found) sources.push(found.source);
         return found && admit(found.source)
           ? { ...found, variables: importVariables(found.path) }
           : undefined;
