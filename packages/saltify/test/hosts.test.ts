@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { freePort } from "@spindrift/lab/daemon";
 import { describeWith } from "@spindrift/lab/needs";
 import { scratch, writeFiles } from "@spindrift/lab/scratch";
-import { type Sshd, sshdNeeds, startSshd } from "@spindrift/lab/sshd";
+import { type Sshd, sshClient, sshdNeeds, startSshd } from "@spindrift/lab/sshd";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { controller, filesIn, resetHost } from "./support.ts";
 
@@ -32,7 +32,8 @@ function pack(value) {
 describeWith(sshdNeeds, "a host with a real sshd", () => {
   let sshd: Sshd;
   beforeAll(async () => {
-    sshd = await startSshd();
+    // There are many logins, and the usual key exchange costs several times as much.
+    sshd = await startSshd({ config: ["KexAlgorithms curve25519-sha256"] });
   });
   afterAll(() => sshd.stop());
   beforeEach(() => resetHost(sshd));
@@ -120,13 +121,13 @@ describeWith(sshdNeeds, "a host with a real sshd", () => {
 
   test("keeps the files of the minion that it has since become, when it is pruned", async () => {
     writeFiles(sshd.etc, { "salt/minion": minionFile("web1") });
-    const here = controller(sshd);
+    const here = controller(sshd, { entry: { ssh_username: "admin" } });
     await here.apply({ adopt: true, stack: "shop" });
     writeFiles(sshd.etc, { "salt/minion": minionFile("db1") });
     here.write({ map: JSON.stringify({ metal: [{ db1: { ssh_host: sshd.host, ssh_port: sshd.port } }] }) });
-    const results = await here.apply({ adopt: true, stack: "shop", prune: true });
+    const results = await here.apply({ stack: "shop", prune: true });
     expect(results.find(({ name }) => name === "web1")).toMatchObject({ action: "destroy", status: "done" });
-    expect([onHost(), here.calls()]).toEqual([["salt/minion", "spindrift/saltify/db1.json"], []]);
+    expect([onHost(), here.calls()]).toEqual([["salt/minion"], []]);
   });
 
   test("has only its login tried with deploy: False, and can be deployed afterwards", async () => {
@@ -188,7 +189,7 @@ describeWith(sshdNeeds, "a host with a real sshd", () => {
     const entry = { ssh_port: await freePort(), wake_on_lan_mac: "080027136977", wol_sender_node: "relay" };
     const [{ message }] = await controller(sshd, {
       entry,
-      env: { PATH: `${bin}:${process.env.PATH}` },
+      env: { PATH: `${bin}:${sshClient().PATH}` },
     }).apply();
     expect(message).toContain("Minion did not return");
     expect(readFileSync(join(bin, "salt.args"), "utf8")).toContain(

@@ -39,7 +39,7 @@ export const filesIn = (folder: string): string[] =>
 
 /** A machine that runs spindrift, with its own master and records. The address of `web1` is in the map alone. */
 export function controller(sshd: Sshd, { profile = {}, entry = {}, env = {} } = {}) {
-  const login = { key_filename: sshd.keyFile, ssh_username: "admin", tmp_dir: join(sshd.folder, "tmp/work") };
+  const login = { key_filename: sshd.keyFile, tmp_dir: join(sshd.folder, "tmp/work") };
   const mapWith = (more) =>
     JSON.stringify({ metal: [{ web1: { ssh_host: sshd.host, ssh_port: sshd.port, ...more } }] });
   const directory = scratch({
