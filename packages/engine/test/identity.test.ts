@@ -84,7 +84,7 @@ incomplete: {driver: memory}`;
     expect(Object.fromEntries(gaps.map(({ provider, reason }) => [provider, reason]))).toEqual({
       refuses: expect.stringContaining("refused the login"),
       hangs: expect.stringContaining("did not finish within"),
-      absent: expect.stringContaining("spindrift-driver-nonesuch"),
+      absent: expect.stringContaining("ignore_providers: [absent]"),
       incomplete: expect.stringContaining('"password" is required'),
     });
   });
