@@ -43,7 +43,16 @@ const layers = {
     "api.ts",
     "records.ts",
   ],
-  "apps/cli/src": ["index.ts", "program.ts", "commands", "saltext", "salt-cloud", "daemon", "runtime", "output"],
+  "apps/cli/src": [
+    "index.ts",
+    "program.ts",
+    "commands",
+    "saltext",
+    "salt-cloud",
+    "daemon",
+    "runtime",
+    "output",
+  ],
 };
 
 function layerRules([home, names]) {

@@ -249,7 +249,7 @@ export async function main(argv: readonly string[]): Promise<number> {
 
   command(
     "check [map]",
-    "list every setting that is wrong, unused or retired, and try each provider's login",
+    "list wrong and unused settings and a master's uses of the cloud, and try each login",
     () => import("./commands/check.ts"),
     "spindrift check -c /etc/salt",
     "spindrift check web.map --out json",

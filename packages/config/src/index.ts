@@ -1,3 +1,4 @@
+export { matchesGlob } from "@spindrift/jinja/python";
 export { confine } from "./confinement.ts";
 export { COMMAND_LINE } from "./data.ts";
 export { describeConfig, isUserDataKey } from "./describe.ts";
@@ -8,7 +9,6 @@ export { callFunction, type SaltFunction } from "./functions/define.ts";
 export { findFunction, SALT_FUNCTIONS, TEMPLATE_FUNCTIONS } from "./functions/index.ts";
 export { adviceOnFunction, whyUnavailable } from "./functions/unavailable.ts";
 export { withGatewayKeys } from "./gateway.ts";
-export { matchesGlob } from "./glob.ts";
 export { renderTemplate } from "./host.ts";
 export { loadConfig } from "./load.ts";
 export { loadMap } from "./map.ts";

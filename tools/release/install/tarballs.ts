@@ -107,7 +107,6 @@ export const fromTarballs = {
         // @ts-expect-error Would pass if the types had not resolved.
         proxmox.noSuchMember;`,
     });
-    // ssh2's optional addon would fetch Node's headers in order to compile.
     await npmInstall(
       ["--ignore-scripts", "vitest@4.1.12", "@types/node@20", ...importable.map(({ name }) => tarball(name))],
       project,

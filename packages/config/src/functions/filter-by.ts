@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject, membersOf, type Typed } from "@spindrift/core";
-import { matchesGlob } from "../glob.ts";
+import { matchesGlob } from "@spindrift/jinja/python";
 import { deepMerge } from "../merge.ts";
 
 interface FilterByOptions {

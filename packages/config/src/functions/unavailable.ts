@@ -1,6 +1,6 @@
 // Why a function of Salt's is not here.
 import { suggest } from "@spindrift/core";
-import { matchesGlob } from "../glob.ts";
+import { matchesGlob } from "@spindrift/jinja/python";
 import { SALT_FUNCTIONS } from "./index.ts";
 
 const AS_DATA = "Put the value in pillar, or behind an sdb address.";

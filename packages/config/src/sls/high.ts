@@ -1,5 +1,5 @@
 import { ConfigError, formatPosition, hasErrors, type Json, type JsonObject, suggest } from "@spindrift/core";
-import { matchesGlob } from "../glob.ts";
+import { matchesGlob } from "@spindrift/jinja/python";
 import { LIMITS } from "../limits.ts";
 import { createReport, diagnosticsOf, type Report } from "../report.ts";
 import { findSecrets } from "../secrets.ts";

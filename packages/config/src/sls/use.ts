@@ -1,5 +1,5 @@
 // `use` and `use_in`, by which one state takes another's arguments as its defaults.
-import { matchesGlob } from "../glob.ts";
+import { matchesGlob } from "@spindrift/jinja/python";
 import type { Report } from "../report.ts";
 import { itemsOf, type Node, textOf } from "../tree.ts";
 import type { Declaration } from "./declarations.ts";

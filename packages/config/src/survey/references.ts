@@ -1,7 +1,7 @@
 // The names that templates, states and modules use, in every branch and in all the files that they lead to.
 import { dirname, posix } from "node:path";
 import { isConfigError, type Position } from "@spindrift/core";
-import { matchesGlob } from "../glob.ts";
+import { matchesGlob } from "@spindrift/jinja/python";
 import { hasJinja } from "../jinja-settings.ts";
 import { loadNeighbour } from "../neighbours.ts";
 import { type Globals, SALT_SCHEME } from "../paths.ts";

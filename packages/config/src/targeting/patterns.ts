@@ -1,5 +1,4 @@
-import { compileRegex } from "@spindrift/jinja/python";
-import { matchesGlob } from "../glob.ts";
+import { compileRegex, matchesGlob } from "@spindrift/jinja/python";
 
 export type Test = (text: string) => boolean;
 

@@ -8,7 +8,7 @@ import {
   pickMembers,
   type Typed,
 } from "@spindrift/core";
-import { matchesGlob } from "../../glob.ts";
+import { matchesGlob } from "@spindrift/jinja/python";
 import { deepMerge } from "../../merge.ts";
 import { isAddress } from "../../sdb/address.ts";
 import { traverse, traverseTyped } from "../../tree.ts";

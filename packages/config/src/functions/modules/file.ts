@@ -1,7 +1,7 @@
 import { constants, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { posix } from "node:path";
 import { type Json, overlay, unreadable, usageError } from "@spindrift/core";
-import { matchesGlob } from "../../glob.ts";
+import { matchesGlob } from "@spindrift/jinja/python";
 import { LIMITS } from "../../limits.ts";
 import type { Caller } from "../caller.ts";
 import {
