@@ -1,7 +1,7 @@
 // A worker renders the map and the user data that a sender names. A log, say, could hold that sender's own Jinja.
 import { resolve } from "node:path";
 import { type Globals, isInside } from "./paths.ts";
-import { openRoots } from "./sls/roots.ts";
+import { openServedRoots } from "./sls/sources.ts";
 import type { Config, TemplateRequest } from "./types.ts";
 
 export interface Confinable extends Globals {
@@ -20,8 +20,10 @@ export async function sealOf(
 ): Promise<string | undefined> {
   // What has roots was found under them, and a target's table keeps its own guard.
   if (sealed || !globals.confined || roots || call) return sealed;
-  const tree = await openRoots(globals, "file_roots", "/srv/salt");
-  const folders = [globals.directory, ...tree.environments.flatMap(tree.folders)];
-  if (folders.some((folder) => isInside(folder, resolve(globals.directory, name)))) return undefined;
+  const file = resolve(globals.directory, name);
+  if (isInside(globals.directory, file)) return undefined;
+  const tree = await openServedRoots(globals);
+  if (tree.environments.some((env) => tree.folders(env).some((folder) => isInside(folder, file))))
+    return undefined;
   return "on a worker, a file outside the config directory and file_roots cannot use the host's files and programs. Move it, or set `worker_commands: True` in the worker's main file";
 }

@@ -9,6 +9,7 @@ export { callFunction, type SaltFunction } from "./functions/define.ts";
 export { findFunction, SALT_FUNCTIONS, TEMPLATE_FUNCTIONS } from "./functions/index.ts";
 export { adviceOnFunction, whyUnavailable } from "./functions/unavailable.ts";
 export { withGatewayKeys } from "./gateway.ts";
+export { fetchingAfresh } from "./git/view.ts";
 export { renderTemplate } from "./host.ts";
 export { loadConfig } from "./load.ts";
 export { loadMap } from "./map.ts";
@@ -16,6 +17,7 @@ export { deepMerge } from "./merge.ts";
 export { loadMachines, machinesFromProfile } from "./named-machines.ts";
 export { saltOpts } from "./opts.ts";
 export { resolveUserPath } from "./paths.ts";
+export type { WithPython } from "./pillar/external.ts";
 export { credentialsIn } from "./pillar/secrets.ts";
 export { placeVariables } from "./place.ts";
 export { findCycles } from "./requires.ts";
@@ -25,6 +27,7 @@ export { parseArguments } from "./sls/arguments.ts";
 export type { Chunk } from "./sls/chunks.ts";
 export { type CompiledStates, openSaltFiles, type SaltFiles, type StateSelection } from "./sls/files.ts";
 export type { Audience } from "./sls/reader.ts";
+export { usesGitfs } from "./sls/sources.ts";
 export {
   follow,
   namesInSls,

@@ -9,18 +9,15 @@ export function loadNeighbour(
   wanted: string,
   from: string,
   only: readonly string[] | undefined,
+  served = (saltenv: string): readonly string[] => fileRoots(globals, saltenv),
 ): { name: string; source: string; path: string } | undefined {
-  const roots = only ?? [
-    dirname(resolve(globals.directory, first)),
-    globals.directory,
-    ...fileRoots(globals),
-  ];
+  const roots = only ?? [dirname(resolve(globals.directory, first)), globals.directory, ...served("base")];
   const beside = resolve(globals.directory, dirname(from), wanted);
   const rooted = roots.map((root) => join(root, wanted));
   // An SLS file imports from the root, as in Salt, unless it writes `./`.
   const paths = only && !wanted.startsWith(".") ? [...rooted, beside] : [beside, ...rooted];
   const candidates = wanted.startsWith(SALT_SCHEME)
-    ? saltCandidates(globals, wanted)
+    ? saltCandidates(globals, wanted, served)
     : paths.filter((file) => roots.some((root) => isInside(root, file)));
   for (const name of candidates) {
     const source = readOptional(name);

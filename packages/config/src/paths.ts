@@ -29,9 +29,11 @@ export function fileRoots({ directory, env, main, master }: Globals, saltenv = "
 }
 
 /** The files that `salt://PATH[?saltenv=NAME]` could mean, best first. None lies outside its root. */
-export function saltCandidates(globals: Globals, address: string): string[] {
-  const [path = "", saltenv] = address.slice(SALT_SCHEME.length).split("?saltenv=");
-  return fileRoots(globals, saltenv).flatMap((root) =>
-    isInside(root, join(root, path)) ? [join(root, path)] : [],
-  );
+export function saltCandidates(
+  globals: Globals,
+  address: string,
+  folders = (saltenv: string): readonly string[] => fileRoots(globals, saltenv),
+): string[] {
+  const [path = "", saltenv = "base"] = address.slice(SALT_SCHEME.length).split("?saltenv=");
+  return folders(saltenv).flatMap((root) => (isInside(root, join(root, path)) ? [join(root, path)] : []));
 }

@@ -11,6 +11,9 @@ export const OWN_DRIVERS: Readonly<Record<string, readonly string[]>> = {
   "napalm-proxy": ["napalm"],
 };
 
+/** The one whose Python runs a site's own external pillars. */
+export const PYTHON_DRIVER = "napalm-proxy";
+
 const NOT_PORTED =
   `aliyun clc cloudstack digitalocean digital_ocean dimensiondata gce gogrid hetzner joyent linode lxc nova
   oneandone opennebula openstack packet parallels profitbricks pyrax qingcloud scaleway softlayer

@@ -21,7 +21,7 @@ import { type Journal, openPass } from "./functions/journal.ts";
 import { hasJinja, jinjaSettings } from "./jinja-settings.ts";
 import { loadNeighbour } from "./neighbours.ts";
 import { cloudOpts, saltOpts } from "./opts.ts";
-import type { Globals } from "./paths.ts";
+import { type Globals, SALT_SCHEME } from "./paths.ts";
 import { importVariables } from "./place.ts";
 import { respellingWarning } from "./respelling.ts";
 import type { NamedData } from "./sdb/named.ts";
@@ -60,6 +60,9 @@ export interface Attempt {
   readonly journal: Journal;
   ask(fact: Fact, key?: string): Promise<JsonObject>;
   admit(imported: string): boolean;
+  /** The folders of the state tree. With gitfs there are none until an import has been missed without them. */
+  served(saltenv: string): readonly string[];
+  missed(): void;
   /** Whether this pass is known to be thrown away. */
   isTrial(): boolean;
   /** Renders another template for one of the functions. */
@@ -69,7 +72,7 @@ export interface Attempt {
 export async function renderOnce(
   globals: Known,
   request: TemplateRequest,
-  { sdb, named, withheld, journal, ask, admit, isTrial, within }: Attempt,
+  { sdb, named, withheld, journal, ask, admit, served, missed, isTrial, within }: Attempt,
   watch: Watch,
   answerEmpty: (lookup: Lookup) => Json,
 ): Promise<Rendered> {
@@ -231,7 +234,8 @@ export async function renderOnce(
       signal: request.signal,
       variables: { salt: jinja.hostObject(member), ...Object.fromEntries([...given, ...helpers]) },
       load(wanted, from) {
-        const found = loadNeighbour(globals, name, wanted, from ?? name, roots);
+        const found = loadNeighbour(globals, name, wanted, from ?? name, roots, served);
+        if (!found && (!roots || wanted.startsWith(SALT_SCHEME))) missed();
         if (found) sawFile(found.name, found.source);
         if (found) handOut({ value: [found.source] });
         if (found) sources.push(found.source);

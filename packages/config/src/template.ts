@@ -14,10 +14,12 @@ import type { Rendering } from "./functions/caller.ts";
 import type { Journal } from "./functions/journal.ts";
 import { hasJinja } from "./jinja-settings.ts";
 import { LIMITS } from "./limits.ts";
+import { fileRoots } from "./paths.ts";
 import { isAddress } from "./sdb/address.ts";
 import { openNamedData } from "./sdb/named.ts";
 import { createSdb, type Sdb } from "./sdb/sdb.ts";
-import { openRoots } from "./sls/roots.ts";
+import type { Roots } from "./sls/roots.ts";
+import { openServedRoots, usesGitfs } from "./sls/sources.ts";
 import {
   type Attempt,
   FACTS,
@@ -66,7 +68,7 @@ export async function renderWithin(
   const depth = (outer.depth ?? 0) + 1;
   if (depth > LIMITS.includeDepth)
     throw new Error(`templates render each other more than ${LIMITS.includeDepth} deep`);
-  const roots = (await openRoots(known, "file_roots", "/srv/salt")).folders(saltenv);
+  const roots = (await openServedRoots(known)).folders(saltenv);
   const request: TemplateRequest = {
     ...outer,
     source,
@@ -116,6 +118,9 @@ export async function renderWithPositions(
   named.admit(request.source);
   const journal: Journal = new Map();
   const within: Attempt["within"] = (outer, rendering) => renderWithin(known, outer, rendering, sdb);
+  let tree: Roots | undefined;
+  const served: Attempt["served"] = (env) =>
+    usesGitfs(known) ? (tree?.folders(env) ?? []) : fileRoots(known, env);
   // An import may want a fact that the template did not. With the journal, rendering can start again.
   for (let wanted = lacking(request.source); ; ) {
     for (const fact of wanted) variables = overlay(variables, { [fact]: await ask(fact) });
@@ -126,10 +131,27 @@ export async function renderWithPositions(
       if (!named.admit(source) || missed.length > 0) complete = false;
       return complete;
     };
-    const attempt = { sdb, named, withheld, journal, ask, admit, within, isTrial: () => !complete };
+    let needsTree = false;
+    const missedImport = (): void => {
+      needsTree = !tree && usesGitfs(known);
+      if (needsTree) complete = false;
+    };
+    const attempt = {
+      served,
+      missed: missedImport,
+      sdb,
+      named,
+      withheld,
+      journal,
+      ask,
+      admit,
+      within,
+      isTrial: () => !complete,
+    };
     const rendering = renderWithoutBlanks(known, { ...request, variables, sealed, emptyFiles }, attempt);
     await Promise.allSettled([rendering]);
     if (complete) return rendering;
+    if (needsTree) tree = await openServedRoots(known);
     wanted = missed;
   }
 }

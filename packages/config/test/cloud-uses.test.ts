@@ -202,7 +202,7 @@ test("every root and reactor is read once, and what cannot be read is named", as
     {
       master: `file_roots: {base: [salt, salt, gone], __env__: [envs/__env__/s]}
 pillar_roots: {base: [salt/pillar]}
-fileserver_backend: [roots, git]
+fileserver_backend: [roots, git, s3fs]
 ext_pillar: [{vault: a}]
 reactor:
   - a: [reactors/*.sls, salt://x.sls, salt://none.sls]
@@ -242,7 +242,7 @@ runner_dirs: [runners]
   ]);
   expect(unread.sort()).toEqual([
     "master:1 the root /gone does not exist",
-    "master:3 the files that gitfs serves, unless you check them out under a root",
+    "master:3 the files that s3fs serves, unless you check them out under a root",
     "master:4 the external pillar vault",
     "master:6 no file matches the reactor salt://none.sls",
     "salt/huge.sls the file is larger than the limit of 16 MiB",

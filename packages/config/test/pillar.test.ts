@@ -93,7 +93,7 @@ test("grains are read only for a template that names them, even through an impor
 test.each([
   [{ "pillar/a.sls": "#!py\ndef run(): pass" }, /a\.sls:1: error: the "py" renderer/],
   [{ "pillar/a.sls": "#!mako|yaml\na: 1" }, /"mako" renderer/],
-  [{ master: `${ROOTS}ext_pillar:\n  - vault: x` }, /master:2.*ext_pillar \(vault\)/],
+  [{ master: `${ROOTS}ext_pillar:\n  - vault: x` }, /master:3.*ext_pillar \(vault\)/],
   [{ master: `${ROOTS}decrypt_pillar: [a]` }, /decrypt_pillar is not supported/],
   [{ "pillar/b.sls": "" }, /top\.sls:2.*No matching sls found for 'a'/],
   [{ "pillar/a.sls": "include: [nope]" }, /a\.sls:1.*'nope'/],

@@ -4,7 +4,7 @@ import type { DriverFunction, DriverState } from "./functions.ts";
 import type { JsonObject } from "./json.ts";
 import type { Kind } from "./kinds.ts";
 import type { Machines } from "./machines.ts";
-import type { LoadedModules, LoadModulesRequest } from "./modules.ts";
+import type { LoadedModules, LoadModulesRequest, PillarReply, PillarRequest } from "./modules.ts";
 
 export const CONTRACT_VERSION = 1;
 
@@ -38,6 +38,8 @@ export interface Driver<Settings = unknown, Client = unknown, Spec = unknown> {
   setup?(request: Operation & { readonly context: DriverContext }): Promise<string>;
   /** Loads the user's own Python modules, for a driver that can run them. */
   loadModules?(request: LoadModulesRequest): Promise<LoadedModules<Client>>;
+  /** Calls the `ext_pillar` function of one of the user's own Python modules. */
+  externalPillar?(request: PillarRequest): Promise<PillarReply>;
   /**
    * Runs one whole job (a function, or a state's read and apply) for a target that takes one at a time.
    * `persistent` says that the connection will outlive the command. Everything within the job, grains and

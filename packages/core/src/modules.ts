@@ -72,3 +72,31 @@ export interface LoadedModules<Client> {
   /** Called once no job uses this generation. */
   release(): Promise<void>;
 }
+
+export interface PillarRequest extends Operation {
+  readonly context: DriverContext;
+  /** The files of `_pillar` and `_utils`. Only a helper has a `name`, and one that cannot be read has a `fault`. */
+  readonly sources: readonly {
+    readonly kind: string;
+    readonly path: string;
+    readonly text: string;
+    readonly name?: string;
+    readonly fault?: string;
+  }[];
+  /** The modules of `_pillar` that may answer. The first that accepts is called. */
+  readonly files: readonly string[];
+  readonly id: string;
+  /** What has been compiled so far. */
+  readonly pillar: JsonObject;
+  /** A mapping stands for keyword arguments, and a list for several. */
+  readonly argument: Json;
+  readonly opts: JsonObject;
+  readonly functionNames: readonly string[];
+  call(name: string, args: readonly Json[], kwargs: JsonObject): Promise<Typed>;
+}
+
+export interface PillarReply {
+  /** The request's `pillar`, which the module may have changed. */
+  readonly given: JsonObject;
+  readonly found: Json;
+}

@@ -4,6 +4,7 @@ import { setup } from "./api/python.ts";
 import { grains, ping } from "./functions/grains.ts";
 import { functions } from "./functions/index.ts";
 import { loadModules } from "./functions/modules.ts";
+import { externalPillar } from "./functions/pillar.ts";
 import { settings } from "./settings.ts";
 import { states } from "./states/index.ts";
 
@@ -19,6 +20,7 @@ export default defineDriver({
   job: runJob,
   setup,
   loadModules,
+  externalPillar,
   functions,
   states,
 });

@@ -71,11 +71,12 @@ export async function openInventory(
 ): Promise<DeviceInventory> {
   const gaps: Diagnostic[] = [];
   const roster = await readRoster(config, pillar, listeners, sdb);
-  const top = await pillar.entries({ id: NOBODY, grains: async () => ({ id: NOBODY }) }).catch((error) => {
+  let isTopPartial = false;
+  const top = await pillar.entries({ id: NOBODY, grains: async () => ({ id: NOBODY }) }, (error) => {
+    isTopPartial = true;
     const lost = "so devices that only the top file names are left out";
     for (const { message, hint, at } of diagnosticsOf(error))
       gaps.push({ severity: "warning", message: `${message}, ${lost}`, hint, at });
-    return [];
   });
   const isReal = (id: string): boolean => !id.includes(NOBODY);
   const named = top.flatMap(({ matcher }) => matcher.names).filter(isReal);
@@ -84,8 +85,8 @@ export async function openInventory(
   const ids = new Set([...roster.keys(), ...named, ...acceptedKeys(config, hasPattern ? gaps : [])]);
 
   // A roster says which devices there are, and a pattern beside it only gives them their logins.
-  // With no top file, the pillar may come from somewhere that is not read, such as git. Rendering it says so.
-  const takesAnyId = roster.size === 0 && (hasPattern || top.length === 0);
+  // With no top file, the pillar may come from somewhere else, such as a command.
+  const takesAnyId = roster.size === 0 && (hasPattern || top.length === 0 || isTopPartial);
 
   async function device(id: string): Promise<Device | undefined> {
     const listed = roster.get(id);

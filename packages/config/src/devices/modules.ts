@@ -5,7 +5,8 @@ import { readOptional } from "../files.ts";
 import { LIMITS } from "../limits.ts";
 import { resolveUserPath } from "../paths.ts";
 import { diagnosticsOf } from "../report.ts";
-import { openRoots, refusal, setting } from "../sls/roots.ts";
+import { refusal, setting } from "../sls/roots.ts";
+import { openServedRoots } from "../sls/sources.ts";
 import { itemsOf, textOf } from "../tree.ts";
 import type { Config } from "../types.ts";
 
@@ -21,7 +22,8 @@ interface Budget {
 }
 
 /** A file among the user's modules. One that cannot be read has a `fault`, and no text. */
-export interface UserModule extends ModuleSource {
+export interface UserModule<Kind = ModuleSource["kind"]> extends Omit<ModuleSource, "kind"> {
+  readonly kind: Kind;
   /** The file's name without its ending, or a Python package's folder. Within a package, as in `vendors.eos`. */
   readonly name: string;
   readonly language: "python" | "javascript";
@@ -32,22 +34,51 @@ export interface UserModule extends ModuleSource {
 
 /** The folders that may hold `_modules` and its kin, in Salt's order. Only `module_dirs` may drop the `_`. */
 export async function moduleFolders(config: Config, kind: string): Promise<string[]> {
-  const roots = await openRoots(config, "file_roots", "/srv/salt");
-  const own = itemsOf(setting(config, "module_dirs"))
+  return foldersOf(config, await stateFolders(config), kind);
+}
+
+async function stateFolders(config: Config): Promise<readonly string[]> {
+  return (await openServedRoots(config)).folders(textOf(setting(config, "saltenv")) ?? "base");
+}
+
+function pathsOf(config: Config, key: string): string[] {
+  return itemsOf(setting(config, key))
     .flatMap((item) => textOf(item) ?? [])
     .map((path) => resolveUserPath(config.directory, path, config.env));
+}
+
+function foldersOf(config: Config, roots: readonly string[], kind: string): string[] {
   return [
-    ...own.flatMap((folder) => [join(folder, kind), join(folder, `_${kind}`)]),
-    ...roots.folders(textOf(setting(config, "saltenv")) ?? "base").map((root) => join(root, `_${kind}`)),
+    ...pathsOf(config, "module_dirs").flatMap((folder) => [join(folder, kind), join(folder, `_${kind}`)]),
+    ...roots.map((root) => join(root, `_${kind}`)),
   ];
 }
 
-/** The text of every module, read in one go. Of two with the same kind and name, only the first is kept. */
+/** The text of every module of a target, read in one go. */
 export async function snapshotModules(config: Config): Promise<UserModule[]> {
-  const folders = await Promise.all(KINDS.map((kind) => moduleFolders(config, kind)));
-  const found = new Map<string, UserModule>();
-  for (const [index, kind] of KINDS.entries()) {
-    for (const folder of folders[index] ?? []) {
+  const roots = await stateFolders(config);
+  return readModules(KINDS, (kind) => foldersOf(config, roots, kind));
+}
+
+/** The master's external pillars and their helpers. Salt copies those of the state tree to `extension_modules`. */
+export async function pillarModules(config: Config): Promise<UserModule<"pillar" | "utils">[]> {
+  const roots = await stateFolders(config);
+  const copies = pathsOf(config, "extension_modules");
+  return readModules(["pillar", "utils"] as const, (kind) => [
+    ...pathsOf(config, `${kind}_dirs`),
+    ...foldersOf(config, roots, kind),
+    ...copies.map((folder) => join(folder, kind)),
+  ]);
+}
+
+/** Of two with the same kind and name, only the first is kept. */
+function readModules<Kind extends string>(
+  kinds: readonly Kind[],
+  folders: (kind: Kind) => string[],
+): UserModule<Kind>[] {
+  const found = new Map<string, UserModule<Kind>>();
+  for (const kind of kinds) {
+    for (const folder of folders(kind)) {
       const budget = { root: folder, seen: new Set<string>(), files: LIMITS.files };
       for (const module of modulesIn(folder, kind, budget)) {
         if (!found.has(`${kind}.${module.name}`)) found.set(`${kind}.${module.name}`, module);
@@ -58,7 +89,12 @@ export async function snapshotModules(config: Config): Promise<UserModule[]> {
 }
 
 /** `within` names the Python package that `folder` is, or is empty for the folder of a kind. */
-function modulesIn(folder: string, kind: ModuleSource["kind"], budget: Budget, within = ""): UserModule[] {
+function modulesIn<Kind extends string>(
+  folder: string,
+  kind: Kind,
+  budget: Budget,
+  within = "",
+): UserModule<Kind>[] {
   let names: string[];
   try {
     // A link may lead back to a folder that holds it.
@@ -77,7 +113,7 @@ function modulesIn(folder: string, kind: ModuleSource["kind"], budget: Budget, w
       file: budget.root,
     });
 
-  return names.flatMap((entry): UserModule[] => {
+  return names.flatMap((entry): UserModule<Kind>[] => {
     const [, stem = entry, ending] = SOURCE.exec(entry) ?? [];
     const path = join(folder, entry);
     const name = stem === "__init__" ? within : [within, stem].filter(Boolean).join(".");

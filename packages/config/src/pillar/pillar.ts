@@ -4,8 +4,17 @@ import { type MergeRules, mergeAll } from "../merge.ts";
 import { diagnosticsOf } from "../report.ts";
 import { findSecrets } from "../secrets.ts";
 import type { Audience, Listeners, ReadSls } from "../sls/reader.ts";
-import { includedName, isOn, missingSls, openRoots, refusal, type SlsFile, setting } from "../sls/roots.ts";
-import { openTop, type TopEntry, type TopRef } from "../sls/top.ts";
+import {
+  includedName,
+  isOn,
+  missingSls,
+  openRoots,
+  type Roots,
+  refusal,
+  type SlsFile,
+  setting,
+} from "../sls/roots.ts";
+import { openTop, type Top, type TopEntry, type TopRef } from "../sls/top.ts";
 import { pillarTopRules } from "../sls/top-merging.ts";
 import type { Subject } from "../targeting/matcher.ts";
 import { isGlob } from "../targeting/patterns.ts";
@@ -22,6 +31,8 @@ import {
   without,
 } from "../tree.ts";
 import type { Config } from "../types.ts";
+import { openExternals } from "./external.ts";
+import { type External, externalsOf, gitTrees } from "./sources.ts";
 
 /**
  * Compiles one target's pillar, from `env` alone if that is given. All or nothing: it rejects with a `ConfigError` if any
@@ -41,15 +52,36 @@ export interface PillarTree {
   readonly compile: CompilePillar;
   /** A device's address is in its pillar and its grains come from the device, so the pillar has to go first. */
   beforeGrains(id: string, grains: JsonObject): Promise<EarlyPillar>;
-  entries(subject: Omit<Subject, "pillar">): Promise<readonly TopEntry[]>;
+  /** Those of every top file. `unread` is told of each that cannot be had. */
+  entries(subject: Omit<Subject, "pillar">, unread: (error: unknown) => void): Promise<readonly TopEntry[]>;
 }
 
 /** With `early`, most grains are not known yet. */
 type Asking = Omit<Subject, "pillar"> & { readonly early?: boolean };
 
-export async function openPillar(config: Config, read: ReadSls, { conceal }: Listeners): Promise<PillarTree> {
-  const roots = await openRoots(config, "pillar_roots", "/srv/pillar");
-  const top = openTop(config, roots, read, pillarTopRules(roots));
+interface Tree {
+  readonly roots: Roots;
+  readonly top: Top;
+}
+
+type Attempt = (reading: () => Promise<Mapping[]>) => Promise<Mapping[]>;
+
+export async function openPillar(config: Config, read: ReadSls, listeners: Listeners): Promise<PillarTree> {
+  const treeOf = (roots: Roots): Tree => ({
+    roots,
+    top: openTop(config, roots, read, pillarTopRules(roots)),
+  });
+  const local = treeOf(await openRoots(config, "pillar_roots", "/srv/pillar"));
+  const programs = openExternals(config, listeners);
+  const fetched = new Map<string, Tree[]>();
+  /** The trees of an entry of `ext_pillar`. Only `git` has any. */
+  async function treesOf(external: External, index: number, only: string | undefined): Promise<Tree[]> {
+    if (external.name !== "git") return [];
+    const key = JSON.stringify([index, only]);
+    const trees = fetched.get(key) ?? (await gitTrees(config, external, only)).map(treeOf);
+    fetched.set(key, trees);
+    return trees;
+  }
   const followed = isOn(config, "pillarenv_from_saltenv") ? setting(config, "saltenv") : undefined;
   const usualEnv = textOf(setting(config, "pillarenv") ?? followed);
   const includesWin = isOn(config, "pillar_includes_override_sls");
@@ -63,21 +95,59 @@ export async function openPillar(config: Config, read: ReadSls, { conceal }: Lis
     nulls: { yamlNull: true, refuseNull: !early },
   });
 
-  /** `attempt` stands round the reading of each file that the top file names. */
+  /** `attempt` stands round the reading of each file that a top file names, and each external pillar. */
   async function compile(
     subject: Asking,
     only: string | undefined,
-    attempt = (reading: () => Promise<Mapping[]>): Promise<Mapping[]> => reading(),
+    attempt: Attempt = (reading) => reading(),
   ): Promise<Mapping> {
-    refuseOtherSources(config);
-    if (only !== undefined && !roots.environments.includes(only)) {
-      const hint =
-        suggest(only, roots.environments) ?? "Add it there, with an empty list if it has no pillar.";
-      throw refusal(`pillar_roots has no environment "${only}"`, hint);
+    refuseDecryptPillar(config);
+    const externals = externalsOf(config);
+    for (const external of externals) await programs.check(external);
+    const trees = await Promise.all(externals.map((each, index) => treesOf(each, index, only)));
+    const known = [local, ...trees.flat()].flatMap(({ roots }) => roots.environments);
+    if (only !== undefined && !known.includes(only) && externals.every(({ name }) => name === "git")) {
+      const hint = suggest(only, known) ?? "Add it there, with an empty list if it has no pillar.";
+      throw refusal(
+        `pillar_roots has no environment "${only}"${externals.length > 0 ? ", nor has git" : ""}`,
+        hint,
+      );
     }
-    const rules = mergeRules(config);
-    const combine = (layers: readonly Mapping[]): Mapping => mergeAll(layers, rules) ?? mapping({ file: "" });
     const audience = audienceOf(subject, only);
+
+    async function withExternals(start: Mapping): Promise<Mapping> {
+      let pillar = start;
+      for (const [index, external] of externals.entries()) {
+        const layers: Mapping[] = [];
+        for (const tree of trees[index] ?? []) layers.push(await compileTree(tree, audience, only, attempt));
+        const next =
+          external.name === "git"
+            ? [pillar, combine(layers)]
+            : await attempt(() => programs.run(external, audience, pillar));
+        if (next.length > 0) pillar = combine(next);
+        // The next one's errors may quote them.
+        findSecrets(pillar, listeners.conceal);
+      }
+      return pillar;
+    }
+
+    const first = isOn(config, "ext_pillar_first") ? await withExternals(combine([])) : undefined;
+    const seeing = first ? { ...audience, pillar: async () => toObject(first, asMeant) } : audience;
+    const own = await compileTree(local, seeing, only, attempt);
+    findSecrets(own, listeners.conceal);
+    return first ? combine([first, own]) : withExternals(own);
+  }
+
+  function combine(layers: readonly Mapping[]): Mapping {
+    return mergeAll(layers, mergeRules(config)) ?? mapping({ file: "" });
+  }
+
+  async function compileTree(
+    { roots, top }: Tree,
+    audience: Audience,
+    only: string | undefined,
+    attempt: Attempt,
+  ): Promise<Mapping> {
     let filesRead = 0;
 
     async function load(ref: TopRef, chain: readonly string[], defaults?: JsonObject): Promise<Mapping[]> {
@@ -116,9 +186,7 @@ export async function openPillar(config: Config, read: ReadSls, { conceal }: Lis
 
     const layers: Mapping[] = [];
     for (const ref of await top.select(audience, only)) layers.push(...(await attempt(() => load(ref, []))));
-    const pillar = combine(layers);
-    findSecrets(pillar, conceal);
-    return pillar;
+    return combine(layers);
   }
 
   async function beforeGrains(id: string, known: JsonObject): Promise<EarlyPillar> {
@@ -144,22 +212,29 @@ export async function openPillar(config: Config, read: ReadSls, { conceal }: Lis
   return {
     compile: async (subject, env = usualEnv) => toObject(await compile(subject, env), asMeant),
     beforeGrains,
-    entries: (subject) => top.entries(audienceOf(subject, usualEnv), usualEnv),
+    async entries(subject, unread) {
+      const orNone = <Item>(finding: Promise<readonly Item[]>): Promise<readonly Item[]> =>
+        finding.catch((error) => {
+          unread(error);
+          return [];
+        });
+      const externals = await orNone((async () => externalsOf(config))());
+      const trees = await Promise.all(externals.map((each, index) => orNone(treesOf(each, index, usualEnv))));
+      const audience = audienceOf(subject, usualEnv);
+      const found = [local, ...trees.flat()].map(({ top }) => orNone(top.entries(audience, usualEnv)));
+      return (await Promise.all(found)).flat();
+    },
   };
 }
 
-function refuseOtherSources(config: Config): void {
-  for (const key of ["ext_pillar", "decrypt_pillar"]) {
-    const node = setting(config, key);
-    const items = itemsOf(node).filter((item) => item.kind !== "mapping" || item.entries.size > 0);
-    if (items.length === 0) continue;
-    const names = items.flatMap((item) => (item.kind === "mapping" ? [...item.entries.keys()] : []));
-    throw refusal(
-      `${key}${names.length > 0 ? ` (${names.join(", ")})` : ""} is not supported, so the pillar would be incomplete`,
-      `Put what is needed under pillar_roots, then set \`${key}: []\` in the main file.`,
-      node?.at,
-    );
-  }
+function refuseDecryptPillar(config: Config): void {
+  const node = setting(config, "decrypt_pillar");
+  if (itemsOf(node).every((item) => item.kind === "mapping" && item.entries.size === 0)) return;
+  throw refusal(
+    "decrypt_pillar is not supported, so the pillar would be incomplete",
+    "Start the encrypted files with `#!yaml|gpg`, then set `decrypt_pillar: []` in the main file.",
+    node?.at,
+  );
 }
 
 function mergeRules(config: Config): MergeRules {

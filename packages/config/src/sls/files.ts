@@ -48,7 +48,7 @@ export interface SaltFiles {
   secretsOf(pillar: JsonObject): string[];
   /** Lays pillar from the command line over a target's, and conceals its secrets. */
   overlay(pillar: JsonObject, more: JsonObject): JsonObject;
-  /** Rejects if part of the state tree is out of reach, as it is with gitfs. */
+  /** Rejects if part of the state tree is out of reach, as it is with s3fs. */
   checkStateTree(): Promise<void>;
   /** The SLS names that the top file gives a target. */
   top(audience: Audience, env?: string): Promise<SlsRef[]>;
@@ -110,7 +110,7 @@ export function openSaltFiles(config: Config, listeners: Listeners): SaltFiles {
       const roots = await fileRoots();
       const refs = names?.map((sls) => ({ env: env ?? "base", sls })) ?? (await top(audience, env));
       if (refs.length === 0) {
-        const where = roots.folders(env ?? "base").join(", ") || "no root";
+        const where = roots.where(env ?? "base") || "no root";
         throw refusal(
           `No top file matches ${audience.id}`,
           `Name an SLS, or add the target to top.sls in ${where}.`,
@@ -153,10 +153,14 @@ export function openSaltFiles(config: Config, listeners: Listeners): SaltFiles {
   };
 }
 
+/** A failure is not kept, since a remote that was out of reach may come back. */
 function once<T>(make: () => Promise<T>): () => Promise<T> {
   let made: Promise<T> | undefined;
   return () => {
-    made ??= make();
+    made ??= make().catch((error) => {
+      made = undefined;
+      throw error;
+    });
     return made;
   };
 }

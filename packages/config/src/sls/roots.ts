@@ -18,11 +18,19 @@ export interface SlsFile extends SlsRef {
   readonly path: string;
 }
 
-/** `file_roots` or `pillar_roots`. */
-export interface Roots {
-  readonly setting: string;
+/** What one backend or one git remote serves. */
+export interface Folders {
   readonly environments: readonly string[];
   folders(env: string): readonly string[];
+  /** What messages call those folders, where their paths would tell nothing. */
+  readonly label?: string;
+}
+
+/** A state tree or a pillar tree. */
+export interface Roots extends Folders {
+  readonly setting: string;
+  /** For messages. Empty if the environment has no folder. */
+  where(env: string): string;
   /** The first root's copy of a file. */
   locate(env: string, path: string): string | undefined;
   /** The SLS files that a name or glob stands for, sorted. */
@@ -54,8 +62,19 @@ export async function openRoots(globals: Globals, key: string, usual: string): P
     const paths = itemsOf(child(written, env)).flatMap((item) => textOf(item) ?? []);
     byEnv.set(env, (await Promise.all(paths.map((path) => expand(globals, path)))).flat());
   }
+  return rootsOver(key, [{ environments: [...byEnv.keys()], folders: (env) => byEnv.get(env) ?? [] }]);
+}
+
+/** Of two layers that have a file, the first wins. */
+export function rootsOver(key: string, layers: readonly Folders[]): Roots {
   const listings = new Map<string, Promise<string[]>>();
-  const folders = (env: string): readonly string[] => byEnv.get(env) ?? [];
+  const found = new Map<string, readonly string[]>();
+
+  function folders(env: string): readonly string[] {
+    const known = found.get(env) ?? layers.flatMap((layer) => layer.folders(env));
+    found.set(env, known);
+    return known;
+  }
 
   function locate(env: string, path: string): string | undefined {
     return folders(env)
@@ -81,7 +100,13 @@ export async function openRoots(globals: Globals, key: string, usual: string): P
     });
   }
 
-  return { setting: key, environments: [...byEnv.keys()], folders, locate, find, names };
+  function where(env: string): string {
+    const places = layers.flatMap(({ folders, label }) => folders(env).map((folder) => label ?? folder));
+    return [...new Set(places)].join(", ");
+  }
+
+  const environments = [...new Set(layers.flatMap((layer) => layer.environments))];
+  return { setting: key, environments, folders, where, locate, find, names };
 }
 
 /** A file that cannot even be looked at counts as present, so that reading it says why. */
@@ -112,8 +137,8 @@ async function listNames(roots: readonly string[]): Promise<string[]> {
 }
 
 export async function missingSls(roots: Roots, { env, sls, at }: SlsRef): Promise<ConfigError> {
-  const folders = roots.folders(env);
-  const where = folders.length > 0 ? `Looked in ${folders.join(", ")}.` : `${roots.setting} has no "${env}".`;
+  const places = roots.where(env);
+  const where = places ? `Looked in ${places}.` : `${roots.setting} has no "${env}".`;
   const hint = suggest(sls.replace(/\.sls$/, ""), await roots.names(env)) ?? where;
   return refusal(`No matching sls found for '${sls}' in env '${env}'`, hint, at);
 }

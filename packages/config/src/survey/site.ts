@@ -4,8 +4,10 @@ import { dirname, join, relative, resolve } from "node:path";
 import { hasErrorCode } from "@spindrift/core";
 import { matchFiles } from "../files.ts";
 import { type Globals, isInside, resolveUserPath, SALT_SCHEME } from "../paths.ts";
+import { allGitTrees } from "../pillar/sources.ts";
 import { diagnosticsOf } from "../report.ts";
-import { openRoots } from "../sls/roots.ts";
+import { type Folders, openRoots } from "../sls/roots.ts";
+import { usesGitfs } from "../sls/sources.ts";
 import { isGlob } from "../targeting/patterns.ts";
 import { child, given, itemsOf, type Node, textOf } from "../tree.ts";
 import { failure, type Role, type Root, readSource, type SiteFile, type Unread, walk } from "./walk.ts";
@@ -35,14 +37,20 @@ export async function openSite(globals: Globals): Promise<Site> {
       .filter(({ folder }) => !isAbsent(folder));
   const master = globals.master.tree;
 
-  outOfReach(master).forEach(note);
-  const states = await rootsOf(globals, "states", note);
+  outOfReach(globals).forEach(note);
+  const gitfs = async (): Promise<Folders[]> =>
+    usesGitfs(globals) ? (await import("../git/gitfs.ts")).openGitfs(globals) : [];
+  const states = [
+    ...(await rootsOf(globals, "states", note)),
+    ...(await fromGit("states", gitfs, master, note)),
+  ];
   const code = CODE_SETTINGS.flatMap((key) => itemsOf(given(master, key))).flatMap(
     (item) => textOf(item) ?? [],
   );
   const roots = [
     ...states,
     ...(await rootsOf(globals, "pillar", note)),
+    ...(await fromGit("pillar", () => allGitTrees(globals), master, note)),
     ...present("reactor", await reactorsOutside(globals, states, note)),
     ...present("code", code),
     ...present("settings", SALT_FILES),
@@ -75,6 +83,36 @@ async function rootsOf(globals: Globals, role: "states" | "pillar", note: Note):
     }
   }
   return found;
+}
+
+/** Only `base` of the state tree is searched, since every branch and tag is an environment. */
+async function fromGit(
+  role: Role,
+  open: () => Promise<Folders[]>,
+  master: Node,
+  note: Note,
+): Promise<Root[]> {
+  try {
+    const layers = await open();
+    const isSearched = (env: string): boolean => role === "pillar" || env === "base";
+    const others = new Set(
+      layers.flatMap(({ environments }) => environments.filter((env) => !isSearched(env))),
+    );
+    if (others.size > 0) {
+      const names =
+        [...others].slice(0, 5).join(", ") + (others.size > 5 ? ` and ${others.size - 5} more` : "");
+      note({
+        at: child(master, "gitfs_remotes")?.at ?? master.at,
+        reason: `the other environments of gitfs: ${names}`,
+      });
+    }
+    return layers.flatMap(({ environments, folders }) =>
+      environments.filter(isSearched).flatMap((env) => folders(env).map((folder) => ({ folder, role, env }))),
+    );
+  } catch (error) {
+    for (const { message, at = master.at } of diagnosticsOf(error)) note({ at, reason: message });
+    return [];
+  }
 }
 
 /** Salt puts the name of any environment in the place of `__env__`. */
@@ -127,20 +165,20 @@ async function expand(pattern: string): Promise<string[]> {
   return matchFiles(folder, relative(folder, pattern));
 }
 
-function outOfReach(master: Node): Unread[] {
-  const backends = itemsOf(child(master, "fileserver_backend"));
-  const remotes = backends.length > 0 ? [] : itemsOf(child(master, "gitfs_remotes")).slice(0, 1);
-  const served = [...backends, ...remotes].flatMap((node) => {
-    const name = remotes.includes(node) ? "gitfs" : textOf(node)?.replace(/^git$/, "gitfs");
+function outOfReach(globals: Globals): Unread[] {
+  const master = globals.master.tree;
+  const served = itemsOf(child(master, "fileserver_backend")).flatMap((node) => {
+    const name = textOf(node)?.replace(/^git$/, "gitfs");
     // What minions have pushed holds no states.
     if (name === "roots" || name === "minion" || name === "minionfs") return [];
+    if (name === "gitfs" && usesGitfs(globals)) return [];
     return [{ at: node.at, reason: `the files that ${name} serves, unless you check them out under a root` }];
   });
+  const isFetched = !given(globals.main.tree, "ext_pillar");
   const pillars = itemsOf(child(master, "ext_pillar")).flatMap((node) =>
-    Array.from(node.kind === "mapping" ? node.entries.keys() : [], (name) => ({
-      at: node.at,
-      reason: `the external pillar ${name}`,
-    })),
+    [...(node.kind === "mapping" ? node.entries.keys() : [])]
+      .filter((name) => name !== "git" || !isFetched)
+      .map((name) => ({ at: node.at, reason: `the external pillar ${name}` })),
   );
   const reactor = child(master, "reactor");
   const list = textOf(reactor);

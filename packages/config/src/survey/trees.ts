@@ -3,7 +3,9 @@ import { dirname } from "node:path";
 import { isConfigError } from "@spindrift/core";
 import { matchFiles } from "../files.ts";
 import { type Globals, resolveUserPath, SALT_SCHEME } from "../paths.ts";
-import { openRoots, setting } from "../sls/roots.ts";
+import { allGitTrees } from "../pillar/sources.ts";
+import { openRoots, type Roots, rootsOver, setting } from "../sls/roots.ts";
+import { openServedRoots } from "../sls/sources.ts";
 import { compileTarget, type Matcher } from "../targeting/matcher.ts";
 import { given, textOf } from "../tree.ts";
 import type { Config } from "../types.ts";
@@ -36,21 +38,25 @@ export async function readTree(
   site: Site,
   role: "states" | "pillar",
 ): Promise<WrittenTree> {
-  const roots = await (role === "pillar"
-    ? openRoots(globals, "pillar_roots", "/srv/pillar")
-    : openRoots(globals, "file_roots", "/srv/salt"));
+  const trees =
+    role === "pillar"
+      ? [await openRoots(globals, "pillar_roots", "/srv/pillar"), ...(await allGitTrees(globals))]
+      : [await openServedRoots(globals)];
+  const roots = rootsOver(trees[0]?.setting ?? role, trees);
   const top = textOf(setting(globals, "state_top"))?.replace(SALT_SCHEME, "") ?? "top.sls";
-  const tops = roots.environments.flatMap((env): Start[] => {
-    const file = roots.locate(env, top);
-    return file ? [{ file, kind: "template", env, path: top }] : [];
-  });
+  const tops = trees.flatMap((tree) =>
+    tree.environments.flatMap((env): (Start & { tree: Roots })[] => {
+      const file = tree.locate(env, top);
+      return file ? [{ tree, file, kind: "template", env, path: top }] : [];
+    }),
+  );
 
-  async function targetOf(env: string, entry: Entry): Promise<WrittenTarget> {
+  async function targetOf(tree: Roots, env: string, entry: Entry): Promise<WrittenTarget> {
     const items = entry.value === undefined ? entry.children : [{ ...entry, key: undefined }];
     const names = items.filter(({ key = "" }) => !["match", "order", "ignore_missing"].includes(key));
     const found = await Promise.all(
       names.map(({ key = env, value = UNKNOWN }) =>
-        value.startsWith(UNKNOWN) ? [] : roots.find({ env: key, sls: value.replaceAll(UNKNOWN, "*") }),
+        value.startsWith(UNKNOWN) ? [] : tree.find({ env: key, sls: value.replaceAll(UNKNOWN, "*") }),
       ),
     );
     return {
@@ -60,14 +66,16 @@ export async function readTree(
     };
   }
 
-  const entries = tops.flatMap(({ file }) => outline(splitTemplate(site.read(file)).printed));
+  const entries = tops.flatMap(({ tree, file }) =>
+    outline(splitTemplate(site.read(file)).printed).map((entry) => ({ ...entry, tree })),
+  );
   return {
     tops,
     targets: await Promise.all(
-      entries.flatMap(({ key = "", value, line, children }) =>
+      entries.flatMap(({ tree, key = "", value, line, children }) =>
         // An environment may be printed whole.
         (value === undefined ? children : [{ line, value: UNKNOWN, children: [] }]).map((entry) =>
-          targetOf(key.includes(UNKNOWN) ? "base" : key, entry),
+          targetOf(tree, key.includes(UNKNOWN) ? "base" : key, entry),
         ),
       ),
     ),

@@ -14,7 +14,8 @@ const MAIN_KEYS =
   pillarenv_from_saltenv pillar_raise_on_missing top_file_merging_strategy state_top_saltenv default_top
   master_tops env_order state_auto_order jinja_env jinja_sls_env jinja_trim_blocks jinja_lstrip_blocks
   module_dirs pki_dir proxy proxy_roster roster roster_file
-  roster_pillar temporal digest_secret worker_commands`.split(/\s+/);
+  roster_pillar temporal digest_secret worker_commands ext_pillar ext_pillar_first exclude_ext_pillar
+  pillar_dirs utils_dirs git_timeout`.split(/\s+/);
 
 const LOG_FORMAT = "Remove it. Only log_level, log_file and log_level_logfile shape the log.";
 
@@ -61,7 +62,7 @@ export async function checkMainFile(
   const { known, retired, open } = keySetOf([...common, ...specs], [...MAIN_KEYS, ...mainKeys, ...options]);
 
   function fault(key: string): Pick<Diagnostic, "message" | "hint"> | undefined {
-    if (known.has(key)) return undefined;
+    if (known.has(key) || /^(gitfs|git_pillar)_/.test(key)) return undefined;
     const advice = RETIRED_FROM_MAIN.get(key) ?? retired.get(key);
     if (advice) return { message: `"${key}" has no effect`, hint: advice };
     const owner = checked.find(({ keys }) => keys.connectionKeys.known.has(key))?.provider.id;

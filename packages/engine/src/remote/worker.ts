@@ -2,7 +2,7 @@ import { confine } from "@spindrift/config";
 import type { ResourceSession } from "../resources/session.ts";
 import type { EngineEvent } from "../runtime/events.ts";
 import { withGuards } from "../runtime/guards.ts";
-import { voice } from "../runtime/session.ts";
+import { afresh, voice } from "../runtime/session.ts";
 import type { RunOptions, SaltRuntime } from "../salt/call/context.ts";
 import { saltFiles } from "../salt/job/files.ts";
 import { siteTargets } from "./agreement.ts";
@@ -29,11 +29,12 @@ export interface Site {
 }
 
 export function openSite(salt: SaltRuntime, site: string): Site {
-  const session = { ...salt.session, site, config: confine(salt.session.config) };
+  const view = afresh(salt.session);
+  const session = { ...view, site, config: confine(view.config) };
   const files = saltFiles(session);
   const targets = siteTargets(session, files, site);
   const { read, performStep } = resourceWorker(session, targets);
-  const { match, call } = callWorker({ ...salt, files }, targets);
+  const { match, call } = callWorker({ ...salt, session: view, files }, targets);
 
   /** Runs `work`, and gathers what the command's user should hear of it. */
   async function attend<Result>(

@@ -1,11 +1,20 @@
 import { setMaxListeners } from "node:events";
-import { type Config, type LoadOptions, loadConfig, OWN_DRIVERS, resolveUserPath } from "@spindrift/config";
+import {
+  type Config,
+  fetchingAfresh,
+  type LoadOptions,
+  loadConfig,
+  OWN_DRIVERS,
+  resolveUserPath,
+  type WithPython,
+} from "@spindrift/config";
 import {
   type Clock,
   createLoader,
   createMasker,
   type Diagnostic,
   type Driver,
+  type DriverContext,
   type DriverLoader,
   describeError,
   formatDiagnostic,
@@ -134,8 +143,17 @@ function sessionOf(config: Config, options: EngineOptions): Session {
   const lifetime = new AbortController();
   setMaxListeners(0, lifetime.signal);
 
-  return {
-    config,
+  const runPillar: WithPython["runPillar"] = async (name, request) => {
+    const driver = await session.loader.load(name);
+    if (!driver.externalPillar) throw new Error(`the ${name} driver cannot run it`);
+    const log = session.logger(request.id);
+    const context = driverContext(session, driver, session.logger(driver.name));
+    return driver.externalPillar({ ...request, context, signal: lifetime.signal, progress: log.debug });
+  };
+  const withPython: WithPython = { ...config, runPillar };
+
+  const session: Session = {
+    config: withPython,
     loader: createLoader({
       configDir: config.directory,
       programDir: options.programDir ?? import.meta.dirname,
@@ -160,6 +178,32 @@ function sessionOf(config: Config, options: EngineOptions): Session {
     lifetime,
     ...voice(masker, (event) => options.onEvent?.(event)),
     resolvePath: (path) => resolveUserPath(config.directory, path, config.env),
+  };
+  return session;
+}
+
+/** In an engine that stays up, the view of one call or reload, which fetches each git remote once. */
+export function afresh<Within extends Session>(session: Within): Within {
+  if (!session.persistent) return session;
+  return { ...session, config: fetchingAfresh(session.config) };
+}
+
+export function driverContext(session: Session, driver: Driver, log: Logger): DriverContext {
+  const { config, shared } = session;
+  return {
+    log,
+    clock: session.clock,
+    signal: session.lifetime.signal,
+    env: config.env,
+    resolvePath: session.resolvePath,
+    conceal: session.masker.add,
+    option: (key) => config.main.values[key] ?? config.master.values[key],
+    shared(key, open) {
+      const id = `${driver.name}/${key}`;
+      if (!shared.has(id)) shared.set(id, open());
+      // Only this driver stores under this id, so it knows what it put there.
+      return shared.get(id) as ReturnType<typeof open>;
+    },
   };
 }
 

@@ -210,9 +210,9 @@ test("a map reads pillar, and a faulty pillar stops only a map that does", async
   const described = async ({ engine, directory, events }, map) =>
     JSON.stringify([await engine.describe({ map: join(directory, map) }), events]);
   expect(await described(await setUp(files), "uses")).toContain("web9");
-  const faulty = await setUp({ ...files, cloud: "ext_pillar: [{git: x}]" });
+  const faulty = await setUp({ ...files, cloud: "ext_pillar: [{netbox: x}]" });
   expect(await described(faulty, "plain")).not.toContain("is not supported");
-  expect(await described(faulty, "uses")).toContain("ext_pillar (git) is not supported");
+  expect(await described(faulty, "uses")).toContain("ext_pillar (netbox) is not supported");
 });
 
 test("two thousand targets each get their own pillar", async () => {

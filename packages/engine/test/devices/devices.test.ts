@@ -83,13 +83,10 @@ describe("the inventory", () => {
     await expect(call("core1", "net.word")).rejects.toMatchObject({ hint: expect.stringContaining("gone") });
   });
 
-  test("says why an id is unknown when the pillar is in git", async () => {
-    const { call } = await setUp(
-      { "pillar/top.sls": "" },
-      { master: "ext_pillar: [git: [main /srv/pillar.git]]" },
-    );
+  test("says why an id is unknown when the pillar is out of reach", async () => {
+    const { call } = await setUp({ "pillar/top.sls": "" }, { master: "ext_pillar: [netbox: {}]" });
     await expect(call("r9", "net.word")).rejects.toMatchObject({
-      hint: expect.stringContaining("ext_pillar (git)"),
+      hint: expect.stringContaining("ext_pillar (netbox)"),
     });
   });
 

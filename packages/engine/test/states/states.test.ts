@@ -111,8 +111,7 @@ test.each([
 
 test.each([
   ["ext_pillar: [{netbox: {}}]", /ext_pillar \(netbox\)/],
-  ["fileserver_backend: [roots, git]", /gitfs is not supported/],
-  ["gitfs_remotes: [x]", /gitfs is not supported/],
+  ["fileserver_backend: [roots, s3fs]", /s3fs is not supported/],
 ])("%s stops states before connecting, but not a ping", async (line, message) => {
   const { one, world } = await setUp({ master: ROOTS + line, "salt/s.sls": `${FILL}# {{ grains.rack }}` });
   expect((await one(["state.apply", "s"])).error.message).toMatch(message);

@@ -20,6 +20,7 @@ from .index import index
 from .job import Job
 from .logs import start_logging
 from .pending import Pending
+from .pillar import external_pillar
 from .snapshot import Snapshot
 
 _DESCRIPTOR = 3
@@ -83,6 +84,8 @@ class Worker:
                 Snapshot(request["sources"]),
                 lambda path: self._channel.ask(request["id"], {"about": "import", "path": path}),
             )
+        if op == "pillar":
+            return external_pillar(request, lambda question: self._channel.ask(request["id"], question))
         if op == "detach":
             self._devices.pop(request["device"]).close()
             return None

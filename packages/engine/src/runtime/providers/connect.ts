@@ -1,7 +1,7 @@
 import type { Provider } from "@spindrift/config";
-import type { DeclaredHost, Driver, DriverContext, Hosts, Logger } from "@spindrift/core";
+import type { DeclaredHost, Hosts, Logger } from "@spindrift/core";
 import { gateRead, quietly } from "../gate.ts";
-import type { Session } from "../session.ts";
+import { driverContext, type Session } from "../session.ts";
 import { stopOnErrors } from "../settings/diagnostics.ts";
 import { providerClock } from "./clock.ts";
 import type { CheckedProvider, Connection, ProviderConnection } from "./connection.ts";
@@ -66,25 +66,6 @@ async function close(session: Session, log: Logger, run: () => Promise<void>): P
   } catch (error) {
     log.warn(`The connection did not close cleanly: ${session.explain(error)}`);
   }
-}
-
-export function driverContext(session: Session, driver: Driver, log: Logger): DriverContext {
-  const { config, shared } = session;
-  return {
-    log,
-    clock: session.clock,
-    signal: session.lifetime.signal,
-    env: config.env,
-    resolvePath: session.resolvePath,
-    conceal: session.masker.add,
-    option: (key) => config.main.values[key] ?? config.master.values[key],
-    shared(key, open) {
-      const id = `${driver.name}/${key}`;
-      if (!shared.has(id)) shared.set(id, open());
-      // Only this driver stores under this id, so it knows what it put there.
-      return shared.get(id) as ReturnType<typeof open>;
-    },
-  };
 }
 
 export async function closeConnections(session: Session, closeDevices?: () => Promise<void>): Promise<void> {

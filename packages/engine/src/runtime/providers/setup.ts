@@ -1,6 +1,5 @@
 import { gateRead } from "../gate.ts";
-import { type Session, signalFor } from "../session.ts";
-import { driverContext } from "./connect.ts";
+import { driverContext, type Session, signalFor } from "../session.ts";
 
 const SETUP_TIMEOUT_MS = 30 * 60_000;
 

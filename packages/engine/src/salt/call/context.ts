@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type Device, type Provider, type SaltFiles, whyUnavailable } from "@spindrift/config";
+import { type Device, type Provider, type SaltFiles, usesGitfs, whyUnavailable } from "@spindrift/config";
 import { DriverError, type Json, type JsonObject, suggest, usageError } from "@spindrift/core";
 import { anySignal } from "any-signal";
 import type { ResourceSession } from "../../resources/session.ts";
@@ -7,7 +7,7 @@ import type { EngineEvent } from "../../runtime/events.ts";
 import { quietly } from "../../runtime/gate.ts";
 import { type Guards, withGuards } from "../../runtime/guards.ts";
 import { providerNamed, requireUsableConfig } from "../../runtime/providers/providers.ts";
-import { voice } from "../../runtime/session.ts";
+import { afresh, voice } from "../../runtime/session.ts";
 import { concealSecrets } from "../../runtime/settings/key-set.ts";
 import { MACHINE_FUNCTIONS } from "../builtins/machines.ts";
 import { createLinks, type DeviceLink, type DeviceLinks } from "../devices/links.ts";
@@ -62,7 +62,7 @@ export async function withCall<T>(
 ): Promise<T> {
   const { links, generations } = salt;
   const session = {
-    ...withGuards(salt.session, options.guards),
+    ...withGuards(salt.files ? salt.session : afresh(salt.session), options.guards),
     ...(options.onEvent && voice(salt.session.masker, options.onEvent)),
   };
   const stop = new AbortController();
@@ -166,15 +166,23 @@ export async function runFunction(
   const { session } = salt;
   requireUsableConfig(session);
   const provider = providerNamed(session, providerId);
-  return withCall(salt, options, async (context) => {
-    const endpoint = providerEndpoint(context, provider);
-    const job = await jobOn(context, endpoint, context.signal);
-    await requireKnown(context, name, [endpoint]);
+  async function run(job: Job): Promise<Json> {
     try {
       return await resultOf(job, name, entryNamed(job, name), { named });
     } catch (error) {
       job.signal.throwIfAborted();
       throw shownError(session, providerId, error);
     }
+  }
+  // To list a cloud's images must not take a fetch of the state tree.
+  if (usesGitfs(session.config) && (await session.loader.load(provider.driver)).functions?.[name]) {
+    const signal = anySignal([session.lifetime.signal, options.signal]);
+    return providerJob(session, provider, signal).then(run).finally(signal.clear);
+  }
+  return withCall(salt, options, async (context) => {
+    const endpoint = providerEndpoint(context, provider);
+    const job = await jobOn(context, endpoint, context.signal);
+    await requireKnown(context, name, [endpoint]);
+    return run(job);
   });
 }

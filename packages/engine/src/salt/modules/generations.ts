@@ -14,7 +14,7 @@ import {
   type JsonObject,
 } from "@spindrift/core";
 import { gateRead, quietly } from "../../runtime/gate.ts";
-import type { Session } from "../../runtime/session.ts";
+import { afresh, type Session } from "../../runtime/session.ts";
 import type { DeviceLinks } from "../devices/links.ts";
 import { describeFailure } from "../job/failures.ts";
 import { saltFiles } from "../job/files.ts";
@@ -82,8 +82,9 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
   let reloads: Promise<unknown> = Promise.resolve();
 
   async function build(number: number): Promise<Generation> {
-    const snapshot = await snapshotModules(session.config);
-    const files = saltFiles(session);
+    const view = afresh(session);
+    const snapshot = await snapshotModules(view.config);
+    const files = saltFiles(view);
     const loaded = session.persistent
       ? await loadInventory(session, await files.devices(), links.ids())
       : undefined;
@@ -97,7 +98,7 @@ export function createGenerations(session: Session, links: DeviceLinks): Generat
         const name = session.loader.canonical(written);
         const driver = await session.loader.load(name);
         const building =
-          tables.get(name) ?? withUserModules(session, buildTable(driver), snapshot, importScript);
+          tables.get(name) ?? withUserModules(view, buildTable(driver), snapshot, importScript);
         tables.set(name, building);
         const table = await building;
         if (table.provisional && tables.get(name) === building) tables.delete(name);

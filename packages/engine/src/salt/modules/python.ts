@@ -3,8 +3,7 @@ import type { Driver, Json, LoadedModules, ModuleEntry, ModuleRequest, StateRepo
 import * as z from "zod";
 import { gate, gateRead, quietly } from "../../runtime/gate.ts";
 import { isOn } from "../../runtime/guards.ts";
-import { driverContext } from "../../runtime/providers/connect.ts";
-import type { Session } from "../../runtime/session.ts";
+import { driverContext, type Session } from "../../runtime/session.ts";
 import type { Arguments } from "../job/arguments.ts";
 import { callTyped, callWithin, inDriverJob, type JobNature, targetOf } from "../job/calls.ts";
 import { type Entry, functionFailed, inTestMode, type Job, type ScriptedState } from "../job/job.ts";
