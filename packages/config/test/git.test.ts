@@ -65,6 +65,7 @@ describeWith([program("git", "git")], "git", () => {
         {
           a: "master",
           "a?saltenv=dev": "dev",
+          "a?saltenv=master": ABSENT,
           "a?saltenv=v1": "master",
           [`a?saltenv=${sha}`]: "dev",
           "a?saltenv=no": ABSENT,
@@ -82,7 +83,7 @@ describeWith([program("git", "git")], "git", () => {
         },
         { "n/a?saltenv=qa": "dev" },
       ],
-      [own({ all_saltenvs: "dev" }), { a: "dev", "a?saltenv=no": "dev" }],
+      [own({ all_saltenvs: "dev" }), { a: "dev", "a?saltenv=v1": "dev", "a?saltenv=no": ABSENT }],
       [{ gitfs_fallback: "dev" }, { a: "master", "a?saltenv=no": "dev" }],
       [
         { gitfs_saltenv_whitelist: ["base", "v\\d", "d*"], gitfs_saltenv_blacklist: ["*ev"] },

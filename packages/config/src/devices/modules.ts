@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describeError, hasErrorCode, type ModuleSource } from "@spindrift/core";
 import { readOptional } from "../files.ts";
 import { LIMITS } from "../limits.ts";
-import { resolveUserPath } from "../paths.ts";
+import { isInside, resolveUserPath } from "../paths.ts";
 import { diagnosticsOf } from "../report.ts";
 import { refusal, setting } from "../sls/roots.ts";
 import { openServedRoots } from "../sls/sources.ts";
@@ -63,7 +63,10 @@ export async function snapshotModules(config: Config): Promise<UserModule[]> {
 /** The master's external pillars and their helpers. Salt copies those of the state tree to `extension_modules`. */
 export async function pillarModules(config: Config): Promise<UserModule<"pillar" | "utils">[]> {
   const roots = await stateFolders(config);
-  const copies = pathsOf(config, "extension_modules");
+  const copies = pathsOf(config, "extension_modules").map((path) => {
+    const [root = "/"] = pathsOf(config, "root_dir");
+    return isInside(root, path) ? path : join(root, path);
+  });
   return readModules(["pillar", "utils"] as const, (kind) => [
     ...pathsOf(config, `${kind}_dirs`),
     ...foldersOf(config, roots, kind),

@@ -12,9 +12,15 @@ const REF_TYPES = ["branch", "tag", "sha"];
 export async function openGitfs(globals: Globals): Promise<Folders[]> {
   const remotes = await readRemotes(globals, "gitfs", setting(globals, "gitfs_remotes"));
   const shared = pairsOf(setting(globals, "gitfs_saltenv"));
-  return Promise.all(
+  const layers = await Promise.all(
     remotes.map(async (remote) => serve(remote, await openMirror(globals, remote, remote.id), shared)),
   );
+  // As in Salt, a branch that stands for one environment is not also the environment of its own name.
+  const exists = (env: string): boolean =>
+    /^[\da-f]+$/i.test(env) ||
+    remotes.some((remote) => remote.text("fallback")) ||
+    layers.some(({ environments }) => environments.includes(env));
+  return layers.map((layer) => ({ ...layer, folders: (env) => (exists(env) ? layer.folders(env) : []) }));
 }
 
 /** An item is a name, a glob or a regular expression. */

@@ -10,6 +10,8 @@ export interface Login {
   readonly url: string;
   /** For git's `-c`. */
   readonly config: readonly string[];
+  /** Options for ssh, as a shell reads them. */
+  readonly ssh?: string;
   readonly env: Environment;
 }
 
@@ -26,11 +28,10 @@ export function loginOf({ directory, env }: Globals, remote: Remote, address: st
     return {
       url: address.replace(/^([\w+]+:\/\/[^/:@]*):[^/]*@/, "$1@"),
       config: [],
+      // With nobody to ask, ssh would try empty passwords, which can lock an account.
+      ssh: `-o PasswordAuthentication=no -o KbdInteractiveAuthentication=no${key ? ' -o IdentitiesOnly=yes -i "$SPINDRIFT_GIT_KEY"' : ""}`,
       env: {
-        ...(key && {
-          GIT_SSH_COMMAND: `${env.GIT_SSH_COMMAND || "ssh"} -o IdentitiesOnly=yes -i "$SPINDRIFT_GIT_KEY"`,
-          SPINDRIFT_GIT_KEY: resolveUserPath(directory, key, env),
-        }),
+        ...(key && { SPINDRIFT_GIT_KEY: resolveUserPath(directory, key, env) }),
         ...(passphrase && { SSH_ASKPASS_REQUIRE: "force", SPINDRIFT_GIT_PASSPHRASE: passphrase }),
       },
     };

@@ -111,7 +111,7 @@ async function fetchMirror(
       ...{ cwd, env: { ...env, ...more }, encoding: "utf8" as const },
       ...{ timeout: Math.max(seconds, USUAL_SECONDS) * 1000, maxBuffer: 2 ** 28 },
     });
-    // With `--quiet`, a look-up that finds nothing ends with 1 and says nothing.
+    // A look-up that finds nothing ends with 1 and says nothing.
     if (error || (status !== 0 && (status !== 1 || stderr !== ""))) throw error ?? new Error(said(stderr));
     return stdout;
   };
@@ -128,12 +128,19 @@ async function fetchMirror(
     for (const name of readdirSync(repository, { recursive: true, encoding: "utf8" }))
       if (name.endsWith(".lock")) rmSync(join(repository, name), { force: true });
     const fetch = ["fetch", "--quiet", "--force", "--prune", "--no-tags", "--no-recurse-submodules"];
+    const { GIT_SSH_COMMAND, GIT_SSH } = globals.env;
+    const ssh =
+      GIT_SSH_COMMAND || git(["config", "core.sshCommand"]).trim() || (GIT_SSH ? '"$GIT_SSH"' : "ssh");
     const argv = [program, ...options, `--git-dir=${repository}`, ...fetch, "--", url, ...refspecs];
-    const { retcode, stderr } = await runCommand({ argv, cwd, env: { ...env, ...login.env }, seconds }).catch(
-      (error) =>
-        Promise.reject(
-          new Error(describeError(error).replace(/Give it a longer timeout/, "git_timeout allows more")),
-        ),
+    const { retcode, stderr } = await runCommand({
+      argv,
+      cwd,
+      env: { ...env, ...login.env, GIT_SSH_COMMAND: `${ssh} ${login.ssh ?? ""}` },
+      seconds,
+    }).catch((error) =>
+      Promise.reject(
+        new Error(describeError(error).replace(/Give it a longer timeout/, "git_timeout allows more")),
+      ),
     );
     if (retcode !== 0) throw new Error(said(stderr) || `git ended with ${retcode}`);
     return git(["for-each-ref", "--format=%(refname) %(objectname) %(*objectname)"]);

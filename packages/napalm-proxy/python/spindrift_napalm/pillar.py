@@ -52,7 +52,7 @@ def external_pillar(request: Message, ask: Ask) -> object:
                 refusal = loader.verdict(source)[1]
                 if refusal is None:
                     function = loader.load(source).ext_pillar
-                    found = function(request["id"], request["pillar"], *args, **kwargs)
+                    found = function(request["target"], request["pillar"], *args, **kwargs)
                     # What a module changes in the pillar that it was given stays, as in Salt.
                     return {"given": request["pillar"], "found": found or None}
             except BaseException as error:

@@ -17,7 +17,7 @@ const TIMEOUT_MS = 120_000;
 const reply = z.object({ given: anyMapping, found: z.custom<Json>() });
 
 export async function externalPillar(request: PillarRequest): Promise<PillarReply> {
-  const { context, signal, progress: _, call, ...message } = request;
+  const { context, signal, progress: _, call, id: target, ...message } = request;
   // The pool stops it.
   const kept = context.shared("pillar", (): { worker?: Worker; close(): Promise<void> } => ({
     close: async () => undefined,
@@ -35,6 +35,6 @@ export async function externalPillar(request: PillarRequest): Promise<PillarRepl
   }
   await untilAborted(worker.ready, signal);
   const run = (): Promise<Json> =>
-    worker.request({ message: { op: "pillar", ...message }, timeoutMs: TIMEOUT_MS, answer });
+    worker.request({ message: { op: "pillar", target, ...message }, timeoutMs: TIMEOUT_MS, answer });
   return reply.parse(await untilAborted(worker.modules(run), signal));
 }
