@@ -50,10 +50,12 @@ test("test mode plans or refuses, however it is asked for", async () => {
   const site = await proxmoxProject();
   site.sim.addGuest({ name: "db1" });
   const small = { profile: "small", names: "a, b" };
-  const [keyword, override, destroy, map, start, mistaken, hard] = await Promise.all([
+  const [keyword, override, destroy, nested, state, map, start, mistaken, hard] = await Promise.all([
     ask(site, "profile", small, { kwargs: { test: true, cores: 6 } }),
     ask(site, "profile", { ...small, vm_overrides: { test: "True" } }),
     ask(site, "action", { fun: "destroy", instance: "db1" }, { test: true }),
+    ask(site, "map_run", {}, { kwargs: { kwargs: { map_data: { small: ["d"] }, test: true } } }),
+    ask(site, "state.absent", { name: "db1" }, { test: true, kwargs: { test: false } }),
     ask(
       site,
       "map_run",
@@ -70,6 +72,8 @@ test("test mode plans or refuses, however it is asked for", async () => {
   });
   expect(override.result.a.action).toBe("create");
   expect(Object.values(destroy.result)).toMatchObject([{ action: "destroy", provider: "lab" }]);
+  expect(nested.result.d.action).toBe("create");
+  expect(state.result).toMatchObject({ result: null, comment: "Instance db1 needs to be destroyed" });
   expect(map.result.c.action).toBe("create");
   expect(start).toMatchObject({ ok: false, result: { Error: expect.stringContaining("test mode") } });
   expect(mistaken.result).toMatchObject({ result: false, comment: expect.stringContaining("4242") });

@@ -59,7 +59,7 @@ function saltHome(version) {
 const ON_MASTER = {
   "salt/orchestrate.sls": `
 build:
-  salt.runner: [name: cloud.map_run, path: salt://web.map, parallel: True]
+  salt.runner: [name: cloud.map_run, path: salt://web.map, kwargs: {parallel: True}]
 mistaken:
   salt.runner: [name: cloud.profile, prof: smal, instances: web9]
 `,
@@ -142,7 +142,11 @@ describeWith(
         outcomes(steps).map(([result]) => result),
         JSON.stringify(steps),
       ).toEqual([true, false]);
-      expect(JSON.stringify(steps)).toContain('Did you mean \\"small\\"?');
+      // salt-run exits with the `retcode` of a result.
+      expect(Object.values(steps).find(({ result }) => !result).changes.return).toMatchObject({
+        Error: expect.stringContaining('Did you mean "small"?'),
+        retcode: 1,
+      });
       await master.event("salt/minion/web2/start");
       await master.event("salt/minion/web1/start");
       expect(await salt("salt", "--static", "web*", "test.ping")).toEqual({ web1: true, web2: true });

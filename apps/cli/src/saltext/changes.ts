@@ -44,8 +44,12 @@ export const mapRun: SaltFunction = async (context, { args, kwargs }) => {
   return answer(context, await planCreates(context, { map, skipUnknownProfiles: true }));
 };
 
-export const destroy: SaltFunction = async (context, request) =>
-  answer(context, await planDestroys(context, request, { selectors: required(request, "names") }));
+export const destroy: SaltFunction = async (context, request) => {
+  const plan = await planDestroys(context, request, { selectors: required(request, "names") });
+  // The result has no place for a name that is mistyped.
+  for (const step of stepsDoing(plan, "none")) context.terminal.warn(`${qualifiedName(step)} ${step.reason}`);
+  return answer(context, plan);
+};
 
 export const action: SaltFunction = async (context, request) => {
   const { args, kwargs } = request;

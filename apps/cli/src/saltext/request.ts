@@ -1,5 +1,15 @@
 // What saltext-spindrift sends on standard input: one of Salt's `cloud` functions, with Salt's arguments.
-import { anyMapping, flag, integer, type JsonObject, text, usageError } from "@spindrift/core";
+import {
+  anyMapping,
+  flag,
+  integer,
+  isJsonObject,
+  type JsonObject,
+  overlay,
+  pickMembers,
+  text,
+  usageError,
+} from "@spindrift/core";
 import * as z from "zod";
 
 const VERSION = 1;
@@ -15,6 +25,13 @@ const steering = z.object({
   parallel: flag.nullish(),
   pool_size: integer.pipe(z.int().min(1)).nullish(),
   allow_partial: flag.nullish(),
+});
+
+/** Salt takes those under a keyword named `kwargs` as well, which is how orchestrations often give them. */
+const keywords = anyMapping.transform(({ kwargs, ...rest }, context) => {
+  if (kwargs !== undefined && kwargs !== null && !isJsonObject(kwargs))
+    context.addIssue({ code: "custom", path: ["kwargs"], message: "expected a mapping" });
+  return overlay(isJsonObject(kwargs) ? kwargs : {}, rest);
 });
 
 const schema = z.object({
@@ -35,7 +52,7 @@ const schema = z.object({
       opts: anyMapping,
     })
     .partial(),
-  kwargs: anyMapping,
+  kwargs: keywords,
   /** Salt is in test mode. */
   test: z.boolean(),
   /** The pillar key `cloud`. */
@@ -63,13 +80,15 @@ export function parseRequest(json: string): Request {
   const request = read(schema, document);
   const { vm_overrides = {}, opts } = request.args;
   const given = read(steering, { ...opts, ...vm_overrides, ...request.kwargs });
-  const settingsIn = (keywords: JsonObject): JsonObject =>
-    Object.fromEntries(Object.entries(keywords).filter(([key]) => !Object.hasOwn(steering.shape, key)));
+  const settingsIn = (all: JsonObject): JsonObject =>
+    pickMembers(all, (key) => !Object.hasOwn(steering.shape, key));
+  // A function's `test=False` is typed to beat the configuration. A state's would beat `state.apply test=True`.
+  const isState = request.function.startsWith("state.");
   return {
     ...request,
     args: { ...request.args, vm_overrides: settingsIn(vm_overrides) },
     kwargs: settingsIn(request.kwargs),
-    test: given.test ?? request.test,
+    test: (isState && request.test) || (given.test ?? request.test),
     steering: given,
   };
 }

@@ -84,9 +84,18 @@ def command_line(caller: Caller) -> list[str]:
     if isinstance(command, list):
         words = [str(word) for word in command]
     else:
-        words = [str(command)] if os.path.exists(str(command)) else shlex.split(str(command))
+        words = [str(command)] if os.path.exists(str(command)) else split(str(command))
     directory = setting(caller, "config_dir") or os.path.dirname(str(caller.opts["conf_file"]))
     return [*words, "saltext", "--config-dir", str(directory)]
+
+
+def split(line: str) -> list[str]:
+    try:
+        return shlex.split(line)
+    except ValueError as error:
+        raise CommandExecutionError(
+            f"spindrift:command cannot be read: {error}. Give a list of words."
+        ) from None
 
 
 def run(caller: Caller, request: str) -> Reply:
@@ -96,7 +105,12 @@ def run(caller: Caller, request: str) -> Reply:
         raise CommandExecutionError(f"spindrift:timeout is {timeout!r}. Give a number of seconds.")
     try:
         process = subprocess.Popen(
-            words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
+            words,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
         )
     except OSError as error:
         raise CommandExecutionError(

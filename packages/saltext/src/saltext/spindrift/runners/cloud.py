@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from salt.exceptions import CommandExecutionError
+
 from saltext.spindrift import command
 
 if TYPE_CHECKING:
@@ -12,7 +14,15 @@ if TYPE_CHECKING:
 
 
 def _call(function: str, kwargs: dict[str, object], **args: object) -> object:
-    return command.call(command.Caller(__opts__, {}, __context__), function, kwargs, **args)
+    outcome: dict[str, object] = {}
+    try:
+        result = command.call(command.Caller(__opts__, {}, outcome), function, kwargs, **args)
+    except CommandExecutionError as error:
+        # Salt shows a runner's exception as a traceback.
+        result, outcome = {"Error": str(error), "result": False}, {"retcode": 1}
+    # The job takes its code from the context, and salt-run takes its own from the result.
+    __context__.update(outcome)
+    return {**result, **outcome} if isinstance(result, dict) else result
 
 
 def list_sizes(provider: str = "all") -> object:
