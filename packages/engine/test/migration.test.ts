@@ -84,6 +84,23 @@ test.each([
   expect(report.todo).toEqual(todo);
 });
 
+test("a profile or provider counts by its position too", async () => {
+  const { uses } = await check({
+    cloud: "ignore_providers: [far]",
+    "cloud.providers": "far: {driver: gce}\nnear: {driver: proxmox}",
+    "cloud.profiles": "small: {provider: far}",
+    "salt/a.sls": `{{ salt.cloud.profile('small', 'a') }}
+{{ salt.saltutil.runner('cloud.create', 'far', 'a') }}
+{{ salt.cloud.get_instance('a') }}
+a: {salt.runner: [name: cloud.profile, arg: [small, a]]}
+b: {cmd.run: [name: salt-run cloud.profile small a]}
+{{ salt.cloud.get_instance('a', 'near') }}
+{{ salt.cloud.create('near', 'far') }}
+`,
+  });
+  expect(uses.map(({ status }) => status)).toEqual([...Array(5).fill("change"), "setup", "setup"]);
+});
+
 test.each([
   ["bin", "lib/python3.11/site-packages", "lib/python3.11/site-packages", /bin\/python3 -m pip install/],
   ["", "lib/python3.10/site-packages", "extras-3.10", /^salt-pip install/],

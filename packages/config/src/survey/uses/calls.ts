@@ -57,6 +57,13 @@ const RELAYS: ReadonlyMap<string, Side> = new Map([
   ),
 ]);
 
+/** Where each function takes a provider among its positional arguments. */
+const PROVIDER_PLACES: ReadonlyMap<string, number> = new Map([
+  ...words("create list_sizes list_images list_locations").map((fun) => [`cloud.${fun}`, 0] as const),
+  ["cloud.has_instance", 1],
+  ["cloud.get_instance", 1],
+]);
+
 export const REACTION = /^(runner|local|caller|cmd)\.(\w+\.[\w…]+)$/;
 export const CLOUD_FUNCTION = /^cloud\.([\w…]+)$/;
 
@@ -80,8 +87,18 @@ export function inCall(kind: Side, name: string, line: number, args: readonly En
   const named = [...args, ...valuesOf(args, "kwarg", "kwargs", "args", "job_kwargs")];
   const given = (...keys: string[]): string | undefined => valuesOf(named, ...keys)[0]?.value;
   const flags = ["hard", "destroy"].filter((key) => /^(true|yes)$/i.test(given(key) ?? ""));
-  const [profile, provider] = [given("profile", "prof"), given("provider", "cloud_provider")];
+  const bare = kind === "state" ? [] : positional(name, args);
+  const profile = given("profile", "prof") ?? (name === "cloud.profile" ? bare[0] : undefined);
+  const provider = given("provider", "cloud_provider") ?? bare[PROVIDER_PLACES.get(name) ?? -1];
   return [{ kind, name, line, profile, provider, flags }];
+}
+
+/** A client or a relay has the function's name before its arguments. */
+function positional(name: string, args: readonly Entry[]): (string | undefined)[] {
+  const values = [...args, ...valuesOf(args, "arg", "args", "job_args")]
+    .filter(({ key }) => key === undefined)
+    .map(({ value }) => value);
+  return values.slice(values.indexOf(name) + 1);
 }
 
 function mayBeCommand({ key }: Entry): boolean {

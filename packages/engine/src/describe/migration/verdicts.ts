@@ -51,6 +51,13 @@ const FOR_CACHE_EVENTS: Readonly<Record<Need, string>> = {
   listing: "a schedule",
 };
 
+/** The uses that must be sure that a machine is absent, each with the argument that names one provider. */
+const CONFINED_BY: ReadonlyMap<string, string> = new Map([
+  ["cloud.absent", "- cloud_provider: ALIAS"],
+  ["cloud.has_instance", "provider=ALIAS"],
+  ["cloud.get_instance", "provider=ALIAS"],
+]);
+
 const works = (advice: string): Verdict => ({ status: "works", advice, needs: [] });
 const change = (advice: string): Verdict => ({ status: "change", advice, needs: [] });
 const setup = (advice: string, ...needs: Need[]): Verdict => ({ status: "setup", advice, needs });
@@ -110,10 +117,11 @@ function refused({ name, provider, flags = [] }: CloudUse, { config }: Circumsta
   if (name === "cloud.map_run" && flags.includes("hard")) return change(`hard=True is refused. ${PRUNE}`);
   if (name === "cloud.map_run" && flags.includes("destroy"))
     return change("destroy=True is refused. Name the machines to cloud.destroy.");
-  if (name !== "cloud.absent" || provider !== undefined || !config.ignored?.providers.length)
-    return undefined;
-  const advice = "An ignored provider may have the machine, so this fails. Add `- cloud_provider: ALIAS`.";
-  return change(advice);
+  const argument = CONFINED_BY.get(name);
+  if (!argument || provider !== undefined || !config.ignored?.providers.length) return undefined;
+  return change(
+    `This fails when the machine is not found, since an ignored provider may have it. Add \`${argument}\`.`,
+  );
 }
 
 function unreachable(
