@@ -289,3 +289,10 @@ test("a machine in a location that only its map names is found by name, and a st
   expect((await world.prepareDestroy(["web1"])).plan.steps).toMatchObject([{ action: "none" }]);
   expect(world.servers()).toHaveLength(1);
 });
+
+test("so is one in a location that was passed as data for one run", async () => {
+  const world = createWorld();
+  await (await world.prepare({}, { data: { name: "data", values: { location: "far" } } })).apply();
+  expect(world.server("web1").location).toBe("far");
+  expect((await world.prepareDestroy(["web1"])).plan.steps).toMatchObject([{ action: "destroy" }]);
+});

@@ -23,6 +23,15 @@ function folderOf({ config }: Session, { id }: Provider, name: string): string {
   return join(stateHome(config.env), "locations", digest(JSON.stringify([config.directory, id, name]), 32));
 }
 
+/** Whether a later command looks there anyway. */
+function isUsual(session: Session, provider: Provider, location: string): boolean {
+  const { main } = session.config;
+  // A setting with no line was passed as data, which the next command may not be given.
+  if (location === main.values.location && main.origin(["location"])?.line === undefined) return false;
+  const own = provider.settings.values.location ?? main.values.location;
+  return location === own || profileLocations(session, provider).includes(location);
+}
+
 export function noteLocation(
   { session, connection }: ResourceApi,
   wanted: Wanted,
@@ -30,9 +39,7 @@ export function noteLocation(
 ): void {
   const { provider } = connection;
   const { location } = wanted.values;
-  const usual = provider.settings.values.location ?? session.config.main.values.location;
-  if (!isMachine(wanted) || typeof location !== "string") return;
-  if (location === usual || profileLocations(session, provider).includes(location)) return;
+  if (!isMachine(wanted) || typeof location !== "string" || isUsual(session, provider, location)) return;
   const folder = folderOf(session, provider, wanted.name);
   const file = join(folder, digest(id, 32));
   try {
