@@ -7,11 +7,12 @@ import { openHost } from "./host.ts";
 import { LIMITS } from "./limits.ts";
 import { chooseProvider, machineDefaults, settingsForMap, whyNoProfile } from "./machines.ts";
 import { type MapEntry, readEntries } from "./map-entries.ts";
-import { resolveUserPath, SALT_SCHEME, saltCandidates } from "./paths.ts";
+import { resolveUserPath, SALT_SCHEME } from "./paths.ts";
 import { createReport, diagnosticsOf, type Report } from "./report.ts";
 import { checkRequires, readRequires } from "./requires.ts";
 import { resolveSdb } from "./sdb/resolve.ts";
 import { createSdb } from "./sdb/sdb.ts";
+import { servedCandidates } from "./sls/sources.ts";
 import { child, isNull, itemsOf, kindOf, type Mapping, type Node, textOf } from "./tree.ts";
 import type { Config, MachineConfig, MachineSet, MapOptions, Profile } from "./types.ts";
 
@@ -109,8 +110,11 @@ async function readGroups(
     if (address.startsWith(DATA_SCHEME) && !at) return visitData(address.slice(DATA_SCHEME.length));
     const parent = chain.at(-1);
     const candidates = address.startsWith(SALT_SCHEME)
-      ? saltCandidates(globals, address)
+      ? await servedCandidates(globals, address).catch(
+          (error) => void diagnosticsOf(error).forEach(report.add),
+        )
       : [resolveUserPath(parent ? dirname(parent) : process.cwd(), address, globals.env)];
+    if (!candidates) return;
     const file = candidates.find(existsSync) ?? candidates[0];
     if (file === undefined)
       return refuse(`the map ${address} is under no file root`, "Check file_roots in the master file.");

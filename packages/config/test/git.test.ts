@@ -105,7 +105,12 @@ describeWith([program("git", "git")], "git", () => {
 
   test("modules, maps, imports and the survey see the files, and links stay within", async () => {
     const outside = scratch({ key: "private" });
-    const files = { "_modules/m.py": "", "names.j2": "{% set name = 'web7' %}", "sub/a": "inner" };
+    const files = {
+      "a.map": "web: [web8]",
+      "_modules/m.py": "",
+      "names.j2": "{% set name = 'web7' %}",
+      "sub/a": "inner",
+    };
     const repo = repository(
       { master: files },
       { in: "sub/a", out: join(outside, "key"), up: "..", via: "up/index" },
@@ -120,6 +125,7 @@ describeWith([program("git", "git")], "git", () => {
     expect(await names(join(config.directory, "plain"))).toEqual(["a"]);
     expect(existsSync(mirrors)).toBe(false);
     expect(await names(join(config.directory, "map"))).toEqual(["web7"]);
+    expect(await names("salt://a.map")).toEqual(["web8"]);
     expect(await snapshotModules(config)).toMatchObject([{ name: "m" }]);
     expect((await openSite(config)).files.map(({ path }) => path)).toContain("names.j2");
     expect(await Promise.all(["in", "out", "up/index", "via"].map(read))).toEqual([
