@@ -10,7 +10,7 @@ export { findFunction, SALT_FUNCTIONS, TEMPLATE_FUNCTIONS } from "./functions/in
 export { adviceOnFunction, whyUnavailable } from "./functions/unavailable.ts";
 export { withGatewayKeys } from "./gateway.ts";
 export { fetchingAfresh } from "./git/view.ts";
-export { renderTemplate } from "./host.ts";
+export { forOneReading, type ReadingOptions, renderTemplate } from "./host.ts";
 export { loadConfig } from "./load.ts";
 export { loadMap } from "./map.ts";
 export { deepMerge } from "./merge.ts";

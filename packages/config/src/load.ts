@@ -71,6 +71,7 @@ export async function loadConfig(options: LoadOptions = {}): Promise<Config> {
       main: settingsAt("main", main),
       master: settingsAt("master", master),
       stores: openStores(options),
+      signal: options.signal,
     },
     report,
   );

@@ -6,7 +6,9 @@ import type { Globals } from "./paths.ts";
 import type { Config } from "./types.ts";
 
 /** `own` is what is particular to the template or target. Its `__role` chooses between a master's defaults and a minion's. */
-export function saltOpts({ directory, env, main, master }: Globals, own: JsonObject = {}): JsonObject {
+export function saltOpts(globals: Globals, own: JsonObject = {}): JsonObject {
+  const { directory, env, main, master } = globals;
+  if (globals.firstRelease) return overlay(master.values, main.values, { config_dir: directory });
   const role = own.__role === "minion" ? "minion" : "master";
   const written = main.values.root_dir ?? master.values.root_dir;
   const root = typeof written === "string" ? written : "/";

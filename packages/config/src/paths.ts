@@ -5,7 +5,10 @@ import { child, itemsOf, textOf } from "./tree.ts";
 import type { Config } from "./types.ts";
 
 /** The part of a configuration that is known before its providers and profiles are read. */
-export type Globals = Pick<Config, "directory" | "env" | "main" | "master" | "stores">;
+export type Globals = Pick<
+  Config,
+  "directory" | "env" | "main" | "master" | "stores" | "signal" | "firstRelease"
+>;
 
 export const SALT_SCHEME = "salt://";
 

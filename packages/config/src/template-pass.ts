@@ -15,6 +15,7 @@ import {
 } from "@spindrift/core";
 import type { HostTyped, TemplateError, TemplateInput } from "@spindrift/jinja";
 import { emptyLookup, type Lookup } from "./blanks.ts";
+import { followSecrets } from "./derived.ts";
 import { allowingFallback } from "./fallbacks.ts";
 import type { Rendering } from "./functions/caller.ts";
 import { type Journal, openPass } from "./functions/journal.ts";
@@ -80,6 +81,8 @@ export async function renderOnce(
   const jinja = await import("@spindrift/jinja");
   const secrets = new Set(globals.secrets);
   const credentials = new Set(globals.credentials);
+  const derived = followSecrets(secrets, credentials);
+  const hidden = (): string[] => [...secrets, ...derived.secrets, ...derived.credentials()];
   const asObject = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
 
   function note(secret: string, isCredential: boolean): void {
@@ -124,11 +127,12 @@ export async function renderOnce(
   }
 
   function printoutOf(text: string): Printout {
-    return { text, prints: watch.printsIn(text), printed: watch.printed, isData, credentials };
+    const { printed } = watch;
+    return { text, prints: watch.printsIn(text), printed, isData, credentials, derived: derived.credentials };
   }
 
   function warning(message: string, at: Position): void {
-    warn?.([{ severity: "warning", message: masked(message, secrets), at }]);
+    warn?.([{ severity: "warning", message: masked(message, hidden()), at }]);
   }
 
   const { emptyFiles = new Set<string>() } = request;
@@ -198,6 +202,8 @@ export async function renderOnce(
     if (missing !== undefined) return jinja.hostUndefined(missing);
     return jinja.hostFunction(async (args, kwargs) => {
       const found = await salt.call(path, args, kwargs);
+      if (/^(hashutil|random)\./.test(path) && typeof args[0] === "string")
+        derived.made(path, args[0], found.value);
       const answer = path === "sdb.get" ? allowingFallback(found, args[0], sources) : found;
       const lookup = emptyLookup(path, args, kwargs, answer);
       if (lookup) watch.findBlanks();
@@ -245,10 +251,14 @@ export async function renderOnce(
       },
       ...nulls,
       onRespelling: (found) => warn?.([respellingWarning(found, name, secrets)]),
-      watch: watch.hooks,
+      watch: Object.assign(watch.hooks, { made: derived.made }),
+      firstRelease: globals.firstRelease,
       parseYaml,
       dumpYaml,
     });
+    // The first release's digests depend on what it masked.
+    for (const secret of globals.firstRelease ? [] : derived.secrets)
+      if (output.includes(secret)) conceal?.(secret, false);
     const locate: Locate = (line) => ({ file: name, line: lines[line - 1] ?? lines.at(-1) });
     return { ...printoutOf(output), locate, emptyImports: [...emptyFiles] };
   } catch (error) {
@@ -258,7 +268,7 @@ export async function renderOnce(
     if (!jinja.isTemplateError(error)) throw error;
     const reason = [...withheld.values()].find((one) => one === error.cause);
     if (reason) throw new ConfigError(reason.diagnostics.map((one) => ({ ...one, at: one.at ?? at })));
-    throw new ConfigError([explain(error, name, text, secrets)]);
+    throw new ConfigError([explain(error, name, text, hidden())]);
   }
 }
 
@@ -273,7 +283,12 @@ function isEmpty(globals: Globals, source: string): boolean {
 
 function masked(text: string, secrets: Iterable<string>): string {
   const masker = createMasker();
-  for (const secret of secrets) masker.add(secret);
+  for (const secret of secrets) {
+    // A message may quote it as Python or a shell does.
+    const escaped = secret.replaceAll("\\", "\\\\");
+    for (const spelling of [secret, escaped, escaped.replaceAll("'", "\\'")]) masker.add(spelling);
+    masker.add(secret.replaceAll("'", "'\\''"));
+  }
   return masker.text(text);
 }
 

@@ -43,14 +43,14 @@ export type { Known, Rendered };
 export async function renderText(known: Known, request: TemplateRequest, sdb?: Sdb): Promise<string> {
   if (!hasJinja(known, request.source)) return normalizeText(request.source);
   const rendered = await renderWithPositions(known, request, sdb);
-  const { text, locate, prints, credentials } = rendered;
+  const { text, locate, prints, credentials, derived } = rendered;
   for (const { start, text: printed } of prints) {
     const fault = isAddress(printed)
       ? { message: `${printed} would be printed in place of its value`, hint: "Pass it to salt['sdb.get']." }
       : packedFault(printed);
     if (fault) throw refusalOf(fault, locate(text.slice(0, start).split("\n").length, undefined));
   }
-  for (const credential of credentials) {
+  for (const credential of [...credentials, ...derived()]) {
     const spellings = [credential, JSON.stringify(credential).slice(1, -1)];
     if (spellings.some((spelling) => text.includes(spelling))) request.conceal?.(credential, true);
   }

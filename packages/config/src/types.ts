@@ -1,6 +1,6 @@
 import type { Diagnostic, Environment, Json, JsonObject, Position, Typed } from "@spindrift/core";
 import type { Journal } from "./functions/journal.ts";
-import type { Stores } from "./sdb/stores.ts";
+import type { Memo, Stores } from "./sdb/stores.ts";
 import type { Mapping } from "./tree.ts";
 
 export type Level = "master" | "main" | "provider" | "profile" | "map";
@@ -92,6 +92,12 @@ export interface Config {
   readonly master: Settings;
   /** The logins and answers of secret stores. An engine closes them with itself. */
   readonly stores?: Stores | undefined;
+  /** Ends the programs that templates run. */
+  readonly signal?: AbortSignal | undefined;
+  /** Set by `forOneReading`. */
+  readonly firstRelease?: boolean | undefined;
+  /** Set by `forOneReading`, to keep this host's pillar. */
+  readonly reading?: Memo | undefined;
   /** By `id`, in the order written. */
   readonly providers: ReadonlyMap<string, Provider>;
   readonly profiles: ReadonlyMap<string, Profile>;
@@ -123,6 +129,8 @@ export interface LoadOptions {
   readonly offline?: boolean | undefined;
   /** Those of a configuration that is loaded already, whose logins are then used again. */
   readonly stores?: Stores | undefined;
+  /** Ends the programs that templates and sdb profiles run, now and whenever the configuration is used. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 /** Machines that a command names, made from a profile or else from a provider alone. */

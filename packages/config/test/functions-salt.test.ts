@@ -141,6 +141,10 @@ cp.hash_file('salt://note.txt')
 file.file_exists('D/salt')
 file.directory_exists('D/salt')
 file.is_link('D/link')
+file.grep('D/salt/*.txt', 'SECOND', '-i', '-B1').stdout
+file.grep('D/link', 'absent').retcode
+file.stats('D/link', 'md5') | dictsort | rejectattr('0', 'in', ['atime', 'ctime', 'mtime']) | list
+file.stats('D/link', follow_symlinks=False).type
 file.readlink('D/link')
 file.read('D/link')
 file.access('D/link', 'x')

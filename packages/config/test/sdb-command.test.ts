@@ -27,7 +27,9 @@ test("the key is one argument, whatever it holds", async () => {
 test.each([
   ["printf ' a\\nb \\n\\n'", {}, "k", " a\nb \n"],
   ["printf '0123\\r\\nuser: b\\n'", { format: "line" }, "k", "0123"],
-  [`echo '{"a": [{"v": 3006.10}]}'`, { format: "json" }, "a:0:v", "3006.10"],
+  [`echo '{"a": [{"v": 3006.10}]}'`, { format: "json" }, "a:0:v", 3006.1],
+  [`echo '[8006.0, 12345678901234567890]'`, { format: "json" }, "0", 8006],
+  [`echo '[8006.0, 12345678901234567890]'`, { format: "json" }, "1", "12345678901234567890"],
   [`echo "{$1: {b: 2}}"`, { format: "yaml", command: ["sh", "script", "{key}"] }, "a:a", { b: 2 }],
   ["echo 'a: 1'", { format: "yaml" }, "b", /is not set \| The output of sh has no b/],
   ["echo $WORD", { env: { WORD: "given" } }, "k", "given"],

@@ -199,20 +199,28 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       );
     }
     if (!plan.source) return undefined;
-    const wantedSet = wantedSets.get(plan) ?? (await loadWanted(session, plan.source, plan.kind));
+    const reading = { firstRelease: !plan.providers };
+    const wantedSet = wantedSets.get(plan) ?? (await loadWanted(session, plan.source, plan.kind, reading));
     if (wantedSet.digest === plan.digest) return wantedSet;
     if (!plan.providers && digestOfInputs(wantedSet.firstInputs()) === plan.digest) return wantedSet;
     throw usageError("The configuration has changed since this plan was made", "Plan again.");
   }
 
   function planning(session: ResourceSession): Omit<Planner, "targets"> {
-    const plan: Planner["plan"] = async (written, { signal, ...options } = {}) => {
+    async function plan(
+      written: Source,
+      { signal, ...options }: Parameters<Planner["plan"]>[1] = {},
+      firstRelease = false,
+    ): Promise<Plan> {
       const source = absolute(written);
       checkPlanOptions(source, options);
       const { withoutDeployLogin } = options;
-      const wantedSet = await loadWanted({ ...session, withoutDeployLogin }, source, "apply");
+      const wantedSet = await loadWanted({ ...session, withoutDeployLogin }, source, "apply", {
+        signal,
+        firstRelease,
+      });
       return remember(await planApply(session, wantedSet, options, signalFor(session, signal)), wantedSet);
-    };
+    }
     return {
       async query(options) {
         const { resources, gaps } = await query(session, MACHINE, options);
@@ -221,16 +229,16 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       queryKind: (kind, options) => query(session, kind, options),
       show: (selector, options) => show(session, selector, options),
       inventory: (options) => inventory(session, options),
-      plan,
+      plan: (source, options) => plan(source, options),
       confirmPlan: (saved, { signal } = {}) =>
-        confirmPlan(saved, session.config.directory, async (source, options) => {
-          const fresh = await plan(source, { ...options, signal });
+        confirmPlan(saved, session.config.directory, async (source, options, firstRelease) => {
+          const fresh = await plan(source, { ...options, signal }, firstRelease);
           return { plan: fresh, firstInputs: wantedSets.get(fresh)?.firstInputs };
         }),
       async planDestroy(what, { signal, ...options } = {}) {
         if ("selectors" in what)
           return planDestroyNames(session, what.selectors, options, signalFor(session, signal));
-        const wantedSet = await loadWanted(session, absolute(what), "destroy");
+        const wantedSet = await loadWanted(session, absolute(what), "destroy", { signal });
         const plan = await planDestroyMap(session, wantedSet, options, signalFor(session, signal));
         return remember(plan, wantedSet);
       },

@@ -41,6 +41,23 @@ test("a version 1 plan from an earlier release is applied, and today's plan stil
   expect(world.server("web1").mark).toContain("stack=shop");
 });
 
+test("a plan from the first release sends its user data as that rendered it, and leaves nothing to replace", async () => {
+  const boot = `{% set d = {'b': ['é'], 'a': 'x\\ny'} %}{{ d | tojson }} {{ d | json }} {{ d }} {{ d | yaml(False) }}
+{% include 'part' %}{{ opts.get('image', 'none') }} {{ salt['config.get']('user', 'ubuntu') }}{% if true -%}\n{%- endif -%}\n`;
+  const world = setUp();
+  const map = MAP.replace("boot.txt,", "boot.txt, userdata_template: jinja,");
+  world.write({ map, "boot.txt": boot, part: "included\n" });
+  const text = readFileSync(join(import.meta.dirname, "fixtures/plan-v1.json"), "utf8");
+  const saved = JSON.parse(text.replaceAll("/etc/salt", world.directory));
+  // As that release made it from these files.
+  saved.inputs.userdata.web1 = "cd9e17bb3b4c5a24d93dc4c75191c9a2";
+
+  const engine = await world.open();
+  await world.clock.drive(engine.apply(await engine.confirmPlan(saved)));
+  expect(world.server("web1").guest.userdata).toMatch(/^\{"a": .*\nincluded\nnone ubuntu$/s);
+  expect((await world.plan()).steps.flatMap(({ changes = [] }) => changes)).toEqual([]);
+});
+
 test("a refusal for another action names what the machine did", async () => {
   const world = createWorld({ map: "web: [{web1: {power: running}}]" });
   await world.apply();

@@ -106,12 +106,16 @@ export interface RenderOptions {
   readonly yamlNull?: boolean | undefined;
   /** The output is a device's configuration: a boolean prints as it was written, and a comment takes a whole line. */
   readonly deviceConfig?: boolean | undefined;
+  /** Serialize, and keep newlines, as the first release did. Plans that it saved are bound to that text. */
+  readonly firstRelease?: boolean | undefined;
   /** Called once for each value and outcome. The texts may be secrets. */
   onRespelling?(found: Respelling): void;
   /** `print` is called as each `{{ }}` begins, and its result may replace the text. `read` sees each expression's value. */
   readonly watch?: {
     print(output: { readonly text: string }): (text: string) => string;
     read?<T>(value: T, at: { template: string | undefined; line: number }): T;
+    /** Told of what a filter, a method or a slice made of a text. */
+    made?(name: string, from: string, result: Json): void;
   };
   readonly limits?: Partial<Limits> | undefined;
   /** Aborting rejects the render with the signal's reason. */

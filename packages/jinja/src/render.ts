@@ -23,7 +23,8 @@ async function renderOutput(source: string, options: RenderOptions, trackLines: 
     const template = parseTemplate(body, options.name, environment, removedLine);
     await run.drive(renderTemplate(run, template, run.top, output, undefined));
     // jinja2 drops the last newline of every file, and Salt puts back that of the top one.
-    if (source.endsWith("\n")) output.write("\n", source.split("\n").length - 1, true);
+    if (source.endsWith("\n") && !options.firstRelease)
+      output.write("\n", source.split("\n").length - 1, true);
     run.fidelity.check(output.text);
     return output;
   } catch (error) {

@@ -66,7 +66,7 @@ export async function runOn(
 
   let engine: Engine | undefined;
   try {
-    engine = await openEngine(engineOptions, terminal.report);
+    engine = await openEngine({ ...engineOptions, signal: stop.signal }, terminal.report);
     const code = await command({ engine, terminal, signal: stop.signal });
     return stopCode ?? code;
   } catch (error) {

@@ -12,7 +12,8 @@ export interface Command {
   readonly umask?: string | undefined;
   readonly mergeErrors?: boolean | undefined;
   readonly seconds: number;
-  readonly signal?: AbortSignal | undefined;
+  /** Any of these ends it. */
+  readonly signals: readonly (AbortSignal | undefined)[];
 }
 
 export interface Finished {
@@ -23,6 +24,7 @@ export interface Finished {
   readonly stderr: string;
 }
 
+export const USUAL_SECONDS = 120;
 const USUAL_PATH = ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"];
 
 /** The search path with the system's folders added, as Salt does. */
@@ -66,12 +68,13 @@ export function splitWords(line: string): string[] {
 
 /** Rejects if the program is missing, or runs past a limit. Whatever it started is then ended with it. */
 export async function runCommand(command: Command): Promise<Finished> {
-  const { argv, cwd, env, umask, mergeErrors, seconds, signal } = command;
+  const { argv, cwd, env, umask, mergeErrors, seconds } = command;
+  const signal = AbortSignal.any(command.signals.filter((each) => each !== undefined));
   const [name = "", ...args] = argv;
   const program = findProgram(name, env, cwd);
   if (!program) throw new Error(`the program "${name}" was not found. Install it, or give its full path`);
   const [{ spawn }, os] = await Promise.all([import("node:child_process"), import("node:os")]);
-  signal?.throwIfAborted();
+  signal.throwIfAborted();
   // Only one pipe keeps both outputs in their order, and Node cannot share one.
   const wrapper = `${umask ? `umask ${umask}; ` : ""}exec "$@"${mergeErrors ? " 2>&1" : ""}`;
   const child = spawn("/bin/sh", ["-c", wrapper, "sh", program, ...args], { cwd, env, detached: true });
@@ -79,7 +82,7 @@ export async function runCommand(command: Command): Promise<Finished> {
   return new Promise((settle, reject) => {
     const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
     let size = 0;
-    const abort = (): void => stop(signal?.reason);
+    const abort = (): void => stop(signal.reason);
     const timer = setTimeout(
       () => stop(new Error(`the command did not finish within ${seconds} s. Give it a longer timeout`)),
       Math.min(seconds * 1000, 2 ** 31 - 1),
@@ -95,7 +98,9 @@ export async function runCommand(command: Command): Promise<Finished> {
 
     function release(): void {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
+      signal.removeEventListener("abort", abort);
+      if (process.listeners("exit").includes(kill))
+        process.off("exit", kill).setMaxListeners(process.getMaxListeners() - 1);
     }
 
     function stop(reason: unknown): void {
@@ -110,7 +115,9 @@ export async function runCommand(command: Command): Promise<Finished> {
       if (size <= LIMITS.fileBytes) chunks.push(chunk);
       else stop(new Error(`the command wrote more than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`));
     };
-    signal?.addEventListener("abort", abort);
+    signal.addEventListener("abort", abort);
+    // In a process group of its own, it would outlive us.
+    process.setMaxListeners(process.getMaxListeners() + 1).on("exit", kill);
     child.stdout.on("data", gather(stdout));
     child.stderr.on("data", gather(stderr));
     // A command need not read its input.

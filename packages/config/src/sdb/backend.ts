@@ -1,7 +1,7 @@
 // What a backend is given, and what it answers.
 import { ConfigError, type Position } from "@spindrift/core";
 import type { Globals } from "../paths.ts";
-import { child, isNull, type Mapping, type Node } from "../tree.ts";
+import { child, fromObject, isNull, type Mapping, mapScalars, type Node } from "../tree.ts";
 import type { Address } from "./address.ts";
 import type { Memo, Stores } from "./stores.ts";
 
@@ -45,11 +45,22 @@ function step(node: Node | undefined, name: string): Node | undefined {
   return node.items.map((item) => (item.kind === "mapping" ? child(item, name) : undefined)).find(Boolean);
 }
 
-/** As `JSON.parse`, but a number that could lose a digit stays text. */
-export function parseJsonExactly(json: string): unknown {
-  const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-  const isKept = (token: string): boolean =>
-    token.startsWith('"') ||
-    (String(Number(token)) === token && Math.abs(Number(token)) <= Number.MAX_SAFE_INTEGER);
-  return JSON.parse(json.replace(tokens, (token) => (isKept(token) ? token : `"${token}"`)));
+/** Marks a number's own text on its way through `JSON.parse`. */
+const NUMBER = "\0number:";
+
+/** As in YAML, a number keeps its spelling, such as `3006.10`. One that has too many digits stays text. */
+export function readJson(json: string, at: Position): Node {
+  JSON.parse(json);
+  const marked = json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
+    token.startsWith('"') ? token : JSON.stringify(NUMBER + token),
+  );
+  const holder = mapScalars(fromObject({ root: JSON.parse(marked) }, at), (scalar) => {
+    if (typeof scalar.value !== "string" || !scalar.value.startsWith(NUMBER)) return scalar;
+    const bare = scalar.value.slice(NUMBER.length);
+    const value = Number(bare);
+    return Math.abs(value) <= Number.MAX_SAFE_INTEGER
+      ? { ...scalar, value, bare }
+      : { ...scalar, value: bare };
+  });
+  return child(holder, "root") ?? holder;
 }

@@ -1,11 +1,10 @@
 // Reads a value from the output of a program, such as sops or pass. No shell is involved.
-import { anyList, anyMapping } from "@spindrift/core";
 import { z } from "zod";
 import { resolveUserPath } from "../paths.ts";
 import { diagnosticsOf } from "../report.ts";
-import { child, fromJson, type Mapping, mapping, type Node } from "../tree.ts";
+import { child, type Mapping, mapping, type Node } from "../tree.ts";
 import { readStrictly } from "../yaml/read.ts";
-import { descend, type Found, fail, type Lookup, parseJsonExactly } from "./backend.ts";
+import { descend, type Found, fail, type Lookup, readJson } from "./backend.ts";
 import { createRunner } from "./run.ts";
 import { readSettings, seconds } from "./settings.ts";
 
@@ -37,7 +36,7 @@ const profileSchema = z.strictObject({
 });
 
 export async function readCommand(lookup: Lookup): Promise<Found> {
-  const { profile, key, settings, inPillar, globals, at, answers } = lookup;
+  const { profile, key, settings, inPillar, globals, at, answers, stores } = lookup;
   const driver = child(settings, "driver");
   // Pillar may come from a command line or from what a device says of itself, and a store from anyone who writes to it.
   if (inPillar || (driver?.kind === "scalar" && driver.fromSdb)) {
@@ -68,6 +67,7 @@ export async function readCommand(lookup: Lookup): Promise<Found> {
       env: { ...globals.env, ...env },
       notFound,
       seconds: given.timeout,
+      signal: stores.signal,
     }),
   );
   const root = await answers(["command", given, args], async () => {
@@ -97,11 +97,7 @@ function parse(output: string, format: string, program: string, at: Node["at"]):
   const hint = "Check `format` in the profile.";
   let root: Node | undefined;
   try {
-    if (format === "yaml") root = readStrictly(output, program);
-    else {
-      const { data } = z.union([anyList, anyMapping]).safeParse(parseJsonExactly(output));
-      root = data && fromJson(data, at);
-    }
+    root = format === "yaml" ? readStrictly(output, program) : readJson(output, at);
   } catch (error) {
     const line = error instanceof SyntaxError ? undefined : diagnosticsOf(error)[0]?.at?.line;
     fail(

@@ -15,12 +15,13 @@ interface Options {
   /** What a failure's standard error holds if there is no such key. Empty text means that it says nothing. */
   readonly notFound: string | undefined;
   readonly seconds: number;
+  readonly signal: AbortSignal | undefined;
 }
 
 /** The runner gives the program's output, or undefined if it says that there is no such key. */
 export function createRunner(
   program: string,
-  { cwd, env, notFound, seconds }: Options,
+  { cwd, env, notFound, seconds, signal }: Options,
 ): (args: readonly string[]) => Promise<string | undefined> {
   const lanes: Promise<unknown>[] = [];
   let started = 0;
@@ -34,19 +35,19 @@ export function createRunner(
   async function execute(args: readonly string[]): Promise<Finished> {
     // One wait is enough for a command.
     if (hasHung) failAsLate();
-    const stop = new AbortController();
-    const giveUp = (): void => stop.abort();
-    const timer = setTimeout(giveUp, seconds * 1000);
-    process.on("exit", giveUp);
+    const late = AbortSignal.timeout(Math.ceil(seconds * 1000));
     try {
-      return await runCommand({ argv: [program, ...args], cwd, env, seconds: Infinity, signal: stop.signal });
+      return await runCommand({
+        argv: [program, ...args],
+        cwd,
+        env,
+        seconds: Infinity,
+        signals: [late, signal],
+      });
     } catch (error) {
-      if (!stop.signal.aborted) return fail(describeError(error));
+      if (!late.aborted) return fail(describeError(error));
       hasHung = true;
       return failAsLate();
-    } finally {
-      clearTimeout(timer);
-      process.off("exit", giveUp);
     }
   }
 

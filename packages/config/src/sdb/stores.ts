@@ -21,6 +21,8 @@ export interface Connection {
 export interface Stores {
   /** None of them is to be asked. */
   readonly offline: boolean;
+  /** Ends their programs. Readers share the answers, so no one reader's signal may. */
+  readonly signal: AbortSignal | undefined;
   /** Where one reader keeps their answers, so that nothing is asked twice. */
   answers(): Memo;
   connection<Opened extends Connection>(key: readonly unknown[], open: () => Opened): Opened;
@@ -33,9 +35,10 @@ export interface Stores {
 interface Options {
   readonly offline?: boolean | undefined;
   readonly stores?: Stores | undefined;
+  readonly signal?: AbortSignal | undefined;
 }
 
-export function openStores({ offline = false, stores }: Options): Stores {
+export function openStores({ offline = false, stores, signal }: Options): Stores {
   if (stores) return stores.afresh("command");
   const opened = createMemo();
   const inUse = new Set<Connection>();
@@ -62,7 +65,7 @@ export function openStores({ offline = false, stores }: Options): Stores {
 
   const afresh: Stores["afresh"] = (scope) => {
     const shared = scope === "command" ? createMemo() : undefined;
-    return { offline, connection, afresh, close, answers: () => shared ?? createMemo() };
+    return { offline, signal, connection, afresh, close, answers: () => shared ?? createMemo() };
   };
   return afresh("command");
 }

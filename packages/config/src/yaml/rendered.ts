@@ -1,6 +1,7 @@
 // Jinja writes text and YAML reads it, so a value may be cut at ` #`, taken for an anchor or read as a number on the way.
 import { ConfigError, type Diagnostic, isConfigError, isSecretKey, type Position } from "@spindrift/core";
-import { isCredentialName } from "../secrets.ts";
+import type { Derived } from "../derived.ts";
+import { isCredentialName, namedCredentials } from "../secrets.ts";
 import { child, type Node, type Scalar, textsOf } from "../tree.ts";
 import { type Fault, refusalOf, standIn } from "../unusable.ts";
 import { type Print, packedFault, unpack } from "../watch.ts";
@@ -17,6 +18,8 @@ export interface Printout {
   /** Whether this text came whole from pillar, sdb, the environment or other data. */
   isData(text: string): boolean;
   readonly credentials: ReadonlySet<string>;
+  /** What filters made of them. YAML may well change these, as it takes the quotes off `| json`. */
+  readonly derived: Derived["credentials"];
 }
 
 /** A value in the text that YAML might not read as it is. */
@@ -64,7 +67,8 @@ export function readRendered(
       });
     throw new ConfigError(errorsOf(actual));
   }
-  const candidates = [...printout.credentials, ...named];
+  const derived = printout.derived(() => namedCredentials(actual.root));
+  const candidates = [...printout.credentials, ...derived, ...named];
   const values = candidates.length === 0 ? "" : textsOf(actual.root).join("\n");
   const credentials = candidates.filter((credential) => values.includes(credential));
   if (spans.length + unusable.length === 0) return { ...actual, credentials };

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
   type Config,
+  forOneReading,
   type MachineConfig,
   machinesFromProfile,
   openSite,
@@ -132,12 +133,13 @@ function checkDrivers(session: Session, unloaded: ReadonlyMap<Provider, unknown>
 
 /** Each entry of the map, and one from each profile that the map does not use. */
 async function checkEntries(
-  session: Session,
+  outer: Session,
   site: Site,
   providers: Providers,
   map?: string,
 ): Promise<Diagnostic[]> {
-  const { config } = session;
+  const config = forOneReading(outer.config);
+  const session = { ...outer, config };
   const set = map === undefined ? undefined : await readEntries(session, absolute({ map }));
   const diagnostics: Diagnostic[] = set ? [...set.problems, ...unusableIn(set)] : [];
   const wanted: Wanted[] = [];

@@ -23,10 +23,14 @@ export function isSameEntry(wantedSet: WantedSet, name: string, expected: string
   return Object.hasOwn(machines, name) && digest(`${machines[name]}${data}`, 16) === expected;
 }
 
-export function sourceAddressOf({ config }: Session, { source, purpose }: WantedSet): SourceAddress {
-  if (!("map" in source) || !isAbsolute(source.map)) return { source, purpose };
+export function sourceAddressOf(
+  { config }: Session,
+  { source, purpose, firstRelease }: WantedSet,
+): SourceAddress {
+  const how = { purpose, ...(firstRelease && { firstRelease }) };
+  if (!("map" in source) || !isAbsolute(source.map)) return { source, ...how };
   const within = relative(config.directory, source.map);
-  return { source: within.startsWith("../") ? source : { ...source, map: within }, purpose };
+  return { source: within.startsWith("../") ? source : { ...source, map: within }, ...how };
 }
 
 export function sourceAt({ config }: Session, { source }: SourceAddress): Source {

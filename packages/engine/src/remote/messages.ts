@@ -20,6 +20,7 @@ export const MESSAGES_VERSION = 3;
 export interface SourceAddress {
   readonly source: Source;
   readonly purpose: Purpose;
+  readonly firstRelease?: boolean | undefined;
 }
 
 /** Digests of the settings that the command saw, which the worker's must equal. */

@@ -44,7 +44,11 @@ export function resourceWorker(lasting: Session, targets: SiteTargets): Resource
   const shares = new Map<string, Promise<Share>>();
 
   async function readShare(address: SourceAddress | undefined): Promise<Share> {
-    const wantedSet = address && (await loadWanted(lasting, sourceAt(lasting, address), address.purpose));
+    const wantedSet =
+      address &&
+      (await loadWanted(lasting, sourceAt(lasting, address), address.purpose, {
+        firstRelease: address.firstRelease,
+      }));
     return { wantedSet, perform: createPerformer(lasting, wantedSet, [], lasting.lifetime.signal) };
   }
 

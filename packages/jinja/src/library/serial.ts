@@ -68,12 +68,13 @@ function yamlScalar(value: Value): string {
 export function serialFilters(options: RenderOptions): ReadonlyMap<string, Builtin> {
   const noYaml = (option: string): never => fail(`YAML needs the '${option}' option of render()`);
   const margin = (indent: Value): string | undefined => (indent === null ? undefined : indentation(indent));
+  const { firstRelease = false } = options;
   const prettily = builtin("", pretty);
 
   function toYaml(value: Value, flowStyle: Value = true): string {
-    const [data, flow] = [toJson(withSortedKeys(value)), truthy(flowStyle)];
+    const [data, flow] = [toJson(firstRelease ? value : withSortedKeys(value)), truthy(flowStyle)];
     const text =
-      callHost("cannot write YAML", () => options.dumpYaml?.(data, { flow, indentLists: false })) ??
+      callHost("cannot write YAML", () => options.dumpYaml?.(data, { flow, indentLists: firstRelease })) ??
       noYaml("dumpYaml");
     return text.trim().replace(/\n\.\.\.$/, "");
   }
@@ -88,11 +89,11 @@ export function serialFilters(options: RenderOptions): ReadonlyMap<string, Built
       ),
     ),
     json: builtin("sort_keys? indent?", (value, sortKeys = true, indent = null) =>
-      dumpJson(value, { sortKeys: truthy(sortKeys), indent: margin(indent) }),
+      dumpJson(value, { sortKeys: truthy(sortKeys), indent: margin(indent), isAscii: firstRelease }),
     ),
     tojson: builtin(
       "indent? sort_keys? ensure_ascii? separators?",
-      (value, indent = null, sortKeys = false, isAscii = true, separators = null) =>
+      (value, indent = null, sortKeys = firstRelease, isAscii = true, separators = null) =>
         dumpJson(value, {
           sortKeys: truthy(sortKeys),
           indent: margin(indent),

@@ -6,6 +6,7 @@ import { printed as printedText, str } from "../python/print.ts";
 import { type Held, leavesOf, spell } from "../python/spellings.ts";
 import { itemsOf, type Spelling, type Value } from "../python/values.ts";
 import { endsInComment, withoutComments } from "./context.ts";
+import { tellMade } from "./derived.ts";
 import { Nulls } from "./nulls.ts";
 
 interface Place {
@@ -42,6 +43,7 @@ export class Fidelity {
 
   /** Follows spellings into what an operator, a filter or a function made, and gives the result's own. */
   made(name: string, result: Value, inputs: readonly Held[]): Spelling | undefined {
+    tellMade(this.#options, name, result, inputs);
     if (typeof result === "string") this.madeElsewhere(result, inputs);
     if (COMPUTING.test(name) || KEEPING.test(name) || typeof result === "boolean") return undefined;
     if (typeof result === "string") return this.#madeText(name, result, inputs);
@@ -118,7 +120,7 @@ export class Fidelity {
   print([value, spelt]: Held, outputSoFar: string, isWholeYamlValue: () => boolean): string {
     const { template, line } = this.#place;
     const { deviceConfig = false } = this.#options;
-    const text = printedText(value);
+    const text = this.#options.firstRelease ? str(value) : printedText(value);
     if (typeof value === "boolean")
       return spelt && (deviceConfig || isWholeYamlValue()) ? spelt.written : text;
     const isCollection = typeof value === "object" && value !== null;

@@ -57,7 +57,7 @@ export function readEnvironment(
 ): { environment: Environment; body: string; removedLine?: number } {
   const given = withSettings(
     { ...TEXTS, ...SWITCHES, trim_blocks: !!options.trimBlocks, lstrip_blocks: !!options.lstripBlocks },
-    options.environment ?? {},
+    { ...options.environment, ...(options.firstRelease && { keep_trailing_newline: true }) },
   );
   const [header = "", shebang = "", json] = HEADER.exec(source) ?? [];
   const own = json === undefined ? undefined : headerSettings(json);

@@ -26,9 +26,16 @@ import {
   truth,
 } from "../define.ts";
 import { statOf } from "../local-files.ts";
-import { type Finished, findProgram, mayAccess, runCommand, searchPath, splitWords } from "../process.ts";
+import {
+  type Finished,
+  findProgram,
+  mayAccess,
+  runCommand,
+  searchPath,
+  splitWords,
+  USUAL_SECONDS,
+} from "../process.ts";
 
-const USUAL_SECONDS = 120;
 const LOCALE =
   "CTYPE NUMERIC TIME COLLATE MONETARY MESSAGES PAPER NAME ADDRESS TELEPHONE MEASUREMENT IDENTIFICATION";
 /** To pass over one of these would run something other than what was asked for. */
@@ -111,7 +118,7 @@ async function execute(caller: Caller, options: Options, { shell, merged }: Styl
     umask,
     mergeErrors: options.redirect_stderr ?? merged,
     seconds: options.timeout > 0 ? options.timeout : USUAL_SECONDS,
-    signal: caller.signal,
+    signals: [caller.signal, caller.globals.signal],
   });
   const [stdout = "", stderr = ""] = [finished.stdout, finished.stderr].map((each) =>
     options.rstrip ? each.trimEnd() : each,
@@ -146,7 +153,9 @@ function runner(doc: string, view: (finished: Finished) => Json, style: Style = 
       if (finished.retcode === 0 || options.ignore_retcode) return view(shown);
       caller.fail?.();
       if (style.showsCode) return view(shown);
-      const said = (shown.stderr || (style.merged ? shown.stdout : "")).split("\n").at(-1)?.slice(0, 300);
+      const last = (shown.stderr || (style.merged ? shown.stdout : "")).split("\n").at(-1) ?? "";
+      // Half a secret would not be masked.
+      const said = last.length > 300 ? last.slice(0, 300).replace(/\S*$/, "...") : last;
       const failure = `the command exited with ${finished.retcode}${said ? `: ${said}` : ""}`;
       // Salt logs this and goes on, and so a template would print an error message as a setting.
       if (caller.kind === "template" || options.raise_err)

@@ -14,12 +14,14 @@ import {
   type Parameter,
   type SaltFunction,
   type SaltModule,
+  type Surplus,
   text,
   texts,
   whole,
 } from "../define.ts";
 import { bytesIn, dataIn, localPath, statOf, textIn } from "../local-files.ts";
-import { mayAccess } from "../process.ts";
+import { mayAccess, runCommand, splitWords, USUAL_SECONDS } from "../process.ts";
+import { modeOf, statsOf } from "../stats.ts";
 import { usualEnv } from "../tree-files.ts";
 import { digestOf } from "./hashutil.ts";
 
@@ -94,6 +96,24 @@ function expand(pattern: string): string[] {
   return paths.filter((path) => statOf(path, false));
 }
 
+async function grep(caller: Caller, path: string, pattern: string, { args }: Surplus): Promise<Json> {
+  const options = args.flatMap((member) => {
+    const words = splitWords(text.read(member) ?? "");
+    if (words.length !== 1) throw usageError("each option of file.grep must be an argument of its own");
+    return words;
+  });
+  const paths = expand(path);
+  const { pid, retcode, stdout, stderr } = await runCommand({
+    argv: ["grep", ...options, "-e", pattern, "--", ...(paths.length > 0 ? paths : [path])],
+    cwd: "/",
+    env: caller.globals.env,
+    seconds: USUAL_SECONDS,
+    signals: [caller.signal, caller.globals.signal],
+  });
+  if (retcode !== 0) caller.fail?.();
+  return { pid, retcode, stdout: stdout.trimEnd(), stderr: stderr.trimEnd() };
+}
+
 const hash = reader("Show the hash of a file.", { form: optional(text, "sha256") }, (path, { form }) =>
   digestOf(bytesIn(path), form),
 );
@@ -144,8 +164,24 @@ export const file: SaltModule = {
   get_mode: reader("Show the permissions of a path, such as 0644.", { follow_symlinks: on }, (path, args) => {
     const stats = statOf(path, args.follow_symlinks);
     if (!stats) throw new Error(`${path} does not exist`);
-    return (stats.mode & 0o7777).toString(8).padStart(4, "0");
+    return modeOf(stats);
   }),
+  stats: define(
+    "Show the owner, size, times and type of a path.",
+    { path: text, hash_type: optional(text), follow_symlinks: on },
+    async (caller, { path: written, hash_type, follow_symlinks }) => {
+      const path = localPath(caller, written);
+      const stats = await statsOf(path, follow_symlinks, caller.globals.env);
+      return hash_type ? { ...stats, sum: await digestOf(bytesIn(path), hash_type) } : stats;
+    },
+    { onHost: true },
+  ),
+  grep: define(
+    "Run grep on the files that a glob matches, and show its exit code and outputs.",
+    { path: text, pattern: text },
+    (caller, { path, pattern }, surplus) => grep(caller, localPath(caller, path), pattern, surplus),
+    { onHost: true, rest: 2 },
+  ),
   contains: reader(
     "Say whether a file holds a text.",
     { text },

@@ -1,9 +1,9 @@
 // Finds the secret and the key that an address means, in a KV engine of either version.
 import { anyMapping, isConfigError, suggest } from "@spindrift/core";
-import { parseData, parseJson, type Reply, tryJson } from "@spindrift/http";
+import { parseJson, type Reply, tryJson } from "@spindrift/http";
 import { z } from "zod";
-import { fromObject, given, type Mapping } from "../../tree.ts";
-import { type Found, fail, type Lookup, parseJsonExactly } from "../backend.ts";
+import { given, type Mapping } from "../../tree.ts";
+import { descend, type Found, fail, type Lookup, readJson } from "../backend.ts";
 import { escapePath, unlessSilent } from "../server.ts";
 import { openApi } from "./api.ts";
 import { openSession } from "./login.ts";
@@ -13,7 +13,7 @@ const mountSchema = z.object({
   data: z.object({ path: z.string(), options: z.object({ version: z.string().optional() }).nullish() }),
 });
 const version1 = z.object({ data: anyMapping });
-const version2 = z.object({ data: version1 }).transform(({ data }) => data);
+const version2 = z.object({ data: version1 });
 /** Vault's own 404: nothing was ever there, or its latest version is deleted. */
 const nothingThere = z.union([
   z.object({ errors: z.tuple([]) }),
@@ -71,9 +71,9 @@ export async function readVault(lookup: Lookup): Promise<Found> {
     if (reply.status === 403) return "denied";
     if (reply.status === 404 && tryJson(reply.text, nothingThere)) return "absent";
     if (reply.status !== 200) api.refuse(reply);
-    const schema = mount?.isVersion2 ? version2 : version1;
-    parseJson(reply, schema);
-    return fromObject(parseData(reply, schema, parseJsonExactly(reply.text)).data, at);
+    parseJson(reply, mount?.isVersion2 ? version2 : version1);
+    const secret = descend(readJson(reply.text, at), mount?.isVersion2 ? ["data", "data"] : ["data"]);
+    return secret?.kind === "mapping" ? secret : "absent";
   }
 
   const deny = (path: string): never =>

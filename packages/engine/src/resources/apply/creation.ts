@@ -9,7 +9,7 @@ export interface Creation {
   readonly wanted: Wanted;
   readonly stack: string | undefined;
   /** The digest of `wanted`, for the mark. */
-  readonly made: string;
+  readonly made: string | undefined;
   readonly namesakes: NamesakeLookup;
   /** A resource that this one replaces, and that is destroyed by `retire` only once this one exists. */
   readonly predecessor?:

@@ -43,8 +43,9 @@ export function speaksFor({ field: changed, from, needs }: Change, field: string
   return isWithin(changed, field) || (isWithin(field, changed) && (from === null || needs === "replace"));
 }
 
-/** The digest for a resource that is made from `wanted`. */
-export async function digestOf({ session, keys }: KindKeys, wanted: Wanted): Promise<string> {
+/** The digest for a resource that is made from `wanted`. A plan of the first release leaves none, as it did then. */
+export async function digestOf({ session, keys }: KindKeys, wanted: Wanted): Promise<string | undefined> {
+  if (wanted.firstRelease) return undefined;
   const groups = [...byTag(await fixedValues(session, keys, wanted))];
   return encodeDigest(withSums(session, { open: new Map() }, groups));
 }

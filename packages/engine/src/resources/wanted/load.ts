@@ -1,5 +1,12 @@
 import { resolve } from "node:path";
-import { loadMachines, loadMap, type MachineSet, type MachinesRequest } from "@spindrift/config";
+import {
+  forOneReading,
+  loadMachines,
+  loadMap,
+  type MachineSet,
+  type MachinesRequest,
+  type ReadingOptions,
+} from "@spindrift/config";
 import { type Diagnostic, hasErrors } from "@spindrift/core";
 import { groupBy } from "../../runtime/group.ts";
 import { digest } from "../../runtime/marks/mark.ts";
@@ -32,6 +39,8 @@ export type Purpose = "apply" | "destroy" | "inspect";
 export interface WantedSet extends Inputs {
   readonly source: Source;
   readonly purpose: Purpose;
+  /** It was rendered as the first release did, for a plan that it saved. */
+  readonly firstRelease?: boolean | undefined;
   readonly wanted: readonly Wanted[];
   /** The name of the first `make_master` machine. */
   readonly master: string | undefined;
@@ -70,7 +79,13 @@ export async function readEntries(session: Session, source: Source): Promise<Mac
 }
 
 /** Reads and checks what a source asks for, or in a worker its site's share, and throws every mistake at once. */
-export async function loadWanted(session: Session, source: Source, purpose: Purpose): Promise<WantedSet> {
+export async function loadWanted(
+  outer: Session,
+  source: Source,
+  purpose: Purpose,
+  reading: ReadingOptions = {},
+): Promise<WantedSet> {
+  const session = { ...outer, config: forOneReading(outer.config, reading) };
   const whole = await readEntries(session, source);
   const skipped = "map" in source && source.skipUnknownProfiles ? skippable(whole) : [];
   const set = { ...whole, problems: whole.problems.filter((problem) => !skipped.includes(problem)) };
@@ -116,6 +131,7 @@ export async function loadWanted(session: Session, source: Source, purpose: Purp
   return {
     source,
     purpose,
+    firstRelease: reading.firstRelease,
     wanted,
     master,
     warnings,

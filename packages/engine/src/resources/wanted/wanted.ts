@@ -45,6 +45,8 @@ export interface Wanted extends Named {
   readonly deploy: boolean;
   readonly installsSalt: boolean;
   readonly ignored: Ignored;
+  /** Its templates were rendered as the first release did, so today's plans may see other values. */
+  readonly firstRelease?: boolean | undefined;
   readonly protect: boolean | undefined;
   readonly power: "running" | "stopped" | undefined;
 }
@@ -136,7 +138,8 @@ export async function checkEntry(
       .filter(({ key }) => specKeys.known.has(String(key)) || key === "protect" || (key === "power" && !kind))
       .map((member) => [member.key, safeToShow(session, keys, String(member.key), asWritten(member))]),
   );
-  return { ...basics, values, spec: spec?.value, shown, ignored: ignoredOf(keys, ignoring, given) };
+  const ignored = ignoredOf(keys, ignoring, given);
+  return { ...basics, values, spec: spec?.value, shown, ignored, firstRelease: session.config.firstRelease };
 }
 
 function unknownKind({ name, machines, kinds = {} }: Driver, kind: string): [message: string, hint: string] {

@@ -12,6 +12,7 @@ const DIFFERENCES_SHOWN = 20;
 type Replan = (
   source: Source,
   options: PlanOptions,
+  firstRelease: boolean,
 ) => Promise<{ readonly plan: Plan; readonly firstInputs: (() => PlanInputs) | undefined }>;
 
 /** Plans again, and returns that plan if it is the same as the saved one. Nothing of `document` is passed on. */
@@ -25,7 +26,7 @@ export async function confirmPlan(document: unknown, configDir: string, replan: 
     );
   }
   const { withoutDeployLogin: _, ...options } = saved.options;
-  const { plan: fresh, firstInputs } = await replan(relocated(saved, configDir), options);
+  const { plan: fresh, firstInputs } = await replan(relocated(saved, configDir), options, !saved.providers);
   const now = parsePlan(
     JSON.parse(JSON.stringify(saved.providers ? fresh : { ...fresh, inputs: firstInputs?.() })),
   );
