@@ -29,7 +29,7 @@ test.each([
   ["salt['slsutil.serialize']('toml', {})", /There are yaml and json/],
   ["salt['mine.get']('*', 'ip')", /mine.get reads what minions have sent.*salt-run/],
   ["salt.pkg.version('vim')", /pkg.version works on a minion's own operating system/],
-  ["salt['file.lsattr']('/')", /Its module has access, /],
+  ["salt['file.list_backups']('/')", /Its module has access, /],
 ])("a map that prints %s is refused, with the cause and the line", async (expression, cause) => {
   const { said, names } = await load({ map: `\n${printing(expression)}` });
   expect(said).toEqual([expect.stringMatching(/^map:2 error: /)]);

@@ -8,7 +8,7 @@ import { text } from "node:stream/consumers";
 import type { Json, JsonObject } from "@spindrift/core";
 import { render } from "@spindrift/jinja";
 import { afterAll, expect, test } from "vitest";
-import { HOST_FILTERS } from "../src/host-filters.ts";
+import { HOST_FILTERS } from "../src/functions/host-filters.ts";
 import { dumpYaml } from "../src/yaml/dump.ts";
 
 const root = mkdtempSync(join(tmpdir(), "host-filters-"));
@@ -34,10 +34,11 @@ afterAll(() => {
 });
 
 const run = (name: string, args: Json[], kwargs: JsonObject = {}) =>
-  HOST_FILTERS.get(`filters.${name}`)?.(args, kwargs, { PATH: root });
+  HOST_FILTERS.get(`filters.${name}`)?.(args, kwargs, { directory: root, env: { PATH: root } });
 
 test.each<[string, Json[], Json]>([
   ["is_empty", [at("empty")], true],
+  ["is_empty", ["empty"], true],
   ["is_empty", [at("none")], false],
   ["is_text_file", [at("text")], true],
   ["is_text_file", [at("tool")], false],

@@ -199,7 +199,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       );
     }
     if (!plan.source) return undefined;
-    const reading = { firstRelease: !plan.providers };
+    const reading = { firstRelease: plan.kind === "apply" && !plan.providers };
     const wantedSet = wantedSets.get(plan) ?? (await loadWanted(session, plan.source, plan.kind, reading));
     if (wantedSet.digest === plan.digest) return wantedSet;
     if (!plan.providers && digestOfInputs(wantedSet.firstInputs()) === plan.digest) return wantedSet;

@@ -7,9 +7,9 @@ export function hostFilter(name: string): SaltFunction {
     "",
     {},
     async ({ globals }, _none, { args, kwargs }) => {
-      const run = (await import("../host-filters.ts")).HOST_FILTERS.get(name);
+      const run = (await import("./host-filters.ts")).HOST_FILTERS.get(name);
       if (!run) throw new Error(`there is no function ${name}`);
-      return run([...arrayOf(args)], kwargs, globals.env);
+      return run([...arrayOf(args)], kwargs, globals);
     },
     // `http_query` may write, and so has the rules of a command.
     { rest: 0, open: true, onHost: true, ...(name === "filters.http_query" && { nature: "runs-command" }) },

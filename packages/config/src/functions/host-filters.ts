@@ -10,24 +10,28 @@ import { connect } from "node:net";
 import { promisify } from "node:util";
 import type { Json, JsonObject } from "@spindrift/core";
 import { z } from "zod";
-import { findProgram } from "./functions/process.ts";
+import { type Globals, resolveUserPath } from "../paths.ts";
 import { HTTP_PARAMETERS, httpQuery } from "./http-query.ts";
+import { findProgram } from "./process.ts";
 
-type Env = Readonly<Record<string, string | undefined>>;
-type HostFilter = (args: Json[], kwargs: JsonObject, env: Env) => Promise<Json>;
+type Host = Pick<Globals, "directory" | "env">;
+type HostFilter = (args: Json[], kwargs: JsonObject, host: Host) => Promise<Json>;
 
 const MAX_LISTED = 1_000_000;
 
 /** Binds arguments as Python does, in the order of `shape`. */
 function filter<Shape extends z.ZodRawShape>(
   shape: Shape,
-  run: (given: z.infer<z.ZodObject<Shape>>, env: Env) => Promise<Json>,
+  run: (given: z.infer<z.ZodObject<Shape>>, host: Host) => Promise<Json>,
 ): HostFilter {
-  return async (args, kwargs, env) => {
+  return async (args, kwargs, host) => {
     const names = Object.keys(shape);
     const placed = Object.fromEntries(args.map((arg, index) => [names[index] ?? `argument ${index}`, arg]));
-    const { data, error } = z.strictObject(shape).safeParse({ ...placed, ...kwargs });
-    if (data) return run(data, env);
+    const given = { ...placed, ...kwargs };
+    if (typeof given.path === "string" && given.path !== "")
+      given.path = resolveUserPath(host.directory, given.path, host.env);
+    const { data, error } = z.strictObject(shape).safeParse(given);
+    if (data) return run(data, host);
     const [issue] = error?.issues ?? [];
     const problem =
       issue?.code === "unrecognized_keys"
@@ -141,7 +145,10 @@ const FILTERS: Readonly<Record<string, HostFilter>> = {
     async ({ path, blocksize }) => !isBinary((await startOf(path, blocksize)) ?? Buffer.of(0)),
   ),
   list_files: filter({ path }, ({ path }) => listFiles(path)),
-  which: filter({ exe: z.string().nullable() }, async ({ exe }, env) => findProgram(exe ?? "", env) ?? null),
+  which: filter(
+    { exe: z.string().nullable() },
+    async ({ exe }, { env }) => findProgram(exe ?? "", env) ?? null,
+  ),
 };
 
 export const HOST_FILTERS: ReadonlyMap<string, HostFilter> = new Map(

@@ -1,8 +1,8 @@
 // Salt's `http_query` filter: one request, whose failure is part of the answer.
 import type { Json, JsonObject } from "@spindrift/core";
 import { z } from "zod";
-import { asMeant, toJson } from "./tree.ts";
-import { readYaml, refuseErrors } from "./yaml/read.ts";
+import { asMeant, toJson } from "../tree.ts";
+import { readYaml, refuseErrors } from "../yaml/read.ts";
 
 const DEADLINE_SECONDS = 30;
 const MAX_BYTES = 32_000_000;
