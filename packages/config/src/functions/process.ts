@@ -13,7 +13,7 @@ export interface Command {
   readonly mergeErrors?: boolean | undefined;
   readonly seconds: number;
   /** Any of these ends it. */
-  readonly signals: readonly (AbortSignal | undefined)[];
+  readonly signals?: readonly (AbortSignal | undefined)[];
 }
 
 export interface Finished {
@@ -68,8 +68,8 @@ export function splitWords(line: string): string[] {
 
 /** Rejects if the program is missing, or runs past a limit. Whatever it started is then ended with it. */
 export async function runCommand(command: Command): Promise<Finished> {
-  const { argv, cwd, env, umask, mergeErrors, seconds } = command;
-  const signal = AbortSignal.any(command.signals.filter((each) => each !== undefined));
+  const { argv, cwd, env, umask, mergeErrors, seconds, signals = [] } = command;
+  const signal = AbortSignal.any(signals.filter((each) => each !== undefined));
   const [name = "", ...args] = argv;
   const program = findProgram(name, env, cwd);
   if (!program) throw new Error(`the program "${name}" was not found. Install it, or give its full path`);

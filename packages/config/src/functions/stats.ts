@@ -24,7 +24,6 @@ async function nameOf(table: "passwd" | "group", id: number, env: Environment): 
     cwd: "/",
     env,
     seconds: 10,
-    signals: [],
   });
   return stdout.split(":", 1)[0] || id;
 }
