@@ -135,6 +135,7 @@ async function fetchMirror(
     const { retcode, stderr } = await runCommand({
       argv,
       cwd,
+      signals: [globals.stores?.signal],
       env: { ...env, ...login.env, GIT_SSH_COMMAND: `${ssh} ${login.ssh ?? ""}` },
       seconds,
     }).catch((error) =>

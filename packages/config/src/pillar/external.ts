@@ -81,6 +81,7 @@ export function openExternals(config: WithPython, listeners: Listeners): Externa
       argv,
       cwd: config.directory,
       env: config.env,
+      signals: [config.signal],
       seconds: COMMAND_SECONDS,
     });
     if (retcode !== 0)
