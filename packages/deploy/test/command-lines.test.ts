@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeWith } from "@spindrift/lab/needs";
+import { describeWith, program } from "@spindrift/lab/needs";
+import { writeFiles } from "@spindrift/lab/scratch";
 import { SSH_PASSWORD, sshdNeeds } from "@spindrift/lab/sshd";
 import { describe, expect, test } from "vitest";
 import { machineNamed, newSshd, read, setUp } from "./support.ts";
@@ -70,3 +71,31 @@ describeWith(sshdNeeds, "the user's command lines", () => {
     expect(recorded()).toEqual(["root||3006|root|", "root||next|"]);
   });
 });
+
+const fish = program("fish", "fish");
+
+describeWith(
+  [...sshdNeeds, fish],
+  "a login shell that is not a POSIX one, and prints without a line end",
+  () => {
+    test("passes every word on, in no command line of our ssh", async () => {
+      const [lab, sshd] = [
+        await setUp({ "cloud.deploy.d/record": RECORD }),
+        await newSshd({ shell: fish.path }),
+      ];
+      writeFiles(sshd.folder, { "home/careful/.config/fish/config.fish": "printf noise" });
+      const word = "it's 100% a\\\\b!";
+      await lab.deploy(sshd, web, {
+        ssh_username: "careful",
+        sudo_password: SSH_PASSWORD,
+        script: "record",
+        script_args: [word],
+        inline_script: "echo first\nps -eww -o args >/etc/processes",
+      });
+      expect(read(sshd.etc, "record")).toBe(`root||${word}|\n`);
+      expect(lab.shown).toContain("first");
+      const clients = read(sshd.etc, "processes").match(/^\S*ssh .*spindrift\.invalid.*/gm);
+      expect(clients.join()).not.toContain("/etc/processes");
+    });
+  },
+);

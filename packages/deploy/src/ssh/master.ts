@@ -25,6 +25,8 @@ export interface Server extends Destination {
 
 export interface Master {
   readonly env: Environment;
+  /** Private, and removed with the connection. */
+  readonly folder: string;
   /** The arguments of an ssh that uses this connection, and can make no other. A command may follow them. */
   session(...flags: readonly string[]): string[];
   isAlive(): Promise<boolean>;
@@ -137,7 +139,7 @@ export async function openMaster(given: Environment, server: Server, signal: Abo
     const session = (...flags: readonly string[]): string[] => sessionArguments(server, socket, flags);
     const isAlive = async (): Promise<boolean> =>
       (await runLocally(env, "ssh", session("-O", "check"))).code === 0;
-    return { env, session, isAlive, log, remember: () => hostKeys.remember(log()), close };
+    return { env, folder, session, isAlive, log, remember: () => hostKeys.remember(log()), close };
   } catch (error) {
     await close();
     throw error;

@@ -6,7 +6,7 @@ import type { DeploySettings } from "../settings.ts";
 import { quote } from "../words.ts";
 import type { Connection } from "./login.ts";
 import { runQuietly, startSession } from "./session.ts";
-import { type Reader, wrap, wrapAsSalt } from "./shells.ts";
+import { type Reader, throughLoginShell, wrap, wrapAsSalt } from "./shells.ts";
 
 const KEPT_LINES = 400;
 const SHOWN_LINES = 20;
@@ -74,8 +74,9 @@ export function createRemote(connection: Connection, settings: DeploySettings): 
   async function execute(command: string, { signal, asUser, onLine }: RunOptions): Promise<string> {
     const stopper = new AbortController();
     const term = settings.tty && !asUser ? "dumb" : undefined;
-    const session = startSession(connection, command, {
+    const session = startSession(connection, throughLoginShell(command), {
       term,
+      isPrivate: true,
       signal: AbortSignal.any([signal, stopper.signal]),
     });
     const lines: string[] = [];
@@ -154,8 +155,9 @@ export function createRemote(connection: Connection, settings: DeploySettings): 
   async function upload(path: string, content: Upload, signal: AbortSignal): Promise<void> {
     const line = `umask 077 && cat > ${quote(path)} && chmod ${content.mode.toString(8)} ${quote(path)}`;
     const source = "data" in content ? Readable.from([content.data]) : createReadStream(content.file);
-    const { code, output } = await runQuietly(connection, `sh -c ${quote(line)}`, signal, source).finally(
-      () => source.destroy(),
+    const command = throughLoginShell(`sh -c ${quote(line)}`);
+    const { code, output } = await runQuietly(connection, command, signal, source).finally(() =>
+      source.destroy(),
     );
     if (code !== 0) throw exitError(code, output.split("\n"));
   }

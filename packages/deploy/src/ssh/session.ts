@@ -1,6 +1,9 @@
 // One command on an open connection.
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { DriverError, hasErrorCode } from "@spindrift/core";
 import type { Master } from "./master.ts";
 
@@ -12,6 +15,8 @@ export interface Session extends Pick<ChildProcessWithoutNullStreams, "stdin" | 
 export interface SessionOptions {
   /** The type of terminal to run on, if any. */
   readonly term?: string | undefined;
+  /** Keeps the command, which must be one line, out of this host's list of processes. */
+  readonly isPrivate?: boolean;
   readonly signal: AbortSignal;
 }
 
@@ -35,9 +40,14 @@ export async function exitOf(master: Master, child: ChildProcess, signal: AbortS
 export function startSession(
   master: Master,
   command: string | undefined,
-  { term, signal }: SessionOptions,
+  { term, isPrivate, signal }: SessionOptions,
 ): Session {
-  const args = [...master.session(term ? "-tt" : "-T"), ...(command === undefined ? [] : [command])];
+  const terminal = term ? "-tt" : "-T";
+  const file = isPrivate ? join(master.folder, randomUUID()) : undefined;
+  if (file) writeFileSync(file, `RemoteCommand ${command?.replaceAll("%", "%%")}\n`, { mode: 0o600 });
+  const args = file
+    ? master.session(terminal, "-F", file)
+    : [...master.session(terminal), ...(command === undefined ? [] : [command])];
   const child = spawn("ssh", args, { env: { ...master.env, TERM: term }, detached: true });
   const { stdin, stdout, stderr } = child;
   // A command may end without reading its input. Its exit code says how it went.
@@ -45,7 +55,8 @@ export function startSession(
     "error",
     (error) => hasErrorCode(error, "EPIPE", "ECONNRESET", "ENOTCONN") || child.emit("error", error),
   );
-  return { stdin, stdout, stderr, exit: exitOf(master, child, signal) };
+  const exit = exitOf(master, child, signal).finally(() => file && rmSync(file, { force: true }));
+  return { stdin, stdout, stderr, exit };
 }
 
 /** Runs a command with no terminal, and keeps the end of its output. */
