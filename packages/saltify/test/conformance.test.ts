@@ -15,7 +15,8 @@ const isWrite = (line) => line.includes("@conflict");
 
 function hostsOf({ account, login }) {
   const root = join(lab.root, account);
-  const settings = { ssh_host: "192.0.2.1" };
+  // All of the machines share one host.
+  const settings = { ssh_host: "192.0.2.1", force_minion_config: true };
   async function send({ line, signal }) {
     const local = line.replace(/\/(etc|run)\//g, `${root}/$1/`);
     if (isWrite(line)) lab.writes.push(line);

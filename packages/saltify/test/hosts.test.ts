@@ -79,6 +79,14 @@ describeWith(sshdNeeds, "a host with a real sshd", () => {
     expect(await (await here.open()).query()).toEqual({ machines: [], gaps: [] });
   });
 
+  test("that a map gives two names becomes one minion, and the other name fails", async () => {
+    const here = controller(sshd, { profile: { ssh_host: sshd.host, ssh_port: sshd.port } });
+    here.write({ map: "metal: [web1, web2]" });
+    const failed = (await here.apply()).filter(({ status }) => status !== "done");
+    expect(failed).toMatchObject([{ message: expect.stringContaining("already enrolled as web") }]);
+    expect([here.accepted().length, here.calls()]).toEqual([1, ["deploy"]]);
+  });
+
   test("that salt-cloud enrolled is left alone, and found through its profile", async () => {
     writeFiles(sshd.etc, { "salt/minion": minionFile("web1") });
     const here = controller(sshd, { profile: { ssh_host: sshd.host, ssh_port: sshd.port } });
@@ -92,6 +100,12 @@ describeWith(sshdNeeds, "a host with a real sshd", () => {
     expect(readFileSync(join(sshd.etc, "salt/minion"), "utf8")).toBe(minionFile("web1"));
     expect([here.accepted(), here.calls()]).toEqual([[], []]);
     expect((await here.plan()).steps).toMatchObject([{ action: "create" }]);
+  });
+
+  test("that only a profile knows of is not called absent while it is off", async () => {
+    const here = controller(sshd, { profile: { ssh_host: sshd.host, ssh_port: await freePort() } });
+    expect(await here.destroy()).toMatchObject({ action: "blocked" });
+    expect((await (await here.open()).query()).gaps).toEqual([]);
   });
 
   test("is listed from the cache of a master of either version, while its key is accepted", async () => {

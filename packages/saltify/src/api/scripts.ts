@@ -1,4 +1,4 @@
-// What runs on a host: only sh, sed and grep, and each on one line, which a login shell such as csh can pass on.
+// What runs on a host: only sh, sed and grep.
 
 export const MINION_FILE = "/etc/salt/minion";
 const MINION_FILES = `${MINION_FILE} /etc/salt/minion.d/*.conf`;
@@ -28,7 +28,8 @@ export function survey(name: string): string {
     'show() { for f; do if [ -r "$f" ]; then cat "$f"; echo; fi; done; }',
     `show ${MINION_FILES} | sed -n -E ${quote(KEYS)} || exit 1`,
     `show ${MINION_FILES} /etc/salt/grains | grep -A3 '^ *salt-cloud:' | sed -n -E ${quote(GRAIN)}`,
-    `(PATH=$PATH:/sbin:/usr/sbin; ip addr || ifconfig -a) 2>/dev/null | sed -n -E ${quote(ADDRESSES)}`,
+    // Only the end of a long answer is kept, and a host of containers may have thousands of addresses.
+    `(PATH=$PATH:/sbin:/usr/sbin; ip addr || ifconfig -a) 2>/dev/null | sed -n -E ${quote(ADDRESSES)} | grep -v ' fe80:' | sed 100q`,
     'echo "@end"',
   );
 }
@@ -51,6 +52,16 @@ function storing(text: string | undefined): string {
 
 export function swapRecord(name: string, expected: string | undefined, next: string | undefined): string {
   return line(holding(name, expected), storing(next));
+}
+
+/** The same, but stops with `@taken FILE` if another name is enrolled as the host's minion. */
+export function claimMinion(name: string, expected: string | undefined, next: string): string {
+  const rival = `[ "$o" != "$f" ] && grep -q '"minion":' "$o" 2>/dev/null`;
+  return line(
+    holding(name, expected),
+    `for o in ${RECORDS}/*.json; do if ${rival}; then echo "@taken \${o##*/}"; exit 0; fi; done`,
+    storing(next),
+  );
 }
 
 const STOP_MINION = line(

@@ -48,8 +48,9 @@ async function identify(
   return isHere && note.tried ? { ...note.tried, isOnlyTried: true } : undefined;
 }
 
-/** Runs a script that goes ahead only if the host's record is as it was seen. */
-export async function write(client: Client, host: Host, script: string, op: Operation): Promise<void> {
-  if (tagged(await run(client, host, script, op), "conflict").length === 0) return;
+/** Runs a script that goes ahead only if the host's record is as it was seen, and returns its output. */
+export async function write(client: Client, host: Host, script: string, op: Operation): Promise<string> {
+  const output = await run(client, host, script, op);
+  if (tagged(output, "conflict").length === 0) return output;
   throw new DriverError("conflict", `Someone else has changed the record of ${host.name} on its host`);
 }

@@ -28,6 +28,7 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
   const gaps: Gap[] = [];
   const covered = new Set<string>();
   const asked = new Set<string>();
+  const silent: string[] = [];
 
   async function orGap(name: string, work: () => Promise<void>, advice = (): string => ""): Promise<void> {
     try {
@@ -85,7 +86,6 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
     await orGap(minion.id, work, () => advice);
   }
 
-  /** Nothing says that it was ever enrolled, so one that cannot be asked is no gap. */
   async function askProfileHost(host: Host): Promise<void> {
     try {
       const { names: recorded, minion, origin } = (await look(client, host, request)).survey;
@@ -99,7 +99,7 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
     } catch (error) {
       signal.throwIfAborted();
       if (!isDriverError(error) && !isConfigError(error)) throw error;
-      context.log.warn(
+      silent.push(
         `The host of the profile "${host.directions.profile}" cannot be asked: ${describeError(error)}`,
       );
     }
@@ -121,5 +121,11 @@ export async function list(client: Client, request: ListRequest): Promise<Listin
     minions.filter(({ id }) => !covered.has(id)),
     askMinion,
   );
+  // Nothing says that such a host was ever enrolled, but it may be the machine that is being looked for.
+  const isMissing = rest?.some((name) => !machines.some((machine) => machine.name === name));
+  for (const reason of silent) {
+    if (isMissing) gaps.push({ reason });
+    else context.log.warn(reason);
+  }
   return { machines: machines.sort((a, b) => a.name.localeCompare(b.name)), gaps, scope };
 }
