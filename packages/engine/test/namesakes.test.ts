@@ -296,3 +296,9 @@ test("so is one in a location that was passed as data for one run", async () => 
   expect(world.server("web1").location).toBe("far");
   expect((await world.prepareDestroy(["web1"])).plan.steps).toMatchObject([{ action: "destroy" }]);
 });
+
+test("so is one that -L put there", async () => {
+  const world = createWorld();
+  await (await world.prepare({}, { location: "far" })).apply();
+  expect((await world.prepareDestroy(["web1"])).plan.steps).toMatchObject([{ action: "destroy" }]);
+});

@@ -29,7 +29,9 @@ function isUsual(session: Session, provider: Provider, location: string): boolea
   // A setting with no line was passed as data, which the next command may not be given.
   if (location === main.values.location && main.origin(["location"])?.line === undefined) return false;
   const own = provider.settings.values.location ?? main.values.location;
-  return location === own || profileLocations(session, provider).includes(location);
+  // The next command may not be given `-L` either.
+  const named = profileLocations({ ...session, location: undefined }, provider);
+  return location === own || named.includes(location);
 }
 
 export function noteLocation(
