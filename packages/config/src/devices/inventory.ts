@@ -3,6 +3,7 @@ import { join } from "node:path";
 import {
   ConfigError,
   type Diagnostic,
+  DriverError,
   describeError,
   hasErrorCode,
   type JsonObject,
@@ -23,6 +24,7 @@ import { asMeant, child, given, kindOf, type Mapping, textOf, toObject } from ".
 import type { Config, Settings } from "../types.ts";
 import { faultIn, findingOf } from "../unusable.ts";
 import { NOBODY, readRoster } from "./roster.ts";
+import { whySlip } from "./slips.ts";
 
 /** An id whose pillar holds a `proxy` mapping, or that a roster lists. */
 export interface Device {
@@ -52,7 +54,8 @@ export interface DeviceInventory {
   readonly top: readonly TopEntry[];
   /**
    * Undefined for an id that is not a device, such as an ordinary minion. Rejects with a `ConfigError`. As with
-   * `salt-proxy --proxyid`, an id outside `ids` is a device if a pattern of the top file gives it a proxy.
+   * `salt-proxy --proxyid`, an id outside `ids` is a device if a pattern of the top file gives it a proxy. One
+   * that looks like a slip for another is rejected as `not-found`.
    */
   device(id: string): Promise<Device | undefined>;
 }
@@ -131,13 +134,23 @@ export async function openInventory(
     };
   }
 
+  async function unlisted(id: string): Promise<Device | undefined> {
+    const found = await device(id);
+    // The other ids are only compared with. One that is listed reports its own faults when it is called.
+    const proxyOf = async (other: string): Promise<Settings | undefined> =>
+      (await device(other).catch(() => undefined))?.settings;
+    const slip = found && (await whySlip(id, found.settings, { top, listed: ids, proxyOf }));
+    if (slip) throw new DriverError("not-found", `${slip}. If it is one, name it in the pillar's top file.`);
+    return found;
+  }
+
   const devices = new Map<string, Promise<Device | undefined>>();
   return {
     ids: [...ids].sort(),
     gaps,
     top: top.filter(({ target }) => isReal(target)),
     async device(id) {
-      if (!ids.has(id)) return takesAnyId && PLAIN_ID.test(id) ? device(id) : undefined;
+      if (!ids.has(id)) return takesAnyId && PLAIN_ID.test(id) ? unlisted(id) : undefined;
       const found = devices.get(id) ?? device(id);
       devices.set(id, found);
       return found;

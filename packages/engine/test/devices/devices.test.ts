@@ -83,6 +83,20 @@ describe("the inventory", () => {
     await expect(call("core1", "net.word")).rejects.toMatchObject({ hint: expect.stringContaining("gone") });
   });
 
+  test.each([
+    ["edge1: [], 'edge*': [one]", "edge11", "edge1", /Did you mean "edge1".*the address of edge1/],
+    ["'leaf1*': [one], 'leaf2*': [two]", "leaf12", "leaf1.lab", /the address of leaf1/],
+    ["'*': [one], core1: [two], 'edge*': [two]", "croe1", "edge5", /any unknown id/],
+  ])("under {%s}, %s is a slip and %s a device", async (top, slip, meant, why) => {
+    const { call } = await setUp({
+      "pillar/top.sls": `base: {${top}}`,
+      "pillar/one.sls": proxyOf("one"),
+      "pillar/two.sls": proxyOf("two"),
+    });
+    await expect(call(slip, "net.word")).rejects.toMatchObject({ hint: expect.stringMatching(why) });
+    expect(Object.keys(await call(meant, "net.word"))).toEqual([meant]);
+  });
+
   test("says why an id is unknown when the pillar is out of reach", async () => {
     const { call } = await setUp({ "pillar/top.sls": "" }, { master: "ext_pillar: [netbox: {}]" });
     await expect(call("r9", "net.word")).rejects.toMatchObject({

@@ -148,7 +148,7 @@ export async function chooseTargets<Target>(
     if (listed.has(id)) return fail(id, error);
     // It may as well be a slip of the hand as a device with a broken pillar.
     known.delete(id);
-    doubts.set(id, `Its pillar cannot be rendered: ${session.explain(error)}`);
+    doubts.set(id, `It cannot be taken for a device: ${session.explain(error)}`);
   }
   const found = await pLimit(WINDOW).map(ids, (id) => lookUp(id).catch((error) => failLookUp(id, error)));
   const candidates = found.filter((candidate) => candidate !== undefined);
@@ -161,6 +161,8 @@ export async function chooseTargets<Target>(
     if (await mayMatch(matcher, { id, grains: unreadable, pillar: unreadable })) fail(id, usageError(reason));
   }
 
+  const advice = (id: string): string | undefined =>
+    [suggest(id, known), doubts.get(id)].filter(Boolean).join(" ") || undefined;
   if (chosen.length + failures.length === 0) {
     const some = [...known].slice(0, 10).join(", ") + (known.size > 10 ? " and more" : "");
     const notDevice = inventory?.ids.includes(target)
@@ -169,15 +171,12 @@ export async function chooseTargets<Target>(
     const hint =
       leftOut(target) ??
       notDevice ??
-      suggest(target, known) ??
-      doubts.get(target) ??
+      advice(target) ??
       (some ? `There are ${some}.` : `${session.config.directory} defines none.`);
     throw new DriverError("not-found", `No target matches "${target}"`, { code: "no-match", hint });
   }
   for (const id of kind === "list" ? matcher.names.filter((name) => !known.has(name)) : []) {
-    const message = [`There is no target "${id}".`, leftOut(id) ?? suggest(id, known) ?? doubts.get(id)]
-      .filter(Boolean)
-      .join(" ");
+    const message = [`There is no target "${id}".`, leftOut(id) ?? advice(id)].filter(Boolean).join(" ");
     failures.push(failedTarget(id, "no-such-target", message));
   }
   // A device that the inventory could not list may match too, so the answer is not whole.
