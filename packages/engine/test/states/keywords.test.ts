@@ -101,6 +101,11 @@ test.each([
   expect(world.log).toEqual([]);
 });
 
+test("a relative path in creates starts at the config directory", async () => {
+  const { one } = await withLosses({ "salt/s.sls": filled("a", "{creates: salt/s.sls}") });
+  expect(brief(await one(["state.apply", "s"]))).toEqual(["a true salt/s.sls exists"]);
+});
+
 test("what would run on another host is refused by name, or skipped with all that leans on it", async () => {
   const sls = [
     filled("a1", "{onlyif: 'true'}"),

@@ -3,6 +3,7 @@ import { type Client, inJob } from "../api/client.ts";
 import { cliFunctions } from "./cli.ts";
 import { configFunctions } from "./config.ts";
 import { connectionFunctions } from "./connection.ts";
+import { editFunctions } from "./edits.ts";
 import { formulaFunctions } from "./formula.ts";
 import { getters } from "./getters.ts";
 import { netmikoFunctions } from "./libraries/netmiko.ts";
@@ -27,6 +28,7 @@ const all = {
   ...setters,
   ...cliFunctions,
   ...textFunctions,
+  ...editFunctions,
   ...formulaFunctions,
   ...netmikoFunctions,
   ...vendorFunctions,

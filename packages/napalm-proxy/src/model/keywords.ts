@@ -29,8 +29,13 @@ export function lenient<Shape extends z.ZodRawShape>(
 }
 
 /** For a module's call. On the command line an unknown keyword to a write may be meant to stop it, and is refused. */
-export function withoutStrays({ args }: DriverFunction<Client>, kwargs: JsonObject): JsonObject {
+export function withoutStrays({ args, readOnly }: DriverFunction<Client>, kwargs: JsonObject): JsonObject {
   const { keys, open } = describeKeys(args);
   const known = keys.map(({ name }) => name);
-  return pickMembers(kwargs, (key, value) => open || known.includes(key) || !!objection(key, value, known));
+  // The engine refuses a dry run of a write that has none.
+  const isDryRun = (key: string, value: unknown): boolean => !readOnly && key === "test" && value === true;
+  return pickMembers(
+    kwargs,
+    (key, value) => open || known.includes(key) || isDryRun(key, value) || !!objection(key, value, known),
+  );
 }

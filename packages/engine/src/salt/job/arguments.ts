@@ -28,6 +28,10 @@ export interface Signature<Args = unknown> {
   readonly scripted?: true;
 }
 
+export function takesArgument({ args }: Pick<Signature, "args">, key: string): boolean {
+  return describeKeys(args).keys.some(({ name, retired }) => name === key && !retired);
+}
+
 interface BindOptions {
   /** Where an argument, or with no key the whole call, was written. */
   place?(key?: string): Position | undefined;

@@ -8,10 +8,21 @@ import {
   type SaltFunction,
   traverse,
 } from "@spindrift/config";
-import type { CallRequest, DriverFunction, Json, Loss, Operation, Target, Typed } from "@spindrift/core";
+import {
+  type CallRequest,
+  type DriverFunction,
+  flag,
+  type Json,
+  type Loss,
+  type Operation,
+  pickMembers,
+  type Target,
+  type Typed,
+  usageError,
+} from "@spindrift/core";
 import { gate, readTimeout, refuseInTestMode } from "../../runtime/gate.ts";
 import type { Session } from "../../runtime/session.ts";
-import { type Arguments, bind, type Signature } from "./arguments.ts";
+import { type Arguments, bind, type Signature, takesArgument } from "./arguments.ts";
 import { callerOf, targetOpts } from "./caller.ts";
 import type { Endpoint, Link } from "./endpoint.ts";
 import { describeFailure, failureBehind } from "./failures.ts";
@@ -122,8 +133,22 @@ export function driverEntry(name: string, definition: DriverFunction<unknown>): 
   };
 }
 
-export function argumentsFor(session: Session, name: string, entry: Signature, given: Arguments): unknown {
-  return entry.scripted ? given : bind(name, entry, given, { warn: session.report });
+export function argumentsFor(
+  session: Session,
+  name: string,
+  entry: Signature & Partial<Pick<Entry, "declared" | "readOnly" | "onlyReads">>,
+  given: Arguments,
+): unknown {
+  if (entry.scripted) return given;
+  const options = { warn: session.report };
+  const { named = {} } = given;
+  const mayWrite = entry.declared && !entry.readOnly;
+  if (!mayWrite || !flag.safeParse(named.test).data || takesArgument(entry, "test"))
+    return bind(name, entry, given, options);
+  // A function that takes any keyword would pass over this one, and write.
+  const args = bind(name, entry, { ...given, named: pickMembers(named, (key) => key !== "test") }, options);
+  if (entry.onlyReads?.(args)) return args;
+  throw usageError(`${name} has no argument "test"`, "It has no dry run, so it was not called.");
 }
 
 /** Why a table has no function of this name. */

@@ -1,5 +1,6 @@
 // `onlyif`, `unless`, `creates` and `check_cmd`.
 import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
 import { traverse } from "@spindrift/config";
 import {
   ConfigError,
@@ -118,7 +119,8 @@ export async function judgeConditions(
     skips ||= holds === (key === "unless");
   }
   if (creates !== undefined) {
-    const found = (await Promise.all([creates].flat().map(exists))).every(Boolean);
+    const paths = [creates].flat().map((path) => resolve(job.session.config.directory, path));
+    const found = (await Promise.all(paths.map(exists))).every(Boolean);
     const told = typeof creates === "string" ? `${creates} exists` : "All files in creates exist";
     lines.push(found ? told : "Creates files not found");
     skips ||= found;

@@ -11,14 +11,14 @@ import {
   text,
 } from "@spindrift/core";
 import { isOn } from "../../runtime/guards.ts";
-import { bind } from "../job/arguments.ts";
+import { bind, takesArgument } from "../job/arguments.ts";
 import { optsOf } from "../job/files.ts";
 import type { FunctionCall, Job, ScriptedState, StateResult, Table } from "../job/job.ts";
 import { BUILT_IN_STATES } from "./builtin/index.ts";
 import { isNewSpelling } from "./builtin/module-calls.ts";
 import { COMMAND_OPTIONS, type Conditions, conditionCalls, readConditions } from "./conditions.ts";
 import { runDriverState } from "./converge.ts";
-import { REFUSED_KEYWORDS, refusedKeywords, splitArguments, takesArgument } from "./keywords.ts";
+import { REFUSED_KEYWORDS, refusedKeywords, splitArguments } from "./keywords.ts";
 import { readRetry } from "./retry.ts";
 import { fillSlots, hasSlots, slotCalls } from "./slots.ts";
 import type { Step } from "./step.ts";

@@ -1,5 +1,6 @@
 // The arguments that any state may have, which are for the runner and not for the state itself.
-import { type DriverState, describeKeys, type JsonObject, pickMembers } from "@spindrift/core";
+import { type DriverState, type JsonObject, pickMembers } from "@spindrift/core";
+import { takesArgument } from "../job/arguments.ts";
 import { REQUISITE_KEYWORDS } from "./requisites.ts";
 
 type Described = Pick<DriverState<unknown>, "args">;
@@ -35,10 +36,6 @@ export const REFUSED_KEYWORDS: ReadonlyMap<string, string> = new Map([
   ["reload_grains", "a run keeps the grains that it began with"],
   ["reload_pillar", "a run keeps the pillar that it began with"],
 ]);
-
-export function takesArgument({ args }: Described, key: string): boolean {
-  return describeKeys(args).keys.some(({ name, retired }) => name === key && !retired);
-}
 
 /** Those of a state's arguments that are refused keywords. A state may claim one as an argument. */
 export function refusedKeywords(state: Described, args: JsonObject): string[] {

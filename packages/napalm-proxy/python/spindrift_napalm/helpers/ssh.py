@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import io
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,24 +50,12 @@ def scp_get(device: Device, test: bool, device_type: str, options: Message) -> N
     device.aside("scp_get", run, writing=[options], test=test)
 
 
-def scp_put(
-    device: Device, test: bool, device_type: str, files: list[Message], remote_path: str, options: Message
-) -> None:
-    """A file with a `text` comes from the state tree, and any other from this host."""
-
+def scp_put(device: Device, test: bool, device_type: str, options: Message) -> None:
     def run() -> None:
         with _scp(device, device_type) as client:
-            for file in files:
-                if "text" not in file:
-                    client.put(file["path"], remote_path, **options)
-                    continue
-                is_folder = len(files) > 1 or remote_path.endswith(("/", ":", "."))
-                folder = remote_path if remote_path.endswith(("/", ":")) else f"{remote_path}/"
-                client.putfo(
-                    io.BytesIO(file["text"].encode()), folder + file["path"] if is_folder else remote_path
-                )
+            client.put(**options)
 
-    device.aside("scp_put", run, writing=files, test=test)
+    device.aside("scp_put", run, writing=[options], test=test)
 
 
 @contextlib.contextmanager

@@ -1,8 +1,9 @@
-import { posix } from "node:path";
+import { dirname, resolve } from "node:path";
 import {
   anyList,
   anyMapping,
   type CallRequest,
+  DriverError,
   type DriverFunction,
   defineFunction,
   flag,
@@ -94,20 +95,11 @@ const OWN_FUNCTIONS: Readonly<Record<string, string>> = {
   send_config: "napalm.netmiko_config",
 };
 
-function put(
-  client: Client,
-  request: CallRequest<{ saltenv?: string | undefined }>,
-  sources: readonly string[],
-  remote_path: string,
-  options: JsonObject,
-): Promise<Json> {
-  const read = async (path: string): Promise<JsonObject> =>
-    path.startsWith("salt://")
-      ? { path: posix.basename(path), text: await request.target.readFile(path, request.args.saltenv) }
-      : { path };
-  return Promise.all(sources.map(read)).then((files) =>
-    overSsh(client, request, "scp_put", { files, remote_path, options }),
-  );
+/** The engine finds the file, since it knows whether this caller may use this host's. */
+async function localPath(request: CallRequest<unknown>, path: string, saltenv?: string): Promise<string> {
+  const found = await request.call("cp.cache_file", [path], saltenv ? { saltenv } : {});
+  if (typeof found !== "string") throw new DriverError("fatal", `${path} does not exist`);
+  return found;
 }
 
 export const netmikoFunctions: Readonly<Record<string, DriverFunction<Client>>> = {
@@ -193,20 +185,28 @@ export const netmikoFunctions: Readonly<Record<string, DriverFunction<Client>>> 
       ...transfer,
     }),
     readOnly: false,
-    run: (client: Client, request) => overSsh(client, request, "scp_get", { options: request.args }),
+    async run(client: Client, request) {
+      const { local_path } = request.args;
+      const folder = local_path ? dirname(resolve(local_path)) : process.cwd();
+      // This also refuses a caller who may not use this host's files.
+      if (!(await request.call("file.directory_exists", [folder], {})))
+        throw new DriverError("fatal", `The folder ${folder} does not exist`);
+      return overSsh(client, request, "scp_get", { options: request.args });
+    },
   }),
   "napalm.scp_put": defineFunction({
     doc: "Copies files to the device.",
     args: z.object({
-      files: oneOrMany(text).describe("Paths on this host, or salt:// addresses of text files"),
+      files: oneOrMany(text).describe("Paths on this host, or salt:// addresses"),
       remote_path: text.default(".").describe("Where to put them"),
       ...transfer,
       saltenv,
     }),
     readOnly: false,
-    run(client: Client, request) {
-      const { files, remote_path, recursive, preserve_times } = request.args;
-      return put(client, request, files, remote_path, { recursive, preserve_times });
+    async run(client: Client, request) {
+      const { files: sources, saltenv, ...options } = request.args;
+      const files = await Promise.all(sources.map((each) => localPath(request, each, saltenv)));
+      return overSsh(client, request, "scp_put", { options: { ...options, files } });
     },
   }),
 };

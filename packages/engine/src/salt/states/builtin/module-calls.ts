@@ -11,8 +11,8 @@ import {
   pickMembers,
   usageError,
 } from "@spindrift/core";
+import { takesArgument } from "../../job/arguments.ts";
 import type { FunctionCall, Table } from "../../job/job.ts";
-import { takesArgument } from "../keywords.ts";
 
 /** What the runner gives a state beside its own arguments. */
 const FROM_RUNNER: readonly string[] = ["name", "sfun", "__reqs__"];
