@@ -22,6 +22,7 @@ const JOBS = {
   "leftovers.ts": ["leftovers", "discard"],
   "power.ts": ["power", "lostByStop"],
   "addresses.ts": ["addresses"],
+  "host-keys.ts": ["hostKeys"],
   "actions.ts": ["actions"],
   "catalogue.ts": ["images", "sizes", "locations"],
 };
