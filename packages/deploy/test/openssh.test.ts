@@ -6,6 +6,9 @@ import { describeWith, program } from "@spindrift/lab/needs";
 import { scratch, writeFiles } from "@spindrift/lab/scratch";
 import { makeSshKey, SSH_PASSWORD, sshClient, sshdNeeds } from "@spindrift/lab/sshd";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { settingsSchema } from "../src/settings.ts";
+import { connect } from "../src/ssh/connect.ts";
+import { createRemote } from "../src/ssh/remote.ts";
 import { machineNamed, read, setUp, sharedSshd } from "./support.ts";
 
 const nc = program("nc", "netcat-openbsd");
@@ -239,6 +242,29 @@ describeWith([...sshdNeeds, program("ssh-agent", "openssh-client"), nc], "throug
     const looks = [[machine().hostKey], []];
     expect(await userFor(lab, settings, { hostKeys: async () => looks.pop() })).toBe("root");
     expect(read(lab.directory, "known")).toBe(`# mine\n${line(jump())}${line(machine())}`);
+  });
+
+  test("a command waits for a server that has no session to spare, and runs once", async () => {
+    const lab = await withConfig("");
+    const { port, keyFile } = machine();
+    const written = { ssh_host: "127.0.0.1", ssh_port: port, key_filename: keyFile, ssh_username: "root" };
+    const target = { machine: web, settings: written, login: {} };
+    const settings = settingsSchema.parse(written);
+    const { signal } = new AbortController();
+    const connection = await connect(lab.context, {
+      target,
+      settings,
+      patient: false,
+      signal,
+      progress: () => undefined,
+    });
+    onTestFinished(connection.close);
+    const remote = createRemote(connection, settings);
+    const both = [
+      remote.run("sleep 0.3; echo one", { signal }),
+      remote.run("sleep 0.3; echo two", { signal }),
+    ];
+    expect(await Promise.all(both)).toEqual(["one", "two"]);
   });
 
   test("exit code 255 is the command's own, not a lost connection", async () => {

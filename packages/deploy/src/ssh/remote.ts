@@ -5,7 +5,7 @@ import { DriverError, isDriverError, withDeadline } from "@spindrift/core";
 import type { DeploySettings } from "../settings.ts";
 import { quote } from "../words.ts";
 import type { Connection } from "./login.ts";
-import { runQuietly, startSession } from "./session.ts";
+import { onceAdmitted, REFUSED, runQuietly, startSession } from "./session.ts";
 import { type Reader, throughLoginShell, wrap, wrapAsSalt } from "./shells.ts";
 
 const KEPT_LINES = 400;
@@ -68,7 +68,11 @@ export function createRemote(connection: Connection, settings: DeploySettings): 
   function limited<T>(work: (signal: AbortSignal) => Promise<T>, signal: AbortSignal): Promise<T> {
     const message = `it did not finish within ${settings.deploy_timeout} s (deploy_timeout)`;
     const expired = (): Error => new DriverError("fatal", message, { code: "timeout" });
-    return withDeadline(work, { signal, timeoutMs: settings.deploy_timeout * 1000, expired });
+    return withDeadline((limit) => onceAdmitted(() => work(limit), limit), {
+      signal,
+      timeoutMs: settings.deploy_timeout * 1000,
+      expired,
+    });
   }
 
   async function execute(command: string, { signal, asUser, onLine }: RunOptions): Promise<string> {
@@ -81,9 +85,11 @@ export function createRemote(connection: Connection, settings: DeploySettings): 
     });
     const lines: string[] = [];
     let prompts = 0;
+    let isRefused = false;
 
     function keep(text: string): void {
-      if (text.trim() === "" || FAREWELL.test(text)) return;
+      isRefused ||= lines.length === 0 && REFUSED.test(text);
+      if (isRefused || text.trim() === "" || FAREWELL.test(text)) return;
       try {
         lines.push(onLine ? onLine(text) : text);
       } catch (error) {

@@ -4,7 +4,8 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DriverError, hasErrorCode } from "@spindrift/core";
+import { setTimeout } from "node:timers/promises";
+import { DriverError, hasErrorCode, isDriverError } from "@spindrift/core";
 import type { Master } from "./master.ts";
 
 export interface Session extends Pick<ChildProcessWithoutNullStreams, "stdin" | "stdout" | "stderr"> {
@@ -22,6 +23,25 @@ export interface SessionOptions {
 
 /** ssh's exit code for its own failures, which a command may give too. */
 const SSH_FAILED = 255;
+
+/** The first thing that ssh says if the server would not open the session, so that the command never ran. */
+export const REFUSED = /^mux_client_request_session: session request failed/;
+const NO_SESSION = "no-session";
+const PAUSES_MS = [20, 100, 500, 2000, 5000];
+
+/** A server with a low MaxSessions may still count the last command's session, which has only just ended. */
+export async function onceAdmitted<T>(attempt: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (const pause of PAUSES_MS) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isDriverError(error) || error.code !== NO_SESSION) throw error;
+      await setTimeout(pause);
+      signal.throwIfAborted();
+    }
+  }
+  return attempt();
+}
 
 export async function exitOf(master: Master, child: ChildProcess, signal: AbortSignal): Promise<number> {
   try {
@@ -55,7 +75,18 @@ export function startSession(
     "error",
     (error) => hasErrorCode(error, "EPIPE", "ECONNRESET", "ENOTCONN") || child.emit("error", error),
   );
-  const exit = exitOf(master, child, signal).finally(() => file && rmSync(file, { force: true }));
+  let firstWords = "";
+  stderr.once("data", (data: Buffer | string) => {
+    firstWords = String(data);
+  });
+  async function ended(): Promise<number> {
+    const code = await exitOf(master, child, signal);
+    if (code !== SSH_FAILED || !REFUSED.test(firstWords) || !master.log().includes("open failed"))
+      return code;
+    const details = { code: NO_SESSION, hint: "Check MaxSessions in its sshd_config." };
+    throw new DriverError("passing", "The SSH server refused to open a session", details);
+  }
+  const exit = ended().finally(() => file && rmSync(file, { force: true }));
   return { stdin, stdout, stderr, exit };
 }
 
