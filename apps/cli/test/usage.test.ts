@@ -24,7 +24,13 @@ test("--help and config import no driver, and a Proxmox command imports no other
     driversIn(await importsOf([...args, "-c", directory], { cwd: directory }));
   expect(await drivers("--help")).toEqual([]);
   expect(await drivers("config", "map")).toEqual([]);
-  expect(await drivers("apply", "map", "-y")).toEqual(["proxmox"]);
+  const loaded = await importsOf(["apply", "map", "-y", "-c", directory], { cwd: directory });
+  expect(driversIn(loaded)).toEqual(["proxmox"]);
+  // `import { z }` would bring in all of zod, and add a quarter to the start of every command.
+  const files = loaded
+    .filter((url) => url.startsWith("file:"))
+    .map((url) => readFileSync(new URL(url), "utf8"));
+  expect(files.some((text) => text.includes("/locales/fr.js"))).toBe(false);
 });
 
 test("output to a full disk fails the command, with no stack trace", () => {

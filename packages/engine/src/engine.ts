@@ -1,6 +1,6 @@
 import { type Config, describeConfig } from "@spindrift/config";
 import { type Json, type JsonObject, type PowerAction, usageError } from "@spindrift/core";
-import { type CheckOptions, type CheckReport, check } from "./describe/check.ts";
+import type { CheckOptions, CheckReport } from "./describe/check.ts";
 import { type DriverStatus, driverStatuses } from "./describe/drivers.ts";
 import { type DriverManual, describeDriver } from "./describe/manual.ts";
 import { describeFunctions, type EngineStatus, engineStatus } from "./describe/status.ts";
@@ -289,7 +289,7 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
       return describeConfig(session.config, set, { showSecrets });
     },
     wanted: (source) => wantedMachines(session, absolute(source)),
-    check: (options) => check(salt, options),
+    check: async (options) => (await import("./describe/check.ts")).check(salt, options),
     drivers: () => driverStatuses(session),
     describeDriver: (name) => describeDriver(session, name),
     close: () => closeConnections(session, salt.links.close),

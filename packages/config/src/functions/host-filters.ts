@@ -9,7 +9,7 @@ import { readdir, stat } from "node:fs/promises";
 import { connect } from "node:net";
 import { promisify } from "node:util";
 import type { Json, JsonObject } from "@spindrift/core";
-import { z } from "zod";
+import * as z from "zod";
 import { type Globals, resolveUserPath } from "../paths.ts";
 import { HTTP_PARAMETERS, httpQuery } from "./http-query.ts";
 import { findProgram } from "./process.ts";

@@ -1,6 +1,6 @@
 // Salt's `http_query` filter: one request, whose failure is part of the answer.
 import type { Json, JsonObject } from "@spindrift/core";
-import { z } from "zod";
+import * as z from "zod";
 import { asMeant, toJson } from "../tree.ts";
 import { readYaml, refuseErrors } from "../yaml/read.ts";
 

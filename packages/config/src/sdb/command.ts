@@ -1,5 +1,5 @@
 // Reads a value from the output of a program, such as sops or pass. No shell is involved.
-import { z } from "zod";
+import * as z from "zod";
 import { resolveUserPath } from "../paths.ts";
 import { diagnosticsOf } from "../report.ts";
 import { child, type Mapping, mapping, type Node } from "../tree.ts";

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { isIPv6 } from "node:net";
 import { createMasker, type Environment, flag } from "@spindrift/core";
 import { parseJson, type Reply } from "@spindrift/http";
-import { z } from "zod";
+import * as z from "zod";
 import { type Found, fail, type Lookup } from "./backend.ts";
 import { DEFAULT_TIMEOUT_S, escapePath, openServers, unlessSilent } from "./server.ts";
 import { only, readSettings, seconds, word } from "./settings.ts";

@@ -1,6 +1,6 @@
 // Reads the settings of a store that takes a connection or a command.
 import type { Json } from "@spindrift/core";
-import { z } from "zod";
+import * as z from "zod";
 import { type Mapping, toObject } from "../tree.ts";
 import { fail, type Lookup } from "./backend.ts";
 

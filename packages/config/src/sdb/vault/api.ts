@@ -1,7 +1,7 @@
 // Requests to Vault, and what its refusals mean.
 import { createMasker } from "@spindrift/core";
 import { type Reply, tryJson } from "@spindrift/http";
-import { z } from "zod";
+import * as z from "zod";
 import type { Globals } from "../../paths.ts";
 import { fail } from "../backend.ts";
 import { openServers } from "../server.ts";

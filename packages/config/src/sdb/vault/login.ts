@@ -1,7 +1,7 @@
 // Gets a token, keeps it while it lasts, and revokes it if it came from a login of ours.
 import { describeError } from "@spindrift/core";
 import { parseJson, type Reply } from "@spindrift/http";
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../backend.ts";
 import { escapePath } from "../server.ts";
 import type { Api } from "./api.ts";

@@ -1,7 +1,7 @@
 // Finds the secret and the key that an address means, in a KV engine of either version.
 import { anyMapping, isConfigError, suggest } from "@spindrift/core";
 import { parseJson, type Reply, tryJson } from "@spindrift/http";
-import { z } from "zod";
+import * as z from "zod";
 import { given, type Mapping } from "../../tree.ts";
 import { descend, type Found, fail, type Lookup, readJson } from "../backend.ts";
 import { escapePath, unlessSilent } from "../server.ts";

@@ -1,5 +1,5 @@
 // The top-level `vault` block, as Salt 3006 spells it and as saltext-vault does.
-import { z } from "zod";
+import * as z from "zod";
 import { child, given, type Mapping, mapping, type Node, textOf } from "../../tree.ts";
 import { fail, type Lookup } from "../backend.ts";
 import { DEFAULT_TIMEOUT_S, type ServerSettings } from "../server.ts";
