@@ -7,7 +7,7 @@ const conditions = ["@spindrift/source", "node", "default"];
 
 /** Short files that run long suites. With no timings yet, vitest starts short files last, and then waits for them. */
 const SLOW =
-  /\/(moto|conformance|campaign|accounts|soak|temporal\/test\/(call|apply|kill\.faults))\.test\.ts$/;
+  /\/(moto|saltext|conformance|campaign|accounts|soak|temporal\/test\/(call|apply|kill\.faults))\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

@@ -198,7 +198,7 @@ describeWith([python], "values on their way to a device", () => {
     [["net.load_config", "salt://v0.conf", "text=hostname b"], /not both/],
     [["net.load_template", "salt://it.j2", "template_source=hostname b"], /not both/],
     [["net.load_config", "text=hostname b", "revert_in=5", "revert_at=13:20"], /not both/],
-    [["napalm.call", "rollback", "test=True"], /takes no arguments/],
+    [["napalm.call", "rollback", "test=True"], /has no dry run/],
     [["users.delete_users", "{ops: {sshkeys: [ssh-rsa AAAA]}}"], /only whole accounts/],
     [["snmp.update_config", "community={north: {mode: wr}}"], /must be ro or rw/],
   ])("%j is refused", expectRefusal);

@@ -8,6 +8,7 @@ import { SALT_VERSIONS, saltTool, startSaltMaster } from "@spindrift/lab/salt";
 import { writeFiles } from "@spindrift/lab/scratch";
 import { sshdNeeds, startSshd } from "@spindrift/lab/sshd";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { fingerprint } from "../../../packages/deploy/src/keys/pairs.ts";
 import { BIN, cluster } from "./support.ts";
 
 const builder = pythonTool("packaging");
@@ -43,12 +44,15 @@ app1:
   cloud.profile: [profile: tiny, cores: 3]
 app2:
   cloud.present: [cloud_provider: pve, clone: True, clone_from: 9000, host: auto, cipassword: hunter2-hunter2, require: [app1]]
+`,
+  "salt/stock-up.sls": `
 app3:
   stock.profile: [profile: tiny, cores: 4]
 app4:
   stock.present: [cloud_provider: pve, clone: True, clone_from: 9000, host: auto]
 `,
-  "salt/down.sls": "app1: cloud.absent\napp2: cloud.absent\napp3: stock.absent\napp4: stock.absent\n",
+  "salt/down.sls": "app1: cloud.absent\napp2: cloud.absent\n",
+  "salt/stock-down.sls": "app3: stock.absent\napp4: stock.absent\n",
 });
 
 function saltHome(version) {
@@ -63,7 +67,6 @@ build:
 mistaken:
   salt.runner: [name: cloud.profile, prof: smal, instances: web9]
 `,
-  "salt/web.map": "small: [web1, web2]\n",
   "salt/twin.sls": `
 twin:
   runner.cloud.profile: [prof: small, instances: {{ data['new_data']['name'] }}-twin, deploy: False]
@@ -74,7 +77,6 @@ const outcomes = (states) =>
   Object.values(states)
     .toSorted((a, b) => a.__run_num__ - b.__run_num__)
     .map(({ result, changes }) => [result, Object.keys(changes).length > 0]);
-const four = (outcome) => Array(4).fill(outcome);
 
 describeWith(
   [...sshdNeeds, builder, ...SALT_VERSIONS.map((one) => saltTool(one))],
@@ -88,6 +90,9 @@ describeWith(
     afterAll(() => rmSync(packages, { recursive: true, force: true }));
 
     test.for(SALT_VERSIONS)("Salt %s drives the cloud through it", { timeout: 900_000 }, async (version) => {
+      // Salt's own states are the same in both releases, so the older is spared them, and a second minion.
+      const [minions, stock] = version === "3008" ? [["web1", "web2"], ["stock"]] : [["web1"], []];
+      const each = (outcome) => Array(2 + 2 * stock.length).fill(outcome);
       const { sim, provider } = await cluster();
       const made = () => sim.guests().filter(({ createdBy }) => createdBy === "api");
       const names = () =>
@@ -116,10 +121,13 @@ describeWith(
       };
       writeFiles(master.folder, {
         ...ON_MASTER,
+        "salt/web.map": `small: [${minions}]`,
         ...statesFor(provider, version),
         cloud: JSON.stringify({
           tmp_dir: join(sshd.folder, "tmp/work"),
           keysize: 2048,
+          // A minion stops if Salt works out another fingerprint.
+          master_finger: fingerprint(readFileSync(join(master.pkiDir, "master.pub"), "utf8")),
           script: master.minionScript,
           minion: { ...master.minion, spindrift, states_dirs: [join(master.folder, "states")] },
           update_cachedir: true,
@@ -131,7 +139,16 @@ describeWith(
       // Salt's programs exit with 1 when a job fails, and print its result all the same.
       const salt = (...words) =>
         master.run(...words).catch((error) => JSON.parse(error.stdout || "null") ?? Promise.reject(error));
-      const apply = async (...words) => (await salt("salt", "web1", "state.apply", ...words)).web1;
+      const apply = async (sls, ...words) =>
+        (
+          await salt(
+            "salt",
+            "web1",
+            "state.apply",
+            [sls, ...stock.map((one) => `${one}-${sls}`)].join(),
+            ...words,
+          )
+        ).web1;
 
       const plan = await salt("salt-run", "cloud.map_run", "salt://web.map", "test=True");
       expect(plan.web1).toMatchObject({ action: "create", provider: "lab", deploy: true });
@@ -147,43 +164,47 @@ describeWith(
         Error: expect.stringContaining('Did you mean "small"?'),
         retcode: 1,
       });
-      await master.event("salt/minion/web2/start");
-      await master.event("salt/minion/web1/start");
-      expect(await salt("salt", "--static", "web*", "test.ping")).toEqual({ web1: true, web2: true });
+      for (const id of minions) await master.event(`salt/minion/${id}/start`);
+      expect(await salt("salt", "--static", "web*", "test.ping")).toEqual(
+        Object.fromEntries(minions.map((id) => [id, true])),
+      );
       expect((await master.event("salt/cloud/web1/created")).data).toMatchObject({
         event: "created instance",
         name: "web1",
         profile: "small",
         provider: "lab:proxmox",
       });
+      expect((await master.event("salt/cloud/web1/deploy_script")).data.event).toBe(
+        "web1 has been deployed at 127.0.0.1",
+      );
 
       const planned = await apply("up", "test=True");
       expect(
         outcomes(planned).map(([result]) => result),
         JSON.stringify(planned),
-      ).toEqual(four(null));
+      ).toEqual(each(null));
       expect(planned["cloud_|-app1_|-app1_|-profile"].changes.app1).toMatchObject({
         action: "create",
         settings: { cores: 3 },
       });
       expect(JSON.stringify(planned)).not.toContain("hunter2");
-      expect(names()).toEqual(["web1", "web2"]);
+      expect(names()).toEqual(minions);
 
       const created = await apply("up");
-      expect(outcomes(created), JSON.stringify(created)).toEqual(four([true, true]));
+      expect(outcomes(created), JSON.stringify(created)).toEqual(each([true, true]));
       expect(JSON.stringify(created)).not.toContain("hunter2");
-      expect([sim.guest("app1").config.cores, sim.guest("app3").config.cores]).toEqual(["3", "4"]);
-      expect(outcomes(await apply("up"))).toEqual(four([true, false]));
+      expect(["app1", "app3"].map((name) => sim.guest(name)?.config.cores)).toEqual(["3", stock[0] && "4"]);
+      expect(outcomes(await apply("up"))).toEqual(each([true, false]));
 
       const restore = sim.intercept(
         { path: "/cluster/resources", times: Number.POSITIVE_INFINITY },
         { status: 403 },
       );
-      expect(outcomes(await apply("down"))).toEqual(four([false, false]));
+      expect(outcomes(await apply("down"))).toEqual(each([false, false]));
       restore();
-      expect(outcomes(await apply("down"))).toEqual(four([true, true]));
-      expect(outcomes(await apply("down"))).toEqual(four([true, false]));
-      expect(names()).toEqual(["web1", "web2"]);
+      expect(outcomes(await apply("down"))).toEqual(each([true, true]));
+      expect(outcomes(await apply("down"))).toEqual(each([true, false]));
+      expect(names()).toEqual(minions);
 
       sim.addGuest({ name: "stray" });
       expect(Object.keys((await salt("salt-run", "cloud.full_query")).lab.proxmox)).toContain("stray");
@@ -192,8 +213,8 @@ describeWith(
       const whoami = await salt("salt-ssh", "--roster=cloud", "--no-host-keys", "--raw", "web1", "whoami");
       expect(whoami.web1.stdout.trim(), JSON.stringify(whoami)).toBe("admin");
 
-      const destroyed = await salt("salt-run", "cloud.destroy", "web1,web2");
-      expect(Object.keys(destroyed.lab.proxmox)).toEqual(["web1", "web2"]);
+      const destroyed = await salt("salt-run", "cloud.destroy", minions.join());
+      expect(Object.keys(destroyed.lab.proxmox)).toEqual(minions);
       expect((await master.event("salt/cloud/web1/destroyed")).data.name).toBe("web1");
       expect(readdirSync(join(master.pkiDir, "minions"))).toEqual([]);
     });

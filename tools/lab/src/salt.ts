@@ -44,8 +44,6 @@ export interface SaltMaster {
   readonly minionScript: string;
   /** Runs one of Salt's programs on this master, and parses its JSON. */
   run(tool: string, ...args: string[]): Promise<unknown>;
-  /** What `salt ID test.ping` gives, once the minion has started. */
-  ping(id: string): Promise<unknown>;
   /** Waits for the first event with this tag since the master started. */
   event(tag: string): Promise<SaltEvent>;
   stop(): Promise<void>;
@@ -173,10 +171,6 @@ export async function startSaltMaster(
       },
       minionScript: join(folder, "start-minion.sh"),
       run,
-      async ping(id) {
-        await event(`salt/minion/${id}/start`);
-        return run("salt", id, "test.ping");
-      },
       event,
       stop,
     };
