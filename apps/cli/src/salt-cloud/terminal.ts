@@ -16,6 +16,12 @@ function label(kind: Kind): string {
   return `[${kind.toUpperCase().padEnd(8)}]`;
 }
 
+/** A diagnostic as Salt's log would have it, which shows the level itself. */
+export function logLine({ message, hint, at }: Diagnostic): string {
+  const text = `${at ? `${formatPosition(at)}: ` : ""}${message}`;
+  return hint ? `${text}${/[.!?]$/.test(text) ? "" : "."} ${hint}` : text;
+}
+
 /** A terminal that prints as salt-cloud does: its outputters, and its log lines. */
 export function createSaltTerminal(options: CloudOptions): Terminal {
   const { log_level: level, log_file: logFile, output_file: outputFile } = options;
@@ -49,9 +55,8 @@ export function createSaltTerminal(options: CloudOptions): Terminal {
     record(kind, message);
   }
 
-  function diagnose({ severity, message, hint, at }: Diagnostic): void {
-    const text = `${at ? `${formatPosition(at)}: ` : ""}${message}`;
-    log(severity, hint ? `${text}${/[.!?]$/.test(text) ? "" : "."} ${hint}` : text);
+  function diagnose(diagnostic: Diagnostic): void {
+    log(diagnostic.severity, logLine(diagnostic));
   }
 
   return {

@@ -52,15 +52,15 @@ async function answerTo(request: Request, config: Config, { terminal, errors }: 
   const options = optionsFor(config, { ...request.steering, assume_yes: true });
   let answer: Answer = { ok: false };
 
-  async function command(context: Context, run: SaltFunction): Promise<number> {
+  const command = async (context: Context): Promise<number> => {
     try {
       answer = await run({ ...context, options, errors }, request);
       return EXIT.done;
     } catch (error) {
       throw error instanceof Refusal ? usageError(context.engine.deployContext().mask(error.message)) : error;
     }
-  }
-  await runOn(terminal, (context) => command(context, run), { config });
+  };
+  await runOn(terminal, command, { config });
   return answer;
 }
 

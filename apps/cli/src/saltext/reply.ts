@@ -1,9 +1,10 @@
 // What `spindrift saltext` prints: one line of JSON, with the result and all that is for Salt's log.
-import { formatPosition, type Json } from "@spindrift/core";
+import type { Json } from "@spindrift/core";
 import { painter, printable } from "../output/style.ts";
 import { createNotes, type Terminal } from "../output/terminal.ts";
 import { jsonOf, jsonText } from "../output/values.ts";
 import type { CloudContext } from "../salt-cloud/mode.ts";
+import { logLine } from "../salt-cloud/terminal.ts";
 import type { Request } from "./request.ts";
 
 /** With no `result`, Salt raises the errors. With one, a failure only sets the job's exit code. */
@@ -31,11 +32,7 @@ export function createReply(): Reply {
     void log.push({ level: "info", message: printable(message.trimEnd()) });
   const notes = createNotes(
     { write: inform },
-    ({ severity, message, hint, at }) => {
-      const text = `${at ? `${formatPosition(at)}: ` : ""}${message}`;
-      const advice = hint ? `${/[.!?]$/.test(text) ? "" : "."} ${hint}` : "";
-      log.push({ level: severity, message: printable(text + advice) });
-    },
+    (diagnostic) => void log.push({ level: diagnostic.severity, message: printable(logLine(diagnostic)) }),
     (level, message) => level === "info" && inform(message),
   );
   const errors = (): string =>
