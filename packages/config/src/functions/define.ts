@@ -3,6 +3,7 @@ import {
   flag,
   isJsonArray,
   isJsonObject,
+  isTruthy,
   type Json,
   type JsonObject,
   type Member,
@@ -41,7 +42,7 @@ export const number = parameter("a number", ({ value }) =>
 export const whole = parameter("a whole number", (given) =>
   Number.isSafeInteger(number.read(given)) ? number.read(given) : undefined,
 );
-export const truth = parameter("true or false", ({ value }) => flag.safeParse(value).data ?? isTrue(value));
+export const truth = parameter("true or false", ({ value }) => flag.safeParse(value).data ?? isTruthy(value));
 export const mapping = parameter("a mapping", ({ value }) => (isJsonObject(value) ? value : undefined));
 export const list = parameter("a list", ({ value }) => (isJsonArray(value) ? value : undefined));
 export const anything = parameter<Typed>("any value", ({ value, written, float, bigint }) => ({
@@ -67,11 +68,6 @@ export const on = optional(truth, true);
 /** Salt's default for a missing value is empty text, not None. */
 export const fallback = optional(anything, { value: "" });
 export const delimiter = optional(text, ":");
-
-/** Python's `bool()`. */
-export function isTrue(value: Json | undefined): boolean {
-  return typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
-}
 
 type Parameters = Readonly<Record<string, Parameter<unknown>>>;
 export type Bound<Of extends Parameters> = {

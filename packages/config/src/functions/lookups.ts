@@ -1,6 +1,7 @@
 // What the readers of pillar, grains and settings share.
 import {
   isJsonObject,
+  isTruthy,
   type JsonObject,
   type Member,
   objectOf,
@@ -9,7 +10,7 @@ import {
 } from "@spindrift/core";
 import { traverseTyped } from "../tree.ts";
 import type { Caller } from "./caller.ts";
-import { anything, isTrue, mapping, optional, type Traits, text } from "./define.ts";
+import { anything, mapping, optional, type Traits, text } from "./define.ts";
 
 export const LOOKS_UP: Traits = { nature: "looks-up" };
 
@@ -37,13 +38,13 @@ export function pickItems(
 /** What a `filter_by` lays over its choice. Formulas pass an empty text or list when there is nothing. */
 export const overrides = optional({
   ...mapping,
-  read: (given) => (isTrue(given.value) ? mapping.read(given) : {}),
+  read: (given) => (isTruthy(given.value) ? mapping.read(given) : {}),
 });
 
 export const CHOICE = { merge: overrides, default: optional(text, "default"), base: optional(text) };
 
 export function nonEmpty(over: JsonObject | undefined): JsonObject | undefined {
-  return isJsonObject(over) && isTrue(over) ? over : undefined;
+  return isJsonObject(over) && isTruthy(over) ? over : undefined;
 }
 
 export const maybeAnything = optional(anything);

@@ -5,6 +5,7 @@ import {
   describeError,
   isJsonArray,
   isJsonObject,
+  isTruthy,
   type Json,
   type JsonObject,
   type LoadedModules,
@@ -158,9 +159,6 @@ function entriesOf<Result>(
   }
   return entries;
 }
-
-const isTruthy = (value: Json): boolean =>
-  Boolean(value && (typeof value !== "object" || Object.keys(value).length > 0));
 
 function commentOf(value: Json): string {
   if (isJsonArray(value)) return value.map(commentOf).join("\n");

@@ -5,6 +5,7 @@ import {
   type Environment,
   isJsonArray,
   isJsonObject,
+  isTruthy,
   type Json,
   membersOf,
   usageError,
@@ -14,7 +15,6 @@ import {
   anything,
   type Bound,
   define,
-  isTrue,
   number,
   off,
   on,
@@ -144,7 +144,7 @@ function runner(doc: string, view: (finished: Finished) => Json, style: Style = 
     doc,
     OPTIONS,
     async (caller, options, { args, kwargs }) => {
-      const unsupported = UNSUPPORTED.find((name) => isTrue(kwargs[name]));
+      const unsupported = UNSUPPORTED.find((name) => isTruthy(kwargs[name]));
       if (unsupported) throw usageError(`the argument "${unsupported}" is not supported for commands`);
       if (args.length > 0)
         throw usageError("the arguments after cmd, cwd, stdin and runas must be given by name");

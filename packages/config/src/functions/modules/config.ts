@@ -2,6 +2,7 @@ import {
   arrayOf,
   isJsonArray,
   isJsonObject,
+  isTruthy,
   type JsonObject,
   membersOf,
   overlay,
@@ -14,7 +15,7 @@ import { isAddress } from "../../sdb/address.ts";
 import { traverse, traverseTyped } from "../../tree.ts";
 import { faultIn } from "../../unusable.ts";
 import type { Caller } from "../caller.ts";
-import { defineTyped, delimiter, fallback, isTrue, off, optional, type SaltModule, text } from "../define.ts";
+import { defineTyped, delimiter, fallback, off, optional, type SaltModule, text } from "../define.ts";
 import { LOOKS_UP, maybeAnything } from "../lookups.ts";
 
 type Omissions = Partial<Record<`omit_${"opts" | "grains" | "pillar" | "master" | "all"}`, boolean>>;
@@ -139,7 +140,7 @@ export const config: SaltModule = {
       }
       const layers = await readAll(sourcesOf(caller, undefined, omit));
       const value = pickMembers(overlay(...layers.reverse()), (top) => matchesGlob(top, key));
-      return isTrue(value) ? answer(caller, { value }) : usual;
+      return isTruthy(value) ? answer(caller, { value }) : usual;
     },
     LOOKS_UP,
   ),

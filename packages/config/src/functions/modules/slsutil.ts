@@ -1,12 +1,11 @@
 import { posix } from "node:path";
-import { isJsonObject, overlay, pickMembers, usageError } from "@spindrift/core";
+import { isJsonObject, isTruthy, overlay, pickMembers, usageError } from "@spindrift/core";
 import { placeVariables } from "../../place.ts";
 import {
   anything,
   type Bound,
   define,
   defineTyped,
-  isTrue,
   off,
   optional,
   type SaltModule,
@@ -117,7 +116,7 @@ export const slsutil: SaltModule = {
       true: optional(anything, { value: "true" }),
       false: optional(anything, { value: "false" }),
     },
-    (_caller, args) => (isTrue(args.value.value) ? args.true : args.false),
+    (_caller, args) => (isTruthy(args.value.value) ? args.true : args.false),
   ),
   file_exists: define("Say whether a file is under file_roots.", { path: text, saltenv }, (caller, args) =>
     treeHas(caller, args.saltenv, args.path, "isFile"),

@@ -1,16 +1,6 @@
 import { setTimeout } from "node:timers/promises";
-import { arrayOf, usageError } from "@spindrift/core";
-import {
-  anything,
-  define,
-  defineTyped,
-  isTrue,
-  number,
-  optional,
-  type SaltModule,
-  text,
-  whole,
-} from "../define.ts";
+import { arrayOf, isTruthy, usageError } from "@spindrift/core";
+import { anything, define, defineTyped, number, optional, type SaltModule, text, whole } from "../define.ts";
 import { evaluate } from "../evaluate.ts";
 
 const LONGEST_SLEEP_SECONDS = 3600;
@@ -68,7 +58,7 @@ export const test: SaltModule = {
     "Fail unless the argument is true.",
     { assertion: anything },
     (_caller, { assertion }) => {
-      if (!isTrue(assertion.value)) throw new Error("the assertion is false");
+      if (!isTruthy(assertion.value)) throw new Error("the assertion is false");
       return null;
     },
   ),

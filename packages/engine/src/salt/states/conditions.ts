@@ -7,6 +7,7 @@ import {
   hasErrorCode,
   isJsonArray,
   isJsonObject,
+  isTruthy,
   type Json,
   type JsonObject,
   overlay,
@@ -175,10 +176,6 @@ function succeeded(result: Json): boolean {
   if (retcode < 0) throw new Error(`its command was ended by signal ${-retcode}`);
   if ((retcode === 126 || retcode === 127) && stderr !== "") throw new Error(stderr.split("\n").at(-1));
   return retcode === 0;
-}
-
-function isTruthy(value: Json | undefined): boolean {
-  return typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
 }
 
 async function exists(path: string): Promise<boolean> {
