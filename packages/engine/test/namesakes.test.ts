@@ -302,3 +302,10 @@ test("so is one that -L put there", async () => {
   await (await world.prepare({}, { location: "far" })).apply();
   expect((await world.prepareDestroy(["web1"])).plan.steps).toMatchObject([{ action: "destroy" }]);
 });
+
+test("so is one whose profile was passed as data", async () => {
+  const world = createWorld();
+  const profiles = { web: { provider: "one", image: "debian", deploy: false, location: "far" } };
+  await (await world.prepare({}, { data: { values: { profiles } } })).apply();
+  expect((await world.prepareDestroy(["web1"])).plan.steps).toMatchObject([{ action: "destroy" }]);
+});

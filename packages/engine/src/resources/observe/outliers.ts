@@ -2,7 +2,7 @@
 // its name would not look there, and would call it absent, so this host keeps a note of where it made it.
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Provider } from "@spindrift/config";
+import type { Provider, Settings } from "@spindrift/config";
 import { describeError, type Resource, readText, stateHome } from "@spindrift/core";
 import * as z from "zod";
 import { digest } from "../../runtime/marks/mark.ts";
@@ -25,9 +25,14 @@ function folderOf({ config }: Session, { id }: Provider, name: string): string {
 
 /** Whether a later command looks there anyway. */
 function isUsual(session: Session, provider: Provider, location: string): boolean {
-  const { main } = session.config;
+  const { main, profiles } = session.config;
+  const ofProfiles = [...profiles.values()].filter((one) => one.provider.id === provider.id);
+  const naming = [main, provider.settings, ...ofProfiles.map(({ settings }) => settings)].filter(
+    ({ values }) => values.location === location,
+  );
   // A setting with no line was passed as data, which the next command may not be given.
-  if (location === main.values.location && main.origin(["location"])?.line === undefined) return false;
+  const isData = ({ origin }: Settings): boolean => origin(["location"])?.line === undefined;
+  if (naming.some(isData)) return false;
   const own = provider.settings.values.location ?? main.values.location;
   // The next command may not be given `-L` either.
   const named = profileLocations({ ...session, location: undefined }, provider);
